@@ -1,1 +1,3 @@
 //! Kernels, and the engine that evaluates them in blocks.
+
+pub mod expression;
