@@ -1,0 +1,12 @@
+//! Reading data files, and writing output files that are never left half written.
+//!
+//! Input is decompressed and decoded as a stream and parsed in blocks of whole lines, so reading
+//! needs a few megabytes beyond its result and works on pipes.
+
+mod error;
+pub mod libsvm;
+mod output;
+mod text;
+
+pub use error::{Problem, ReadError, WriteError};
+pub use output::OutputFile;

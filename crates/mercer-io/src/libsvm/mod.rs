@@ -1,0 +1,145 @@
+//! LIBSVM text: one row a line, as `label index:value index:value ...`.
+//!
+//! ```
+//! use mercer_io::libsvm::{FirstIndex, Reader};
+//!
+//! let rows = Reader::new(&b"+1 1:0.5 3:2\n-1 2:4\n"[..], "example")?.read(None)?;
+//! assert_eq!(rows.first_index, FirstIndex::One);
+//! assert_eq!(rows.columns, [0, 2, 1]);
+//! assert_eq!(rows.labels, Some(vec![1.0, -1.0]));
+//! # Ok::<(), mercer_io::ReadError>(())
+//! ```
+
+mod parse;
+mod rows;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+pub use rows::{FirstIndex, Rows};
+
+use crate::text::Blocks;
+use crate::{Problem, ReadError};
+use parse::Block;
+
+/// The largest feature index, the same as LIBSVM's.
+pub const MAX_INDEX: u32 = i32::MAX as u32;
+/// A chunk is about this much text, whatever the number of threads.
+const CHUNK_BYTES: usize = 4 << 20;
+const MAX_CHUNK_BLOCKS: usize = 16;
+
+/// Reads plain, gzip, bzip2, xz or zstd LIBSVM text, parsing on the current rayon pool.
+pub struct Reader<'a> {
+    name: String,
+    blocks: Blocks<'a>,
+    lines_read: usize,
+    /// Whether rows have labels, once a row has been seen.
+    labelled: Option<bool>,
+}
+
+impl<'a> Reader<'a> {
+    /// Opens a file. Its content tells how it is compressed, not its name.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        let name = path.as_ref().display().to_string();
+        match File::open(path) {
+            Ok(file) => Self::new(file, name),
+            Err(error) => Err(ReadError { file: name, line: None, problem: Problem::Io(error) }),
+        }
+    }
+
+    /// Reads from any stream, which messages call `name`.
+    pub fn new(source: impl Read + Send + 'a, name: impl Into<String>) -> Result<Self, ReadError> {
+        let name = name.into();
+        match Blocks::new(source) {
+            Ok(blocks) => Ok(Self { name, blocks, lines_read: 0, labelled: None }),
+            Err(error) => Err(ReadError { file: name, line: None, problem: Problem::Io(error) }),
+        }
+    }
+
+    /// Reads every row.
+    ///
+    /// With `None`, the first index is 0 if the file holds an index 0, else 1. That suits training
+    /// data only: read other files with the training data's [`Rows::first_index`], or their columns
+    /// may be shifted against it.
+    pub fn read(self, first_index: Option<FirstIndex>) -> Result<Rows, ReadError> {
+        self.read_until(first_index, || false)
+    }
+
+    /// Like [`read`](Self::read), but asks `stop` between chunks and ends with
+    /// [`Problem::Stopped`] when it says so.
+    pub fn read_until(
+        mut self,
+        first_index: Option<FirstIndex>,
+        mut stop: impl FnMut() -> bool,
+    ) -> Result<Rows, ReadError> {
+        let mut rows = Rows::new();
+        while self.append_chunk(&mut rows)? {
+            if stop() {
+                return Err(self.error(None, Problem::Stopped));
+            }
+        }
+        Ok(rows.finish(first_index))
+    }
+
+    /// Gives the rows in chunks of a few megabytes, each with its own width, and ends after an
+    /// error. The first index must be given, since an index 0 could come at the very end.
+    pub fn chunks(
+        self,
+        first_index: FirstIndex,
+    ) -> impl Iterator<Item = Result<Rows, ReadError>> + Send + 'a {
+        let mut unfinished = Some(self);
+        std::iter::from_fn(move || {
+            let mut rows = Rows::new();
+            while rows.is_empty() {
+                let mut reader = unfinished.take()?;
+                match reader.append_chunk(&mut rows) {
+                    Ok(more) => unfinished = more.then_some(reader),
+                    Err(error) => return Some(Err(error)),
+                }
+            }
+            Some(Ok(rows.finish(Some(first_index))))
+        })
+    }
+
+    /// This thread reads and decompresses while the pool parses. Tells whether text may remain.
+    fn append_chunk(&mut self, rows: &mut Rows) -> Result<bool, ReadError> {
+        let mut parsed: [Option<Block>; MAX_CHUNK_BLOCKS] = Default::default();
+        let more = rayon::in_place_scope(|scope| {
+            let mut bytes = 0;
+            for slot in &mut parsed {
+                let Some(text) = self.blocks.next()? else { return Ok(false) };
+                bytes += text.len();
+                scope.spawn(move |_| *slot = Some(Block::parse(&text)));
+                if bytes >= CHUNK_BYTES {
+                    break;
+                }
+            }
+            Ok(true)
+        });
+        for block in parsed.into_iter().flatten() {
+            if let Some(&first_line) = block.rows.lines.first() {
+                let labelled = block.rows.labels.is_some();
+                if *self.labelled.get_or_insert(labelled) != labelled {
+                    return Err(self.error(Some(first_line), parse::label_mismatch(labelled)));
+                }
+            }
+            if let Some(problem) = block.problem {
+                return Err(self.error(Some(block.lines), problem));
+            }
+            rows.append(block.rows, self.lines_read);
+            self.lines_read += block.lines;
+        }
+        match more {
+            Ok(false) if self.labelled.is_none() => Err(self.error(None, Problem::Empty)),
+            Ok(more) => Ok(more),
+            Err(problem) => Err(self.error(Some(1), problem)),
+        }
+    }
+
+    /// `line` counts from the start of the current block.
+    fn error(&self, line: Option<usize>, problem: Problem) -> ReadError {
+        let line = line.map(|line| self.lines_read + line);
+        ReadError { file: self.name.clone(), line, problem }
+    }
+}
