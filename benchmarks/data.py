@@ -1,0 +1,59 @@
+"""Loads the data sets. MERCER_DATA names a directory that holds NAME/{train,test}.svm.xz."""
+
+import gzip
+import io
+import lzma
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.datasets import load_svmlight_files
+
+# A float64 array or a SciPy CSR matrix, which share no type.
+Matrix = Any
+
+
+@dataclass(frozen=True)
+class Data:
+    train: Matrix
+    train_labels: NDArray[Any]
+    test: Matrix
+    test_labels: NDArray[Any]
+
+
+def load(name: str, rows: int | None = None, sparse: bool = False) -> Data:
+    """Loads a data set, or the first `rows` of its training rows and all its test rows."""
+    if name == "fashion-mnist":
+        return Data(*_fashion_mnist("train", rows), *_fashion_mnist("t10k", None))
+    if "MERCER_DATA" not in os.environ:
+        raise FileNotFoundError(f"set MERCER_DATA to the directory that holds {name}/train.svm.xz")
+    directory = Path(os.environ["MERCER_DATA"], name)
+    archives = [(directory / f"{part}.svm.xz").read_bytes() for part in ("train", "test")]
+    files = [io.BytesIO(lzma.decompress(archive)) for archive in archives]
+    train, train_labels, test, test_labels = load_svmlight_files(files)
+    train, test = _prepare(train[:rows], sparse), _prepare(test, sparse)
+    return Data(train, train_labels[:rows], test, test_labels)
+
+
+def _prepare(matrix: Matrix, sparse: bool) -> Matrix:
+    if not sparse:
+        return matrix.toarray()
+    # scikit-learn's SVC refuses the 64-bit indices that its loader returns.
+    matrix.indices = matrix.indices.astype(np.int32)
+    matrix.indptr = matrix.indptr.astype(np.int32)
+    return matrix
+
+
+def _fashion_mnist(part: str, rows: int | None) -> tuple[Matrix, NDArray[Any]]:
+    """Reads Debian's dataset-fashion-mnist, or the same files from MERCER_FASHION_MNIST."""
+    directory = Path(os.environ.get("MERCER_FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
+
+    def read(kind: str, header_bytes: int) -> NDArray[np.uint8]:
+        content = gzip.decompress((directory / f"{part}-{kind}-ubyte.gz").read_bytes())
+        return np.frombuffer(content, np.uint8, offset=header_bytes)
+
+    pixels = read("images-idx3", 16).reshape(-1, 28 * 28)
+    return pixels[:rows] / 255.0, read("labels-idx1", 8)[:rows].astype(np.float64)

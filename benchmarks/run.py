@@ -1,0 +1,48 @@
+"""Measures the installed Mercer beside scikit-learn and oneDAL, and prints a Markdown table."""
+
+import argparse
+import sys
+
+import cases
+import memory
+import speed
+import table
+
+SUITES = {
+    "speed": (cases.SPEED, speed.measure),
+    "sparse": (cases.SPARSE, speed.measure),
+    "memory": (cases.MEMORY, memory.measure),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--suite", choices=SUITES, default="speed")
+    parser.add_argument("--rows", metavar="A,B", help="only these rows of the suite")
+    parser.add_argument("--repeats", type=int, default=3, metavar="N", help="best of N (default 3)")
+    parser.add_argument("--no-peers", action="store_true", help="time Mercer alone")
+    options = parser.parse_args()
+    if options.repeats < 1:
+        parser.error("--repeats must be 1 or more")
+
+    suite, measure = SUITES[options.suite]
+    by_name = {case.name: case for case in suite}
+    names = [name.strip() for name in options.rows.split(",")] if options.rows else list(by_name)
+    if unknown := [name for name in names if name not in by_name]:
+        parser.error(f"no row {unknown[0]!r} in this suite, which has {', '.join(by_name)}")
+
+    rows = []
+    try:
+        for name in names:
+            print(name, file=sys.stderr)
+            rows.append(measure(by_name[name], options.repeats, not options.no_peers))
+    except FileNotFoundError as error:
+        parser.exit(2, f"missing data: {error}\n")
+    finally:
+        # A long run that is cut short still shows what it measured.
+        if rows:
+            print(table.markdown(rows), table.machine(), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
