@@ -1,0 +1,62 @@
+//! What can go wrong, for every layer above this one too.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use crate::expression::ExpressionError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// An error from a caller's own similarity, passed through unchanged.
+pub type SimilarityError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting is out of range.
+    #[error("{name} must be {expected}, but is {value}")]
+    Parameter { name: &'static str, value: String, expected: String },
+    /// A kernel expression is malformed.
+    #[error(transparent)]
+    Expression(#[from] ExpressionError),
+    /// One row of the input, counted from 0, is unusable.
+    #[error("row {row}: {problem}")]
+    Row { row: usize, problem: String },
+    /// The input as a whole does not suit the task.
+    #[error("{0}")]
+    Data(String),
+    /// A kernel value or a score does not fit in `f64`.
+    #[error(
+        "the kernel's values overflow double precision; scale the features, or lower gamma or the degree"
+    )]
+    Overflow,
+    /// A hard margin was asked for, and there is none.
+    #[error(
+        "{0} are not separable with this kernel (or only by a margin lost in rounding), so a hard \
+         margin does not exist; use a finite C"
+    )]
+    Inseparable(String),
+    /// The caller's own similarity failed.
+    #[error(transparent)]
+    Similarity(SimilarityError),
+    /// Bytes that are not a whole model that this release can read, or a model that cannot be saved.
+    #[error("{0}")]
+    Model(String),
+    /// A file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: std::io::Error },
+    /// The machine cannot provide the threads, memory or instructions that were asked for.
+    #[error("{0}")]
+    Resources(String),
+    /// The monitor asked to stop.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    #[doc(hidden)]
+    pub fn parameter(name: &'static str, value: impl Display, expected: impl Display) -> Self {
+        Self::Parameter { name, value: value.to_string(), expected: expected.to_string() }
+    }
+}

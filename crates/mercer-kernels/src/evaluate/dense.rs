@@ -1,0 +1,257 @@
+//! A measure on rows that are mostly non-zero.
+//!
+//! A squared distance is normally *expanded* as ‖x‖² + ‖y‖² − 2x·y about the sources' centre, which
+//! makes it a matrix product. When the rows are spread so far that this would cancel, the
+//! differences are taken directly.
+
+use mercer_simd::{DenseSources, DenseTerm, Finish, Float, Level, Panels};
+
+use super::measure::{Measure, SAMPLE, Scaled};
+use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip};
+use super::{in_precision, pack_in_both_precisions};
+use crate::vectors::{Row, sum_pairs};
+use crate::{Examples, Job, Result};
+
+/// The largest scaled squared radius that is expanded, in `f32` and in `f64`.
+const EXPANDS_UP_TO: (f64, f64) = (48.0, 1e3);
+
+pub struct Dense<'a> {
+    scaled: Scaled,
+    sources: Examples<'a>,
+    level: Level,
+    largest_size: f64,
+    layouts: (Layout<f32>, Layout<f64>),
+}
+
+/// The sources in one precision.
+#[derive(Default)]
+struct Layout<T> {
+    /// Subtracted from every row.
+    centre: Vec<f64>,
+    /// The centred rows. In `f64` they would double the data, so they are made as they are needed.
+    values: Vec<T>,
+    /// Each source's part of the finished sum.
+    offsets: Vec<T>,
+    expanded: bool,
+}
+
+/// Writes `row − centre` to `out`, ignoring columns past its end.
+#[inline(always)]
+fn centred<T: Float>(row: Row<'_>, centre: &[f64], out: &mut [T]) {
+    let zeros_from = |start: usize, out: &mut [T]| {
+        out.iter_mut().zip(centre).skip(start).for_each(|(out, c)| *out = T::of(0.0 - c));
+    };
+    match row {
+        Row::Dense(values) => {
+            out.iter_mut().zip(values).zip(centre).for_each(|((out, x), c)| *out = T::of(x - c));
+            zeros_from(values.len(), out);
+        }
+        Row::DenseSingle(values) => {
+            let values = values.iter().map(|&x| f64::from(x));
+            let width = values.len();
+            out.iter_mut().zip(values).zip(centre).for_each(|((out, x), c)| *out = T::of(x - c));
+            zeros_from(width, out);
+        }
+        Row::Sparse(columns, values) => {
+            zeros_from(0, out);
+            for (&column, x) in columns.iter().zip(values) {
+                if let Some(c) = centre.get(column as usize) {
+                    out[column as usize] = T::of(x - c);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn size<T: Float>(measure: Measure, values: &[T]) -> f64 {
+    match measure {
+        Measure::Dot | Measure::SquaredDistance => {
+            sum_pairs(values, values, |x, _| x.widen() * x.widen())
+        }
+        _ => sum_pairs(values, values, |x, _| x.widen().abs()),
+    }
+}
+
+impl<'a> Dense<'a> {
+    pub fn new(
+        scaled: Scaled,
+        sources: &Examples<'a>,
+        single: bool,
+        job: &Job<'_>,
+    ) -> Result<Self> {
+        let vectors = sources.vectors()?;
+        let (len, width, measure) = (vectors.len(), vectors.width(), scaled.measure);
+        let mut centre = vec![0.0; width];
+        if matches!(measure, Measure::SquaredDistance | Measure::Manhattan) {
+            let sample = vectors.sample(SAMPLE);
+            let share = 1.0 / sample.len() as f64;
+            sample.for_each(|row| row.add_to(share, &mut centre));
+        }
+
+        let mut values = vec![0f32; if single { len * width } else { 0 }];
+        let mut sizes = vec![(0.0, 0.0); len];
+        let batch = job.batch(len, width as f64);
+        let mut batches_of_values = values.chunks_mut(batch * width.max(1));
+        let batches = sizes.chunks_mut(batch).map(|sizes| (sizes, batches_of_values.next()));
+        job.map(batches.enumerate(), |(number, (sizes, mut values))| {
+            let mut wide = vec![0f64; width];
+            job.level.vectorize(
+                #[inline(always)]
+                || {
+                    for (at, sizes) in sizes.iter_mut().enumerate() {
+                        centred(vectors.row(number * batch + at), &centre, &mut wide);
+                        sizes.1 = size(measure, &wide);
+                        if let Some(values) = &mut values {
+                            let narrow = &mut values[at * width..][..width];
+                            narrow
+                                .iter_mut()
+                                .zip(&wide)
+                                .for_each(|(narrow, &x)| *narrow = x as f32);
+                            sizes.0 = size(measure, narrow);
+                        }
+                    }
+                },
+            );
+            Ok(())
+        })?;
+
+        let largest_size = sizes.iter().fold(0.0, |largest, sizes| sizes.1.max(largest));
+        let expands = |limit| {
+            measure == Measure::SquaredDistance && scaled.scale.abs() * largest_size <= limit
+        };
+        let offset = |expanded, size: f64| if expanded { scaled.scale * size } else { 0.0 };
+        let expanded = expands(EXPANDS_UP_TO.0);
+        let offsets = sizes.iter().map(|sizes| offset(expanded, sizes.0) as f32).collect();
+        let single = Layout { centre: centre.clone(), values, offsets, expanded };
+        let expanded = expands(EXPANDS_UP_TO.1);
+        let offsets = sizes.iter().map(|sizes| offset(expanded, sizes.1)).collect();
+        // Direct differences of the raw values are the most accurate of all.
+        let centre = if expanded { centre } else { vec![0.0; width] };
+        let double = Layout { centre, values: Vec::new(), offsets, expanded };
+        let (sources, level) = (sources.clone(), job.level);
+        Ok(Self { scaled, sources, level, largest_size, layouts: (single, double) })
+    }
+
+    fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+        let layout: &Layout<T> = in_precision(&self.layouts);
+        let Scaled { measure, scale, shift } = self.scaled;
+        let (vectors, width) = (targets.vectors()?, layout.centre.len());
+        let mut panels = Panels::zeros(rows.len(), width);
+        let mut offsets = vec![T::of(shift); panels.lanes()];
+        if targets.is(&self.sources) && !layout.values.is_empty() {
+            for (lane, row) in rows.iter().map(|&row| row as usize).enumerate() {
+                panels.set_row(lane, &layout.values[row * width..][..width]);
+                offsets[lane] += layout.offsets[row];
+            }
+        } else {
+            let mut values = vec![T::ZERO; width];
+            for (lane, row) in rows.iter().map(|&row| vectors.row(row as usize)).enumerate() {
+                let mut own = self.level.vectorize(
+                    #[inline(always)]
+                    || {
+                        centred(row, &layout.centre, &mut values);
+                        if layout.expanded { size(measure, &values) } else { 0.0 }
+                    },
+                );
+                panels.set_row(lane, &values);
+                if vectors.width() > width {
+                    // Features that no source has still count in a distance.
+                    row.for_each_nonzero(|column, y| {
+                        own += if column as usize >= width { measure.term(0.0, y) } else { 0.0 };
+                    });
+                }
+                offsets[lane] += T::of(scale * own);
+            }
+        }
+        Ok(Box::new(DenseStrip { dense: self, layout, panels, offsets }))
+    }
+}
+
+impl Evaluator for Dense<'_> {
+    fn profile(&self) -> Profile {
+        let (single, width) = (&self.layouts.0, self.sources.width() as f64);
+        let size = self.scaled.scale.abs() * self.largest_size;
+        let sum_roundings = 1.5 + width.sqrt() / 4.0;
+        let (roundings, cost) = match self.scaled.measure {
+            Measure::Dot => (size * sum_roundings + self.scaled.shift.abs(), 1.0),
+            Measure::SquaredDistance if single.expanded => (2.0 * size * sum_roundings, 1.0),
+            Measure::SquaredDistance => (size.sqrt() + sum_roundings, 1.5),
+            Measure::Manhattan => (size + sum_roundings, 1.5),
+            Measure::ChiSquared => (size.sqrt() + sum_roundings, 8.0),
+        };
+        let offered = !single.values.is_empty() && self.scaled.fits_single(self.largest_size);
+        Profile {
+            cost: cost * width + 2.0,
+            magnitude: size + self.scaled.shift.abs(),
+            error: if offered { roundings * f32::ROUNDING } else { f64::INFINITY },
+            holds_for_any_target: self.scaled.measure != Measure::Dot,
+            ..Profile::PLAIN
+        }
+    }
+
+    fn diagonal(&self, examples: &Examples<'_>, row: u32) -> Result<f64> {
+        Ok(self.scaled.diagonal(examples.vectors()?.row(row as usize)))
+    }
+
+    pack_in_both_precisions!();
+}
+
+struct DenseStrip<'s, T> {
+    dense: &'s Dense<'s>,
+    layout: &'s Layout<T>,
+    panels: Panels<T>,
+    offsets: Vec<T>,
+}
+
+impl<T: Float> DenseStrip<'_, T> {
+    fn tile(&self, sources: DenseSources<'_, T>, source_offsets: &[T], out: &mut [T]) {
+        let Scaled { measure, scale, .. } = self.dense.scaled;
+        let (term, scale) = match measure {
+            Measure::Dot => (DenseTerm::Product, scale),
+            Measure::SquaredDistance if self.layout.expanded => (DenseTerm::Product, -2.0 * scale),
+            Measure::SquaredDistance => (DenseTerm::SquaredDifference, scale),
+            Measure::Manhattan => (DenseTerm::AbsoluteDifference, scale),
+            Measure::ChiSquared => (DenseTerm::ChiSquared, scale),
+        };
+        let finish = Finish { scale: T::of(scale), source_offsets, target_offsets: &self.offsets };
+        self.dense.level.dense_tile(term, sources, &self.panels, finish, out);
+    }
+}
+
+impl<T: Float> Strip<T> for DenseStrip<'_, T> {
+    fn fill(&self, sources: &[u32], out: &mut [T], scratch: &mut Scratch<T>) -> Result<()> {
+        const PLACES: [u32; 12] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11];
+        let Layout { centre, values, offsets, .. } = self.layout;
+        if !values.is_empty() {
+            self.tile(DenseSources { values, rows: sources }, offsets, out);
+            return Ok(());
+        }
+        let (vectors, width) = (self.dense.sources.vectors()?, centre.len());
+        scratch.with(PLACES.len() * width, |values, _| {
+            let blocks = out.chunks_mut(PLACES.len() * self.panels.lanes());
+            for (sources, out) in sources.chunks(PLACES.len()).zip(blocks) {
+                let mut own_offsets = [T::ZERO; PLACES.len()];
+                self.dense.level.vectorize(
+                    #[inline(always)]
+                    || {
+                        for (at, source) in sources.iter().map(|&s| s as usize).enumerate() {
+                            centred(
+                                vectors.row(source),
+                                centre,
+                                &mut values[at * width..][..width],
+                            );
+                            own_offsets[at] = offsets[source];
+                        }
+                    },
+                );
+                self.tile(
+                    DenseSources { values, rows: &PLACES[..sources.len()] },
+                    &own_offsets,
+                    out,
+                );
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,108 @@
+//! The four sums over features that every vector kernel is built from, and the choice of how to
+//! evaluate one. The choice depends on the sources' values, never on how they are stored.
+
+use mercer_simd::SparseTerm;
+
+use super::Evaluator;
+use super::dense::Dense;
+use super::merged::Merged;
+use super::sparse::Sparse;
+use crate::vectors::Row;
+use crate::{Examples, Job, Result};
+
+/// Rows sampled to judge density and to find a centre.
+pub const SAMPLE: usize = 512;
+/// Below this share of non-zeros, skipping the zeros is faster.
+const SPARSE_DENSITY: f64 = 0.3;
+/// The largest scaled size of a row at which a distance can be taken from sizes and overlap, and
+/// keep eleven digits.
+const LARGEST_FOR_OVERLAP: f64 = 1e5;
+/// The most columns for which unpacking sparse rows beats merging them.
+const WIDEST_TO_UNPACK: usize = 2048;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    Dot,
+    SquaredDistance,
+    Manhattan,
+    ChiSquared,
+}
+
+impl Measure {
+    /// What one feature adds.
+    pub fn term(self, x: f64, y: f64) -> f64 {
+        match self {
+            Self::Dot => x * y,
+            Self::SquaredDistance => (x - y) * (x - y),
+            Self::Manhattan => (x - y).abs(),
+            Self::ChiSquared if x + y > 0.0 => (x - y) * ((x - y) / (x + y)),
+            Self::ChiSquared => 0.0,
+        }
+    }
+
+    /// The t and c for which term(x, y) = term(x, 0) + term(0, y) + c t(x, y).
+    pub fn overlap(self) -> (SparseTerm, f64) {
+        match self {
+            Self::Dot => (SparseTerm::Product, 1.0),
+            Self::SquaredDistance => (SparseTerm::Product, -2.0),
+            Self::Manhattan => (SparseTerm::AbsoluteOverlap, 1.0),
+            Self::ChiSquared => (SparseTerm::Harmonic, -4.0),
+        }
+    }
+
+    /// What one feature adds to a row's size: its distance from the origin, or for the inner
+    /// product its squared length.
+    #[inline]
+    pub fn size(self, x: f64) -> f64 {
+        match self {
+            Self::Dot | Self::SquaredDistance => x * x,
+            Self::Manhattan | Self::ChiSquared => x.abs(),
+        }
+    }
+}
+
+/// `scale × measure + shift`. Only the inner product is ever shifted.
+#[derive(Clone, Copy, Debug)]
+pub struct Scaled {
+    pub measure: Measure,
+    pub scale: f64,
+    pub shift: f64,
+}
+
+impl Scaled {
+    pub fn diagonal(&self, row: Row<'_>) -> f64 {
+        match self.measure {
+            Measure::Dot => self.scale * row.sum_nonzero(|x| x * x) + self.shift,
+            _ => 0.0,
+        }
+    }
+
+    /// Whether `f32` has the range for rows of at most this size, before they are scaled.
+    pub fn fits_single(&self, largest_size: f64) -> bool {
+        (1e-20..1e20).contains(&largest_size) && (1e-20..1e20).contains(&self.scale.abs())
+    }
+
+    pub fn bind<'a>(
+        self,
+        sources: &Examples<'a>,
+        single: bool,
+        job: &Job<'_>,
+    ) -> Result<Box<dyn Evaluator + 'a>> {
+        let vectors = sources.vectors()?;
+        let sample = vectors.sample(SAMPLE);
+        let cells = sample.len() as f64 * vectors.width() as f64;
+        let nonzeros: f64 = sample.map(|row| row.sum_nonzero(|_| 1.0)).sum();
+        if nonzeros > SPARSE_DENSITY * cells {
+            return Ok(Box::new(Dense::new(self, sources, single, job)?));
+        }
+        let sparse = Sparse::new(self, sources, job)?;
+        let cancels = self.scale.abs() * sparse.largest_size() > LARGEST_FOR_OVERLAP;
+        Ok(if self.measure == Measure::Dot || !cancels {
+            Box::new(sparse)
+        } else if vectors.width() <= WIDEST_TO_UNPACK {
+            Box::new(Dense::new(self, sources, false, job)?)
+        } else {
+            Box::new(Merged::new(self, sources)?)
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! A distance between very wide sparse rows with huge values, one pair at a time.
+//!
+//! Sizes and overlaps would cancel on such rows, so each pair's columns are merged and subtracted.
+
+use std::cmp::Ordering;
+
+use super::measure::Scaled;
+use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip, pack_in_both_precisions};
+use crate::vectors::Vectors;
+use crate::{Examples, Result};
+
+type Entries = Vec<(u32, f64)>;
+
+pub struct Merged {
+    scaled: Scaled,
+    sources: Vec<Entries>,
+}
+
+fn entries(vectors: &Vectors<'_>, row: usize) -> Entries {
+    let mut entries = Vec::new();
+    vectors.row(row).for_each_nonzero(|column, value| entries.push((column, value)));
+    entries
+}
+
+impl Merged {
+    pub fn new(scaled: Scaled, sources: &Examples<'_>) -> Result<Self> {
+        let vectors = sources.vectors()?;
+        Ok(Self { scaled, sources: (0..vectors.len()).map(|row| entries(vectors, row)).collect() })
+    }
+
+    fn value(&self, mut a: &[(u32, f64)], mut b: &[(u32, f64)]) -> f64 {
+        let measure = self.scaled.measure;
+        let mut sum = 0.0;
+        while let ([(left, _), a_rest @ ..], [(right, _), b_rest @ ..]) = (a, b) {
+            let (x, y);
+            ((x, y), a, b) = match left.cmp(right) {
+                Ordering::Less => ((a[0].1, 0.0), a_rest, b),
+                Ordering::Greater => ((0.0, b[0].1), a, b_rest),
+                Ordering::Equal => ((a[0].1, b[0].1), a_rest, b_rest),
+            };
+            sum += measure.term(x, y);
+        }
+        let rest: f64 = a.iter().chain(b).map(|entry| measure.term(entry.1, 0.0)).sum();
+        self.scaled.scale * (sum + rest)
+    }
+
+    fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+        let vectors = targets.vectors()?;
+        let targets = rows.iter().map(|&row| entries(vectors, row as usize)).collect();
+        Ok(Box::new(MergedStrip { merged: self, targets }))
+    }
+}
+
+impl Evaluator for Merged {
+    fn profile(&self) -> Profile {
+        let nonzeros: usize = self.sources.iter().map(Vec::len).sum();
+        Profile {
+            cost: 200.0 * nonzeros as f64 / self.sources.len().max(1) as f64,
+            ..Profile::PLAIN
+        }
+    }
+
+    fn diagonal(&self, _: &Examples<'_>, _: u32) -> Result<f64> {
+        Ok(0.0)
+    }
+
+    pack_in_both_precisions!();
+}
+
+struct MergedStrip<'s> {
+    merged: &'s Merged,
+    targets: Vec<Entries>,
+}
+
+impl<T: Precision> Strip<T> for MergedStrip<'_> {
+    fn fill(&self, sources: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
+        for (&source, out) in sources.iter().zip(out.chunks_mut(T::padded(self.targets.len()))) {
+            for (target, out) in self.targets.iter().zip(out) {
+                *out = T::of(self.merged.value(&self.merged.sources[source as usize], target));
+            }
+        }
+        Ok(())
+    }
+}

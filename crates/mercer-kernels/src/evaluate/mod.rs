@@ -1,0 +1,137 @@
+//! Evaluating a similarity in blocks.
+//!
+//! An [`Evaluator`] is a similarity bound to its *sources*: the rows that a model sums over. It packs
+//! a few *targets* into a [`Strip`], which then yields their values against any of the sources.
+//! Dynamic dispatch happens once for each such block. A value depends only on its source, its
+//! target and the precision, so one that was stored equals one computed again.
+
+mod algebra;
+mod bind;
+mod dense;
+mod lookup;
+mod measure;
+mod merged;
+mod normalize;
+mod sparse;
+
+use std::any::Any;
+
+use mercer_simd::{Aligned, Float};
+
+pub use bind::{bind, check_examples};
+pub use lookup::Lookup;
+
+use crate::{Examples, Result};
+
+pub trait Evaluator: Send + Sync {
+    fn profile(&self) -> Profile;
+
+    /// The value of a row with itself.
+    fn diagonal(&self, examples: &Examples<'_>, row: u32) -> Result<f64>;
+
+    /// Only for an evaluator whose profile has a finite `error`.
+    fn pack_single<'s>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f32>;
+
+    fn pack_double<'s>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f64>;
+}
+
+pub type Packed<'s, T> = Result<Box<dyn Strip<T> + 's>>;
+
+/// Implements both of an evaluator's packing methods with its generic `pack`.
+macro_rules! pack_in_both_precisions {
+    () => {
+        fn pack_single<'s>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f32> {
+            self.pack(targets, rows)
+        }
+
+        fn pack_double<'s>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f64> {
+            self.pack(targets, rows)
+        }
+    };
+}
+use pack_in_both_precisions;
+
+/// Packed targets, at most [`Profile::strip_len`] of them.
+pub trait Strip<T>: Send + Sync {
+    /// Writes a row to `out` for each source: its value with each target, then unspecified values
+    /// up to a whole panel.
+    fn fill(&self, sources: &[u32], out: &mut [T], scratch: &mut Scratch<T>) -> Result<()>;
+}
+
+/// What planning needs to know about an evaluator.
+#[derive(Clone, Copy, Debug)]
+pub struct Profile {
+    /// Roughly the vector operations that one vector of values takes.
+    pub cost: f64,
+    /// A bound on the size of a value between two sources, or an estimate if there is none.
+    pub magnitude: f64,
+    /// An estimate of the worst error of such a value in `f32`; infinite if `f32` is not on offer.
+    pub error: f64,
+    /// Whether `error` also holds for targets that are unlike the sources.
+    pub holds_for_any_target: bool,
+    /// The number of targets in a full strip: a whole number of panels.
+    pub strip_len: usize,
+    /// The number of sources to evaluate at a time.
+    pub run_len: usize,
+}
+
+impl Profile {
+    /// A block of this shape stays in the first-level cache.
+    const PLAIN: Self = Self {
+        cost: 1.0,
+        magnitude: 1.0,
+        error: f64::INFINITY,
+        holds_for_any_target: true,
+        strip_len: 64,
+        run_len: 48,
+    };
+
+    /// Whether `f32` has the range for these values, and keeps three digits of them.
+    pub fn suits_single(&self) -> bool {
+        (1e-10..1e12).contains(&self.magnitude) && self.error < 1e-3 * self.magnitude
+    }
+
+    /// The vector operations in a block of values.
+    pub fn work(&self, sources: usize, targets: usize) -> f64 {
+        self.cost * sources as f64 * targets.div_ceil(16) as f64
+    }
+}
+
+/// A precision that evaluators offer.
+pub trait Precision: Float {
+    fn pack<'s>(of: &'s dyn Evaluator, targets: &'s Examples<'s>, rows: &[u32])
+    -> Packed<'s, Self>;
+}
+
+impl Precision for f32 {
+    fn pack<'s>(of: &'s dyn Evaluator, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f32> {
+        of.pack_single(targets, rows)
+    }
+}
+
+impl Precision for f64 {
+    fn pack<'s>(of: &'s dyn Evaluator, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f64> {
+        of.pack_double(targets, rows)
+    }
+}
+
+/// Whichever of a pair, kept once for each precision, has the type that generic code asks for.
+pub(crate) fn in_precision<Wanted: Any>(pair: &(impl Any, impl Any)) -> &Wanted {
+    let both: [&dyn Any; 2] = [&pair.0, &pair.1];
+    both.into_iter().find_map(<dyn Any>::downcast_ref).expect("one of the two precisions")
+}
+
+/// Buffers that one task reuses from block to block.
+#[derive(Default)]
+pub struct Scratch<T>(Vec<Aligned<T>>);
+
+impl<T: Float> Scratch<T> {
+    /// Lends `task` a buffer of `len` unspecified values.
+    pub fn with<R>(&mut self, len: usize, task: impl FnOnce(&mut [T], &mut Self) -> R) -> R {
+        let mut buffer = self.0.pop().unwrap_or_default();
+        buffer.reuse(len);
+        let result = task(&mut buffer, self);
+        self.0.push(buffer);
+        result
+    }
+}

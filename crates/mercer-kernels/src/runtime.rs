@@ -1,0 +1,250 @@
+//! The resources that a call may use, and the running of one call within them.
+//!
+//! Threads belong to a call: they start with it and end with it. That costs some microseconds, which
+//! small calls avoid by staying on the caller's thread, and it leaves nothing to go wrong in `fork`.
+
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use mercer_simd::Level;
+use rayon::prelude::*;
+
+use crate::{Error, Result};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+const MOST_THREADS: usize = 1024;
+/// Work, in vector operations, that repays starting threads.
+const WORTH_THREADS: f64 = 2e6;
+/// Work that repays handing a task to a running thread.
+const WORTH_A_TASK: f64 = 4e4;
+
+type Monitor = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
+
+/// Threads, memory, time, randomness and progress reports for a call.
+///
+/// Neither the threads nor the memory budget changes a result.
+#[derive(Clone)]
+pub struct Runtime {
+    threads: usize,
+    memory: usize,
+    time_limit: Option<Duration>,
+    seed: u64,
+    monitor: Option<Arc<Monitor>>,
+}
+
+/// How far a fit has come.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Progress {
+    pub elapsed: Duration,
+    /// Problems finished: there is one for each pair of classes, for example.
+    pub solved: usize,
+    pub problems: usize,
+    /// The optimality gap of the problem that reported last, once one has.
+    pub gap: Option<f64>,
+    /// That problem's support vectors so far.
+    pub support_vectors: usize,
+}
+
+impl Default for Runtime {
+    /// Every core, 1 GiB, no time limit and seed 0.
+    fn default() -> Self {
+        Self { threads: 0, memory: 1 << 30, time_limit: None, seed: 0, monitor: None }
+    }
+}
+
+impl Runtime {
+    /// The number of threads; 0 is one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// The budget in bytes for stored kernel values.
+    pub fn memory(self, bytes: usize) -> Self {
+        Self { memory: bytes, ..self }
+    }
+
+    /// After this long a fit wraps up, and returns the model so far with a warning.
+    pub fn time_limit(self, limit: Duration) -> Self {
+        Self { time_limit: Some(limit), ..self }
+    }
+
+    /// The seed of every random choice.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// A function to call some twenty times a second, always on the calling thread. When it breaks,
+    /// the call ends with [`Error::Interrupted`].
+    pub fn monitor(
+        self,
+        monitor: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { monitor: Some(Arc::new(monitor)), ..self }
+    }
+}
+
+/// The instruction set in use: `avx512`, `avx2`, `neon` or `reference`. It is the fastest that the
+/// CPU has, unless the environment variable `MERCER_SIMD` names another.
+pub fn simd_level() -> Result<&'static str> {
+    level().map(Level::name)
+}
+
+fn level() -> Result<Level> {
+    Level::from_environment().map_err(|error| Error::Resources(error.to_string()))
+}
+
+/// One call in progress.
+pub struct Job<'a> {
+    pub level: Level,
+    runtime: &'a Runtime,
+    threads: usize,
+    started: Instant,
+    interrupted: AtomicBool,
+    progress: Mutex<Progress>,
+}
+
+impl<'a> Job<'a> {
+    /// Runs `task`, which takes about `work` vector operations.
+    pub fn run<R: Send>(
+        runtime: &'a Runtime,
+        work: f64,
+        task: impl FnOnce(&Job<'a>) -> Result<R> + Send,
+    ) -> Result<R> {
+        let threads = match runtime.threads {
+            threads if threads > MOST_THREADS => {
+                let expected = format!("at most {MOST_THREADS}");
+                return Err(Error::parameter("the number of threads", threads, expected));
+            }
+            _ if work < WORTH_THREADS => 1,
+            0 => std::thread::available_parallelism().map_or(1, NonZero::get),
+            threads => threads,
+        };
+        let job = &Job {
+            level: level()?,
+            runtime,
+            threads,
+            started: Instant::now(),
+            interrupted: AtomicBool::new(false),
+            progress: Mutex::default(),
+        };
+        if threads == 1 {
+            return task(job);
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool =
+            pool.map_err(|cause| Error::Resources(format!("cannot start threads: {cause}")))?;
+        let (sender, receiver) = mpsc::channel();
+        let outcome = pool.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(sender.send(task(job))));
+            loop {
+                match receiver.recv_timeout(POLL_INTERVAL) {
+                    Err(RecvTimeoutError::Timeout) => job.poll(),
+                    outcome => return outcome,
+                }
+            }
+        });
+        // The monitor may have consumed a signal just as the task ended.
+        job.check()?;
+        outcome.expect("the scope passes on a panic in the task")
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    pub fn memory(&self) -> usize {
+        self.runtime.memory
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.runtime.seed
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.runtime.time_limit.is_some_and(|limit| self.started.elapsed() >= limit)
+    }
+
+    /// The figures that the monitor will be shown.
+    pub fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Fails if the monitor has asked to stop. Long loops call this every few milliseconds.
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        if self.threads == 1
+            && self.runtime.monitor.is_some()
+            && self.started.elapsed() > self.progress().elapsed + POLL_INTERVAL
+        {
+            self.poll();
+        }
+        if self.interrupted.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    fn poll(&self) {
+        self.progress().elapsed = self.started.elapsed();
+        let progress = self.progress().clone();
+        if let Some(monitor) = &self.runtime.monitor
+            && !self.interrupted.load(Relaxed)
+            && monitor(&progress).is_break()
+        {
+            self.interrupted.store(true, Relaxed);
+        }
+    }
+
+    /// How many of `count` items, each taking `work` vector operations, to give one task: enough to
+    /// repay the task, and few enough to balance the threads and to answer an interruption.
+    pub fn batch(&self, count: usize, work: f64) -> usize {
+        let balanced = if self.threads == 1 { count } else { count.div_ceil(8 * self.threads) };
+        let prompt = (1e7 / work.max(1.0)) as usize;
+        balanced.min(prompt).max((WORTH_A_TASK / work.max(1.0)) as usize).max(1)
+    }
+
+    /// Runs `task` on every item, and returns the results in order, or the first item's error.
+    pub fn map<I: Send, R: Send>(
+        &self,
+        items: impl IntoIterator<Item = I>,
+        task: impl Fn(I) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let checked = |item| self.check().and_then(|()| task(item));
+        if self.threads == 1 {
+            return items.into_iter().map(checked).collect();
+        }
+        let items: Vec<I> = items.into_iter().collect();
+        let results: Vec<_> = items.into_par_iter().with_max_len(1).map(checked).collect();
+        results.into_iter().collect()
+    }
+
+    /// As [`Job::map`] for long tasks: they start in order, at most one for each thread at a time,
+    /// and none starts after one has failed.
+    pub fn map_in_turn<I: Sync, R: Send>(
+        &self,
+        items: &[I],
+        task: impl Fn(&I) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let queue = Mutex::new(0..items.len());
+        let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let batches = self.map(0..self.threads.min(items.len()), |_| {
+            let turns = std::iter::from_fn(|| queue().next()).map(|turn| {
+                let result = self.check().and_then(|()| task(&items[turn]));
+                if result.is_err() {
+                    *queue() = 0..0;
+                }
+                (turn, result)
+            });
+            Ok(turns.collect::<Vec<_>>())
+        })?;
+        let mut results: Vec<_> = batches.into_iter().flatten().collect();
+        results.sort_by_key(|(turn, _)| *turn);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+}

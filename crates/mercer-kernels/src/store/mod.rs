@@ -1,0 +1,113 @@
+//! The kernel matrix of a training set, as solvers see it, with a store of computed values.
+//!
+//! The rows fall into *groups*, normally the classes, and a problem uses one or two of them. Where
+//! reading a value is cheaper than computing it, values are kept as *segments*: one row against one
+//! whole group. A group's own segments are shared by all the problems that use it, and those across
+//! two groups last as long as their problem. When the budget is spent, values are computed again.
+//! They come out the same, and are summed in the same order, so the store never changes a result.
+
+mod block;
+mod submatrix;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use block::{Block, Budget};
+pub use submatrix::{Selection, Submatrix};
+
+use crate::evaluate::{Evaluator, Precision, Profile, in_precision};
+use crate::targets::Targets;
+use crate::{Examples, Job, Result};
+
+/// The cost, in vector operations, above which a value is worth storing.
+const WORTH_STORING: f64 = 64.0;
+/// The most columns for which the linear kernel sums its sources into one row first.
+const WIDEST_TO_COLLAPSE: usize = 1 << 24;
+
+type SharedBlocks<T> = Mutex<Vec<Option<Arc<Block<T>>>>>;
+
+pub struct Matrix<'a> {
+    evaluator: &'a dyn Evaluator,
+    examples: &'a Examples<'a>,
+    job: &'a Job<'a>,
+    groups: &'a [Vec<u32>],
+    profile: Profile,
+    collapses: bool,
+    budget: Arc<Budget>,
+    shared: (SharedBlocks<f32>, SharedBlocks<f64>),
+}
+
+impl<'a> Matrix<'a> {
+    /// `evaluator` is bound to `examples`; `linear` says that it is their plain inner product, and
+    /// `single` that it may be used in `f32`.
+    pub fn new(
+        evaluator: &'a dyn Evaluator,
+        examples: &'a Examples<'a>,
+        groups: &'a [Vec<u32>],
+        (linear, single): (bool, bool),
+        job: &'a Job<'a>,
+    ) -> Self {
+        let profile = evaluator.profile();
+        Self {
+            evaluator,
+            examples,
+            job,
+            groups,
+            profile: if single { profile } else { Profile { error: f64::INFINITY, ..profile } },
+            collapses: linear && examples.width() <= WIDEST_TO_COLLAPSE,
+            budget: Arc::new(Budget::new(job.memory())),
+            shared: (Mutex::new(vec![None; groups.len()]), Mutex::new(vec![None; groups.len()])),
+        }
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    pub fn job(&self) -> &'a Job<'a> {
+        self.job
+    }
+
+    /// Whether values are worth storing, whatever the budget.
+    pub fn stores(&self) -> bool {
+        self.profile.cost >= WORTH_STORING && !self.collapses
+    }
+
+    /// Whether a sum over many sources costs no more than one source.
+    pub fn collapses(&self) -> bool {
+        self.collapses
+    }
+
+    /// The part of the matrix among the rows of one or two groups, numbered in that order.
+    pub fn among<T: Precision>(&self, groups: &[usize]) -> Submatrix<'_, T> {
+        Submatrix::new(self, groups)
+    }
+
+    /// The square block among some examples, in `f64`.
+    pub fn block(&self, examples: &[u32]) -> Result<Vec<f64>> {
+        let mut block = vec![0.0; examples.len() * examples.len()];
+        let targets = Targets::pack(self.evaluator, self.examples, examples, self.job)?;
+        targets.fill(examples, block.chunks_mut(examples.len().max(1)).collect(), self.job)?;
+        Ok(block)
+    }
+
+    fn own_block<T: Precision>(&self, group: usize) -> Arc<Block<T>> {
+        let shared: &SharedBlocks<T> = in_precision(&self.shared);
+        let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let len = self.groups[group].len();
+        shared[group].get_or_insert_with(|| Arc::new(Block::new(len, &self.budget))).clone()
+    }
+
+    /// Drops the largest of the shared blocks that no problem is using, if there is one.
+    fn evict(&self) -> bool {
+        fn evict<T: Precision>(shared: &SharedBlocks<T>) -> bool {
+            let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
+            let idle = shared
+                .iter_mut()
+                .filter(|slot| slot.as_ref().is_some_and(|b| Arc::strong_count(b) == 1));
+            idle.max_by_key(|slot| slot.as_ref().map(|block| block.bytes()))
+                .and_then(Option::take)
+                .is_some()
+        }
+        evict(&self.shared.1) || evict(&self.shared.0)
+    }
+}

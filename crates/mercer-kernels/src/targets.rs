@@ -1,0 +1,129 @@
+//! Many targets packed as strips, and the threaded operations on them.
+
+use crate::evaluate::{Evaluator, Precision, Profile, Scratch, Strip};
+use crate::{Examples, Job, Result};
+
+pub struct Targets<'s, T> {
+    strips: Vec<Box<dyn Strip<T> + 's>>,
+    len: usize,
+    profile: Profile,
+}
+
+impl<'s, T: Precision> Targets<'s, T> {
+    pub fn pack(
+        evaluator: &'s dyn Evaluator,
+        examples: &'s Examples<'s>,
+        rows: &[u32],
+        job: &Job<'_>,
+    ) -> Result<Self> {
+        let profile = evaluator.profile();
+        let strip_len = profile.strip_len;
+        let batch =
+            job.batch(rows.len().div_ceil(strip_len), 2.0 * profile.cost * strip_len as f64);
+        let batches = job.map(rows.chunks(batch * strip_len), |rows| {
+            rows.chunks(strip_len)
+                .map(|rows| T::pack(evaluator, examples, rows))
+                .collect::<Result<Vec<_>>>()
+        })?;
+        Ok(Self { strips: batches.into_iter().flatten().collect(), len: rows.len(), profile })
+    }
+
+    /// The number of targets, rounded up to whole panels.
+    pub fn lanes(&self) -> usize {
+        T::padded(self.len)
+    }
+
+    pub(crate) fn strip(&self, number: usize) -> &dyn Strip<T> {
+        &*self.strips[number]
+    }
+
+    /// Writes each source's values to its row of `rows`, which have room for every target.
+    pub fn fill(&self, sources: &[u32], rows: Vec<&mut [T]>, job: &Job<'_>) -> Result<()> {
+        let Profile { strip_len, run_len, .. } = self.profile;
+        if sources.is_empty() {
+            return Ok(());
+        }
+        // Threads share out the strips if there are enough, and else the sources too.
+        let batch = job.batch(self.strips.len(), self.profile.work(sources.len(), strip_len));
+        let columns = self.strips.len().div_ceil(batch).max(1);
+        let runs = sources.len().div_ceil(run_len);
+        let height = match columns < 2 * job.threads() {
+            true => run_len * job.batch(runs, self.profile.work(run_len, batch * strip_len)),
+            false => sources.len(),
+        };
+        let mut pieces: Vec<Vec<&mut [T]>> = Vec::new();
+        pieces.resize_with(sources.len().div_ceil(height) * columns, || {
+            Vec::with_capacity(height.min(sources.len()))
+        });
+        for (at, row) in rows.into_iter().enumerate() {
+            let pieces = &mut pieces[at / height * columns..];
+            pieces
+                .iter_mut()
+                .zip(row.chunks_mut(batch * strip_len))
+                .for_each(|(piece, part)| piece.push(part));
+        }
+        job.map(pieces.into_iter().enumerate(), |(number, mut rows)| {
+            let sources = &sources[number / columns * height..][..rows.len()];
+            let width = rows.first().map_or(0, |row| row.len());
+            let strips = &self.strips[number % columns * batch..];
+            let mut scratch = Scratch::default();
+            for (strip, start) in strips.iter().zip((0..width).step_by(strip_len)) {
+                let count = strip_len.min(width - start);
+                let lanes = T::padded(count);
+                for (sources, rows) in sources.chunks(run_len).zip(rows.chunks_mut(run_len)) {
+                    scratch.with(sources.len() * lanes, |block, scratch| {
+                        strip.fill(sources, block, scratch).map(|()| {
+                            for (row, values) in rows.iter_mut().zip(block.chunks(lanes)) {
+                                row[start..start + count].copy_from_slice(&values[..count]);
+                            }
+                        })
+                    })?;
+                }
+            }
+            Ok(())
+        })
+        .map(drop)
+    }
+
+    /// Adds Σ weight × K(source, target) to each target's total. No value leaves the cache.
+    pub fn accumulate(
+        &self,
+        sources: &[u32],
+        weights: &[T],
+        totals: &mut [f64],
+        job: &Job<'_>,
+    ) -> Result<()> {
+        sum_blocks(&self.profile, weights, totals, job, |strip, run, block, scratch| {
+            self.strips[strip].fill(&sources[run], block, scratch)
+        })
+    }
+}
+
+/// Adds weighted rows to `totals`, one block at a time. `fill` writes the block of a strip, given by
+/// its number, and a run of sources. Each run is summed in `T`, and the runs in `f64`.
+pub(crate) fn sum_blocks<T: Precision>(
+    profile: &Profile,
+    weights: &[T],
+    totals: &mut [f64],
+    job: &Job<'_>,
+    fill: impl Fn(usize, std::ops::Range<usize>, &mut [T], &mut Scratch<T>) -> Result<()> + Sync,
+) -> Result<()> {
+    let Profile { strip_len, run_len, .. } = *profile;
+    let batch = job.batch(totals.len().div_ceil(strip_len), profile.work(weights.len(), strip_len));
+    job.map(totals.chunks_mut(batch * strip_len).enumerate(), |(number, totals)| {
+        let mut scratch = Scratch::default();
+        for (strip, totals) in (number * batch..).zip(totals.chunks_mut(strip_len)) {
+            let lanes = totals.len();
+            for (start, weights) in (0..).step_by(run_len).zip(weights.chunks(run_len)) {
+                scratch.with(weights.len() * lanes, |block, scratch| {
+                    fill(strip, start..start + weights.len(), block, scratch).map(|()| {
+                        let rows = weights.iter().copied().zip(block.chunks_exact(lanes));
+                        job.level.add_weighted(rows, totals);
+                    })
+                })?;
+            }
+        }
+        Ok(())
+    })
+    .map(drop)
+}

@@ -1,0 +1,25 @@
+//! Mercer's vector routines, each written once and compiled for every CPU [`Level`].
+//!
+//! The routines are generic over precision as well as width, and use a few instructions that the
+//! portable SIMD crates do not expose, so the crate has its own small vector trait. The price is
+//! one short list of intrinsics for each level, in `vector/`.
+//!
+//! Every routine works lane by lane in a fixed order. A result therefore depends on the level, but
+//! not on where a row falls in a tile or on how the work is split between threads.
+
+#![allow(unsafe_code)]
+
+mod aligned;
+mod exponential;
+mod float;
+mod level;
+mod scan;
+mod tile;
+mod vector;
+mod weighted;
+
+pub use aligned::Aligned;
+pub use float::Float;
+pub use level::{Level, LevelError};
+pub use scan::{Partner, Scanner};
+pub use tile::{DenseSources, DenseTerm, Finish, Panels, SparseSources, SparseTerm};

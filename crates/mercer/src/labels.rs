@@ -1,0 +1,231 @@
+//! What is known about each training row: its class or value, and its weight.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// The most classes that a classifier takes. One against one, they make two million problems.
+pub(crate) const MOST_CLASSES: usize = 2000;
+
+/// The name of a class.
+#[derive(Clone, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Class {
+    Boolean(bool),
+    Integer(i64),
+    Number(f64),
+    Text(String),
+}
+
+macro_rules! class_from {
+    ($($type:ty => $variant:ident),*) => {$(
+        impl From<$type> for Class {
+            fn from(name: $type) -> Self {
+                Self::$variant(name.into())
+            }
+        }
+    )*};
+}
+
+class_from!(bool => Boolean, i32 => Integer, u32 => Integer, i64 => Integer, f64 => Number);
+class_from!(&str => Text, String => Text);
+
+impl fmt::Display for Class {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Boolean(name) => name.fmt(formatter),
+            Self::Integer(name) => name.fmt(formatter),
+            Self::Number(name) => name.fmt(formatter),
+            Self::Text(name) => name.fmt(formatter),
+        }
+    }
+}
+
+/// The labels and weights of the training rows.
+///
+/// A weight of 2 is the same as a repeated row, and a weight of 0 as an absent one.
+#[derive(Clone, Debug)]
+pub struct Labels {
+    pub(crate) target: Target,
+    pub(crate) row_weights: Option<Vec<f64>>,
+    class_weights: Option<Vec<f64>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Target {
+    Classes { names: Vec<Class>, of_row: Vec<u32> },
+    Values(Vec<f64>),
+    None(usize),
+}
+
+impl Labels {
+    /// Each row's class. The classes are put in ascending order.
+    pub fn classes(rows: impl IntoIterator<Item = impl Into<Class>>) -> Result<Self> {
+        let rows: Vec<Class> = rows.into_iter().map(Into::into).collect();
+        let is_unnamed = |class: &Class| matches!(class, Class::Number(name) if !name.is_finite());
+        if let Some(row) = rows.iter().position(is_unnamed) {
+            return Err(Error::Row { row, problem: format!("its label is {}", rows[row]) });
+        }
+        let order = |a: &Class, b: &Class| a.partial_cmp(b).unwrap_or(Ordering::Equal);
+        let mut names: Vec<&Class> = rows.iter().collect();
+        names.sort_unstable_by(|a, b| order(a, b));
+        names.dedup();
+        let number = |class| names.partition_point(|name| order(name, class).is_lt()) as u32;
+        let of_row = rows.iter().map(number).collect();
+        Self::numbered(names.into_iter().cloned().collect(), of_row)
+    }
+
+    /// Classes in an order of your choice, and each row's place in that list. A tied vote goes to
+    /// the earlier class.
+    pub fn numbered(classes: Vec<Class>, rows: Vec<u32>) -> Result<Self> {
+        if classes.len() > MOST_CLASSES {
+            return Err(Error::Data(format!(
+                "there are {} classes, and the limit is {MOST_CLASSES}; if the label is a quantity, use regression",
+                classes.len()
+            )));
+        }
+        for (at, class) in classes.iter().enumerate() {
+            if classes[..at].contains(class)
+                || matches!(class, Class::Number(name) if !name.is_finite())
+            {
+                return Err(Error::Data(format!(
+                    "the class {class} is listed twice, or is not finite"
+                )));
+            }
+        }
+        if let Some(row) = rows.iter().position(|&class| class as usize >= classes.len()) {
+            let problem =
+                format!("its class is number {}, but there are {}", rows[row], classes.len());
+            return Err(Error::Row { row, problem });
+        }
+        Ok(Self::new(Target::Classes { names: classes, of_row: rows }))
+    }
+
+    /// Each row's value, for regression.
+    pub fn values(rows: impl Into<Vec<f64>>) -> Result<Self> {
+        let rows = rows.into();
+        match rows.iter().position(|value| !value.is_finite()) {
+            Some(row) => Err(Error::Row { row, problem: format!("its label is {}", rows[row]) }),
+            None => Ok(Self::new(Target::Values(rows))),
+        }
+    }
+
+    /// This many rows without labels, for a one-class SVM.
+    pub fn none(rows: usize) -> Self {
+        Self::new(Target::None(rows))
+    }
+
+    fn new(target: Target) -> Self {
+        Self { target, row_weights: None, class_weights: None }
+    }
+
+    /// Gives each row a weight.
+    pub fn weighted(self, weights: impl Into<Vec<f64>>) -> Result<Self> {
+        let weights = weights.into();
+        if weights.len() != self.len() {
+            return Err(Error::Data(format!(
+                "there are {} weights for {} rows",
+                weights.len(),
+                self.len()
+            )));
+        }
+        if let Some(row) = weights.iter().position(|&weight| !is_weight(weight)) {
+            let problem =
+                format!("its weight is {}, but must be finite and not negative", weights[row]);
+            return Err(Error::Row { row, problem });
+        }
+        Ok(Self { row_weights: Some(weights), ..self })
+    }
+
+    /// Gives each class a weight, in the order of [`Labels::class_names`]. It multiplies its rows'.
+    pub fn class_weighted(self, weights: impl Into<Vec<f64>>) -> Result<Self> {
+        let (weights, classes) = (weights.into(), self.class_names().len());
+        if weights.len() != classes {
+            return Err(Error::Data(format!(
+                "there are {} class weights for {classes} classes",
+                weights.len()
+            )));
+        }
+        if let Some(weight) = weights.iter().find(|&&weight| !is_weight(weight)) {
+            return Err(Error::parameter("a class weight", weight, "finite and not negative"));
+        }
+        Ok(Self { class_weights: Some(weights), ..self })
+    }
+
+    /// The class weights that would give every class an equal share of the rows' total weight.
+    pub fn balanced_class_weights(&self) -> Vec<f64> {
+        let mut totals = vec![0.0; self.class_names().len()];
+        if let Target::Classes { of_row, .. } = &self.target {
+            for (row, &class) in of_row.iter().enumerate() {
+                totals[class as usize] +=
+                    self.row_weights.as_ref().map_or(1.0, |weights| weights[row]);
+            }
+        }
+        let present = totals.iter().filter(|&&total| total > 0.0).count();
+        let share = totals.iter().sum::<f64>() / present as f64;
+        totals.iter().map(|&total| if total > 0.0 { share / total } else { 1.0 }).collect()
+    }
+
+    /// The classes in order; none unless these are class labels.
+    pub fn class_names(&self) -> &[Class] {
+        match &self.target {
+            Target::Classes { names, .. } => names,
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match &self.target {
+            Target::Classes { of_row, .. } => of_row.len(),
+            Target::Values(values) => values.len(),
+            Target::None(len) => *len,
+        }
+    }
+
+    /// Each of `rows` rows' weight times its class's. Some are positive, in two classes if any.
+    pub(crate) fn weights(&self, rows: usize) -> Result<Vec<f64>> {
+        if rows != self.len() {
+            return Err(Error::Data(format!("there are {} labels for {rows} rows", self.len())));
+        } else if rows == 0 {
+            return Err(Error::Data("there are no rows to train on".into()));
+        }
+        let mut weights = self.row_weights.clone().unwrap_or_else(|| vec![1.0; rows]);
+        if let (Target::Classes { of_row, .. }, Some(of_class)) =
+            (&self.target, &self.class_weights)
+        {
+            weights
+                .iter_mut()
+                .zip(of_row)
+                .for_each(|(weight, &class)| *weight *= of_class[class as usize]);
+        }
+        if !weights.iter().sum::<f64>().is_finite() {
+            return Err(Error::Data("the weights' sum overflows; scale them down".into()));
+        }
+        let Some(first) = weights.iter().position(|&weight| weight > 0.0) else {
+            return Err(Error::Data(
+                "every weight is zero, so there are no rows to train on".into(),
+            ));
+        };
+        if let Target::Classes { names, of_row } = &self.target
+            && of_row
+                .iter()
+                .zip(&weights)
+                .all(|(&class, &weight)| class == of_row[first] || weight == 0.0)
+        {
+            let name = &names[of_row[first] as usize];
+            let rows = if names.len() > 1 { "every row that has weight" } else { "every row" };
+            return Err(Error::Data(format!(
+                "there is only one class: {rows} has the label {name}, and a classifier needs two"
+            )));
+        }
+        Ok(weights)
+    }
+}
+
+fn is_weight(weight: f64) -> bool {
+    weight.is_finite() && weight >= 0.0
+}

@@ -1,0 +1,5 @@
+//! Learners: from examples and labels to a [`Model`](crate::Model).
+
+mod calibration;
+mod checks;
+pub mod svm;

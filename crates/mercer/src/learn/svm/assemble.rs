@@ -1,0 +1,86 @@
+//! Gathering fitted decision functions into a model that holds each support vector once.
+
+use mercer_kernels::vectors::weighted_sums;
+
+use super::plan::Plan;
+use super::recentre::Recentred;
+use super::{Function, Svm};
+use crate::model::{Coefficients, Description, Output, Warning};
+use crate::{Examples, Kernel, Model, Result};
+
+pub fn model(
+    svm: &Svm,
+    kernel: Kernel,
+    (examples, recentred): (&Examples<'_>, Option<&Recentred>),
+    plan: &Plan<'_>,
+    functions: &[Function],
+    warnings: Vec<Warning>,
+) -> Result<Model> {
+    let mut is_support = vec![false; examples.len()];
+    functions
+        .iter()
+        .flat_map(|function| &function.terms)
+        .for_each(|term| is_support[term.0 as usize] = true);
+    let mut support: Vec<u32> =
+        (0..examples.len() as u32).filter(|&row| is_support[row as usize]).collect();
+    support.sort_by_key(|&row| plan.class_of(row));
+    let mut place = vec![0; examples.len()];
+    let mut support_counts = vec![0; plan.labels.class_names().len()];
+    for (at, &row) in support.iter().enumerate() {
+        place[row as usize] = at as u32;
+        if let Some(count) = support_counts.get_mut(plan.class_of(row)) {
+            *count += 1;
+        }
+    }
+    let placed = |function: &Function| {
+        function.terms.iter().map(|&(row, value)| (place[row as usize], value)).collect()
+    };
+    let coefficients = Coefficients::from_functions(functions.iter().map(placed));
+
+    let mut intercepts: Vec<f64> = functions.iter().map(|function| function.intercept).collect();
+    let mut weights = None;
+    if kernel.is_linear() {
+        let seen = recentred.map_or(examples, |recentred| &recentred.examples).vectors()?;
+        let sums = weighted_sums(seen, functions.iter().map(|function| &function.terms[..]));
+        for (function, intercept) in intercepts.iter_mut().enumerate() {
+            let centre = recentred.iter().flat_map(|recentred| &recentred.centre);
+            *intercept -=
+                centre.map(|&(column, value)| value * sums.row(function).get(column)).sum::<f64>();
+        }
+        weights = Some(sums);
+    }
+
+    let gap = functions.iter().map(|function| function.gap).fold(0.0, f64::max);
+    let output = match plan.output {
+        // The free support vectors score within the gap of zero, and are inliers.
+        Output::Inlier { .. } => {
+            Output::Inlier { precision: gap.min(svm.tolerance) + 1e-10 * intercepts[0].abs() }
+        }
+        output => output,
+    };
+    let (learner, mut parameters) = svm.formulation.describe();
+    parameters.push(("tol", svm.tolerance));
+    let stored = if kernel.is_precomputed() {
+        None
+    } else {
+        Some(examples.vectors()?.select(&support).into())
+    };
+    let description = Description {
+        classes: plan.labels.class_names().to_vec(),
+        support_counts,
+        gap,
+        iterations: functions.iter().map(|function| function.iterations).collect(),
+        warnings,
+        ..Description::new(learner, parameters, kernel, examples.width(), output)
+    };
+    let sigmoids = functions.iter().filter_map(|function| function.sigmoid).collect();
+    Model::new(crate::model::Parts {
+        description,
+        support,
+        examples: stored,
+        coefficients,
+        weights,
+        intercepts,
+        sigmoids,
+    })
+}

@@ -1,0 +1,102 @@
+//! Held-out scores for calibration.
+//!
+//! A fold is the whole problem with some rows left out, so it shares that problem's stored kernel
+//! values and starts from its solution. Rows are dealt to folds by their content. Copies of a row
+//! are then held out together, and neither the rows' order nor weights in place of copies matter.
+
+use super::formulation::{Formulation, Member};
+use crate::learn::calibration::{Observation, fit_sigmoid};
+use crate::model::Sigmoid;
+use crate::solver::dual::{Settings, Solution, Solver};
+use crate::{Examples, Result};
+
+const FOLDS: usize = 5;
+
+/// The finaliser of the SplitMix64 generator.
+fn mix(mut state: u64) -> u64 {
+    state = (state ^ (state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    state = (state ^ (state >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    state ^ (state >> 31)
+}
+
+/// A seeded hash of each row's values, or of its number if it has none.
+pub fn fingerprints(examples: &Examples<'_>, seed: u64) -> Vec<u64> {
+    let seed = mix(seed.wrapping_add(0x9E37_79B9_7F4A_7C15));
+    let fingerprint = |row: usize| {
+        let Ok(vectors) = examples.vectors() else { return mix(seed ^ row as u64) };
+        let mut sum = seed;
+        vectors.row(row).for_each_nonzero(|column, value| {
+            sum = sum.wrapping_add(mix(value.to_bits() ^ mix(seed ^ u64::from(column))));
+        });
+        mix(sum)
+    };
+    (0..examples.len()).map(fingerprint).collect()
+}
+
+pub struct Folds<'s> {
+    pub formulation: Formulation,
+    pub ceiling: f64,
+    pub settings: Settings,
+    pub whole: &'s Solution,
+}
+
+impl Folds<'_> {
+    pub fn calibrate(
+        &self,
+        solver: &mut Solver<'_>,
+        members: &[Member],
+        fingerprint: impl Fn(u32) -> u64,
+    ) -> Result<Sigmoid> {
+        let mut observations = Vec::with_capacity(members.len());
+        let mut observe = |members: &[Member], scores: Vec<f64>, solution: &Solution| {
+            let reading = self.formulation.read(solution);
+            observations.extend(members.iter().zip(scores).map(|(member, score)| Observation {
+                score: reading.scale * score + reading.intercept,
+                positive: member.target > 0.0,
+                weight: member.weight,
+            }));
+        };
+        let Some(fold_of) = deal(members, fingerprint) else {
+            // With a class this small, a fold's model would say little about the whole one.
+            let scores = members.iter().map(|member| self.whole.point.scores[member.row as usize]);
+            observe(members, scores.collect(), self.whole);
+            return Ok(fit_sigmoid(&observations));
+        };
+        let settings = Settings { certify: false, ..self.settings };
+        for fold in 0..FOLDS {
+            let (held_out, rest): (Vec<Member>, Vec<_>) =
+                members.iter().partition(|member| fold_of[member.row as usize] == fold);
+            let solution = solver.solve(
+                &self.formulation.dual(&rest, self.ceiling),
+                Some(&self.whole.point),
+                &settings,
+            )?;
+            let rows: Vec<u32> = held_out.iter().map(|member| member.row).collect();
+            observe(
+                &held_out,
+                solver.scores(&rows, &solution.point, &self.whole.point)?,
+                &solution,
+            );
+        }
+        Ok(fit_sigmoid(&observations))
+    }
+}
+
+/// Each row's fold, class by class, or `None` if a class has fewer distinct rows than there are folds.
+fn deal(members: &[Member], fingerprint: impl Fn(u32) -> u64) -> Option<Vec<usize>> {
+    let mut fold_of = vec![0; members.len()];
+    for class in members.chunk_by(|a, b| a.target == b.target) {
+        let mut rows: Vec<_> =
+            class.iter().map(|member| (fingerprint(member.row), member.row)).collect();
+        rows.sort_unstable();
+        let mut distinct = 0;
+        for copies in rows.chunk_by(|a, b| a.0 == b.0) {
+            copies.iter().for_each(|copy| fold_of[copy.1 as usize] = distinct % FOLDS);
+            distinct += 1;
+        }
+        if distinct < FOLDS {
+            return None;
+        }
+    }
+    Some(fold_of)
+}

@@ -1,0 +1,261 @@
+//! Exact kernel support vector machines.
+
+mod assemble;
+mod folds;
+mod formulation;
+mod plan;
+mod recentre;
+mod warnings;
+
+use mercer_kernels::Job;
+use mercer_kernels::defaults::settle;
+use mercer_kernels::evaluate::{bind, check_examples};
+use mercer_kernels::store::Matrix;
+
+use super::checks;
+use crate::model::Sigmoid;
+use crate::solver::dual::{Settings, Solver, Stop};
+use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
+use formulation::Formulation;
+use plan::{Plan, Problem};
+
+/// Up to this many rows, the solution is finished to nearly the precision of `f64`.
+const POLISHED_ROWS: usize = 256;
+
+/// A kernel SVM, ready to be fitted.
+///
+/// ```
+/// use mercer::{Examples, Labels, Runtime, Svm};
+///
+/// let examples = Examples::dense(vec![-2.0, -1.0, 1.0, 2.0, -3.0], 1)?;
+/// let labels = Labels::classes([-1, -1, 1, 1, 1])?;
+/// let svm = Svm::classifier(1.0).kernel("linear".parse()?);
+/// let model = svm.fit(&examples, &labels, &Runtime::default())?;
+/// assert!((model.intercepts()[0] - 1.0 / 3.0).abs() < 1e-9);
+/// # Ok::<(), mercer::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Svm {
+    formulation: Formulation,
+    kernel: Kernel,
+    tolerance: f64,
+    max_iterations: u64,
+    shrinking: bool,
+    one_against_rest: bool,
+    probabilities: bool,
+}
+
+/// One fitted decision function.
+struct Function {
+    /// (training row, coefficient)
+    terms: Vec<(u32, f64)>,
+    intercept: f64,
+    sigmoid: Option<Sigmoid>,
+    gap: f64,
+    iterations: u64,
+    stop: Stop,
+    marginless: bool,
+}
+
+impl Svm {
+    /// C-SVC. `c` is the price of a margin violation; `f64::INFINITY` asks for a hard margin.
+    pub fn classifier(c: f64) -> Self {
+        Self::new(Formulation::Classifier { c })
+    }
+
+    /// ν-SVC. `nu` bounds the share of margin violations from above, and of support vectors from below.
+    pub fn nu_classifier(nu: f64) -> Self {
+        Self::new(Formulation::NuClassifier { nu })
+    }
+
+    /// ε-SVR. An error of up to `epsilon` is free, and `c` is the price of each unit beyond.
+    pub fn regressor(c: f64, epsilon: f64) -> Self {
+        Self::new(Formulation::Regressor { c, epsilon })
+    }
+
+    /// ν-SVR, which finds the ε that leaves at most a share `nu` of the rows outside it.
+    pub fn nu_regressor(c: f64, nu: f64) -> Self {
+        Self::new(Formulation::NuRegressor { c, nu })
+    }
+
+    /// The one-class SVM, which calls at most a share `nu` of the training rows outliers.
+    pub fn one_class(nu: f64) -> Self {
+        Self::new(Formulation::OneClass { nu })
+    }
+
+    fn new(formulation: Formulation) -> Self {
+        Self {
+            formulation,
+            kernel: Kernel::default(),
+            tolerance: 1e-3,
+            max_iterations: u64::MAX,
+            shrinking: true,
+            one_against_rest: false,
+            probabilities: false,
+        }
+    }
+
+    /// The default is `rbf`, with `gamma` from the data.
+    pub fn kernel(self, kernel: Kernel) -> Self {
+        Self { kernel, ..self }
+    }
+
+    /// The optimality gap to reach. The default is 0.001.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// The most pairwise steps for each decision function. By default only a stall ends a fit early.
+    pub fn max_iterations(self, max_iterations: u64) -> Self {
+        Self { max_iterations, ..self }
+    }
+
+    /// Whether to set settled rows aside while solving. It is on by default, and affects only speed.
+    pub fn shrinking(self, shrinking: bool) -> Self {
+        Self { shrinking, ..self }
+    }
+
+    /// Whether to fit each class against all others, instead of against each other class.
+    pub fn one_against_rest(self, one_against_rest: bool) -> Self {
+        Self { one_against_rest, ..self }
+    }
+
+    /// Whether to calibrate a classifier's scores on five held-out folds, so that the model gives
+    /// probabilities and predicts the most probable class.
+    pub fn probabilities(self, probabilities: bool) -> Self {
+        Self { probabilities, ..self }
+    }
+
+    /// Checks the parameters, as [`Svm::fit`] does first.
+    pub fn check(&self) -> Result<()> {
+        self.formulation.check()?;
+        checks::positive("the tolerance", self.tolerance)
+    }
+
+    /// Trains a model. One that did not reach the tolerance says why in [`Model::warnings`].
+    pub fn fit(
+        &self,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        runtime: &Runtime,
+    ) -> Result<Model> {
+        self.check()?;
+        let plan = Plan::new(self, labels, examples.len())?;
+        check_examples(&self.kernel, examples)?;
+        let kernel = settle(&self.kernel, examples, labels.row_weights.as_deref())?;
+        let polish = plan.rows() <= POLISHED_ROWS;
+        let per_value = examples.vectors().map_or(1e3, |vectors| vectors.values_per_row() + 20.0);
+        let work = (examples.len() as f64).powi(2) * per_value / 16.0;
+
+        Job::run(runtime, work, |job| {
+            let sums_to_zero = !matches!(self.formulation, Formulation::OneClass { .. });
+            let recentred = match kernel.is_linear() && sums_to_zero {
+                true => recentre::if_far_from_origin(examples)?,
+                false => None,
+            };
+            let seen = recentred.as_ref().map_or(examples, |recentred| &recentred.examples);
+            let single = !polish && !self.formulation.is_hard_margin();
+            let evaluator = bind(&kernel, seen, single, job)?;
+            let matrix =
+                Matrix::new(&*evaluator, seen, &plan.groups, (kernel.is_linear(), single), job);
+            let fingerprints = if self.probabilities {
+                folds::fingerprints(examples, job.seed())
+            } else {
+                Vec::new()
+            };
+
+            job.progress().problems = plan.problems.len();
+            let mut order: Vec<usize> = (0..plan.problems.len()).collect();
+            order.sort_by_key(|&number| std::cmp::Reverse(plan.size(&plan.problems[number])));
+            let mut functions = job.map_in_turn(&order, |&number| {
+                let function =
+                    self.solve(&matrix, &plan, &plan.problems[number], polish, &fingerprints)?;
+                job.progress().solved += 1;
+                Ok((number, function))
+            })?;
+            functions.sort_by_key(|entry| entry.0);
+            let functions: Vec<_> = functions.into_iter().map(|entry| entry.1).collect();
+
+            let warnings = warnings::collect(self, &kernel, &matrix, &plan, &functions)?;
+            assemble::model(
+                self,
+                kernel.clone(),
+                (examples, recentred.as_ref()),
+                &plan,
+                &functions,
+                warnings,
+            )
+        })
+    }
+
+    fn solve(
+        &self,
+        matrix: &Matrix<'_>,
+        plan: &Plan<'_>,
+        problem: &Problem,
+        polish: bool,
+        fingerprints: &[u64],
+    ) -> Result<Function> {
+        let (rows, members) = plan.members(problem);
+        if let Some(intercept) = plan.foregone(&members) {
+            // Far enough out that a class without rows has no probability.
+            let sigmoid = self
+                .probabilities
+                .then_some(Sigmoid { slope: 0.0, offset: intercept * Sigmoid::CERTAIN });
+            let (terms, stop) = (Vec::new(), Stop::Converged);
+            return Ok(Function {
+                terms,
+                intercept,
+                sigmoid,
+                gap: 0.0,
+                iterations: 0,
+                stop,
+                marginless: false,
+            });
+        }
+        // Beyond this, rounding in f64 moves the scores by more than any useful tolerance.
+        let resolvable = 1e12 / matrix.profile().magnitude.max(1e-100);
+        let hard = self.formulation.is_hard_margin();
+        let ceiling = if hard { 100.0 * resolvable } else { 1e150 };
+        let settings = Settings {
+            tolerance: self.tolerance,
+            polish,
+            certify: true,
+            shrinking: self.shrinking,
+            max_iterations: self.max_iterations,
+            objective_limit: if hard { resolvable } else { f64::INFINITY },
+        };
+        let mut solver = Solver::new(matrix, &problem.groups);
+        let solution = solver.solve(&self.formulation.dual(&members, ceiling), None, &settings)?;
+        // A gap under 2 means that every row is on its own side.
+        let stuck = matches!(solution.stop, Stop::Stalled | Stop::Rounding) && solution.gap >= 2.0;
+        if hard && (solution.stop == Stop::Unbounded || stuck) {
+            return Err(Error::Inseparable(plan.describe(problem)));
+        }
+        let reading = self.formulation.read(&solution);
+        let sigmoid = self.probabilities.then(|| {
+            let fingerprint = |row: u32| fingerprints[rows[row as usize] as usize];
+            let folds =
+                folds::Folds { formulation: self.formulation, ceiling, settings, whole: &solution };
+            folds.calibrate(&mut solver, &members, fingerprint)
+        });
+        let coefficients = solution.point.coefficients.iter().map(|value| value * reading.scale);
+        let terms: Vec<_> =
+            rows.iter().copied().zip(coefficients).filter(|term| term.1 != 0.0).collect();
+        if !(reading.intercept.is_finite()
+            && solution.gap.is_finite()
+            && terms.iter().all(|term| term.1.is_finite()))
+        {
+            return Err(Error::Overflow);
+        }
+        Ok(Function {
+            terms,
+            intercept: reading.intercept,
+            sigmoid: sigmoid.transpose()?,
+            gap: solution.gap,
+            iterations: solution.iterations,
+            stop: solution.stop,
+            marginless: reading.marginless,
+        })
+    }
+}

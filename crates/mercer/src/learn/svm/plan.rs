@@ -1,0 +1,152 @@
+//! The problems that a fit consists of: one, one for each pair of classes, or one for each class.
+
+use super::Svm;
+use super::formulation::{Formulation, Member};
+use crate::labels::Target;
+use crate::model::{Output, class_pairs};
+use crate::{Error, Labels, Result};
+
+pub struct Plan<'l> {
+    pub labels: &'l Labels,
+    pub weights: Vec<f64>,
+    /// The rows that have weight: by class if they are fitted in pairs, and else all together.
+    pub groups: Vec<Vec<u32>>,
+    pub problems: Vec<Problem>,
+    pub output: Output,
+}
+
+pub struct Problem {
+    pub groups: Vec<usize>,
+    /// The class with positive scores.
+    positive: Option<u32>,
+}
+
+impl<'l> Plan<'l> {
+    pub fn new(svm: &Svm, labels: &'l Labels, rows: usize) -> Result<Self> {
+        use Formulation::*;
+        let output = match (svm.formulation, &labels.target) {
+            (Classifier { .. } | NuClassifier { .. }, Target::Classes { names, .. }) => {
+                if svm.one_against_rest && names.len() > 2 {
+                    Output::OneAgainstRest
+                } else {
+                    Output::OneAgainstOne
+                }
+            }
+            (Classifier { .. } | NuClassifier { .. }, _) => {
+                return Err(Error::Data("a classifier needs class labels".into()));
+            }
+            _ if svm.probabilities => {
+                return Err(Error::Data("only a classifier gives probabilities".into()));
+            }
+            (Regressor { .. } | NuRegressor { .. }, Target::Values(_)) => Output::Value,
+            (Regressor { .. } | NuRegressor { .. }, _) => {
+                return Err(Error::Data("a regressor needs numeric labels".into()));
+            }
+            (OneClass { .. }, Target::None(_)) => Output::Inlier { precision: 0.0 },
+            (OneClass { .. }, _) => {
+                return Err(Error::Data("a one-class SVM takes no labels".into()));
+            }
+        };
+        let weights = labels.weights(rows)?;
+        let present = (0..rows as u32).filter(|&row| weights[row as usize] > 0.0);
+        let classes = labels.class_names().len();
+        let (groups, problems) = match (&output, &labels.target) {
+            (Output::OneAgainstOne, Target::Classes { of_row, .. }) => {
+                let mut groups = vec![Vec::new(); classes];
+                present.for_each(|row| groups[of_row[row as usize] as usize].push(row));
+                let pair = |(a, b)| Problem { groups: vec![a, b], positive: Some(b as u32) };
+                (groups, class_pairs(classes).map(pair).collect())
+            }
+            (Output::OneAgainstRest, _) => {
+                let against_rest = |class| Problem { groups: vec![0], positive: Some(class) };
+                (vec![present.collect()], (0..classes as u32).map(against_rest).collect())
+            }
+            _ => (vec![present.collect()], vec![Problem { groups: vec![0], positive: None }]),
+        };
+        let plan = Self { labels, weights, groups, problems, output };
+        if let NuClassifier { nu } = svm.formulation {
+            plan.check_feasible(nu)?;
+        }
+        Ok(plan)
+    }
+
+    /// Each class must be able to carry half of ν × the total weight.
+    fn check_feasible(&self, nu: f64) -> Result<()> {
+        let mut totals = vec![0.0; self.labels.class_names().len()];
+        (0..self.weights.len())
+            .for_each(|row| totals[self.class_of(row as u32)] += self.weights[row]);
+        let all: f64 = totals.iter().sum();
+        let largest_nu = |problem: &Problem| {
+            let positive = totals[problem.positive.unwrap_or(0) as usize];
+            let negative =
+                if let [other, _] = problem.groups[..] { totals[other] } else { all - positive };
+            let smaller = positive.min(negative);
+            if smaller > 0.0 { 2.0 * smaller / (positive + negative) } else { 1.0 }
+        };
+        match self.problems.iter().min_by(|a, b| largest_nu(a).total_cmp(&largest_nu(b))) {
+            Some(problem) if nu > largest_nu(problem) * (1.0 + 1e-12) => Err(Error::Data(format!(
+                "nu = {nu} is infeasible: {} are too unequal in size; use a nu of at most {}, or balanced class weights",
+                self.describe(problem),
+                (largest_nu(problem) * 1e6).floor() / 1e6,
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// A row's class; 0 if there are no classes.
+    pub fn class_of(&self, row: u32) -> usize {
+        match &self.labels.target {
+            Target::Classes { of_row, .. } => of_row[row as usize] as usize,
+            _ => 0,
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.groups.iter().map(Vec::len).sum()
+    }
+
+    pub fn size(&self, problem: &Problem) -> usize {
+        problem.groups.iter().map(|&group| self.groups[group].len()).sum()
+    }
+
+    /// The training row of each row of a problem's submatrix, and its members, negatives first.
+    pub fn members(&self, problem: &Problem) -> (Vec<u32>, Vec<Member>) {
+        let rows: Vec<u32> =
+            problem.groups.iter().flat_map(|&group| &self.groups[group]).copied().collect();
+        let target = |row: usize| match &self.labels.target {
+            Target::Classes { of_row, .. } if Some(of_row[row]) != problem.positive => -1.0,
+            Target::Values(values) => values[row],
+            _ => 1.0,
+        };
+        let member = |(at, &row): (u32, &u32)| Member {
+            row: at,
+            target: target(row as usize),
+            weight: self.weights[row as usize],
+        };
+        let mut members: Vec<Member> = (0..).zip(&rows).map(member).collect();
+        if problem.positive.is_some() {
+            members.sort_by_key(|member| member.target > 0.0);
+        }
+        (rows, members)
+    }
+
+    /// The constant score of a problem in which a class has no rows.
+    pub fn foregone(&self, members: &[Member]) -> Option<f64> {
+        match members {
+            [] => Some(-1.0),
+            [first, ..] if !self.labels.class_names().is_empty() => {
+                members.iter().all(|member| member.target == first.target).then_some(first.target)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn describe(&self, problem: &Problem) -> String {
+        let names = self.labels.class_names();
+        match (&problem.groups[..], problem.positive) {
+            (&[a, b], _) => format!("the classes {} and {}", names[a], names[b]),
+            (_, Some(class)) => format!("the class {} and the rest", names[class as usize]),
+            _ => "the rows".into(),
+        }
+    }
+}

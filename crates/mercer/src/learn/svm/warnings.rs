@@ -1,0 +1,100 @@
+//! Telling the user why a fit may not be the optimum.
+
+use mercer_kernels::store::Matrix;
+
+use super::plan::Plan;
+use super::{Function, Svm};
+use crate::model::{Warning, WarningKind};
+use crate::solver::dual::Stop;
+use crate::{Kernel, Result};
+
+/// Rows sampled to look for negative curvature in a matrix of unknown kind.
+const SAMPLE: usize = 128;
+
+pub fn collect(
+    svm: &Svm,
+    kernel: &Kernel,
+    matrix: &Matrix<'_>,
+    plan: &Plan<'_>,
+    functions: &[Function],
+) -> Result<Vec<Warning>> {
+    let mut warnings = Vec::new();
+    let unfinished = functions
+        .iter()
+        .zip(&plan.problems)
+        .filter(|(function, _)| function.stop != Stop::Converged);
+    if let Some((worst, problem)) = unfinished.max_by(|a, b| a.0.gap.total_cmp(&b.0.gap)) {
+        let magnitude = matrix.profile().magnitude;
+        let cause = match worst.stop {
+            Stop::TimeLimit => "the time limit was reached".into(),
+            Stop::IterationLimit => format!("the limit of {} iterations was reached", svm.max_iterations),
+            _ if magnitude > 1e4 => format!(
+                "kernel values of up to {magnitude:.0e} make the problem too ill-conditioned; scale the features, or lower gamma, the degree or C"
+            ),
+            Stop::Rounding => "rounding in double precision hides any further gain; raise the tolerance, lower C, or scale the labels".into(),
+            _ => "progress stalled, as it does when C is very large for overlapping or near-duplicate rows; lower C or scale the features".into(),
+        };
+        let place = if functions.len() > 1 {
+            format!(" for {}", plan.describe(problem))
+        } else {
+            String::new()
+        };
+        let message = format!(
+            "the fit did not converge: its optimality gap{place} is {:.3e}, above the tolerance of {:e}, because {cause}",
+            worst.gap, svm.tolerance,
+        );
+        warnings.push(Warning { kind: WarningKind::NotConverged, message });
+    }
+    if let Some((_, problem)) = functions
+        .iter()
+        .zip(&plan.problems)
+        .find(|(function, _)| function.marginless && function.stop == Stop::Converged)
+    {
+        let message = format!(
+            "at this nu, the margin between {} is no larger than the optimality gap, so the scores are unreliable; the classes overlap more than nu allows, so raise nu, or lower the tolerance",
+            plan.describe(problem),
+        );
+        warnings.push(Warning { kind: WarningKind::NotConverged, message });
+    }
+    let indefinite = match kernel.is_precomputed() {
+        true => {
+            shows_negative_curvature(matrix, plan)?.then_some("the similarity matrix is not".into())
+        }
+        false => (!kernel.is_psd()).then(|| format!("the kernel {kernel} need not be")),
+    };
+    if let Some(subject) = indefinite {
+        let message = format!(
+            "{subject} positive semi-definite, so the solution is a stationary point and perhaps not the optimum"
+        );
+        warnings.push(Warning { kind: WarningKind::Indefinite, message });
+    }
+    Ok(warnings)
+}
+
+/// Tries a Cholesky factorisation of a sample of the matrix, on the directions that sum to zero.
+fn shows_negative_curvature(matrix: &Matrix<'_>, plan: &Plan<'_>) -> Result<bool> {
+    let rows: Vec<u32> = plan.groups.concat();
+    let len = rows.len().min(SAMPLE);
+    let sample: Vec<u32> = (0..len).map(|at| rows[at * rows.len() / len]).collect();
+    let block = matrix.block(&sample)?;
+    // Enough to excuse a matrix that was computed in single precision.
+    let ridge =
+        1e-6 * len as f64 * block.iter().fold(f64::MIN_POSITIVE, |a, value| value.abs().max(a));
+    let about_first =
+        |i: usize, j: usize| block[i * len + j] - block[i * len] - block[j] + block[0];
+    let mut factor: Vec<Vec<f64>> = Vec::new();
+    for i in 1..len {
+        let mut row: Vec<f64> = Vec::new();
+        for (j, earlier) in (1..).zip(&factor) {
+            let known: f64 = row.iter().zip(earlier).map(|(a, b)| a * b).sum();
+            row.push((about_first(i, j) - known) / earlier[j - 1]);
+        }
+        let pivot = about_first(i, i) + ridge - row.iter().map(|value| value * value).sum::<f64>();
+        if pivot <= 0.0 {
+            return Ok(true);
+        }
+        row.push(pivot.sqrt());
+        factor.push(row);
+    }
+    Ok(false)
+}

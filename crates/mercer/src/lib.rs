@@ -1,0 +1,49 @@
+//! Fast, exact learning from kernels and similarity functions.
+//!
+//! Describe the rows as [`Examples`] and [`Labels`], fit a learner such as [`Svm`] within a
+//! [`Runtime`], and use or save the [`Model`].
+//!
+//! ```
+//! use mercer::{Examples, Labels, Runtime, Svm};
+//!
+//! let corners = Examples::dense(vec![0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0, 0.0], 2)?;
+//! let labels = Labels::classes(["same", "same", "different", "different"])?;
+//! let runtime = Runtime::default();
+//! let model = Svm::classifier(10.0).kernel("rbf(gamma=2)".parse()?).fit(&corners, &labels, &runtime)?;
+//!
+//! let class = model.classify(&Examples::dense(vec![0.9, 0.1], 2)?, &runtime)?[0];
+//! assert_eq!(model.classes()[class as usize].to_string(), "different");
+//! # Ok::<(), mercer::Error>(())
+//! ```
+//!
+//! Values of your own type need only a [`Similarity`]:
+//!
+//! ```
+//! use mercer::{Examples, Labels, Runtime, Svm};
+//!
+//! let shared_letters = |a: &&str, b: &&str| ('a'..='z').filter(|&c| a.contains(c) && b.contains(c)).count() as f64;
+//! let words = ["banana", "cabana", "pippin", "tiptop"];
+//! let labels = Labels::classes([0, 0, 1, 1])?;
+//! let runtime = Runtime::default();
+//! let svm = Svm::classifier(1.0).kernel("precomputed".parse()?);
+//! let model = svm.fit(&Examples::compared(&shared_letters, &words, &words), &labels, &runtime)?;
+//!
+//! let new = Examples::compared(&shared_letters, &["pivot", "canal"], &words);
+//! assert_eq!(model.classify(&new, &runtime)?, [1, 0]);
+//! # Ok::<(), mercer::Error>(())
+//! ```
+
+mod labels;
+mod learn;
+mod model;
+mod solver;
+
+pub use labels::{Class, Labels};
+pub use learn::svm::Svm;
+pub use mercer_kernels::defaults::default_gamma;
+pub use mercer_kernels::expression::ExpressionError;
+pub use mercer_kernels::{
+    Error, Examples, Kernel, Progress, Result, Runtime, Similarity, SimilarityError, gram,
+    simd_level,
+};
+pub use model::{Model, Task, Warning, WarningKind};

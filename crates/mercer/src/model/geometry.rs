@@ -1,0 +1,58 @@
+//! A model's separating hyperplanes: their normals, and their margins.
+
+use mercer_kernels::Job;
+use mercer_kernels::evaluate::bind;
+use mercer_kernels::targets::Targets;
+
+use super::Model;
+use crate::{Error, Result, Runtime};
+
+impl Model {
+    /// For the linear kernel, the non-zero (feature, weight) entries of a decision function's w.
+    pub fn weights(&self, function: usize) -> Option<Vec<(u32, f64)>> {
+        let weights = self.parts.weights.as_ref().filter(|weights| function < weights.len())?;
+        let mut entries = Vec::new();
+        weights.row(function).for_each_nonzero(|column, value| entries.push((column, value)));
+        Some(entries)
+    }
+
+    /// Each decision function's geometric margin: 1 ÷ ‖w‖, the distance in the kernel's feature space
+    /// from where the function is 0 to where it is 1. It is `None` where ‖w‖² is not positive.
+    ///
+    /// This takes a kernel value for each pair of a function's support vectors.
+    pub fn margins(&self, runtime: &Runtime) -> Result<Vec<Option<f64>>> {
+        let margin =
+            |squared: f64| (squared > 0.0 && squared.is_finite()).then(|| squared.sqrt().recip());
+        if let Some(weights) = &self.parts.weights {
+            return Ok((0..weights.len())
+                .map(|function| margin(weights.row(function).sum_nonzero(|w| w * w)))
+                .collect());
+        }
+        let Some(examples) = self.support_vectors() else {
+            return Err(Error::Data(
+                "a model with a precomputed kernel does not hold the values that its margin needs"
+                    .into(),
+            ));
+        };
+        let work =
+            (examples.len() as f64).powi(2) * (examples.vectors()?.values_per_row() + 20.0) / 8.0;
+        Job::run(runtime, work, |job| {
+            let evaluator = bind(self.kernel(), examples, false, job)?;
+            let functions: Vec<usize> = (0..self.intercepts().len()).collect();
+            job.map_in_turn(&functions, |&function| {
+                let (places, coefficients): (Vec<u32>, Vec<f64>) =
+                    self.coefficients(function).unzip();
+                let targets = Targets::<f64>::pack(&*evaluator, examples, &places, job)?;
+                let mut scores = vec![0.0; targets.lanes()];
+                targets.accumulate(&places, &coefficients, &mut scores, job)?;
+                Ok(margin(
+                    coefficients
+                        .iter()
+                        .zip(scores)
+                        .map(|(coefficient, score)| coefficient * score)
+                        .sum(),
+                ))
+            })
+        })
+    }
+}

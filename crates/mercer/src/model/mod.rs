@@ -1,0 +1,160 @@
+//! Fitted models: what they hold, how they predict, and their file.
+
+mod coefficients;
+mod decide;
+mod description;
+mod file;
+mod geometry;
+mod parts;
+mod predict;
+mod probability;
+
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use coefficients::Coefficients;
+pub(crate) use description::{Description, Output, class_pairs};
+pub use description::{Task, Warning, WarningKind};
+pub(crate) use parts::Parts;
+pub(crate) use probability::Sigmoid;
+
+use crate::{Class, Examples, Kernel, Result};
+
+/// A fitted model of any learner. Cloning is cheap.
+///
+/// A model is a list of *decision functions*, each Σ coefficient × K(support vector, x) + intercept.
+/// Regression, novelty detection and two classes have one, which is positive for the second class.
+/// More classes have one for each class against the rest, or one for each pair in the order (0, 1),
+/// (0, 2), …, (1, 2), …, which is positive for the later class.
+#[derive(Clone)]
+pub struct Model {
+    parts: Arc<Parts>,
+    prepared: Arc<OnceLock<predict::Prepared>>,
+    annotations: std::collections::BTreeMap<String, String>,
+}
+
+impl Model {
+    pub(crate) fn new(parts: Parts) -> Result<Self> {
+        parts.check()?;
+        Ok(Self {
+            parts: Arc::new(parts),
+            prepared: Arc::default(),
+            annotations: Default::default(),
+        })
+    }
+
+    /// The learner's name, as the command line's `--learner` spells it.
+    pub fn learner(&self) -> &str {
+        &self.parts.description.learner
+    }
+
+    /// The learner's numeric parameters, such as `C`, by name.
+    pub fn parameters(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.parts.description.parameters.iter().map(|(name, value)| (&**name, value.0))
+    }
+
+    /// The kernel, with every parameter filled in.
+    pub fn kernel(&self) -> &Kernel {
+        &self.parts.description.kernel
+    }
+
+    pub fn task(&self) -> Task {
+        match self.parts.description.output {
+            Output::OneAgainstOne | Output::OneAgainstRest => Task::Classification,
+            Output::Value => Task::Regression,
+            Output::Inlier { .. } => Task::Novelty,
+        }
+    }
+
+    /// Whether there is a decision function for each class, rather than for each pair.
+    pub fn is_one_against_rest(&self) -> bool {
+        self.parts.description.output == Output::OneAgainstRest
+    }
+
+    /// The classes in order; none unless the task is classification.
+    pub fn classes(&self) -> &[Class] {
+        &self.parts.description.classes
+    }
+
+    /// The number of features in training; for `precomputed`, the number of training rows.
+    pub fn width(&self) -> usize {
+        self.parts.description.width
+    }
+
+    /// The training row of each support vector, class by class.
+    pub fn support(&self) -> &[u32] {
+        &self.parts.support
+    }
+
+    /// How many of the support vectors each class has.
+    pub fn support_counts(&self) -> &[usize] {
+        &self.parts.description.support_counts
+    }
+
+    /// The support vectors themselves, unless the model needs none to predict.
+    pub fn support_vectors(&self) -> Option<&Examples<'static>> {
+        self.parts.examples.as_ref()
+    }
+
+    /// One decision function's (place in [`Model::support`], coefficient) terms. A coefficient is
+    /// the multiplier α, negated for the negative class.
+    ///
+    /// # Panics
+    /// If there is no such function.
+    pub fn coefficients(&self, function: usize) -> impl Iterator<Item = (u32, f64)> {
+        self.parts.coefficients.function(function)
+    }
+
+    /// Each decision function's intercept, or bias.
+    pub fn intercepts(&self) -> &[f64] {
+        &self.parts.intercepts
+    }
+
+    /// Each decision function's (slope, offset), if the model gives probabilities: that of its
+    /// positive class is 1 / (1 + exp(−slope × value − offset)).
+    pub fn calibration(&self) -> Option<Vec<(f64, f64)>> {
+        let sigmoids = self.parts.sigmoids.iter().map(|sigmoid| (sigmoid.slope, sigmoid.offset));
+        (!self.parts.sigmoids.is_empty()).then(|| sigmoids.collect())
+    }
+
+    /// The largest optimality gap of any decision function, in double precision.
+    pub fn gap(&self) -> f64 {
+        self.parts.description.gap
+    }
+
+    /// Whether the fit reached its tolerance.
+    pub fn converged(&self) -> bool {
+        self.warnings().iter().all(|warning| warning.kind != WarningKind::NotConverged)
+    }
+
+    /// The solver's steps for each decision function.
+    pub fn iterations(&self) -> &[u64] {
+        &self.parts.description.iterations
+    }
+
+    /// What the user should know about the fit.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.parts.description.warnings
+    }
+
+    /// Text that was attached under `key`.
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations.get(key).map(String::as_str)
+    }
+
+    /// Attaches text that is saved with the model, and has no effect on it.
+    pub fn annotate(&mut self, key: impl Into<String>, text: impl Into<String>) {
+        self.annotations.insert(key.into(), text.into());
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            formatter,
+            "Model({}, {}, {} support vectors)",
+            self.learner(),
+            self.kernel(),
+            self.support().len()
+        )
+    }
+}

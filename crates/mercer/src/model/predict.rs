@@ -1,0 +1,272 @@
+//! Evaluating a model's decision functions on new rows.
+//!
+//! Every number that a model returns is computed in `f64`. Only when the answer is a class are the
+//! rows first tried in `f32`; those whose class its rounding could change are then done again. So a
+//! row's result never depends on the rows around it.
+
+use mercer_kernels::combination::Combination;
+use mercer_kernels::evaluate::{Evaluator, Lookup, Precision, bind, check_examples};
+use mercer_kernels::vectors::Vectors;
+use mercer_kernels::{Job, check_width};
+
+use super::decide::{self, Values};
+use super::{Model, Output, Task, probability};
+use crate::{Error, Examples, Result, Runtime};
+
+/// What prediction keeps from call to call.
+pub struct Prepared {
+    evaluator: Option<Box<dyn Evaluator>>,
+    combination: Combination,
+    /// How far each function's value may be out in `f32`, if that is worth trying.
+    single_errors: Option<Vec<f64>>,
+}
+
+/// Turns the values of some rows into as many results, or a fixed number for each.
+type Finish<'f, R> = &'f (dyn Fn(&Values<'_>, &mut [R]) + Sync);
+
+impl Model {
+    /// Each row's class, as its place in [`Model::classes`]: the most probable if the model gives
+    /// probabilities, and otherwise as [`Model::vote`].
+    pub fn classify(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<u32>> {
+        if self.parts.sigmoids.is_empty() {
+            return self.vote(examples, runtime);
+        }
+        let probabilities = self.probabilities(examples, runtime)?;
+        Ok(probabilities
+            .chunks(self.classes().len())
+            .map(|row| decide::first_largest(row.iter().copied()) as u32)
+            .collect())
+    }
+
+    /// Each row's class by the decision functions alone: the one that wins most pairs, or has the
+    /// highest value against the rest. A tie goes to the earlier class.
+    pub fn vote(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<u32>> {
+        if self.task() != Task::Classification {
+            return Err(Error::Data(format!(
+                "the {} model predicts values, not classes",
+                self.learner()
+            )));
+        }
+        let description = &self.parts.description;
+        self.run(examples, runtime, |job| {
+            let mut rows: Vec<u32> = (0..examples.len() as u32).collect();
+            let mut classes = vec![None; rows.len()];
+            if let Some(errors) =
+                self.prepared(job)?.and_then(|prepared| prepared.single_errors.as_ref())
+            {
+                let finish = |values: &Values<'_>, out: &mut [_]| {
+                    decide::classes(description, values, Some(errors), out)
+                };
+                classes = self.evaluate::<f32, _>(examples, &rows, 1, job, &finish)?;
+                rows.retain(|&row| classes[row as usize].is_none());
+            }
+            let finish = |values: &Values<'_>, out: &mut [_]| {
+                decide::classes(description, values, None, out)
+            };
+            for (&row, class) in
+                rows.iter().zip(self.evaluate::<f64, _>(examples, &rows, 1, job, &finish)?)
+            {
+                classes[row as usize] = class;
+            }
+            classes.into_iter().map(|class| class.ok_or(Error::Overflow)).collect()
+        })
+    }
+
+    /// Each row's predicted value: a regression's estimate, or 1 for an inlier and −1 for an outlier.
+    pub fn predict_values(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
+        if self.task() == Task::Classification {
+            return Err(Error::Data(format!(
+                "the {} model predicts classes, not values",
+                self.learner()
+            )));
+        }
+        let mut values = self.decision_values(examples, runtime)?;
+        if self.task() == Task::Novelty {
+            values.iter_mut().for_each(|value| *value = if *value >= 0.0 { 1.0 } else { -1.0 });
+        }
+        Ok(values)
+    }
+
+    /// The value of every decision function, row by row.
+    pub fn decision_values(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
+        let functions = self.intercepts().len();
+        let zero_within = match self.parts.description.output {
+            Output::Inlier { precision } => precision,
+            _ => 0.0,
+        };
+        self.numbers(examples, runtime, functions, &|values, out| {
+            for (row, out) in out.chunks_mut(functions).enumerate() {
+                let snapped = values
+                    .of_row(row)
+                    .map(|value| if value.abs() <= zero_within { 0.0 } else { value });
+                out.iter_mut().zip(snapped).for_each(|(out, value)| *out = value);
+            }
+        })
+    }
+
+    /// With more than two classes, a score for each class, row by row; otherwise the one decision
+    /// value. Between pairs, a class scores its votes, plus under a third for their strength.
+    pub fn scores(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
+        let classes = self.classes().len();
+        if classes <= 2 || self.is_one_against_rest() {
+            return self.decision_values(examples, runtime);
+        }
+        self.numbers(examples, runtime, classes, &|values, out| {
+            out.chunks_mut(classes)
+                .enumerate()
+                .for_each(|(row, out)| decide::class_scores(values.of_row(row), out));
+        })
+    }
+
+    /// The probability of each class, row by row.
+    pub fn probabilities(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
+        let (sigmoids, classes) = (&self.parts.sigmoids, self.classes().len());
+        if sigmoids.is_empty() {
+            return Err(Error::Data("the model was not trained to give probabilities".into()));
+        }
+        let finish = |values: &Values<'_>, out: &mut [f64]| {
+            let mut coupling =
+                probability::Coupling::new(sigmoids, classes, self.is_one_against_rest());
+            out.chunks_mut(classes)
+                .enumerate()
+                .for_each(|(row, out)| coupling.probabilities(values.of_row(row), out));
+        };
+        self.numbers(examples, runtime, classes, &finish)
+    }
+
+    fn numbers(
+        &self,
+        examples: &Examples<'_>,
+        runtime: &Runtime,
+        per_row: usize,
+        finish: Finish<'_, f64>,
+    ) -> Result<Vec<f64>> {
+        let rows: Vec<u32> = (0..examples.len() as u32).collect();
+        self.run(examples, runtime, |job| {
+            self.evaluate::<f64, _>(examples, &rows, per_row, job, finish)
+        })
+    }
+
+    fn run<R: Send>(
+        &self,
+        examples: &Examples<'_>,
+        runtime: &Runtime,
+        task: impl FnOnce(&Job<'_>) -> Result<R> + Send,
+    ) -> Result<R> {
+        if self.kernel().is_precomputed() && examples.width() != self.width() {
+            return Err(Error::Data(format!(
+                "a precomputed kernel needs a column for each of the {} training rows, but the matrix has {}",
+                self.width(),
+                examples.width(),
+            )));
+        }
+        check_width(examples, self.width())?;
+        check_examples(self.kernel(), examples)?;
+        let sources = if self.parts.weights.is_some() {
+            8 * self.intercepts().len()
+        } else {
+            self.support().len()
+        };
+        let per_value = match examples.vectors() {
+            Ok(vectors) if !self.kernel().is_precomputed() => vectors.values_per_row() + 20.0,
+            _ => 100.0,
+        };
+        Job::run(runtime, examples.len() as f64 * sources as f64 * per_value / 16.0, task)
+    }
+
+    /// `None` for a linear model, which needs no preparation.
+    fn prepared(&self, job: &Job<'_>) -> Result<Option<&Prepared>> {
+        if self.parts.weights.is_some() {
+            return Ok(None);
+        } else if let Some(prepared) = self.prepared.get() {
+            return Ok(Some(prepared));
+        }
+        let single = self.task() == Task::Classification;
+        let evaluator = self
+            .support_vectors()
+            .map(|examples| bind(self.kernel(), examples, single, job))
+            .transpose()?;
+        let profile = evaluator.as_ref().map(|evaluator| evaluator.profile());
+        let run_len = profile.map_or(Lookup::RUN_LEN, |profile| profile.run_len);
+        let combination =
+            Combination::new(self.parts.coefficients.functions(), self.support().len(), run_len);
+        let screens = profile
+            .filter(|profile| single && profile.suits_single() && profile.holds_for_any_target);
+        let single_errors = screens.map(|profile| {
+            // Every term at its worst, with the rounding of the short sums.
+            let per_unit = 2.0 * profile.error + 4.0 * f64::from(f32::EPSILON) * profile.magnitude;
+            let sizes = self
+                .parts
+                .coefficients
+                .functions()
+                .map(|terms| terms.map(|term| term.1.abs()).sum::<f64>());
+            sizes.map(|size| per_unit * size + 1e-30).collect::<Vec<_>>()
+        });
+        let single_errors =
+            single_errors.filter(|errors| errors.iter().sum::<f64>() < 0.5 * errors.len() as f64);
+        Ok(Some(self.prepared.get_or_init(|| Prepared { evaluator, combination, single_errors })))
+    }
+
+    fn evaluate<T: Precision, R: Clone + Default + Send>(
+        &self,
+        examples: &Examples<'_>,
+        rows: &[u32],
+        per_row: usize,
+        job: &Job<'_>,
+        finish: Finish<'_, R>,
+    ) -> Result<Vec<R>> {
+        let checked = |sums: &[f64], lanes: usize, out: &mut [R]| {
+            let values =
+                Values { sums, lanes, rows: out.len() / per_row, intercepts: self.intercepts() };
+            if !T::SINGLE && !values.are_finite() {
+                return Err(Error::Overflow);
+            }
+            finish(&values, out);
+            Ok(())
+        };
+        let Some(prepared) = self.prepared(job)? else {
+            let weights = self.parts.weights.as_ref().expect("only linear models are unprepared");
+            return inner_products(weights, examples.vectors()?, rows, per_row, job, checked);
+        };
+        let lookup;
+        let evaluator = match &prepared.evaluator {
+            Some(evaluator) => &**evaluator,
+            None => {
+                lookup = Lookup::new(self.support().to_vec(), examples);
+                &lookup
+            }
+        };
+        prepared.combination.apply::<T, R>(evaluator, (examples, rows), per_row, job, checked)
+    }
+}
+
+/// A linear model's sums, handed to `finish` as [`Combination::apply`] does.
+fn inner_products<R: Clone + Default + Send>(
+    weights: &Vectors<'_>,
+    vectors: &Vectors<'_>,
+    rows: &[u32],
+    per_row: usize,
+    job: &Job<'_>,
+    finish: impl Fn(&[f64], usize, &mut [R]) -> Result<()> + Sync,
+) -> Result<Vec<R>> {
+    let lanes = ((1 << 16) / weights.len()).clamp(1, 64);
+    let batch = lanes
+        * job.batch(
+            rows.len().div_ceil(lanes),
+            (lanes * weights.len()) as f64 * (vectors.values_per_row() + 8.0),
+        );
+    let mut results = vec![R::default(); rows.len() * per_row];
+    job.map(rows.chunks(batch).zip(results.chunks_mut(batch * per_row)), |(rows, results)| {
+        let mut sums = Vec::new();
+        rows.chunks(lanes).zip(results.chunks_mut(lanes * per_row)).try_for_each(
+            |(rows, results)| {
+                sums.clear();
+                for function in (0..weights.len()).map(|function| weights.row(function)) {
+                    sums.extend(rows.iter().map(|&row| vectors.row(row as usize).inner(function)));
+                }
+                finish(&sums, rows.len(), results)
+            },
+        )
+    })?;
+    Ok(results)
+}

@@ -1,0 +1,169 @@
+//! A Newton step on the free variables, which ends the zigzag of pairwise steps on an
+//! ill-conditioned kernel.
+//!
+//! With K + ridge = LLᵀ, the step is L⁻ᵀ applied to L⁻¹ × slopes, once that is projected away from
+//! L⁻¹ × each constraint. A variable that reaches a bound on the way becomes one more constraint, so
+//! one factorisation serves the whole path. The ridge is of the size of K's rounding; along a
+//! direction that K does not see, it makes the step long enough to reach a bound.
+
+use mercer_kernels::vectors::sum_pairs;
+use mercer_simd::Level;
+
+/// The problem in the free variables alone.
+pub struct Face {
+    /// Row-major and square.
+    pub kernel: Vec<f64>,
+    pub slopes: Vec<f64>,
+    pub values: Vec<f64>,
+    pub lower: Vec<f64>,
+    pub upper: Vec<f64>,
+    pub second_side: usize,
+    /// The relative precision of the kernel's values.
+    pub rounding: f64,
+}
+
+#[inline(always)]
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    sum_pairs(a, b, |a, b| a * b)
+}
+
+#[inline(always)]
+fn add_scaled(totals: &mut [f64], factor: f64, values: &[f64]) {
+    totals.iter_mut().zip(values).for_each(|(total, value)| *total += factor * value);
+}
+
+/// The Cholesky factor among the variables whose pivots are positive. The others stay where they are.
+struct Factor {
+    members: Vec<usize>,
+    rows: Vec<Vec<f64>>,
+}
+
+impl Factor {
+    #[inline(always)]
+    fn new(face: &Face) -> Self {
+        let len = face.values.len();
+        let share = 8.0 * face.rounding * (len as f64).sqrt();
+        let mut factor = Self { members: Vec::new(), rows: Vec::new() };
+        for (variable, kernel) in face.kernel.chunks(len).enumerate() {
+            let mut row: Vec<f64> = factor.members.iter().map(|&member| kernel[member]).collect();
+            factor.solve_lower(&mut row, 0);
+            let ridge = share * kernel[variable].abs() + 1e-200;
+            let pivot = kernel[variable] + ridge - dot(&row, &row);
+            if pivot > ridge / 4.0 {
+                row.push(pivot.sqrt());
+                factor.members.push(variable);
+                factor.rows.push(row);
+            }
+        }
+        factor
+    }
+
+    /// x ← L⁻¹x, for an x that is zero before `first`.
+    #[inline(always)]
+    fn solve_lower(&self, x: &mut [f64], first: usize) {
+        for (i, row) in self.rows.iter().enumerate().skip(first) {
+            x[i] = (x[i] - dot(&row[first..i], &x[first..i])) / row[i];
+        }
+    }
+
+    /// x ← L⁻ᵀx.
+    #[inline(always)]
+    fn solve_upper(&self, x: &mut [f64]) {
+        for (i, row) in self.rows.iter().enumerate().rev() {
+            x[i] /= row[i];
+            let solved = x[i];
+            add_scaled(&mut x[..i], -solved, row);
+        }
+    }
+}
+
+/// The remaining step, before L⁻ᵀ, and an orthonormal basis of the constraints on it.
+struct Path {
+    remaining: Vec<f64>,
+    constraints: Vec<Vec<f64>>,
+}
+
+impl Path {
+    /// Keeps the sum of the given members fixed from here on.
+    #[inline(always)]
+    fn constrain(&mut self, factor: &Factor, members: std::ops::Range<usize>) {
+        let mut normal = vec![0.0; self.remaining.len()];
+        normal[members.clone()].fill(1.0);
+        factor.solve_lower(&mut normal, members.start);
+        let original = dot(&normal, &normal);
+        for earlier in &self.constraints {
+            let overlap = dot(&normal, earlier);
+            add_scaled(&mut normal, -overlap, earlier);
+        }
+        let squared = dot(&normal, &normal);
+        if squared > 1e-24 * original {
+            normal.iter_mut().for_each(|value| *value /= squared.sqrt());
+            let overlap = dot(&self.remaining, &normal);
+            add_scaled(&mut self.remaining, -overlap, &normal);
+            self.constraints.push(normal);
+        }
+    }
+}
+
+/// Better feasible values, if the step finds any.
+pub fn step(face: &Face, level: Level) -> Option<Vec<f64>> {
+    level.vectorize(
+        #[inline(always)]
+        || {
+            let values = follow_path(face);
+            let changes: Vec<f64> =
+                values.iter().zip(&face.values).map(|(new, old)| new - old).collect();
+            let rows = face.kernel.chunks(changes.len()).zip(&changes);
+            let curvature: f64 = rows.map(|(row, change)| change * dot(row, &changes)).sum();
+            (dot(&face.slopes, &changes) > curvature / 2.0).then_some(values)
+        },
+    )
+}
+
+#[inline(always)]
+fn follow_path(face: &Face) -> Vec<f64> {
+    let factor = Factor::new(face);
+    let members = &factor.members;
+    let second_side = members.partition_point(|&member| member < face.second_side);
+    let sides = [0..second_side, second_side..members.len()];
+    let mut remaining: Vec<f64> = members.iter().map(|&member| face.slopes[member]).collect();
+    factor.solve_lower(&mut remaining, 0);
+    let mut path = Path { remaining, constraints: Vec::new() };
+    for side in sides.iter().filter(|side| !side.is_empty()) {
+        path.constrain(&factor, side.clone());
+    }
+
+    let mut values = face.values.clone();
+    let mut moving = vec![true; members.len()];
+    loop {
+        let mut direction = path.remaining.clone();
+        factor.solve_upper(&mut direction);
+        // The constraints hold only to rounding so far; make them exact.
+        for side in sides.clone() {
+            let count = side.clone().filter(|&at| moving[at]).count();
+            let mean = side.clone().filter(|&at| moving[at]).map(|at| direction[at]).sum::<f64>()
+                / count as f64;
+            side.for_each(|at| direction[at] = if moving[at] { direction[at] - mean } else { 0.0 });
+        }
+        if !direction.iter().all(|change| change.is_finite()) {
+            return values;
+        }
+        let bound = |at: usize| {
+            if direction[at] > 0.0 { face.upper[members[at]] } else { face.lower[members[at]] }
+        };
+        let shares = (0..members.len())
+            .filter(|&at| direction[at] != 0.0)
+            .map(|at| ((bound(at) - values[members[at]]) / direction[at], at));
+        let blocked = shares.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|first| first.0 < 1.0);
+        let share = blocked.map_or(1.0, |first| first.0);
+        for (&member, change) in members.iter().zip(&direction) {
+            values[member] =
+                (values[member] + share * change).clamp(face.lower[member], face.upper[member]);
+        }
+        let Some((_, at)) = blocked else { return values };
+        values[members[at]] = bound(at);
+        moving[at] = false;
+        path.remaining.iter_mut().for_each(|value| *value *= 1.0 - share);
+        path.constrain(&factor, at..at + 1);
+    }
+}

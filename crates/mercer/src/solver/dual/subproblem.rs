@@ -1,0 +1,295 @@
+//! The dual problem on a working set, with all other variables fixed.
+//!
+//! It is solved by sequential minimal optimisation with the second-order choice of pairs of Fan,
+//! Chen and Lin (2005). Slopes are held relative to the middle of the gap and in units of it, so that
+//! `f32` resolves them however small the gap has become; the variables themselves stay in `f64`.
+//! When pairs make slow progress, a Newton step moves all the free variables at once.
+
+use std::ops::Range;
+
+use mercer_kernels::evaluate::Precision;
+use mercer_kernels::store::Submatrix;
+use mercer_kernels::{Error, Result};
+use mercer_simd::{Aligned, Level, Scanner};
+
+use super::active::Active;
+use super::newton::{self, Face};
+use super::state::{Extremes, State};
+
+#[derive(Clone, Copy, Default)]
+struct Bounded {
+    value: f64,
+    lower: f64,
+    upper: f64,
+}
+
+/// Each side's variables are padded to whole panels with ones that cannot move.
+pub struct Subproblem<T> {
+    level: Level,
+    rows: Vec<u32>,
+    kernel: Aligned<T>,
+    diagonal: Aligned<T>,
+    slopes: Aligned<T>,
+    rise_penalties: Aligned<T>,
+    fall_penalties: Aligned<T>,
+    variables: Vec<Bounded>,
+    sides: [Range<usize>; 2],
+    /// The size of a slope of 1.
+    unit: f64,
+}
+
+pub struct Outcome {
+    pub iterations: u64,
+    /// The iterations, plus as many as the Newton steps could have paid for.
+    pub effort: f64,
+}
+
+impl<T: Precision> Subproblem<T> {
+    pub fn new(level: Level) -> Self {
+        Self {
+            level,
+            rows: Vec::new(),
+            kernel: Aligned::default(),
+            diagonal: Aligned::default(),
+            slopes: Aligned::default(),
+            rise_penalties: Aligned::default(),
+            fall_penalties: Aligned::default(),
+            variables: Vec::new(),
+            sides: [0..0, 0..0],
+            unit: 1.0,
+        }
+    }
+
+    /// Takes up the variables in the ascending `slots`.
+    pub fn load(
+        &mut self,
+        matrix: &Submatrix<'_, T>,
+        state: &State<'_>,
+        active: &Active<'_, T>,
+        slots: &[u32],
+        extremes: &[Extremes; 2],
+    ) -> Result<()> {
+        let (first, second) =
+            slots.split_at(slots.partition_point(|&s| (s as usize) < active.sides[0].end));
+        let start = T::padded(first.len());
+        let len = start + T::padded(second.len());
+        self.sides = [0..first.len(), start..start + second.len()];
+        self.unit = Extremes::gap(extremes);
+        self.variables.clear();
+        self.variables.resize(len, Bounded::default());
+        for array in [
+            &mut self.diagonal,
+            &mut self.slopes,
+            &mut self.rise_penalties,
+            &mut self.fall_penalties,
+        ] {
+            array.reuse(len);
+            array.fill(T::ZERO);
+        }
+        let row = |slot: u32| {
+            state.dual.rows[state.dual.position(active.variables[slot as usize] as usize)]
+        };
+        let mut rows = vec![row(slots[0]); len];
+        for ((slots, side), extremes) in
+            [first, second].into_iter().zip(self.sides.clone()).zip(extremes)
+        {
+            for (&slot, at) in slots.iter().zip(side) {
+                let variable = active.variables[slot as usize] as usize;
+                let bounds = &state.dual.variables[variable];
+                self.variables[at] = Bounded {
+                    value: state.values[variable],
+                    lower: bounds.lower,
+                    upper: bounds.upper,
+                };
+                let slope = (active.slopes[slot as usize] - extremes.middle()) / self.unit;
+                self.slopes[at] = T::of(slope.clamp(-1e25, 1e25));
+                rows[at] = row(slot);
+            }
+        }
+        if rows != self.rows {
+            self.kernel.reuse(len * len);
+            matrix.square(&rows, &mut self.kernel)?;
+            self.rows = rows;
+        }
+        for at in 0..len {
+            self.diagonal[at] = self.kernel[at * len + at];
+            self.set_penalties(at);
+        }
+        self.diagonal
+            .iter()
+            .all(|value| (4.0 * value.widen()).is_finite())
+            .then_some(())
+            .ok_or(Error::Overflow)
+    }
+
+    /// The variables' values, in the order of their slots.
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        self.sides
+            .iter()
+            .flat_map(|side| &self.variables[side.clone()])
+            .map(|variable| variable.value)
+    }
+
+    #[inline]
+    fn set_penalties(&mut self, at: usize) {
+        let Bounded { value, lower, upper } = self.variables[at];
+        let penalty = |allowed| if allowed { Scanner::allowed() } else { Scanner::barred() };
+        self.rise_penalties[at] = penalty(value < upper);
+        self.fall_penalties[at] = penalty(value > lower);
+    }
+
+    /// Runs until the gap is at most `goal`, or for `most` iterations.
+    pub fn solve(&mut self, goal: f64, most: u64) -> Outcome {
+        let len = self.variables.len();
+        let scanner = Scanner::new(self.level, len);
+        let goal = T::of(goal / self.unit);
+        let sides = if self.sides[1].is_empty() { 1 } else { 2 };
+        let mut outcome = Outcome { iterations: 0, effort: 0.0 };
+        let (mut next_newton, mut last_newton) = (2 * len as u64, 0);
+        let mut highest = self.shift_slopes(&scanner, 0.0, 0, 0);
+        let (mut side, mut settled_sides) = (0, 0);
+        while settled_sides < sides && outcome.iterations < most {
+            side = if side + 1 < sides { side + 1 } else { 0 };
+            let Some((step, lowered)) = self.move_pair(&scanner, side, highest[side], goal) else {
+                settled_sides += 1;
+                continue;
+            };
+            highest = self.shift_slopes(&scanner, step, highest[side], lowered);
+            settled_sides = 0;
+            outcome.iterations += 1;
+            if outcome.iterations >= next_newton {
+                let effort = self.newton_step((outcome.iterations - last_newton) as f64);
+                if effort > 0.0 {
+                    highest = self.shift_slopes(&scanner, 0.0, 0, 0);
+                    (outcome.effort, last_newton) = (outcome.effort + effort, outcome.iterations);
+                }
+                next_newton = outcome.iterations + len as u64;
+            }
+        }
+        outcome.effort += outcome.iterations as f64;
+        outcome
+    }
+
+    #[inline]
+    fn padded(&self, side: usize) -> Range<usize> {
+        self.sides[side].start..T::padded(self.sides[side].end)
+    }
+
+    /// Raises one variable and lowers its best partner, unless the side's gap meets the goal.
+    /// Returns the step and the partner.
+    #[inline]
+    fn move_pair(
+        &mut self,
+        scanner: &Scanner<T>,
+        side: usize,
+        raised: usize,
+        goal: T,
+    ) -> Option<(f64, usize)> {
+        let len = self.variables.len();
+        let up = *self.variables.get(raised).filter(|up| up.value < up.upper)?;
+        let row = &self.kernel[raised * len..][..len];
+        // A curvature within rounding of zero, or negative, sends the pair to its bounds.
+        let flattest =
+            |size: f64| 4.0 * T::ROUNDING * size + if T::SINGLE { 1e-25 } else { 1e-200 };
+        let own = self.diagonal[raised].widen();
+        let diagonal = (&*self.diagonal, T::of(flattest(own.abs())));
+        let partner = scanner.partner(
+            self.padded(side),
+            &self.slopes,
+            (raised, row),
+            diagonal,
+            &self.fall_penalties,
+        );
+        let lowered = partner.position;
+        let down = *self.variables.get(lowered).filter(|_| partner.gap > goal)?;
+
+        let other = self.diagonal[lowered].widen();
+        let curvature =
+            (own + other - 2.0 * row[lowered].widen()).max(flattest(own.abs() + other.abs()));
+        let drop = (self.slopes[raised] - self.slopes[lowered]).widen() * self.unit;
+        let (room_up, room_down) = (up.upper - up.value, down.value - down.lower);
+        let step = (drop / curvature).min(room_up).min(room_down);
+        // What rounding would leave of the way to a bound is no support vector.
+        let reaches = |room: f64| room - step <= 1e-13 * step;
+        let higher = if reaches(room_up) { up.upper } else { (up.value + step).min(up.upper) };
+        let lower =
+            if reaches(room_down) { down.lower } else { (down.value - step).max(down.lower) };
+        if !(step > 0.0 && (higher != up.value || lower != down.value)) {
+            return None;
+        }
+        (self.variables[raised].value, self.variables[lowered].value) = (higher, lower);
+        self.set_penalties(raised);
+        self.set_penalties(lowered);
+        Some((step, lowered))
+    }
+
+    /// Applies a pair's step to the slopes, and returns the best variable to raise on each side.
+    #[inline]
+    fn shift_slopes(
+        &mut self,
+        scanner: &Scanner<T>,
+        step: f64,
+        raised: usize,
+        lowered: usize,
+    ) -> [usize; 2] {
+        let len = self.variables.len();
+        let mut highest = [usize::MAX; 2];
+        for (side, highest) in highest.iter_mut().enumerate() {
+            let range = self.padded(side);
+            if !range.is_empty() {
+                let change = (
+                    T::of(step / self.unit),
+                    &self.kernel[raised * len..][..len],
+                    &self.kernel[lowered * len..][..len],
+                );
+                *highest = scanner.step(range, &mut self.slopes, change, &self.rise_penalties);
+            }
+        }
+        highest
+    }
+
+    /// Takes a Newton step if it costs no more than `budget` iterations, and returns that cost.
+    fn newton_step(&mut self, budget: f64) -> f64 {
+        let len = self.variables.len();
+        let is_free = |at: &usize| {
+            (self.variables[*at].lower < self.variables[*at].value)
+                & (self.variables[*at].value < self.variables[*at].upper)
+        };
+        let free: Vec<usize> = (0..len).filter(is_free).collect();
+        let cost = (free.len() as f64).powi(3)
+            / (super::ascent::knob("NEWTON", 6.0) * (len + 200) as f64)
+            + 2.0 * free.len() as f64;
+        if free.len() < 3 || cost > budget {
+            return 0.0;
+        }
+        let of_free =
+            |value: &dyn Fn(usize) -> f64| free.iter().map(|&at| value(at)).collect::<Vec<_>>();
+        let face = Face {
+            kernel: free
+                .iter()
+                .flat_map(|&i| free.iter().map(move |&j| i * len + j))
+                .map(|at| self.kernel[at].widen())
+                .collect(),
+            slopes: of_free(&|at| self.slopes[at].widen() * self.unit),
+            values: of_free(&|at| self.variables[at].value),
+            lower: of_free(&|at| self.variables[at].lower),
+            upper: of_free(&|at| self.variables[at].upper),
+            second_side: free.partition_point(|&at| at < self.sides[1].start),
+            rounding: T::ROUNDING,
+        };
+        if let Some(values) = newton::step(&face, self.level) {
+            let mut shifts = vec![0.0; len];
+            for (&at, value) in free.iter().zip(values) {
+                let change = value - std::mem::replace(&mut self.variables[at].value, value);
+                let row = &self.kernel[at * len..][..len];
+                shifts.iter_mut().zip(row).for_each(|(shift, k)| *shift += change * k.widen());
+                self.set_penalties(at);
+            }
+            self.slopes
+                .iter_mut()
+                .zip(shifts)
+                .for_each(|(slope, shift)| *slope += T::of(-shift / self.unit));
+        }
+        cost
+    }
+}

@@ -1,0 +1,3 @@
+//! Optimisers. They see matrices, never data.
+
+pub mod dual;
