@@ -3,8 +3,10 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
+use std::io::{Read, Write};
 use std::path::Path;
 
+use mercer_io::{OutputFile, WriteError};
 use mercer_kernels::vectors::{Storage, Vectors};
 use safetensors::{Dtype, SafeTensors, View};
 use serde::{Deserialize, Serialize};
@@ -27,13 +29,14 @@ impl Model {
     /// Writes the model to a file, which is replaced whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        std::fs::write(path, self.to_bytes())
-            .map_err(|cause| Error::Io { path: path.into(), cause })
+        let failed = |error: WriteError| Error::Io { path: error.path, cause: error.cause };
+        let mut file = OutputFile::create(path).map_err(failed)?;
+        file.write_all(&self.to_bytes()).map_err(|cause| Error::Io { path: path.into(), cause })?;
+        file.commit().map_err(failed)
     }
 
     /// Reads a model that this or an earlier release saved.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        use std::io::Read;
         let path = path.as_ref();
         let mut bytes = Vec::new();
         let read = std::fs::File::open(path).and_then(|mut file| {
