@@ -41,7 +41,7 @@ impl Model {
         let mut bytes = Vec::new();
         let read = std::fs::File::open(path).and_then(|mut file| {
             // Whatever else the file is, it may be huge or endless.
-            file.by_ref().take(SIGNATURE.len() as u64).read_to_end(&mut bytes)?;
+            (&file).take(SIGNATURE.len() as u64).read_to_end(&mut bytes)?;
             if bytes == SIGNATURE { file.read_to_end(&mut bytes) } else { Ok(0) }
         });
         read.map_err(|cause| Error::Io { path: path.into(), cause })?;
