@@ -5,8 +5,11 @@
 
 mod error;
 pub mod libsvm;
+mod number;
 mod output;
 mod text;
 
 pub use error::{Problem, ReadError, WriteError};
+pub use number::Shortest;
 pub use output::OutputFile;
+pub use text::read_text;

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr2, memrchr2};
 
-use crate::Problem;
+use crate::{Problem, ReadError};
 
 /// Room for a row of three million features at full precision.
 pub(crate) const MAX_LINE_BYTES: usize = 64 << 20;
@@ -95,7 +95,21 @@ pub(crate) fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
     (line, rest.strip_prefix(b"\r\n").or(rest.get(1..)).unwrap_or(rest))
 }
 
-/// Only chooses the message for text that has already failed to parse.
+/// No text has a zero byte, and nearly every other kind of file has one early on.
 pub(crate) fn is_binary(text: &[u8]) -> bool {
     memchr(0, &text[..text.len().min(1024)]).is_some()
+}
+
+/// Reads a whole text, plain or compressed, with every line ending made LF. Messages call it `name`.
+pub fn read_text(source: impl Read + Send, name: &str) -> Result<String, ReadError> {
+    let error = |problem| ReadError { file: name.into(), line: None, problem };
+    let mut blocks = Blocks::new(source).map_err(|cause| error(Problem::Io(cause)))?;
+    let mut text = String::new();
+    while let Some(block) = blocks.next().map_err(error)? {
+        if is_binary(&block) {
+            return Err(error(Problem::Binary));
+        }
+        text += &String::from_utf8_lossy(&block).replace("\r\n", "\n").replace('\r', "\n");
+    }
+    Ok(text)
 }

@@ -1,0 +1,96 @@
+//! `mercer inspect`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use mercer::{Class, Model};
+use serde_json::{Value, json};
+
+use crate::data::Layout;
+use crate::model_file;
+use crate::number::Significant;
+use crate::report::{Report, abridged, class_name};
+use crate::session::Session;
+
+#[derive(Args)]
+pub struct Inspect {
+    /// A model file, Mercer's or LIBSVM's
+    model: PathBuf,
+}
+
+impl Inspect {
+    pub fn run(&self, session: &Session) -> Result<()> {
+        let model = model_file::read(&self.model, session)?;
+        model.warnings().iter().for_each(|warning| session.warn(warning));
+        let layout = Layout::of_model(&model)?;
+        let margins = match model.kernel().is_precomputed() {
+            true => vec![None; model.intercepts().len()],
+            false => model.margins(&session.runtime("measuring margins"))?,
+        };
+
+        let mut report = Report::of_model(&model);
+        let (psd, calibrated) = (model.kernel().is_psd(), model.calibration().is_some());
+        report.row("PSD kernel", if psd { "yes" } else { "not guaranteed" });
+        report.set("psd", psd);
+        report.row("probabilities", if calibrated { "yes" } else { "no" });
+        report.set("probabilities", calibrated);
+        report.set("support", model.support());
+        report.set("support_counts", model.support_counts());
+
+        let mut functions = Vec::new();
+        for (function, (positive, negative)) in sides(&model).into_iter().enumerate() {
+            let (bias, margin) = (model.intercepts()[function], margins[function]);
+            let weights: Option<Vec<_>> = model.weights(function).map(|weights| {
+                weights.into_iter().map(|(column, weight)| (layout.index(column), weight)).collect()
+            });
+            report.line("");
+            if let Some(positive) = positive {
+                let negative = negative.map_or("the rest".into(), class_name);
+                report.row("function", format_args!("{} against {negative}", class_name(positive)));
+            }
+            report.row("support vectors", model.coefficients(function).count());
+            report.row("bias", Significant(bias, 6));
+            report.row(
+                "geometric margin",
+                margin.map_or("unknown".into(), |margin| Significant(margin, 6).to_string()),
+            );
+            if let Some(weights) = &weights {
+                let entries = weights
+                    .iter()
+                    .map(|&(index, weight)| format!("{index}:{}", Significant(weight, 6)));
+                report.row("w", abridged(entries, " "));
+            }
+            if session.resources.json {
+                let terms = model.coefficients(function);
+                let multipliers: Value = terms
+                    .map(|(place, value)| json!([model.support()[place as usize], value]))
+                    .collect();
+                functions.push(json!({
+                    "positive": positive,
+                    "negative": negative,
+                    "bias": bias,
+                    "margin": margin,
+                    "w": weights,
+                    "multipliers": multipliers,
+                }));
+            }
+        }
+        report.set("functions", functions);
+        session.finish(report)
+    }
+}
+
+/// Each decision function's positive and negative class, where it has one.
+fn sides(model: &Model) -> Vec<(Option<&Class>, Option<&Class>)> {
+    let classes = model.classes();
+    if classes.is_empty() {
+        vec![(None, None)]
+    } else if model.is_one_against_rest() {
+        classes.iter().map(|class| (Some(class), None)).collect()
+    } else {
+        let with_later =
+            |at: usize| classes[at + 1..].iter().map(move |later| (Some(later), classes.get(at)));
+        (0..classes.len()).flat_map(with_later).collect()
+    }
+}

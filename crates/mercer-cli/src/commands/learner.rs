@@ -1,0 +1,109 @@
+//! From `train`'s options to a learner that is ready to fit.
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use mercer::{Examples, Kernel, Labels, Model, Runtime, Svm, Task};
+
+use crate::data::ClassWeights;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Name {
+    Svc,
+    NuSvc,
+    Svr,
+    NuSvr,
+    OneClass,
+}
+
+#[derive(Args)]
+pub struct LearnerOptions {
+    /// The kind of model
+    #[arg(long, value_name = "NAME", default_value = "svc")]
+    learner: Name,
+    /// A kernel expression, such as 'rbf(gamma=0.05)' or '(linear + 1)^2' [default: rbf]
+    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
+    kernel: Option<Kernel>,
+    /// The price of an error, for svc, svr and nu-svr; inf gives svc a hard margin [default: 1]
+    #[arg(short, short_alias = 'C', allow_hyphen_values = true)]
+    c: Option<f64>,
+    /// The largest share of errors, for nu-svc, nu-svr and one-class [default: 0.5]
+    #[arg(long, value_name = "X")]
+    nu: Option<f64>,
+    /// The error that svr does not count [default: 0.1]
+    #[arg(long, value_name = "X")]
+    epsilon: Option<f64>,
+    /// The optimality gap to reach [default: 0.001]
+    #[arg(long, value_name = "X")]
+    tol: Option<f64>,
+    /// `balanced`, or LABEL=WEIGHT,... such as 1=5,-1=0.5
+    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
+    pub class_weight: Option<ClassWeights>,
+    /// Fit each class against all the others, instead of each pair of classes
+    #[arg(long)]
+    one_against_rest: bool,
+    /// Calibrate a classifier, so that it gives probabilities
+    #[arg(long)]
+    probability: bool,
+}
+
+type Fit = dyn Fn(&Examples<'_>, &Labels, &Runtime) -> mercer::Result<Model>;
+
+pub struct Learner {
+    pub task: Task,
+    pub kernel: Kernel,
+    pub tolerance: f64,
+    pub fit: Box<Fit>,
+}
+
+impl LearnerOptions {
+    /// Checks the options.
+    pub fn learner(&self) -> Result<Learner> {
+        self.check_flags_apply()?;
+        let (c, nu) = (self.c.unwrap_or(1.0), self.nu.unwrap_or(0.5));
+        match self.learner {
+            Name::Svc => self.svm(Svm::classifier(c), Task::Classification),
+            Name::NuSvc => self.svm(Svm::nu_classifier(nu), Task::Classification),
+            Name::Svr => self.svm(Svm::regressor(c, self.epsilon.unwrap_or(0.1)), Task::Regression),
+            Name::NuSvr => self.svm(Svm::nu_regressor(c, nu), Task::Regression),
+            Name::OneClass => self.svm(Svm::one_class(nu), Task::Novelty),
+        }
+    }
+
+    fn svm(&self, svm: Svm, task: Task) -> Result<Learner> {
+        let (kernel, tolerance) =
+            (self.kernel.clone().unwrap_or_default(), self.tol.unwrap_or(1e-3));
+        let svm = svm
+            .kernel(kernel.clone())
+            .tolerance(tolerance)
+            .one_against_rest(self.one_against_rest)
+            .probabilities(self.probability);
+        svm.check()?;
+        let fit: Box<Fit> =
+            Box::new(move |examples, labels, runtime| svm.fit(examples, labels, runtime));
+        Ok(Learner { task, kernel, tolerance, fit })
+    }
+
+    fn check_flags_apply(&self) -> Result<()> {
+        use Name::*;
+        let flags: &[(&str, bool, &[Name])] = &[
+            ("-c", self.c.is_some(), &[Svc, Svr, NuSvr]),
+            ("--nu", self.nu.is_some(), &[NuSvc, NuSvr, OneClass]),
+            ("--epsilon", self.epsilon.is_some(), &[Svr]),
+            ("--class-weight", self.class_weight.is_some(), &[Svc, NuSvc]),
+            ("--one-against-rest", self.one_against_rest, &[Svc, NuSvc]),
+            ("--probability", self.probability, &[Svc, NuSvc]),
+        ];
+        let spelled = |name: &Name| {
+            name.to_possible_value().map_or_else(String::new, |value| value.get_name().into())
+        };
+        for &(flag, given, learners) in flags {
+            ensure!(
+                !given || learners.contains(&self.learner),
+                "{flag} does not apply to the learner {}; it is for --learner {}",
+                spelled(&self.learner),
+                learners.iter().map(spelled).collect::<Vec<_>>().join(" or "),
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,50 @@
+//! How a file's indices become a model's columns. The model keeps this in its annotations.
+
+use anyhow::{Context, Result, bail};
+use mercer::Model;
+use mercer_io::libsvm::FirstIndex;
+
+const FIRST_INDEX: &str = "first_index";
+const SERIAL_NUMBERS: &str = "serial_numbers";
+
+#[derive(Clone)]
+pub struct Layout {
+    pub first_index: FirstIndex,
+    pub width: usize,
+    /// For a precomputed kernel, the index of each training row, unless they are 1, 2, 3 and so on.
+    pub serial_numbers: Option<Vec<u32>>,
+}
+
+impl Layout {
+    pub fn of_model(model: &Model) -> Result<Self> {
+        let first_index = match model.annotation(FIRST_INDEX) {
+            None | Some("1") => FirstIndex::One,
+            Some("0") => FirstIndex::Zero,
+            Some(other) => bail!("the model's {FIRST_INDEX} is {other:?}, but must be 0 or 1"),
+        };
+        let parse = |text: &str| {
+            let numbers =
+                text.split(' ').map(|word| word.parse().ok().filter(|&number| number > 0));
+            let numbers =
+                numbers.collect::<Option<Vec<u32>>>().filter(|all| all.len() == model.width());
+            numbers.with_context(|| {
+                format!("the model's {SERIAL_NUMBERS} do not match its training rows")
+            })
+        };
+        let serial_numbers = model.annotation(SERIAL_NUMBERS).map(parse).transpose()?;
+        Ok(Self { first_index, width: model.width(), serial_numbers })
+    }
+
+    pub fn record(&self, model: &mut Model) {
+        model.annotate(FIRST_INDEX, self.index(0).to_string());
+        if let Some(numbers) = &self.serial_numbers {
+            let words: Vec<_> = numbers.iter().map(u32::to_string).collect();
+            model.annotate(SERIAL_NUMBERS, words.join(" "));
+        }
+    }
+
+    /// The index that a file gives to a feature's column.
+    pub fn index(&self, column: u32) -> u64 {
+        u64::from(column) + u64::from(self.first_index == FirstIndex::One)
+    }
+}

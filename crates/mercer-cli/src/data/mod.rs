@@ -1,0 +1,111 @@
+//! Data files as examples and labels, with the place that each row came from.
+
+mod labels;
+mod layout;
+mod precomputed;
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, ensure};
+use mercer::{Error, Examples, Kernel};
+use mercer_io::libsvm::{FirstIndex, Reader, Rows};
+
+pub use labels::{ClassWeights, read_weights};
+pub use layout::Layout;
+
+use crate::interrupt;
+use crate::session::Session;
+
+pub struct Data {
+    pub examples: Examples<'static>,
+    pub labels: Option<Vec<f64>>,
+    pub layout: Layout,
+    pub origin: Origin,
+}
+
+/// A file's name, and the line of each of its rows.
+pub struct Origin {
+    pub name: String,
+    lines: Vec<usize>,
+}
+
+impl Data {
+    /// Reads a file for a kernel. Training data settles its own layout; give that for any other.
+    pub fn read(
+        path: &Path,
+        kernel: &Kernel,
+        training: Option<&Layout>,
+        session: &Session,
+    ) -> Result<Self> {
+        let first_index = match training {
+            None if kernel.is_precomputed() => Some(FirstIndex::One),
+            training => training.map(|layout| layout.first_index),
+        };
+        let (mut rows, origin) = read_rows(path, first_index, session)?;
+        let labels = rows.labels.take();
+        let (examples, layout) = if kernel.is_precomputed() {
+            precomputed::matrix(rows, training, &origin)?
+        } else {
+            if let (Some(&(row, _)), Some(training)) = (rows.index_zero.first(), training) {
+                session.warn(format_args!(
+                    "{}: the training data has no index 0, so it counts as a new feature; check that \
+                     both files number their features from the same index",
+                    origin.place(row),
+                ));
+                rows.keep_index_zero(training.width);
+            }
+            let Rows { offsets, columns, values, width, first_index, .. } = rows;
+            let (name, has_features) = (&origin.name, width > 0 || training.is_some());
+            ensure!(
+                has_features,
+                "{name}: the rows have no features; expected LIBSVM text, such as `1 3:0.5 7:2`"
+            );
+            let examples = Examples::sparse(offsets, columns, values, width)?;
+            // An empty matrix asks only whether the kernel is defined on these rows.
+            mercer::gram(kernel, &examples.select(&[])?, &examples, &Default::default())
+                .map_err(|error| origin.locate(error))?;
+            (examples, Layout { first_index, width, serial_numbers: None })
+        };
+        Ok(Self { examples, labels, layout, origin })
+    }
+
+    /// The labels, which the file must have.
+    pub fn labels(&self) -> Result<&[f64]> {
+        let name = &self.origin.name;
+        self.labels.as_deref().ok_or_else(|| {
+            anyhow!("{name}: the rows have no labels; each line must start with one")
+        })
+    }
+}
+
+/// A file's rows just as it has them.
+pub fn read_rows(
+    path: &Path,
+    first_index: Option<FirstIndex>,
+    session: &Session,
+) -> Result<(Rows, Origin)> {
+    let (source, name) = session.open(path)?;
+    let read = || Reader::new(source, &name)?.read_until(first_index, interrupt::is_requested);
+    let rows = session.pool()?.install(read)?;
+    let lines = rows.lines.clone();
+    Ok((rows, Origin { name, lines }))
+}
+
+impl Origin {
+    pub fn place(&self, row: usize) -> String {
+        format!("{}, line {}", self.name, self.lines[row])
+    }
+
+    /// Adds the file, and the line if there is one, to an error about these rows.
+    pub fn locate(&self, error: Error) -> anyhow::Error {
+        match error {
+            Error::Row { row, problem } if row < self.lines.len() => {
+                anyhow!("{}: {problem}", self.place(row))
+            }
+            Error::Data(_) | Error::Inseparable(_) | Error::Overflow => {
+                anyhow!("{}: {error}", self.name)
+            }
+            error => error.into(),
+        }
+    }
+}

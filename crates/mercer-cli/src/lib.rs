@@ -1,0 +1,61 @@
+//! The `mercer` command, as a library so that the Python package can install it too.
+//!
+//! A command checks everything that it can before its long work, and puts its output files in place
+//! last. So an error or Ctrl-C leaves them as they were.
+
+mod arguments;
+mod commands;
+mod cross_validation;
+mod data;
+mod interrupt;
+mod model_file;
+mod number;
+mod output;
+mod prediction;
+mod progress;
+mod report;
+mod session;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Write};
+
+use mercer_io::WriteError;
+
+use arguments::Arguments;
+use session::Session;
+
+const BAD_INPUT: u8 = 2;
+
+/// Runs the command line. The first of the `arguments` is the program's name.
+///
+/// Returns the exit status: 0 for success, 2 for bad input or usage, and 130 after Ctrl-C. This is
+/// a program's entry point: from the first call on, Ctrl-C ends the process.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    interrupt::listen();
+    let outcome = execute(arguments.into_iter().collect());
+    match outcome.and_then(|status| Ok(io::stdout().flush().map(|()| status)?)) {
+        Ok(status) => status,
+        Err(_) if interrupt::is_requested() => interrupt::STATUS,
+        Err(error) if is_closed_pipe(&error) => 0,
+        Err(error) => {
+            report::to_stderr(format_args!("error: {error:#}"));
+            BAD_INPUT
+        }
+    }
+}
+
+fn execute(arguments: Vec<OsString>) -> anyhow::Result<u8> {
+    match Arguments::read(arguments, mercer::simd_level()?) {
+        Ok(Arguments { command, resources }) => command.run(&Session::new(resources)).map(|()| 0),
+        Err(usage) if usage.use_stderr() => {
+            let _ = usage.print();
+            Ok(BAD_INPUT)
+        }
+        Err(help) => Ok(help.print().map(|()| 0)?),
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = error.downcast_ref::<WriteError>().map(|error| &error.cause);
+    cause.or(error.downcast_ref()).is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
+}

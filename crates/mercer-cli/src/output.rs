@@ -1,0 +1,81 @@
+//! Where a command's rows or model go: a file that is replaced at the end, or standard output.
+
+use std::io::{self, BufWriter, Stdout, Write};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use mercer_io::OutputFile;
+
+use crate::interrupt;
+use crate::session::Session;
+
+pub enum Output {
+    File(OutputFile),
+    Standard(BufWriter<Stdout>),
+}
+
+pub fn is_dash(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+impl Output {
+    /// Checks that the path can be written, and is none of the command's `inputs`. No path, or `-`,
+    /// is standard output.
+    pub fn create(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
+        let Some(path) = path.filter(|path| !is_dash(path)) else {
+            return Ok(Self::Standard(BufWriter::with_capacity(1 << 16, io::stdout())));
+        };
+        if let Some(target) = path.canonicalize().ok().filter(|target| target.is_file()) {
+            let is_target = |input: &&Path| input.canonicalize().is_ok_and(|input| input == target);
+            let path = path.display();
+            ensure!(
+                !inputs.iter().any(is_target),
+                "{path} is also an input; choose another output file"
+            );
+        }
+        Ok(Self::File(OutputFile::create(path)?))
+    }
+
+    /// As [`Output::create`], for content that cannot be part of the JSON.
+    pub fn beside_json(path: Option<&Path>, inputs: &[&Path], session: &Session) -> Result<Self> {
+        let output = Self::create(path, inputs)?;
+        let clashes = output.is_standard() && session.resources.json;
+        ensure!(!clashes, "the output and --json cannot both go to standard output");
+        Ok(output)
+    }
+
+    pub fn is_standard(&self) -> bool {
+        matches!(self, Self::Standard(_))
+    }
+
+    pub fn commit(self) -> Result<()> {
+        interrupt::check()?;
+        match self {
+            Self::File(file) => Ok(file.commit()?),
+            Self::Standard(mut stream) => Ok(stream.flush()?),
+        }
+    }
+
+    pub fn commit_with(mut self, bytes: &[u8]) -> Result<()> {
+        self.write_all(bytes)?;
+        self.commit()
+    }
+
+    fn stream(&mut self) -> &mut dyn Write {
+        match self {
+            Self::File(file) => file,
+            Self::Standard(stream) => stream,
+        }
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        interrupt::check().map_err(io::Error::other)?;
+        self.stream().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.stream().flush()
+    }
+}

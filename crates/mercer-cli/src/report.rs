@@ -1,0 +1,96 @@
+//! A command's result, as lines for people and as JSON for programs.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use mercer::{Class, Model, Task};
+use serde_json::{Map, Value, json};
+
+use crate::number::{Shortest, Significant};
+
+#[derive(Default)]
+pub struct Report {
+    text: String,
+    fields: Map<String, Value>,
+}
+
+impl Report {
+    /// What `train` and `inspect` both say about a model.
+    pub fn of_model(model: &Model) -> Self {
+        let mut report = Self::default();
+        let parameters =
+            model.parameters().map(|(name, value)| format!(", {name} = {}", Shortest(value)));
+        report.row("learner", format!("{}{}", model.learner(), parameters.collect::<String>()));
+        report.set("learner", model.learner());
+        report.set("parameters", Value::from_iter(model.parameters()));
+        report.entry("kernel", model.kernel().to_string());
+        report.entry("features", model.width());
+        report.set("classes", json!(model.classes()));
+        if model.task() == Task::Classification {
+            report.row("classes", abridged(model.classes().iter().map(class_name), ", "));
+        }
+        report.entry("support_vectors", model.support().len());
+        // A model from a LIBSVM file has no record of its fit.
+        if !model.iterations().is_empty() {
+            let iterations: u64 = model.iterations().iter().sum();
+            let verdict = if model.converged() { "converged" } else { "not converged" };
+            let gap = Significant(model.gap(), 3);
+            report.row("gap", format!("{gap} after {iterations} iterations: {verdict}"));
+            report.set("gap", model.gap());
+            report.set("converged", model.converged());
+            report.set("iterations", iterations);
+        }
+        report
+    }
+
+    /// Adds to both forms.
+    pub fn entry(&mut self, key: &str, value: impl Display + Into<Value>) {
+        self.row(&key.replace('_', " "), &value);
+        self.set(key, value);
+    }
+
+    /// Adds to the text only.
+    pub fn row(&mut self, heading: &str, value: impl Display) {
+        self.line(format_args!("{heading:16} {value}"));
+    }
+
+    pub fn line(&mut self, line: impl Display) {
+        self.text += &format!("{line}\n");
+    }
+
+    /// Adds to the JSON only.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.fields.insert(key.into(), value.into());
+    }
+
+    pub fn merge(&mut self, fields: Map<String, Value>) {
+        self.fields.extend(fields);
+    }
+
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
+    pub fn into_json(self) -> String {
+        format!("{}\n", Value::Object(self.fields))
+    }
+}
+
+/// A name that stays on its line, and sends a terminal no commands.
+pub fn class_name(class: &Class) -> String {
+    let printable =
+        |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    class.to_string().chars().map(printable).collect()
+}
+
+/// The start of a list, and its length if there is more.
+pub fn abridged(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+    const SHOWN: usize = 30;
+    let more = (items.len() > SHOWN).then(|| format!("... ({} in all)", items.len()));
+    items.take(SHOWN).chain(more).collect::<Vec<_>>().join(separator)
+}
+
+/// Unlike `eprintln!`, this does not panic when nobody is listening.
+pub fn to_stderr(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

@@ -1,0 +1,119 @@
+//! One run of a command: its resources, and what it tells the user.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use mercer::Runtime;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::arguments::Resources;
+use crate::progress::Bar;
+use crate::report::{self, Report};
+use crate::{interrupt, output};
+
+pub struct Session {
+    pub resources: Resources,
+    warnings: RefCell<Vec<String>>,
+    pool: OnceCell<ThreadPool>,
+    first_fit: OnceCell<Instant>,
+    has_read_stdin: Cell<bool>,
+}
+
+impl Session {
+    pub fn new(resources: Resources) -> Self {
+        Self {
+            resources,
+            warnings: RefCell::default(),
+            pool: OnceCell::new(),
+            first_fit: OnceCell::new(),
+            has_read_stdin: Cell::new(false),
+        }
+    }
+
+    /// Opens a file, or standard input for `-`, and gives the name that messages should use.
+    pub fn open(&self, path: &Path) -> Result<(Box<dyn Read + Send>, String)> {
+        if output::is_dash(path) {
+            ensure!(
+                !self.has_read_stdin.replace(true),
+                "only one input can be `-`, standard input"
+            );
+            return Ok((Box::new(io::stdin()), "standard input".into()));
+        }
+        let name = path.display().to_string();
+        let file = File::open(path).with_context(|| format!("{name}: cannot read it"))?;
+        Ok((Box::new(file), name))
+    }
+
+    /// The threads that parse and format text.
+    pub fn pool(&self) -> Result<&ThreadPool> {
+        if let Some(pool) = self.pool.get() {
+            return Ok(pool);
+        }
+        let pool = ThreadPoolBuilder::new().num_threads(self.threads()).build();
+        let pool = pool.context("cannot start threads")?;
+        Ok(self.pool.get_or_init(|| pool))
+    }
+
+    fn threads(&self) -> usize {
+        self.resources.threads.unwrap_or(0).into()
+    }
+
+    /// For a call that is not a fit. Its progress shows until it is dropped.
+    pub fn runtime(&self, activity: &str) -> Runtime {
+        self.runtime_with(Bar::new(activity, None))
+    }
+
+    /// For the next of `fits_left` fits, which gets an equal share of the time that remains.
+    pub fn fit_runtime(&self, activity: &str, tolerance: f64, fits_left: usize) -> Runtime {
+        let runtime = self.runtime_with(Bar::new(activity, Some(tolerance)));
+        let spent = self.first_fit.get_or_init(Instant::now).elapsed();
+        match self.resources.time_limit {
+            Some(limit) => runtime.time_limit(limit.saturating_sub(spent) / fits_left as u32),
+            None => runtime,
+        }
+    }
+
+    fn runtime_with(&self, bar: Bar) -> Runtime {
+        let bar = (!self.resources.quiet).then_some(bar);
+        let monitor = move |progress: &_| {
+            bar.iter().for_each(|bar| bar.show(progress));
+            if interrupt::is_requested() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        let runtime =
+            Runtime::default().threads(self.threads()).seed(self.resources.seed).monitor(monitor);
+        self.resources.memory.into_iter().fold(runtime, Runtime::memory)
+    }
+
+    /// Tells the user now, and again in the JSON.
+    pub fn warn(&self, warning: impl Display) {
+        report::to_stderr(format_args!("warning: {warning}"));
+        self.warnings.borrow_mut().push(warning.to_string());
+    }
+
+    /// A remark beside a result that takes up standard output.
+    pub fn note(&self, note: impl Display) {
+        if !self.resources.quiet && !self.resources.json {
+            report::to_stderr(note);
+        }
+    }
+
+    /// A command's result, in the form that the user asked for.
+    pub fn render(&self, mut report: Report) -> String {
+        report.set("warnings", self.warnings.take());
+        if self.resources.json { report.into_json() } else { report.into_text() }
+    }
+
+    pub fn finish(&self, report: Report) -> Result<()> {
+        Ok(io::stdout().write_all(self.render(report).as_bytes())?)
+    }
+}
