@@ -39,6 +39,7 @@ mod model;
 mod solver;
 
 pub use labels::{Class, Labels};
+pub use learn::linear::{LinearSvm, Loss, Penalty};
 pub use learn::svm::Svm;
 pub use mercer_kernels::defaults::default_gamma;
 pub use mercer_kernels::expression::ExpressionError;

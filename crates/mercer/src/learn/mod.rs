@@ -2,4 +2,5 @@
 
 mod calibration;
 mod checks;
+pub mod linear;
 pub mod svm;

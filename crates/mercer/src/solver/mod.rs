@@ -1,3 +1,4 @@
 //! Optimisers. They see matrices, never data.
 
 pub mod dual;
+pub mod linear;

@@ -1,0 +1,104 @@
+//! How far a point is from the optimum, and when that is near enough.
+
+use mercer_kernels::Job;
+
+use super::matrix::dot;
+
+/// A duality gap, in parts that are never negative, so that it does not cancel as it nears zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Gap {
+    /// The primal objective.
+    pub objective: f64,
+    /// From multipliers that do not suit their rows' scores.
+    pub rows: f64,
+    /// From weights that do not suit the multipliers.
+    pub residual: f64,
+}
+
+impl Gap {
+    /// For the penalty ½‖w‖², given the total loss, and `pull` = Σ βᵢxᵢ.
+    pub fn new(weights: &[f64], pull: &[f64], loss: f64, rows: f64) -> Self {
+        let residual = weights.iter().zip(pull).map(|(w, pull)| (w - pull).powi(2) / 2.0).sum();
+        Self { objective: dot(weights, weights) / 2.0 + loss, rows, residual }
+    }
+
+    /// As a share of the objective. It is at most 1, since no objective is negative.
+    pub fn relative(&self) -> f64 {
+        if self.objective == 0.0 {
+            return 0.0;
+        }
+        ((self.rows + self.residual) / self.objective).abs().min(1.0)
+    }
+
+    pub fn is_better_than(&self, other: &Self) -> bool {
+        (self.relative(), self.objective) < (other.relative(), other.objective)
+    }
+}
+
+/// A primal and a dual point, and the iterations that led to them.
+#[derive(Clone)]
+pub struct Point {
+    pub weights: Vec<f64>,
+    pub multipliers: Vec<f64>,
+    pub gap: Gap,
+    pub iterations: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    Converged,
+    IterationLimit,
+    TimeLimit,
+    Stalled,
+}
+
+pub struct Solution {
+    pub weights: Vec<f64>,
+    /// The duality gap as a share of the objective.
+    pub gap: f64,
+    pub iterations: u64,
+    pub stop: Stop,
+}
+
+pub struct Settings {
+    /// The relative gap that counts as converged.
+    pub tolerance: f64,
+    /// The most Newton steps and passes over the rows, together.
+    pub max_iterations: u64,
+    /// Whether to go on to nearly the precision of `f64`.
+    pub polish: bool,
+}
+
+impl Settings {
+    /// The relative gap to aim for. It is well within the tolerance, since the last digits are cheap,
+    /// and the gap of a `smooth` problem is the square of the error in its weights.
+    pub(super) fn aim(&self, smooth: bool) -> f64 {
+        let error = self.tolerance.min(if self.polish { 1e-11 } else { 1.0 });
+        if smooth { (error / 10.0).powi(2) } else { error / 100.0 }
+    }
+
+    pub(super) fn is_met(&self, gap: &Gap, smooth: bool) -> bool {
+        gap.relative() <= self.aim(smooth)
+            && (!self.polish || smooth || gap.residual <= self.aim(true) * gap.objective)
+    }
+
+    /// Reports progress, and says if a limit has been reached.
+    pub(super) fn limit(&self, gap: &Gap, iterations: u64, job: &Job<'_>) -> Option<Stop> {
+        job.progress().gap = Some(gap.relative());
+        if iterations >= self.max_iterations {
+            return Some(Stop::IterationLimit);
+        }
+        job.is_out_of_time().then_some(Stop::TimeLimit)
+    }
+
+    /// A point within the tolerance has converged, whatever ended the search.
+    pub(super) fn conclude(&self, point: Point, cause: Stop) -> Solution {
+        let gap = point.gap.relative();
+        let stop = match cause {
+            _ if gap <= self.tolerance => Stop::Converged,
+            Stop::Converged => Stop::Stalled,
+            cause => cause,
+        };
+        Solution { weights: point.weights, gap, iterations: point.iterations, stop }
+    }
+}

@@ -1,0 +1,126 @@
+//! Newton's method on ½‖w‖² plus a piecewise quadratic loss, with a line search.
+//!
+//! A loss with corners is solved by the method of multipliers. Adding −(β − centre)² ÷ 2σ to the
+//! dual rounds off each corner over a width of c ÷ σ. Once that smooth problem is nearly solved, the
+//! centre moves to its multipliers and the stiffness σ grows. The centres converge to the exact
+//! dual solution at a finite σ, so no smoothing is left in the answer.
+
+use mercer_kernels::Job;
+
+use super::gap::{Gap, Point, Settings, Solution, Stop};
+use super::matrix::{add_scaled, dot};
+use super::system::System;
+use crate::Result;
+
+/// Steps in a row that gain nothing but rounding, after which the search ends.
+const MOST_IDLE_STEPS: u32 = 8;
+/// The most that the stiffness grows in all.
+const MOST_GROWTH: f64 = 1e10;
+
+/// A smoothed loss, which follows the rows' scores as the weights move.
+pub trait Surface {
+    /// Whether the true loss is smooth already, so that there is no centre.
+    fn is_exact(&self) -> bool;
+
+    /// Updates the multipliers. Returns the true problem's gap, and Σ (β − centre)² ÷ 2σ.
+    fn measure(&mut self, weights: &[f64]) -> (Gap, f64);
+
+    fn multipliers(&self) -> &[f64];
+
+    /// Σ βᵢxᵢ, which is minus the gradient of the loss.
+    fn pull(&self) -> &[f64];
+
+    /// Solves Newton's equations for a (right-hand side, accuracy), and faces along the result.
+    fn turn(&mut self, system: &mut System, goal: (&[f64], f64), job: &Job<'_>)
+    -> Result<Vec<f64>>;
+
+    /// How much the loss's slope has risen this far along the step, and its curvature there.
+    fn rise(&self, length: f64) -> (f64, f64);
+
+    fn advance(&mut self, length: f64);
+
+    /// Moves the centre to the multipliers, and multiplies the stiffness.
+    fn recentre(&mut self, growth: f64);
+
+    /// The gap of any point, computed afresh.
+    fn certify(&self, point: &Point) -> Gap;
+}
+
+pub fn minimise(
+    mut surface: impl Surface,
+    start: Point,
+    settings: &Settings,
+    job: &Job<'_>,
+) -> Result<Solution> {
+    let (mut weights, mut iterations) = (start.weights.clone(), start.iterations);
+    let (mut best, mut system, smooth) = (start, System::default(), surface.is_exact());
+    let (mut gain, mut idle, mut grown) = (f64::INFINITY, 0, 1.0);
+    let (mut centred_at, mut give_up_at) = (iterations, u64::MAX);
+    let cause = loop {
+        job.check()?;
+        let (gap, movement) = surface.measure(&weights);
+        let is_gaining = gap.relative() < 0.9 * best.gap.relative()
+            || gain.max(movement) > 1e-14 * gap.objective;
+        idle = if is_gaining { 0 } else { idle + 1 };
+        let is_met = settings.is_met(&gap, smooth);
+        if is_met || gap.is_better_than(&best.gap) {
+            best.gap = gap;
+            best.weights.clone_from(&weights);
+            surface.multipliers().clone_into(&mut best.multipliers);
+        }
+        // Going beyond the tolerance is worth only so much.
+        if gap.relative() <= settings.tolerance && !settings.polish {
+            give_up_at = give_up_at.min(2 * iterations + 20);
+        }
+        if is_met || idle >= MOST_IDLE_STEPS || iterations >= give_up_at {
+            break Stop::Stalled;
+        } else if let Some(limit) = settings.limit(&best.gap, iterations, job) {
+            break limit;
+        }
+
+        let is_nearly_solved = gain.min(gap.residual) <= 0.1 * movement + 1e-28 * gap.objective;
+        if !smooth && is_nearly_solved && gap.rows > settings.aim(false) / 2.0 * gap.objective {
+            let growth: f64 = if iterations - centred_at <= 4 { 4.0 } else { 1.5 };
+            let growth = growth.min(MOST_GROWTH / grown);
+            surface.recentre(growth);
+            surface.measure(&weights);
+            (grown, centred_at) = (grown * growth, iterations);
+        }
+        let descent: Vec<f64> = surface.pull().iter().zip(&weights).map(|(p, w)| p - w).collect();
+        let accuracy = gap.relative().powf(0.25).clamp(1e-4, 0.05);
+        let step = surface.turn(&mut system, (&descent, accuracy), job)?;
+        let fall = dot(&descent, &step);
+        iterations += 1;
+        gain = 0.0;
+        if fall > 0.0 && fall.is_finite() {
+            let length = search(&surface, fall, dot(&step, &step));
+            add_scaled(&mut weights, length, &step);
+            surface.advance(length);
+            // A step that a corner cut short says little about what remains.
+            gain = fall * length.max(1.0) / 2.0;
+        }
+    };
+    best.gap = surface.certify(&best);
+    Ok(settings.conclude(Point { iterations, ..best }, cause))
+}
+
+/// The length at which the slope, which starts at −`fall`, is nearly zero.
+fn search(surface: &impl Surface, fall: f64, squared_norm: f64) -> f64 {
+    let (mut short, mut long, mut length) = (0.0, f64::INFINITY, 1.0);
+    for _ in 0..60 {
+        let (rise, curvature) = surface.rise(length);
+        let slope = rise + length * squared_norm - fall;
+        if slope.abs() <= 0.05 * fall {
+            return length;
+        }
+        *(if slope < 0.0 { &mut short } else { &mut long }) = length;
+        let root = length - slope / (curvature + squared_norm);
+        length = match short < root && root < long {
+            true => root,
+            false if long.is_infinite() => return short,
+            false if short == 0.0 => long / 4.0,
+            false => (short * long).sqrt(),
+        };
+    }
+    short
+}
