@@ -11,7 +11,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use mercer_simd::Level;
-use rayon::prelude::*;
 
 use crate::{Error, Result};
 
@@ -139,8 +138,18 @@ impl<'a> Job<'a> {
         let pool =
             pool.map_err(|cause| Error::Resources(format!("cannot start threads: {cause}")))?;
         let (sender, receiver) = mpsc::channel();
+        let (task, finished) = (Mutex::new(Some((task, sender))), AtomicBool::new(false));
         let outcome = pool.in_place_scope(|scope| {
-            scope.spawn(move |_| drop(sender.send(task(job))));
+            scope.spawn_broadcast(|_, _| {
+                let first = lock(&task).take();
+                match first {
+                    Some((task, sender)) => {
+                        let _finished = RaiseOnDrop(&finished);
+                        drop(sender.send(task(job)));
+                    }
+                    None => stay_awake(|| finished.load(Relaxed)),
+                }
+            });
             loop {
                 match receiver.recv_timeout(POLL_INTERVAL) {
                     Err(RecvTimeoutError::Timeout) => job.poll(),
@@ -165,17 +174,13 @@ impl<'a> Job<'a> {
         self.runtime.seed
     }
 
-    pub fn elapsed(&self) -> Duration {
-        self.started.elapsed()
-    }
-
     pub fn is_out_of_time(&self) -> bool {
         self.runtime.time_limit.is_some_and(|limit| self.started.elapsed() >= limit)
     }
 
     /// The figures that the monitor will be shown.
     pub fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.progress)
     }
 
     /// Fails if the monitor has asked to stop. Long loops call this every few milliseconds.
@@ -209,42 +214,68 @@ impl<'a> Job<'a> {
         balanced.min(prompt).max((WORTH_A_TASK / work.max(1.0)) as usize).max(1)
     }
 
-    /// Runs `task` on every item, and returns the results in order, or the first item's error.
+    /// Runs `task` on every item, and returns the results in order, or the first item's error. The
+    /// items start in order, at most one for each thread at a time, and none after one has failed.
     pub fn map<I: Send, R: Send>(
         &self,
         items: impl IntoIterator<Item = I>,
         task: impl Fn(I) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let checked = |item| self.check().and_then(|()| task(item));
-        if self.threads == 1 {
-            return items.into_iter().map(checked).collect();
+        let items = items.into_iter();
+        if self.threads == 1 || items.size_hint().1.is_some_and(|count| count <= 1) {
+            return items.map(checked).collect();
         }
-        let items: Vec<I> = items.into_iter().collect();
-        let results: Vec<_> = items.into_par_iter().with_max_len(1).map(checked).collect();
-        results.into_iter().collect()
-    }
-
-    /// As [`Job::map`] for long tasks: they start in order, at most one for each thread at a time,
-    /// and none starts after one has failed.
-    pub fn map_in_turn<I: Sync, R: Send>(
-        &self,
-        items: &[I],
-        task: impl Fn(&I) -> Result<R> + Sync,
-    ) -> Result<Vec<R>> {
-        let queue = Mutex::new(0..items.len());
-        let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let batches = self.map(0..self.threads.min(items.len()), |_| {
-            let turns = std::iter::from_fn(|| queue().next()).map(|turn| {
-                let result = self.check().and_then(|()| task(&items[turn]));
-                if result.is_err() {
-                    *queue() = 0..0;
-                }
-                (turn, result)
+        let items: Vec<I> = items.collect();
+        let workers = self.threads.min(items.len());
+        let queue = Mutex::new(items.into_iter().enumerate());
+        let batches = Mutex::new(Vec::new());
+        let work = || {
+            let turns = std::iter::from_fn(|| lock(&queue).next()).map(|(turn, item)| {
+                (turn, checked(item).inspect_err(|_| lock(&queue).by_ref().for_each(drop)))
             });
-            Ok(turns.collect::<Vec<_>>())
-        })?;
-        let mut results: Vec<_> = batches.into_iter().flatten().collect();
+            let batch: Vec<_> = turns.collect();
+            lock(&batches).push(batch);
+        };
+        let finished: Vec<_> = (1..workers).map(|_| AtomicBool::new(false)).collect();
+        rayon::in_place_scope(|scope| {
+            for finished in &finished {
+                scope.spawn(|_| {
+                    let _finished = RaiseOnDrop(finished);
+                    work();
+                });
+            }
+            work();
+            stay_awake(|| finished.iter().all(|finished| finished.load(Relaxed)));
+        });
+        let mut results: Vec<_> = lock(&batches).drain(..).flatten().collect();
         results.sort_by_key(|(turn, _)| *turn);
         results.into_iter().map(|(_, result)| result).collect()
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Raises a flag even if the task panics, so that no thread waits for it for ever.
+struct RaiseOnDrop<'f>(&'f AtomicBool);
+
+impl Drop for RaiseOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+/// Takes on the pool's tasks until `done`. A solver's threaded steps are often shorter than waking a
+/// thread takes, so an idle one polls for a while before it starts to nap.
+fn stay_awake(done: impl Fn() -> bool) {
+    let mut busy = Instant::now();
+    while !done() {
+        match rayon::yield_now() {
+            Some(rayon::Yield::Executed) => busy = Instant::now(),
+            _ if busy.elapsed() < Duration::from_millis(2) => std::thread::yield_now(),
+            _ => std::thread::sleep(busy.elapsed().min(Duration::from_millis(64)) / 32),
+        }
     }
 }

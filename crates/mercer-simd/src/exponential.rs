@@ -9,6 +9,7 @@ use crate::vector::Vector;
 use crate::{Float, Level};
 
 /// (2ʳ − 1)/r, lowest degree first: a minimax fit with a relative error of 1e-7 in 2ʳ.
+#[allow(clippy::approx_constant)]
 const SINGLE_SERIES: [f64; 5] =
     [0.693_147, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
 

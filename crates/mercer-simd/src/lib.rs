@@ -11,6 +11,7 @@
 
 mod aligned;
 mod exponential;
+mod flags;
 mod float;
 mod level;
 mod scan;
@@ -19,6 +20,7 @@ mod vector;
 mod weighted;
 
 pub use aligned::Aligned;
+pub use flags::{FlagSources, Flags};
 pub use float::Float;
 pub use level::{Level, LevelError};
 pub use scan::{Partner, Scanner};

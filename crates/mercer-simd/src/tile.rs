@@ -32,12 +32,27 @@ impl<T: Float> Panels<T> {
         self.values[(row / T::PANEL * self.depth + feature) * T::PANEL + row % T::PANEL] = value;
     }
 
-    #[inline]
-    pub fn set_row(&mut self, row: usize, values: &[T]) {
-        let size = self.depth * T::PANEL;
-        let panel = &mut self.values[row / T::PANEL * size..][..size];
-        for (line, &value) in panel.chunks_exact_mut(T::PANEL).zip(values) {
-            line[row % T::PANEL] = value;
+    /// Fills a whole panel, from at most [`Float::PANEL`] rows.
+    pub fn set_panel<'r>(&mut self, panel: usize, rows: impl Iterator<Item = &'r [T]>) {
+        let depth = self.depth;
+        let panel = &mut self.values[panel * depth * T::PANEL..][..depth * T::PANEL];
+        let mut slices: [&[T]; 16] = [&[]; 16];
+        let count = slices.iter_mut().zip(rows).map(|(slice, row)| *slice = &row[..depth]).count();
+        // Taking the features in short stretches keeps the lines being written in the cache.
+        for (first, lines) in (0..).step_by(64).zip(panel.chunks_mut(64 * T::PANEL)) {
+            let (quads, rest) = slices[..count].as_chunks::<4>();
+            for (lane, [a, b, c, d]) in (0..).step_by(4).zip(quads) {
+                let values = a[first..].iter().zip(&b[first..]).zip(&c[first..]).zip(&d[first..]);
+                for (line, (((&a, &b), &c), &d)) in lines.chunks_exact_mut(T::PANEL).zip(values) {
+                    line[lane..lane + 4].copy_from_slice(&[a, b, c, d]);
+                }
+            }
+            for (lane, row) in (4 * quads.len()..).zip(rest) {
+                lines
+                    .chunks_exact_mut(T::PANEL)
+                    .zip(&row[first..])
+                    .for_each(|(line, &value)| line[lane] = value);
+            }
         }
     }
 }
@@ -60,7 +75,7 @@ pub enum DenseTerm {
 pub enum SparseTerm {
     /// xy
     Product,
-    /// |x − y| − |y| − |x|
+    /// |x − y| − (|x| + |y|)
     AbsoluteOverlap,
     /// xy/(x + y)
     Harmonic,
@@ -72,7 +87,7 @@ impl SparseTerm {
     pub fn of(self, x: f64, y: f64) -> f64 {
         match self {
             Self::Product => x * y,
-            Self::AbsoluteOverlap => (x - y).abs() - y.abs() - x.abs(),
+            Self::AbsoluteOverlap => (x - y).abs() - (x.abs() + y.abs()),
             Self::Harmonic => x * y / (x + y).max(f64::MIN_POSITIVE),
         }
     }
@@ -125,8 +140,8 @@ terms! {
     AbsoluteDifference(sum, x, y) = V::add(sum, V::abs(V::sub(x, y)));
     ChiSquared(sum, x, y) = V::mul_add(V::sub(x, y), V::div(V::sub(x, y), nonzero_sum(x, y)), sum);
     AbsoluteOverlap(sum, x, y) =
-        V::add(sum, V::sub(V::sub(V::abs(V::sub(x, y)), V::abs(y)), V::abs(x)));
-    Harmonic(sum, x, y) = V::mul_add(x, V::div(y, nonzero_sum(x, y)), sum);
+        V::add(sum, V::sub(V::abs(V::sub(x, y)), V::add(V::abs(x), V::abs(y))));
+    Harmonic(sum, x, y) = V::add(sum, V::div(V::mul(x, y), nonzero_sum(x, y)));
 }
 
 #[inline(always)]

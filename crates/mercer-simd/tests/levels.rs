@@ -1,7 +1,8 @@
 //! Every routine, at every level that this CPU has and every tail size, against plain `f64`.
 
 use mercer_simd::{
-    DenseSources, DenseTerm, Finish, Float, Level, Panels, Scanner, SparseSources, SparseTerm,
+    DenseSources, DenseTerm, Finish, FlagSources, Flags, Float, Level, Panels, Scanner,
+    SparseSources, SparseTerm,
 };
 
 /// Well-spread numbers in (0, 1) that both precisions hold exactly.
@@ -33,8 +34,11 @@ macro_rules! in_both_precisions {
 in_both_precisions!(tiles, exponentials, weighted_sums, scans);
 
 fn tiles<T: Float>(level: Level) {
-    let shapes = (0..=145).map(|targets| (targets, 1 + targets % 14, targets % 5));
-    for (targets, sources, depth) in shapes.chain((0..=33).map(|size| (81, size, size))) {
+    let shapes =
+        (0..=145).chain([256, 340]).map(|targets| (targets, 1 + targets % 14, targets % 5));
+    for (targets, sources, depth) in
+        shapes.chain((0..=33).chain([64, 130]).map(|size| (81, size, size)))
+    {
         check_tile::<T>(level, targets, sources, depth);
     }
 }
@@ -44,7 +48,12 @@ fn check_tile<T: Float>(level: Level, targets: usize, sources: usize, depth: usi
     let left: Vec<T> = numbers(sources * depth, 1).into_iter().map(thin).collect();
     let right: Vec<T> = numbers(targets * depth, 2).into_iter().map(thin).collect();
     let mut panels = Panels::zeros(targets, depth);
-    (0..targets).for_each(|row| panels.set_row(row, &right[row * depth..][..depth]));
+    for (panel, first) in (0..targets).step_by(T::PANEL).enumerate() {
+        panels.set_panel(
+            panel,
+            (first..targets.min(first + T::PANEL)).map(|row| &right[row * depth..]),
+        );
+    }
     let lanes = panels.lanes();
     let (source_offsets, target_offsets) = (&numbers(sources, 3), &numbers(lanes, 4));
     let finish = Finish { scale: T::of(-0.5), source_offsets, target_offsets };
@@ -91,6 +100,19 @@ fn check_tile<T: Float>(level: Level, targets: usize, sources: usize, depth: usi
         level.sparse_tile(term, sources, &panels, finish, &mut out);
         check(&out, formula);
     }
+
+    let mut flags = Flags::none(targets, depth);
+    (0..right.len())
+        .filter(|&at| right[at] != T::ZERO)
+        .for_each(|at| flags.set(at / depth, &[(at % depth) as u32]));
+    let features: Vec<u32> = entries.iter().map(|entry| entry.0).collect();
+    level.flag_tile(
+        FlagSources { starts: &starts, features: &features, rows },
+        &flags,
+        finish,
+        &mut out,
+    );
+    check(&out, &|x, y| f64::from(x * y != 0.0));
 }
 
 fn exponentials<T: Float>(level: Level) {

@@ -6,20 +6,21 @@
 
 use mercer_simd::{DenseSources, DenseTerm, Finish, Float, Level, Panels};
 
-use super::measure::{Measure, SAMPLE, Scaled};
+use super::measure::{Measure, SAMPLE, Scaled, representative_size};
 use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip};
 use super::{in_precision, pack_in_both_precisions};
 use crate::vectors::{Row, sum_pairs};
 use crate::{Examples, Job, Result};
 
-/// The largest scaled squared radius that is expanded, in `f32` and in `f64`.
-const EXPANDS_UP_TO: (f64, f64) = (48.0, 1e3);
+/// The largest scaled squared radius of a usual row that is expanded, in `f32` and in `f64`.
+const EXPANDS_UP_TO: (f64, f64) = (24.0, 250.0);
 
 pub struct Dense<'a> {
     scaled: Scaled,
     sources: Examples<'a>,
     level: Level,
     largest_size: f64,
+    usual_size: f64,
     layouts: (Layout<f32>, Layout<f64>),
 }
 
@@ -117,9 +118,9 @@ impl<'a> Dense<'a> {
         })?;
 
         let largest_size = sizes.iter().fold(0.0, |largest, sizes| sizes.1.max(largest));
-        let expands = |limit| {
-            measure == Measure::SquaredDistance && scaled.scale.abs() * largest_size <= limit
-        };
+        let usual_size = representative_size(sizes.iter().map(|sizes| sizes.1));
+        let expands =
+            |limit| measure == Measure::SquaredDistance && scaled.scale.abs() * usual_size <= limit;
         let offset = |expanded, size: f64| if expanded { scaled.scale * size } else { 0.0 };
         let expanded = expands(EXPANDS_UP_TO.0);
         let offsets = sizes.iter().map(|sizes| offset(expanded, sizes.0) as f32).collect();
@@ -130,7 +131,7 @@ impl<'a> Dense<'a> {
         let centre = if expanded { centre } else { vec![0.0; width] };
         let double = Layout { centre, values: Vec::new(), offsets, expanded };
         let (sources, level) = (sources.clone(), job.level);
-        Ok(Self { scaled, sources, level, largest_size, layouts: (single, double) })
+        Ok(Self { scaled, sources, level, largest_size, usual_size, layouts: (single, double) })
     }
 
     fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
@@ -139,22 +140,29 @@ impl<'a> Dense<'a> {
         let (vectors, width) = (targets.vectors()?, layout.centre.len());
         let mut panels = Panels::zeros(rows.len(), width);
         let mut offsets = vec![T::of(shift); panels.lanes()];
-        if targets.is(&self.sources) && !layout.values.is_empty() {
-            for (lane, row) in rows.iter().map(|&row| row as usize).enumerate() {
-                panels.set_row(lane, &layout.values[row * width..][..width]);
-                offsets[lane] += layout.offsets[row];
+        let laid_out = targets.is(&self.sources) && !layout.values.is_empty();
+        let mut values = vec![T::ZERO; if laid_out { 0 } else { rows.len().min(T::PANEL) * width }];
+        for (panel, (rows, offsets)) in
+            rows.chunks(T::PANEL).zip(offsets.chunks_mut(T::PANEL)).enumerate()
+        {
+            let rows = rows.iter().map(|&row| row as usize);
+            if laid_out {
+                offsets
+                    .iter_mut()
+                    .zip(rows.clone())
+                    .for_each(|(offset, row)| *offset += layout.offsets[row]);
+                panels.set_panel(panel, rows.map(|row| &layout.values[row * width..]));
+                continue;
             }
-        } else {
-            let mut values = vec![T::ZERO; width];
-            for (lane, row) in rows.iter().map(|&row| vectors.row(row as usize)).enumerate() {
+            for (lane, row) in rows.clone().map(|row| vectors.row(row)).enumerate() {
+                let values = &mut values[lane * width..][..width];
                 let mut own = self.level.vectorize(
                     #[inline(always)]
                     || {
-                        centred(row, &layout.centre, &mut values);
-                        if layout.expanded { size(measure, &values) } else { 0.0 }
+                        centred(row, &layout.centre, values);
+                        if layout.expanded { size(measure, values) } else { 0.0 }
                     },
                 );
-                panels.set_row(lane, &values);
                 if vectors.width() > width {
                     // Features that no source has still count in a distance.
                     row.for_each_nonzero(|column, y| {
@@ -163,6 +171,7 @@ impl<'a> Dense<'a> {
                 }
                 offsets[lane] += T::of(scale * own);
             }
+            panels.set_panel(panel, (0..rows.len()).map(|lane| &values[lane * width..]));
         }
         Ok(Box::new(DenseStrip { dense: self, layout, panels, offsets }))
     }
@@ -171,7 +180,7 @@ impl<'a> Dense<'a> {
 impl Evaluator for Dense<'_> {
     fn profile(&self) -> Profile {
         let (single, width) = (&self.layouts.0, self.sources.width() as f64);
-        let size = self.scaled.scale.abs() * self.largest_size;
+        let size = self.scaled.scale.abs() * self.usual_size;
         let sum_roundings = 1.5 + width.sqrt() / 4.0;
         let (roundings, cost) = match self.scaled.measure {
             Measure::Dot => (size * sum_roundings + self.scaled.shift.abs(), 1.0),
@@ -183,7 +192,7 @@ impl Evaluator for Dense<'_> {
         let offered = !single.values.is_empty() && self.scaled.fits_single(self.largest_size);
         Profile {
             cost: cost * width + 2.0,
-            magnitude: size + self.scaled.shift.abs(),
+            magnitude: self.scaled.scale.abs() * self.largest_size + self.scaled.shift.abs(),
             error: if offered { roundings * f32::ROUNDING } else { f64::INFINITY },
             holds_for_any_target: self.scaled.measure != Measure::Dot,
             ..Profile::PLAIN

@@ -61,6 +61,15 @@ impl Measure {
     }
 }
 
+/// The size of row to estimate rounding from: errors add up over many rows, so a few large ones
+/// count for less than their size.
+pub fn representative_size(sizes: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = sizes.len().max(1) as f64;
+    let (sum, largest) =
+        sizes.fold((0.0, 0f64), |(sum, largest), size| (sum + size, largest.max(size)));
+    (1.5 * sum / count).max(largest / 4.0).min(largest)
+}
+
 /// `scale × measure + shift`. Only the inner product is ever shifted.
 #[derive(Clone, Copy, Debug)]
 pub struct Scaled {

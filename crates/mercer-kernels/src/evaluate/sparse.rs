@@ -7,10 +7,10 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use mercer_simd::{Finish, Float, Level, Panels, SparseSources};
+use mercer_simd::{Finish, FlagSources, Flags, Float, Level, Panels, SparseSources};
 use rustc_hash::FxHashMap;
 
-use super::measure::{Measure, SAMPLE, Scaled};
+use super::measure::{Measure, SAMPLE, Scaled, representative_size};
 use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip};
 use super::{in_precision, pack_in_both_precisions};
 use crate::vectors::{Row, Vectors};
@@ -30,6 +30,8 @@ pub struct Sparse<'a> {
     columns: Columns,
     split: Split,
     largest_size: f64,
+    usual_size: f64,
+    uniform: Option<Uniform>,
     layouts: (OnceLock<Layout<f32>>, OnceLock<Layout<f64>>),
 }
 
@@ -100,6 +102,24 @@ impl Split {
         Self { frequent_starts, frequent, rare_starts, rare, sizes }
     }
 
+    fn join(parts: Vec<Self>) -> Self {
+        let mut whole = Self::new(std::iter::empty(), &Columns::All(0), Measure::Dot);
+        whole.frequent.reserve_exact(parts.iter().map(|part| part.frequent.len()).sum());
+        whole.rare.reserve_exact(parts.iter().map(|part| part.rare.len()).sum());
+        for part in parts {
+            whole
+                .frequent_starts
+                .extend(part.frequent_starts[1..].iter().map(|start| start + whole.frequent.len()));
+            whole
+                .rare_starts
+                .extend(part.rare_starts[1..].iter().map(|start| start + whole.rare.len()));
+            whole.frequent.extend(part.frequent);
+            whole.rare.extend(part.rare);
+            whole.sizes.extend(part.sizes);
+        }
+        whole
+    }
+
     fn frequent(&self, row: usize) -> &[(u32, f64)] {
         &self.frequent[self.frequent_starts[row]..self.frequent_starts[row + 1]]
     }
@@ -107,6 +127,29 @@ impl Split {
     fn rare(&self, row: usize) -> &[(u32, f64)] {
         &self.rare[self.rare_starts[row]..self.rare_starts[row + 1]]
     }
+}
+
+/// Sources whose frequent entries all have one value.
+struct Uniform {
+    value: f64,
+    places: Vec<u32>,
+}
+
+impl Uniform {
+    fn of(split: &Split) -> Option<Self> {
+        let value = split.frequent.first()?.1;
+        let countable =
+            split.frequent_starts.windows(2).all(|row| row[1] - row[0] <= u8::MAX.into());
+        let uniform = countable && split.frequent.iter().all(|entry| entry.1 == value);
+        uniform
+            .then(|| Self { value, places: split.frequent.iter().map(|entry| entry.0).collect() })
+    }
+}
+
+/// The targets' frequent columns.
+enum Frequent<'s, T> {
+    Values(Panels<T>, &'s [(u32, T)]),
+    Flags(Flags<T>, &'s Uniform),
 }
 
 /// The sources in one precision.
@@ -120,11 +163,27 @@ impl<'a> Sparse<'a> {
     pub fn new(scaled: Scaled, sources: &Examples<'a>, job: &Job<'_>) -> Result<Self> {
         let vectors = sources.vectors()?;
         let columns = Columns::choose(vectors);
-        let split =
-            Split::new((0..vectors.len()).map(|row| vectors.row(row)), &columns, scaled.measure);
+        let batch = job.batch(vectors.len(), vectors.values_per_row() + 50.0);
+        let parts = job.map((0..vectors.len()).step_by(batch), |first| {
+            let rows = (first..vectors.len().min(first + batch)).map(|row| vectors.row(row));
+            Ok(Split::new(rows, &columns, scaled.measure))
+        })?;
+        let split = Split::join(parts);
         let largest_size = split.sizes.iter().copied().fold(0.0, f64::max);
         let (sources, level, layouts) = (sources.clone(), job.level, Default::default());
-        Ok(Self { scaled, sources, level, columns, split, largest_size, layouts })
+        let usual_size = representative_size(split.sizes.iter().copied());
+        let uniform = Uniform::of(&split);
+        Ok(Self {
+            scaled,
+            sources,
+            level,
+            columns,
+            split,
+            largest_size,
+            usual_size,
+            uniform,
+            layouts,
+        })
     }
 
     pub fn largest_size(&self) -> f64 {
@@ -154,14 +213,36 @@ impl<'a> Sparse<'a> {
             let rows = rows.iter().map(|&row| vectors.row(row as usize));
             Split::new(rows, &self.columns, self.scaled.measure)
         });
-        let mut panels = Panels::zeros(rows.len(), self.columns.depth());
-        let mut offsets = vec![T::of(self.scaled.shift); panels.lanes()];
+        // Counting rounds differently, so only a result that is checked or trained on may use it.
+        let uniform = self.uniform.as_ref().filter(|uniform| match &fresh {
+            Some(split) => T::SINGLE && split.frequent.iter().all(|entry| entry.1 == uniform.value),
+            None => true,
+        });
+        let mut frequent = match uniform {
+            Some(uniform) => {
+                Frequent::Flags(Flags::none(rows.len(), self.columns.depth()), uniform)
+            }
+            None => Frequent::Values(Panels::zeros(rows.len(), self.columns.depth()), entries),
+        };
+        let mut offsets = vec![T::of(self.scaled.shift); T::padded(rows.len())];
         let mut rare = Vec::new();
         for (lane, &row) in rows.iter().enumerate() {
             let (split, row) =
                 fresh.as_ref().map_or((&self.split, row as usize), |split| (split, lane));
-            for &(place, value) in split.frequent(row) {
-                panels.set(lane, place as usize, T::of(value));
+            let own = split.frequent(row).iter();
+            match &mut frequent {
+                Frequent::Flags(flags, _) if fresh.is_some() => {
+                    own.for_each(|entry| flags.set(lane, &[entry.0]))
+                }
+                Frequent::Flags(flags, Uniform { places, .. }) => {
+                    flags.set(
+                        lane,
+                        &places[split.frequent_starts[row]..split.frequent_starts[row + 1]],
+                    );
+                }
+                Frequent::Values(panels, _) => {
+                    own.for_each(|entry| panels.set(lane, entry.0 as usize, T::of(entry.1)))
+                }
             }
             rare.extend(
                 split.rare(row).iter().map(|&(column, value)| (column, lane as u32, value)),
@@ -169,7 +250,7 @@ impl<'a> Sparse<'a> {
             offsets[lane] += self.offset(split.sizes[row]);
         }
         let index = Index::new(&rare);
-        Ok(Box::new(SparseStrip { sparse: self, layout, entries, panels, offsets, index }))
+        Ok(Box::new(SparseStrip { sparse: self, layout, frequent, offsets, index }))
     }
 }
 
@@ -178,17 +259,22 @@ impl Evaluator for Sparse<'_> {
         let rows = self.sources.len().max(1) as f64;
         let (frequent, rare) =
             (self.split.frequent.len() as f64 / rows, self.split.rare.len() as f64 / rows);
-        let size = self.scaled.scale.abs() * self.largest_size;
+        let size = self.scaled.scale.abs() * self.usual_size;
         let roundings =
             2.0 * size * (1.5 + (frequent + rare).sqrt() / 4.0) + self.scaled.shift.abs();
         let offered = self.scaled.fits_single(self.largest_size);
         Profile {
-            cost: 1.5 * frequent + 2.0 * rare + 2.0,
-            magnitude: size + self.scaled.shift.abs(),
+            cost: if self.uniform.is_some() { 0.4 } else { 1.5 } * frequent + 2.0 * rare + 2.0,
+            magnitude: self.scaled.scale.abs() * self.largest_size + self.scaled.shift.abs(),
             error: if offered { roundings * f32::ROUNDING } else { f64::INFINITY },
             holds_for_any_target: self.scaled.measure != Measure::Dot,
             // A longer strip shares each look-up in the index among more targets.
-            strip_len: if self.split.rare.is_empty() { 64 } else { 512 },
+            strip_len: match (self.split.rare.is_empty(), &self.uniform) {
+                (false, _) => 512,
+                (true, Some(_)) => 256,
+                (true, None) => 64,
+            },
+            run_len: if self.uniform.is_some() { 24 } else { 48 },
             ..Profile::PLAIN
         }
     }
@@ -235,8 +321,7 @@ impl Index {
 struct SparseStrip<'s, T> {
     sparse: &'s Sparse<'s>,
     layout: &'s Layout<T>,
-    entries: &'s [(u32, T)],
-    panels: Panels<T>,
+    frequent: Frequent<'s, T>,
     offsets: Vec<T>,
     index: Index,
 }
@@ -246,13 +331,26 @@ impl<T: Float> Strip<T> for SparseStrip<'_, T> {
         let Sparse { scaled, level, split, .. } = self.sparse;
         let (term, factor) = scaled.measure.overlap();
         let scale = factor * scaled.scale;
-        let frequent =
-            SparseSources { starts: &split.frequent_starts, entries: self.entries, rows: sources };
-        let source_offsets = &self.layout.offsets;
-        let finish = Finish { scale: T::of(scale), source_offsets, target_offsets: &self.offsets };
-        level.sparse_tile(term, frequent, &self.panels, finish, out);
+        let (starts, source_offsets) = (&split.frequent_starts, &self.layout.offsets);
+        let finish =
+            |scale| Finish { scale: T::of(scale), source_offsets, target_offsets: &self.offsets };
+        match &self.frequent {
+            Frequent::Values(panels, entries) => {
+                level.sparse_tile(
+                    term,
+                    SparseSources { starts, entries, rows: sources },
+                    panels,
+                    finish(scale),
+                    out,
+                );
+            }
+            Frequent::Flags(flags, Uniform { value, places }) => {
+                let sources = FlagSources { starts, features: places, rows: sources };
+                level.flag_tile(sources, flags, finish(scale * term.of(*value, *value)), out);
+            }
+        }
         if !self.index.postings.is_empty() {
-            for (&source, out) in sources.iter().zip(out.chunks_mut(self.panels.lanes())) {
+            for (&source, out) in sources.iter().zip(out.chunks_mut(self.offsets.len())) {
                 for &(column, x) in split.rare(source as usize) {
                     for &(lane, y) in self.index.postings(column) {
                         out[lane as usize] += T::of(scale * term.of(x, y));

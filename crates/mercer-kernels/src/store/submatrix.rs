@@ -162,20 +162,34 @@ impl<'m, T: Precision> Submatrix<'m, T> {
 
     /// Writes the square block among `rows`, a whole number of panels, to `out`.
     pub fn square(&self, rows: &[u32], out: &mut [T]) -> Result<()> {
-        let (mut missing, mut missing_out) = (Vec::new(), Vec::new());
-        for (&row, out) in rows.iter().zip(out.chunks_mut(rows.len())) {
-            match self.stored(row) {
-                Some(stored) => self.pick(stored, rows, out),
-                None => {
-                    missing.push(self.examples[row as usize]);
-                    missing_out.push(out);
-                }
-            }
+        let (len, job) = (rows.len(), self.matrix.job);
+        let compute = |rows: &[u32], out: &mut [T]| {
+            let sources = self.example_numbers(rows.iter().copied());
+            self.pack(rows)?.fill(&sources, out.chunks_mut(rows.len()).collect(), job)
+        };
+        let stored: Vec<_> = rows.iter().map(|&row| self.stored(row)).collect();
+        let (missing, known): (Vec<usize>, Vec<_>) = (0..len).partition(|&at| stored[at].is_none());
+        if known.is_empty() {
+            return compute(rows, out);
         }
+        let batch = job.batch(len, 2.0 * len as f64);
+        job.map(stored.chunks(batch).zip(out.chunks_mut(batch * len)), |(stored, out)| {
+            for (stored, out) in stored.iter().zip(out.chunks_mut(len)) {
+                stored.iter().for_each(|&stored| self.pick(stored, rows, out));
+            }
+            Ok(())
+        })?;
         if missing.is_empty() {
             return Ok(());
         }
-        self.pack(rows)?.fill(&missing, missing_out, self.matrix.job)
+        // Values are symmetric to the bit, so only those between two missing rows are unknown.
+        let mut block = vec![T::ZERO; missing.len() * missing.len()];
+        compute(&missing.iter().map(|&at| rows[at]).collect::<Vec<_>>(), &mut block)?;
+        for (&i, values) in missing.iter().zip(block.chunks(missing.len())) {
+            known.iter().for_each(|&j| out[i * len + j] = out[j * len + i]);
+            missing.iter().zip(values).for_each(|(&j, &value)| out[i * len + j] = value);
+        }
+        Ok(())
     }
 
     /// Σ weight × K(source, target) for each target, over distinct (source, weight) terms. With

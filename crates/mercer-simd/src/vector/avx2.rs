@@ -26,6 +26,10 @@ impl Vector<f32> for __m256 {
             _mm256_mul_ps(a, _mm256_castsi256_ps(power))
         };
         fn tag(a: Self, keep: Self, tag: Self) -> Self = _mm256_or_ps(_mm256_and_ps(a, keep), tag);
+        fn add_bits(a: Self, b: Self) -> Self =
+            _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(a), _mm256_castps_si256(b)));
+        fn drop_byte(a: Self) -> Self =
+            _mm256_castsi256_ps(_mm256_srli_epi32::<8>(_mm256_castps_si256(a)));
         fn largest(a: Self) -> f32 = {
             let half = _mm_max_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps::<1>(a));
             let quarter = _mm_max_ps(half, _mm_movehl_ps(half, half));
@@ -54,6 +58,10 @@ impl Vector<f64> for __m256d {
             _mm256_mul_pd(a, _mm256_castsi256_pd(power))
         };
         fn tag(a: Self, keep: Self, tag: Self) -> Self = _mm256_or_pd(_mm256_and_pd(a, keep), tag);
+        fn add_bits(a: Self, b: Self) -> Self =
+            _mm256_castsi256_pd(_mm256_add_epi64(_mm256_castpd_si256(a), _mm256_castpd_si256(b)));
+        fn drop_byte(a: Self) -> Self =
+            _mm256_castsi256_pd(_mm256_srli_epi64::<8>(_mm256_castpd_si256(a)));
         fn largest(a: Self) -> f64 = {
             let half = _mm_max_pd(_mm256_castpd256_pd128(a), _mm256_extractf128_pd::<1>(a));
             _mm_cvtsd_f64(_mm_max_sd(half, _mm_unpackhi_pd(half, half)))

@@ -28,6 +28,10 @@ impl Vector<f32> for __m512 {
             let tag = _mm512_castps_si512(tag);
             _mm512_castsi512_ps(_mm512_ternarylogic_epi32::<AND_OR>(a, keep, tag))
         };
+        fn add_bits(a: Self, b: Self) -> Self =
+            _mm512_castsi512_ps(_mm512_add_epi32(_mm512_castps_si512(a), _mm512_castps_si512(b)));
+        fn drop_byte(a: Self) -> Self =
+            _mm512_castsi512_ps(_mm512_srli_epi32::<8>(_mm512_castps_si512(a)));
         fn largest(a: Self) -> f32 = _mm512_reduce_max_ps(a);
     }
 }
@@ -52,6 +56,10 @@ impl Vector<f64> for __m512d {
             let tag = _mm512_castpd_si512(tag);
             _mm512_castsi512_pd(_mm512_ternarylogic_epi32::<AND_OR>(a, keep, tag))
         };
+        fn add_bits(a: Self, b: Self) -> Self =
+            _mm512_castsi512_pd(_mm512_add_epi64(_mm512_castpd_si512(a), _mm512_castpd_si512(b)));
+        fn drop_byte(a: Self) -> Self =
+            _mm512_castsi512_pd(_mm512_srli_epi64::<8>(_mm512_castpd_si512(a)));
         fn largest(a: Self) -> f64 = _mm512_reduce_max_pd(a);
     }
 }

@@ -104,6 +104,10 @@ pub trait Vector<T>: Copy {
     fn times_power_of_two(a: Self, n: Self) -> Self;
     /// The bits of `a` under the mask `keep`, with those of `tag`, which lie outside it.
     fn tag(a: Self, keep: Self, tag: Self) -> Self;
+    /// The sum of each lane's bits as an integer.
+    fn add_bits(a: Self, b: Self) -> Self;
+    /// Each lane's bits, shifted down by eight.
+    fn drop_byte(a: Self) -> Self;
     fn largest(a: Self) -> T;
 
     #[inline(always)]

@@ -24,6 +24,10 @@ impl Vector<f32> for float32x4_t {
         };
         fn tag(a: Self, keep: Self, tag: Self) -> Self =
             vbslq_f32(vreinterpretq_u32_f32(keep), a, tag);
+        fn add_bits(a: Self, b: Self) -> Self =
+            vreinterpretq_f32_u32(vaddq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        fn drop_byte(a: Self) -> Self =
+            vreinterpretq_f32_u32(vshrq_n_u32::<8>(vreinterpretq_u32_f32(a)));
         fn largest(a: Self) -> f32 = vmaxvq_f32(a);
     }
 }
@@ -48,6 +52,10 @@ impl Vector<f64> for float64x2_t {
         };
         fn tag(a: Self, keep: Self, tag: Self) -> Self =
             vbslq_f64(vreinterpretq_u64_f64(keep), a, tag);
+        fn add_bits(a: Self, b: Self) -> Self =
+            vreinterpretq_f64_u64(vaddq_u64(vreinterpretq_u64_f64(a), vreinterpretq_u64_f64(b)));
+        fn drop_byte(a: Self) -> Self =
+            vreinterpretq_f64_u64(vshrq_n_u64::<8>(vreinterpretq_u64_f64(a)));
         fn largest(a: Self) -> f64 = vmaxvq_f64(a);
     }
 }

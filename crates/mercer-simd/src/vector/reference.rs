@@ -44,6 +44,10 @@ impl<T: Float> Vector<T> for Reference<T> {
             a.zip(n, |a, n| a * T::of(f64::from_bits(((n.widen() + 1023.0) as u64) << 52)));
         fn tag(a: Self, keep: Self, tag: Self) -> Self =
             Self(from_fn(|i| T::with_bits(a.0[i].bits() & keep.0[i].bits() | tag.0[i].bits())));
+        fn add_bits(a: Self, b: Self) -> Self =
+            a.zip(b, |a, b| T::with_bits(a.bits().wrapping_add(b.bits())));
+        fn drop_byte(a: Self) -> Self =
+            Self(a.0.map(|a| T::with_bits(a.bits() >> 8)));
         fn largest(a: Self) -> T = a.0.into_iter().fold(a.0[0], |a, b| if a > b { a } else { b });
     }
 }

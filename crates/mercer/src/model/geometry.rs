@@ -38,8 +38,7 @@ impl Model {
             (examples.len() as f64).powi(2) * (examples.vectors()?.values_per_row() + 20.0) / 8.0;
         Job::run(runtime, work, |job| {
             let evaluator = bind(self.kernel(), examples, false, job)?;
-            let functions: Vec<usize> = (0..self.intercepts().len()).collect();
-            job.map_in_turn(&functions, |&function| {
+            job.map(0..self.intercepts().len(), |function| {
                 let (places, coefficients): (Vec<u32>, Vec<f64>) =
                     self.coefficients(function).unzip();
                 let targets = Targets::<f64>::pack(&*evaluator, examples, &places, job)?;

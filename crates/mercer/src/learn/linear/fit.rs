@@ -112,7 +112,7 @@ impl<'a> Plan<'a> {
             return Ok(solutions);
         }
         job.progress().problems = self.functions.len();
-        job.map_in_turn(&self.functions, |&(_, class)| {
+        job.map(&self.functions, |&(_, class)| {
             let losses = self.losses(class);
             let solution = match self.svm.penalty {
                 Penalty::L2 => linear::solve_l2(matrix, &losses, &self.settings, job)?,

@@ -167,7 +167,7 @@ impl Svm {
             job.progress().problems = plan.problems.len();
             let mut order: Vec<usize> = (0..plan.problems.len()).collect();
             order.sort_by_key(|&number| std::cmp::Reverse(plan.size(&plan.problems[number])));
-            let mut functions = job.map_in_turn(&order, |&number| {
+            let mut functions = job.map(&order, |&number| {
                 let function =
                     self.solve(&matrix, &plan, &plan.problems[number], polish, &fingerprints)?;
                 job.progress().solved += 1;
@@ -223,6 +223,8 @@ impl Svm {
             certify: true,
             shrinking: self.shrinking,
             max_iterations: self.max_iterations,
+            // Every thread may be holding one.
+            tile_bytes: if plan.problems.len() > 1 { 1 << 20 } else { 16 << 20 },
             objective_limit: if hard { resolvable } else { f64::INFINITY },
         };
         let mut solver = Solver::new(matrix, &problem.groups);

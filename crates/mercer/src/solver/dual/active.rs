@@ -30,9 +30,9 @@ pub fn freedom(state: &State<'_>, variable: usize) -> u8 {
     u8::from(state.can_rise(variable)) * RISES + u8::from(state.can_fall(variable)) * FALLS
 }
 
-/// Whether a variable is free, or could be half of a violating pair if its slope moved by `reach`.
+/// Whether a variable could be half of a violating pair if its slope moved by `reach`.
 #[inline(always)]
-pub fn is_in_play(freedom: u8, slope: f64, side: Extremes, reach: f64) -> bool {
+fn is_in_play(freedom: u8, slope: f64, side: Extremes, reach: f64) -> bool {
     let rises = (freedom & RISES != 0) & (slope + reach >= side.lowest);
     rises | (freedom & FALLS != 0) & (slope - reach <= side.highest)
 }

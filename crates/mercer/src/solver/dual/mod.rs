@@ -19,13 +19,15 @@ mod ascent;
 mod certify;
 mod newton;
 mod problem;
+mod round;
+mod shrinking;
 mod state;
 mod subproblem;
 
 use mercer_kernels::store::{Matrix, Selection, Submatrix};
 use mercer_kernels::{Job, Result};
 
-use ascent::{Goal, ascend};
+use ascent::ascend;
 use certify::Certificate;
 pub use problem::{Dual, Variable};
 use state::State;
@@ -44,6 +46,8 @@ pub struct Settings {
     pub certify: bool,
     pub shrinking: bool,
     pub max_iterations: u64,
+    /// The most memory for a working set's square of kernel values.
+    pub tile_bytes: usize,
     /// An objective beyond this shows the problem to be unbounded.
     pub objective_limit: f64,
 }
@@ -102,7 +106,7 @@ impl<'m> Solver<'m> {
         let mut state = State::new(dual, warm);
         let from = warm.map(|warm| &warm.coefficients[..]);
         let changes = self.sum(&state.terms_since(from), dual.rows.clone(), true)?;
-        state.add_to_scores(0..dual.rows.len() as u32, &changes);
+        state.add_to_scores(0..dual.rows.len() as u32, &changes)?;
 
         let mut certificate = Certificate::new(&state, self.single.is_none());
         let mut stop = self.solve_in_single(&mut state, &mut certificate, settings)?;
@@ -153,7 +157,7 @@ impl<'m> Solver<'m> {
         let Some(single) = &mut self.single else { return Ok(Stop::Rounding) };
         let mut aim = SINGLE_AIM * settings.tolerance;
         for _ in 0..3 {
-            let stop = ascend(single, state, state.positions(), &Goal { gap: aim, settings })?;
+            let stop = ascend(single, state, state.positions(), aim, settings)?;
             if stop == Stop::Converged && !settings.certify {
                 return Ok(stop);
             }
@@ -185,13 +189,13 @@ impl<'m> Solver<'m> {
                 self.single = None;
             }
             let before = state.coefficients(self.double.examples().len());
-            let stop = ascend(&mut self.double, state, near, &Goal { gap, settings })?;
+            let stop = ascend(&mut self.double, state, near, gap, settings)?;
             if stop == Stop::Unbounded {
                 return Ok(stop);
             }
             let changes =
                 self.sum(&state.terms_since(Some(&before)), state.rows_at(&far), false)?;
-            state.add_to_scores(far.iter().copied(), &changes);
+            state.add_to_scores(far.iter().copied(), &changes)?;
             let drifted = certificate.forget_if_drifted(state, &self.double, settings.tolerance);
             certificate.establish(state, &mut self.double)?;
             if state.gap() <= settings.tolerance || stop != Stop::Converged {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use mercer_kernels::{Error, Result};
+
 use super::{Dual, Point};
 
 pub struct State<'d> {
@@ -17,6 +19,7 @@ pub struct State<'d> {
     pub squares: f64,
     /// The number of values that are not zero.
     pub nonzero: usize,
+    warm: bool,
 }
 
 /// One side's highest slope that can rise, and its lowest that can fall.
@@ -48,8 +51,16 @@ impl<'d> State<'d> {
     pub fn new(dual: &'d Dual, warm: Option<&Point>) -> Self {
         let values = dual.variables.iter().map(|variable| variable.start).collect();
         let slopes = dual.variables.iter().map(|variable| variable.linear).collect();
-        let mut state =
-            Self { dual, values, slopes, iterations: 0, gain: 0.0, squares: 0.0, nonzero: 0 };
+        let mut state = Self {
+            dual,
+            values,
+            slopes,
+            iterations: 0,
+            gain: 0.0,
+            squares: 0.0,
+            nonzero: 0,
+            warm: warm.is_some(),
+        };
         if let Some(warm) = warm {
             for (number, variable) in dual.variables.iter().enumerate() {
                 let row = dual.rows[dual.position(number)] as usize;
@@ -61,6 +72,11 @@ impl<'d> State<'d> {
         state.squares = state.values.iter().map(|value| value * value).sum();
         state.nonzero = state.values.iter().filter(|&&value| value != 0.0).count();
         state
+    }
+
+    /// Whether this is still the problem's own start.
+    pub fn is_cold(&self) -> bool {
+        !self.warm && self.iterations == 0
     }
 
     /// Returns the change.
@@ -123,10 +139,15 @@ impl<'d> State<'d> {
         }
     }
 
-    pub fn add_to_scores(&mut self, positions: impl Iterator<Item = u32> + Clone, changes: &[f64]) {
+    pub fn add_to_scores(
+        &mut self,
+        positions: impl Iterator<Item = u32> + Clone,
+        changes: &[f64],
+    ) -> Result<()> {
         for slopes in self.slopes.chunks_mut(self.dual.rows.len()) {
             positions.clone().zip(changes).for_each(|(at, change)| slopes[at as usize] -= change);
         }
+        changes.iter().all(|change| change.is_finite()).then_some(()).ok_or(Error::Overflow)
     }
 
     /// The coefficient of each of the submatrix's `len` rows.

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use mercer_kernels::evaluate::Precision;
 use mercer_kernels::store::Submatrix;
-use mercer_kernels::{Error, Result};
+use mercer_kernels::{Error, Job, Result};
 use mercer_simd::{Aligned, Level, Scanner};
 
 use super::active::Active;
@@ -139,7 +139,7 @@ impl<T: Precision> Subproblem<T> {
     }
 
     /// Runs until the gap is at most `goal`, or for `most` iterations.
-    pub fn solve(&mut self, goal: f64, most: u64) -> Outcome {
+    pub fn solve(&mut self, goal: f64, most: u64, job: &Job<'_>) -> Result<Outcome> {
         let len = self.variables.len();
         let scanner = Scanner::new(self.level, len);
         let goal = T::of(goal / self.unit);
@@ -158,6 +158,7 @@ impl<T: Precision> Subproblem<T> {
             settled_sides = 0;
             outcome.iterations += 1;
             if outcome.iterations >= next_newton {
+                job.check()?;
                 let effort = self.newton_step((outcome.iterations - last_newton) as f64);
                 if effort > 0.0 {
                     highest = self.shift_slopes(&scanner, 0.0, 0, 0);
@@ -167,7 +168,7 @@ impl<T: Precision> Subproblem<T> {
             }
         }
         outcome.effort += outcome.iterations as f64;
-        outcome
+        Ok(outcome)
     }
 
     #[inline]
@@ -256,9 +257,8 @@ impl<T: Precision> Subproblem<T> {
                 & (self.variables[*at].value < self.variables[*at].upper)
         };
         let free: Vec<usize> = (0..len).filter(is_free).collect();
-        let cost = (free.len() as f64).powi(3)
-            / (super::ascent::knob("NEWTON", 6.0) * (len + 200) as f64)
-            + 2.0 * free.len() as f64;
+        let cost =
+            (free.len() as f64).powi(3) / (6.0 * (len + 200) as f64) + 2.0 * free.len() as f64;
         if free.len() < 3 || cost > budget {
             return 0.0;
         }

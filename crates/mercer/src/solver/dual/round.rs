@@ -1,0 +1,109 @@
+//! One round of block ascent: choose a working set, solve that small problem, and update the active
+//! slopes for the variables that moved.
+
+use mercer_kernels::Result;
+use mercer_kernels::evaluate::Precision;
+use mercer_simd::Level;
+
+use super::Settings;
+use super::active::{FREE, freedom};
+use super::shrinking::Shrinking;
+use super::state::Extremes;
+use super::subproblem::Subproblem;
+
+/// An active set of this size is always solved whole.
+const ALWAYS_WHOLE: usize = 256;
+/// A part is solved until its gap is this share of the whole's; more is wasted while the rest is off.
+const SHARE_OF_GAP: f64 = 0.2;
+
+pub struct Rounds<T> {
+    subproblem: Subproblem<T>,
+    /// The last working set's free variables, the most recently freed first.
+    recent: Vec<u32>,
+    /// Kernel values computed since the active set last grew.
+    pub spent: f64,
+}
+
+impl<T: Precision> Rounds<T> {
+    pub fn new(level: Level) -> Self {
+        Self { subproblem: Subproblem::new(level), recent: Vec::new(), spent: 0.0 }
+    }
+
+    /// A working set costs its square, and an update its size times the active set's.
+    fn size(&self, rows: &Shrinking<'_, '_, '_, T>, settings: &Settings) -> usize {
+        let (active, stores) = (rows.active.variables.len(), rows.matrix.matrix().stores());
+        let most = (settings.tile_bytes / size_of::<T>()).isqrt();
+        // Once parts have cost half as much as the whole square, buying it is the safer bet.
+        let repaid = !stores && self.spent >= 0.5 * (active as f64).powi(2);
+        if active <= ALWAYS_WHOLE || (active <= most && repaid) {
+            return active;
+        }
+        // The free variables settle only together. Stored values make small, cheap rounds the better way.
+        let free = if stores {
+            0
+        } else {
+            rows.active.freedom.iter().filter(|&&freedom| freedom == FREE).count()
+        };
+        (2 * active.isqrt())
+            .max((3 * free / 2).min(active / 6))
+            .next_multiple_of(64)
+            .min(1024)
+            .min(most)
+    }
+
+    /// Aims no lower than a gap of `goal`. Returns the effort spent, in iterations, or `None` if no
+    /// variable could be moved.
+    pub fn run(
+        &mut self,
+        rows: &mut Shrinking<'_, '_, '_, T>,
+        extremes: &[Extremes; 2],
+        goal: f64,
+        settings: &Settings,
+    ) -> Result<Option<f64>> {
+        let size = self.size(rows, settings);
+        let (active, state) = (&mut rows.active, &mut *rows.state);
+        let slot =
+            |variable: &u32| active.variables.binary_search(variable).ok().map(|slot| slot as u32);
+        let kept: Vec<u32> = self.recent.iter().filter_map(slot).take(size / 2).collect();
+        let slots = active.select(size, &kept, extremes);
+
+        let (share, iterations_each) = match slots.len() == active.variables.len() {
+            // As far as the inner solver can resolve slopes.
+            true => (if T::SINGLE { 2e-3 } else { 1e-9 }, 200),
+            false => (SHARE_OF_GAP, 20),
+        };
+        let most =
+            (slots.len() as u64 * iterations_each).min(settings.max_iterations - state.iterations);
+        self.subproblem.load(rows.matrix, state, active, &slots, extremes)?;
+        let job = rows.matrix.matrix().job();
+        let outcome =
+            self.subproblem.solve((share * Extremes::gap(extremes)).max(0.9 * goal), most, job)?;
+        state.iterations += outcome.iterations;
+
+        let (mut changes, mut slopes_before) = (Vec::new(), Vec::new());
+        for (&slot, value) in slots.iter().zip(self.subproblem.values()) {
+            let (slot, variable) = (slot as usize, active.variables[slot as usize] as usize);
+            let change = state.set_value(variable, value);
+            if change != 0.0 {
+                changes.push((state.dual.rows[state.dual.position(variable)], change));
+                slopes_before.push((slot, active.slopes[slot]));
+                active.freedom[slot] = freedom(state, variable);
+            }
+        }
+        if changes.is_empty() {
+            return Ok(None);
+        }
+        let mut sorted = kept.clone();
+        sorted.sort_unstable();
+        let by_age = slots.iter().filter(|slot| sorted.binary_search(slot).is_err()).chain(&kept);
+        let free = by_age.filter(|&&slot| active.freedom[slot as usize] == FREE);
+        self.recent = free.map(|&slot| active.variables[slot as usize]).collect();
+
+        let moved = rows.apply(&changes)?;
+        self.spent += (moved * rows.active.positions.len() + 2 * slots.len() * slots.len()) as f64;
+        for ((_, change), (slot, before)) in changes.into_iter().zip(slopes_before) {
+            rows.state.gain += change * (before + rows.active.slopes[slot]) / 2.0;
+        }
+        Ok(Some(outcome.effort + slots.len() as f64))
+    }
+}
