@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, value_parser};
 
-use crate::commands::Command;
+use crate::commands::{Command, libsvm};
 
 /// Fast, exact learning from kernels.
 #[derive(Parser)]
@@ -47,7 +47,7 @@ impl Arguments {
         let command = Self::command()
             .version(version)
             .mut_subcommands(|command| command.allow_negative_numbers(true));
-        Self::from_arg_matches(&command.try_get_matches_from(arguments)?)
+        Self::from_arg_matches(&command.try_get_matches_from(libsvm::respell(arguments))?)
     }
 }
 

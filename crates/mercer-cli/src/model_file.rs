@@ -1,12 +1,33 @@
 //! Reading a model, in Mercer's format or LIBSVM's.
 
+use std::io::Read;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use mercer::Model;
+use mercer_io::{Problem, ReadError};
 
 use crate::session::Session;
 
-pub fn read(path: &Path, _: &Session) -> Result<Model> {
-    Ok(Model::load(path)?)
+/// The first byte of Mercer's format. No text or compressed file starts with it.
+const FIRST_BYTE: u8 = 0x89;
+
+pub fn read(path: &Path, session: &Session) -> Result<Model> {
+    let (mut source, name) = session.open(path)?;
+    let unreadable = || format!("{name}: cannot read it");
+    let mut bytes = Vec::new();
+    source.by_ref().take(1).read_to_end(&mut bytes).with_context(unreadable)?;
+    let model = if bytes == [FIRST_BYTE] {
+        source.read_to_end(&mut bytes).with_context(unreadable)?;
+        Model::from_bytes(&bytes)
+    } else {
+        match mercer_io::read_text(bytes.chain(source), &name) {
+            Ok(text) if text.trim_start().starts_with("svm_type") => Model::from_libsvm(&text),
+            Ok(_) | Err(ReadError { problem: Problem::Binary | Problem::LongLine, .. }) => {
+                bail!("{name}: this is not a Mercer model, nor a LIBSVM one")
+            }
+            Err(error) => return Err(error.into()),
+        }
+    };
+    model.context(name)
 }

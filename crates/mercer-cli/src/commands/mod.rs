@@ -1,9 +1,11 @@
 //! The commands. Each has a file with its options and its work.
 
 mod example;
+mod export;
 mod gram;
 mod inspect;
 mod learner;
+pub mod libsvm;
 mod predict;
 mod train;
 
@@ -22,8 +24,16 @@ pub enum Command {
     Inspect(inspect::Inspect),
     /// Compute a kernel's matrix
     Gram(gram::Gram),
+    /// Write a model in another program's format
+    Export(export::Export),
     /// Write a small training file and test file to try things on
     Example(example::Example),
+    /// LIBSVM's svm-train, with its flags and files
+    SvmTrain(libsvm::SvmTrain),
+    /// LIBSVM's svm-predict
+    SvmPredict(libsvm::SvmPredict),
+    /// LIBSVM's svm-scale
+    SvmScale(libsvm::SvmScale),
 }
 
 impl Command {
@@ -33,7 +43,11 @@ impl Command {
             Self::Predict(command) => command.run(session),
             Self::Inspect(command) => command.run(session),
             Self::Gram(command) => command.run(session),
+            Self::Export(command) => command.run(session),
             Self::Example(command) => command.run(session),
+            Self::SvmTrain(command) => command.run(session),
+            Self::SvmPredict(command) => command.run(session),
+            Self::SvmScale(command) => command.run(session),
         }
     }
 }

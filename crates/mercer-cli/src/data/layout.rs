@@ -13,6 +13,8 @@ pub struct Layout {
     pub width: usize,
     /// For a precomputed kernel, the index of each training row, unless they are 1, 2, 3 and so on.
     pub serial_numbers: Option<Vec<u32>>,
+    /// Whether a precomputed matrix may have columns past those that the model knows of.
+    pub may_be_wider: bool,
 }
 
 impl Layout {
@@ -32,7 +34,9 @@ impl Layout {
             })
         };
         let serial_numbers = model.annotation(SERIAL_NUMBERS).map(parse).transpose()?;
-        Ok(Self { first_index, width: model.width(), serial_numbers })
+        // A LIBSVM model, which has no record of its fit, does not say how many rows it was trained on.
+        let may_be_wider = serial_numbers.is_some() || model.iterations().is_empty();
+        Ok(Self { first_index, width: model.width(), serial_numbers, may_be_wider })
     }
 
     pub fn record(&self, model: &mut Model) {

@@ -64,7 +64,7 @@ impl Data {
             // An empty matrix asks only whether the kernel is defined on these rows.
             mercer::gram(kernel, &examples.select(&[])?, &examples, &Default::default())
                 .map_err(|error| origin.locate(error))?;
-            (examples, Layout { first_index, width, serial_numbers: None })
+            (examples, Layout { first_index, width, serial_numbers: None, may_be_wider: false })
         };
         Ok(Self { examples, labels, layout, origin })
     }

@@ -23,7 +23,7 @@ pub fn matrix(
     let needed =
         layout.serial_numbers.iter().flatten().max().map_or(layout.width, |&last| last as usize);
     ensure!(
-        given == needed || (given > needed && !rows.index_zero.is_empty()),
+        given == needed || (given > needed && (layout.may_be_wider || !rows.index_zero.is_empty())),
         "{name}: a precomputed kernel needs a column for each of the {needed} training rows, but the matrix has {given}",
     );
     let column_of =
@@ -53,7 +53,9 @@ pub fn matrix(
 }
 
 fn training_layout(rows: &Rows, origin: &Origin) -> Result<Layout> {
-    let plain = |first_index| Ok(Layout { first_index, width: rows.len(), serial_numbers: None });
+    let plain = |first_index| {
+        Ok(Layout { first_index, width: rows.len(), serial_numbers: None, may_be_wider: false })
+    };
     if rows.index_zero.is_empty() {
         return plain(FirstIndex::One);
     } else if rows.width + 1 == rows.len() {
@@ -79,5 +81,6 @@ fn training_layout(rows: &Rows, origin: &Origin) -> Result<Layout> {
         first_index: FirstIndex::One,
         width: rows.len(),
         serial_numbers: (!in_order).then_some(numbers),
+        may_be_wider: true,
     })
 }

@@ -5,6 +5,7 @@ mod decide;
 mod description;
 mod file;
 mod geometry;
+mod libsvm;
 mod parts;
 mod predict;
 mod probability;

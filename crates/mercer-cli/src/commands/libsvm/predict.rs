@@ -1,0 +1,113 @@
+//! `svm-predict`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::{ArgAction, Args};
+use mercer::{Model, Task};
+
+use super::{LAPLACE_SCALE, exact, general, report_laplace_scale, report_quality, switch};
+use crate::data::{Data, Layout};
+use crate::model_file;
+use crate::output::Output;
+use crate::prediction::Predictions;
+use crate::report::{Report, class_name};
+use crate::session::Session;
+
+#[derive(Args)]
+#[command(args_override_self = true, arg_required_else_help = true)]
+pub struct SvmPredict {
+    test_file: PathBuf,
+    /// LIBSVM's or Mercer's
+    model_file: PathBuf,
+    output_file: PathBuf,
+    /// Whether to write probabilities and predict the most probable class, instead of voting
+    #[arg(short = 'b', value_name = "0|1", default_value = "0", value_parser = switch, action = ArgAction::Set)]
+    probabilities: bool,
+    /// Do not print the accuracy or error
+    #[arg(short = 'q')]
+    silent: bool,
+}
+
+impl SvmPredict {
+    pub fn run(&self, session: &Session) -> Result<()> {
+        let mut output = Output::beside_json(
+            Some(&self.output_file),
+            &[&self.test_file, &self.model_file],
+            session,
+        )?;
+        let model = model_file::read(&self.model_file, session)?;
+        let scale: Option<f64> =
+            model.annotation(LAPLACE_SCALE).and_then(|scale| scale.parse().ok());
+        ensure!(
+            !self.probabilities || model.calibration().is_some() || scale.is_some(),
+            "{}: the model gives no probabilities; train a classifier or regression with -b 1",
+            self.model_file.display(),
+        );
+        let data =
+            Data::read(&self.test_file, model.kernel(), Some(&Layout::of_model(&model)?), session)?;
+        let (predictions, probabilities) =
+            self.compute(&model, &data, session).map_err(|error| data.origin.locate(error))?;
+        write_lines(&model, &predictions, &probabilities, &mut output)?;
+        output.commit()?;
+
+        let mut report = Report::default();
+        report.set("rows", data.examples.len());
+        if let Some(scale) = scale.filter(|_| self.probabilities) {
+            report_laplace_scale(scale, &mut report);
+        }
+        if let Some(labels) = &data.labels {
+            report_quality(model.task(), &predictions.numbers(&model), labels, None, &mut report);
+        }
+        if self.silent && !session.resources.json { Ok(()) } else { session.finish(report) }
+    }
+
+    /// The probabilities are empty unless they were asked of a classifier.
+    fn compute(
+        &self,
+        model: &Model,
+        data: &Data,
+        session: &Session,
+    ) -> mercer::Result<(Predictions, Vec<f64>)> {
+        let (examples, runtime) = (&data.examples, &session.runtime("predicting"));
+        Ok(match model.task() {
+            Task::Classification if self.probabilities => (
+                Predictions::new(model, examples, runtime)?,
+                model.probabilities(examples, runtime)?,
+            ),
+            Task::Classification => {
+                (Predictions::Classes(model.vote(examples, runtime)?), Vec::new())
+            }
+            _ => (Predictions::new(model, examples, runtime)?, Vec::new()),
+        })
+    }
+}
+
+fn write_lines(
+    model: &Model,
+    predictions: &Predictions,
+    probabilities: &[f64],
+    output: &mut Output,
+) -> std::io::Result<()> {
+    let places = match predictions {
+        Predictions::Classes(places) => places,
+        Predictions::Values(values) => {
+            return values.iter().try_for_each(|&value| writeln!(output, "{}", exact(value)));
+        }
+    };
+    let names: Vec<String> = model.classes().iter().map(class_name).collect();
+    if !probabilities.is_empty() {
+        writeln!(output, "labels {}", names.join(" "))?;
+    }
+    let mut rows = probabilities.chunks(names.len());
+    for &place in places {
+        write!(output, "{}", names[place as usize])?;
+        rows.next()
+            .into_iter()
+            .flatten()
+            .try_for_each(|&share| write!(output, " {}", general(share)))?;
+        writeln!(output)?;
+    }
+    Ok(())
+}
