@@ -1,0 +1,8 @@
+//! Tests that run the `mercer` binary.
+
+mod bad_input;
+mod commands;
+mod libsvm;
+#[cfg(unix)]
+mod process;
+mod sandbox;
