@@ -8,7 +8,7 @@ fn bad_data_is_placed_and_the_output_is_kept() {
     sandbox.write("kept", "as it was");
     let many: String = (0..3000).map(|row| format!("{row} 1:1\n")).collect();
     for (content, options, expected) in [
-        ("1 1:1\n-1 1=2\n", "", "bad, line 2: expected index:value"),
+        ("1 1:1\n-1 1:1 2=2\n", "", "bad, line 2: expected index:value"),
         ("1 1:1\n\n-1 1:nan\n", "", "bad, line 3: \"1:nan\" is NaN"),
         ("1 1:inf\n", "", "bad, line 1:"),
         ("", "", "bad: it holds no rows"),
@@ -44,7 +44,7 @@ fn parameters_and_paths_are_checked_before_the_data_is_read() {
         ("--learner nu-svc --nu 2", "nu must be"),
         ("--nu 0.5", "--nu does not apply to the learner svc"),
         ("--learner svr --probability", "--probability does not apply"),
-        ("--kernel rbf(gama=1)", "character 5"),
+        ("--kernel rbf(gama=1)", "position 5"),
         ("--memory lots", "500M"),
         ("--cv 1", "--cv"),
         ("-o nowhere/model", "cannot write nowhere/model"),

@@ -86,6 +86,18 @@ fn each_program_reads_the_others_models_and_finds_the_same_optimum() {
     }
 }
 
+/// LIBSVM couples three classes by an iteration that it stops at a precision of about 0.005, so its
+/// most probable class may be another one only in a near tie.
+fn assert_same_coupling(ours: &[f64], theirs: &[f64]) {
+    let labels = &ours[..3];
+    assert_eq!((labels, ours.len()), (&theirs[..3], theirs.len()));
+    for (ours, theirs) in ours[3..].chunks(4).zip(theirs[3..].chunks(4)) {
+        assert_close(&ours[1..], &theirs[1..], 5e-3);
+        let share = |class| ours[1 + labels.iter().position(|&label| label == class).unwrap()];
+        assert!((0.0..5e-3).contains(&(share(ours[0]) - share(theirs[0]))));
+    }
+}
+
 #[test]
 fn probability_models_go_both_ways() {
     let Some(sandbox) = with_libsvm() else { return };
@@ -97,9 +109,14 @@ fn probability_models_go_both_ways() {
         for model in ["theirs", "ours"] {
             let predict = format!("svm-predict -b 1 {name}.test.svm {model}");
             let log = real(&sandbox, &format!("{predict} b"));
-            assert_eq!(sandbox.run(&format!("{predict} a")), log);
-            // LIBSVM couples the pairs by an iteration that it stops at about this precision.
-            assert_close(&numbers(&sandbox.read("a")), &numbers(&sandbox.read("b")), 5e-3);
+            let our_log = sandbox.run(&format!("{predict} a"));
+            let [ours, theirs] = ["a", "b"].map(|name| numbers(&sandbox.read(name)));
+            if name == "spirals" {
+                assert_same_coupling(&ours, &theirs);
+            } else {
+                assert_eq!(our_log, log);
+                assert_close(&ours, &theirs, 1e-6);
+            }
             scales.extend(log.lines().filter(|line| line.contains("sigma=")).flat_map(numbers));
             real(&sandbox, &format!("svm-predict {name}.test.svm {model} b"));
             sandbox.run(&format!("svm-predict {name}.test.svm {model} a"));

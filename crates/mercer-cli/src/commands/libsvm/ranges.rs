@@ -120,7 +120,7 @@ impl Ranges {
         }
         let is_whole = text.trim_end_matches([' ', '\t']).ends_with('\n').then_some(());
         is_whole.with_context(|| {
-            format!("{name}: the range file may be truncated: its last line has no line ending")
+            format!("{name}: the range file may be truncated: its last line has no line ending; add one if it is whole")
         })?;
         features.retain(|_, range| range.least < range.greatest);
         Ok(Self { labels, features, target })

@@ -24,7 +24,8 @@ pub fn model(text: &str) -> Result<Model> {
         return Err(header.line("total_sv")?.error(problem));
     } else if !text.trim_end_matches([' ', '\t']).ends_with('\n') {
         return Err(Error::Model(
-            "the model may be truncated: its last line has no line ending".into(),
+            "the model may be truncated: its last line has no line ending; add one if it is whole"
+                .into(),
         ));
     }
     let classifies = description.output == Output::OneAgainstOne;
