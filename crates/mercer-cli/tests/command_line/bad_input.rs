@@ -18,7 +18,6 @@ fn bad_data_is_placed_and_the_output_is_kept() {
         ("1 1:1\n0.5 1:2\n", "", "line 2: the label 0.5 is not a whole number"),
         (&many, "", "--learner svr"),
         ("1 1:1\n# note\n2 1:-2\n", "--kernel chi2", "bad, line 3: it holds -2"),
-        ("1 1:1\n2 1:2\n1 1:3\n", "--kernel linear -c inf", "not separable"),
         ("1 1:1\n2 1:2\n1 1:3\n", "--learner nu-svc --nu 0.9", "infeasible"),
         ("1 1:1\n2 1:2\n", "--cv 3", "more folds"),
         ("1 1:1\n2 1:2\n", "--class-weight 3=1", "the classes are 1, 2"),
@@ -29,6 +28,7 @@ fn bad_data_is_placed_and_the_output_is_kept() {
         sandbox.write("bad", content);
         sandbox.refuses(&format!("train bad -o kept {options}"), expected);
     }
+    sandbox.refuses("train rings.train.svm -o kept --kernel linear -c inf", "not separable");
     sandbox.refuses("train missing -o kept", "missing: cannot read it");
     sandbox.refuses("train kept -o kept", "also an input");
     assert_eq!(sandbox.read("kept"), "as it was");
