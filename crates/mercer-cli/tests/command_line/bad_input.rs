@@ -21,7 +21,7 @@ fn bad_data_is_placed_and_the_output_is_kept() {
         ("1 1:1\n2 1:2\n1 1:3\n", "--learner nu-svc --nu 0.9", "infeasible"),
         ("1 1:1\n2 1:2\n", "--cv 3", "more folds"),
         ("1 1:1\n2 1:2\n", "--class-weight 3=1", "the classes are 1, 2"),
-        ("1 1:1\n2 1:2\n", "--weights kept", "kept, line 1: expected one weight"),
+        ("1 1:1\n2 1:2\n", "--weights bad", "bad, line 1: expected one weight"),
         ("1 1:1\n2 1:2\n", "--kernel precomputed", "a column for each"),
         ("1 0:1 1:1 2:0\n2 0:3 2:2\n", "--kernel precomputed", "line 2: index 0 must hold"),
     ] {
