@@ -1,7 +1,7 @@
 //! Ascent on the dual, one multiplier at a time in random order, after Hsieh, Chang, Lin, Keerthi
 //! and Sundararajan, "A dual coordinate descent method for large-scale linear SVM" (2008).
 //!
-//! Rows that are held at a bound by more than any other row is out of place are set aside. They are
+//! Rows that are held at a bound firmly, compared with the latest steps, are set aside. They are
 //! looked at again whenever the duality gap is measured, which alone decides when to stop.
 
 use mercer_kernels::Job;
@@ -15,7 +15,9 @@ use super::matrix::Matrix;
 use crate::Result;
 
 /// The gap is measured once it seems to have fallen by this factor, or after this many passes.
-const MEASURE_AFTER: (f64, usize) = (1e-3, 10);
+const MEASURE_AFTER: (f64, usize) = (1e-4, 10);
+/// A row is set aside if it is held by this share of the largest step. A mistake is soon found.
+const SETTLED: f64 = 0.2;
 
 struct Ascent<'a, M> {
     matrix: &'a M,
@@ -23,7 +25,7 @@ struct Ascent<'a, M> {
     squared_norms: Vec<f64>,
     point: Point,
     active: Vec<u32>,
-    /// The largest change to a row's own score in the last sweep.
+    /// How firmly a row must be held to be set aside.
     unrest: f64,
 }
 
@@ -99,7 +101,7 @@ impl<M: Matrix> Ascent<'_, M> {
             }
         }
         self.active.truncate(kept);
-        self.unrest = unrest;
+        self.unrest = SETTLED * unrest;
         seen
     }
 

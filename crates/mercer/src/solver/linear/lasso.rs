@@ -153,14 +153,14 @@ impl Quadratic {
         let first = self.sweep();
         for sweeps in 1..=MOST_SWEEPS as usize {
             job.check()?;
-            if self.sweep() <= 1e-4 * first || job.is_out_of_time() {
-                return Ok(());
-            }
+            let is_settled = self.sweep() <= 1e-4 * first;
             let signed = self.columns.iter().filter(|column| column.weight != 0.0).count();
             let values: usize = self.columns.iter().map(|column| column.entries.len() + 4).sum();
             let price = signed as f64 / 4.0 + (signed as f64).powi(3) / (4.0 * values as f64);
-            if signed <= MOST_FACTORED / 2 && sweeps as f64 >= price.min(MOST_SWEEPS) {
+            if signed <= MOST_FACTORED / 2 && (sweeps + 5) as f64 >= price.min(MOST_SWEEPS) {
                 return self.solve_signed(job);
+            } else if is_settled || job.is_out_of_time() {
+                break;
             }
         }
         Ok(())

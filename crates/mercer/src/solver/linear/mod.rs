@@ -34,6 +34,8 @@ use crate::Result;
 
 /// Newton's method needs no warm start if it can factorise for the price of this many passes.
 const CHEAP_FACTOR: f64 = 12.0;
+/// Coordinate ascent that has not finished by now has slowed to a crawl.
+const MOST_PASSES: f64 = 30.0;
 
 /// Solves with the penalty ½‖w‖².
 pub fn solve_l2(
@@ -43,8 +45,7 @@ pub fn solve_l2(
     job: &Job<'_>,
 ) -> Result<Solution> {
     let factor_passes = system::column_cost(matrix, matrix.len()) / matrix.pass_cost();
-    let most_passes = if losses.squared { 60.0 } else { 300.0 };
-    let passes = if factor_passes <= CHEAP_FACTOR { 0.0 } else { factor_passes.min(most_passes) };
+    let passes = if factor_passes <= CHEAP_FACTOR { 0.0 } else { factor_passes.min(MOST_PASSES) };
     let passes = (passes as u64).min(settings.max_iterations / 2);
     let start = coordinate::ascend(matrix, losses, passes, settings, job)?;
     if settings.is_met(&start.gap, losses.squared) {
