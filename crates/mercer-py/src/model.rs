@@ -1,0 +1,189 @@
+//! A fitted model: its contents, its predictions and its file.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use mercer::{Examples, WarningKind};
+use numpy::{Element, IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyType};
+
+use crate::error::exception;
+use crate::labels::ClassName;
+use crate::rows::{Compressed, compress};
+use crate::runtime::Runtime;
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+type Prediction<T> = fn(&mercer::Model, &Examples<'_>, &mercer::Runtime) -> mercer::Result<Vec<T>>;
+
+#[pyclass(frozen, module = "mercer._native")]
+pub struct Model(pub mercer::Model);
+
+impl Model {
+    fn predict<'py, T: Element>(
+        &self,
+        prediction: Prediction<T>,
+        rows: &Bound<'py, PyAny>,
+        runtime: &Runtime,
+    ) -> PyResult<Array<'py, T>> {
+        let results = runtime.run_on(rows, |rows, runtime| prediction(&self.0, rows, runtime))?;
+        Ok(results.into_pyarray(rows.py()))
+    }
+
+    fn functions(&self) -> std::ops::Range<usize> {
+        0..self.0.intercepts().len()
+    }
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn from_bytes(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
+        py.detach(|| mercer::Model::from_bytes(bytes)).map(Self).map_err(exception)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Bound<'py, PyBytes>,)) {
+        (py.get_type::<Self>(), (PyBytes::new(py, &py.detach(|| self.0.to_bytes())),))
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        py.detach(|| mercer::Model::load(path)).map(Self).map_err(exception)
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf, key: &str, annotation: &str) -> PyResult<()> {
+        let mut model = self.0.clone();
+        model.annotate(key, annotation);
+        py.detach(|| model.save(path)).map_err(exception)
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        self.0.annotation(key)
+    }
+
+    fn classify<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        runtime: &Runtime,
+    ) -> PyResult<Array<'py, u32>> {
+        self.predict(mercer::Model::classify, rows, runtime)
+    }
+
+    fn predict_values<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        runtime: &Runtime,
+    ) -> PyResult<Array<'py, f64>> {
+        self.predict(mercer::Model::predict_values, rows, runtime)
+    }
+
+    fn decision_values<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        runtime: &Runtime,
+    ) -> PyResult<Array<'py, f64>> {
+        self.predict(mercer::Model::decision_values, rows, runtime)
+    }
+
+    fn scores<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        runtime: &Runtime,
+    ) -> PyResult<Array<'py, f64>> {
+        self.predict(mercer::Model::scores, rows, runtime)
+    }
+
+    fn probabilities<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        runtime: &Runtime,
+    ) -> PyResult<Array<'py, f64>> {
+        self.predict(mercer::Model::probabilities, rows, runtime)
+    }
+
+    fn margins(&self, py: Python<'_>, runtime: &Runtime) -> PyResult<Vec<Option<f64>>> {
+        runtime.run(py, |runtime| self.0.margins(runtime))
+    }
+
+    fn learner(&self) -> &str {
+        self.0.learner()
+    }
+
+    fn parameters(&self) -> BTreeMap<&str, f64> {
+        self.0.parameters().collect()
+    }
+
+    fn kernel(&self) -> String {
+        self.0.kernel().to_string()
+    }
+
+    fn is_one_against_rest(&self) -> bool {
+        self.0.is_one_against_rest()
+    }
+
+    fn classes(&self) -> Vec<ClassName> {
+        self.0.classes().iter().map(ClassName::from).collect()
+    }
+
+    fn width(&self) -> usize {
+        self.0.width()
+    }
+
+    fn support<'py>(&self, py: Python<'py>) -> Array<'py, u32> {
+        PyArray1::from_slice(py, self.0.support())
+    }
+
+    fn support_counts(&self) -> &[usize] {
+        self.0.support_counts()
+    }
+
+    fn support_vectors<'py>(&self, py: Python<'py>) -> Option<Compressed<'py>> {
+        let examples = self.0.support_vectors()?;
+        Some(compress(py, (0..examples.len()).filter_map(|row| examples.entries(row))))
+    }
+
+    fn is_sparse(&self) -> bool {
+        let examples = self.0.support_vectors();
+        examples.is_some_and(|examples| examples.vectors().is_ok_and(|rows| rows.is_sparse()))
+    }
+
+    fn coefficients<'py>(&self, py: Python<'py>) -> Compressed<'py> {
+        compress(py, self.functions().map(|function| self.0.coefficients(function)))
+    }
+
+    fn weights<'py>(&self, py: Python<'py>) -> Option<Compressed<'py>> {
+        let rows: Option<Vec<_>> =
+            self.functions().map(|function| self.0.weights(function)).collect();
+        Some(compress(py, rows?.into_iter()))
+    }
+
+    fn intercepts(&self) -> &[f64] {
+        self.0.intercepts()
+    }
+
+    fn calibration(&self) -> Option<Vec<(f64, f64)>> {
+        self.0.calibration()
+    }
+
+    fn gap(&self) -> f64 {
+        self.0.gap()
+    }
+
+    fn converged(&self) -> bool {
+        self.0.converged()
+    }
+
+    fn iterations(&self) -> &[u64] {
+        self.0.iterations()
+    }
+
+    /// Each warning's kind and message.
+    fn warnings(&self) -> Vec<(&str, &str)> {
+        let name = |kind| match kind {
+            WarningKind::NotConverged => "not-converged",
+            WarningKind::Indefinite => "indefinite",
+            _ => "other",
+        };
+        self.0.warnings().iter().map(|warning| (name(warning.kind), &*warning.message)).collect()
+    }
+}

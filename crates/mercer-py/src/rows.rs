@@ -1,0 +1,135 @@
+//! Python's arrays and functions as [`Examples`], and back.
+
+use mercer::{Examples, Similarity, SimilarityError};
+use numpy::{
+    Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
+    PyUntypedArrayMethods,
+};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+/// Holds the caller's objects for the length of a call.
+pub enum Rows<'py> {
+    Dense(PyReadonlyArray2<'py, f64>),
+    DenseSingle(PyReadonlyArray2<'py, f32>),
+    Sparse(
+        PyReadonlyArray1<'py, usize>,
+        PyReadonlyArray1<'py, u32>,
+        PyReadonlyArray1<'py, f64>,
+        usize,
+    ),
+    Compared(Blocks),
+}
+
+/// The contents of [`Rows`], which can be read without the interpreter.
+#[derive(Clone, Copy)]
+pub enum View<'a> {
+    Dense(&'a [f64], usize),
+    DenseSingle(&'a [f32], usize),
+    Sparse(&'a [usize], &'a [u32], &'a [f64], usize),
+    Compared(&'a Blocks),
+}
+
+impl<'py> Rows<'py> {
+    /// From a matrix, `(starts, columns, values, width)` or `(block function, rows, columns)`.
+    pub fn hold(rows: &Bound<'py, PyAny>) -> PyResult<Self> {
+        if let Ok(matrix) = rows.cast::<PyArray2<f64>>() {
+            Ok(Self::Dense(matrix.try_readonly()?))
+        } else if let Ok(matrix) = rows.cast::<PyArray2<f32>>() {
+            Ok(Self::DenseSingle(matrix.try_readonly()?))
+        } else if rows.cast::<PyTuple>()?.len() == 4 {
+            let (starts, columns, values, width) = rows.extract()?;
+            Ok(Self::Sparse(starts, columns, values, width))
+        } else {
+            let (function, len, width): (_, u32, u32) = rows.extract()?;
+            let (rows, columns) = ((0..len).collect(), (0..width).collect());
+            Ok(Self::Compared(Blocks { function, rows, columns }))
+        }
+    }
+
+    pub fn view(&self) -> PyResult<View<'_>> {
+        Ok(match self {
+            Self::Dense(matrix) => View::Dense(row_by_row(matrix)?, matrix.shape()[1]),
+            Self::DenseSingle(matrix) => View::DenseSingle(row_by_row(matrix)?, matrix.shape()[1]),
+            Self::Sparse(starts, columns, values, width) => {
+                View::Sparse(starts.as_slice()?, columns.as_slice()?, values.as_slice()?, *width)
+            }
+            Self::Compared(blocks) => View::Compared(blocks),
+        })
+    }
+}
+
+fn row_by_row<'a, T: Element>(matrix: &'a PyReadonlyArray2<'_, T>) -> PyResult<&'a [T]> {
+    // `as_slice` takes Fortran order too.
+    match matrix.is_c_contiguous() {
+        true => Ok(matrix.as_slice()?),
+        false => Err(PyValueError::new_err("the matrix must be in C order")),
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn examples(self) -> mercer::Result<Examples<'a>> {
+        match self {
+            Self::Dense(values, width) => Examples::dense(values, width),
+            Self::DenseSingle(values, width) => Examples::dense_f32(values, width),
+            Self::Sparse(starts, columns, values, width) => {
+                Examples::sparse(starts, columns, values, width)
+            }
+            Self::Compared(blocks) => Ok(Examples::compared(blocks, &blocks.rows, &blocks.columns)),
+        }
+    }
+
+    pub fn calls_python(self) -> bool {
+        matches!(self, Self::Compared(_))
+    }
+}
+
+/// A Python function from row and column numbers to that block of a matrix.
+pub struct Blocks {
+    function: Py<PyAny>,
+    rows: Vec<u32>,
+    columns: Vec<u32>,
+}
+
+impl Similarity<u32> for Blocks {
+    fn compare(&self, row: &u32, column: &u32) -> f64 {
+        let mut value = [0.0];
+        self.compare_block(&[row], &[column], &mut value).map_or(f64::NAN, |()| value[0])
+    }
+
+    fn compare_block(
+        &self,
+        rows: &[&u32],
+        columns: &[&u32],
+        out: &mut [f64],
+    ) -> Result<(), SimilarityError> {
+        let filled = Python::attach(|py| {
+            let numbers = |of: &[&u32]| PyArray1::from_iter(py, of.iter().map(|&&at| at as isize));
+            let block = self.function.bind(py).call1((numbers(rows), numbers(columns)))?;
+            let block: PyReadonlyArray2<'_, f64> = block.extract()?;
+            if block.shape() != [rows.len(), columns.len()] {
+                return Err(PyValueError::new_err("the block has the wrong shape"));
+            }
+            out.copy_from_slice(row_by_row(&block)?);
+            Ok(())
+        });
+        Ok(filled?)
+    }
+}
+
+/// The values, columns and row starts of a sparse matrix, in SciPy's order.
+pub type Compressed<'py> =
+    (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<i64>>);
+
+pub fn compress<'py>(
+    py: Python<'py>,
+    rows: impl Iterator<Item = impl IntoIterator<Item = (u32, f64)>>,
+) -> Compressed<'py> {
+    let (mut entries, mut starts) = ((Vec::new(), Vec::new()), vec![0]);
+    for row in rows {
+        entries.extend(row);
+        starts.push(entries.0.len() as i64);
+    }
+    (entries.1.into_pyarray(py), entries.0.into_pyarray(py), starts.into_pyarray(py))
+}

@@ -1,0 +1,49 @@
+"""Fast, exact learning from kernels and similarity functions.
+
+Names are loaded on first use, so that the command line need not wait for NumPy and scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._native import VERSION as __version__
+
+if TYPE_CHECKING:
+    from ._files import load
+    from ._gram import gram
+    from .exceptions import IndefiniteKernelWarning
+    from .svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+
+__all__ = [
+    "SVC",
+    "SVR",
+    "IndefiniteKernelWarning",
+    "NuSVC",
+    "NuSVR",
+    "OneClassSVM",
+    "__version__",
+    "gram",
+    "load",
+]
+
+_MODULES = {
+    "IndefiniteKernelWarning": "exceptions",
+    "NuSVC": "svm",
+    "NuSVR": "svm",
+    "OneClassSVM": "svm",
+    "SVC": "svm",
+    "SVR": "svm",
+    "gram": "_gram",
+    "load": "_files",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'mercer' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f".{_MODULES[name]}", __name__), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,50 @@
+"""What a model file keeps for Python alone: JSON, which is only ever read as data."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+KEY = "python"
+
+
+def describe(estimator: Any, sparse: bool) -> str:
+    parameters = estimator.get_params(deep=False)
+    if isinstance(parameters.get("class_weight"), Mapping):
+        # JSON would turn the keys into text.
+        parameters["class_weight"] = list(parameters["class_weight"].items())
+    if isinstance(parameters.get("random_state"), (np.random.RandomState, np.random.Generator)):
+        parameters["random_state"] = None
+    description = {"parameters": parameters, "sparse": sparse}
+    for name in ("feature_names_in_", "class_weight_", "shape_fit_"):
+        if hasattr(estimator, name):
+            description[name] = getattr(estimator, name)
+    if hasattr(estimator, "classes_"):
+        description["label_dtype"] = estimator.classes_.dtype.str
+    return json.dumps(description, default=_plain)
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, (np.ndarray, np.generic)):
+        return value.tolist()
+    raise ValueError(f"a model file cannot hold the parameter value {value!r}; use pickle")
+
+
+def restore(estimator: Any, text: str) -> bool:
+    """Applies what `describe` gave, and returns whether the training rows were sparse."""
+    description = json.loads(text)
+    # A subclass, or a later release, may have more parameters.
+    known = estimator.get_params(deep=False)
+    parameters = {name: value for name, value in description["parameters"].items() if name in known}
+    if isinstance(parameters.get("class_weight"), list):
+        parameters["class_weight"] = dict(parameters["class_weight"])
+    estimator.set_params(**parameters)
+    if "feature_names_in_" in description:
+        estimator.feature_names_in_ = np.array(description["feature_names_in_"], object)
+    if "shape_fit_" in description:
+        estimator.shape_fit_ = tuple(description["shape_fit_"])
+    if "label_dtype" in description:
+        estimator.classes_ = estimator.classes_.astype(description["label_dtype"])
+        estimator.class_weight_ = np.array(description["class_weight_"], np.float64)
+    return bool(description["sparse"])

@@ -1,0 +1,71 @@
+"""The caller's labels and weights as the library's."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import column_or_1d
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from ._native import Labels
+from ._parameters import invalid
+
+
+def _column(y: Any) -> NDArray[Any]:
+    if y is None:
+        raise ValueError("this estimator requires y to be passed, but the target y is None")
+    is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
+    column: NDArray[Any] = y if is_plain else column_or_1d(y, warn=True)
+    return column
+
+
+def values(y: Any) -> Labels:
+    return Labels.values(np.require(_column(y), np.float64, "A"))
+
+
+def classes(y: Any) -> tuple[NDArray[Any], Labels]:
+    """The classes in ascending order, and the labels."""
+    y = _column(y)
+    if y.dtype.kind == "f" and not np.isfinite(y).all():
+        row = np.isfinite(y).argmin()
+        raise ValueError(f"row {row}: its label is {y[row]}; y must not hold NaN or infinity")
+    try:
+        names = np.unique(y)
+    except TypeError as error:
+        raise ValueError("y has missing labels, or mixes text with other values") from error
+    if y.dtype.kind not in "biuU" and not (y.dtype.kind == "f" and (names % 1 == 0).all()):
+        check_classification_targets(y)
+    return names, Labels.classes(class_names(names), names.searchsorted(y).astype(np.uint32))
+
+
+def class_names(names: NDArray[Any]) -> list[Any]:
+    """The classes as values that a model can hold."""
+    fits_int64 = names.dtype.kind != "u" or int(names.max(initial=0)) < 2**63
+    listed: list[Any] = (
+        names if names.dtype.kind in "biuf" and fits_int64 else names.astype(str)
+    ).tolist()
+    return listed
+
+
+def weighted(labels: Labels, sample_weight: Any, rows: int) -> Labels:
+    if sample_weight is None:
+        return labels
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(rows, sample_weight)
+    weights = np.require(np.asarray(sample_weight), np.float64, "A")
+    if weights.ndim != 1:
+        raise ValueError(f"sample_weight must have shape ({rows},), but has {weights.shape}")
+    return labels.weighted(weights)
+
+
+def class_weights(class_weight: Any, names: NDArray[Any], labels: Labels) -> NDArray[np.float64]:
+    if class_weight is None:
+        return np.ones(len(names))
+    if isinstance(class_weight, Mapping):
+        return np.asarray(compute_class_weight(dict(class_weight), classes=names, y=names))
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return np.array(labels.balanced_class_weights())
+    raise invalid("class_weight", class_weight, "None, 'balanced' or a dict")

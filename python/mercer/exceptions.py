@@ -1,0 +1,5 @@
+"""Mercer's own warnings. A fit that stops short raises scikit-learn's `ConvergenceWarning`."""
+
+
+class IndefiniteKernelWarning(UserWarning):
+    """The similarity is not positive semi-definite, so a fit found only a stationary point."""
