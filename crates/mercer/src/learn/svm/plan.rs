@@ -87,7 +87,7 @@ impl<'l> Plan<'l> {
             Some(problem) if nu > largest_nu(problem) * (1.0 + 1e-12) => Err(Error::Data(format!(
                 "nu = {nu} is infeasible: {} are too unequal in size; use a nu of at most {}, or balanced class weights",
                 self.describe(problem),
-                (largest_nu(problem) * 1e6).floor() / 1e6,
+                rounded_down(largest_nu(problem)),
             ))),
             _ => Ok(()),
         }
@@ -149,4 +149,10 @@ impl<'l> Plan<'l> {
             _ => "the rows".into(),
         }
     }
+}
+
+/// To six significant digits, so that even a tiny limit can be typed back in.
+fn rounded_down(limit: f64) -> f64 {
+    let scale = 10f64.powi((5 - limit.log10().floor().max(-300.0) as i32).max(0));
+    (limit * scale).floor() / scale
 }
