@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import validate_data
 
 from . import _annotation, _labels, _parameters, _rows
@@ -118,6 +119,9 @@ class Estimator(BaseEstimator):
         if unnamed and _rows.is_plain(X) and X.shape[1] == self.n_features_in_:
             return fitted.model, X, runtime
         matrix = _rows.matrix(X, self)
+        if matrix.shape[1] != self.n_features_in_:
+            # scikit-learn reports a NaN before a wrong width.
+            assert_all_finite(matrix, input_name="X")
         validate_data(
             self, X if hasattr(X, "columns") else matrix, reset=False, skip_check_array=True
         )

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
@@ -188,6 +189,8 @@ class KernelClassifier(Classifier, KernelSvm):
     @available_if(_gives_probabilities)
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probability of each class in `classes_`."""
+        if not self.probA_.size:
+            raise NotFittedError("the model has no probabilities; fit it with probability=True")
         model, rows, runtime = self._query(X)
         return model.probabilities(rows, runtime).reshape(-1, len(self.classes_))
 

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._native import Labels
-from ._parameters import invalid
+from ._parameters import invalid, number
 
 
 def _column(y: Any) -> NDArray[Any]:
@@ -65,7 +64,12 @@ def class_weights(class_weight: Any, names: NDArray[Any], labels: Labels) -> NDA
     if class_weight is None:
         return np.ones(len(names))
     if isinstance(class_weight, Mapping):
-        return np.asarray(compute_class_weight(dict(class_weight), classes=names, y=names))
+        listed = names.tolist()
+        # A fold may lack a class, but a stray key beside an unweighted class is likely a slip.
+        stray = [key for key in class_weight if key not in listed]
+        if stray and any(name not in class_weight for name in listed):
+            raise ValueError(f"class_weight has {stray}, but the classes are {listed}")
+        return np.array([number("a class weight", class_weight.get(name, 1)) for name in listed])
     if isinstance(class_weight, str) and class_weight == "balanced":
         return np.array(labels.balanced_class_weights())
     raise invalid("class_weight", class_weight, "None, 'balanced' or a dict")
