@@ -1,0 +1,44 @@
+"""scikit-learn's own checks of its conventions."""
+
+import mercer
+import pytest
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    check_estimator,
+)
+
+ESTIMATORS = [
+    mercer.SVC(),
+    mercer.NuSVC(),
+    mercer.SVR(),
+    mercer.NuSVR(),
+    mercer.OneClassSVM(),
+    mercer.SVC(probability=True),
+    mercer.SVC(kernel="linear", multi_class="ovr"),
+    mercer.SVC(kernel="precomputed"),
+    mercer.SVR(kernel="precomputed"),
+]
+INFEASIBLE_NU = {
+    "check_class_weight_classifiers",
+    "check_sample_weight_equivalence_on_dense_data",
+    "check_sample_weight_equivalence_on_sparse_data",
+}
+
+# Some of the checks' data is unscaled, or not a kernel matrix.
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_common_checks(estimator):
+    results = check_estimator(estimator, on_fail=None)
+    failures = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    if isinstance(estimator, mercer.NuSVC):
+        for name in INFEASIBLE_NU:
+            assert "infeasible" in str(failures.pop(name))
+    assert not failures
+    assert sum(result["status"] == "passed" for result in results) > 35
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_column_names(estimator):
+    check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
