@@ -31,11 +31,11 @@ class Estimator(BaseEstimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_fit" in vars(self)
+        return "_fit" in self.__dict__
 
     @property
     def _fitted(self) -> Fitted:
-        fitted: Fitted | None = vars(self).get("_fit")
+        fitted: Fitted | None = self.__dict__.get("_fit")
         if fitted is None:
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
         return fitted
@@ -67,7 +67,7 @@ class Estimator(BaseEstimator):
     def _forget(self) -> None:
         """So that a failed fit does not leave an old model with new classes or features."""
         for name in ("_fit", "n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     def _training_matrix(self, X: Any) -> Any:
         if _rows.is_plain(X):
@@ -115,7 +115,7 @@ class Estimator(BaseEstimator):
                 fitted.model.width(),
             )
             return fitted.model, rows, runtime
-        unnamed = "feature_names_in_" not in vars(self)
+        unnamed = "feature_names_in_" not in self.__dict__
         if unnamed and _rows.is_plain(X) and X.shape[1] == self.n_features_in_:
             return fitted.model, X, runtime
         matrix = _rows.matrix(X, self)

@@ -69,6 +69,7 @@ class KernelSvm(Estimator):
     def _kernel(self) -> Kernel:
         if callable(self.kernel):
             return Kernel("precomputed")
+        gamma: float | None
         if not isinstance(self.gamma, str):
             gamma = number("gamma", self.gamma)
         elif self.gamma in ("scale", "auto"):

@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from ._native import Labels
 from ._parameters import invalid, number
+from ._rows import packed
 
 
 def _column(y: Any) -> NDArray[Any]:
@@ -22,7 +23,7 @@ def _column(y: Any) -> NDArray[Any]:
 
 
 def values(y: Any) -> Labels:
-    return Labels.values(np.require(_column(y), np.float64, "A"))
+    return Labels.values(packed(_column(y), np.float64))
 
 
 def classes(y: Any) -> tuple[NDArray[Any], Labels]:
@@ -54,7 +55,7 @@ def weighted(labels: Labels, sample_weight: Any, rows: int) -> Labels:
         return labels
     if isinstance(sample_weight, Real):
         sample_weight = np.full(rows, sample_weight)
-    weights = np.require(np.asarray(sample_weight), np.float64, "A")
+    weights = packed(sample_weight, np.float64)
     if weights.ndim != 1:
         raise ValueError(f"sample_weight must have shape ({rows},), but has {weights.shape}")
     return labels.weighted(weights)

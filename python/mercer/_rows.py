@@ -7,13 +7,18 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_matrix, issparse
 from sklearn.utils import check_array
 
 Similarity = Callable[[Any, Any], Any]
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def packed(values: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """An array that Rust can read as a slice, copied only if need be."""
+    return np.require(np.asarray(values), dtype, ["C_CONTIGUOUS", "ALIGNED"])
 
 
 def is_plain(X: Any) -> bool:
@@ -42,7 +47,7 @@ def matrix(X: Any, estimator: object = None) -> Any:
         estimator=estimator,
         input_name="X",
     )
-    return X if issparse(X) else np.require(X, requirements="CAE")
+    return X if issparse(X) else packed(X)
 
 
 def borrow(X: Any) -> Any:
@@ -54,9 +59,9 @@ def borrow(X: Any) -> Any:
     if columns.dtype == np.int32:
         columns = columns.view(np.uint32)
     return (
-        np.require(X.indptr, np.uintp, "CA"),
-        np.require(columns, np.uint32, "CA"),
-        np.require(X.data[:stored], np.float64, "CA"),
+        packed(X.indptr, np.uintp),
+        packed(columns, np.uint32),
+        packed(X.data[:stored], np.float64),
         X.shape[1],
     )
 
@@ -96,7 +101,7 @@ def compare(similarity: Similarity, A: Any, B: Any, shape: tuple[int, int]) -> N
         )
     if block.dtype.kind == "c":
         raise ValueError("the kernel returned complex numbers")
-    return np.require(block, np.float64, "CA")
+    return packed(block, np.float64)
 
 
 def compared(
