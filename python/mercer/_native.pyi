@@ -5,7 +5,7 @@ from typing import Any, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["VERSION", "Kernel", "Labels", "Model", "Runtime", "Svm", "gram"]
+__all__ = ["VERSION", "Kernel", "Labels", "Model", "Runtime", "Svm", "gram", "run_command"]
 
 _Numbers: TypeAlias = NDArray[np.float64]
 _Rows: TypeAlias = (
@@ -17,6 +17,7 @@ _Compressed: TypeAlias = tuple[_Numbers, NDArray[np.uint32], NDArray[np.int64]]
 
 VERSION: str
 
+def run_command(arguments: list[str]) -> int: ...
 def gram(kernel: Kernel, rows: _Rows, columns: _Rows | None, runtime: Runtime) -> _Numbers: ...
 
 @final

@@ -1,0 +1,73 @@
+"""The command that the package installs, and models that pass between it and Python."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from problems import assert_same_scores, blobs, problem
+from sklearn.datasets import dump_svmlight_file
+
+import mercer
+
+
+def command(*arguments, python_options=()):
+    line = [sys.executable, *python_options, "-m", "mercer", *map(str, arguments)]
+    return subprocess.run(line, capture_output=True, text=True)
+
+
+def write(path, X, y):
+    dump_svmlight_file(X, np.ones(len(X)) if y is None else y, str(path), zero_based=False)
+    return path
+
+
+def test_it_loads_no_numerical_package():
+    result = command("--version", python_options=["-X", "importtime"])
+    assert result.stdout.startswith(f"mercer {mercer.__version__}")
+    assert "mercer._native" in result.stderr
+    assert "numpy" not in result.stderr and "sklearn" not in result.stderr
+
+
+def test_installed_script_reports_bad_input(tmp_path):
+    script = Path(sysconfig.get_path("scripts"), "mercer.exe" if os.name == "nt" else "mercer")
+    if not script.exists():
+        pytest.skip("the package is not installed")
+    result = subprocess.run([script, "train", tmp_path / "absent"], capture_output=True, text=True)
+    assert result.returncode == 2
+    assert "absent" in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "parameters"),
+    [
+        ("SVC", "--learner svc -c 3", {"C": 3}),
+        ("SVC", "--one-against-rest --probability", {"multi_class": "ovr", "probability": True}),
+        ("NuSVC", "--learner nu-svc --nu 0.6", {"nu": 0.6}),
+        ("SVR", "--learner svr --epsilon 0.3", {"epsilon": 0.3}),
+        ("NuSVR", "--learner nu-svr", {}),
+        ("OneClassSVM", "--learner one-class", {}),
+    ],
+)
+def test_models_pass_both_ways(name, options, parameters, tmp_path):
+    model, X, y = problem(name, **parameters)
+    data = write(tmp_path / "data", X, y)
+    assert command("train", data, "-o", tmp_path / "theirs", *options.split()).returncode == 0
+    loaded = mercer.load(tmp_path / "theirs")
+    assert type(loaded) is type(model) and parameters.items() <= loaded.get_params().items()
+    assert_same_scores(loaded, model.fit(X, y), X)
+
+    model.save(tmp_path / "ours")
+    lines = command("predict", tmp_path / "ours", data).stdout.split()
+    assert_allclose(np.array(lines, float), model.predict(X), rtol=1e-9)
+
+
+def test_it_prints_our_text_labels(tmp_path):
+    X, y = blobs()
+    model = mercer.SVC().fit(X, np.array(["no", "sí"])[y])
+    model.save(tmp_path / "model")
+    result = command("predict", tmp_path / "model", write(tmp_path / "data", X, y))
+    assert_array_equal(result.stdout.split(), model.predict(X))
