@@ -10,6 +10,7 @@ from sklearn.base import is_classifier, is_regressor
 
 KERNEL_SVMS = ["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"]
 each_kernel_svm = pytest.mark.parametrize("name", KERNEL_SVMS)
+each_svm = pytest.mark.parametrize("name", [*KERNEL_SVMS, "LinearSVC", "LinearSVR"])
 
 
 def blobs(rows=90, classes=2, features=4, seed=0, spread=1.0):

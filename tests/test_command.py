@@ -6,13 +6,12 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import mercer
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import assert_same_scores, blobs, problem
 from sklearn.datasets import dump_svmlight_file
-
-import mercer
 
 
 def command(*arguments, python_options=()):

@@ -13,6 +13,8 @@ ESTIMATORS = [
     mercer.SVR(),
     mercer.NuSVR(),
     mercer.OneClassSVM(),
+    mercer.LinearSVC(),
+    mercer.LinearSVR(),
     mercer.SVC(probability=True),
     mercer.SVC(kernel="linear", multi_class="ovr"),
     mercer.SVC(kernel="precomputed"),

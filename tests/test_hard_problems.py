@@ -7,7 +7,16 @@ import numpy as np
 import pytest
 from mercer import SVC, SVR, IndefiniteKernelWarning, NuSVC, OneClassSVM
 from numpy.testing import assert_allclose, assert_array_equal
-from problems import assert_same_scores, blobs, each_kernel_svm, problem, rbf, scores, svc_gap
+from problems import (
+    assert_same_scores,
+    blobs,
+    each_kernel_svm,
+    each_svm,
+    problem,
+    rbf,
+    scores,
+    svc_gap,
+)
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
@@ -105,7 +114,7 @@ def test_kernel_values_beyond_double_precision():
         SVC(kernel="poly", gamma=1).fit([[-1], [1]], [0, 1]).decision_function([[1e200]])
 
 
-@each_kernel_svm
+@each_svm
 @pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinity")])
 def test_values_that_are_not_finite_are_located(name, value, word):
     model, X, y = problem(name)

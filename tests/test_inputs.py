@@ -8,7 +8,7 @@ import pytest
 import scipy.sparse
 from mercer import SVC
 from numpy.testing import assert_allclose, assert_array_equal
-from problems import assert_same_scores, blobs, each_kernel_svm, problem, scores
+from problems import assert_same_scores, blobs, each_kernel_svm, each_svm, problem, scores
 from sklearn.base import clone
 
 
@@ -77,7 +77,7 @@ def test_the_model_does_not_share_the_callers_rows():
     assert_same_scores(model, SVC().fit(original, y), original, atol=0)
 
 
-@each_kernel_svm
+@each_svm
 def test_a_row_does_not_depend_on_its_batch(name):
     model, X, y = problem(name, 400)
     model.fit(X, y)

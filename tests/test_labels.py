@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from mercer import SVC, NuSVC
 from numpy.testing import assert_allclose, assert_array_equal
-from problems import assert_same_scores, blobs, each_kernel_svm, problem
+from problems import assert_same_scores, blobs, each_svm, problem
 from scipy.special import expit
 from sklearn.exceptions import NotFittedError
 
 
-@each_kernel_svm
+@each_svm
 @pytest.mark.parametrize("weight", [-1, np.nan, np.inf])
 def test_bad_weight(name, weight):
     model, X, y = problem(name)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import sklearn.svm
 from numpy.testing import assert_allclose, assert_array_equal
-from problems import assert_same_scores, blobs, dense, each_kernel_svm, problem, rbf
+from problems import assert_same_scores, blobs, dense, each_kernel_svm, each_svm, problem, rbf
 from scipy.sparse import csr_matrix, issparse
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -24,7 +24,7 @@ def peer_of(estimator):
     return peer.set_params(**{name: getattr(estimator, name) for name in shared})
 
 
-@each_kernel_svm
+@each_svm
 def test_defaults(name):
     ours, theirs = getattr(mercer, name)().get_params(), getattr(sklearn.svm, name)().get_params()
     theirs.pop("probability", None)

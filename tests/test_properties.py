@@ -7,6 +7,7 @@ from problems import (
     all_coefficients,
     assert_same_scores,
     each_kernel_svm,
+    each_svm,
     problem,
     rbf,
     scores,
@@ -69,7 +70,7 @@ def test_one_class_is_optimal(rows, seed):
     assert np.mean(model.predict(X) == -1) <= 0.2
 
 
-@each_kernel_svm
+@each_svm
 def test_dense_equals_sparse(name, rows, seed):
     model, X, y = problem(name, rows, seed=seed, **TIGHT)
     X[np.abs(X) < 0.7] = 0
@@ -78,7 +79,7 @@ def test_dense_equals_sparse(name, rows, seed):
     assert_allclose(scores(model, csr_array(X)), scores(sparse, X), rtol=0, atol=1e-6)
 
 
-@each_kernel_svm
+@each_svm
 def test_weight_equals_repetition(name, rows, seed):
     model, X, y = problem(name, rows, seed=seed, **TIGHT)
     weights = np.random.default_rng(seed).integers(0, 4, rows)
@@ -89,7 +90,7 @@ def test_weight_equals_repetition(name, rows, seed):
     assert (model.support_vectors_ == X[model.support_]).all()
 
 
-@each_kernel_svm
+@each_svm
 def test_row_order_does_not_matter(name, rows, seed):
     model, X, y = problem(name, rows, seed=seed, **TIGHT)
     order = np.random.default_rng(seed).permutation(rows)

@@ -12,12 +12,15 @@ if TYPE_CHECKING:
     from ._files import load
     from ._gram import gram
     from .exceptions import IndefiniteKernelWarning
+    from .linear import LinearSVC, LinearSVR
     from .svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
 __all__ = [
     "SVC",
     "SVR",
     "IndefiniteKernelWarning",
+    "LinearSVC",
+    "LinearSVR",
     "NuSVC",
     "NuSVR",
     "OneClassSVM",
@@ -28,6 +31,8 @@ __all__ = [
 
 _MODULES = {
     "IndefiniteKernelWarning": "exceptions",
+    "LinearSVC": "linear",
+    "LinearSVR": "linear",
     "NuSVC": "svm",
     "NuSVR": "svm",
     "OneClassSVM": "svm",

@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from . import _annotation, svm
+from . import _annotation, linear, svm
 from ._fitted import Fitted
 from ._native import Model
 
+# By the learner, and whether it has classes.
 _ESTIMATORS = {
-    "svc": svm.SVC,
-    "nu-svc": svm.NuSVC,
-    "svr": svm.SVR,
-    "nu-svr": svm.NuSVR,
-    "one-class": svm.OneClassSVM,
+    ("svc", True): svm.SVC,
+    ("nu-svc", True): svm.NuSVC,
+    ("svr", False): svm.SVR,
+    ("nu-svr", False): svm.NuSVR,
+    ("one-class", False): svm.OneClassSVM,
+    ("linear", True): linear.LinearSVC,
+    ("linear", False): linear.LinearSVR,
 }
 
 
@@ -24,15 +27,16 @@ def load(path: str | PathLike[str]) -> Any:
     The file holds only data: loading it runs no code from it.
     """
     model = Model.load(path)
-    if model.learner() not in _ESTIMATORS:
+    kind = _ESTIMATORS.get((model.learner(), bool(model.classes())))
+    if kind is None:
         raise ValueError(f"{path}: there is no estimator for the learner {model.learner()!r}")
-    estimator = _ESTIMATORS[model.learner()]()
-    implied = {
-        **model.parameters(),
-        "kernel": model.kernel(),
-        "probability": model.calibration() is not None,
-        **({"multi_class": "ovr"} if model.is_one_against_rest() else {}),
-    }
+    estimator = kind()
+    implied: dict[str, object] = {**model.parameters(), "kernel": model.kernel()}
+    implied["probability"] = model.calibration() is not None
+    if model.is_one_against_rest():
+        implied["multi_class"] = "ovr"
+    if implied.get("intercept_scaling") == 0:
+        implied.update(fit_intercept=False, intercept_scaling=1.0)
     known = estimator.get_params()
     estimator.set_params(**{name: value for name, value in implied.items() if name in known})
     estimator.n_features_in_ = model.width()

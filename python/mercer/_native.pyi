@@ -5,7 +5,17 @@ from typing import Any, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["VERSION", "Kernel", "Labels", "Model", "Runtime", "Svm", "gram", "run_command"]
+__all__ = [
+    "VERSION",
+    "Kernel",
+    "Labels",
+    "LinearSvm",
+    "Model",
+    "Runtime",
+    "Svm",
+    "gram",
+    "run_command",
+]
 
 _Numbers: TypeAlias = NDArray[np.float64]
 _Rows: TypeAlias = (
@@ -60,6 +70,17 @@ class Svm:
     def solving(
         self, kernel: Kernel, tolerance: float, max_iterations: int | None, shrinking: bool
     ) -> Svm: ...
+    def fit(self, rows: _Rows, labels: Labels, runtime: Runtime) -> Model: ...
+
+@final
+class LinearSvm:
+    @staticmethod
+    def classifier(c: float, squared: bool, l1: bool, crammer_singer: bool) -> LinearSvm: ...
+    @staticmethod
+    def regressor(c: float, epsilon: float, squared: bool) -> LinearSvm: ...
+    def solving(
+        self, intercept_scaling: float, tolerance: float, max_iterations: int
+    ) -> LinearSvm: ...
     def fit(self, rows: _Rows, labels: Labels, runtime: Runtime) -> Model: ...
 
 @final

@@ -1,5 +1,6 @@
 //! Kernels, and what is computed or fitted with them.
 
+use mercer::{Loss, Penalty};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
@@ -88,6 +89,36 @@ impl Svm {
     ) -> Self {
         let svm = self.0.clone().kernel(kernel.0.clone()).tolerance(tolerance);
         Self(svm.max_iterations(max_iterations.unwrap_or(u64::MAX)).shrinking(shrinking))
+    }
+
+    fn fit(&self, rows: &Bound<'_, PyAny>, labels: &Labels, runtime: &Runtime) -> PyResult<Model> {
+        runtime.run_on(rows, |rows, runtime| self.0.fit(rows, &labels.0, runtime)).map(Model)
+    }
+}
+
+#[pyclass(frozen, module = "mercer._native")]
+pub struct LinearSvm(mercer::LinearSvm);
+
+fn loss(squared: bool) -> Loss {
+    if squared { Loss::SquaredHinge } else { Loss::Hinge }
+}
+
+#[pymethods]
+impl LinearSvm {
+    #[staticmethod]
+    fn classifier(c: f64, squared: bool, l1: bool, crammer_singer: bool) -> Self {
+        let svm = mercer::LinearSvm::classifier(c).loss(loss(squared));
+        Self(svm.penalty(if l1 { Penalty::L1 } else { Penalty::L2 }).crammer_singer(crammer_singer))
+    }
+
+    #[staticmethod]
+    fn regressor(c: f64, epsilon: f64, squared: bool) -> Self {
+        Self(mercer::LinearSvm::regressor(c, epsilon).loss(loss(squared)))
+    }
+
+    fn solving(&self, intercept_scaling: f64, tolerance: f64, max_iterations: u64) -> Self {
+        let svm = self.0.clone().intercept_scaling(intercept_scaling);
+        Self(svm.tolerance(tolerance).max_iterations(max_iterations))
     }
 
     fn fit(&self, rows: &Bound<'_, PyAny>, labels: &Labels, runtime: &Runtime) -> PyResult<Model> {

@@ -19,7 +19,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         labels::Labels,
-        learners::{Kernel, Svm, gram},
+        learners::{Kernel, LinearSvm, Svm, gram},
         model::Model,
         runtime::Runtime,
     };

@@ -1,0 +1,167 @@
+"""Linear support vector machines, whose time grows with the data's non-zeros."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _rows
+from ._estimator import Classifier, Estimator, Regressor
+from ._fitted import Fitted
+from ._native import LinearSvm
+from ._parameters import choice, flag, integer, invalid, number, positive
+
+__all__ = ["LinearSVC", "LinearSVR"]
+
+Self = TypeVar("Self", bound="_LinearSvm")
+
+
+class _LinearSvm(Estimator):
+    dual: bool | str
+    tol: float
+    fit_intercept: bool
+    intercept_scaling: float
+    max_iter: int
+
+    def _problem(self) -> LinearSvm:
+        raise NotImplementedError
+
+    def fit(self: Self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Trains on the rows of `X`. A weight of 2 is a repeated row, and 0 an absent one."""
+        self._forget()
+        if self.dual not in ("auto", True, False):
+            raise invalid("dual", self.dual, "'auto', True or False")
+        scaling = 0.0
+        if flag("fit_intercept", self.fit_intercept):
+            scaling = positive("intercept_scaling", self.intercept_scaling)
+        problem = self._problem().solving(
+            scaling, positive("tol", self.tol), integer("max_iter", self.max_iter, 0)
+        )
+        runtime = self._training_runtime()
+        X = self._training_matrix(X)
+        labels = self._training_labels(y, sample_weight, X.shape[0])
+        self._keep(Fitted(problem.fit(_rows.borrow(X), labels, runtime)))
+        return self
+
+    @property
+    def intercept_(self) -> Any:
+        """The constant term of each decision function, or just 0.0 if none was fitted."""
+        fitted = self._fitted
+        return fitted.intercepts if fitted.model.parameters()["intercept_scaling"] else 0.0
+
+    @property
+    def n_iter_(self) -> int:
+        """The most steps that any decision function took."""
+        return max(self._fitted.model.iterations())
+
+
+class LinearSVC(Classifier, _LinearSvm):
+    """Linear classification that minimises penalty + `C` × loss.
+
+    The parameters and attributes are those of scikit-learn's `LinearSVC`, with `n_jobs`,
+    `time_limit` and `converged_` as in `SVC`. `tol` bounds the duality gap as a share of the
+    objective, and `dual` has no effect.
+    """
+
+    def __init__(
+        self,
+        penalty: str = "l2",
+        loss: str = "squared_hinge",
+        *,
+        dual: bool | str = "auto",
+        tol: float = 1e-4,
+        C: float = 1.0,
+        multi_class: str = "ovr",
+        fit_intercept: bool = True,
+        intercept_scaling: float = 1,
+        class_weight: dict[Any, float] | str | None = None,
+        verbose: int = 0,
+        random_state: Any = None,
+        max_iter: int = 1000,
+        n_jobs: int | None = None,
+        time_limit: float | None = None,
+    ) -> None:
+        self.penalty = penalty
+        self.loss = loss
+        self.dual = dual
+        self.tol = tol
+        self.C = C
+        self.multi_class = multi_class
+        self.fit_intercept = fit_intercept
+        self.intercept_scaling = intercept_scaling
+        self.class_weight = class_weight
+        self.verbose = verbose
+        self.random_state = random_state
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+        self.time_limit = time_limit
+
+    def _problem(self) -> LinearSvm:
+        return LinearSvm.classifier(
+            number("C", self.C),
+            squared=choice("loss", self.loss, "hinge", "squared_hinge") != "hinge",
+            l1=choice("penalty", self.penalty, "l1", "l2") == "l1",
+            crammer_singer=choice("multi_class", self.multi_class, "ovr", "crammer_singer")
+            != "ovr",
+        )
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """A score for each class; with two classes, one that is positive for the second."""
+        return self._values(X)
+
+    def sparsify(self) -> "LinearSVC":
+        """Makes `coef_` a sparse matrix. Predictions do not change."""
+        self._fit = Fitted(self._fitted.model, sparse=True)
+        return self
+
+    def densify(self) -> "LinearSVC":
+        """Makes `coef_` an array again."""
+        self._fit = Fitted(self._fitted.model)
+        return self
+
+
+class LinearSVR(Regressor, _LinearSvm):
+    """Linear regression in which errors up to `epsilon` are free.
+
+    The parameters and attributes are those of scikit-learn's `LinearSVR`, with the additions and
+    differences of `LinearSVC`.
+    """
+
+    def __init__(
+        self,
+        *,
+        epsilon: float = 0.0,
+        tol: float = 1e-4,
+        C: float = 1.0,
+        loss: str = "epsilon_insensitive",
+        fit_intercept: bool = True,
+        intercept_scaling: float = 1.0,
+        dual: bool | str = "auto",
+        verbose: int = 0,
+        random_state: Any = None,
+        max_iter: int = 1000,
+        n_jobs: int | None = None,
+        time_limit: float | None = None,
+    ) -> None:
+        self.epsilon = epsilon
+        self.tol = tol
+        self.C = C
+        self.loss = loss
+        self.fit_intercept = fit_intercept
+        self.intercept_scaling = intercept_scaling
+        self.dual = dual
+        self.verbose = verbose
+        self.random_state = random_state
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+        self.time_limit = time_limit
+
+    def _problem(self) -> LinearSvm:
+        loss = choice("loss", self.loss, "epsilon_insensitive", "squared_epsilon_insensitive")
+        c, epsilon = number("C", self.C), number("epsilon", self.epsilon)
+        return LinearSvm.regressor(c, epsilon, squared=loss != "epsilon_insensitive")
+
+    @property
+    def coef_(self) -> Any:
+        """The weight of each feature."""
+        return self._fitted.weights[0]
