@@ -108,6 +108,14 @@ def test_callable_is_asked_for_blocks_on_the_calling_thread():
     assert len(sizes) < len(X) / 10
 
 
+def test_displaying_a_model_computes_no_kernel_values():
+    calls = []
+    model = SVC(kernel=lambda A, B: calls.append(1) or rbf(A, B)).fit(*blobs())
+    calls.clear()
+    assert "dual_coef_" in dir(model) and "SVC" in model._repr_html_()
+    assert not calls
+
+
 def test_exception_from_a_callable_arrives_unchanged():
     failure = LookupError("mine")
 

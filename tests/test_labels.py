@@ -64,6 +64,7 @@ def test_balanced_weights_count_sample_weights():
         ([0, 1], "2 labels for 3 rows"),
         ([0, 1, np.nan], "row 2"),
         (np.array(["a", "b", None]), "missing labels"),
+        (["a", "b", np.nan], "missing labels"),
         ([0.5, 1.5, 2.25], "continuous"),
     ],
 )

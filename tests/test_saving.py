@@ -29,6 +29,7 @@ def test_everything_survives(name, form, round_trip):
     copy = round_trip(model.fit(form(X), y))
     assert type(copy) is type(model) and copy.get_params() == model.get_params()
     assert_same_scores(copy, model, form(X), atol=0)
+    assert_array_equal(copy.margin_, model.margin_)
     for attribute in [name for name in dir(model) if name[0] != "_" and name[-1] == "_"]:
         original = getattr(model, attribute, None)
         assert type(getattr(copy, attribute, None)) is type(original)

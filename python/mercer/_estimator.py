@@ -115,17 +115,21 @@ class Estimator(BaseEstimator):
                 fitted.model.width(),
             )
             return fitted.model, rows, runtime
-        unnamed = "feature_names_in_" not in self.__dict__
-        if unnamed and _rows.is_plain(X) and X.shape[1] == self.n_features_in_:
-            return fitted.model, X, runtime
         matrix = _rows.matrix(X, self)
-        if matrix.shape[1] != self.n_features_in_:
-            # scikit-learn reports a NaN before a wrong width.
-            assert_all_finite(matrix, input_name="X")
-        validate_data(
-            self, X if hasattr(X, "columns") else matrix, reset=False, skip_check_array=True
-        )
+        if matrix.shape[1] != self.n_features_in_ or not self._has_training_names(X):
+            # scikit-learn words the complaint, and puts a NaN before a wrong width.
+            if not hasattr(X, "columns"):
+                assert_all_finite(matrix, input_name="X")
+            validate_data(
+                self, X if hasattr(X, "columns") else matrix, reset=False, skip_check_array=True
+            )
         return fitted.model, _rows.borrow(matrix), runtime
+
+    def _has_training_names(self, X: Any) -> bool:
+        names = self.__dict__.get("feature_names_in_")
+        if names is None:
+            return not hasattr(X, "columns")
+        return list(getattr(X, "columns", ())) == list(names)
 
     def _values(self, X: Any) -> NDArray[np.float64]:
         """The decision functions' values, with a column each if there are several."""

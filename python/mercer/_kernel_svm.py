@@ -33,6 +33,10 @@ class KernelSvm(Estimator):
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
 
+    def __dir__(self) -> list[str]:
+        # Listing, as a notebook's display does, reads every attribute; `margin_` is too costly.
+        return [name for name in object.__dir__(self) if name != "margin_" and hasattr(self, name)]
+
     def _problem(self) -> Svm:
         raise NotImplementedError
 

@@ -13,6 +13,8 @@ from ._native import Labels
 from ._parameters import invalid, number
 from ._rows import packed
 
+_MIXED = "y has missing labels, or mixes text with other values"
+
 
 def _column(y: Any) -> NDArray[Any]:
     if y is None:
@@ -28,14 +30,19 @@ def values(y: Any) -> Labels:
 
 def classes(y: Any) -> tuple[NDArray[Any], Labels]:
     """The classes in ascending order, and the labels."""
+    # NumPy would turn the other values of a mixed list, NaN included, into text.
+    if isinstance(y, (list, tuple)) and len({isinstance(label, str) for label in y}) > 1:
+        raise ValueError(_MIXED)
     y = _column(y)
+    if y.dtype.kind == "T":
+        y = y.astype(object)
     if y.dtype.kind == "f" and not np.isfinite(y).all():
         row = np.isfinite(y).argmin()
         raise ValueError(f"row {row}: its label is {y[row]}; y must not hold NaN or infinity")
     try:
         names = np.unique(y)
     except TypeError as error:
-        raise ValueError("y has missing labels, or mixes text with other values") from error
+        raise ValueError(_MIXED) from error
     if y.dtype.kind not in "biuU" and not (y.dtype.kind == "f" and (names % 1 == 0).all()):
         check_classification_targets(y)
     return names, Labels.classes(class_names(names), names.searchsorted(y).astype(np.uint32))

@@ -37,6 +37,8 @@ def matrix(X: Any, estimator: object = None) -> Any:
     """`X` as a plain matrix or a CSR one, copied only if it is neither."""
     if is_plain(X):
         return X
+    if issparse(X) and X.format == "csr" and X.ndim == 2 and X.dtype in _FLOATS and all(X.shape):
+        return X
     # Changing a sparse matrix's dtype may sort the original in place, so `borrow` does that.
     X = check_array(
         X,
