@@ -86,6 +86,13 @@ def test_weight_equals_repetition(name, rows, seed):
     repeats = np.repeat(np.arange(rows), weights)
     repeated = clone(model).fit(X[repeats], None if y is None else y[repeats])
     assert_same_scores(model.fit(X, y, sample_weight=weights), repeated, X, 1e-6)
+
+
+@each_kernel_svm
+def test_support_numbers_the_callers_rows(name, rows, seed):
+    model, X, y = problem(name, rows, seed=seed)
+    weights = np.arange(rows) % 5
+    model.fit(X, y, sample_weight=weights)
     assert weights[model.support_].all()
     assert (model.support_vectors_ == X[model.support_]).all()
 
