@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use mercer::{Examples, Kernel, Labels, Model, Runtime, Svm, Task};
+use mercer::{Examples, Kernel, Labels, LinearSvm, Loss, Model, Penalty, Runtime, Svm, Task};
 
 use crate::data::ClassWeights;
 
@@ -13,6 +13,22 @@ enum Name {
     Svr,
     NuSvr,
     OneClass,
+    Linear,
+    LinearSvr,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum LossName {
+    #[value(alias = "epsilon-insensitive")]
+    Hinge,
+    #[value(alias = "squared-epsilon-insensitive")]
+    SquaredHinge,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum PenaltyName {
+    L2,
+    L1,
 }
 
 #[derive(Args)]
@@ -23,16 +39,22 @@ pub struct LearnerOptions {
     /// A kernel expression, such as 'rbf(gamma=0.05)' or '(linear + 1)^2' [default: rbf]
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
     kernel: Option<Kernel>,
-    /// The price of an error, for svc, svr and nu-svr; inf gives svc a hard margin [default: 1]
+    /// The price of an error; inf gives svc a hard margin [default: 1]
     #[arg(short, short_alias = 'C', allow_hyphen_values = true)]
     c: Option<f64>,
     /// The largest share of errors, for nu-svc, nu-svr and one-class [default: 0.5]
     #[arg(long, value_name = "X")]
     nu: Option<f64>,
-    /// The error that svr does not count [default: 0.1]
+    /// The error that regression does not count [default: 0.1; 0 for linear-svr]
     #[arg(long, value_name = "X")]
     epsilon: Option<f64>,
-    /// The optimality gap to reach [default: 0.001]
+    /// The loss of a linear learner [default: squared-hinge; hinge for linear-svr]
+    #[arg(long, value_name = "NAME")]
+    loss: Option<LossName>,
+    /// The penalty on a linear learner's weights [default: l2]
+    #[arg(long, value_name = "NAME")]
+    penalty: Option<PenaltyName>,
+    /// The optimality gap to reach [default: 0.001; 0.0001 for the linear learners]
     #[arg(long, value_name = "X")]
     tol: Option<f64>,
     /// `balanced`, or LABEL=WEIGHT,... such as 1=5,-1=0.5
@@ -66,7 +88,26 @@ impl LearnerOptions {
             Name::Svr => self.svm(Svm::regressor(c, self.epsilon.unwrap_or(0.1)), Task::Regression),
             Name::NuSvr => self.svm(Svm::nu_regressor(c, nu), Task::Regression),
             Name::OneClass => self.svm(Svm::one_class(nu), Task::Novelty),
+            Name::Linear => self.linear(LinearSvm::classifier(c), Task::Classification),
+            Name::LinearSvr => {
+                self.linear(LinearSvm::regressor(c, self.epsilon.unwrap_or(0.0)), Task::Regression)
+            }
         }
+    }
+
+    fn linear(&self, svm: LinearSvm, task: Task) -> Result<Learner> {
+        let tolerance = self.tol.unwrap_or(1e-4);
+        let mut svm = svm.tolerance(tolerance);
+        if let Some(loss) = self.loss {
+            svm = svm.loss(if loss == LossName::Hinge { Loss::Hinge } else { Loss::SquaredHinge });
+        }
+        if self.penalty == Some(PenaltyName::L1) {
+            svm = svm.penalty(Penalty::L1);
+        }
+        svm.check()?;
+        let fit: Box<Fit> =
+            Box::new(move |examples, labels, runtime| svm.fit(examples, labels, runtime));
+        Ok(Learner { task, kernel: "linear".parse()?, tolerance, fit })
     }
 
     fn svm(&self, svm: Svm, task: Task) -> Result<Learner> {
@@ -85,12 +126,16 @@ impl LearnerOptions {
 
     fn check_flags_apply(&self) -> Result<()> {
         use Name::*;
+        let nonlinear = self.kernel.as_ref().is_some_and(|kernel| !kernel.is_linear());
         let flags: &[(&str, bool, &[Name])] = &[
-            ("-c", self.c.is_some(), &[Svc, Svr, NuSvr]),
+            ("-c", self.c.is_some(), &[Svc, Svr, NuSvr, Linear, LinearSvr]),
+            ("--kernel", nonlinear, &[Svc, NuSvc, Svr, NuSvr, OneClass]),
+            ("--loss", self.loss.is_some(), &[Linear, LinearSvr]),
+            ("--penalty", self.penalty.is_some(), &[Linear, LinearSvr]),
             ("--nu", self.nu.is_some(), &[NuSvc, NuSvr, OneClass]),
-            ("--epsilon", self.epsilon.is_some(), &[Svr]),
-            ("--class-weight", self.class_weight.is_some(), &[Svc, NuSvc]),
-            ("--one-against-rest", self.one_against_rest, &[Svc, NuSvc]),
+            ("--epsilon", self.epsilon.is_some(), &[Svr, LinearSvr]),
+            ("--class-weight", self.class_weight.is_some(), &[Svc, NuSvc, Linear]),
+            ("--one-against-rest", self.one_against_rest, &[Svc, NuSvc, Linear]),
             ("--probability", self.probability, &[Svc, NuSvc]),
         ];
         let spelled = |name: &Name| {
