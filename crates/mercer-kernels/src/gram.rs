@@ -54,6 +54,12 @@ pub fn gram(
         let all = |count| (0..count as u32).collect::<Vec<_>>();
         let targets = Targets::<f64>::pack(&*evaluator, columns, &all(width), job)?;
         targets.fill(&all(len), matrix.chunks_mut(width).collect(), job)?;
+        if columns.is(rows) {
+            // An expanded distance from a row to itself is zero only to rounding.
+            for row in 0..len {
+                matrix[row * width + row] = evaluator.diagonal(rows, row as u32)?;
+            }
+        }
         let finite =
             |values: &[f64]| values.iter().fold(true, |all, value| all & value.is_finite());
         job.map(matrix.chunks(1 << 16), |values| {

@@ -114,7 +114,10 @@ impl<'m> Solver<'m> {
             stop = self.solve_in_double(&mut state, &mut certificate, settings)?;
         }
         let gap = state.gap();
-        if gap <= settings.tolerance && stop != Stop::Unbounded {
+        // One long step can reach the bounds, which then pass for a solution.
+        if state.gain.max(state.largest_value()) > settings.objective_limit {
+            stop = Stop::Unbounded;
+        } else if gap <= settings.tolerance && stop != Stop::Unbounded {
             stop = Stop::Converged;
         }
         let (levels, iterations) = (state.levels(), state.iterations);

@@ -1,0 +1,180 @@
+//! The model file: saved fixtures of every kind, and damage.
+
+use std::path::PathBuf;
+
+use mercer::{Error, Examples, Labels, LinearSvm, Model, Runtime, Svm, gram};
+
+use crate::problems::{Table, kernel};
+
+fn fixture(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures", "version-1", name].iter().collect()
+}
+
+/// Written out, not drawn, so that no generator's version can change them.
+fn rows() -> Table {
+    let value = |row: u32, column: u32| {
+        f64::from((row * (3 + 2 * column) + column * row * row) % 17 / 2) / 8.0
+    };
+    Table { rows: (0..30).map(|row| (0..3).map(|column| value(row, column)).collect()).collect() }
+}
+
+fn input(model: &Model) -> Examples<'static> {
+    let rows = rows().dense();
+    match model.kernel().is_precomputed() {
+        true => {
+            Examples::dense(gram(&kernel("cosine"), &rows, &rows, &Runtime::default()).unwrap(), 30)
+                .unwrap()
+        }
+        false => rows,
+    }
+}
+
+/// Everything that a model says about the rows.
+fn answers(model: &Model) -> Vec<f64> {
+    let (input, runtime) = (input(model), Runtime::default());
+    let classes = model.classify(&input, &runtime).unwrap_or_default().into_iter().map(f64::from);
+    let probabilities = model.probabilities(&input, &runtime).unwrap_or_default();
+    model
+        .decision_values(&input, &runtime)
+        .unwrap()
+        .into_iter()
+        .chain(classes)
+        .chain(probabilities)
+        .collect()
+}
+
+fn every_kind() -> Vec<(&'static str, Model)> {
+    let (table, runtime) = (rows(), Runtime::default());
+    let (dense, sparse) = (table.dense(), table.sparse());
+    let single =
+        Examples::dense_f32(table.rows.concat().iter().map(|&x| x as f32).collect::<Vec<_>>(), 3)
+            .unwrap();
+    let matrix =
+        Examples::dense(gram(&kernel("cosine"), &dense, &dense, &runtime).unwrap(), 30).unwrap();
+    let three = Labels::classes(
+        table.rows.iter().map(|row| ["low", "mid", "high"][(row[0] * 2.9) as usize]),
+    )
+    .unwrap();
+    let two =
+        Labels::classes(table.rows.iter().map(|row| if row[0] > row[1] { 1 } else { -1 })).unwrap();
+    let values =
+        Labels::values(table.rows.iter().map(|row| row[0] * row[1] + row[2]).collect::<Vec<_>>())
+            .unwrap();
+    let models = [
+        ("svc", Svm::classifier(2.0).probabilities(true).fit(&dense, &three, &runtime)),
+        (
+            "svc-against-rest",
+            Svm::classifier(2.0).one_against_rest(true).fit(&single, &three, &runtime),
+        ),
+        (
+            "svc-hard-linear",
+            Svm::classifier(f64::INFINITY).kernel(kernel("linear")).fit(&sparse, &two, &runtime),
+        ),
+        (
+            "svc-precomputed",
+            Svm::classifier(2.0).kernel(kernel("precomputed")).fit(&matrix, &two, &runtime),
+        ),
+        (
+            "nu-svc",
+            Svm::nu_classifier(0.3)
+                .kernel(kernel("normalize(poly + 1) * laplacian"))
+                .fit(&sparse, &two, &runtime),
+        ),
+        ("svr", Svm::regressor(1.0, 0.05).kernel(kernel("sigmoid")).fit(&dense, &values, &runtime)),
+        (
+            "nu-svr",
+            Svm::nu_regressor(1.0, 0.5).kernel(kernel("chi2")).fit(&dense, &values, &runtime),
+        ),
+        ("one-class", Svm::one_class(0.2).fit(&dense, &Labels::none(30), &runtime)),
+        ("linear", LinearSvm::classifier(1.0).fit(&sparse, &three, &runtime)),
+        ("linear-svr", LinearSvm::regressor(1.0, 0.0).fit(&dense, &values, &runtime)),
+    ];
+    models.into_iter().map(|(name, model)| (name, model.unwrap())).collect()
+}
+
+#[test]
+#[ignore = "writes the fixture of a new kind of model; saved ones are never replaced"]
+fn add_missing_fixtures() {
+    for (name, mut model) in every_kind() {
+        let path = fixture(&format!("{name}.mercer"));
+        if !path.exists() {
+            model.annotate("answers", serde_json::to_string(&answers(&model)).unwrap());
+            model.save(path).unwrap();
+        }
+    }
+}
+
+#[test]
+fn version_1_files_give_the_answers_that_they_were_saved_with() {
+    for (name, fresh) in every_kind() {
+        let model = Model::load(fixture(&format!("{name}.mercer"))).unwrap();
+        let saved: Vec<f64> = serde_json::from_str(model.annotation("answers").unwrap()).unwrap();
+        let now = answers(&model);
+        assert!(
+            now.len() == saved.len() && now.iter().zip(saved).all(|(a, b)| (a - b).abs() < 1e-10),
+            "{name}"
+        );
+        assert_eq!((model.learner(), model.classes()), (fresh.learner(), fresh.classes()));
+        assert!(model.parameters().eq(fresh.parameters()));
+    }
+}
+
+#[test]
+fn a_saved_model_comes_back_bit_for_bit() {
+    let directory = tempfile::tempdir().unwrap();
+    for (name, model) in every_kind() {
+        model.save(directory.path().join(name)).unwrap();
+        let loaded = Model::load(directory.path().join(name)).unwrap();
+        assert!(
+            loaded.to_bytes() == model.to_bytes() && answers(&loaded) == answers(&model),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn any_changed_or_missing_byte_is_refused() {
+    let bytes = std::fs::read(fixture("nu-svc.mercer")).unwrap();
+    for at in 0..bytes.len() {
+        let mut changed = bytes.clone();
+        changed[at] ^= 1 << (at % 8);
+        assert!(matches!(Model::from_bytes(&changed), Err(Error::Model(_))));
+        assert!(matches!(Model::from_bytes(&bytes[..at]), Err(Error::Model(_))));
+    }
+}
+
+fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.truncate(bytes.len() - 4);
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+#[test]
+fn a_newer_version_or_kind_is_refused_by_name() {
+    let bytes = std::fs::read(fixture("svr.mercer")).unwrap();
+    let refusal = |at: usize, byte| {
+        let mut bytes = bytes.clone();
+        bytes[at] = byte;
+        Model::from_bytes(&resealed(bytes)).unwrap_err().to_string()
+    };
+    assert!(refusal(8, 9).contains("version 9"));
+    assert!(
+        refusal(bytes.windows(7).position(|text| text == b"\\\"value").unwrap() + 2, b'x')
+            .contains("xalue")
+    );
+}
+
+#[test]
+fn a_file_with_a_good_checksum_and_wrong_contents_never_panics() {
+    for (_, model) in every_kind() {
+        let (bytes, input) = (model.to_bytes(), input(&model));
+        let refused = (12..bytes.len() - 4).filter(|&at| {
+            let mut changed = bytes.clone();
+            changed[at] ^= [1, 2, 0x40][at % 3];
+            let values = Model::from_bytes(&resealed(changed))
+                .and_then(|model| model.scores(&input, &Runtime::default()));
+            values.map(|values| assert!(values.iter().all(|value| value.is_finite()))).is_err()
+        });
+        assert!(refused.count() > 100);
+    }
+}
