@@ -175,13 +175,16 @@ fn scans<T: Float>(level: Level) {
             let want = before[i].widen() + (lowered[i].widen() - raised[i].widen()) / 4.0;
             assert_close::<T>(slopes[i].widen(), want, 2.0, level);
         }
-        assert!(top % 3 != 0 && open().all(|i| slopes[i].widen() <= slopes[top].widen() + 1e-4));
+        assert!(
+            !top.is_multiple_of(3)
+                && open().all(|i| slopes[i].widen() <= slopes[top].widen() + 1e-4)
+        );
 
         let diagonal = (&vec![T::ONE; len][..], T::of(1e-6));
         let partner = scanner.partner(range.clone(), &slopes, (top, &raised), diagonal, &penalties);
         let drop = |i: usize| (slopes[top].widen() - slopes[i].widen()).max(0.0);
         let gain = |i: usize| drop(i).powi(2) / (2.0 - 2.0 * raised[i].widen());
-        assert!(partner.position % 3 != 0);
+        assert!(!partner.position.is_multiple_of(3));
         assert!(open().all(|i| gain(i) <= gain(partner.position) * 1.001));
         assert_close::<T>(partner.gap.widen(), open().map(drop).fold(0.0, f64::max), 2.0, level);
     }

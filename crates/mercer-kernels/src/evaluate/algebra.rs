@@ -54,7 +54,7 @@ impl Function {
                 #[inline(always)]
                 || match exponent {
                     2 => values.iter_mut().for_each(|x| *x *= *x),
-                    3 => values.iter_mut().for_each(|x| *x *= *x * *x),
+                    3 => values.iter_mut().for_each(|x| *x = *x * *x * *x),
                     _ => {
                         let (blocks, rest) = values.as_chunks_mut::<32>();
                         blocks.iter_mut().for_each(|block| *block = raise(*block, exponent));

@@ -275,7 +275,6 @@ impl Evaluator for Sparse<'_> {
                 (true, None) => 64,
             },
             run_len: if self.uniform.is_some() { 24 } else { 48 },
-            ..Profile::PLAIN
         }
     }
 
