@@ -28,14 +28,23 @@ def load(name: str, rows: int | None = None, sparse: bool = False) -> Data:
     """Loads a data set, or the first `rows` of its training rows and all its test rows."""
     if name == "fashion-mnist":
         return Data(*_fashion_mnist("train", rows), *_fashion_mnist("t10k", None))
-    if "MERCER_DATA" not in os.environ:
-        raise FileNotFoundError(f"set MERCER_DATA to the directory that holds {name}/train.svm.xz")
-    directory = Path(os.environ["MERCER_DATA"], name)
-    archives = [(directory / f"{part}.svm.xz").read_bytes() for part in ("train", "test")]
-    files = [io.BytesIO(lzma.decompress(archive)) for archive in archives]
+    files = [_open(name, part) for part in ("train", "test")]
     train, train_labels, test, test_labels = load_svmlight_files(files)
     train, test = _prepare(train[:rows], sparse), _prepare(test, sparse)
     return Data(train, train_labels[:rows], test, test_labels)
+
+
+def load_training(name: str, rows: int) -> tuple[Matrix, NDArray[Any]]:
+    """The first `rows` training rows, for a set that may have no test file."""
+    matrix, labels = load_svmlight_files([_open(name, "train")])
+    return matrix[:rows].toarray(), labels[:rows]
+
+
+def _open(name: str, part: str) -> io.BytesIO:
+    if "MERCER_DATA" not in os.environ:
+        raise FileNotFoundError(f"set MERCER_DATA to the directory that holds {name}/train.svm.xz")
+    archive = Path(os.environ["MERCER_DATA"], name, f"{part}.svm.xz")
+    return io.BytesIO(lzma.decompress(archive.read_bytes()))
 
 
 def _prepare(matrix: Matrix, sparse: bool) -> Matrix:

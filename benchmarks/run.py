@@ -4,6 +4,8 @@ import argparse
 import sys
 
 import cases
+import family
+import linear
 import memory
 import speed
 import table
@@ -12,6 +14,10 @@ SUITES = {
     "speed": (cases.SPEED, speed.measure),
     "sparse": (cases.SPARSE, speed.measure),
     "memory": (cases.MEMORY, memory.measure),
+    "family": (family.FAMILY, family.measure),
+    "probabilities": (family.PROBABILITIES, family.measure_probabilities),
+    "small": (family.SMALL, family.measure_small),
+    "linear": (linear.LINEAR, linear.measure),
 }
 
 

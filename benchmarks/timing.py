@@ -45,10 +45,10 @@ class Contender:
 
 
 def find_peers(estimator: str) -> list[Contender]:
-    """scikit-learn's SVM of this name, and oneDAL's where it is installed."""
+    """scikit-learn's SVM of this name, and oneDAL's where it is installed and has one."""
     peers = [Contender(LIBSVM, getattr(import_module("sklearn.svm"), estimator))]
-    if find_spec("sklearnex"):
-        onedal = getattr(import_module("sklearnex.svm"), estimator)
+    onedal = find_spec("sklearnex") and getattr(import_module("sklearnex.svm"), estimator, None)
+    if onedal:
         peers += [Contender(f"oneDAL f{bits}", onedal, f"float{bits}") for bits in (64, 32)]
     return peers
 
