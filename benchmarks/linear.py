@@ -1,4 +1,4 @@
-"""`LinearSVC` beside scikit-learn's, on sparse rows at C = 1, with the objective that each reaches."""
+"""`LinearSVC` beside scikit-learn's, on sparse rows at C = 1, with the objectives reached."""
 
 from typing import Any
 
