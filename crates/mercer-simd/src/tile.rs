@@ -110,11 +110,12 @@ pub struct DenseSources<'a, T> {
     pub rows: &'a [u32],
 }
 
-/// Chosen rows of a matrix of (feature, value) entries.
+/// Chosen rows of a matrix of compressed sparse rows.
 #[derive(Clone, Copy)]
 pub struct SparseSources<'a, T> {
     pub starts: &'a [usize],
-    pub entries: &'a [(u32, T)],
+    pub features: &'a [u32],
+    pub values: &'a [T],
     pub rows: &'a [u32],
 }
 
@@ -270,12 +271,13 @@ impl<T: Float, Kind: Term> Routine<T> for Tile<'_, T, DenseSources<'_, T>, Kind>
 impl<T: Float, Kind: Term> Tile<'_, T, SparseSources<'_, T>, Kind> {
     #[inline(always)]
     fn sweep<V: Vector<T>, const N: usize>(&mut self, mut lane: usize) -> usize {
-        let SparseSources { starts, entries, rows } = self.sources;
+        let SparseSources { starts, features, values, rows } = self.sources;
         while lane + N * V::LANES <= self.panels.lanes {
             let columns = self.columns::<V, N>(lane);
             for (at, &row) in rows.iter().enumerate() {
                 let mut sums = [V::splat(T::ZERO); N];
-                for &(feature, value) in &entries[starts[row as usize]..starts[row as usize + 1]] {
+                let entries = starts[row as usize]..starts[row as usize + 1];
+                for (&feature, &value) in features[entries.clone()].iter().zip(&values[entries]) {
                     assert!((feature as usize) < self.panels.depth);
                     let source = V::splat(value);
                     for (sum, column) in sums.iter_mut().zip(columns) {

@@ -90,13 +90,14 @@ fn check_tile<T: Float>(level: Level, targets: usize, sources: usize, depth: usi
         entries.extend((0..).zip(values).filter(|(_, value)| *value != T::ZERO));
         starts.push(entries.len());
     }
+    let (features, values): (Vec<u32>, Vec<T>) = entries.into_iter().unzip();
     let sparse: [(_, &dyn Fn(f64, f64) -> f64); 3] = [
         (SparseTerm::Product, &|x, y| x * y),
         (SparseTerm::AbsoluteOverlap, &|x, y| -2.0 * x.min(y)),
         (SparseTerm::Harmonic, &|x, y| over_sum(x * y, x, y)),
     ];
     for (term, formula) in sparse {
-        let sources = SparseSources { starts: &starts, entries: &entries, rows };
+        let sources = SparseSources { starts: &starts, features: &features, values: &values, rows };
         level.sparse_tile(term, sources, &panels, finish, &mut out);
         check(&out, formula);
     }
@@ -105,7 +106,6 @@ fn check_tile<T: Float>(level: Level, targets: usize, sources: usize, depth: usi
     (0..right.len())
         .filter(|&at| right[at] != T::ZERO)
         .for_each(|at| flags.set(at / depth, &[(at % depth) as u32]));
-    let features: Vec<u32> = entries.iter().map(|entry| entry.0).collect();
     level.flag_tile(
         FlagSources { starts: &starts, features: &features, rows },
         &flags,

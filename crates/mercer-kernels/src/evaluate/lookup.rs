@@ -70,18 +70,24 @@ impl Lookup {
                 "a precomputed kernel must be a square matrix to train on, but this one is {len} × {width}"
             )));
         }
-        let count = len.min(SAMPLE);
-        let sample: Vec<u32> = (0..count).map(|index| (index * len / count) as u32).collect();
-        let mut block = vec![0.0; count * count];
-        read(matrix, &sample, &sample, &mut block)?;
-        let magnitude = block.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
-        let mirrored = |at: usize| block[at % count * count + at / count];
-        let symmetric =
-            (0..block.len()).all(|at| (block[at] - mirrored(at)).abs() <= 1e-12 * magnitude);
+        let (magnitude, asymmetry) = Self::survey(matrix)?;
+        let symmetric = asymmetry <= 1e-12 * magnitude;
         let mut lookup = Self::new((0..len as u32).collect(), matrix);
         lookup.profile.magnitude = magnitude;
         lookup.reading = if symmetric { Reading::Transposed } else { Reading::Symmetrized };
         Ok(lookup)
+    }
+
+    /// In a sample of a square matrix, the largest value, and the largest difference across the
+    /// diagonal.
+    pub fn survey(matrix: &Examples<'_>) -> Result<(f64, f64)> {
+        let count = matrix.len().min(SAMPLE);
+        let sample: Vec<u32> = (0..count).map(|at| (at * matrix.len() / count) as u32).collect();
+        let mut block = vec![0.0; count * count];
+        read(matrix, &sample, &sample, &mut block)?;
+        let largest = |of: &dyn Fn(usize) -> f64| (0..block.len()).map(of).fold(0.0, f64::max);
+        let mirrored = |at: usize| block[at % count * count + at / count];
+        Ok((largest(&|at| block[at].abs()), largest(&|at| (block[at] - mirrored(at)).abs())))
     }
 
     fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {

@@ -63,6 +63,10 @@ impl<'a> Matrix<'a> {
         &self.profile
     }
 
+    pub fn examples(&self) -> &'a Examples<'a> {
+        self.examples
+    }
+
     pub fn job(&self) -> &'a Job<'a> {
         self.job
     }

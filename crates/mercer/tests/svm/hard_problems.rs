@@ -99,6 +99,20 @@ fn identical_rows_give_the_larger_class() {
 }
 
 #[test]
+fn a_similarity_that_is_no_kernel_says_so() {
+    let points: Vec<f64> = (0..40).map(|row| f64::from(row) / 20.0).collect();
+    let labels = Labels::classes(points.iter().map(|&x| x > 0.9)).unwrap();
+    let warnings = |similarity: fn(&f64, &f64) -> f64| {
+        let svm = Svm::classifier(1.0).kernel(kernel("precomputed"));
+        let examples = Examples::compared(&similarity, &points, &points);
+        format!("{:?}", svm.fit(&examples, &labels, &Runtime::default()).unwrap().warnings())
+    };
+    assert_eq!(warnings(|a, b| -(a - b).abs()), "[]");
+    assert!(warnings(|a, b| -(a - b).powi(4)).contains("not positive semi-definite"));
+    assert!(warnings(|a, b| a * b + a - b).contains("not symmetric"));
+}
+
+#[test]
 fn a_monitor_or_a_time_limit_ends_a_fit() {
     let table = Table::random(7, 60_000, 8, |_| 1.0);
     let (examples, labels) = (table.dense(), table.labels(2, 3.0));

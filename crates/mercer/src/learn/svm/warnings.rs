@@ -1,5 +1,6 @@
 //! Telling the user why a fit may not be the optimum.
 
+use mercer_kernels::evaluate::Lookup;
 use mercer_kernels::store::Matrix;
 
 use super::plan::Plan;
@@ -56,16 +57,21 @@ pub fn collect(
         );
         warnings.push(Warning { kind: WarningKind::NotConverged, message });
     }
-    let indefinite = match kernel.is_precomputed() {
-        true => {
-            shows_negative_curvature(matrix, plan)?.then_some("the similarity matrix is not".into())
-        }
-        false => (!kernel.is_psd()).then(|| format!("the kernel {kernel} need not be")),
+    let fault = if !kernel.is_precomputed() {
+        (!kernel.is_psd())
+            .then(|| format!("the kernel {kernel} need not be positive semi-definite"))
+    } else if shows_negative_curvature(matrix, plan)? {
+        Some("the similarity matrix is not positive semi-definite".into())
+    } else {
+        let (magnitude, asymmetry) = Lookup::survey(matrix.examples())?;
+        (asymmetry > 1e-5 * magnitude).then(|| {
+            "the similarity matrix is not symmetric, and training saw only its symmetric part"
+                .into()
+        })
     };
-    if let Some(subject) = indefinite {
-        let message = format!(
-            "{subject} positive semi-definite, so the solution is a stationary point and perhaps not the optimum"
-        );
+    if let Some(fault) = fault {
+        let message =
+            format!("{fault}, so the solution is a stationary point and perhaps not the optimum");
         warnings.push(Warning { kind: WarningKind::Indefinite, message });
     }
     Ok(warnings)

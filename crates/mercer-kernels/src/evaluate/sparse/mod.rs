@@ -1,0 +1,193 @@
+//! A measure on rows that are mostly zero, at a cost that follows their non-zeros.
+//!
+//! A measure is the two rows' own sizes plus a sum over the columns that both have. The *frequent*
+//! columns of the targets are packed densely, for vector arithmetic. The *rare* ones go into an
+//! inverted index, so millions of columns cost nothing.
+
+mod index;
+mod split;
+
+use std::any::Any;
+use std::sync::OnceLock;
+
+use mercer_simd::{Finish, FlagSources, Flags, Float, Level, Panels, SparseSources};
+
+use super::measure::{Measure, Scaled, representative_size};
+use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip};
+use super::{in_precision, pack_in_both_precisions};
+use crate::{Examples, Job, Result};
+use index::Index;
+use split::{Columns, Entries, Split};
+
+pub struct Sparse<'a> {
+    scaled: Scaled,
+    sources: Examples<'a>,
+    level: Level,
+    columns: Columns,
+    split: Split,
+    largest_size: f64,
+    usual_size: f64,
+    /// The value of every frequent entry, if they have only one.
+    uniform: Option<f64>,
+    single_values: OnceLock<Vec<f32>>,
+    offsets: (Vec<f32>, Vec<f64>),
+}
+
+/// A row's own part of the finished sum.
+fn offset(scaled: Scaled, size: f64) -> f64 {
+    if scaled.measure == Measure::Dot { 0.0 } else { scaled.scale * size }
+}
+
+impl<'a> Sparse<'a> {
+    pub fn new(scaled: Scaled, sources: &Examples<'a>, job: &Job<'_>) -> Result<Self> {
+        let vectors = sources.vectors()?;
+        let columns = Columns::choose(vectors);
+        let batch = job.batch(vectors.len(), vectors.values_per_row() + 50.0);
+        let split = Split::join(job.map((0..vectors.len()).step_by(batch), |first| {
+            let rows = (first..vectors.len().min(first + batch)).map(|row| vectors.row(row));
+            Ok(Split::new(rows, &columns, scaled.measure))
+        })?);
+        let offsets = split.sizes.iter().map(|&size| offset(scaled, size));
+        Ok(Self {
+            scaled,
+            sources: sources.clone(),
+            level: job.level,
+            columns,
+            largest_size: split.sizes.iter().copied().fold(0.0, f64::max),
+            usual_size: representative_size(split.sizes.iter().copied()),
+            uniform: split.uniform_value(),
+            single_values: OnceLock::new(),
+            offsets: offsets.map(|offset| (offset as f32, offset)).unzip(),
+            split,
+        })
+    }
+
+    pub fn largest_size(&self) -> f64 {
+        self.largest_size
+    }
+
+    /// The values of the sources' frequent entries.
+    fn values<T: Float>(&self) -> &[T] {
+        let double = &self.split.frequent.values;
+        let narrow = || double.iter().map(|&value| value as f32).collect();
+        let values: &dyn Any =
+            if T::SINGLE { self.single_values.get_or_init(narrow) } else { double };
+        values.downcast_ref::<Vec<T>>().expect("one of the two precisions")
+    }
+
+    fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+        let vectors = targets.vectors()?;
+        let fresh = (!targets.is(&self.sources)).then(|| {
+            let rows = rows.iter().map(|&row| vectors.row(row as usize));
+            Split::new(rows, &self.columns, self.scaled.measure)
+        });
+        // Counting rounds differently, and whether it applies to new rows depends on their
+        // neighbours, so it is kept out of their final values.
+        let uniform = self.uniform.filter(|&value| {
+            fresh
+                .as_ref()
+                .is_none_or(|split| T::SINGLE && split.frequent.values.iter().all(|&x| x == value))
+        });
+        let depth = self.columns.depth();
+        let mut frequent = match uniform {
+            Some(value) => Frequent::Flags(Flags::none(rows.len(), depth), value),
+            None => Frequent::Values(Panels::zeros(rows.len(), depth), self.values()),
+        };
+        let mut offsets = vec![T::of(self.scaled.shift); T::padded(rows.len())];
+        let mut rare = Vec::new();
+        for (lane, &row) in rows.iter().enumerate() {
+            let (split, row) =
+                fresh.as_ref().map_or((&self.split, row as usize), |split| (split, lane));
+            match &mut frequent {
+                Frequent::Flags(flags, _) => flags.set(lane, split.frequent.keys_of(row)),
+                Frequent::Values(panels, _) => {
+                    for (place, value) in split.frequent.of(row) {
+                        panels.set(lane, place as usize, T::of(value));
+                    }
+                }
+            }
+            rare.extend(split.rare.of(row).map(|(column, value)| (column, lane as u32, value)));
+            offsets[lane] += T::of(offset(self.scaled, split.sizes[row]));
+        }
+        let source_offsets = in_precision::<Vec<T>>(&self.offsets);
+        Ok(Box::new(SparseStrip {
+            sparse: self,
+            frequent,
+            index: Index::new(&rare),
+            source_offsets,
+            offsets,
+        }))
+    }
+}
+
+impl Evaluator for Sparse<'_> {
+    fn profile(&self) -> Profile {
+        let (frequent, rare) = (self.split.frequent.per_row(), self.split.rare.per_row());
+        let (scale, shift) = (self.scaled.scale.abs(), self.scaled.shift.abs());
+        let roundings =
+            2.0 * scale * self.usual_size * (1.5 + (frequent + rare).sqrt() / 4.0) + shift;
+        let offered = self.scaled.fits_single(self.largest_size);
+        let (cost, strip_len, run_len) =
+            if self.uniform.is_some() { (0.4, 256, 24) } else { (1.5, 64, 48) };
+        Profile {
+            cost: cost * frequent + 2.0 * rare + 2.0,
+            magnitude: scale * self.largest_size + shift,
+            error: if offered { roundings * f32::ROUNDING } else { f64::INFINITY },
+            holds_for_any_target: self.scaled.measure != Measure::Dot,
+            // A longer strip shares each look-up in the index among more targets.
+            strip_len: if rare > 0.0 { 512 } else { strip_len },
+            run_len,
+        }
+    }
+
+    fn diagonal(&self, examples: &Examples<'_>, row: u32) -> Result<f64> {
+        Ok(self.scaled.diagonal(examples.vectors()?.row(row as usize)))
+    }
+
+    pack_in_both_precisions!();
+}
+
+/// The targets' frequent columns, with the sources' values in them.
+enum Frequent<'s, T> {
+    Values(Panels<T>, &'s [T]),
+    Flags(Flags<T>, f64),
+}
+
+struct SparseStrip<'s, T> {
+    sparse: &'s Sparse<'s>,
+    frequent: Frequent<'s, T>,
+    index: Index<T>,
+    source_offsets: &'s [T],
+    offsets: Vec<T>,
+}
+
+impl<T: Float> Strip<T> for SparseStrip<'_, T> {
+    fn fill(&self, rows: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
+        let Sparse { scaled, level, split, .. } = self.sparse;
+        let (term, factor) = scaled.measure.overlap();
+        let scale = factor * scaled.scale;
+        let Entries { starts, keys: features, .. } = &split.frequent;
+        let (source_offsets, target_offsets) = (self.source_offsets, &self.offsets[..]);
+        let finish = |scale| Finish { scale: T::of(scale), source_offsets, target_offsets };
+        match self.frequent {
+            Frequent::Values(ref panels, values) => {
+                let sources = SparseSources { starts, features, values, rows };
+                level.sparse_tile(term, sources, panels, finish(scale), out);
+            }
+            Frequent::Flags(ref flags, value) => {
+                let sources = FlagSources { starts, features, rows };
+                level.flag_tile(sources, flags, finish(scale * term.of(value, value)), out);
+            }
+        }
+        if !self.index.is_empty() {
+            for (&source, out) in rows.iter().zip(out.chunks_mut(self.offsets.len())) {
+                for (column, x) in split.rare.of(source as usize) {
+                    for &(lane, y) in self.index.postings(column) {
+                        out[lane as usize] += T::of(scale * term.of(T::of(x).widen(), y.widen()));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
