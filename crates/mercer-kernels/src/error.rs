@@ -28,13 +28,13 @@ pub enum Error {
     Data(String),
     /// A kernel value or a score does not fit in `f64`.
     #[error(
-        "the kernel's values overflow double precision; scale the features, or lower gamma or the degree"
+        "the kernel's values overflow double precision; scale the features, or lower a polynomial's gamma or degree"
     )]
     Overflow,
     /// A hard margin was asked for, and there is none.
     #[error(
         "{0} are not separable with this kernel (or only by a margin lost in rounding), so a hard \
-         margin does not exist; use a finite C"
+         margin does not exist; use a finite C, or scale the features"
     )]
     Inseparable(String),
     /// The caller's own similarity failed.

@@ -175,7 +175,13 @@ impl<'a> Job<'a> {
     }
 
     pub fn is_out_of_time(&self) -> bool {
-        self.runtime.time_limit.is_some_and(|limit| self.started.elapsed() >= limit)
+        self.lacks_time_for(0.0)
+    }
+
+    /// Whether the time limit would pass during `work` more vector operations, at a hopeful speed.
+    pub fn lacks_time_for(&self, work: f64) -> bool {
+        let seconds = self.started.elapsed().as_secs_f64() + work / (3e9 * self.threads as f64);
+        self.runtime.time_limit.is_some_and(|limit| seconds >= limit.as_secs_f64())
     }
 
     /// The figures that the monitor will be shown.

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use mercer::Model;
-use mercer_io::libsvm::FirstIndex;
+use mercer_io::libsvm::{FirstIndex, Rows};
 
 const FIRST_INDEX: &str = "first_index";
 const SERIAL_NUMBERS: &str = "serial_numbers";
@@ -18,6 +18,13 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// Whether rows that were read as counting from 0 seem to count from 1.
+    pub fn looks_shifted(&self, rows: &Rows) -> bool {
+        self.first_index == FirstIndex::Zero
+            && rows.width == self.width + 1
+            && !rows.columns.contains(&0)
+    }
+
     pub fn of_model(model: &Model) -> Result<Self> {
         let first_index = match model.annotation(FIRST_INDEX) {
             None | Some("1") => FirstIndex::One,

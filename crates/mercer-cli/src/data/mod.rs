@@ -54,6 +54,13 @@ impl Data {
                 ));
                 rows.keep_index_zero(training.width);
             }
+            if training.is_some_and(|training| training.looks_shifted(&rows)) {
+                session.warn(format_args!(
+                    "{}: the training data counts its features from 0, but this file has no index 0 \
+                     and goes one past the last; check that it does not count from 1",
+                    origin.name,
+                ));
+            }
             let Rows { offsets, columns, values, width, first_index, .. } = rows;
             let (name, has_features) = (&origin.name, width > 0 || training.is_some());
             ensure!(

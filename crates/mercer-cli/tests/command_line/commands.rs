@@ -59,6 +59,24 @@ fn every_learner_tests_as_its_saved_model_predicts() {
 }
 
 #[test]
+fn the_linear_learners_reach_their_exact_weights() {
+    let sandbox = Sandbox::new();
+    sandbox.write("pair", "-1 1:-1\n1 1:1\n");
+    // w²/2 + 2C × loss(1 − w) is least at w = 4C/(1 + 4C) if the loss is squared, and else at 2C.
+    for (options, weight) in [
+        ("linear", 0.5),
+        ("linear --loss hinge", 0.5),
+        ("linear-svr -c 0.1", 0.2),
+        ("linear --penalty l1 -c 1", 0.75),
+    ] {
+        let c = if options.contains("-c") { "" } else { "-c 0.25" };
+        sandbox.run(format!("train pair -o model --learner {options} {c}").trim());
+        let w = sandbox.json("inspect model")["functions"][0]["w"][0][1].as_f64().unwrap();
+        assert_close(&[w], &[weight], 1e-6);
+    }
+}
+
+#[test]
 fn cross_validation_holds_rows_out() {
     let sandbox = Sandbox::new();
     // Each row's nearest neighbours are of the other class.
@@ -91,6 +109,8 @@ fn the_model_remembers_the_first_index() {
     sandbox.write("one", LINE);
     let warning = sandbox.json("train one --test zero")["warnings"][0].to_string();
     assert!(warning.contains("zero, line 1: the training data has no index 0"), "{warning}");
+    let warning = sandbox.json("train zero --test one")["warnings"][0].to_string();
+    assert!(warning.contains("one: the training data counts its features from 0"), "{warning}");
 }
 
 #[test]

@@ -6,7 +6,7 @@
 
 use mercer_simd::{DenseSources, DenseTerm, Finish, Float, Level, Panels};
 
-use super::measure::{Measure, SAMPLE, Scaled, representative_size};
+use super::measure::{Measure, Scaled, representative_size, sample_len};
 use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip};
 use super::{in_precision, pack_in_both_precisions};
 use crate::vectors::{Row, sum_pairs};
@@ -85,7 +85,7 @@ impl<'a> Dense<'a> {
         let (len, width, measure) = (vectors.len(), vectors.width(), scaled.measure);
         let mut centre = vec![0.0; width];
         if matches!(measure, Measure::SquaredDistance | Measure::Manhattan) {
-            let sample = vectors.sample(SAMPLE);
+            let sample = vectors.sample(sample_len(width));
             let share = 1.0 / sample.len() as f64;
             sample.for_each(|row| row.add_to(share, &mut centre));
         }

@@ -10,7 +10,7 @@ use super::sparse::Sparse;
 use crate::vectors::Row;
 use crate::{Examples, Job, Result};
 
-/// Rows sampled to judge density and to find a centre.
+/// The most rows sampled to choose a layout.
 pub const SAMPLE: usize = 512;
 /// Below this share of non-zeros, skipping the zeros is faster.
 const SPARSE_DENSITY: f64 = 0.3;
@@ -61,6 +61,11 @@ impl Measure {
     }
 }
 
+/// Rows enough to judge a density or a centre, which long rows show sooner.
+pub fn sample_len(width: usize) -> usize {
+    ((1 << 17) / width.max(1)).clamp(48, SAMPLE)
+}
+
 /// The size of row to estimate rounding from: errors add up over many rows, so a few large ones
 /// count for less than their size.
 pub fn representative_size(sizes: impl ExactSizeIterator<Item = f64>) -> f64 {
@@ -98,7 +103,7 @@ impl Scaled {
         job: &Job<'_>,
     ) -> Result<Box<dyn Evaluator + 'a>> {
         let vectors = sources.vectors()?;
-        let sample = vectors.sample(SAMPLE);
+        let sample = vectors.sample(sample_len(vectors.width()));
         let cells = sample.len() as f64 * vectors.width() as f64;
         let nonzeros: f64 = sample.map(|row| row.sum_nonzero(|_| 1.0)).sum();
         if nonzeros > SPARSE_DENSITY * cells {

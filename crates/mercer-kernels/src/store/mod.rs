@@ -21,7 +21,7 @@ use crate::{Examples, Job, Result};
 /// The cost, in vector operations, above which a value is worth storing.
 const WORTH_STORING: f64 = 64.0;
 /// The most columns for which the linear kernel sums its sources into one row first.
-const WIDEST_TO_COLLAPSE: usize = 1 << 24;
+const WIDEST_TO_COLLAPSE: usize = 1 << 20;
 
 type SharedBlocks<T> = Mutex<Vec<Option<Arc<Block<T>>>>>;
 

@@ -15,8 +15,34 @@ pub struct Observation {
 
 /// The slope, for scores of unit spread, given to scores that say nothing: it keeps their order.
 const LEAST_SLOPE: f64 = 1e-3;
+/// More observations than this are pooled into at most this many.
+const POOLS: usize = 1 << 13;
+
+/// Merges observations whose scores agree to seven bits into their weighted mean, which changes the
+/// loss only to second order.
+fn pooled(observations: &[Observation]) -> Vec<Observation> {
+    let bin = |score: f64| (score.abs().to_bits() >> (52 - 7)) as usize;
+    let top = observations.iter().map(|o| bin(o.score)).max().unwrap_or(0);
+    let mut sums = vec![(0.0, 0.0); POOLS];
+    for o in observations {
+        let depth = (top - bin(o.score)).min(POOLS / 4 - 1);
+        let sum = &mut sums[4 * depth + 2 * usize::from(o.score < 0.0) + usize::from(o.positive)];
+        *sum = (sum.0 + o.weight * o.score, sum.1 + o.weight);
+    }
+    let pools = sums.into_iter().enumerate().filter(|(_, sum)| sum.1 > 0.0);
+    pools
+        .map(|(at, (sum, weight))| Observation {
+            score: sum / weight,
+            positive: at % 2 == 1,
+            weight,
+        })
+        .collect()
+}
 
 pub fn fit_sigmoid(observations: &[Observation]) -> Sigmoid {
+    if observations.len() > POOLS {
+        return fit_sigmoid(&pooled(observations));
+    }
     let total = |of: &dyn Fn(&Observation) -> f64| {
         observations.iter().map(|o| o.weight * of(o)).sum::<f64>()
     };
@@ -84,5 +110,29 @@ impl Expansion {
         let ([a, b, c], [g, h]) = (self.hessian, self.gradient);
         let (a, c) = (a + 1e-12, c + 1e-12);
         [b * h - c * g, b * g - a * h].map(|value| value / (a * c - b * b))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each score appears once in each class, weighted by its true probability.
+    #[test]
+    fn the_true_sigmoid_is_recovered_pooled_or_not() {
+        for count in [500, 20_000] {
+            let observations = (0..2 * count).map(|at| {
+                let (score, positive) =
+                    (f64::from(at / 2) / f64::from(count) * 6.0 - 3.0, at % 2 == 1);
+                let probability = 1.0 / (1.0 + (0.5 - 2.0 * score).exp());
+                Observation {
+                    score,
+                    positive,
+                    weight: 1e6 * if positive { probability } else { 1.0 - probability },
+                }
+            });
+            let Sigmoid { slope, offset } = fit_sigmoid(&observations.collect::<Vec<_>>());
+            assert!((slope - 2.0).abs() < 1e-4 && (offset + 0.5).abs() < 1e-4, "{slope} {offset}");
+        }
     }
 }

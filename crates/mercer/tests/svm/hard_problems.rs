@@ -46,6 +46,26 @@ fn unscaled_features_converge() {
 }
 
 #[test]
+fn a_large_c_converges_on_a_kernel_of_low_rank() {
+    let table = Table::random(8, 1700, 50, |_| 0.6).map(|_, x| (16.0 * x).round());
+    check_classifier(&table, &table.classes(2, 0.5), ("linear", dot), 10.0);
+}
+
+#[test]
+fn a_nu_classifier_resolves_a_margin_below_its_tolerance() {
+    let table = Table::random(9, 600, 2, |_| 1.0);
+    let (examples, runtime) = (table.dense(), Runtime::default());
+    let labels = Labels::classes(table.rows.iter().map(|row| row[0] > row[1])).unwrap();
+    let svm = Svm::nu_classifier(0.05).kernel(kernel("rbf(gamma=0.001)"));
+    let [usual, exact] = [1e-3, 1e-9].map(|tolerance| {
+        let model = svm.clone().tolerance(tolerance).fit(&examples, &labels, &runtime).unwrap();
+        assert!(model.converged());
+        model.decision_values(&examples, &runtime).unwrap()
+    });
+    assert!(usual.iter().zip(exact).all(|(a, b)| (a - b).abs() < 0.01 * (1.0 + b.abs())));
+}
+
+#[test]
 fn near_duplicates_with_opposite_labels_converge() {
     let mut table = Table::random(4, 400, 2, |_| 1.0);
     for row in (0..400).step_by(2) {

@@ -42,7 +42,12 @@ impl<'a> Sparse<'a> {
     pub fn new(scaled: Scaled, sources: &Examples<'a>, job: &Job<'_>) -> Result<Self> {
         let vectors = sources.vectors()?;
         let columns = Columns::choose(vectors);
-        let batch = job.batch(vectors.len(), vectors.values_per_row() + 50.0);
+        // Threads pay for finding the non-zeros of dense rows, but not for the copy that joins their parts.
+        let batch = if vectors.is_sparse() {
+            vectors.len().max(1)
+        } else {
+            job.batch(vectors.len(), vectors.values_per_row() + 50.0)
+        };
         let split = Split::join(job.map((0..vectors.len()).step_by(batch), |first| {
             let rows = (first..vectors.len().min(first + batch)).map(|row| vectors.row(row));
             Ok(Split::new(rows, &columns, scaled.measure))
@@ -182,7 +187,7 @@ impl<T: Float> Strip<T> for SparseStrip<'_, T> {
         if !self.index.is_empty() {
             for (&source, out) in rows.iter().zip(out.chunks_mut(self.offsets.len())) {
                 for (column, x) in split.rare.of(source as usize) {
-                    for &(lane, y) in self.index.postings(column) {
+                    for (lane, y) in self.index.postings(column) {
                         out[lane as usize] += T::of(scale * term.of(T::of(x).widen(), y.widen()));
                     }
                 }

@@ -133,7 +133,10 @@ impl Split {
         split
     }
 
-    pub fn join(parts: Vec<Self>) -> Self {
+    pub fn join(mut parts: Vec<Self>) -> Self {
+        if parts.len() == 1 {
+            return parts.remove(0);
+        }
         let frequent = parts.iter().map(|part| part.frequent.keys.len()).sum();
         let mut whole =
             Self::with_capacity(frequent, parts.iter().map(|part| part.rare.keys.len()).sum());

@@ -14,13 +14,16 @@ use mercer_kernels::store::Matrix;
 
 use super::checks;
 use crate::model::Sigmoid;
-use crate::solver::dual::{Settings, Solver, Stop};
+use crate::solver::dual::{Settings, Solution, Solver, Stop};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
 use formulation::Formulation;
 use plan::{Plan, Problem};
 
 /// Up to this many rows, the solution is finished to nearly the precision of `f64`.
 const POLISHED_ROWS: usize = 256;
+
+/// An error in the scores, in units of the margin, that is refined whatever the tolerance allows.
+const COARSEST_SCORES: f64 = 0.02;
 
 /// A kernel SVM, ready to be fitted.
 ///
@@ -219,7 +222,7 @@ impl Svm {
         let ceiling = if hard { 100.0 * resolvable } else { 1e150 };
         let settings = Settings {
             tolerance: self.tolerance,
-            polish,
+            polish: polish.then_some(1e-11),
             certify: true,
             shrinking: self.shrinking,
             max_iterations: self.max_iterations,
@@ -228,7 +231,21 @@ impl Svm {
             objective_limit: if hard { resolvable } else { f64::INFINITY },
         };
         let mut solver = Solver::new(matrix, &problem.groups);
-        let solution = solver.solve(&self.formulation.dual(&members, ceiling), None, &settings)?;
+        let dual = self.formulation.dual(&members, ceiling);
+        let mut solution = solver.solve(&dual, None, &settings)?;
+        // The ν classifier divides its scores, and so their error, by a margin that may be tiny.
+        let rough = self.formulation.read(&solution);
+        let wanted = COARSEST_SCORES.max(self.tolerance) / rough.scale;
+        if !polish && solution.stop == Stop::Converged && solution.gap > wanted {
+            let aim = if rough.marginless { 1e-4 * self.tolerance } else { wanted / 4.0 };
+            let max_iterations = self.max_iterations - solution.iterations;
+            let finer = Settings { polish: Some(aim), max_iterations, ..settings };
+            let refined = solver.solve(&dual, Some(&solution.point), &finer)?;
+            if refined.gap < solution.gap {
+                solution =
+                    Solution { iterations: solution.iterations + refined.iterations, ..refined };
+            }
+        }
         // A gap under 2 means that every row is on its own side.
         let stuck = matches!(solution.stop, Stop::Stalled | Stop::Rounding) && solution.gap >= 2.0;
         if hard && (solution.stop == Stop::Unbounded || stuck) {

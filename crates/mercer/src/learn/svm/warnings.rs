@@ -52,7 +52,7 @@ pub fn collect(
         .find(|(function, _)| function.marginless && function.stop == Stop::Converged)
     {
         let message = format!(
-            "at this nu, the margin between {} is no larger than the optimality gap, so the scores are unreliable; the classes overlap more than nu allows, so raise nu, or lower the tolerance",
+            "at this nu, the margin between {} is no larger than the optimality gap, so the scores are unreliable; the classes overlap more than nu allows under this kernel, so raise nu or gamma, or scale the features",
             plan.describe(problem),
         );
         warnings.push(Warning { kind: WarningKind::NotConverged, message });

@@ -87,7 +87,7 @@ fn run<T: Precision>(
             return Ok(Stop::Unbounded);
         } else if rows.state.iterations >= settings.max_iterations {
             return Ok(Stop::IterationLimit);
-        } else if rows.state.iterations > 0 && job.is_out_of_time() {
+        } else if rows.state.iterations > 0 && job.lacks_time_for(rows.work_owed()) {
             return Ok(Stop::TimeLimit);
         } else if patience.is_spent::<T>(gap, rows.state.values.len(), settings) {
             return Ok(Stop::Stalled);
@@ -97,6 +97,7 @@ fn run<T: Precision>(
         }
         job.progress().gap = Some(gap);
         job.progress().support_vectors = rows.state.nonzero;
+        rounds.effort_without_progress = patience.effort;
         match rounds.run(rows, &extremes, milestone, settings)? {
             Some(effort) => patience.effort += effort,
             None => return Ok(Stop::Rounding),

@@ -40,8 +40,8 @@ const MOST_CORRECTIONS: usize = 30;
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     pub tolerance: f64,
-    /// Go on towards the limit of `f64` while that is cheap.
-    pub polish: bool,
+    /// A finer gap, relative to the slopes, to go on towards while that is cheap.
+    pub polish: Option<f64>,
     /// Make the reported gap true in `f64`. Otherwise it is checked only if rounding is in the way.
     pub certify: bool,
     pub shrinking: bool,
@@ -110,7 +110,8 @@ impl<'m> Solver<'m> {
 
         let mut certificate = Certificate::new(&state, self.single.is_none());
         let mut stop = self.solve_in_single(&mut state, &mut certificate, settings)?;
-        if matches!(stop, Stop::Rounding | Stop::Stalled) {
+        let polishes = stop == Stop::Converged && settings.polish.is_some();
+        if polishes || matches!(stop, Stop::Rounding | Stop::Stalled) {
             stop = self.solve_in_double(&mut state, &mut certificate, settings)?;
         }
         let gap = state.gap();
@@ -183,8 +184,8 @@ impl<'m> Solver<'m> {
         certificate: &mut Certificate,
         settings: &Settings,
     ) -> Result<Stop> {
-        let finest = 1e-11 * state.scale_of_slopes();
-        let gap = if settings.polish { settings.tolerance.min(finest) } else { settings.tolerance };
+        let finest = settings.polish.map_or(f64::INFINITY, |share| share * state.scale_of_slopes());
+        let gap = settings.tolerance.min(finest);
         let mut best_gap = f64::INFINITY;
         for _ in 0..MOST_CORRECTIONS {
             let (near, far) = certificate.take_in_candidates(state, &mut self.double)?;

@@ -13,6 +13,7 @@ use super::subproblem::Subproblem;
 
 /// An active set of this size is always solved whole.
 const ALWAYS_WHOLE: usize = 256;
+const MOST_WHEN_STUCK: usize = 2048;
 /// A part is solved until its gap is this share of the whole's; more is wasted while the rest is off.
 const SHARE_OF_GAP: f64 = 0.2;
 
@@ -20,21 +21,39 @@ pub struct Rounds<T> {
     subproblem: Subproblem<T>,
     /// The last working set's free variables, the most recently freed first.
     recent: Vec<u32>,
-    /// Kernel values computed since the active set last grew.
+    /// The cost of the rounds since waiting rows last came in, in values of a square.
     pub spent: f64,
+    /// Iterations since the gap last halved.
+    pub effort_without_progress: f64,
 }
 
 impl<T: Precision> Rounds<T> {
     pub fn new(level: Level) -> Self {
-        Self { subproblem: Subproblem::new(level), recent: Vec::new(), spent: 0.0 }
+        Self {
+            subproblem: Subproblem::new(level),
+            recent: Vec::new(),
+            spent: 0.0,
+            effort_without_progress: 0.0,
+        }
+    }
+
+    fn size(&self, rows: &Shrinking<'_, '_, '_, T>, settings: &Settings) -> usize {
+        let active = rows.active.variables.len();
+        // An ill-conditioned problem moves only along directions that involve many variables.
+        let stuck = self.effort_without_progress / (24.0 * active as f64);
+        if stuck > 1.0 {
+            let size = ((256.0 * stuck) as usize).next_multiple_of(64).min(MOST_WHEN_STUCK);
+            return size.max(self.usual_size(rows, settings));
+        }
+        self.usual_size(rows, settings)
     }
 
     /// A working set costs its square, and an update its size times the active set's.
-    fn size(&self, rows: &Shrinking<'_, '_, '_, T>, settings: &Settings) -> usize {
+    fn usual_size(&self, rows: &Shrinking<'_, '_, '_, T>, settings: &Settings) -> usize {
         let (active, stores) = (rows.active.variables.len(), rows.matrix.matrix().stores());
         let most = (settings.tile_bytes / size_of::<T>()).isqrt();
         // Once parts have cost half as much as the whole square, buying it is the safer bet.
-        let repaid = !stores && self.spent >= 0.5 * (active as f64).powi(2);
+        let repaid = self.spent >= 0.5 * (active as f64).powi(2);
         if active <= ALWAYS_WHOLE || (active <= most && repaid) {
             return active;
         }
@@ -100,7 +119,10 @@ impl<T: Precision> Rounds<T> {
         self.recent = free.map(|&slot| active.variables[slot as usize]).collect();
 
         let moved = rows.apply(&changes)?;
-        self.spent += (moved * rows.active.positions.len() + 2 * slots.len() * slots.len()) as f64;
+        // Summing stored values costs little beside picking a square out of them.
+        let per_value = if rows.matrix.matrix().stores() { 0.25 } else { 1.0 };
+        self.spent += per_value * (moved * rows.active.positions.len()) as f64;
+        self.spent += 2.0 * (slots.len() as f64).powi(2);
         for ((_, change), (slot, before)) in changes.into_iter().zip(slopes_before) {
             rows.state.gain += change * (before + rows.active.slopes[slot]) / 2.0;
         }

@@ -65,6 +65,22 @@ impl<'a, 'm, 'd, T: Precision> Shrinking<'a, 'm, 'd, T> {
         !self.waiting.is_empty()
     }
 
+    /// About the work that [`Shrinking::finish`] would take now.
+    pub fn work_owed(&self) -> f64 {
+        let matrix = self.matrix.matrix();
+        if matrix.stores() || matrix.collapses() {
+            return 0.0;
+        }
+        let work = |terms: usize, rows| matrix.profile().work(terms.min(self.state.nonzero), rows);
+        let mut terms = 0;
+        let left = self.epochs.iter().rev().map(|epoch| {
+            terms += epoch.changes.len();
+            work(terms, epoch.positions.len())
+        });
+        left.sum::<f64>()
+            + work(self.state.iterations as usize * 2, self.waiting.iter().map(Vec::len).sum())
+    }
+
     fn activate(&mut self, positions: Vec<u32>) {
         self.active = Active::new(self.state, positions, self.matrix.matrix().job().level);
     }

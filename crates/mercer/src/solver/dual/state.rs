@@ -92,11 +92,21 @@ impl<'d> State<'d> {
         let variables = &self.dual.variables;
         let mut missing: f64 = side.clone().map(|v| variables[v].start - self.values[v]).sum();
         let direction = missing.signum();
-        let mut order: Vec<usize> = side.collect();
-        order.sort_by(|&a, &b| {
-            (direction * self.slopes[b]).total_cmp(&(direction * self.slopes[a]))
-        });
-        for variable in order {
+        let mut order: Vec<usize> = side
+            .filter(|&v| if missing > 0.0 { self.can_rise(v) } else { self.can_fall(v) })
+            .collect();
+        let by_slope = |&a: &usize, &b: &usize| {
+            (direction * self.slopes[b]).total_cmp(&(direction * self.slopes[a])).then(a.cmp(&b))
+        };
+        let mut sorted = 0;
+        for at in 0..order.len() {
+            // Few are usually needed, so they are sorted in growing batches.
+            if at == sorted {
+                sorted = (8 * at + 64).min(order.len());
+                order[at..].select_nth_unstable_by(sorted - at - 1, by_slope);
+                order[at..sorted].sort_unstable_by(by_slope);
+            }
+            let variable = order[at];
             let wanted = self.values[variable] + missing;
             self.values[variable] =
                 wanted.clamp(variables[variable].lower, variables[variable].upper);

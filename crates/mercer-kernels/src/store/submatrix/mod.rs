@@ -1,8 +1,8 @@
 //! One problem's part of the kernel matrix, in one precision.
 
-use std::sync::Arc;
+mod keep;
 
-use mercer_simd::Aligned;
+use std::sync::Arc;
 
 use super::{Block, Matrix};
 use crate::evaluate::{Precision, Profile};
@@ -25,7 +25,7 @@ pub struct Submatrix<'m, T> {
 struct Group<'m, T> {
     number: usize,
     rows: std::ops::Range<usize>,
-    packed: Option<Targets<'m, T>>,
+    packed: Option<keep::Packed<'m, T>>,
     /// Against this group, the segments of each group's rows. Empty until values are stored.
     blocks: Vec<Arc<Block<T>>>,
 }
@@ -104,60 +104,6 @@ impl<'m, T: Precision> Submatrix<'m, T> {
             let (group, position) = self.locate(target);
             *out = stored[group][position];
         }
-    }
-
-    /// Computes and keeps the missing segments of these rows, as far as the budget allows.
-    fn store(&mut self, rows: &[u32]) -> Result<()> {
-        let matrix = self.matrix;
-        for against in 0..self.groups.len() {
-            if self.groups[against].blocks.is_empty() {
-                let block = |(group, of): (usize, &Group<'_, T>)| match group == against {
-                    true => matrix.own_block(of.number),
-                    false => Arc::new(Block::new(of.rows.len(), &matrix.budget)),
-                };
-                self.groups[against].blocks = self.groups.iter().enumerate().map(block).collect();
-            }
-        }
-        let mut fresh: Vec<Vec<(u32, Aligned<T>)>> =
-            self.groups.iter().map(|_| Vec::new()).collect();
-        'rows: for &row in rows {
-            let (group, position) = self.locate(row);
-            for (against, fresh) in self.groups.iter().zip(&mut fresh) {
-                let block = &against.blocks[group];
-                while block.get(position).is_none() {
-                    match block.reserve(T::padded(against.rows.len())) {
-                        Some(segment) => {
-                            fresh.push((row, segment));
-                            break;
-                        }
-                        None if matrix.evict() => {}
-                        None => break 'rows,
-                    }
-                }
-            }
-        }
-        for (against, mut fresh) in
-            fresh.into_iter().enumerate().filter(|(_, fresh)| !fresh.is_empty())
-        {
-            let packed = match self.groups[against].packed.take() {
-                Some(packed) => packed,
-                None => self.pack(
-                    &self.groups[against].rows.clone().map(|row| row as u32).collect::<Vec<_>>(),
-                )?,
-            };
-            let sources = self.example_numbers(fresh.iter().map(|entry| entry.0));
-            packed.fill(
-                &sources,
-                fresh.iter_mut().map(|entry| &mut *entry.1).collect(),
-                matrix.job,
-            )?;
-            for (row, segment) in fresh {
-                let (group, position) = self.locate(row);
-                self.groups[against].blocks[group].put(position, segment);
-            }
-            self.groups[against].packed = Some(packed);
-        }
-        Ok(())
     }
 
     /// Writes the square block among `rows`, a whole number of panels, to `out`.
