@@ -48,7 +48,7 @@ fn unscaled_features_converge() {
 #[test]
 fn a_large_c_converges_on_a_kernel_of_low_rank() {
     let table = Table::random(8, 1700, 50, |_| 0.6).map(|_, x| (16.0 * x).round());
-    check_classifier(&table, &table.classes(2, 0.5), ("linear", dot), 10.0);
+    check_classifier(&table, &table.classes(2, 0.5), ("linear", dot), 100.0);
 }
 
 #[test]

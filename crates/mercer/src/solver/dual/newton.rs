@@ -32,6 +32,15 @@ fn add_scaled(totals: &mut [f64], factor: f64, values: &[f64]) {
     totals.iter_mut().zip(values).for_each(|(total, value)| *total += factor * value);
 }
 
+/// Removes a vector's components along orthonormal ones.
+#[inline(always)]
+fn project<'b>(vector: &mut [f64], basis: impl IntoIterator<Item = &'b Vec<f64>>) {
+    for direction in basis {
+        let overlap = dot(vector, direction);
+        add_scaled(vector, -overlap, direction);
+    }
+}
+
 /// The Cholesky factor among the variables whose pivots are positive. The others stay where they are.
 struct Factor {
     members: Vec<usize>,
@@ -43,11 +52,15 @@ impl Factor {
     fn new(face: &Face) -> Self {
         let len = face.values.len();
         let share = 8.0 * face.rounding * (len as f64).sqrt();
+        // A step of many times the bounds' width gains nothing, and costs digits.
+        let steepest = face.slopes.iter().fold(0.0, |a, slope| slope.abs().max(a));
+        let widest = face.upper.iter().zip(&face.lower).fold(0.0, |a, (u, l)| (u - l).max(a));
+        let least = 1e-4 * steepest / widest + 1e-200;
         let mut factor = Self { members: Vec::new(), rows: Vec::new() };
         for (variable, kernel) in face.kernel.chunks(len).enumerate() {
             let mut row: Vec<f64> = factor.members.iter().map(|&member| kernel[member]).collect();
             factor.solve_lower(&mut row, 0);
-            let ridge = share * kernel[variable].abs() + 1e-200;
+            let ridge = share * kernel[variable].abs() + least;
             let pivot = kernel[variable] + ridge - dot(&row, &row);
             if pivot > ridge / 4.0 {
                 row.push(pivot.sqrt());
@@ -91,16 +104,14 @@ impl Path {
         normal[members.clone()].fill(1.0);
         factor.solve_lower(&mut normal, members.start);
         let original = dot(&normal, &normal);
-        for earlier in &self.constraints {
-            let overlap = dot(&normal, earlier);
-            add_scaled(&mut normal, -overlap, earlier);
-        }
+        project(&mut normal, &self.constraints);
+        // Once is not enough when most of the vector is removed.
+        project(&mut normal, &self.constraints);
         let squared = dot(&normal, &normal);
         if squared > 1e-24 * original {
             normal.iter_mut().for_each(|value| *value /= squared.sqrt());
-            let overlap = dot(&self.remaining, &normal);
-            add_scaled(&mut self.remaining, -overlap, &normal);
             self.constraints.push(normal);
+            project(&mut self.remaining, self.constraints.iter().rev());
         }
     }
 }

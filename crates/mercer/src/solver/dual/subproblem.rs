@@ -16,6 +16,9 @@ use super::active::Active;
 use super::newton::{self, Face};
 use super::state::{Extremes, State};
 
+/// Iterations for each variable beyond which pairs are taken to be zigzagging.
+const ZIGZAG: u64 = 16;
+
 #[derive(Clone, Copy, Default)]
 struct Bounded {
     value: f64,
@@ -146,6 +149,7 @@ impl<T: Precision> Subproblem<T> {
         let sides = if self.sides[1].is_empty() { 1 } else { 2 };
         let mut outcome = Outcome { iterations: 0, effort: 0.0 };
         let (mut next_newton, mut last_newton) = (2 * len as u64, 0);
+        let mut least_budget = 0.0;
         let mut highest = self.shift_slopes(&scanner, 0.0, 0, 0);
         let (mut side, mut settled_sides) = (0, 0);
         while settled_sides < sides && outcome.iterations < most {
@@ -159,10 +163,19 @@ impl<T: Precision> Subproblem<T> {
             outcome.iterations += 1;
             if outcome.iterations >= next_newton {
                 job.check()?;
-                let effort = self.newton_step((outcome.iterations - last_newton) as f64);
-                if effort > 0.0 {
+                let budget = (outcome.iterations - last_newton) as f64;
+                let zigzags = outcome.iterations >= ZIGZAG * len as u64;
+                let free = self.affordable_face(budget, zigzags && budget >= least_budget);
+                if free.len() >= 3 {
+                    self.newton_step(&free);
                     highest = self.shift_slopes(&scanner, 0.0, 0, 0);
-                    (outcome.effort, last_newton) = (outcome.effort + effort, outcome.iterations);
+                    outcome.effort += self.newton_cost(free.len());
+                    last_newton = outcome.iterations;
+                    // A part helps only if it outnumbers the kernel's rank, which sends many to bounds.
+                    let bounded = free.iter().filter(|&&at| !self.is_free(at)).count();
+                    if zigzags && 8 * bounded < free.len() {
+                        least_budget = 2.0 * budget;
+                    }
                 }
                 next_newton = outcome.iterations + len as u64;
             }
@@ -249,19 +262,38 @@ impl<T: Precision> Subproblem<T> {
         highest
     }
 
-    /// Takes a Newton step if it costs no more than `budget` iterations, and returns that cost.
-    fn newton_step(&mut self, budget: f64) -> f64 {
-        let len = self.variables.len();
-        let is_free = |at: &usize| {
-            (self.variables[*at].lower < self.variables[*at].value)
-                & (self.variables[*at].value < self.variables[*at].upper)
-        };
-        let free: Vec<usize> = (0..len).filter(is_free).collect();
-        let cost =
-            (free.len() as f64).powi(3) / (6.0 * (len + 200) as f64) + 2.0 * free.len() as f64;
-        if free.len() < 3 || cost > budget {
-            return 0.0;
+    fn is_free(&self, at: usize) -> bool {
+        let Bounded { value, lower, upper } = self.variables[at];
+        (lower < value) & (value < upper)
+    }
+
+    /// The iterations that a Newton step on this many variables costs.
+    fn newton_cost(&self, count: usize) -> f64 {
+        (count as f64).powi(3) / (6.0 * (self.variables.len() + 200) as f64) + 2.0 * count as f64
+    }
+
+    /// The free variables, if a Newton step on them costs at most `budget` iterations. Otherwise
+    /// none, or if `in_part` as many as that pays for, the steepest first.
+    fn affordable_face(&self, budget: f64, in_part: bool) -> Vec<usize> {
+        let mut free: Vec<usize> =
+            (0..self.variables.len()).filter(|&at| self.is_free(at)).collect();
+        if self.newton_cost(free.len()) <= budget {
+            return free;
+        } else if !in_part {
+            return Vec::new();
         }
+        let mean = free.iter().map(|&at| self.slopes[at].widen()).sum::<f64>() / free.len() as f64;
+        let steepness = |at: usize| (self.slopes[at].widen() - mean).abs();
+        free.sort_by(|&a, &b| steepness(b).total_cmp(&steepness(a)));
+        free.truncate(
+            (0..free.len()).take_while(|&count| self.newton_cost(count + 1) <= budget).count(),
+        );
+        free.sort_unstable();
+        free
+    }
+
+    fn newton_step(&mut self, free: &[usize]) {
+        let len = self.variables.len();
         let of_free =
             |value: &dyn Fn(usize) -> f64| free.iter().map(|&at| value(at)).collect::<Vec<_>>();
         let face = Face {
@@ -290,6 +322,5 @@ impl<T: Precision> Subproblem<T> {
                 .zip(shifts)
                 .for_each(|(slope, shift)| *slope += T::of(-shift / self.unit));
         }
-        cost
     }
 }
