@@ -33,11 +33,13 @@
 //! # Ok::<(), mercer::Error>(())
 //! ```
 
+mod features;
 mod labels;
 mod learn;
 mod model;
 mod solver;
 
+pub use features::{Chunk, Landmarks, Source};
 pub use labels::{Class, Labels};
 pub use learn::linear::{LinearSvm, Loss, Penalty};
 pub use learn::svm::Svm;

@@ -33,6 +33,8 @@ pub enum WarningKind {
     NotConverged,
     /// The similarity is not a kernel, so the solution is only a stationary point.
     Indefinite,
+    /// There are fewer rows than the landmarks or dimensions that were asked for.
+    FewRows,
 }
 
 impl fmt::Display for Warning {

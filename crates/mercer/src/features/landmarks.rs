@@ -1,0 +1,305 @@
+//! Choosing the examples that others are compared with.
+
+use mercer_kernels::evaluate::{Evaluator, Lookup, bind, check_examples};
+use mercer_kernels::targets::Targets;
+use mercer_kernels::vectors::SparseRows;
+use mercer_kernels::{Job, check_width};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::reservoir::{Entry, Reservoir};
+use super::survey::Survey;
+use super::{Source, pivoted};
+use crate::{Error, Examples, Kernel, Result, Warning, WarningKind};
+
+/// Pivots are chosen among this many uniformly drawn rows for each landmark.
+const CANDIDATES_PER_PIVOT: usize = 8;
+const LEAST_CANDIDATES: usize = 4096;
+
+/// How many landmarks to take, and how.
+///
+/// A draw depends on the seed and on the rows' numbers, but not on how they are cut into chunks. A
+/// row's chance is in proportion to its weight.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Landmarks {
+    /// Drawn uniformly, without replacement.
+    Uniform(usize),
+    /// Drawn uniformly and independently, so that a row may repeat.
+    WithReplacement(usize),
+    /// This many in all, shared equally between the classes as far as their rows go.
+    PerClass(usize),
+    /// Drawn by randomly pivoted Cholesky, which prefers rows far from the span of those it has.
+    /// It stops early if they come to span every row.
+    Pivoted(usize),
+    /// The rows with these numbers, counted from 0.
+    Rows(Vec<usize>),
+    /// These examples, which need not be among the rows.
+    Given(Examples<'static>),
+}
+
+/// Landmarks, and what the pass that drew them learnt.
+#[derive(Clone)]
+pub(crate) struct Drawn {
+    /// With every omitted parameter filled in.
+    pub kernel: Kernel,
+    /// The landmarks' numbers in the source; none if they were given as examples.
+    pub rows: Vec<usize>,
+    /// The landmarks themselves, unless the kernel is `precomputed`.
+    pub examples: Option<Examples<'static>>,
+    /// The number of features.
+    pub width: usize,
+    /// The number of rows in the source.
+    pub source_rows: usize,
+    pub warnings: Vec<Warning>,
+}
+
+impl Landmarks {
+    /// The number asked for.
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Uniform(count)
+            | Self::WithReplacement(count)
+            | Self::PerClass(count)
+            | Self::Pivoted(count) => *count,
+            Self::Rows(rows) => rows.len(),
+            Self::Given(examples) => examples.len(),
+        }
+    }
+
+    /// Draws the landmarks and settles the kernel, in one pass.
+    pub(crate) fn draw(
+        &self,
+        kernel: &Kernel,
+        source: &dyn Source,
+        job: &Job<'_>,
+    ) -> Result<Drawn> {
+        let (count, copy) = (self.count(), !kernel.is_precomputed());
+        if count == 0 {
+            return Err(Error::parameter("the number of landmarks", 0, "at least 1"));
+        }
+        let size = match self {
+            Self::Given(examples) => return Drawn::given(examples, kernel, source, job),
+            Self::Rows(rows) => return Drawn::numbered(rows, kernel, source, job),
+            Self::Pivoted(_) if copy && !kernel.is_psd() => {
+                return Err(Error::Data(format!(
+                    "pivoted landmarks need a positive semi-definite kernel, which {kernel} may \
+                     not be; draw them uniformly"
+                )));
+            }
+            Self::Pivoted(_) => count.saturating_mul(CANDIDATES_PER_PIVOT).max(LEAST_CANDIDATES),
+            _ => count,
+        };
+        let per_class = matches!(self, Self::PerClass(_));
+        let mut reservoir = Reservoir::new(size, job.seed(), per_class, copy);
+        let survey = Survey::take(kernel, source, job, |chunk| reservoir.add(chunk))?;
+        let mut entries = reservoir.finish();
+        let available = entries.len();
+        match self {
+            Self::WithReplacement(_) => {
+                check_budget(count, size_of::<Entry>() / 8 + survey.width, "the landmarks", job)?;
+                entries = with_repeats(&entries, count, survey.total_weight, job.seed());
+            }
+            Self::Pivoted(_) if available > count => {
+                let candidates = Drawn::new(&survey, &entries)?;
+                let pivots =
+                    candidates.among(source, job, |matrix| pivoted::pivots(matrix, count))?;
+                entries = pivots.into_iter().map(|pivot| entries[pivot].clone()).collect();
+            }
+            _ => {}
+        }
+        if !matches!(self, Self::WithReplacement(_)) {
+            entries.sort_by_key(|entry| entry.row);
+        }
+        let mut drawn = Drawn::new(&survey, &entries)?;
+        if available < count && entries.len() < count {
+            let message = format!(
+                "{count} landmarks were asked for, but there are only {available} rows, so every \
+                 row is a landmark"
+            );
+            drawn.warnings.push(Warning { kind: WarningKind::FewRows, message });
+        }
+        Ok(drawn)
+    }
+}
+
+/// Refuses a matrix of doubles that is larger than the memory budget.
+pub(crate) fn check_budget(rows: usize, columns: usize, what: &str, job: &Job<'_>) -> Result<()> {
+    let (needed, budget) = (8.0 * rows as f64 * columns as f64, job.memory() as f64);
+    if needed <= budget {
+        return Ok(());
+    }
+    let mebibytes = |bytes: f64| bytes / f64::from(1 << 20);
+    Err(Error::Resources(format!(
+        "{what} would take {:.1} MiB, and the memory budget is {:.1} MiB; ask for fewer, or raise \
+         the budget",
+        mebibytes(needed),
+        mebibytes(budget)
+    )))
+}
+
+/// Independent draws, from distinct rows in their order of drawing: a draw repeats an earlier row
+/// with that row's share of the weight, and is otherwise the next new one.
+fn with_repeats(distinct: &[Entry], count: usize, total_weight: f64, seed: u64) -> Vec<Entry> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut ends: Vec<f64> = Vec::new();
+    let draw = |_| {
+        let point = random.random::<f64>() * total_weight;
+        let place = ends.partition_point(|&end| end <= point).min(distinct.len() - 1);
+        if place == ends.len() {
+            ends.push(ends.last().unwrap_or(&0.0) + distinct[place].weight);
+        }
+        distinct[place].clone()
+    };
+    (0..count).map(draw).collect()
+}
+
+impl Drawn {
+    fn new(survey: &Survey, entries: &[Entry]) -> Result<Self> {
+        let Survey { ref kernel, width, rows: source_rows, .. } = *survey;
+        let examples = if kernel.is_precomputed() {
+            if source_rows != width {
+                return Err(Error::Data(format!(
+                    "a precomputed kernel must be a square matrix to draw landmarks from, but this \
+                     one is {source_rows} × {width}"
+                )));
+            }
+            None
+        } else if survey.sparse {
+            let mut rows = SparseRows::default();
+            entries.iter().for_each(|entry| rows.push_unordered(&mut entry.values.clone()));
+            Some(rows.finish(width).into())
+        } else {
+            let mut values = vec![0.0; entries.len() * width];
+            for (entry, row) in entries.iter().zip(values.chunks_mut(width)) {
+                entry.values.iter().for_each(|&(column, value)| row[column as usize] = value);
+            }
+            Some(Examples::dense(values, width)?)
+        };
+        let (kernel, rows) = (kernel.clone(), entries.iter().map(|entry| entry.row).collect());
+        Ok(Self { kernel, rows, examples, width, source_rows, warnings: Vec::new() })
+    }
+
+    fn given(
+        examples: &Examples<'static>,
+        kernel: &Kernel,
+        source: &dyn Source,
+        job: &Job<'_>,
+    ) -> Result<Self> {
+        if kernel.is_precomputed() {
+            let problem = "with the kernel `precomputed`, give the landmarks as row numbers";
+            return Err(Error::Data(problem.into()));
+        }
+        let unusable = |error| Error::Data(format!("the landmarks are unusable: {error}"));
+        check_examples(kernel, examples).map_err(unusable)?;
+        let survey = Survey::take(kernel, source, job, |_| Ok(()))?;
+        if !survey.sparse {
+            check_width(examples, survey.width).map_err(unusable)?;
+        }
+        let width = survey.width.max(examples.width());
+        let mut drawn = Self::new(&Survey { width, ..survey }, &[])?;
+        drawn.examples = Some(if examples.width() == width {
+            examples.clone()
+        } else {
+            let (vectors, mut rows) = (examples.vectors()?, SparseRows::default());
+            (0..vectors.len()).for_each(|row| rows.push(vectors.row(row)));
+            rows.finish(width).into()
+        });
+        Ok(drawn)
+    }
+
+    fn numbered(
+        rows: &[usize],
+        kernel: &Kernel,
+        source: &dyn Source,
+        job: &Job<'_>,
+    ) -> Result<Self> {
+        let mut entries = vec![None; rows.len()];
+        let survey = Survey::take(kernel, source, job, |chunk| {
+            for (entry, row) in entries.iter_mut().zip(rows) {
+                if (chunk.first_row..chunk.first_row + chunk.examples.len()).contains(row) {
+                    *entry =
+                        Some(Entry::of(chunk, row - chunk.first_row, !kernel.is_precomputed()));
+                }
+            }
+            Ok(())
+        })?;
+        let missing =
+            |row| Error::parameter("a landmark's row", row, format!("below {}", survey.rows));
+        let entries =
+            entries.into_iter().zip(rows).map(|(entry, row)| entry.ok_or_else(|| missing(row)));
+        Self::new(&survey, &entries.collect::<Result<Vec<_>>>()?)
+    }
+
+    pub fn len(&self) -> usize {
+        self.examples.as_ref().map_or(self.rows.len(), Examples::len)
+    }
+
+    /// The similarity whose sources are the landmarks, in order. `single` prepares it for `f32`.
+    /// Only the kernel `precomputed` looks at `targets`, and only at what form they have.
+    pub fn evaluator(
+        &self,
+        targets: &Examples<'_>,
+        single: bool,
+        job: &Job<'_>,
+    ) -> Result<Box<dyn Evaluator>> {
+        match &self.examples {
+            Some(examples) => bind(&self.kernel, examples, single, job),
+            None => {
+                let columns = self.rows.iter().map(|&row| row as u32).collect();
+                Ok(Box::new(Lookup::new(columns, targets)))
+            }
+        }
+    }
+
+    /// The landmarks' similarities to each other. Only the kernel `precomputed` reads the source.
+    pub fn gram(&self, source: &dyn Source, job: &Job<'_>) -> Result<Vec<f64>> {
+        check_budget(self.len(), self.len(), "the landmarks' Gram matrix", job)?;
+        let all: Vec<usize> = (0..self.len()).collect();
+        self.among(source, job, |matrix| matrix.block(&all, &all))
+    }
+
+    fn among<R>(
+        &self,
+        source: &dyn Source,
+        job: &Job<'_>,
+        task: impl Fn(&Among<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let run = |examples: &Examples<'_>, rows: Vec<u32>| {
+            let evaluator = bind(&self.kernel, examples, false, job)?;
+            task(&Among { evaluator: &*evaluator, examples, rows, job })
+        };
+        if let Some(examples) = &self.examples {
+            return run(examples, (0..examples.len() as u32).collect());
+        }
+        let mut result = None;
+        source.read(&mut |chunk| {
+            result = Some(run(chunk.examples, self.rows.iter().map(|&row| row as u32).collect())?);
+            Ok(())
+        })?;
+        result.ok_or_else(|| Error::Data("the rows changed between two readings".into()))
+    }
+}
+
+/// The similarities among some rows, computed on demand.
+pub(super) struct Among<'a> {
+    evaluator: &'a dyn Evaluator,
+    examples: &'a Examples<'a>,
+    rows: Vec<u32>,
+    pub job: &'a Job<'a>,
+}
+
+impl Among<'_> {
+    pub fn diagonal(&self) -> Result<Vec<f64>> {
+        self.rows.iter().map(|&row| self.evaluator.diagonal(self.examples, row)).collect()
+    }
+
+    /// The block at the given places among the rows, row by row.
+    pub fn block(&self, rows: &[usize], columns: &[usize]) -> Result<Vec<f64>> {
+        let numbers = |places: &[usize]| places.iter().map(|&at| self.rows[at]).collect::<Vec<_>>();
+        let mut block = vec![0f64; rows.len() * columns.len()];
+        let targets = Targets::pack(self.evaluator, self.examples, &numbers(columns), self.job)?;
+        targets.fill(&numbers(rows), block.chunks_mut(columns.len()).collect(), self.job)?;
+        block.iter().all(|value| value.is_finite()).then_some(block).ok_or(Error::Overflow)
+    }
+}

@@ -1,0 +1,80 @@
+//! Coordinates in the span of the landmarks.
+//!
+//! With M = U Λ Uᵀ the landmarks' Gram matrix, W = |Λ|^−½ Uᵀ takes a row's similarities to the
+//! landmarks to the coordinates of its projection on their span. Eigenvalues lost in rounding are
+//! left out, which makes WᵀW the pseudo-inverse of M. Taking their size keeps an indefinite
+//! similarity usable.
+
+use faer::diag::Diag;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
+use faer::{Mat, Par};
+use mercer_kernels::Job;
+
+use super::landmarks::check_budget;
+use crate::{Error, Result};
+
+/// Matrices of the Gram matrix's size that are held while it is decomposed.
+const COPIES: usize = 6;
+/// A negative eigenvalue below this share of the largest is more than rounding.
+const CLEARLY_NEGATIVE: f64 = 1e-6;
+
+pub(crate) struct SpanFactor {
+    /// W, row by row: a row for each eigenvalue, and a column for each landmark.
+    pub matrix: Vec<f64>,
+    /// The eigenvalues that were kept, the largest in size first. There may be none.
+    pub eigenvalues: Vec<f64>,
+}
+
+impl SpanFactor {
+    /// Refuses a number of landmarks whose factor could not be found within the budget.
+    pub fn check_budget(landmarks: usize, job: &Job<'_>) -> Result<()> {
+        let what = format!("the span of {landmarks} landmarks");
+        check_budget(landmarks, landmarks.saturating_mul(COPIES), &what, job)
+    }
+
+    /// From the Gram matrix of `len` landmarks, of which the symmetric part counts.
+    pub fn new(gram: Vec<f64>, len: usize, job: &Job<'_>) -> Result<Self> {
+        Self::check_budget(len, job)?;
+        let scale = gram.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
+        let scaled = |row: usize, column: usize| gram[row * len + column] / scale;
+        let symmetric = Mat::from_fn(len, len, |i, j| 0.5 * (scaled(i, j) + scaled(j, i)));
+        drop(gram);
+
+        let (mut values, mut vectors) = (Diag::<f64>::zeros(len), Mat::zeros(len, len));
+        let wanted = ComputeEigenvectors::Yes;
+        let scratch = self_adjoint_evd_scratch::<f64>(len, wanted, Par::Seq, Default::default());
+        self_adjoint_evd(
+            symmetric.as_ref(),
+            values.as_mut(),
+            Some(vectors.as_mut()),
+            Par::Seq,
+            MemStack::new(&mut MemBuffer::new(scratch)),
+            Default::default(),
+        )
+        .map_err(|_| {
+            Error::Data("the landmarks' eigenvalues did not converge; try another seed".into())
+        })?;
+        job.check()?;
+
+        let mut order: Vec<usize> = (0..len).collect();
+        order.sort_by(|&a, &b| values[b].abs().total_cmp(&values[a].abs()));
+        let floor = values[order[0]].abs() * f64::EPSILON * len.max(16) as f64;
+        order.retain(|&at| values[at].abs() > floor);
+        let mut matrix = Vec::with_capacity(order.len() * len);
+        for &at in &order {
+            let root = values[at].abs().sqrt() * scale.sqrt();
+            matrix.extend(vectors.col_as_slice(at).iter().map(|value| value / root));
+        }
+        Ok(Self { matrix, eigenvalues: order.iter().map(|&at| values[at] * scale).collect() })
+    }
+
+    /// The number of coordinates.
+    pub fn rank(&self) -> usize {
+        self.eigenvalues.len()
+    }
+
+    pub fn is_indefinite(&self) -> bool {
+        self.eigenvalues.iter().any(|&value| value < -CLEARLY_NEGATIVE * self.eigenvalues[0].abs())
+    }
+}
