@@ -6,6 +6,7 @@ import sys
 import cases
 import family
 import linear
+import maps
 import memory
 import speed
 import table
@@ -14,6 +15,7 @@ SUITES = {
     "speed": (cases.SPEED, speed.measure),
     "sparse": (cases.SPARSE, speed.measure),
     "memory": (cases.MEMORY, memory.measure),
+    "maps": (maps.MAPS, maps.measure),
     "family": (family.FAMILY, family.measure),
     "probabilities": (family.PROBABILITIES, family.measure_probabilities),
     "small": (family.SMALL, family.measure_small),

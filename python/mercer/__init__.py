@@ -12,30 +12,44 @@ if TYPE_CHECKING:
     from ._files import load
     from ._gram import gram
     from .exceptions import IndefiniteKernelWarning
+    from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
+    from .kernel_approximation import Nystroem, RBFSampler
     from .linear import LinearSVC, LinearSVR
     from .svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
 __all__ = [
     "SVC",
     "SVR",
+    "ExplicitFeatures",
     "IndefiniteKernelWarning",
+    "LandmarkFeatures",
     "LinearSVC",
     "LinearSVR",
     "NuSVC",
     "NuSVR",
+    "Nystroem",
     "OneClassSVM",
+    "RBFSampler",
+    "RandomFeatures",
+    "RandomProjection",
     "__version__",
     "gram",
     "load",
 ]
 
 _MODULES = {
+    "ExplicitFeatures": "features",
     "IndefiniteKernelWarning": "exceptions",
+    "LandmarkFeatures": "features",
     "LinearSVC": "linear",
     "LinearSVR": "linear",
     "NuSVC": "svm",
     "NuSVR": "svm",
+    "Nystroem": "kernel_approximation",
     "OneClassSVM": "svm",
+    "RBFSampler": "kernel_approximation",
+    "RandomFeatures": "features",
+    "RandomProjection": "features",
     "SVC": "svm",
     "SVR": "svm",
     "gram": "_gram",

@@ -1,4 +1,4 @@
-"""Reading a model file as an estimator."""
+"""Reading a model or a feature map as an estimator."""
 
 from os import PathLike
 from typing import Any
@@ -7,7 +7,9 @@ import numpy as np
 
 from . import _annotation, linear, svm
 from ._fitted import Fitted
-from ._native import Model
+from ._map_files import transformer
+from ._native import FeatureMap
+from ._native import load as load_either
 
 # By the learner, and whether it has classes.
 _ESTIMATORS = {
@@ -22,11 +24,13 @@ _ESTIMATORS = {
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """The fitted estimator in a file that Python, the command line or Rust saved.
+    """The fitted estimator or transformer in a file that Python, the command line or Rust saved.
 
     The file holds only data: loading it runs no code from it.
     """
-    model = Model.load(path)
+    model = load_either(path)
+    if isinstance(model, FeatureMap):
+        return transformer(model, path)
     kind = _ESTIMATORS.get((model.learner(), bool(model.classes())))
     if kind is None:
         raise ValueError(f"{path}: there is no estimator for the learner {model.learner()!r}")

@@ -8,6 +8,7 @@ mod commands;
 mod cross_validation;
 mod data;
 mod interrupt;
+mod matrix;
 mod model_file;
 mod number;
 mod output;

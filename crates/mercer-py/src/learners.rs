@@ -11,7 +11,7 @@ use crate::rows::Rows;
 use crate::runtime::Runtime;
 
 #[pyclass(frozen, module = "mercer._native")]
-pub struct Kernel(mercer::Kernel);
+pub struct Kernel(pub mercer::Kernel);
 
 #[pymethods]
 impl Kernel {

@@ -4,6 +4,7 @@
 //! computes releases the interpreter. scikit-learn's conventions are the business of `python/mercer`.
 
 mod error;
+mod features;
 mod labels;
 mod learners;
 mod model;
@@ -23,6 +24,9 @@ mod _native {
         model::Model,
         runtime::Runtime,
     };
+
+    #[pymodule_export]
+    use crate::features::{FeatureMap, Features, Guarantee, Landmarks, default_gamma, load};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -46,11 +46,6 @@ impl Model {
         (py.get_type::<Self>(), (PyBytes::new(py, &py.detach(|| self.0.to_bytes())),))
     }
 
-    #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| mercer::Model::load(path)).map(Self).map_err(exception)
-    }
-
     fn save(&self, py: Python<'_>, path: PathBuf, key: &str, annotation: &str) -> PyResult<()> {
         let mut model = self.0.clone();
         model.annotate(key, annotation);
@@ -179,11 +174,15 @@ impl Model {
 
     /// Each warning's kind and message.
     fn warnings(&self) -> Vec<(&str, &str)> {
-        let name = |kind| match kind {
-            WarningKind::NotConverged => "not-converged",
-            WarningKind::Indefinite => "indefinite",
-            _ => "other",
-        };
-        self.0.warnings().iter().map(|warning| (name(warning.kind), &*warning.message)).collect()
+        named(self.0.warnings())
     }
+}
+
+pub fn named(warnings: &[mercer::Warning]) -> Vec<(&str, &str)> {
+    let name = |kind| match kind {
+        WarningKind::NotConverged => "not-converged",
+        WarningKind::Indefinite => "indefinite",
+        _ => "other",
+    };
+    warnings.iter().map(|warning| (name(warning.kind), &*warning.message)).collect()
 }

@@ -10,10 +10,12 @@
 #![allow(unsafe_code)]
 
 mod aligned;
+mod cosine;
 mod exponential;
 mod flags;
 mod float;
 mod level;
+mod product;
 mod scan;
 mod tile;
 mod vector;
@@ -23,5 +25,6 @@ pub use aligned::Aligned;
 pub use flags::{FlagSources, Flags};
 pub use float::Float;
 pub use level::{Level, LevelError};
+pub use product::{LeftFactor, RightFactor};
 pub use scan::{Partner, Scanner};
 pub use tile::{DenseSources, DenseTerm, Finish, Panels, SparseSources, SparseTerm};

@@ -33,13 +33,15 @@
 //! # Ok::<(), mercer::Error>(())
 //! ```
 
+mod container;
 mod features;
 mod labels;
 mod learn;
 mod model;
+mod saved;
 mod solver;
 
-pub use features::{Chunk, Landmarks, Source};
+pub use features::{Chunk, FeatureMap, Features, Guarantee, Landmarks, Source};
 pub use labels::{Class, Labels};
 pub use learn::linear::{LinearSvm, Loss, Penalty};
 pub use learn::svm::Svm;
@@ -50,3 +52,4 @@ pub use mercer_kernels::{
     simd_level,
 };
 pub use model::{Model, Task, Warning, WarningKind};
+pub use saved::Saved;

@@ -1,7 +1,7 @@
 //! `mercer gram`
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::data::Data;
 use crate::interrupt;
-use crate::number::Shortest;
+use crate::matrix::{Format, npy_header};
 use crate::output::Output;
 use crate::report::Report;
 use crate::session::Session;
@@ -32,14 +32,6 @@ pub struct Gram {
     output: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Format {
-    Separated(char),
-    Npy,
-    Libsvm,
-    Json,
-}
-
 impl Gram {
     pub fn run(&self, session: &Session) -> Result<()> {
         ensure!(
@@ -50,7 +42,10 @@ impl Gram {
         let mut output = Output::create(self.output.as_deref(), &inputs)?;
         let format = match session.resources.json && output.is_standard() {
             true => Format::Json,
-            false => self.output.as_deref().map_or(Format::Separated(','), Format::of_path),
+            false => match self.output.as_deref().map_or(Format::Separated(','), Format::of_path) {
+                Format::Libsvm => Format::Precomputed,
+                format => format,
+            },
         };
         let data = Data::read(&self.data, &self.kernel, None, session)?;
         let read_other = |path| Data::read(path, &self.kernel, Some(&data.layout), session);
@@ -73,8 +68,9 @@ impl Gram {
             let runtime = session.runtime(&format!("row {} of {len}", rows[0] + 1));
             let block = mercer::gram(&kernel, &data.examples.select(rows)?, columns, &runtime)?;
             drop(runtime);
-            let encode = |(values, &row)| {
-                Ok(interrupt::check().map(|()| format.encode(values, row, &data))??)
+            let encode = |(values, &row): (_, &usize)| {
+                let label = data.labels.as_ref().map(|labels| labels[row]);
+                Ok(interrupt::check().map(|()| format.encode(values, row, label))??)
             };
             let lines: Result<Vec<_>> =
                 session.pool()?.install(|| block.par_chunks(width).zip(rows).map(encode).collect());
@@ -92,52 +88,4 @@ impl Gram {
         output.commit()?;
         session.finish(report)
     }
-}
-
-impl Format {
-    fn of_path(path: &Path) -> Self {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("npy") => Self::Npy,
-            Some("svm" | "libsvm") => Self::Libsvm,
-            Some("tsv") => Self::Separated('\t'),
-            Some("txt") => Self::Separated(' '),
-            _ => Self::Separated(','),
-        }
-    }
-
-    fn encode(self, values: &[f64], row: usize, data: &Data) -> io::Result<Vec<u8>> {
-        let mut line = Vec::new();
-        match self {
-            Self::Npy => line.extend(values.iter().flat_map(|value| value.to_le_bytes())),
-            Self::Json => {
-                line.extend((row > 0).then_some(b','));
-                serde_json::to_writer(&mut line, values)?;
-            }
-            Self::Separated(separator) => {
-                values
-                    .iter()
-                    .try_for_each(|&value| write!(line, "{}{separator}", Shortest(value)))?;
-                line.pop();
-                line.push(b'\n');
-            }
-            Self::Libsvm => {
-                data.labels
-                    .iter()
-                    .try_for_each(|labels| write!(line, "{} ", Shortest(labels[row])))?;
-                write!(line, "0:{}", row + 1)?;
-                (1..)
-                    .zip(values)
-                    .try_for_each(|(index, &value)| write!(line, " {index}:{}", Shortest(value)))?;
-                line.push(b'\n');
-            }
-        }
-        Ok(line)
-    }
-}
-
-/// Version 1.0 of NumPy's format, padded so that the values start at byte 128.
-fn npy_header(len: usize, width: usize) -> Vec<u8> {
-    let fields = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({len}, {width}), }}");
-    let fields = format!("{fields:117}\n");
-    [b"\x93NUMPY\x01\x00", &(fields.len() as u16).to_le_bytes()[..], fields.as_bytes()].concat()
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use mercer::{Class, Model};
+use mercer::{Class, Model, Saved};
 use serde_json::{Value, json};
 
 use crate::data::Layout;
@@ -15,13 +15,19 @@ use crate::session::Session;
 
 #[derive(Args)]
 pub struct Inspect {
-    /// A model file, Mercer's or LIBSVM's
+    /// A model file, Mercer's or LIBSVM's, or a feature map
     model: PathBuf,
 }
 
 impl Inspect {
     pub fn run(&self, session: &Session) -> Result<()> {
-        let model = model_file::read(&self.model, session)?;
+        let model = match model_file::read_either(&self.model, session)? {
+            Saved::Model(model) => model,
+            Saved::Map(map) => {
+                map.warnings().iter().for_each(|warning| session.warn(warning));
+                return session.finish(super::embed::describe(&map));
+            }
+        };
         model.warnings().iter().for_each(|warning| session.warn(warning));
         let layout = Layout::of_model(&model)?;
         let margins = match model.kernel().is_precomputed() {

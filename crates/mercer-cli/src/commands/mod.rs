@@ -1,5 +1,6 @@
 //! The commands. Each has a file with its options and its work.
 
+mod embed;
 mod example;
 mod export;
 mod gram;
@@ -22,6 +23,8 @@ pub enum Command {
     Predict(predict::Predict),
     /// Show what a model holds
     Inspect(inspect::Inspect),
+    /// Turn a kernel into explicit features
+    Embed(embed::Embed),
     /// Compute a kernel's matrix
     Gram(gram::Gram),
     /// Write a model in another program's format
@@ -42,6 +45,7 @@ impl Command {
             Self::Train(command) => command.run(session),
             Self::Predict(command) => command.run(session),
             Self::Inspect(command) => command.run(session),
+            Self::Embed(command) => command.run(session),
             Self::Gram(command) => command.run(session),
             Self::Export(command) => command.run(session),
             Self::Example(command) => command.run(session),

@@ -1,7 +1,7 @@
 //! How a file's indices become a model's columns. The model keeps this in its annotations.
 
 use anyhow::{Context, Result, bail};
-use mercer::Model;
+use mercer::{FeatureMap, Model};
 use mercer_io::libsvm::{FirstIndex, Rows};
 
 const FIRST_INDEX: &str = "first_index";
@@ -26,7 +26,18 @@ impl Layout {
     }
 
     pub fn of_model(model: &Model) -> Result<Self> {
-        let first_index = match model.annotation(FIRST_INDEX) {
+        let mut layout = Self::recorded(model.width(), |key| model.annotation(key))?;
+        // A LIBSVM model, which has no record of its fit, does not say how many rows it was trained on.
+        layout.may_be_wider |= model.iterations().is_empty();
+        Ok(layout)
+    }
+
+    pub fn of_map(map: &FeatureMap) -> Result<Self> {
+        Self::recorded(map.width(), |key| map.annotation(key))
+    }
+
+    fn recorded<'a>(width: usize, annotation: impl Fn(&str) -> Option<&'a str>) -> Result<Self> {
+        let first_index = match annotation(FIRST_INDEX) {
             None | Some("1") => FirstIndex::One,
             Some("0") => FirstIndex::Zero,
             Some(other) => bail!("the model's {FIRST_INDEX} is {other:?}, but must be 0 or 1"),
@@ -34,23 +45,25 @@ impl Layout {
         let parse = |text: &str| {
             let numbers =
                 text.split(' ').map(|word| word.parse().ok().filter(|&number| number > 0));
-            let numbers =
-                numbers.collect::<Option<Vec<u32>>>().filter(|all| all.len() == model.width());
+            let numbers = numbers.collect::<Option<Vec<u32>>>().filter(|all| all.len() == width);
             numbers.with_context(|| {
                 format!("the model's {SERIAL_NUMBERS} do not match its training rows")
             })
         };
-        let serial_numbers = model.annotation(SERIAL_NUMBERS).map(parse).transpose()?;
-        // A LIBSVM model, which has no record of its fit, does not say how many rows it was trained on.
-        let may_be_wider = serial_numbers.is_some() || model.iterations().is_empty();
-        Ok(Self { first_index, width: model.width(), serial_numbers, may_be_wider })
+        let serial_numbers = annotation(SERIAL_NUMBERS).map(parse).transpose()?;
+        let may_be_wider = serial_numbers.is_some();
+        Ok(Self { first_index, width, serial_numbers, may_be_wider })
     }
 
     pub fn record(&self, model: &mut Model) {
-        model.annotate(FIRST_INDEX, self.index(0).to_string());
+        self.annotate(|key, text| model.annotate(key, text));
+    }
+
+    pub fn annotate(&self, mut annotate: impl FnMut(&str, String)) {
+        annotate(FIRST_INDEX, self.index(0).to_string());
         if let Some(numbers) = &self.serial_numbers {
             let words: Vec<_> = numbers.iter().map(u32::to_string).collect();
-            model.annotate(SERIAL_NUMBERS, words.join(" "));
+            annotate(SERIAL_NUMBERS, words.join(" "));
         }
     }
 

@@ -1,5 +1,6 @@
 //! Data files as examples and labels, with the place that each row came from.
 
+mod chunks;
 mod labels;
 mod layout;
 mod precomputed;
@@ -10,6 +11,7 @@ use anyhow::{Result, anyhow, ensure};
 use mercer::{Error, Examples, Kernel};
 use mercer_io::libsvm::{FirstIndex, Reader, Rows};
 
+pub use chunks::Chunks;
 pub use labels::{ClassWeights, read_weights};
 pub use layout::Layout;
 

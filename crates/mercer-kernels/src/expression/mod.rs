@@ -3,12 +3,15 @@
 //! An expression is kept as the tree that was typed. Nothing is simplified but arithmetic on plain
 //! numbers, so a kernel prints back to a string that gives the same values bit for bit.
 
+mod family;
 mod parse;
 mod print;
 #[cfg(test)]
 mod tests;
 
 use serde::{Deserialize, Serialize};
+
+pub use family::Family;
 
 /// A built-in kernel or a combination of them, parsed from an expression.
 ///

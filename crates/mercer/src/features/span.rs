@@ -8,6 +8,9 @@
 use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
+use faer::linalg::qr::no_pivoting::factor::{
+    qr_in_place, qr_in_place_scratch, recommended_block_size,
+};
 use faer::{Mat, Par};
 use mercer_kernels::Job;
 
@@ -77,4 +80,19 @@ impl SpanFactor {
     pub fn is_indefinite(&self) -> bool {
         self.eigenvalues.iter().any(|&value| value < -CLEARLY_NEGATIVE * self.eigenvalues[0].abs())
     }
+}
+
+/// The upper triangular R with RᵀR = AᵀA, which has no more rows than A has columns.
+pub(super) fn triangular(mut matrix: Mat<f64>) -> Mat<f64> {
+    let (rows, columns) = matrix.shape();
+    let (size, block) = (rows.min(columns), recommended_block_size::<f64>(rows, columns));
+    let scratch = qr_in_place_scratch::<f64>(rows, columns, block, Par::Seq, Default::default());
+    qr_in_place(
+        matrix.as_mut(),
+        Mat::zeros(block, size).as_mut(),
+        Par::Seq,
+        MemStack::new(&mut MemBuffer::new(scratch)),
+        Default::default(),
+    );
+    Mat::from_fn(size, columns, |i, j| if i <= j { matrix[(i, j)] } else { 0.0 })
 }

@@ -1,0 +1,244 @@
+//! Feature maps: choosing one, fitting it, applying it, and its file.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use mercer::Saved;
+use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray2};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyType};
+
+use crate::error::exception;
+use crate::labels::Labels;
+use crate::learners::Kernel;
+use crate::model::{Model, named};
+use crate::rows::{Compressed, Rows, compress};
+use crate::runtime::Runtime;
+
+/// The model or the feature map in a file.
+#[pyfunction]
+pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Py<PyAny>> {
+    match py.detach(|| Saved::load(path)).map_err(exception)? {
+        Saved::Model(model) => Model(model).into_py_any(py),
+        Saved::Map(map) => FeatureMap(map).into_py_any(py),
+    }
+}
+
+#[pyfunction]
+pub fn default_gamma(rows: &Bound<'_, PyAny>, runtime: &Runtime) -> PyResult<f64> {
+    runtime.run_on(rows, |rows, _| mercer::default_gamma(rows, None))
+}
+
+#[pyclass(frozen, module = "mercer._native")]
+pub struct Guarantee(mercer::Guarantee);
+
+#[pymethods]
+impl Guarantee {
+    #[new]
+    fn new(margin: f64, epsilon: f64, delta: f64) -> PyResult<Self> {
+        mercer::Guarantee::new(margin, epsilon, delta).map(Self).map_err(exception)
+    }
+
+    fn landmarks(&self) -> usize {
+        self.0.landmarks()
+    }
+
+    fn dimensions(&self, separable: bool) -> usize {
+        if separable { self.0.separating_dimensions() } else { self.0.dimensions() }
+    }
+
+    fn projected(&self, separable: bool) -> (usize, usize) {
+        if separable { self.0.projected_separable() } else { self.0.projected() }
+    }
+}
+
+#[pyclass(frozen, module = "mercer._native")]
+pub struct Landmarks(pub mercer::Landmarks);
+
+#[pymethods]
+impl Landmarks {
+    #[new]
+    fn new(count: usize, sampling: &str) -> PyResult<Self> {
+        Ok(Self(match sampling {
+            "uniform" => mercer::Landmarks::Uniform(count),
+            "with_replacement" => mercer::Landmarks::WithReplacement(count),
+            "per_class" => mercer::Landmarks::PerClass(count),
+            "pivoted" => mercer::Landmarks::Pivoted(count),
+            other => return Err(PyValueError::new_err(format!("there is no sampling {other:?}"))),
+        }))
+    }
+
+    #[staticmethod]
+    fn rows(rows: Vec<usize>) -> Self {
+        Self(mercer::Landmarks::Rows(rows))
+    }
+
+    #[staticmethod]
+    fn given(rows: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let held = Rows::hold(rows)?;
+        let copy =
+            held.view()?.examples().and_then(|all| all.select(&Vec::from_iter(0..all.len())));
+        let copy = copy.map_err(|error| PyValueError::new_err(format!("landmarks: {error}")))?;
+        Ok(Self(mercer::Landmarks::Given(copy)))
+    }
+}
+
+#[pyclass(frozen, module = "mercer._native")]
+pub struct Features(mercer::Features);
+
+#[pymethods]
+impl Features {
+    #[staticmethod]
+    fn raw(kernel: &Kernel, landmarks: &Landmarks) -> Self {
+        Self(mercer::Features::raw(kernel.0.clone(), landmarks.0.clone()))
+    }
+
+    #[staticmethod]
+    fn span(kernel: &Kernel, landmarks: &Landmarks, symmetric: bool) -> Self {
+        let span =
+            if symmetric { mercer::Features::symmetric_span } else { mercer::Features::span };
+        Self(span(kernel.0.clone(), landmarks.0.clone()))
+    }
+
+    #[staticmethod]
+    fn projected(kernel: &Kernel, landmarks: &Landmarks, dimensions: usize, signs: bool) -> Self {
+        let (kernel, landmarks) = (kernel.0.clone(), landmarks.0.clone());
+        Self(mercer::Features::projected(kernel, landmarks, dimensions).signs(signs))
+    }
+
+    #[staticmethod]
+    fn projection(dimensions: usize, signs: bool) -> Self {
+        Self(mercer::Features::projection(dimensions).signs(signs))
+    }
+
+    #[staticmethod]
+    fn random(kernel: &Kernel, columns: usize, orthogonal: bool) -> Self {
+        let random =
+            if orthogonal { mercer::Features::orthogonal } else { mercer::Features::random };
+        Self(random(kernel.0.clone(), columns))
+    }
+
+    #[staticmethod]
+    fn explicit(kernel: &Kernel, order: u32) -> Self {
+        Self(mercer::Features::explicit(kernel.0.clone(), order))
+    }
+
+    fn fit(
+        &self,
+        rows: &Bound<'_, PyAny>,
+        labels: Option<&Labels>,
+        runtime: &Runtime,
+    ) -> PyResult<FeatureMap> {
+        let map = runtime.run_on(rows, |rows, runtime| match labels {
+            Some(labels) => self.0.fit(&(rows, &labels.0), runtime),
+            None => self.0.fit(rows, runtime),
+        });
+        map.map(FeatureMap)
+    }
+}
+
+#[pyclass(frozen, module = "mercer._native")]
+pub struct FeatureMap(mercer::FeatureMap);
+
+#[pymethods]
+impl FeatureMap {
+    #[new]
+    fn from_bytes(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
+        py.detach(|| mercer::FeatureMap::from_bytes(bytes)).map(Self).map_err(exception)
+    }
+
+    #[staticmethod]
+    fn from_frequencies(
+        kernel: &Kernel,
+        weights: PyReadonlyArray1<'_, f64>,
+        offsets: PyReadonlyArray1<'_, f64>,
+    ) -> PyResult<Self> {
+        let (weights, offsets) = (weights.as_array().to_vec(), offsets.as_array().to_vec());
+        let map = mercer::FeatureMap::from_frequencies(kernel.0.clone(), weights, offsets);
+        map.map(Self).map_err(exception)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Bound<'py, PyBytes>,)) {
+        (py.get_type::<Self>(), (PyBytes::new(py, &py.detach(|| self.0.to_bytes())),))
+    }
+
+    fn save(
+        &self,
+        py: Python<'_>,
+        path: PathBuf,
+        annotations: BTreeMap<String, String>,
+    ) -> PyResult<()> {
+        let mut map = self.0.clone();
+        annotations.into_iter().for_each(|(key, text)| map.annotate(key, text));
+        py.detach(|| map.save(path)).map_err(exception)
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        self.0.annotation(key)
+    }
+
+    /// NumPy allocates `out`, as it asks the system for large pages.
+    fn transform(
+        &self,
+        rows: &Bound<'_, PyAny>,
+        mut out: PyReadwriteArray2<'_, f64>,
+        runtime: &Runtime,
+    ) -> PyResult<()> {
+        let out = out.as_slice_mut()?;
+        runtime.run_on(rows, |rows, runtime| self.0.transform_into(rows, out, runtime))
+    }
+
+    fn kind(&self) -> &str {
+        self.0.kind()
+    }
+
+    fn kernel(&self) -> String {
+        self.0.kernel().to_string()
+    }
+
+    fn width(&self) -> usize {
+        self.0.width()
+    }
+
+    fn degree(&self) -> u32 {
+        self.0.degree()
+    }
+
+    fn columns(&self) -> usize {
+        self.0.columns()
+    }
+
+    fn column_names(&self, features: Option<Vec<String>>) -> Vec<String> {
+        let features = features.unwrap_or_default();
+        self.0.column_names(|at| features.get(at).cloned().unwrap_or_else(|| format!("x{at}")))
+    }
+
+    fn landmarks<'py>(&self, py: Python<'py>) -> Option<Compressed<'py>> {
+        let examples = self.0.landmarks()?;
+        Some(compress(py, (0..examples.len()).filter_map(|row| examples.entries(row))))
+    }
+
+    fn is_sparse(&self) -> bool {
+        let examples = self.0.landmarks();
+        examples.is_some_and(|examples| examples.vectors().is_ok_and(|rows| rows.is_sparse()))
+    }
+
+    fn landmark_rows(&self) -> &[usize] {
+        self.0.landmark_rows()
+    }
+
+    fn weights<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_slice(py, self.0.weights())
+    }
+
+    fn offsets<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        PyArray1::from_slice(py, self.0.offsets())
+    }
+
+    /// Each warning's kind and message.
+    fn warnings(&self) -> Vec<(&str, &str)> {
+        named(self.0.warnings())
+    }
+}

@@ -1,0 +1,65 @@
+//! A feature map as the header and arrays of its file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::map::{Description, FeatureMap, Parts};
+use crate::container::{self, Array, Contents};
+use crate::{Error, Result};
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Header {
+    map: Description,
+    annotations: BTreeMap<String, String>,
+}
+
+impl FeatureMap {
+    /// Writes the map to a file, which is replaced whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        container::save(path.as_ref(), &self.to_bytes())
+    }
+
+    /// Reads a map that this or an earlier release saved.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        container::load(path.as_ref(), Self::from_bytes)
+    }
+
+    /// The bytes of the map's file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let Parts { description, landmarks, landmark_rows, weights, offsets } = &*self.parts;
+        let mut arrays = vec![
+            Array::of_starts("landmark_rows", landmark_rows),
+            Array::named("weights", weights),
+            Array::named("offsets", offsets),
+        ];
+        if let Some(vectors) = landmarks.as_ref().and_then(|examples| examples.vectors().ok()) {
+            arrays.extend(Array::of_vectors("landmarks", vectors));
+        }
+        let header = Header { map: description.clone(), annotations: self.annotations.clone() };
+        container::to_bytes(&header, arrays)
+    }
+
+    /// Reads what [`FeatureMap::to_bytes`] gave.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_contents(&Contents::open(bytes, "feature map")?)
+    }
+
+    pub(crate) fn from_contents(contents: &Contents<'_>) -> Result<Self> {
+        if !contents.is_map()? {
+            let problem = "this is a model, not a feature map: it predicts, and cannot transform";
+            return Err(Error::Model(problem.into()));
+        }
+        let (header, arrays): (Header, _) = (contents.header()?, &contents.arrays);
+        let map = Self::new(Parts {
+            landmarks: arrays.vectors("landmarks", header.map.width)?.map(Into::into),
+            landmark_rows: arrays.starts("landmark_rows")?,
+            weights: arrays.read("weights")?,
+            offsets: arrays.read("offsets")?,
+            description: header.map,
+        })?;
+        Ok(Self { annotations: header.annotations, ..map })
+    }
+}

@@ -1,0 +1,286 @@
+//! Choosing a feature map, and fitting it.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use mercer_kernels::Job;
+use mercer_kernels::expression::Family;
+
+use super::landmarks::check_budget;
+use super::map::{Kind, Parts};
+use super::monomials::{Monomials, WORDS_PER_MONOMIAL};
+use super::random::Draws;
+use super::span::triangular;
+use super::survey::Survey;
+use super::{Chunk, Drawn, FeatureMap, Landmarks, Source, SpanFactor};
+use crate::{Error, Kernel, Result, Runtime, Warning, WarningKind};
+
+/// A kind of feature map, to be fitted to some rows.
+///
+/// ```
+/// use mercer::{Examples, Features, Landmarks, Runtime};
+///
+/// let rows = Examples::dense(vec![0.0, 1.0, 2.0], 1)?;
+/// let runtime = Runtime::default();
+/// let map = Features::span("rbf(gamma=1)".parse()?, Landmarks::Uniform(3)).fit(&rows, &runtime)?;
+///
+/// let features = map.transform(&rows, &runtime)?;
+/// let product: f64 = (0..3).map(|column| features[column] * features[3 + column]).sum();
+/// assert!((product - (-1f64).exp()).abs() < 1e-12);
+/// # Ok::<(), mercer::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Features {
+    kernel: Kernel,
+    plan: Plan,
+    signs: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Plan {
+    Raw(Landmarks),
+    Span(Landmarks, Basis),
+    Projection(usize),
+    Random { columns: usize, orthogonal: bool },
+    Explicit { order: u32 },
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Basis {
+    Triangular,
+    Symmetric,
+    Projected(usize),
+}
+
+impl Features {
+    /// F0: a row's similarity to each landmark.
+    pub fn raw(kernel: Kernel, landmarks: Landmarks) -> Self {
+        Self::new(kernel, Plan::Raw(landmarks))
+    }
+
+    /// F1: the coordinates of a row's projection on the span of the landmarks. There is a column for
+    /// each landmark, and those past the span's dimension are zero.
+    pub fn span(kernel: Kernel, landmarks: Landmarks) -> Self {
+        Self::new(kernel, Plan::Span(landmarks, Basis::Triangular))
+    }
+
+    /// F1 as (M⁺)^½ F0, with M the landmarks' Gram matrix. It is a rotation of [`Features::span`],
+    /// and takes twice the arithmetic.
+    pub fn symmetric_span(kernel: Kernel, landmarks: Landmarks) -> Self {
+        Self::new(kernel, Plan::Span(landmarks, Basis::Symmetric))
+    }
+
+    /// F2: F1 and then a random projection, unless the span has no more than `dimensions` already.
+    /// There are never more columns than landmarks.
+    pub fn projected(kernel: Kernel, landmarks: Landmarks, dimensions: usize) -> Self {
+        Self::new(kernel, Plan::Span(landmarks, Basis::Projected(dimensions)))
+    }
+
+    /// A random projection of the rows themselves.
+    pub fn projection(dimensions: usize) -> Self {
+        Self::new("linear".parse().expect("a kernel's name"), Plan::Projection(dimensions))
+    }
+
+    /// Features whose inner product is the kernel on average: random Fourier features for `rbf` and
+    /// `laplacian` (Rahimi and Recht, 2007), and for a polynomial a sketch that multiplies one ±1
+    /// projection for each degree (Kar and Karnick, 2012).
+    pub fn random(kernel: Kernel, columns: usize) -> Self {
+        Self::new(kernel, Plan::Random { columns, orthogonal: false })
+    }
+
+    /// Random Fourier features for `rbf` whose frequencies are orthogonal, which lowers the variance.
+    pub fn orthogonal(kernel: Kernel, columns: usize) -> Self {
+        Self::new(kernel, Plan::Random { columns, orthogonal: true })
+    }
+
+    /// The exact map of a polynomial kernel, or the series of `rbf` up to the degree `order`.
+    pub fn explicit(kernel: Kernel, order: u32) -> Self {
+        Self::new(kernel, Plan::Explicit { order })
+    }
+
+    /// Whether a random projection has entries ±1, rather than Gaussian ones.
+    pub fn signs(self, signs: bool) -> Self {
+        Self { signs, ..self }
+    }
+
+    fn new(kernel: Kernel, plan: Plan) -> Self {
+        Self { kernel, plan, signs: false }
+    }
+
+    /// Refuses what no rows could put right, as [`Features::fit`] does before it reads any.
+    pub fn check(&self) -> Result<()> {
+        let kernel = &self.kernel;
+        let family = kernel.clone().or_degree(3)?.or_coef0(0.0)?.or_gamma(1.0)?.family();
+        let (map, kernels) = match (&self.plan, family) {
+            (Plan::Span(_, Basis::Projected(0)) | Plan::Projection(0), _)
+            | (Plan::Random { columns: 0, .. }, _) => {
+                return Err(Error::parameter("the number of columns", 0, "at least 1"));
+            }
+            (Plan::Raw(_) | Plan::Span(..) | Plan::Projection(_), _)
+            | (_, Some(Family::Rbf { .. })) => return Ok(()),
+            (Plan::Random { orthogonal: true, .. }, _) => ("orthogonal features", "rbf"),
+            (_, Some(Family::Polynomial { coef0: 0.0.., .. }))
+            | (Plan::Random { .. }, Some(Family::Laplacian { .. })) => return Ok(()),
+            (Plan::Random { .. }, _) => {
+                ("random features", "rbf, laplacian or a polynomial with coef0 of 0 or more")
+            }
+            _ => ("explicit features", "rbf or a polynomial with coef0 of 0 or more"),
+        };
+        Err(Error::Data(format!(
+            "there are no {map} for the kernel {kernel}: a map that needs no data must know the \
+             kernel's form, which must be {kernels}; landmarks work with any similarity"
+        )))
+    }
+
+    /// Draws the map, in one pass. An omitted `gamma` comes from the rows; a map without landmarks
+    /// takes only that and their width from them.
+    pub fn fit(&self, source: &impl Source, runtime: &Runtime) -> Result<FeatureMap> {
+        self.check()?;
+        let work = match &self.plan {
+            Plan::Span(landmarks, _) => 20.0 * (landmarks.count() as f64).powi(2),
+            _ => 0.0,
+        };
+        let parts = Job::run(runtime, work, |job| match self.plan {
+            Plan::Raw(ref landmarks) => {
+                Ok(landmark_parts(Kind::Raw, self.draw(landmarks, source, job)?))
+            }
+            Plan::Span(ref landmarks, basis) => self.fit_span(landmarks, basis, source, job),
+            _ => self.fit_oblivious(source, job),
+        });
+        FeatureMap::new(parts?)
+    }
+
+    fn draw(&self, landmarks: &Landmarks, source: &dyn Source, job: &Job<'_>) -> Result<Drawn> {
+        // Only the rows can tell whether there will be as many landmarks as were asked for.
+        let check = |chunk: &Chunk<'_>| {
+            let count = match landmarks {
+                Landmarks::Uniform(count)
+                | Landmarks::PerClass(count)
+                | Landmarks::Pivoted(count) => (*count).min(chunk.first_row + chunk.examples.len()),
+                _ => landmarks.count(),
+            };
+            if let Plan::Span(..) = self.plan {
+                SpanFactor::check_budget(count, job)?;
+            }
+            let words = match chunk.examples.vectors() {
+                Ok(vectors) if !self.kernel.is_precomputed() => 3.0 * vectors.values_per_row(),
+                _ => 0.0,
+            };
+            check_budget(count, words as usize + 8, &format!("{count} landmarks"), job)
+        };
+        landmarks.draw(&self.kernel, &Checked { source, check }, job)
+    }
+
+    fn fit_span(
+        &self,
+        landmarks: &Landmarks,
+        basis: Basis,
+        source: &dyn Source,
+        job: &Job<'_>,
+    ) -> Result<Parts> {
+        let mut drawn = self.draw(landmarks, source, job)?;
+        let len = drawn.len();
+        let span = SpanFactor::new(drawn.gram(source, job)?, len, job)?;
+        if span.is_indefinite() {
+            let message = "the landmarks' matrix has negative eigenvalues, so the similarity is \
+                           not a kernel; the map uses their sizes";
+            drawn.warnings.push(Warning { kind: WarningKind::Indefinite, message: message.into() });
+        }
+        let (kind, columns) = match basis {
+            Basis::Projected(dimensions) => (Kind::Projected, dimensions.min(len)),
+            _ => (Kind::Span, len),
+        };
+        let rank = span.rank();
+        let factor = MatRef::from_row_major_slice(&span.matrix, rank, len);
+        let mut weights = vec![0.0; len * columns];
+        let out = MatMut::from_row_major_slice_mut(&mut weights, len, columns);
+        match basis {
+            _ if rank == 0 => {}
+            Basis::Symmetric => {
+                let root = |row: usize| span.eigenvalues[row].abs().sqrt();
+                let vectors = Mat::from_fn(rank, len, |i, j| root(i) * factor[(i, j)]);
+                matmul(out, Accum::Replace, factor.transpose(), vectors, 1.0, Par::Seq);
+            }
+            _ if columns < rank => {
+                let projection = Draws::new(job.seed()).projection(rank, columns, self.signs);
+                let projection = MatRef::from_row_major_slice(&projection, rank, columns);
+                matmul(out, Accum::Replace, factor.transpose(), projection, 1.0, Par::Seq);
+            }
+            _ => out.subcols_mut(0, rank).copy_from(triangular(factor.to_owned()).transpose()),
+        }
+        let mut parts = Parts { weights, ..landmark_parts(kind, drawn) };
+        parts.description.columns = columns;
+        Ok(parts)
+    }
+
+    fn fit_oblivious(&self, source: &dyn Source, job: &Job<'_>) -> Result<Parts> {
+        let Survey { kernel, width, .. } = Survey::take(&self.kernel, source, job, |_| Ok(()))?;
+        if width == 0 {
+            return Err(Error::Data("the rows have no features".into()));
+        }
+        let family = kernel.family().expect("the kernel was checked");
+        let (kind, columns, degree) = match (&self.plan, family) {
+            (&Plan::Projection(columns), _) => (Kind::Projection, columns, 1),
+            (&Plan::Random { columns, .. }, Family::Polynomial { degree, .. }) => {
+                (Kind::Sketch, columns, degree)
+            }
+            (&Plan::Random { columns, .. }, _) => (Kind::Fourier, columns, 1),
+            (_, Family::Polynomial { degree, .. }) => {
+                (Kind::Polynomial, Monomials::columns(family, width, degree)?, degree)
+            }
+            (&Plan::Explicit { order }, _) => {
+                (Kind::Series, Monomials::columns(family, width, order)?, order)
+            }
+            _ => unreachable!("the other plans have landmarks"),
+        };
+        let mut parts = Parts::new(kind, kernel, width, columns);
+        parts.description.degree = degree;
+        let what = format!("a map from {width} features to {columns}");
+        if matches!(kind, Kind::Polynomial | Kind::Series) {
+            check_budget(Monomials::count(width, degree)?, WORDS_PER_MONOMIAL, &what, job)?;
+            return Ok(parts);
+        }
+        // The weights are held as they are drawn, and again packed.
+        let products = parts.products();
+        check_budget(2 * (width + 1), products, &what, job)?;
+
+        let (mut draws, pairs) = (Draws::new(job.seed()), columns.div_ceil(2));
+        let orthogonal = matches!(self.plan, Plan::Random { orthogonal: true, .. });
+        (parts.weights, parts.offsets) = match family {
+            _ if kind == Kind::Projection => (draws.projection(width, columns, self.signs), vec![]),
+            Family::Polynomial { gamma, coef0, .. } => {
+                (draws.signs(width * products, gamma.sqrt()), draws.signs(products, coef0.sqrt()))
+            }
+            Family::Laplacian { gamma } => {
+                let frequencies = draws.cauchy(width * pairs, gamma);
+                draws.paired(&frequencies, columns)
+            }
+            Family::Rbf { gamma } => {
+                let frequencies = match orthogonal {
+                    true => draws.orthogonal((width, pairs), (2.0 * gamma).sqrt(), job)?,
+                    false => draws.normals(width * pairs, (2.0 * gamma).sqrt()),
+                };
+                draws.paired(&frequencies, columns)
+            }
+        };
+        Ok(parts)
+    }
+}
+
+fn landmark_parts(kind: Kind, drawn: Drawn) -> Parts {
+    let columns = drawn.len();
+    let mut parts = Parts::new(kind, drawn.kernel, drawn.width, columns);
+    parts.description.warnings = drawn.warnings;
+    Parts { landmarks: drawn.examples, landmark_rows: drawn.rows, ..parts }
+}
+
+/// A source whose chunks must each pass a check.
+struct Checked<'s, Check> {
+    source: &'s dyn Source,
+    check: Check,
+}
+
+impl<Check: Fn(&Chunk<'_>) -> Result<()> + Sync> Source for Checked<'_, Check> {
+    fn read(&self, visit: &mut dyn FnMut(&Chunk<'_>) -> Result<()>) -> Result<()> {
+        self.source.read(&mut |chunk| (self.check)(chunk).and_then(|()| visit(chunk)))
+    }
+}

@@ -1,0 +1,205 @@
+//! A fitted feature map, and what it holds.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use mercer_kernels::expression::Family;
+use serde::{Deserialize, Serialize};
+
+use super::monomials::Monomials;
+use super::transform::Prepared;
+use crate::{Error, Examples, Kernel, Result, Warning};
+
+/// A fitted map from rows to features, made by [`Features`](crate::Features). Cloning is cheap.
+#[derive(Clone)]
+pub struct FeatureMap {
+    pub(super) parts: Arc<Parts>,
+    pub(super) prepared: Arc<OnceLock<Prepared>>,
+    pub(super) annotations: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Raw,
+    Span,
+    Projected,
+    Projection,
+    Fourier,
+    Sketch,
+    Polynomial,
+    Series,
+}
+
+/// Everything about a map but its arrays. This is the JSON entry of its file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Description {
+    pub kind: Kind,
+    pub kernel: Kernel,
+    pub width: usize,
+    pub columns: usize,
+    /// The factors of a sketch's column, or the highest degree of an explicit map; otherwise 1.
+    pub degree: u32,
+    pub warnings: Vec<Warning>,
+}
+
+pub struct Parts {
+    pub description: Description,
+    pub landmarks: Option<Examples<'static>>,
+    pub landmark_rows: Vec<usize>,
+    /// A row for each landmark or feature, which multiplies it.
+    pub weights: Vec<f64>,
+    /// Added to the products with `weights`.
+    pub offsets: Vec<f64>,
+}
+
+impl Parts {
+    /// With no arrays yet.
+    pub fn new(kind: Kind, kernel: Kernel, width: usize, columns: usize) -> Self {
+        let (landmark_rows, weights, offsets, warnings) = Default::default();
+        let description = Description { kind, kernel, width, columns, degree: 1, warnings };
+        Self { description, landmarks: None, landmark_rows, weights, offsets }
+    }
+
+    pub fn landmark_count(&self) -> usize {
+        self.landmarks.as_ref().map_or(self.landmark_rows.len(), Examples::len)
+    }
+
+    /// The columns of `weights`.
+    pub fn products(&self) -> usize {
+        self.description.columns.saturating_mul(self.description.degree as usize)
+    }
+
+    fn is_consistent(&self) -> bool {
+        let Description { kind, ref kernel, width, columns, degree, .. } = self.description;
+        let (landmarks, products) = (self.landmark_count(), self.products());
+        let has_landmarks = landmarks > 0
+            && kernel.is_precomputed() == self.landmarks.is_none()
+            && [0, landmarks].contains(&self.landmark_rows.len())
+            && (self.landmarks.is_some() || self.landmark_rows.iter().all(|&row| row < width));
+        let (fits, depth, offsets) = match (kind, kernel.family()) {
+            (Kind::Raw, _) => (has_landmarks && columns == landmarks && degree == 1, 0, 0),
+            (Kind::Span | Kind::Projected, _) => (has_landmarks && degree == 1, landmarks, 0),
+            (Kind::Projection, _) => (degree == 1, width, 0),
+            (Kind::Fourier, _) => (degree == 1, width, products),
+            (Kind::Sketch, _) => (degree > 0, width, products),
+            (Kind::Polynomial, Some(family @ Family::Polynomial { .. }))
+            | (Kind::Series, Some(family @ Family::Rbf { .. })) => {
+                (Monomials::columns(family, width, degree).is_ok_and(|all| all == columns), 0, 0)
+            }
+            _ => return false,
+        };
+        fits && columns > 0
+            && (landmarks > 0 || width > 0)
+            && (landmarks > 0) == matches!(kind, Kind::Raw | Kind::Span | Kind::Projected)
+            && !kernel.omits_gamma()
+            && self.weights.len() == depth.saturating_mul(products)
+            && self.offsets.len() == offsets
+    }
+}
+
+impl FeatureMap {
+    pub(super) fn new(parts: Parts) -> Result<Self> {
+        if !parts.is_consistent() {
+            return Err(Error::Model("the feature map's parts do not fit together".into()));
+        } else if !parts.weights.iter().chain(&parts.offsets).all(|value| value.is_finite()) {
+            return Err(Error::Overflow);
+        }
+        Ok(Self { parts: Arc::new(parts), prepared: Arc::default(), annotations: BTreeMap::new() })
+    }
+
+    /// Fourier features of the caller's own drawing: `weights` has a row for each feature.
+    #[doc(hidden)]
+    pub fn from_frequencies(kernel: Kernel, weights: Vec<f64>, offsets: Vec<f64>) -> Result<Self> {
+        let (width, columns) = (weights.len() / offsets.len().max(1), offsets.len());
+        Self::new(Parts { weights, offsets, ..Parts::new(Kind::Fourier, kernel, width, columns) })
+    }
+
+    /// One of `raw`, `span`, `projected`, `projection`, `fourier`, `sketch`, `polynomial` and
+    /// `series`.
+    pub fn kind(&self) -> &'static str {
+        match self.parts.description.kind {
+            Kind::Raw => "raw",
+            Kind::Span => "span",
+            Kind::Projected => "projected",
+            Kind::Projection => "projection",
+            Kind::Fourier => "fourier",
+            Kind::Sketch => "sketch",
+            Kind::Polynomial => "polynomial",
+            Kind::Series => "series",
+        }
+    }
+
+    /// The kernel, with every parameter filled in; `linear` for a projection.
+    pub fn kernel(&self) -> &Kernel {
+        &self.parts.description.kernel
+    }
+
+    /// The number of features that go in; for `precomputed`, the number of training rows.
+    pub fn width(&self) -> usize {
+        self.parts.description.width
+    }
+
+    /// The number of features that come out.
+    pub fn columns(&self) -> usize {
+        self.parts.description.columns
+    }
+
+    /// The highest degree of an explicit map, or the factors of a sketch's column; otherwise 1.
+    pub fn degree(&self) -> u32 {
+        self.parts.description.degree
+    }
+
+    /// A name for each column: an explicit map's monomials in the names that `feature` gives, such
+    /// as `x0^2 x1`, and otherwise the kind and a number, such as `span0`.
+    pub fn column_names(&self, feature: impl Fn(usize) -> String) -> Vec<String> {
+        match Monomials::of(&self.parts.description) {
+            Some(monomials) => monomials.names(feature),
+            None => (0..self.columns()).map(|column| format!("{}{column}", self.kind())).collect(),
+        }
+    }
+
+    /// The landmarks, if the map has any and its kernel is not `precomputed`.
+    pub fn landmarks(&self) -> Option<&Examples<'static>> {
+        self.parts.landmarks.as_ref()
+    }
+
+    /// The row that each landmark was drawn from; none if they were given as examples.
+    pub fn landmark_rows(&self) -> &[usize] {
+        &self.parts.landmark_rows
+    }
+
+    /// The matrix that the map multiplies by, if any: a row for each landmark, or else for each
+    /// feature. A sketch has a block of columns for each of its factors.
+    pub fn weights(&self) -> &[f64] {
+        &self.parts.weights
+    }
+
+    /// What a Fourier map or a sketch adds to each product with [`FeatureMap::weights`].
+    pub fn offsets(&self) -> &[f64] {
+        &self.parts.offsets
+    }
+
+    /// What the user should know about the fit.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.parts.description.warnings
+    }
+
+    /// Text that was attached under `key`.
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations.get(key).map(String::as_str)
+    }
+
+    /// Attaches text that is saved with the map, and has no effect on it.
+    pub fn annotate(&mut self, key: impl Into<String>, text: impl Into<String>) {
+        self.annotations.insert(key.into(), text.into());
+    }
+}
+
+impl std::fmt::Debug for FeatureMap {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (kind, kernel, columns) = (self.kind(), self.kernel(), self.columns());
+        write!(formatter, "FeatureMap({kind}, {kernel}, {columns} columns)")
+    }
+}

@@ -1,0 +1,261 @@
+//! Applying a feature map, a block of rows at a time, so that similarities never leave the cache.
+
+use std::ops::Range;
+
+use mercer_kernels::evaluate::{Evaluator, Lookup, Scratch, bind, check_examples};
+use mercer_kernels::vectors::{Row, Vectors};
+use mercer_kernels::{Job, check_width};
+use mercer_simd::{Float, LeftFactor, Level, RightFactor};
+
+use super::FeatureMap;
+use super::map::{Description, Kind, Parts};
+use super::monomials::Monomials;
+use crate::{Error, Examples, Result, Runtime};
+
+/// Enough rows to repay reading the weights, and few enough for the second-level cache.
+const BLOCK_ROWS: usize = 120;
+/// Blocks are smaller if their rows are so long that they would hold more values than this.
+const BLOCK_VALUES: usize = 1 << 20;
+
+/// What transforming keeps from call to call.
+pub struct Prepared {
+    evaluator: Option<Box<dyn Evaluator>>,
+    weights: Option<RightFactor>,
+    monomials: Option<Monomials>,
+}
+
+impl FeatureMap {
+    /// Each row's [`FeatureMap::columns`] features, row by row. They depend on no other row.
+    pub fn transform(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
+        let (rows, columns) = (examples.len(), self.columns());
+        if Vec::<f64>::new().try_reserve_exact(rows.saturating_mul(columns)).is_err() {
+            return Err(Error::Resources(format!(
+                "a matrix of {rows} × {columns} features does not fit in memory"
+            )));
+        }
+        let mut features = vec![0.0; rows * columns];
+        self.transform_into(examples, &mut features, runtime).map(|()| features)
+    }
+
+    /// As [`FeatureMap::transform`], into a buffer of exactly that length.
+    pub fn transform_into(
+        &self,
+        examples: &Examples<'_>,
+        out: &mut [f64],
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let (parts, rows, columns) = (&*self.parts, examples.len(), self.columns());
+        if out.len() != rows.saturating_mul(columns) {
+            let expected = format!("{rows} × {columns}");
+            return Err(Error::parameter("the buffer's length", out.len(), expected));
+        }
+        self.check_rows(examples)?;
+        let values = examples.vectors().map_or(0.0, Vectors::values_per_row);
+        let (landmarks, depth) = match parts.landmark_count() {
+            0 => (0.0, values),
+            count => (count as f64, count as f64),
+        };
+        let products = if parts.weights.is_empty() { columns } else { parts.products() };
+        let work = (landmarks * (values + 20.0) + products as f64 * (depth + 20.0)) / 8.0;
+        Job::run(runtime, rows as f64 * work, |job| {
+            let prepared = self.prepared(job)?;
+            let lookup = self.kernel().is_precomputed().then(|| {
+                Lookup::new(parts.landmark_rows.iter().map(|&row| row as u32).collect(), examples)
+            });
+            let evaluator =
+                lookup.as_ref().map(|lookup| lookup as _).or(prepared.evaluator.as_deref());
+            let longest = products.max(depth as usize);
+            let block = match &lookup {
+                Some(lookup) => lookup.profile().strip_len,
+                None => BLOCK_ROWS,
+            };
+            let block = block.min(BLOCK_VALUES / longest).clamp(1, rows.max(1));
+            let batch = block * job.batch(rows.div_ceil(block), block as f64 * work / 8.0);
+            job.map(out.chunks_mut(batch * columns).enumerate(), |(number, out)| {
+                let mut worker = Worker::new(parts, prepared, examples, block, job.level);
+                let starts = (number * batch..).step_by(block);
+                for (start, out) in starts.zip(out.chunks_mut(block * columns)) {
+                    job.check()?;
+                    worker.transform(evaluator, start..start + out.len() / columns, out)?;
+                }
+                Ok(())
+            })
+            .map(drop)
+        })
+    }
+
+    fn check_rows(&self, examples: &Examples<'_>) -> Result<()> {
+        let width = self.width();
+        check_width(examples, width)?;
+        check_examples(self.kernel(), examples)?;
+        if examples.width() <= width || self.landmarks().is_some() {
+            return Ok(());
+        }
+        let vectors = examples.vectors()?;
+        for row in 0..vectors.len() {
+            let mut last = 0;
+            vectors.row(row).for_each_nonzero(|column, _| last = column as usize);
+            if last >= width {
+                let problem =
+                    format!("it has a value past the {width} features that the map takes");
+                return Err(Error::Row { row, problem });
+            }
+        }
+        Ok(())
+    }
+
+    fn prepared(&self, job: &Job<'_>) -> Result<&Prepared> {
+        if let Some(prepared) = self.prepared.get() {
+            return Ok(prepared);
+        }
+        let Parts { description, landmarks, weights, .. } = &*self.parts;
+        let evaluator = landmarks.as_ref().map(|rows| bind(&description.kernel, rows, false, job));
+        let prepared = Prepared {
+            evaluator: evaluator.transpose()?,
+            weights: (!weights.is_empty())
+                .then(|| RightFactor::new(weights, self.parts.products())),
+            monomials: Monomials::of(description),
+        };
+        Ok(self.prepared.get_or_init(|| prepared))
+    }
+}
+
+/// One task's buffers.
+struct Worker<'a> {
+    parts: &'a Parts,
+    prepared: &'a Prepared,
+    examples: &'a Examples<'a>,
+    level: Level,
+    left: LeftFactor,
+    values: Vec<f64>,
+    scratch: Scratch<f64>,
+}
+
+impl<'a> Worker<'a> {
+    fn new(
+        parts: &'a Parts,
+        prepared: &'a Prepared,
+        examples: &'a Examples<'a>,
+        block: usize,
+        level: Level,
+    ) -> Self {
+        let depth = match parts.landmark_count() {
+            _ if prepared.weights.is_none() => 0,
+            0 if examples.vectors().is_ok_and(Vectors::is_sparse) => 0,
+            0 => parts.description.width,
+            count => count,
+        };
+        let (left, values, scratch) = (LeftFactor::zeros(block, depth), vec![], Scratch::default());
+        Self { parts, prepared, examples, level, left, values, scratch }
+    }
+
+    fn transform(
+        &mut self,
+        evaluator: Option<&dyn Evaluator>,
+        rows: Range<usize>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let Description { width, columns, .. } = self.parts.description;
+        if let Some(evaluator) = evaluator {
+            self.compare(evaluator, rows, out)?;
+        } else if let Some(monomials) = &self.prepared.monomials {
+            let (vectors, mut features) = (self.examples.vectors()?, vec![0.0; width]);
+            for (row, out) in rows.zip(out.chunks_mut(columns)) {
+                monomials.apply(vectors.row(row), &mut features, &mut self.values, out);
+            }
+        } else {
+            self.project(rows)?;
+            self.finish(out);
+        }
+        let finite = self.level.vectorize(
+            #[inline(always)]
+            || out.iter().fold(true, |all, value| all & value.is_finite()),
+        );
+        finite.then_some(()).ok_or(Error::Overflow)
+    }
+
+    /// The rows' similarities to the landmarks, times the weights if there are any.
+    fn compare(
+        &mut self,
+        evaluator: &dyn Evaluator,
+        rows: Range<usize>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let (profile, count) = (evaluator.profile(), self.parts.landmark_count());
+        let (left, weights) = (&mut self.left, &self.prepared.weights);
+        let rows: Vec<u32> = rows.map(|row| row as u32).collect();
+        let landmarks: Vec<u32> = (0..count as u32).collect();
+        for (first, rows) in (0..).step_by(profile.strip_len).zip(rows.chunks(profile.strip_len)) {
+            let (strip, lanes) =
+                (evaluator.pack_double(self.examples, rows)?, f64::padded(rows.len()));
+            for run in landmarks.chunks(profile.run_len) {
+                self.scratch.with(run.len() * lanes, |block, scratch| {
+                    strip.fill(run, block, scratch)?;
+                    for lane in 0..rows.len() {
+                        let (row, start) = (first + lane, run[0] as usize);
+                        let values = block.chunks_exact(lanes).map(|line| line[lane]);
+                        if weights.is_some() {
+                            left.set(row, start, values);
+                        } else {
+                            let out = &mut out[row * count + start..];
+                            out.iter_mut().zip(values).for_each(|(out, value)| *out = value);
+                        }
+                    }
+                    Ok::<_, Error>(())
+                })?;
+            }
+        }
+        weights.iter().for_each(|weights| self.level.product(left, weights, out));
+        Ok(())
+    }
+
+    /// Leaves the rows times the weights, plus the offsets, in `values`.
+    fn project(&mut self, rows: Range<usize>) -> Result<()> {
+        let (vectors, products) = (self.examples.vectors()?, self.parts.products());
+        self.values.clear();
+        self.values.resize(f64::padded(rows.len() * products), 0.0);
+        let values = &mut self.values[..rows.len() * products];
+        for ((at, row), sums) in rows.enumerate().zip(values.chunks_mut(products)) {
+            match vectors.row(row) {
+                Row::Dense(row) => self.left.set(at, 0, row.iter().copied()),
+                Row::DenseSingle(row) => self.left.set(at, 0, row.iter().map(|&x| x.into())),
+                Row::Sparse(columns, entries) => self.level.vectorize(
+                    #[inline(always)]
+                    || {
+                        for (&column, &x) in columns.iter().zip(entries).filter(|(_, x)| **x != 0.0)
+                        {
+                            let weights = &self.parts.weights[column as usize * products..];
+                            sums.iter_mut().zip(weights).for_each(|(sum, w)| *sum += x * w);
+                        }
+                    },
+                ),
+            }
+        }
+        if let Some(weights) = self.prepared.weights.as_ref().filter(|_| !vectors.is_sparse()) {
+            self.level.product(&self.left, weights, values);
+        }
+        for sums in values.chunks_mut(products) {
+            sums.iter_mut().zip(&self.parts.offsets).for_each(|(sum, offset)| *sum += offset);
+        }
+        Ok(())
+    }
+
+    /// Turns what `project` left into features.
+    fn finish(&mut self, out: &mut [f64]) {
+        let Description { kind, columns, .. } = self.parts.description;
+        let scale = match kind {
+            Kind::Fourier => {
+                self.level.cos(&mut self.values);
+                (2.0 / columns as f64).sqrt()
+            }
+            Kind::Sketch => (columns as f64).sqrt().recip(),
+            _ => 1.0,
+        };
+        for (out, sums) in out.chunks_mut(columns).zip(self.values.chunks(self.parts.products())) {
+            out.fill(scale);
+            for factor in sums.chunks(columns) {
+                out.iter_mut().zip(factor).for_each(|(out, value)| *out *= value);
+            }
+        }
+    }
+}

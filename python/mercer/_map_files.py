@@ -1,0 +1,37 @@
+"""A saved feature map as a transformer."""
+
+from os import PathLike
+from typing import Any
+
+from . import _annotation
+from ._native import FeatureMap
+from ._transformer import CLASS_KEY, Transformer
+from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
+from .kernel_approximation import Nystroem, RBFSampler
+
+_BY_KIND: dict[str, type[Transformer]] = {
+    **dict.fromkeys(("raw", "span", "projected"), LandmarkFeatures),
+    **dict.fromkeys(("fourier", "sketch"), RandomFeatures),
+    **dict.fromkeys(("polynomial", "series"), ExplicitFeatures),
+    "projection": RandomProjection,
+}
+_BY_NAME: dict[str | None, type[Transformer]] = {"Nystroem": Nystroem, "RBFSampler": RBFSampler}
+
+
+def transformer(fitted: FeatureMap, path: str | PathLike[str]) -> Transformer:
+    result = _BY_NAME.get(fitted.annotation(CLASS_KEY), _BY_KIND[fitted.kind()])()
+    implied: dict[str, Any] = {"kernel": fitted.kernel(), "n_components": fitted.columns()}
+    implied.update(mapping=fitted.kind(), order=fitted.degree())
+    if rows := fitted.landmark_rows():
+        implied["n_landmarks"] = len(rows)
+    known = result.get_params()
+    result.set_params(**{name: value for name, value in implied.items() if name in known})
+    result.n_features_in_, result._fit = fitted.width(), fitted
+    if (annotation := fitted.annotation(_annotation.KEY)) is not None:
+        try:
+            _annotation.restore(result, annotation)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise ValueError(f"{path}: its Python annotation is malformed: {error}") from error
+    if isinstance(result, LandmarkFeatures) and not rows:
+        result.landmarks = result.landmarks_
+    return result

@@ -1,0 +1,167 @@
+"""`Nystroem` and `RBFSampler`, which draw what scikit-learn's do from the same `random_state`."""
+
+import warnings
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import pairwise_kernels
+from sklearn.utils import assert_all_finite, check_random_state
+
+from . import _rows
+from ._native import FeatureMap, Features, Kernel, Landmarks, Runtime, default_gamma
+from ._parameters import expression, integer, invalid, number
+from ._transformer import LandmarkTransformer, Transformer
+
+__all__ = ["Nystroem", "RBFSampler"]
+
+
+def _random(random_state: Any) -> Any:
+    if isinstance(random_state, np.random.Generator):
+        return random_state
+    return check_random_state(0 if random_state is None else random_state)
+
+
+class Nystroem(LandmarkTransformer):
+    """The projection on the span of uniformly drawn rows, with scikit-learn's parameters.
+
+    `kernel` may also be an expression. As in scikit-learn, a callable compares two single rows.
+    `cache_size` is the memory budget of the fit in MiB, and `n_jobs` defaults to every core.
+    `LandmarkFeatures` gives the same inner products with half the arithmetic.
+    """
+
+    def __init__(
+        self,
+        kernel: Any = "rbf",
+        *,
+        gamma: float | None = None,
+        coef0: float | None = None,
+        degree: int | None = None,
+        kernel_params: dict[str, Any] | None = None,
+        n_components: int = 100,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        cache_size: float = 4096,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.degree = degree
+        self.kernel_params = kernel_params
+        self.n_components = n_components
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.cache_size = cache_size
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @property
+    def components_(self) -> Any:
+        """The landmarks; empty for a precomputed kernel."""
+        return self._landmark_examples()
+
+    @property
+    def component_indices_(self) -> NDArray[np.intp]:
+        """The training row of each landmark."""
+        return np.array(self._map.landmark_rows(), np.intp)
+
+    @property
+    def normalization_(self) -> NDArray[np.float64]:
+        """The root of the pseudo-inverse of the landmarks' Gram matrix."""
+        return self._map.weights().reshape(-1, self._map.columns()).T
+
+    def _fit_map(self, X: Any, y: Any) -> FeatureMap:
+        self._compared = None
+        count = integer("n_components", self.n_components, 1)
+        matrix = self._training_matrix(X)
+        if count > matrix.shape[0]:
+            message = f"n_components is {count}, but there are only {matrix.shape[0]} rows"
+            warnings.warn(f"{message}, so every row is a landmark", stacklevel=3)
+        rows = _random(self.random_state).permutation(matrix.shape[0])[:count]
+        landmarks = Landmarks.rows(rows.tolist())
+
+        named = {name: getattr(self, name) for name in ("gamma", "coef0", "degree")}
+        named = {name: value for name, value in named.items() if value is not None}
+        if named and (callable(self.kernel) or self.kernel == "precomputed"):
+            raise ValueError("gamma, coef0 and degree are not for a callable or precomputed kernel")
+        given = dict(self.kernel_params or {})
+        if callable(self.kernel) or self.kernel == "additive_chi2":
+            assert_all_finite(matrix, input_name="X")
+            features = Features.span(Kernel("precomputed"), landmarks, True)
+            similarity = partial(pairwise_kernels, metric=self.kernel, **given)
+            return self._run_compared(features, similarity, _rows.Objects(matrix))
+        features = Features.span(self._kernel({**given, **named}), landmarks, True)
+        return self._run(features, _rows.borrow(matrix))
+
+    def _kernel(self, parameters: dict[str, Any]) -> Kernel:
+        gamma, degree = parameters.get("gamma"), number("degree", parameters.get("degree", 3))
+        if gamma is None:
+            gamma = 1 if self.kernel == "chi2" else 1 / self.n_features_in_
+        return Kernel(
+            expression(self.kernel),
+            number("gamma", gamma),
+            integer("degree", int(degree) if degree.is_integer() else degree, 0, 2**32 - 1),
+            number("coef0", parameters.get("coef0", 1)),
+        )
+
+
+class RBFSampler(Transformer):
+    """Random Fourier features for the RBF kernel, with scikit-learn's parameters.
+
+    `cache_size` is the memory budget of the fit in MiB, and `n_jobs` defaults to every core.
+    `RandomFeatures` has a lower variance for as many columns.
+    """
+
+    def __init__(
+        self,
+        *,
+        gamma: float | str = 1.0,
+        n_components: int = 100,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        cache_size: float = 4096,
+    ) -> None:
+        self.gamma = gamma
+        self.n_components = n_components
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.cache_size = cache_size
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @property
+    def random_weights_(self) -> NDArray[np.float64]:
+        """The frequencies, with a row for each feature."""
+        return self._map.weights().reshape(-1, self._map.columns())
+
+    @property
+    def random_offset_(self) -> NDArray[np.float64]:
+        """The phase of each column."""
+        return self._map.offsets()
+
+    def _fit_map(self, X: Any, y: Any) -> FeatureMap:
+        columns, matrix = integer("n_components", self.n_components, 1), self._training_matrix(X)
+        if not isinstance(self.gamma, str):
+            assert_all_finite(matrix, input_name="X")
+            gamma = number("gamma", self.gamma)
+        elif self.gamma == "scale":
+            gamma = default_gamma(_rows.borrow(matrix), Runtime(1))
+        else:
+            raise invalid("gamma", self.gamma, "a number or 'scale'")
+        kernel, width = Kernel("rbf", gamma), matrix.shape[1]
+        # The weights are held as they are drawn, and again packed.
+        if 16 * (width + 1) * columns > self._budget():
+            raise MemoryError(
+                f"a map from {width} features to {columns} does not fit the memory budget; "
+                "lower n_components, or raise cache_size"
+            )
+        random = _random(self.random_state)
+        weights = random.normal(0, np.sqrt(2 * gamma), width * columns)
+        return FeatureMap.from_frequencies(kernel, weights, random.uniform(0, 2 * np.pi, columns))
