@@ -49,8 +49,6 @@ pub(crate) struct Drawn {
     pub examples: Option<Examples<'static>>,
     /// The number of features.
     pub width: usize,
-    /// The number of rows in the source.
-    pub source_rows: usize,
     pub warnings: Vec<Warning>,
 }
 
@@ -177,7 +175,7 @@ impl Drawn {
             Some(Examples::dense(values, width)?)
         };
         let (kernel, rows) = (kernel.clone(), entries.iter().map(|entry| entry.row).collect());
-        Ok(Self { kernel, rows, examples, width, source_rows, warnings: Vec::new() })
+        Ok(Self { kernel, rows, examples, width, warnings: Vec::new() })
     }
 
     fn given(
