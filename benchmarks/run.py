@@ -5,6 +5,7 @@ import sys
 
 import cases
 import family
+import landmark_learners
 import linear
 import maps
 import memory
@@ -20,6 +21,9 @@ SUITES = {
     "probabilities": (family.PROBABILITIES, family.measure_probabilities),
     "small": (family.SMALL, family.measure_small),
     "linear": (linear.LINEAR, linear.measure),
+    "landmarks": (landmark_learners.PEER, landmark_learners.measure_peer),
+    "landmarks-growth": (landmark_learners.GROWTH, landmark_learners.measure_growth),
+    "landmarks-file": (landmark_learners.FILE, landmark_learners.measure_file),
 }
 
 

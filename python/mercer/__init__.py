@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .exceptions import IndefiniteKernelWarning
     from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
     from .kernel_approximation import Nystroem, RBFSampler
+    from .landmark import LandmarkClassifier, LandmarkRegressor
     from .linear import LinearSVC, LinearSVR
     from .svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
@@ -22,7 +23,9 @@ __all__ = [
     "SVR",
     "ExplicitFeatures",
     "IndefiniteKernelWarning",
+    "LandmarkClassifier",
     "LandmarkFeatures",
+    "LandmarkRegressor",
     "LinearSVC",
     "LinearSVR",
     "NuSVC",
@@ -40,7 +43,9 @@ __all__ = [
 _MODULES = {
     "ExplicitFeatures": "features",
     "IndefiniteKernelWarning": "exceptions",
+    "LandmarkClassifier": "landmark",
     "LandmarkFeatures": "features",
+    "LandmarkRegressor": "landmark",
     "LinearSVC": "linear",
     "LinearSVR": "linear",
     "NuSVC": "svm",

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _annotation, linear, svm
+from . import _annotation, landmark, linear, svm
 from ._fitted import Fitted
 from ._map_files import transformer
 from ._native import FeatureMap
@@ -18,6 +18,8 @@ _ESTIMATORS = {
     ("svr", False): svm.SVR,
     ("nu-svr", False): svm.NuSVR,
     ("one-class", False): svm.OneClassSVM,
+    ("landmark", True): landmark.LandmarkClassifier,
+    ("landmark", False): landmark.LandmarkRegressor,
     ("linear", True): linear.LinearSVC,
     ("linear", False): linear.LinearSVR,
 }
@@ -41,6 +43,8 @@ def load(path: str | PathLike[str]) -> Any:
         implied["multi_class"] = "ovr"
     if implied.get("intercept_scaling") == 0:
         implied.update(fit_intercept=False, intercept_scaling=1.0)
+    if landmarks := model.parameters().get("landmarks"):
+        implied["n_landmarks"] = int(landmarks)
     known = estimator.get_params()
     estimator.set_params(**{name: value for name, value in implied.items() if name in known})
     estimator.n_features_in_ = model.width()

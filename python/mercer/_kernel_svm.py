@@ -12,8 +12,8 @@ from sklearn.utils.validation import validate_data
 from . import _parameters, _rows
 from ._estimator import Classifier, Estimator
 from ._fitted import Fitted
-from ._native import Kernel, Runtime, Svm
-from ._parameters import choice, flag, integer, number, positive
+from ._native import Runtime, Svm
+from ._parameters import choice, flag, integer, positive
 
 Self = TypeVar("Self", bound="KernelSvm")
 
@@ -58,7 +58,7 @@ class KernelSvm(Estimator):
         labels = self._training_labels(y, sample_weight, self.shape_fit_[0])
         limit = integer("max_iter", self.max_iter, -1)
         model = problem.solving(
-            self._kernel(),
+            _parameters.kernel(self),
             positive("tol", self.tol),
             None if limit == -1 else limit,
             flag("shrinking", self.shrinking),
@@ -69,21 +69,6 @@ class KernelSvm(Estimator):
             support = _rows.Objects(objects.take(model.support()))
             self._keep(Fitted(model, similarity=similarity, objects=support))
         return self
-
-    def _kernel(self) -> Kernel:
-        if callable(self.kernel):
-            return Kernel("precomputed")
-        gamma: float | None
-        if not isinstance(self.gamma, str):
-            gamma = number("gamma", self.gamma)
-        elif self.gamma in ("scale", "auto"):
-            gamma = 1 / self.n_features_in_ if self.gamma == "auto" else None
-        else:
-            raise _parameters.invalid("gamma", self.gamma, "a number, 'scale' or 'auto'")
-        degree = integer("degree", self.degree, 0, 2**32 - 1)
-        return Kernel(
-            _parameters.expression(self.kernel), gamma, degree, number("coef0", self.coef0)
-        )
 
     @property
     def support_(self) -> Any:

@@ -12,6 +12,7 @@ __all__ = [
     "Guarantee",
     "Kernel",
     "Labels",
+    "LandmarkSvm",
     "Landmarks",
     "LinearSvm",
     "Model",
@@ -78,6 +79,17 @@ class Svm:
     def solving(
         self, kernel: Kernel, tolerance: float, max_iterations: int | None, shrinking: bool
     ) -> Svm: ...
+    def fit(self, rows: _Rows, labels: Labels, runtime: Runtime) -> Model: ...
+
+@final
+class LandmarkSvm:
+    def __new__(
+        cls, c: float, epsilon: float | None, loss: str, probabilities: bool
+    ) -> LandmarkSvm: ...
+    def mapped(
+        self, kernel: Kernel, count: int | None, sampling: str, mapping: str
+    ) -> LandmarkSvm: ...
+    def solving(self, l1: bool, tolerance: float, max_iterations: int) -> LandmarkSvm: ...
     def fit(self, rows: _Rows, labels: Labels, runtime: Runtime) -> Model: ...
 
 @final

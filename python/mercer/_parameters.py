@@ -8,6 +8,8 @@ from typing import Any
 import joblib
 import numpy as np
 
+from ._native import Kernel
+
 
 def invalid(name: str, value: object, expected: str) -> ValueError:
     return ValueError(f"{name} must be {expected}, but is {value!r}")
@@ -70,6 +72,21 @@ def seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31))
     return integer("random_state", random_state, 0)
+
+
+def kernel(estimator: Any) -> Kernel:
+    """An estimator's kernel, with its `gamma`, `degree` and `coef0` as `SVC` takes them."""
+    if callable(estimator.kernel):
+        return Kernel("precomputed")
+    gamma = estimator.gamma
+    if not isinstance(gamma, str):
+        gamma = number("gamma", gamma)
+    elif gamma in ("scale", "auto"):
+        gamma = 1 / estimator.n_features_in_ if gamma == "auto" else None
+    else:
+        raise invalid("gamma", gamma, "a number, 'scale' or 'auto'")
+    degree = integer("degree", estimator.degree, 0, 2**32 - 1)
+    return Kernel(expression(estimator.kernel), gamma, degree, number("coef0", estimator.coef0))
 
 
 def expression(kernel: Any) -> str:

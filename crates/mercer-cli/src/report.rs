@@ -2,11 +2,14 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::time::Instant;
 
 use mercer::{Class, Model, Task};
 use serde_json::{Map, Value, json};
 
 use crate::number::{Shortest, Significant};
+use crate::prediction::Metric;
+use crate::session::Session;
 
 #[derive(Default)]
 pub struct Report {
@@ -41,6 +44,25 @@ impl Report {
             report.set("iterations", iterations);
         }
         report
+    }
+
+    /// What `train` says about a fit that has just ended. Its warnings are given at once.
+    pub fn of_fit(model: &Model, rows: usize, started: Instant, session: &Session) -> Self {
+        let seconds = started.elapsed().as_secs_f64();
+        model.warnings().iter().for_each(|warning| session.warn(warning));
+        let mut report = Self::of_model(model);
+        report.entry("rows", rows);
+        report.row("training time", format_args!("{seconds:.2} s"));
+        report.set("seconds", seconds);
+        report
+    }
+
+    pub fn add_test(&mut self, rows: usize, metric: Option<Metric>) {
+        self.set("test_rows", rows);
+        if let Some(metric) = metric {
+            self.row(&format!("test {}", metric.name()), &metric);
+            self.merge(metric.fields());
+        }
     }
 
     /// Adds to both forms.

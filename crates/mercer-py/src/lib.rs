@@ -6,6 +6,7 @@
 mod error;
 mod features;
 mod labels;
+mod landmark;
 mod learners;
 mod model;
 mod rows;
@@ -20,6 +21,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         labels::Labels,
+        landmark::LandmarkSvm,
         learners::{Kernel, LinearSvm, Svm, gram},
         model::Model,
         runtime::Runtime,

@@ -186,6 +186,15 @@ impl Labels {
         }
     }
 
+    /// A row's weight times its class's.
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        let of_class = match (&self.target, &self.class_weights) {
+            (Target::Classes { of_row, .. }, Some(weights)) => weights[of_row[row] as usize],
+            _ => 1.0,
+        };
+        of_class * self.row_weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
     /// Each of `rows` rows' weight times its class's. Some are positive, in two classes if any.
     pub(crate) fn weights(&self, rows: usize) -> Result<Vec<f64>> {
         if rows != self.len() {
@@ -193,15 +202,7 @@ impl Labels {
         } else if rows == 0 {
             return Err(Error::Data("there are no rows to train on".into()));
         }
-        let mut weights = self.row_weights.clone().unwrap_or_else(|| vec![1.0; rows]);
-        if let (Target::Classes { of_row, .. }, Some(of_class)) =
-            (&self.target, &self.class_weights)
-        {
-            weights
-                .iter_mut()
-                .zip(of_row)
-                .for_each(|(weight, &class)| *weight *= of_class[class as usize]);
-        }
+        let weights: Vec<f64> = (0..rows).map(|row| self.weight(row)).collect();
         if !weights.iter().sum::<f64>().is_finite() {
             return Err(Error::Data("the weights' sum overflows; scale them down".into()));
         }

@@ -43,6 +43,7 @@ mod solver;
 
 pub use features::{Chunk, FeatureMap, Features, Guarantee, Landmarks, Source};
 pub use labels::{Class, Labels};
+pub use learn::landmark::{LandmarkSvm, Mapping};
 pub use learn::linear::{LinearSvm, Loss, Penalty};
 pub use learn::svm::Svm;
 pub use mercer_kernels::defaults::default_gamma;

@@ -8,6 +8,7 @@ mod inspect;
 mod learner;
 pub mod libsvm;
 mod predict;
+mod streaming;
 mod train;
 
 use anyhow::Result;

@@ -9,14 +9,17 @@ use mercer::{Labels, Model, Task};
 use serde_json::json;
 
 use super::learner::{Learner, LearnerOptions};
+use super::streaming;
 use crate::cross_validation::CrossValidation;
 use crate::data::{ClassWeights, Data, read_weights};
 use crate::output::Output;
 use crate::prediction::{Metric, Predictions};
-use crate::report::Report;
+use crate::report::{Report, to_stderr};
 use crate::session::Session;
 
 const REGRESSION: &str = "--learner svr";
+/// Operations in the whole kernel matrix: about a minute of them, on a laptop.
+const LONG_FIT: f64 = 1e12;
 
 #[derive(Args)]
 pub struct Train {
@@ -51,6 +54,29 @@ impl Train {
     pub fn run(&self, session: &Session) -> Result<()> {
         let learner = self.learner.learner()?;
         let output = self.output()?;
+        // These need something for every row, so the rows are held too.
+        let holds_rows =
+            self.cv.is_some() || self.weights.is_some() || learner.kernel.is_precomputed();
+        let (model, mut report) = match &learner.streamed {
+            Some(svm) if !holds_rows => {
+                let files = (&*self.data, self.test.as_deref());
+                streaming::train(
+                    (&learner, svm),
+                    files,
+                    self.learner.class_weight.as_ref(),
+                    session,
+                )?
+            }
+            _ => self.train_in_memory(learner, session)?,
+        };
+        let saved = self.output.as_ref().map(|path| path.display().to_string());
+        report.row("model", saved.as_deref().unwrap_or("not saved; add -o FILE to keep it"));
+        report.set("model", saved);
+        output.map(|output| output.commit_with(&model.to_bytes())).transpose()?;
+        session.finish(report)
+    }
+
+    fn train_in_memory(&self, learner: Learner, session: &Session) -> Result<(Model, Report)> {
         let data = Data::read(&self.data, &learner.kernel, None, session)?;
         let labels = data.labels_for(learner.task, REGRESSION)?;
         let weights = match &self.weights {
@@ -64,27 +90,18 @@ impl Train {
             (self.cv.unwrap_or(0) as usize, weights.iter().filter(|&&weight| weight > 0.0).count());
         ensure!(folds <= rows, "--cv {folds} asks for more folds than the {rows} rows");
 
+        training.foresee(rows);
         let started = Instant::now();
         let mut model = training.fit("training", weights.clone(), folds)?;
-        let seconds = started.elapsed().as_secs_f64();
         training.data.layout.record(&mut model);
-        model.warnings().iter().for_each(|warning| session.warn(warning));
-
-        let mut report = Report::of_model(&model);
-        report.entry("rows", weights.len());
-        report.row("training time", format_args!("{seconds:.2} s"));
-        report.set("seconds", seconds);
+        let mut report = Report::of_fit(&model, weights.len(), started, session);
         if folds > 0 {
             training.cross_validate(&weights, folds, &mut report)?;
         }
         if let Some(test) = &test {
             report_test(&model, test, session, &mut report)?;
         }
-        let saved = self.output.as_ref().map(|path| path.display().to_string());
-        report.row("model", saved.as_deref().unwrap_or("not saved; add -o FILE to keep it"));
-        report.set("model", saved);
-        output.map(|output| output.commit_with(&model.to_bytes())).transpose()?;
-        session.finish(report)
+        Ok((model, report))
     }
 
     fn output(&self) -> Result<Option<Output>> {
@@ -97,6 +114,21 @@ impl Train {
 }
 
 impl Training<'_> {
+    /// Points to landmarks before an exact fit that may take minutes or more.
+    fn foresee(&self, rows: usize) {
+        let Self { learner, data: Data { examples, .. }, session, .. } = self;
+        let sample = (0..examples.len()).step_by(examples.len().div_ceil(256).max(1));
+        let count = sample.len() as f64;
+        let values = sample.filter_map(|row| examples.entries(row)).map(|row| row.len());
+        let work = (rows as f64).powi(2) * (values.sum::<usize>() as f64 / count + 30.0);
+        if learner.has_landmark_form && work > LONG_FIT && !session.resources.quiet {
+            to_stderr(format_args!(
+                "note: an exact fit on {rows} rows may take very long, as its time grows with their \
+                 square; add --landmarks 1000 for an approximate one whose time grows in step"
+            ));
+        }
+    }
+
     fn read_test(&self, path: &Path) -> Result<Data> {
         let test = Data::read(path, &self.learner.kernel, Some(&self.data.layout), self.session)?;
         match self.learner.task {
@@ -141,10 +173,6 @@ impl Training<'_> {
 fn report_test(model: &Model, test: &Data, session: &Session, report: &mut Report) -> Result<()> {
     let predictions = Predictions::new(model, &test.examples, &session.runtime("testing"));
     let predicted = predictions.map_err(|error| test.origin.locate(error))?.numbers(model);
-    report.set("test_rows", predicted.len());
-    if let Some(metric) = Metric::new(model.task(), &predicted, test.labels.as_deref()) {
-        report.row(&format!("test {}", metric.name()), &metric);
-        report.merge(metric.fields());
-    }
+    report.add_test(predicted.len(), Metric::new(model.task(), &predicted, test.labels.as_deref()));
     Ok(())
 }

@@ -97,8 +97,13 @@ impl FromStr for ClassWeights {
 
 impl ClassWeights {
     pub fn apply(&self, labels: Labels) -> Result<Labels> {
+        let weights = self.for_classes(&labels)?;
+        Ok(labels.class_weighted(weights)?)
+    }
+
+    pub fn for_classes(&self, labels: &Labels) -> Result<Vec<f64>> {
         let classes = labels.class_names();
-        let weights = match self {
+        Ok(match self {
             Self::Balanced => labels.balanced_class_weights(),
             Self::Listed(listed) => {
                 let mut weights = vec![1.0; classes.len()];
@@ -111,7 +116,6 @@ impl ClassWeights {
                 }
                 weights
             }
-        };
-        Ok(labels.class_weighted(weights)?)
+        })
     }
 }

@@ -4,6 +4,7 @@ mod chunks;
 mod labels;
 mod layout;
 mod precomputed;
+mod spool;
 
 use std::path::Path;
 
@@ -14,6 +15,7 @@ use mercer_io::libsvm::{FirstIndex, Reader, Rows};
 pub use chunks::Chunks;
 pub use labels::{ClassWeights, read_weights};
 pub use layout::Layout;
+pub use spool::{Purpose, Spool};
 
 use crate::interrupt;
 use crate::session::Session;
@@ -49,11 +51,7 @@ impl Data {
             precomputed::matrix(rows, training, &origin)?
         } else {
             if let (Some(&(row, _)), Some(training)) = (rows.index_zero.first(), training) {
-                session.warn(format_args!(
-                    "{}: the training data has no index 0, so it counts as a new feature; check that \
-                     both files number their features from the same index",
-                    origin.place(row),
-                ));
+                origin.warn_of_index_zero(row, session);
                 rows.keep_index_zero(training.width);
             }
             if training.is_some_and(|training| training.looks_shifted(&rows)) {
@@ -64,15 +62,9 @@ impl Data {
                 ));
             }
             let Rows { offsets, columns, values, width, first_index, .. } = rows;
-            let (name, has_features) = (&origin.name, width > 0 || training.is_some());
-            ensure!(
-                has_features,
-                "{name}: the rows have no features; expected LIBSVM text, such as `1 3:0.5 7:2`"
-            );
+            origin.check_has_features(width > 0 || training.is_some())?;
             let examples = Examples::sparse(offsets, columns, values, width)?;
-            // An empty matrix asks only whether the kernel is defined on these rows.
-            mercer::gram(kernel, &examples.select(&[])?, &examples, &Default::default())
-                .map_err(|error| origin.locate(error))?;
+            origin.check_kernel(kernel, &examples)?;
             (examples, Layout { first_index, width, serial_numbers: None, may_be_wider: false })
         };
         Ok(Self { examples, labels, layout, origin })
@@ -103,6 +95,29 @@ pub fn read_rows(
 impl Origin {
     pub fn place(&self, row: usize) -> String {
         format!("{}, line {}", self.name, self.lines[row])
+    }
+
+    fn warn_of_index_zero(&self, row: usize, session: &Session) {
+        session.warn(format_args!(
+            "{}: the training data has no index 0, so it counts as a new feature; check that both \
+             files number their features from the same index",
+            self.place(row),
+        ));
+    }
+
+    fn check_has_features(&self, has_features: bool) -> Result<()> {
+        let name = &self.name;
+        ensure!(
+            has_features,
+            "{name}: the rows have no features; expected LIBSVM text, such as `1 3:0.5 7:2`"
+        );
+        Ok(())
+    }
+
+    fn check_kernel(&self, kernel: &Kernel, examples: &Examples<'_>) -> Result<()> {
+        // An empty matrix asks only whether the kernel is defined on these rows.
+        let matrix = mercer::gram(kernel, &examples.select(&[])?, examples, &Default::default());
+        matrix.map(drop).map_err(|error| self.locate(error))
     }
 
     /// Adds the file, and the line if there is one, to an error about these rows.

@@ -3,6 +3,7 @@
 mod bad_input;
 mod commands;
 mod embed;
+mod landmarks;
 mod libsvm;
 #[cfg(unix)]
 mod process;

@@ -2,5 +2,6 @@
 
 mod calibration;
 mod checks;
+pub mod landmark;
 pub mod linear;
 pub mod svm;

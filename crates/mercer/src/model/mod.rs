@@ -86,7 +86,7 @@ impl Model {
         &self.parts.support
     }
 
-    /// How many of the support vectors each class has.
+    /// How many of the support vectors each class has. Landmarks count for no class.
     pub fn support_counts(&self) -> &[usize] {
         &self.parts.description.support_counts
     }

@@ -39,8 +39,10 @@ impl Parts {
         )?;
         let (functions, support) = (self.description.functions(), self.support.len());
         let counted = support_counts.iter().try_fold(0usize, |sum, &count| sum.checked_add(count));
+        // Landmarks belong to no class.
+        let expected = if self.description.learner == "landmark" { 0 } else { support };
         require(
-            support_counts.len() == classes.len() && (!classifies || counted == Some(support)),
+            support_counts.len() == classes.len() && (!classifies || counted == Some(expected)),
             "support counts",
         )?;
         require(self.coefficients.has_shape(functions, support), "coefficients")?;

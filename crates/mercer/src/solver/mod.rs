@@ -2,3 +2,4 @@
 
 pub mod dual;
 pub mod linear;
+pub mod streamed;

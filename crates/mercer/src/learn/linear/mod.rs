@@ -14,6 +14,8 @@ pub enum Loss {
     Hinge,
     /// Its square.
     SquaredHinge,
+    /// ln(1 + exp(−margin)), for a [`LandmarkSvm`](crate::LandmarkSvm) classifier only.
+    Logistic,
 }
 
 /// What the weights pay for their size.
@@ -109,7 +111,9 @@ impl LinearSvm {
         checks::not_negative("epsilon", self.epsilon.unwrap_or(0.0))?;
         checks::not_negative("the intercept scaling", self.intercept_scaling)?;
         checks::positive("the tolerance", self.tolerance)?;
-        if self.crammer_singer && self.epsilon.is_some() {
+        if self.loss == Loss::Logistic {
+            return Err(Error::parameter("the loss", "logistic", "the hinge or its square"));
+        } else if self.crammer_singer && self.epsilon.is_some() {
             return Err(Error::parameter("crammer_singer", true, "false for a regressor"));
         } else if !self.crammer_singer && (self.penalty, self.loss) == (Penalty::L1, Loss::Hinge) {
             return Err(Error::parameter("the penalty", "L1", "L2 unless the loss is squared"));

@@ -99,7 +99,12 @@ fn kernel_lines(kernel: &Kernel) -> Result<String> {
 
 /// A line for each support vector, and how many of them each class has.
 fn support_lines(model: &Model) -> Result<(Vec<String>, Vec<usize>)> {
-    let (classes, counts) = (model.classes().len(), model.support_counts());
+    let (classes, mut counts) = (model.classes().len(), model.support_counts().to_vec());
+    // Landmarks belong to no class, and with one function it does not matter which has them.
+    let unclaimed = model.support().len() - counts.iter().sum::<usize>();
+    if let Some(first) = counts.first_mut() {
+        *first += unclaimed;
+    }
     let sign = if classes > 0 { -1.0 } else { 1.0 };
     let first_index = u64::from(model.annotation(FIRST_INDEX) != Some("0"));
     let line = |coefficients: &[f64], entries: Vec<(u32, f64)>, first_index: u64| {
@@ -149,7 +154,7 @@ fn support_lines(model: &Model) -> Result<(Vec<String>, Vec<usize>)> {
             }
         }
     });
-    Ok((lines.collect(), counts.to_vec()))
+    Ok((lines.collect(), counts))
 }
 
 fn serial_numbers(model: &Model) -> Result<Option<Vec<u32>>> {

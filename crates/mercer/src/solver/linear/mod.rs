@@ -23,10 +23,11 @@ mod system;
 
 use mercer_kernels::Job;
 
+pub use cholesky::Cholesky;
 pub use gap::{Settings, Solution, Stop};
 pub use lasso::solve_l1;
 pub use losses::Losses;
-pub use matrix::Matrix;
+pub use matrix::{Matrix, add_scaled, dot};
 pub use multiclass::solve_multiclass;
 pub use stored::{Dense, Sparse};
 

@@ -1,0 +1,144 @@
+"""`LandmarkClassifier` on many rows: beside `Nystroem` with `LinearSVC`, and as the rows grow.
+
+Each fit runs in a process of its own, whose whole peak memory is reported. That needs Linux.
+"""
+
+import json
+import math
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import data
+import mercer
+import numpy as np
+from sklearn.kernel_approximation import Nystroem
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from table import Ratio, Row
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    landmarks: int
+    rows: int
+    C: float = 10
+    gamma: float = 2
+
+    def learner(self) -> Any:
+        return mercer.LandmarkClassifier(f"rbf(gamma={self.gamma})", self.landmarks, self.C)
+
+
+PEER = [Case("flights", 1000, 250_000)]
+GROWTH = [Case("flights", 1000, 2_500_000)]
+FILE = [Case("generated", 300, 10_000_000, gamma=0.5)]
+
+
+def measure_peer(case: Case, repeats: int, with_peers: bool) -> Row:
+    """The peer takes minutes, and runs once."""
+    seconds, accuracy, peak = _isolated(case.learner(), case, case.rows, repeats)
+    row: Row = {"Set": case.name, "Fit (s)": f"{seconds:.2f}", "Accuracy": f"{accuracy:.4f}"}
+    row["Peak (MB)"] = f"{peak:.0f}"
+    if with_peers:
+        features = Nystroem(gamma=case.gamma, n_components=case.landmarks, random_state=0)
+        theirs = _isolated(make_pipeline(features, LinearSVC(C=case.C)), case, case.rows, 1)
+        row["Peer's fit (s)"], row["Peer's accuracy"] = f"{theirs[0]:.1f}", f"{theirs[1]:.4f}"
+        row["Peer's peak (MB)"], row["Fit ratio"] = f"{theirs[2]:.0f}", Ratio(theirs[0] / seconds)
+    return row
+
+
+def measure_growth(case: Case, repeats: int, with_peers: bool) -> Row:
+    row: Row = {"Set": case.name}
+    times = []
+    for rows in (case.rows // 10, case.rows):
+        seconds, accuracy, peak = _isolated(case.learner(), case, rows, repeats)
+        row[f"{rows:,} rows"] = f"{seconds:.2f} s, {accuracy:.4f}, {peak:.0f} MB"
+        times.append(seconds)
+    row["Time, as a multiple"] = f"{times[1] / times[0]:.1f}"
+    return row
+
+
+def measure_file(case: Case, repeats: int, with_peers: bool) -> Row:
+    """One run of the command, on a file that is written for it and then removed."""
+    with tempfile.TemporaryDirectory() as directory:
+        train, test = Path(directory, "train.svm"), Path(directory, "test.svm")
+        _generate(train, case.rows, seed=0)
+        _generate(test, 100_000, seed=1)
+        options = f"--landmarks {case.landmarks} -c {case.C} --kernel rbf(gamma={case.gamma})"
+        arguments = ["train", str(train), "--test", str(test), *options.split()]
+        start = time.perf_counter()
+        result = subprocess.run(
+            [sys.executable, "-c", _COMMAND, *arguments, "--memory", "1G", "--json"],
+            stdout=subprocess.PIPE,
+            text=True,
+            check=True,
+        )
+        seconds, size = time.perf_counter() - start, train.stat().st_size
+    printed, status = result.stdout.split("\n", 1)
+    report = json.loads(printed)
+    return {
+        "Rows": f"{report['rows']:,}",
+        "Landmarks": str(case.landmarks),
+        "File (MB)": f"{size / 2**20:.0f}",
+        "Command (s)": f"{seconds:.1f}",
+        "Passes": str(report["iterations"]),
+        "Peak (MB), of 1024": f"{_peak_mb(status):.0f}",
+        "Accuracy, of 0.9": f"{report['accuracy']:.4f}",
+    }
+
+
+_COMMAND = """
+import sys, mercer._native
+failed = mercer._native.run_command(["mercer", *sys.argv[1:]])
+print(open("/proc/self/status").read())
+sys.exit(failed)
+"""
+
+
+def _generate(path: Path, rows: int, seed: int) -> None:
+    """Twelve features, of which three decide the class. A tenth of the labels are flipped."""
+    random, batch = np.random.default_rng(seed), 100_000
+    line = "+1" + "".join(f" {index}:0.000000" for index in range(1, 13)) + "\n"
+    starts = [at + 1 for at, letter in enumerate(line) if letter == "."]
+    with path.open("wb") as file:
+        for _ in range(rows // batch):
+            digits = random.integers(0, 10, (batch, 12, 6), np.uint8)
+            x = digits[:, :3] @ 0.1 ** np.arange(1, 7)
+            is_negative = (np.sin(3 * x[:, 0]) * x[:, 1] > x[:, 2]) ^ (random.random(batch) < 0.1)
+            text = np.tile(np.frombuffer(line.encode(), np.uint8), (batch, 1))
+            text[is_negative, 0] = ord("-")
+            for feature, start in enumerate(starts):
+                text[:, start : start + 6] += digits[:, feature]
+            file.write(text.tobytes())
+
+
+def _isolated(model: Any, case: Case, rows: int, repeats: int) -> tuple[float, float, float]:
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+        return pool.submit(_fit, model, case, rows, repeats).result()
+
+
+def _fit(model: Any, case: Case, rows: int, repeats: int) -> tuple[float, float, float]:
+    """The best time, the accuracy and the peak. Rows past the set's own are jittered copies."""
+    loaded = data.load(case.name)
+    X, y = np.resize(loaded.train, (rows, loaded.train.shape[1])), loaded.train_labels
+    random = np.random.default_rng(0)
+    for copy in np.split(X, rows // len(y))[1:]:
+        copy += random.normal(0, 0.01, copy.shape)
+    y, best = np.resize(y, rows), math.inf
+    for _ in range(repeats):
+        start = time.perf_counter()
+        model.fit(X, y)
+        best = min(best, time.perf_counter() - start)
+    peak = _peak_mb(Path("/proc/self/status").read_text())
+    return best, model.score(loaded.test, loaded.test_labels), peak
+
+
+def _peak_mb(status: str) -> float:
+    return int(status.split("VmHWM:")[1].split()[0]) / 1024

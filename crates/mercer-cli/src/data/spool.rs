@@ -1,0 +1,183 @@
+//! A data file that is parsed once, into an unnamed temporary file, and then read in passes.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result, anyhow};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use mercer::{Chunk, Class, Error, Examples, Kernel, Labels, Source, Task};
+use mercer_io::libsvm::{FirstIndex, Reader, Rows};
+
+use super::{ClassWeights, Data, Layout, Origin};
+use crate::interrupt;
+use crate::session::Session;
+
+pub struct Spool {
+    file: Mutex<File>,
+    /// Each chunk's rows, values and width.
+    shapes: Vec<(usize, usize, usize)>,
+    /// What to take from each stored column. Only the last row settles a training file's first index.
+    shift: u32,
+    /// The rows of each class, if the labels are classes.
+    counts: BTreeMap<i64, usize>,
+    class_weights: Option<Vec<f64>>,
+    pub layout: Layout,
+    pub origin: Origin,
+    pub rows: usize,
+}
+
+/// What the rows are for.
+pub struct Purpose<'a> {
+    pub kernel: &'a Kernel,
+    pub task: Task,
+    /// The flag to suggest when the labels are not classes.
+    pub regression: &'a str,
+}
+
+impl Spool {
+    /// Reads and checks a whole file. Training data settles its own layout; give that for any other.
+    pub fn read(
+        path: &Path,
+        purpose: &Purpose<'_>,
+        training: Option<&Layout>,
+        session: &Session,
+    ) -> Result<Self> {
+        let (source, name) = session.open(path)?;
+        let first_index = training.map_or(FirstIndex::Zero, |layout| layout.first_index);
+        let mut chunks = Reader::new(source, &name)?.chunks(first_index);
+        let mut spool = Self {
+            file: Mutex::new(tempfile::tempfile().with_context(no_room)?),
+            shapes: Vec::new(),
+            shift: 0,
+            counts: BTreeMap::new(),
+            class_weights: None,
+            layout: Layout { first_index, width: 0, serial_numbers: None, may_be_wider: false },
+            origin: Origin { name, lines: Vec::new() },
+            rows: 0,
+        };
+        let (mut has_zero, mut has_warned) = (false, false);
+        while let Some(mut rows) = session.pool()?.install(|| chunks.next()).transpose()? {
+            if interrupt::is_requested() {
+                return Err(Error::Interrupted.into());
+            }
+            spool.origin.lines = rows.lines.clone();
+            if let (Some(&(row, _)), Some(training)) = (rows.index_zero.first(), training) {
+                if !std::mem::replace(&mut has_warned, true) {
+                    spool.origin.warn_of_index_zero(row, session);
+                }
+                rows.keep_index_zero(training.width);
+            }
+            has_zero |= rows.columns.contains(&0);
+            spool.add(rows, purpose)?;
+        }
+        spool.origin.lines.clear();
+        if training.is_none() {
+            spool.origin.check_has_features(spool.layout.width > 0)?;
+            if !has_zero {
+                (spool.shift, spool.layout.first_index) = (1, FirstIndex::One);
+                spool.layout.width -= 1;
+            }
+        }
+        Ok(spool)
+    }
+
+    fn add(&mut self, rows: Rows, purpose: &Purpose<'_>) -> Result<()> {
+        let Rows { offsets, columns, values, width, labels, lines, .. } = rows;
+        let file = self.file.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let labels_or_none = labels.as_deref().unwrap_or_default();
+        let parts: [&[u8]; 4] = [
+            cast_slice(&offsets),
+            cast_slice(&columns),
+            cast_slice(&values),
+            cast_slice(labels_or_none),
+        ];
+        parts.into_iter().try_for_each(|part| file.write_all(part)).with_context(no_room)?;
+        self.shapes.push((lines.len(), values.len(), width));
+        self.rows += lines.len();
+        self.layout.width = self.layout.width.max(width);
+
+        let origin = Origin { name: self.origin.name.clone(), lines };
+        let examples = Examples::sparse(offsets, columns, values, width)?;
+        origin.check_kernel(purpose.kernel, &examples)?;
+        let data = Data { examples, labels, layout: self.layout.clone(), origin };
+        if purpose.task != Task::Classification {
+            return data.labels().map(drop);
+        }
+        for class in data.whole_labels(purpose.regression)? {
+            *self.counts.entry(class).or_default() += 1;
+        }
+        let name = &self.origin.name;
+        let classes = Labels::numbered(self.classes(), Vec::new());
+        classes.map(drop).map_err(|error| anyhow!("{name}: {error} ({})", purpose.regression))
+    }
+
+    fn classes(&self) -> Vec<Class> {
+        self.counts.keys().map(|&class| class.into()).collect()
+    }
+
+    pub fn weigh_classes(&mut self, weights: &ClassWeights) -> Result<()> {
+        let counts: Vec<f64> = self.counts.values().map(|&count| count as f64).collect();
+        let summary = Labels::numbered(self.classes(), (0..counts.len() as u32).collect())?;
+        self.class_weights = Some(weights.for_classes(&summary.weighted(counts)?)?);
+        Ok(())
+    }
+
+    /// Gives `visit` each chunk's examples and labels.
+    pub fn replay(
+        &self,
+        mut visit: impl FnMut(&Examples<'_>, Vec<f64>) -> mercer::Result<()>,
+    ) -> mercer::Result<()> {
+        let failed = |cause| Error::Io { path: std::env::temp_dir(), cause };
+        let file = &mut *self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.rewind().map_err(failed)?;
+        let (mut offsets, mut columns, mut values) = (Vec::new(), Vec::<u32>::new(), Vec::new());
+        for &(rows, entries, width) in &self.shapes {
+            let mut labels = Vec::new();
+            read_into(file, &mut offsets, rows + 1)
+                .and_then(|()| read_into(file, &mut columns, entries))
+                .and_then(|()| read_into(file, &mut values, entries))
+                .and_then(|()| read_into(file, &mut labels, rows))
+                .map_err(failed)?;
+            columns.iter_mut().for_each(|column| *column -= self.shift);
+            let width = width.saturating_sub(self.shift as usize);
+            visit(&Examples::sparse(&offsets, &columns, &values, width)?, labels)?;
+        }
+        Ok(())
+    }
+}
+
+impl Source for Spool {
+    fn read(&self, visit: &mut dyn FnMut(&Chunk<'_>) -> mercer::Result<()>) -> mercer::Result<()> {
+        let (mut first_row, classes) = (0, Vec::from_iter(self.counts.keys().copied()));
+        self.replay(|examples, labels| {
+            let place =
+                |&label: &f64| classes.partition_point(|&class| class < label as i64) as u32;
+            let mut labels = match classes.is_empty() {
+                true => Labels::values(labels)?,
+                false => Labels::numbered(self.classes(), labels.iter().map(place).collect())?,
+            };
+            if let Some(weights) = &self.class_weights {
+                labels = labels.class_weighted(weights.clone())?;
+            }
+            visit(&Chunk::new(first_row, examples).labelled(&labels)?)?;
+            first_row += examples.len();
+            Ok(())
+        })
+    }
+}
+
+fn read_into<T: Pod>(file: &mut File, buffer: &mut Vec<T>, len: usize) -> io::Result<()> {
+    buffer.resize(len, T::zeroed());
+    file.read_exact(cast_slice_mut(buffer))
+}
+
+fn no_room() -> String {
+    let directory = std::env::temp_dir();
+    format!(
+        "cannot keep the parsed rows in {}; set TMPDIR to a place with room",
+        directory.display()
+    )
+}

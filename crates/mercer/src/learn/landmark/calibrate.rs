@@ -1,0 +1,68 @@
+//! Sigmoids for a classifier's functions, from a bounded sample of the rows' scores.
+
+use mercer_kernels::Job;
+
+use super::census::Census;
+use crate::Result;
+use crate::learn::calibration::{Observation, fit_sigmoid};
+use crate::model::Sigmoid;
+use crate::solver::streamed::{BLOCK_ROWS, Function, Linear, Matrix, Problem, Strip};
+
+const FOLDS: u32 = 5;
+/// With this many rows of the rarest class for each unknown, a function scores its own training
+/// rows much as it does new ones, and no rows need be held out.
+const PLENTY: usize = 50;
+/// About this many rows are sampled for a function, shared equally between the classes.
+const SAMPLE: f64 = 100_000.0;
+
+pub struct Calibrator<'a> {
+    pub problem: &'a Problem,
+    pub census: &'a Census,
+    pub c: f64,
+    /// How many functions may be fitted at a time.
+    pub group: usize,
+}
+
+impl Calibrator<'_> {
+    /// The fits that each function takes beside its own.
+    pub fn extra_fits(&self) -> u32 {
+        let counts = self.census.tallies.iter().map(|tally| tally.0).filter(|&count| count > 0);
+        if counts.min() >= Some(PLENTY * self.problem.basis.unknowns()) { 0 } else { FOLDS }
+    }
+
+    pub fn sigmoid(
+        &self,
+        function: Function,
+        fitted: &Linear,
+        matrix: &mut impl Matrix,
+        job: &Job<'_>,
+    ) -> Result<Sigmoid> {
+        let folds = self.extra_fits();
+        let held_out = |fold| Function { held_out: Some((fold, folds)), ..function };
+        let mut scorers = if folds == 0 { vec![fitted.clone()] } else { Vec::new() };
+        for group in (0..folds).map(held_out).collect::<Vec<_>>().chunks(self.group) {
+            let solutions = self.problem.solve(group, matrix, job)?;
+            scorers.extend(solutions.into_iter().map(|solution| solution.function));
+        }
+        let tallies = &self.census.tallies;
+        let add = |sample: &mut Option<Vec<Observation>>, strip: &Strip<'_>| {
+            let scores = strip.scores(scorers.iter(), job.level);
+            for (lane, row) in strip.rows.iter().enumerate() {
+                let share =
+                    (SAMPLE / (tallies.len() * tallies[row.label as usize].0) as f64).min(1.0);
+                if row.is_among(share) {
+                    let score = scores[row.fold(folds.max(1)) as usize * strip.lanes() + lane];
+                    let (positive, weight) = (function.favours(row), row.cost / self.c / share);
+                    sample.get_or_insert_default().push(Observation { score, positive, weight });
+                }
+            }
+        };
+        let mut observations = Vec::new();
+        let merge = |sample| {
+            observations.extend(sample);
+            Ok(())
+        };
+        matrix.pass(3 * BLOCK_ROWS, add, merge, job)?;
+        Ok(fit_sigmoid(&observations))
+    }
+}

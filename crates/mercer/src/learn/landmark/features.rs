@@ -1,0 +1,74 @@
+//! Each mapping as a change of basis from the similarities.
+//!
+//! All are centred. With a free intercept that changes no optimum, but it keeps digits.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
+use mercer_kernels::Job;
+
+use super::Mapping;
+use crate::features::{Draws, SpanFactor};
+use crate::solver::streamed::{Basis, Matrix, Strip};
+use crate::{Error, Result};
+
+/// A similarity whose spread is below this share of its mean is constant but for rounding.
+const CONSTANT: f64 = 1e-12;
+
+/// `gram` holds the similarities among the `count` landmarks.
+pub fn basis(
+    mapping: Mapping,
+    (gram, count): (&[f64], usize),
+    matrix: &mut impl Matrix,
+    job: &Job<'_>,
+) -> Result<Basis> {
+    let mean = |row: &[f64]| row[0] + row.iter().map(|x| x - row[0]).sum::<f64>() / count as f64;
+    let centre: Vec<f64> = gram.chunks(count).map(mean).collect();
+    if mapping == Mapping::Raw {
+        return standardised(centre, matrix, job);
+    }
+    let factor = SpanFactor::new(gram.to_vec(), count, job)?;
+    let (rank, dimensions) = (factor.rank(), count.div_ceil(2));
+    let span = MatRef::from_column_major_slice(&factor.matrix, count, rank);
+    if mapping == Mapping::Span || rank <= dimensions {
+        return Ok(Basis::mixed(centre, span));
+    }
+    let projection = Draws::new(job.seed()).projection(rank, dimensions, false);
+    let projection = MatRef::from_row_major_slice(&projection, rank, dimensions);
+    let mut projected = Mat::zeros(count, dimensions);
+    matmul(&mut projected, Accum::Replace, span, projection, 1.0, Par::Seq);
+    Ok(Basis::mixed(centre, projected.as_ref()))
+}
+
+/// Gives each similarity mean 0 and variance 1 over the weighted rows. `guess` is near the means.
+fn standardised(guess: Vec<f64>, matrix: &mut impl Matrix, job: &Job<'_>) -> Result<Basis> {
+    // The total cost, and for each column the sums of its offsets from the guess and their squares.
+    let empty = || (0.0, vec![[0.0; 2]; guess.len()]);
+    let add = |sum: &mut Option<(f64, Vec<[f64; 2]>)>, strip: &Strip<'_>| {
+        let (cost, columns) = sum.get_or_insert_with(empty);
+        *cost += strip.rows.iter().map(|row| row.cost).sum::<f64>();
+        for ((sums, values), guess) in
+            columns.iter_mut().zip(strip.values.chunks(strip.lanes())).zip(&guess)
+        {
+            let terms = strip.rows.iter().zip(values).map(|(row, value)| (row.cost, value - guess));
+            *sums = terms.fold(*sums, |[a, b], (cost, x)| [a + cost * x, b + cost * x * x]);
+        }
+    };
+    let (mut cost, mut columns) = empty();
+    let merge = |part: (f64, Vec<[f64; 2]>)| {
+        cost += part.0;
+        columns.iter_mut().zip(part.1).for_each(|(all, [a, b])| *all = [all[0] + a, all[1] + b]);
+        Ok(())
+    };
+    matrix.pass(2 * guess.len(), add, merge, job)?;
+    if !columns.iter().all(|sums| sums[1].is_finite()) {
+        return Err(Error::Overflow);
+    }
+    let standardise = |([sum, squares], guess): ([f64; 2], &f64)| {
+        let (shift, mean_square) = (sum / cost, squares / cost);
+        let (mean, variance) = (guess + shift, mean_square - shift * shift);
+        let floor = (CONSTANT * mean_square).max((CONSTANT * mean).powi(2)).max(1e-200);
+        (mean, if variance > floor { variance.sqrt().recip() } else { 0.0 })
+    };
+    let (centre, scales) = columns.into_iter().zip(&guess).map(standardise).unzip();
+    Ok(Basis::scaled(centre, scales))
+}

@@ -1,0 +1,211 @@
+//! From a source to the solver's problem, and from its solutions to a model.
+
+use mercer_kernels::Job;
+use mercer_kernels::vectors::weighted_sums;
+
+use super::calibrate::Calibrator;
+use super::census::Census;
+use super::similarities::Similarities;
+use super::{DEFAULT_LANDMARKS, LandmarkSvm, features};
+use crate::features::{Drawn, check_budget};
+use crate::model::{Coefficients, Description, Output, Parts, Sigmoid};
+use crate::solver::linear::{Settings, Stop};
+use crate::solver::streamed::{Function, Problem, Shape, Solution, landmark_square};
+use crate::{Landmarks, Loss, Model, Penalty, Result, Source, Warning, WarningKind};
+
+/// Up to this many rows, the solution is finished to nearly the precision of `f64`.
+const POLISHED_ROWS: usize = 256;
+/// The score of a class that has no rows. Every other class may score far below −1 at once.
+const NEVER: f64 = -1e30;
+/// Squares of the landmarks' size that are held at once: by a fit, and for each function in it.
+const SQUARES: (usize, usize) = (4, 3);
+
+struct Fit<'a> {
+    svm: &'a LandmarkSvm,
+    census: &'a Census,
+    drawn: &'a Drawn,
+    /// The functions that have rows, each with its place in the model.
+    functions: Vec<(usize, Function)>,
+}
+
+pub fn fit(svm: &LandmarkSvm, source: &dyn Source, job: &Job<'_>) -> Result<Model> {
+    let census = Census::take(source, svm.epsilon.is_none(), job)?;
+    let landmarks = svm.landmarks.clone().unwrap_or(Landmarks::Uniform(DEFAULT_LANDMARKS));
+    let check_room = |count: usize| {
+        let what = format!("a fit with {count} landmarks");
+        check_budget(count, count.saturating_mul(SQUARES.0 + SQUARES.1), &what, job)
+    };
+    check_room(landmarks.count().min(census.weighted_rows))?;
+    let mut drawn = landmarks.draw(&svm.kernel, source, job)?;
+    check_room(drawn.len())?;
+    if svm.landmarks.is_none() {
+        drawn.warnings.clear();
+    }
+    let mut fit = Fit { svm, census: &census, drawn: &drawn, functions: Vec::new() };
+    fit.functions = fit.functions();
+    fit.run(source, job)
+}
+
+impl Fit<'_> {
+    fn functions(&self) -> Vec<(usize, Function)> {
+        let Census { tallies, weight, mean, .. } = self.census;
+        let plain = Function { class: None, epsilon: 0.0, start: 0.0, spread: 1.0, held_out: None };
+        let favouring = |class: usize| {
+            let share = (tallies[class].1 / weight).clamp(1e-12, 1.0 - 1e-12);
+            let start = match self.svm.loss {
+                Loss::Logistic => (share / (1.0 - share)).ln(),
+                _ => 2.0 * share - 1.0,
+            };
+            Function { class: Some(class as u32), start, ..plain }
+        };
+        match self.svm.epsilon {
+            Some(epsilon) => {
+                vec![(0, Function { epsilon, start: *mean, spread: self.census.spread(), ..plain })]
+            }
+            None if tallies.len() == 2 => vec![(0, favouring(1))],
+            None => {
+                let present = (0..tallies.len()).filter(|&class| tallies[class].0 > 0);
+                present.map(|class| (class, favouring(class))).collect()
+            }
+        }
+    }
+
+    /// How many functions to fit at a time, and the bytes that are left for similarities.
+    fn share_memory(&self, calibrates: bool, job: &Job<'_>) -> (usize, usize) {
+        // A function also holds a few hundred rows: those of its sample, and its corrections.
+        let (count, row) = (self.drawn.len(), size_of::<f64>() * self.drawn.len());
+        let per_function = row * (SQUARES.1 * count + 400);
+        let free = (job.memory() - job.memory() / 8).saturating_sub(row * SQUARES.0 * count);
+        let wanted = self.functions.len().max(if calibrates { 5 } else { 1 });
+        let group = (free / 2 / per_function).clamp(1, wanted);
+        (group, free.saturating_sub(group * per_function))
+    }
+
+    fn run(&self, source: &dyn Source, job: &Job<'_>) -> Result<Model> {
+        let Self { svm, census, drawn, .. } = *self;
+        let calibrates = svm.probabilities && svm.loss != Loss::Logistic;
+        let (group, room) = self.share_memory(calibrates, job);
+        let mut matrix = Similarities::new(source, census, drawn, svm.c, room);
+        let gram = drawn.gram(source, job)?;
+        let basis = features::basis(svm.chosen_mapping(), (&gram, drawn.len()), &mut matrix, job)?;
+        let problem = Problem {
+            landmarks: landmark_square(&gram, basis.centre(), job)?,
+            basis,
+            shape: match svm.loss {
+                Loss::Hinge => Shape::Distance,
+                Loss::SquaredHinge => Shape::SquaredDistance,
+                Loss::Logistic => Shape::Logistic,
+            },
+            is_l1: svm.penalty == Penalty::L1,
+            rows: census.weighted_rows,
+            cost: svm.c * census.weight,
+            functions: self.functions.len(),
+            settings: Settings {
+                tolerance: svm.tolerance,
+                max_iterations: svm.max_passes,
+                polish: census.weighted_rows <= POLISHED_ROWS,
+            },
+        };
+        drop(gram);
+        let calibrator = Calibrator { problem: &problem, census, c: svm.c, group };
+        let fits = 1 + if calibrates { calibrator.extra_fits() as usize } else { 0 };
+        job.progress().problems = fits * self.functions.len();
+        job.progress().support_vectors = drawn.len();
+
+        let functions: Vec<Function> = self.functions.iter().map(|entry| entry.1).collect();
+        let (mut solutions, mut sigmoids) = (Vec::new(), Vec::new());
+        for group in functions.chunks(group) {
+            solutions.extend(problem.solve(group, &mut matrix, job)?);
+        }
+        for (&function, solution) in functions.iter().zip(&solutions) {
+            if calibrates {
+                sigmoids.push(calibrator.sigmoid(
+                    function,
+                    &solution.function,
+                    &mut matrix,
+                    job,
+                )?);
+            } else if svm.loss == Loss::Logistic {
+                sigmoids.push(Sigmoid { slope: 1.0, offset: 0.0 });
+            }
+        }
+        self.assemble(&solutions, &sigmoids)
+    }
+
+    fn describe(&self, solutions: &[Solution]) -> Description {
+        let Self { svm, census: Census { classes, .. }, drawn, .. } = *self;
+        let output = match classes.len() {
+            0 => Output::Value,
+            2 => Output::OneAgainstOne,
+            _ => Output::OneAgainstRest,
+        };
+        let mut parameters =
+            vec![("C", svm.c), ("landmarks", drawn.len() as f64), ("tol", svm.tolerance)];
+        parameters.extend(svm.epsilon.map(|epsilon| ("epsilon", epsilon)));
+        Description {
+            classes: classes.clone(),
+            support_counts: vec![0; classes.len()],
+            gap: solutions.iter().map(|solution| solution.gap).fold(0.0, f64::max),
+            warnings: drawn.warnings.iter().cloned().chain(self.warning(solutions)).collect(),
+            ..Description::new("landmark", parameters, drawn.kernel.clone(), drawn.width, output)
+        }
+    }
+
+    fn assemble(&self, solutions: &[Solution], fitted: &[Sigmoid]) -> Result<Model> {
+        let (drawn, mut description) = (self.drawn, self.describe(solutions));
+        let has_weight = |&at: &usize| solutions.iter().any(|s| s.function.coefficients[at] != 0.0);
+        let kept: Vec<usize> = (0..drawn.len())
+            .filter(|at| self.svm.penalty == Penalty::L2 || has_weight(at))
+            .collect();
+
+        let count = description.functions();
+        description.iterations = vec![0; count];
+        let (mut terms, mut intercepts) = (vec![Vec::new(); count], vec![NEVER; count]);
+        let absent = Sigmoid { slope: 0.0, offset: -Sigmoid::CERTAIN };
+        let mut sigmoids = vec![absent; if fitted.is_empty() { 0 } else { count }];
+        for (at, (&(place, _), solution)) in self.functions.iter().zip(solutions).enumerate() {
+            let values = kept.iter().map(|&landmark| solution.function.coefficients[landmark]);
+            terms[place] = (0..).zip(values).filter(|term| term.1 != 0.0).collect();
+            intercepts[place] = solution.function.intercept;
+            description.iterations[place] = solution.passes;
+            if let Some(&sigmoid) = fitted.get(at) {
+                sigmoids[place] = sigmoid;
+            }
+        }
+        let examples = drawn.examples.as_ref().map(|all| all.select(&kept)).transpose()?;
+        let weights = match examples.as_ref().filter(|_| drawn.kernel.is_linear()) {
+            Some(rows) => Some(weighted_sums(rows.vectors()?, terms.iter().map(Vec::as_slice))),
+            None => None,
+        };
+        // Landmarks that were given apart from the rows are numbered among themselves.
+        let support = kept.iter().map(|&at| *drawn.rows.get(at).unwrap_or(&at) as u32).collect();
+        let coefficients = Coefficients::from_functions(terms.into_iter());
+        Model::new(Parts {
+            description,
+            support,
+            examples,
+            coefficients,
+            weights,
+            intercepts,
+            sigmoids,
+        })
+    }
+
+    fn warning(&self, solutions: &[Solution]) -> Option<Warning> {
+        let unfinished = solutions.iter().filter(|solution| solution.stop != Stop::Converged);
+        let worst = unfinished.max_by(|a, b| a.gap.total_cmp(&b.gap))?;
+        let cause = match worst.stop {
+            Stop::TimeLimit => "the time limit was reached".into(),
+            Stop::IterationLimit => format!(
+                "the limit of {} passes was reached; raise it or lower C",
+                self.svm.max_passes
+            ),
+            _ => "rounding hides any further gain; scale the features, or lower C".into(),
+        };
+        let message = format!(
+            "the fit did not converge: its estimated relative gap is {:.3e}, against a tolerance of {:e}, because {cause}",
+            worst.gap, self.svm.tolerance,
+        );
+        Some(Warning { kind: WarningKind::NotConverged, message })
+    }
+}

@@ -1,0 +1,197 @@
+//! The rows' similarities to the landmarks, as a matrix that is read in passes.
+//!
+//! The first blocks are kept if they are costly to compute and fit the budget. The others are
+//! computed in each pass, a strip at a time, and used while they are in the processor's cache.
+
+use std::ops::Range;
+
+use mercer_kernels::Job;
+use mercer_kernels::evaluate::{Evaluator, Scratch};
+use mercer_simd::{Aligned, Float};
+
+use super::census::{Census, changed};
+use crate::features::{Drawn, mix};
+use crate::solver::streamed::{BLOCK_ROWS, Matrix, Row, Strip};
+use crate::{Chunk, Result, Source};
+
+/// A value that takes more vector operations than this is quicker to read from memory.
+const WORTH_KEEPING: f64 = 24.0;
+/// The most bytes of blocks' sums that wait to be merged.
+const MOST_WAITING: usize = 32 << 20;
+
+pub struct Similarities<'a> {
+    source: &'a dyn Source,
+    census: &'a Census,
+    drawn: &'a Drawn,
+    c: f64,
+    evaluator: Option<Box<dyn Evaluator>>,
+    kept: Vec<Vec<Held>>,
+    /// The bytes that blocks may take.
+    room: usize,
+}
+
+/// A strip that owns its values.
+struct Held {
+    rows: Vec<Row>,
+    values: Aligned<f64>,
+}
+
+impl Held {
+    fn strip(&self) -> Strip<'_> {
+        Strip { rows: &self.rows, values: &self.values }
+    }
+}
+
+/// Computes the strips of one chunk.
+struct Computer<'c, Reading> {
+    chunk: &'c Chunk<'c>,
+    reading: Reading,
+    evaluator: &'c dyn Evaluator,
+    landmarks: &'c [u32],
+    c: f64,
+    job: &'c Job<'c>,
+}
+
+impl<Reading: Fn(usize) -> (f64, f64) + Sync> Computer<'_, Reading> {
+    /// Which of the source's rows in this range have weight, by their numbers in the chunk.
+    fn places(&self, rows: Range<usize>) -> Vec<u32> {
+        let places = rows.map(|row| row - self.chunk.first_row);
+        places.filter(|&place| (self.reading)(place).1 > 0.0).map(|place| place as u32).collect()
+    }
+
+    /// Reuses the buffers of `spare`, if there is one.
+    fn compute(&self, places: &[u32], spare: Option<Held>) -> Result<Held> {
+        self.job.check()?;
+        let mut values = spare.map(|spare| spare.values).unwrap_or_default();
+        let (lanes, run_len) = (f64::padded(places.len()), self.evaluator.profile().run_len);
+        values.reuse(lanes * self.landmarks.len());
+        let locate = |error| self.chunk.locate(error);
+        let strip = self.evaluator.pack_double(self.chunk.examples, places).map_err(locate)?;
+        let mut scratch = Scratch::default();
+        for (run, out) in self.landmarks.chunks(run_len).zip(values.chunks_mut(run_len * lanes)) {
+            strip.fill(run, out, &mut scratch).map_err(locate)?;
+        }
+        if places.len() < lanes {
+            values.chunks_mut(lanes).for_each(|column| column[places.len()..].fill(0.0));
+        }
+        let salt = mix(!self.job.seed());
+        let row = |&place: &u32| {
+            let (label, weight) = (self.reading)(place as usize);
+            let number = (self.chunk.first_row + place as usize) as u64;
+            let lot = mix(salt.wrapping_add(number.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+            Row { label, cost: (self.c * weight).max(f64::MIN_POSITIVE), lot }
+        };
+        Ok(Held { rows: places.iter().map(row).collect(), values })
+    }
+}
+
+/// The strips that a block would have had, if no chunk had ended inside it.
+fn regroup(pieces: Vec<Held>, strip_len: usize, landmarks: usize) -> Vec<Held> {
+    let lanes = pieces.iter().flat_map(|piece| (0..piece.rows.len()).map(move |at| (piece, at)));
+    let gather = |lanes: &[(&Held, usize)]| {
+        let stride = f64::padded(lanes.len());
+        let mut values = Aligned::zeros(stride * landmarks);
+        for (lane, &(piece, at)) in lanes.iter().enumerate() {
+            let (strip, places) = (piece.strip(), values[lane..].iter_mut().step_by(stride));
+            places.zip(strip.row(at)).for_each(|(place, value)| *place = value);
+        }
+        Held { rows: lanes.iter().map(|&(piece, at)| piece.rows[at]).collect(), values }
+    };
+    lanes.collect::<Vec<_>>().chunks(strip_len).map(gather).collect()
+}
+
+impl<'a> Similarities<'a> {
+    pub fn new(
+        source: &'a dyn Source,
+        census: &'a Census,
+        drawn: &'a Drawn,
+        c: f64,
+        room: usize,
+    ) -> Self {
+        Self { source, census, drawn, c, evaluator: None, kept: Vec::new(), room }
+    }
+}
+
+impl Matrix for Similarities<'_> {
+    fn pass<Sum: Send>(
+        &mut self,
+        values: usize,
+        add: impl Fn(&mut Option<Sum>, &Strip<'_>) + Sync,
+        mut merge: impl FnMut(Sum) -> Result<()>,
+        job: &Job<'_>,
+    ) -> Result<()> {
+        let Self { source, census, drawn, c, ref mut evaluator, ref mut kept, room } = *self;
+        let waiting = MOST_WAITING.min(job.memory() / 16) / (size_of::<f64>() * values.max(1));
+        let wave = job.threads() * (waiting / job.threads()).clamp(1, 64);
+        let sum_of = |strips: &[Held]| {
+            let mut sum = None;
+            strips.iter().for_each(|held| add(&mut sum, &held.strip()));
+            sum
+        };
+        for blocks in kept.chunks(wave) {
+            let sums = job.map(blocks, |strips| Ok(sum_of(strips)))?;
+            sums.into_iter().flatten().try_for_each(&mut merge)?;
+        }
+
+        let landmarks: Vec<u32> = (0..drawn.len() as u32).collect();
+        let rows_of = |block: usize| block * BLOCK_ROWS..census.rows.min((block + 1) * BLOCK_ROWS);
+        // The first row that has not been computed, and the part of its block that has.
+        let (mut next, mut pieces) = (census.rows.min(kept.len() * BLOCK_ROWS), Vec::new());
+        if next == census.rows {
+            return Ok(());
+        }
+        source.read(&mut |chunk| {
+            let end = chunk.first_row + chunk.examples.len();
+            if chunk.first_row > next || end > census.rows {
+                return Err(changed());
+            }
+            let evaluator = match &mut *evaluator {
+                Some(evaluator) => &**evaluator,
+                none => &**none.insert(drawn.evaluator(chunk.examples, false, job)?),
+            };
+            let (profile, reading) = (evaluator.profile(), census.reading(chunk)?);
+            let computer = Computer { chunk, reading, evaluator, landmarks: &landmarks, c, job };
+            let row_bytes = size_of::<f64>() * landmarks.len() + size_of::<Row>();
+            let is_kept =
+                |block| profile.cost > WORTH_KEEPING && rows_of(block).end * row_bytes <= room;
+            let whole_block = |block: usize| {
+                let (mut sum, mut strips) = (None, Vec::new());
+                for places in computer.places(rows_of(block)).chunks(profile.strip_len) {
+                    let held = computer.compute(places, strips.pop_if(|_| !is_kept(block)))?;
+                    add(&mut sum, &held.strip());
+                    strips.push(held);
+                }
+                Ok((sum, is_kept(block).then_some(strips)))
+            };
+            while next < end {
+                let (block, rows) = (next / BLOCK_ROWS, rows_of(next / BLOCK_ROWS));
+                let results = if next == rows.start && rows.end <= end {
+                    let count = (block..block + wave)
+                        .take_while(|&block| {
+                            rows_of(block).start < end && rows_of(block).end <= end
+                        })
+                        .count();
+                    next = rows_of(block + count - 1).end;
+                    job.map(block..block + count, whole_block)?
+                } else {
+                    let places = computer.places(next..end.min(rows.end));
+                    let strips = places.chunks(profile.strip_len);
+                    pieces.extend(job.map(strips, |places| computer.compute(places, None))?);
+                    next = end.min(rows.end);
+                    if next < rows.end {
+                        break;
+                    }
+                    let strips =
+                        regroup(std::mem::take(&mut pieces), profile.strip_len, drawn.len());
+                    vec![(sum_of(&strips), is_kept(block).then_some(strips))]
+                };
+                for (sum, strips) in results {
+                    kept.extend(strips);
+                    sum.into_iter().try_for_each(&mut merge)?;
+                }
+            }
+            Ok(())
+        })?;
+        if next == census.rows { Ok(()) } else { Err(changed()) }
+    }
+}

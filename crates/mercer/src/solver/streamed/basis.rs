@@ -1,0 +1,110 @@
+//! The change from a matrix's columns to features, φ = Tᵀ(k − μ).
+//!
+//! A *point* is the weights w followed by the intercept b.
+
+use faer::MatRef;
+use mercer_kernels::Job;
+
+use super::Linear;
+use super::curvature::{Part, add_product, mirror};
+use crate::Result;
+use crate::solver::linear::{add_scaled, dot};
+
+pub struct Basis {
+    centre: Vec<f64>,
+    transform: Transform,
+}
+
+/// T, with a last row and column that carry the intercept through.
+enum Transform {
+    Diagonal(Vec<f64>),
+    /// Column by column.
+    Dense(Vec<f64>),
+}
+
+impl Basis {
+    /// Each column, less its centre, times its scale.
+    pub fn scaled(centre: Vec<f64>, mut scales: Vec<f64>) -> Self {
+        scales.push(1.0);
+        Self { centre, transform: Transform::Diagonal(scales) }
+    }
+
+    /// T has a row for each column of the matrix, and a column for each feature.
+    pub fn mixed(centre: Vec<f64>, transform: MatRef<'_, f64>) -> Self {
+        let (side, features) = (centre.len() + 1, transform.ncols());
+        let mut values = vec![0.0; side * (features + 1)];
+        for (feature, values) in values.chunks_mut(side).take(features).enumerate() {
+            (0..side - 1).for_each(|column| values[column] = transform[(column, feature)]);
+        }
+        values[side * (features + 1) - 1] = 1.0;
+        Self { centre, transform: Transform::Dense(values) }
+    }
+
+    pub fn centre(&self) -> &[f64] {
+        &self.centre
+    }
+
+    /// The length of a point.
+    pub fn unknowns(&self) -> usize {
+        match &self.transform {
+            Transform::Diagonal(scales) => scales.len(),
+            Transform::Dense(values) => values.len() / (self.centre.len() + 1),
+        }
+    }
+
+    /// A point as a function of the matrix's own rows.
+    pub(super) fn function(&self, point: &[f64]) -> Linear {
+        let columns = self.centre.len();
+        let mut coefficients = vec![0.0; columns];
+        match &self.transform {
+            Transform::Diagonal(scales) => {
+                (0..columns).for_each(|at| coefficients[at] = scales[at] * point[at]);
+            }
+            Transform::Dense(values) => {
+                for (feature, &weight) in values.chunks(columns + 1).zip(point) {
+                    add_scaled(&mut coefficients, weight, feature);
+                }
+            }
+        }
+        let intercept = point[point.len() - 1] - dot(&coefficients, &self.centre);
+        Linear { coefficients, intercept }
+    }
+
+    /// The gradient by a point, from those by the coefficients and by the intercept.
+    pub(super) fn gradient(&self, mut gradient: Vec<f64>, slope: f64) -> Vec<f64> {
+        add_scaled(&mut gradient, -slope, &self.centre);
+        gradient.push(slope);
+        match &self.transform {
+            Transform::Diagonal(scales) => {
+                gradient.iter().zip(scales).map(|(g, s)| g * s).collect()
+            }
+            Transform::Dense(values) => {
+                values.chunks(gradient.len()).map(|feature| dot(feature, &gradient)).collect()
+            }
+        }
+    }
+
+    /// The Hessian by a point, from that of the centred rows.
+    pub(super) fn hessian(&self, mut square: Vec<f64>, job: &Job<'_>) -> Result<Vec<f64>> {
+        let (side, unknowns) = (self.centre.len() + 1, self.unknowns());
+        match &self.transform {
+            Transform::Diagonal(scales) => {
+                for (line, scale) in square.chunks_mut(side).zip(scales) {
+                    line.iter_mut().zip(scales).for_each(|(value, other)| *value *= scale * other);
+                }
+            }
+            Transform::Dense(values) => {
+                let transform = MatRef::from_column_major_slice(values, side, unknowns);
+                let whole = MatRef::from_column_major_slice(&square, side, side);
+                let mut half = vec![0.0; side * unknowns];
+                add_product(&mut half, whole, transform, Part::Whole, job)?;
+                let half = MatRef::from_column_major_slice(&half, side, unknowns);
+                square.clear();
+                square.resize(unknowns * unknowns, 0.0);
+                add_product(&mut square, transform.transpose(), half, Part::Upper, job)?;
+                mirror(&mut square, unknowns);
+            }
+        }
+        Ok(square)
+    }
+}

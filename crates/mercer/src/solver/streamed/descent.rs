@@ -1,0 +1,332 @@
+//! The course of one function's fit: from each pass's sums to the next request.
+
+use mercer_kernels::Job;
+
+use super::metric::Metric;
+use super::sums::{Request, Sums, Totals};
+use super::{Function, Problem, Shape, Solution};
+use crate::solver::linear::{Stop, add_scaled, dot};
+use crate::{Error, Result};
+
+/// Rows for each unknown in the first Hessian, which is soon out of date, and in the later ones.
+const SAMPLE: (f64, f64) = (3.0, 8.0);
+/// The model's own estimate of what is left to gain is trusted only to within this factor.
+const CAUTION: f64 = 10.0;
+/// How much narrower a rounded corner becomes at a time.
+const NARROWING: f64 = 4.0;
+const MOST_TRIALS: u32 = 30;
+const MOST_POLISHING_PASSES: u64 = 250;
+
+/// A point, and what a pass found there.
+#[derive(Clone, Default)]
+struct Place {
+    point: Vec<f64>,
+    objective: f64,
+    /// Of the smooth part of the objective.
+    gradient: Vec<f64>,
+    totals: Totals,
+}
+
+/// A search along a line for a length that meets Wolfe's conditions.
+struct Search {
+    step: Vec<f64>,
+    slope: f64,
+    length: f64,
+    too_short: f64,
+    too_long: f64,
+    trials: u32,
+}
+
+enum Next {
+    /// A pass at the current point, with a Hessian from this share of the rows.
+    Sample(f64),
+    Trial(Search),
+}
+
+pub struct Descent<'p> {
+    problem: &'p Problem,
+    function: Function,
+    here: Place,
+    next: Next,
+    metric: Option<Metric>,
+    /// The pass, share of the rows and total curvature of the metric's Hessian.
+    sampled: (u64, f64, f64),
+    /// Whether the point is still the one where that Hessian was taken.
+    is_fresh: bool,
+    width: f64,
+    /// The optimum for the previous width.
+    wider: Option<Vec<f64>>,
+    /// What the last step gained; infinite until one is taken at this width.
+    gain: f64,
+    /// An objective this small counts as zero.
+    negligible: f64,
+    /// The best point within the tolerance, its gap, and the pass that found the first.
+    good_enough: Option<(Vec<f64>, f64, u64)>,
+    passes: u64,
+    pub gap: f64,
+    pub stop: Option<Stop>,
+}
+
+impl<'p> Descent<'p> {
+    pub fn new(problem: &'p Problem, function: Function) -> Self {
+        let mut point = vec![0.0; problem.basis.unknowns() - 1];
+        point.push(function.start);
+        Self {
+            problem,
+            function,
+            here: Place { point, ..Place::default() },
+            next: Next::Sample(problem.share(SAMPLE.0, problem.rows as f64)),
+            metric: None,
+            sampled: (0, 0.0, 0.0),
+            is_fresh: false,
+            width: 2.0 * function.spread,
+            wider: None,
+            gain: 0.0,
+            negligible: f64::MIN_POSITIVE,
+            good_enough: None,
+            passes: 0,
+            gap: 1.0,
+            stop: None,
+        }
+    }
+
+    fn next_point(&self) -> Vec<f64> {
+        let mut point = self.here.point.clone();
+        if let Next::Trial(search) = &self.next {
+            add_scaled(&mut point, search.length, &search.step);
+        }
+        point
+    }
+
+    pub fn request(&self) -> Request {
+        let sample = if let Next::Sample(share) = self.next { share } else { 0.0 };
+        let at = self.problem.basis.function(&self.next_point());
+        Request {
+            function: self.function,
+            at,
+            shape: self.problem.shape,
+            width: self.width,
+            sample,
+        }
+    }
+
+    pub fn solution(&self) -> Solution {
+        let (point, gap, stop) = match &self.good_enough {
+            Some((point, gap, _)) => (point, *gap, Stop::Converged),
+            None => (&self.here.point, self.gap, self.stop.unwrap_or(Stop::Stalled)),
+        };
+        Solution { function: self.problem.basis.function(point), gap, passes: self.passes, stop }
+    }
+
+    /// Takes in the answer to [`Descent::request`].
+    pub fn advance(&mut self, sums: Sums, job: &Job<'_>) -> Result<()> {
+        let Problem { basis, landmarks, settings, is_l1, .. } = self.problem;
+        let Sums { totals, gradient, hessian } = sums;
+        let place = self.place(totals, gradient);
+        self.passes += 1;
+        if let (Next::Sample(share), Some(hessian)) = (&self.next, hessian) {
+            if !(place.objective + dot(&place.gradient, &place.gradient)).is_finite() {
+                return Err(Error::Overflow);
+            } else if self.passes == 1 {
+                self.negligible = self.negligible.max(1e-14 * place.objective);
+            }
+            // The landmarks stand in for the rows that were missed, as if they were in the sample.
+            let part = basis.unknowns() as f64 / (share * totals.curved).max(1.0);
+            let stand_in = (1.0 - share) * 0.5 * part.min(1.0) * totals.curvature;
+            self.metric = None;
+            let hessian = basis.hessian(hessian.finish(stand_in, landmarks, job)?, job)?;
+            let stiffness = if self.has_corners() { 1.0 / self.width } else { 1.0 };
+            let usual = stiffness * self.problem.cost / self.problem.rows as f64;
+            self.metric = Some(Metric::new(hessian, usual, *is_l1, job)?);
+            (self.sampled, self.is_fresh) = ((self.passes, *share, totals.curvature), true);
+            self.here = place;
+            self.plan(job)?;
+        } else if self.accept(place) {
+            self.plan(job)?;
+        }
+        let polished = self.good_enough.as_ref().map_or(0, |best| self.passes - best.2);
+        if job.is_out_of_time() {
+            self.stop.get_or_insert(Stop::TimeLimit);
+        } else if self.passes >= settings.max_iterations || polished > MOST_POLISHING_PASSES {
+            self.stop.get_or_insert(Stop::IterationLimit);
+        }
+        Ok(())
+    }
+
+    fn has_corners(&self) -> bool {
+        self.problem.shape == Shape::Distance
+    }
+
+    fn place(&self, totals: Totals, gradient: Vec<f64>) -> Place {
+        let point = self.next_point();
+        let mut gradient = self.problem.basis.gradient(gradient, totals.slope);
+        let weights = &point[..point.len() - 1];
+        let penalty = if self.problem.is_l1 {
+            weights.iter().map(|weight| weight.abs()).sum()
+        } else {
+            add_scaled(&mut gradient, 1.0, weights);
+            dot(weights, weights) / 2.0
+        };
+        Place { objective: totals.loss + penalty, point, gradient, totals }
+    }
+
+    /// The objective's slope along a step. The L1 penalty's is taken over the whole step.
+    fn slope(&self, step: &[f64], gradient: &[f64]) -> f64 {
+        let penalised = if self.problem.is_l1 { step.len() - 1 } else { 0 };
+        let changes = self.here.point.iter().zip(step).map(|(w, d)| (w + d).abs() - w.abs());
+        dot(step, gradient) + changes.take(penalised).sum::<f64>()
+    }
+
+    /// Moves to a trial's place if it will do, and otherwise chooses the next length.
+    fn accept(&mut self, mut there: Place) -> bool {
+        let Next::Trial(search) = &self.next else { return false };
+        let slope = self.slope(&search.step, &there.gradient);
+        let rise = there.objective - self.here.objective;
+        // Where rounding hides the fall, the slopes still show it.
+        let falls = rise <= 1e-4 * search.length * search.slope
+            || (rise <= 1e-12 * self.here.objective && slope <= -0.8 * search.slope);
+        let is_short = slope < 0.9 * search.slope && !self.problem.is_l1 && search.trials < 10;
+        if falls && !is_short {
+            std::mem::swap(&mut self.here, &mut there);
+            let change =
+                |new: &[f64], old: &[f64]| new.iter().zip(old).map(|(a, b)| a - b).collect();
+            let step = change(&self.here.point, &there.point);
+            let turn = change(&self.here.gradient, &there.gradient);
+            self.metric.as_mut().expect("a trial follows a sample").correct(step, turn);
+            (self.gain, self.is_fresh) = (-rise, false);
+            return true;
+        } else if search.trials == MOST_TRIALS {
+            self.give_up();
+        } else if let Next::Trial(search) = &mut self.next {
+            search.retry(falls, rise, slope);
+        }
+        false
+    }
+
+    /// No step gains anything: a new Hessian is the last resort.
+    fn give_up(&mut self) {
+        if self.is_fresh {
+            self.stop = Some(Stop::Stalled);
+        }
+        self.next = Next::Sample(self.problem.share(SAMPLE.1, self.here.totals.curved));
+    }
+
+    fn plan(&mut self, job: &Job<'_>) -> Result<()> {
+        let Place { point, gradient, totals, objective } = &self.here;
+        let (settings, scale) = (&self.problem.settings, objective.max(self.negligible));
+        let metric = self.metric.as_ref().expect("a plan follows a sample");
+        let step = metric.step(point, gradient, job)?;
+        let slope = self.slope(&step, gradient);
+        let left = self.left_to_gain(slope);
+        if left <= 1e-4 * totals.gap {
+            self.gain = 0.0;
+        }
+        self.gap = ((totals.gap + left) / scale).min(1.0);
+        if !left.is_finite() {
+            self.gap = 1.0;
+        }
+        let is_settled = self.gain <= settings.tolerance * scale;
+        if self.gap <= settings.tolerance && is_settled {
+            let best = self.good_enough.get_or_insert((Vec::new(), f64::INFINITY, self.passes));
+            if self.gap < best.1 {
+                (best.0, best.1) = (point.clone(), self.gap);
+            }
+            let polished = if self.has_corners() { 1e-10 } else { 1e-22 };
+            if !settings.polish || self.gap <= polished {
+                self.stop = Some(Stop::Converged);
+                return Ok(());
+            }
+        }
+        let share = self.problem.share(SAMPLE.1, totals.curved);
+        let is_rounding_too_coarse =
+            settings.polish || totals.gap > 0.7 * settings.tolerance * scale;
+        let gain = if self.problem.is_l1 { CAUTION * self.gain } else { self.gain };
+        if totals.gap > left.max(gain) && is_rounding_too_coarse {
+            self.narrow();
+        } else if slope >= 0.0 || !slope.is_finite() {
+            self.give_up();
+        } else if self.is_out_of_date(share) {
+            self.next = Next::Sample(share);
+        } else {
+            let (too_short, too_long) = (0.0, f64::INFINITY);
+            let search = Search { step, slope, length: 1.0, too_short, too_long, trials: 0 };
+            self.next = Next::Trial(search);
+        }
+        Ok(())
+    }
+
+    /// How far the smoothed objective may be above its least, given the slope of the model's step.
+    fn left_to_gain(&self, slope: f64) -> f64 {
+        let estimate = CAUTION * slope.abs() / 2.0;
+        let by_weights = &self.here.gradient[..self.here.gradient.len() - 1];
+        // A corner's curvature ends within a short step, so the model sees too little. That of the
+        // L2 penalty never ends, and gives a bound.
+        match (self.has_corners(), self.problem.is_l1) {
+            (false, _) => estimate,
+            (true, true) => CAUTION * estimate,
+            (true, false) => estimate.max(dot(by_weights, by_weights) / 2.0),
+        }
+    }
+
+    /// While the same rows lie in the corner, the optimum moves in a line as the width falls.
+    fn narrow(&mut self) {
+        if let Some(wider) = self.wider.replace(self.here.point.clone()) {
+            let last = wider.len() - 1;
+            for (at, (value, wider)) in self.here.point.iter_mut().zip(wider).enumerate() {
+                let ahead = *value + (*value - wider) / NARROWING;
+                let would_cross = self.problem.is_l1 && at < last && ahead * *value <= 0.0;
+                *value = if would_cross { 0.0 } else { ahead };
+            }
+        }
+        (self.width, self.gain) = (self.width / NARROWING, f64::INFINITY);
+        self.next = Next::Sample(self.problem.share(SAMPLE.1, self.here.totals.curved / 2.0));
+    }
+
+    /// Whether a Hessian from this share of the rows would repay its cost.
+    fn is_out_of_date(&self, share: f64) -> bool {
+        let ((pass, old_share, curvature), totals) = (self.sampled, self.here.totals);
+        let (age, change) = (self.passes - pass, (totals.curvature / curvature).ln().abs());
+        let is_stale = match share < 1.0 {
+            true => change > 0.3 || share > 1.5 * old_share || age >= 25,
+            false => change > 0.02 || old_share < 1.0 || age >= 10 || self.has_corners(),
+        };
+        is_stale && age as f64 >= self.problem.hessian_passes(share * totals.curved)
+    }
+}
+
+impl Search {
+    fn retry(&mut self, fell: bool, rise: f64, slope: f64) {
+        let length = self.length;
+        *(if fell { &mut self.too_short } else { &mut self.too_long }) = length;
+        self.trials += 1;
+        self.length = if self.too_long.is_infinite() {
+            4.0 * length
+        } else if self.too_short > 0.0 {
+            (self.too_short * self.too_long).sqrt()
+        } else {
+            // Fit a line that turns into a parabola, as when a step carries rows into the margin.
+            let bend = slope - self.slope;
+            let curved = (2.0 * (rise - length * self.slope) / bend).min(length);
+            let least = length - curved * (1.0 + self.slope / bend);
+            least.max(0.02 * length).min(0.7 * length)
+        };
+    }
+}
+
+impl Problem {
+    /// The share of `curved` rows to sample. Where rows far outnumber columns, a sample can be
+    /// larger and still cost less than its pass.
+    fn share(&self, per_unknown: f64, curved: f64) -> f64 {
+        let free = 20.0 * self.rows as f64 / self.basis.centre().len() as f64;
+        let wanted = (per_unknown * self.basis.unknowns() as f64).max(free).max(1024.0);
+        (wanted / curved).min(1.0)
+    }
+
+    /// How many passes a Hessian from `sample` rows must last: about its cost, within limits.
+    fn hessian_passes(&self, sample: f64) -> f64 {
+        let columns = self.basis.centre().len() as f64;
+        let pass = self.rows as f64 * (20.0 + 100.0 / self.functions as f64) + 100.0 * columns;
+        let most = if self.settings.polish { 1.0 } else { 6.0 };
+        (columns * (sample + 6.0 * columns) / pass).clamp(1.0, most)
+    }
+}

@@ -1,0 +1,130 @@
+//! One pass: what it is asked, and the sums over rows that answer.
+
+use mercer_kernels::Job;
+use mercer_simd::Level;
+
+use super::curvature::Curvature;
+use super::matrix::LANES;
+use super::{BLOCK_ROWS, Function, Linear, Matrix, Shape, Strip};
+use crate::Result;
+
+pub struct Request {
+    pub function: Function,
+    pub at: Linear,
+    pub shape: Shape,
+    /// How far a corner is rounded off.
+    pub width: f64,
+    /// The share of the rows to take the Hessian from; 0 for none.
+    pub sample: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub loss: f64,
+    pub gap: f64,
+    /// The loss's first and second derivatives by the intercept.
+    pub slope: f64,
+    pub curvature: f64,
+    /// The number of rows that have any curvature.
+    pub curved: f64,
+}
+
+pub struct Sums {
+    pub totals: Totals,
+    /// The loss's derivative by each coefficient.
+    pub gradient: Vec<f64>,
+    pub hessian: Option<Curvature>,
+}
+
+/// The part of a pass that one block of rows gives.
+struct Block {
+    totals: Vec<Totals>,
+    gradients: Vec<[f64; LANES]>,
+    /// The rows that are in any function's sample, and each (function, start of row, curvature).
+    sampled_rows: Vec<f64>,
+    samples: Vec<(usize, usize, f64)>,
+}
+
+impl Totals {
+    fn add(&mut self, other: Self) {
+        self.loss += other.loss;
+        self.gap += other.gap;
+        self.slope += other.slope;
+        self.curvature += other.curvature;
+        self.curved += other.curved;
+    }
+}
+
+impl Block {
+    fn add(&mut self, requests: &[Request], strip: &Strip<'_>, level: Level) {
+        let lanes = strip.lanes();
+        let scores = strip.scores(requests.iter().map(|request| &request.at), level);
+        let mut slopes = vec![0.0; scores.len()];
+        for (lane, row) in strip.rows.iter().enumerate() {
+            let (start, samples) = (self.sampled_rows.len(), self.samples.len());
+            for (number, request) in requests.iter().enumerate() {
+                let Request { function, shape, width, sample, .. } = *request;
+                if !function.sees(row) {
+                    continue;
+                }
+                let at = number * lanes + lane;
+                let response = function.respond(shape, width, row, scores[at]);
+                let (slope, curvature) = (response.slope, response.curvature);
+                let curved = f64::from(curvature > 0.0);
+                let (loss, gap) = (response.loss, response.gap);
+                self.totals[number].add(Totals { loss, gap, slope, curvature, curved });
+                slopes[at] = slope;
+                if row.is_among(sample) && curvature > 0.0 {
+                    self.samples.push((number, start, curvature / sample));
+                }
+            }
+            if self.samples.len() > samples {
+                self.sampled_rows.extend(strip.row(lane));
+            }
+        }
+        strip.add_transposed(&slopes, &mut self.gradients, level);
+    }
+}
+
+/// Answers every request. A Hessian is that of the rows less `centre`.
+pub fn pass(
+    requests: &[Request],
+    centre: &[f64],
+    matrix: &mut impl Matrix,
+    job: &Job<'_>,
+) -> Result<Vec<Sums>> {
+    let columns = centre.len();
+    let empty = |request: &Request| Sums {
+        totals: Totals::default(),
+        gradient: vec![0.0; columns],
+        hessian: (request.sample > 0.0).then(|| Curvature::new(columns)),
+    };
+    let mut all: Vec<Sums> = requests.iter().map(empty).collect();
+    let start = || Block {
+        totals: vec![Totals::default(); requests.len()],
+        gradients: vec![[0.0; LANES]; requests.len() * columns],
+        sampled_rows: Vec::new(),
+        samples: Vec::new(),
+    };
+    let merge = |block: Block| {
+        let parts = block.totals.into_iter().zip(block.gradients.chunks(columns));
+        for (sums, (totals, gradient)) in all.iter_mut().zip(parts) {
+            sums.totals.add(totals);
+            for (total, lanes) in sums.gradient.iter_mut().zip(gradient) {
+                *total += lanes.iter().sum::<f64>();
+            }
+        }
+        block.samples.into_iter().try_for_each(|(function, start, curvature)| {
+            let hessian = all[function].hessian.as_mut().expect("a sample was asked for");
+            hessian.add(&block.sampled_rows[start..][..columns], centre, curvature, job)
+        })
+    };
+    let sample = requests.iter().map(|request| request.sample).fold(0.0, f64::max);
+    matrix.pass(
+        columns * (LANES * requests.len() + (sample * BLOCK_ROWS as f64) as usize),
+        |block, strip| block.get_or_insert_with(start).add(requests, strip, job.level),
+        merge,
+        job,
+    )?;
+    Ok(all)
+}
