@@ -18,7 +18,7 @@ use crate::report::{Report, to_stderr};
 use crate::session::Session;
 
 const REGRESSION: &str = "--learner svr";
-/// Operations in the whole kernel matrix: about a minute of them, on a laptop.
+/// Operations in the whole kernel matrix: that of 160,000 narrow rows, say.
 const LONG_FIT: f64 = 1e12;
 
 #[derive(Args)]
