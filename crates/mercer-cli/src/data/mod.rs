@@ -55,11 +55,7 @@ impl Data {
                 rows.keep_index_zero(training.width);
             }
             if training.is_some_and(|training| training.looks_shifted(&rows)) {
-                session.warn(format_args!(
-                    "{}: the training data counts its features from 0, but this file has no index 0 \
-                     and goes one past the last; check that it does not count from 1",
-                    origin.name,
-                ));
+                origin.warn_of_shift(session);
             }
             let Rows { offsets, columns, values, width, first_index, .. } = rows;
             origin.check_has_features(width > 0 || training.is_some())?;
@@ -102,6 +98,14 @@ impl Origin {
             "{}: the training data has no index 0, so it counts as a new feature; check that both \
              files number their features from the same index",
             self.place(row),
+        ));
+    }
+
+    fn warn_of_shift(&self, session: &Session) {
+        session.warn(format_args!(
+            "{}: the training data counts its features from 0, but this file has no index 0 and \
+             goes one past the last; check that it does not count from 1",
+            self.name,
         ));
     }
 

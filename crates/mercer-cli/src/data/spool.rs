@@ -58,7 +58,7 @@ impl Spool {
             origin: Origin { name, lines: Vec::new() },
             rows: 0,
         };
-        let (mut has_zero, mut has_warned) = (false, false);
+        let (mut has_zero, mut has_warned, mut looks_shifted) = (false, false, false);
         while let Some(mut rows) = session.pool()?.install(|| chunks.next()).transpose()? {
             if interrupt::is_requested() {
                 return Err(Error::Interrupted.into());
@@ -71,9 +71,13 @@ impl Spool {
                 rows.keep_index_zero(training.width);
             }
             has_zero |= rows.columns.contains(&0);
+            looks_shifted |= training.is_some_and(|training| training.looks_shifted(&rows));
             spool.add(rows, purpose)?;
         }
         spool.origin.lines.clear();
+        if looks_shifted && !has_zero {
+            spool.origin.warn_of_shift(session);
+        }
         if training.is_none() {
             spool.origin.check_has_features(spool.layout.width > 0)?;
             if !has_zero {
