@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use mercer::{Error, Examples, Labels, LinearSvm, Model, Runtime, Svm, gram};
+use mercer::{
+    Error, Examples, FeatureMap, Features, Labels, LandmarkSvm, Landmarks, LinearSvm, Model,
+    Runtime, Svm, gram,
+};
 
 use crate::problems::{Table, kernel};
 
@@ -88,8 +91,34 @@ fn every_kind() -> Vec<(&'static str, Model)> {
         ("one-class", Svm::one_class(0.2).fit(&dense, &Labels::none(30), &runtime)),
         ("linear", LinearSvm::classifier(1.0).fit(&sparse, &three, &runtime)),
         ("linear-svr", LinearSvm::regressor(1.0, 0.0).fit(&dense, &values, &runtime)),
+        (
+            "landmark",
+            LandmarkSvm::classifier(1.0)
+                .landmarks(Landmarks::Uniform(8))
+                .fit(&dense, &three, &runtime),
+        ),
+        (
+            "landmark-svr",
+            LandmarkSvm::regressor(1.0, 0.0)
+                .landmarks(Landmarks::Uniform(8))
+                .fit(&sparse, &values, &runtime),
+        ),
     ];
     models.into_iter().map(|(name, model)| (name, model.unwrap())).collect()
+}
+
+fn every_kind_of_map() -> [(&'static str, Features); 8] {
+    let some = || Landmarks::Uniform(6);
+    [
+        ("raw", Features::raw(kernel("sigmoid"), some())),
+        ("symmetric-span", Features::symmetric_span(kernel("rbf"), some())),
+        ("projected", Features::projected(kernel("rbf"), some(), 3)),
+        ("projection", Features::projection(2)),
+        ("fourier", Features::random(kernel("laplacian"), 6)),
+        ("sketch", Features::random(kernel("poly(coef0=1)"), 5)),
+        ("polynomial", Features::explicit(kernel("poly(degree=2, coef0=1)"), 2)),
+        ("series", Features::explicit(kernel("rbf"), 2)),
+    ]
 }
 
 #[test]
@@ -101,6 +130,27 @@ fn add_missing_fixtures() {
             model.annotate("answers", serde_json::to_string(&answers(&model)).unwrap());
             model.save(path).unwrap();
         }
+    }
+    let (rows, runtime) = (rows().dense(), Runtime::default());
+    for (name, features) in every_kind_of_map() {
+        let path = fixture(&format!("{name}.map"));
+        if !path.exists() {
+            let mut map = features.fit(&rows, &runtime).unwrap();
+            let answers = map.transform(&rows, &runtime).unwrap();
+            map.annotate("answers", serde_json::to_string(&answers).unwrap());
+            map.save(path).unwrap();
+        }
+    }
+}
+
+#[test]
+fn version_1_maps_give_the_features_that_they_were_saved_with() {
+    for (name, _) in every_kind_of_map() {
+        let map = FeatureMap::load(fixture(&format!("{name}.map"))).unwrap();
+        let saved: Vec<f64> = serde_json::from_str(map.annotation("answers").unwrap()).unwrap();
+        let now = map.transform(&rows().dense(), &Runtime::default()).unwrap();
+        assert_eq!(now.len(), saved.len());
+        assert!(now.iter().zip(saved).all(|(a, b)| (a - b).abs() < 1e-10), "{name}");
     }
 }
 
