@@ -1,6 +1,7 @@
 """The learners on landmarks, against the same objectives solved on explicit features."""
 
 import pickle
+import warnings
 
 import mercer
 import numpy as np
@@ -252,3 +253,24 @@ def test_projected_is_the_map_of_that_name():
     assert features.shape == (500, 20)
     expected = Ridge(alpha=1 / 8).fit(features, y).predict(features)
     assert_allclose(model.predict(X), expected, rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("scale", [1e3, 3e4, 1e5, 1e6, 1e7, 1e9])
+def test_a_huge_column_is_solved_or_warned_of(scale):
+    random = np.random.RandomState(0)
+    X = np.c_[random.randn(400, 4), scale * (1 + random.rand(400))]
+    y = X[:, 0] > 0
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model = mercer.LandmarkClassifier("linear", 50).fit(X, y)
+    if model.converged_:
+        assert model.score(X, y) > 0.98
+    else:
+        assert scale > 1e3
+        assert "did not converge" in str(caught[0].message) or "scale" in str(caught[0].message)
+
+
+def test_the_span_of_an_indefinite_similarity_warns():
+    X = np.random.RandomState(0).randn(200, 3)
+    with pytest.warns(mercer.IndefiniteKernelWarning):
+        mercer.LandmarkClassifier("sigmoid(gamma=1)", 40, mapping="span").fit(X, X[:, 0] > 0)

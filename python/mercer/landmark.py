@@ -61,7 +61,9 @@ class _LandmarkSvm(Estimator):
             count = len(objects)
             rows = _rows.compared(similarity, objects, objects.take, count)
         labels = self._training_labels(y, sample_weight, count)
-        model = self._mapped(problem, count).fit(rows, labels, runtime)
+        if sample_weight is not None:
+            count = int(np.count_nonzero(np.broadcast_to(np.asarray(sample_weight), count)))
+        model = self._mapped(problem, max(count, 1)).fit(rows, labels, runtime)
         if similarity is None:
             self._keep(Fitted(model, sparse=issparse(X)))
         else:

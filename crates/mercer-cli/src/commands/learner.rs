@@ -79,7 +79,7 @@ pub struct LearnerOptions {
     /// The largest share of errors, for nu-svc, nu-svr and one-class [default: 0.5]
     #[arg(long, value_name = "X")]
     nu: Option<f64>,
-    /// The error that regression does not count [default: 0.1; 0 for linear-svr]
+    /// The error that regression does not count [default: 0.1; 0 for linear-svr and landmark-svr]
     #[arg(long, value_name = "X")]
     epsilon: Option<f64>,
     /// The loss of a linear or landmark learner [default: squared-hinge; hinge for linear-svr and

@@ -12,7 +12,7 @@ use super::random::Draws;
 use super::span::triangular;
 use super::survey::Survey;
 use super::{Chunk, Drawn, FeatureMap, Landmarks, Source, SpanFactor};
-use crate::{Error, Kernel, Result, Runtime, Warning, WarningKind};
+use crate::{Error, Kernel, Result, Runtime};
 
 /// A kind of feature map, to be fitted to some rows.
 ///
@@ -180,11 +180,7 @@ impl Features {
         let mut drawn = self.draw(landmarks, source, job)?;
         let len = drawn.len();
         let span = SpanFactor::new(drawn.gram(source, job)?, len, job)?;
-        if span.is_indefinite() {
-            let message = "the landmarks' matrix has negative eigenvalues, so the similarity is \
-                           not a kernel; the map uses their sizes";
-            drawn.warnings.push(Warning { kind: WarningKind::Indefinite, message: message.into() });
-        }
+        drawn.warnings.extend(span.warnings(&drawn, 1.0));
         let (kind, columns) = match basis {
             Basis::Projected(dimensions) => (Kind::Projected, dimensions.min(len)),
             _ => (Kind::Span, len),

@@ -14,8 +14,8 @@ use faer::linalg::qr::no_pivoting::factor::{
 use faer::{Mat, Par};
 use mercer_kernels::Job;
 
-use super::landmarks::check_budget;
-use crate::{Error, Result};
+use super::landmarks::{Drawn, check_budget};
+use crate::{Error, Result, Warning, WarningKind};
 
 /// Matrices of the Gram matrix's size that are held while it is decomposed.
 const COPIES: usize = 6;
@@ -62,7 +62,7 @@ impl SpanFactor {
 
         let mut order: Vec<usize> = (0..len).collect();
         order.sort_by(|&a, &b| values[b].abs().total_cmp(&values[a].abs()));
-        let floor = values[order[0]].abs() * f64::EPSILON * len.max(16) as f64;
+        let floor = values[order[0]].abs() * lost_share(len);
         order.retain(|&at| values[at].abs() > floor);
         let mut matrix = Vec::with_capacity(order.len() * len);
         for &at in &order {
@@ -77,9 +77,31 @@ impl SpanFactor {
         self.eigenvalues.len()
     }
 
-    pub fn is_indefinite(&self) -> bool {
-        self.eigenvalues.iter().any(|&value| value < -CLEARLY_NEGATIVE * self.eigenvalues[0].abs())
+    /// What the user should know. An eigenvalue of `least` or more would matter to them.
+    pub fn warnings(&self, drawn: &Drawn, least: f64) -> Vec<Warning> {
+        let largest = self.eigenvalues.first().map_or(0.0, |value| value.abs());
+        let mut warnings = Vec::new();
+        if self.eigenvalues.iter().any(|&value| value < -CLEARLY_NEGATIVE * largest) {
+            let message = "the landmarks' matrix has negative eigenvalues, so the similarity is \
+                           not a kernel; the map uses their sizes";
+            warnings.push(Warning { kind: WarningKind::Indefinite, message: message.into() });
+        }
+        let full_rank =
+            drawn.len().min(if drawn.kernel.is_linear() { drawn.width } else { usize::MAX });
+        if self.rank() < full_rank && largest * lost_share(drawn.len()) > least {
+            let message = format!(
+                "the landmarks' matrix has eigenvalues of up to {largest:.0e}, so rounding may hide \
+                 directions that matter; centre and scale the features"
+            );
+            warnings.push(Warning { kind: WarningKind::NotConverged, message });
+        }
+        warnings
     }
+}
+
+/// The share of the largest eigenvalue below which the others are rounding.
+fn lost_share(landmarks: usize) -> f64 {
+    f64::EPSILON * landmarks.max(16) as f64
 }
 
 /// The upper triangular R with RᵀR = AᵀA, which has no more rows than A has columns.

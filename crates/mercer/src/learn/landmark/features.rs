@@ -7,36 +7,40 @@ use faer::{Accum, Mat, MatRef, Par};
 use mercer_kernels::Job;
 
 use super::Mapping;
-use crate::features::{Draws, SpanFactor};
+use crate::features::{Drawn, Draws, SpanFactor};
 use crate::solver::streamed::{Basis, Matrix, Strip};
-use crate::{Error, Result};
+use crate::{Error, Result, Warning};
 
 /// A similarity whose spread is below this share of its mean is constant but for rounding.
 const CONSTANT: f64 = 1e-12;
 
-/// `gram` holds the similarities among the `count` landmarks.
+/// `gram` holds the similarities among the landmarks, and `cost` is the sum of the rows' costs.
 pub fn basis(
     mapping: Mapping,
-    (gram, count): (&[f64], usize),
+    (drawn, gram): (&Drawn, &[f64]),
+    cost: f64,
     matrix: &mut impl Matrix,
     job: &Job<'_>,
-) -> Result<Basis> {
+) -> Result<(Basis, Vec<Warning>)> {
+    let count = drawn.len();
     let mean = |row: &[f64]| row[0] + row.iter().map(|x| x - row[0]).sum::<f64>() / count as f64;
     let centre: Vec<f64> = gram.chunks(count).map(mean).collect();
     if mapping == Mapping::Raw {
-        return standardised(centre, matrix, job);
+        return Ok((standardised(centre, matrix, job)?, Vec::new()));
     }
     let factor = SpanFactor::new(gram.to_vec(), count, job)?;
+    // Below this, the penalty on a direction outweighs what the rows could gain from it.
+    let warnings = factor.warnings(drawn, count as f64 / cost);
     let (rank, dimensions) = (factor.rank(), count.div_ceil(2));
     let span = MatRef::from_column_major_slice(&factor.matrix, count, rank);
     if mapping == Mapping::Span || rank <= dimensions {
-        return Ok(Basis::mixed(centre, span));
+        return Ok((Basis::mixed(centre, span), warnings));
     }
     let projection = Draws::new(job.seed()).projection(rank, dimensions, false);
     let projection = MatRef::from_row_major_slice(&projection, rank, dimensions);
     let mut projected = Mat::zeros(count, dimensions);
     matmul(&mut projected, Accum::Replace, span, projection, 1.0, Par::Seq);
-    Ok(Basis::mixed(centre, projected.as_ref()))
+    Ok((Basis::mixed(centre, projected.as_ref()), warnings))
 }
 
 /// Gives each similarity mean 0 and variance 1 over the weighted rows. `guess` is near the means.

@@ -87,7 +87,9 @@ impl Fit<'_> {
         let (group, room) = self.share_memory(calibrates, job);
         let mut matrix = Similarities::new(source, census, drawn, svm.c, room);
         let gram = drawn.gram(source, job)?;
-        let basis = features::basis(svm.chosen_mapping(), (&gram, drawn.len()), &mut matrix, job)?;
+        let cost = svm.c * census.weight;
+        let (basis, warnings) =
+            features::basis(svm.chosen_mapping(), (drawn, &gram), cost, &mut matrix, job)?;
         let problem = Problem {
             landmarks: landmark_square(&gram, basis.centre(), job)?,
             basis,
@@ -98,7 +100,7 @@ impl Fit<'_> {
             },
             is_l1: svm.penalty == Penalty::L1,
             rows: census.weighted_rows,
-            cost: svm.c * census.weight,
+            cost,
             functions: self.functions.len(),
             settings: Settings {
                 tolerance: svm.tolerance,
@@ -129,7 +131,7 @@ impl Fit<'_> {
                 sigmoids.push(Sigmoid { slope: 1.0, offset: 0.0 });
             }
         }
-        self.assemble(&solutions, &sigmoids)
+        self.assemble(&solutions, &sigmoids, warnings)
     }
 
     fn describe(&self, solutions: &[Solution]) -> Description {
@@ -151,8 +153,14 @@ impl Fit<'_> {
         }
     }
 
-    fn assemble(&self, solutions: &[Solution], fitted: &[Sigmoid]) -> Result<Model> {
+    fn assemble(
+        &self,
+        solutions: &[Solution],
+        fitted: &[Sigmoid],
+        warnings: Vec<Warning>,
+    ) -> Result<Model> {
         let (drawn, mut description) = (self.drawn, self.describe(solutions));
+        description.warnings.extend(warnings);
         let has_weight = |&at: &usize| solutions.iter().any(|s| s.function.coefficients[at] != 0.0);
         let kept: Vec<usize> = (0..drawn.len())
             .filter(|at| self.svm.penalty == Penalty::L2 || has_weight(at))

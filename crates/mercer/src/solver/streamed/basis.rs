@@ -6,7 +6,7 @@ use faer::MatRef;
 use mercer_kernels::Job;
 
 use super::Linear;
-use super::curvature::{Part, add_product, mirror};
+use super::curvature::{Part, RIDGE, add_product, mirror};
 use crate::Result;
 use crate::solver::linear::{add_scaled, dot};
 
@@ -82,6 +82,21 @@ impl Basis {
                 values.chunks(gradient.len()).map(|feature| dot(feature, &gradient)).collect()
             }
         }
+    }
+
+    /// The features whose curvature is swamped by the ridge on `square`, each with a guess at what
+    /// it really is: the landmarks' own variance along it, times the rows' total `curvature`.
+    pub(super) fn swamped(&self, square: &[f64], curvature: f64) -> Vec<(usize, f64)> {
+        let Transform::Dense(values) = &self.transform else { return Vec::new() };
+        let side = self.centre.len() + 1;
+        let diagonal: Vec<f64> = square.iter().step_by(side + 1).copied().collect();
+        let features = values.chunks(side).take(self.unknowns() - 1).enumerate();
+        let swamped = features.filter_map(|(at, feature)| {
+            let ridge: f64 = feature.iter().zip(&diagonal).map(|(t, d)| RIDGE * d * t * t).sum();
+            let guess = 1.0 + curvature / (side as f64 * dot(feature, feature));
+            (ridge > 10.0 * guess).then_some((at, guess))
+        });
+        swamped.collect()
     }
 
     /// The Hessian by a point, from that of the centred rows.

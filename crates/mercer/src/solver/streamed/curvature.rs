@@ -6,6 +6,8 @@ use mercer_kernels::Job;
 
 use crate::Result;
 
+/// The share by which a finished square's diagonal is raised.
+pub const RIDGE: f64 = 1e-13;
 /// Rows are gathered until there are this many, which makes their product efficient.
 const GATHERED: usize = 256;
 /// A task takes this many of a product's columns, whatever the number of threads.
@@ -52,7 +54,7 @@ impl Curvature {
         let Self { mut square, side, .. } = self;
         square.iter_mut().zip(&other.square).for_each(|(sum, other)| *sum += share * other);
         mirror(&mut square, side);
-        square.iter_mut().step_by(side + 1).for_each(|diagonal| *diagonal *= 1.0 + 1e-13);
+        square.iter_mut().step_by(side + 1).for_each(|diagonal| *diagonal *= 1.0 + RIDGE);
         Ok(square)
     }
 }

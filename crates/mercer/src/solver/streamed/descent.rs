@@ -49,6 +49,8 @@ pub struct Descent<'p> {
     here: Place,
     next: Next,
     metric: Option<Metric>,
+    /// The features along which the metric is far too stiff, with a better guess at their curvature.
+    swamped: Vec<(usize, f64)>,
     /// The pass, share of the rows and total curvature of the metric's Hessian.
     sampled: (u64, f64, f64),
     /// Whether the point is still the one where that Hessian was taken.
@@ -77,6 +79,7 @@ impl<'p> Descent<'p> {
             here: Place { point, ..Place::default() },
             next: Next::Sample(problem.share(SAMPLE.0, problem.rows as f64)),
             metric: None,
+            swamped: Vec::new(),
             sampled: (0, 0.0, 0.0),
             is_fresh: false,
             width: 2.0 * function.spread,
@@ -134,7 +137,9 @@ impl<'p> Descent<'p> {
             let part = basis.unknowns() as f64 / (share * totals.curved).max(1.0);
             let stand_in = (1.0 - share) * 0.5 * part.min(1.0) * totals.curvature;
             self.metric = None;
-            let hessian = basis.hessian(hessian.finish(stand_in, landmarks, job)?, job)?;
+            let square = hessian.finish(stand_in, landmarks, job)?;
+            self.swamped = basis.swamped(&square, totals.curvature);
+            let hessian = basis.hessian(square, job)?;
             let stiffness = if self.has_corners() { 1.0 / self.width } else { 1.0 };
             let usual = stiffness * self.problem.cost / self.problem.rows as f64;
             self.metric = Some(Metric::new(hessian, usual, *is_l1, job)?);
@@ -257,7 +262,8 @@ impl<'p> Descent<'p> {
 
     /// How far the smoothed objective may be above its least, given the slope of the model's step.
     fn left_to_gain(&self, slope: f64) -> f64 {
-        let estimate = CAUTION * slope.abs() / 2.0;
+        let unseen = self.swamped.iter().map(|&(at, guess)| self.here.gradient[at].powi(2) / guess);
+        let estimate = (CAUTION * slope.abs() + unseen.sum::<f64>()) / 2.0;
         let by_weights = &self.here.gradient[..self.here.gradient.len() - 1];
         // A corner's curvature ends within a short step, so the model sees too little. That of the
         // L2 penalty never ends, and gives a bound.
