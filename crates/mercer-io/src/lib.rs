@@ -5,11 +5,13 @@
 
 mod error;
 pub mod libsvm;
+mod missing;
 mod number;
 mod output;
 mod text;
 
 pub use error::{Problem, ReadError, WriteError};
+pub use missing::is_missing;
 pub use number::Shortest;
 pub use output::OutputFile;
 pub use text::read_text;

@@ -56,8 +56,11 @@ impl Combination {
         finish: impl Fn(&[f64], usize, &mut [R]) -> Result<()> + Sync,
     ) -> Result<Vec<R>> {
         let profile = evaluator.profile();
-        let strip_len =
-            profile.strip_len.min(T::padded((MOST_TOTALS / self.outputs.max(1)).max(1)));
+        let mut most = MOST_TOTALS / self.outputs.max(1);
+        if profile.costly && job.threads() > 1 {
+            most = most.min(rows.len().div_ceil(2 * job.threads()).next_multiple_of(16));
+        }
+        let strip_len = profile.strip_len.min(T::padded(most.max(1)));
         let work = profile.work(self.sources.len() + 32, strip_len)
             + (self.terms.len() * strip_len / 16) as f64;
         let batch = strip_len * job.batch(rows.len().div_ceil(strip_len), work);
@@ -71,6 +74,7 @@ impl Combination {
                 values.clear();
                 values.resize(self.outputs * lanes, 0.0);
                 for (sources, outputs) in self.sources.chunks(self.run_len).zip(&self.runs) {
+                    profile.check(job)?;
                     scratch.with(sources.len() * lanes, |block, scratch| {
                         strip.fill(sources, block, scratch)?;
                         for (output, terms) in outputs {

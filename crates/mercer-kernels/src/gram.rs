@@ -1,21 +1,9 @@
 //! The matrix of a kernel's values.
 
 use crate::defaults::settle;
-use crate::evaluate::{bind, check_examples};
+use crate::evaluate::{Evaluator, bind, check_width};
 use crate::targets::Targets;
 use crate::{Error, Examples, Job, Kernel, Result, Runtime};
-
-/// Checks that examples can be compared with others of a given width. Only sparse rows, which do
-/// not say how many zeros follow their last value, may differ.
-pub fn check_width(examples: &Examples<'_>, width: usize) -> Result<()> {
-    if examples.width() == width || examples.vectors().is_ok_and(|vectors| vectors.is_sparse()) {
-        return Ok(());
-    }
-    Err(Error::Data(format!(
-        "the rows have {} features, but {width} were expected",
-        examples.width()
-    )))
-}
 
 /// The kernel's value for each of `rows` with each of `columns`, row by row, in double precision.
 /// An omitted `gamma` comes from `rows`.
@@ -30,11 +18,13 @@ pub fn gram(
             "the kernel `precomputed` is its input, so there is nothing to compute".into(),
         ));
     }
-    check_width(columns, rows.width())
-        .or_else(|error| check_width(rows, columns.width()).or(Err(error)))?;
-    check_examples(kernel, rows)?;
-    check_examples(kernel, columns)?;
-    let kernel = settle(kernel, rows, None)?;
+    kernel.check(rows)?;
+    let is_square = columns.is(rows);
+    let columns = &match check_width(rows, columns.width()) {
+        _ if is_square => columns.clone(),
+        Ok(()) if rows.is_sparse() => kernel.conform(columns, None, columns.width())?,
+        _ => kernel.conform(columns, Some(rows), rows.width())?,
+    };
     let (len, width) = (rows.len(), columns.len());
     let mut matrix = Vec::new();
     if matrix.try_reserve_exact(len.saturating_mul(width)).is_err() {
@@ -48,13 +38,16 @@ pub fn gram(
     // Zeroed by the system, page by page, on the threads that fill it.
     drop(matrix);
     let mut matrix = vec![0.0; len * width];
-    let work = len as f64 * width as f64 * (rows.vectors()?.values_per_row() + 20.0) / 8.0;
-    Job::run(runtime, work, |job| {
-        let evaluator = bind(&kernel, rows, false, job)?;
-        let all = |count| (0..count as u32).collect::<Vec<_>>();
-        let targets = Targets::<f64>::pack(&*evaluator, columns, &all(width), job)?;
-        targets.fill(&all(len), matrix.chunks_mut(width).collect(), job)?;
-        if columns.is(rows) {
+    Job::run(runtime, 2.0 * kernel.work(rows, len as f64 * width as f64), |job| {
+        let evaluator = bind(&settle(kernel, rows, None, job)?, rows, false, job)?;
+        let all: Vec<u32> = (0..len.max(width) as u32).collect();
+        if is_square && evaluator.profile().costly {
+            fill_by_symmetry(&*evaluator, (rows, &all), &mut matrix, job)?;
+        } else {
+            let targets = Targets::<f64>::pack(&*evaluator, columns, &all[..width], job)?;
+            targets.fill(&all[..len], matrix.chunks_mut(width).collect(), job)?;
+        }
+        if is_square {
             // An expanded distance from a row to itself is zero only to rounding.
             for row in 0..len {
                 matrix[row * width + row] = evaluator.diagonal(rows, row as u32)?;
@@ -67,4 +60,37 @@ pub fn gram(
         })
     })?;
     Ok(matrix)
+}
+
+/// Evaluates bands of rows as far as the diagonal, and mirrors them.
+fn fill_by_symmetry(
+    evaluator: &dyn Evaluator,
+    (examples, all): (&Examples<'_>, &[u32]),
+    matrix: &mut [f64],
+    job: &Job<'_>,
+) -> Result<()> {
+    const TILE: usize = 32;
+    let len = all.len();
+    let band = len.div_ceil(16).next_multiple_of(16);
+    job.map(matrix.chunks_mut(band * len).enumerate().rev(), |(number, rows)| {
+        let (first, end) = (number * band, number * band + rows.len() / len);
+        let targets = Targets::<f64>::pack(evaluator, examples, &all[..end], job)?;
+        targets.fill(
+            &all[first..end],
+            rows.chunks_mut(len).map(|row| &mut row[..end]).collect(),
+            job,
+        )
+    })?;
+    let mut rest = matrix;
+    for top in (0..len).step_by(TILE) {
+        let rows;
+        (rows, rest) = rest.split_at_mut(TILE.min(len - top) * len);
+        for (column, below) in (top + TILE..).zip(rest.chunks(len)) {
+            rows.chunks_mut(len).zip(&below[top..]).for_each(|(row, &value)| row[column] = value);
+        }
+        for (i, j) in (0..rows.len() / len).flat_map(|i| (0..i).map(move |j| (i, j))) {
+            rows[j * len + top + i] = rows[i * len + top + j];
+        }
+    }
+    Ok(())
 }

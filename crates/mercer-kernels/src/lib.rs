@@ -1,23 +1,24 @@
 //! Kernels, and the engine that evaluates them in blocks.
 //!
 //! Everything above this crate sees a similarity only as blocks of values and weighted sums of them,
-//! so one solver serves dense rows, sparse rows, precomputed matrices and callers' own functions.
+//! so one solver serves dense rows, sparse rows, sequences, precomputed matrices and callers' own functions.
 //! What the `mercer` crate does not re-export is internal.
 
 pub mod combination;
 pub mod defaults;
 mod error;
 pub mod evaluate;
-mod examples;
+pub mod examples;
 pub mod expression;
 mod gram;
+pub mod lottery;
 mod runtime;
 pub mod store;
 pub mod targets;
 pub mod vectors;
 
 pub use error::{Error, Result, SimilarityError};
-pub use examples::{Examples, Similarity};
+pub use examples::{Column, ColumnKind, Examples, Similarity};
 pub use expression::Kernel;
-pub use gram::{check_width, gram};
+pub use gram::gram;
 pub use runtime::{Job, Progress, Runtime, simd_level};

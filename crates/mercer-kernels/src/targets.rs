@@ -12,7 +12,7 @@ pub struct Targets<'s, T> {
 impl<'s, T: Precision> Targets<'s, T> {
     pub fn pack(
         evaluator: &'s dyn Evaluator,
-        examples: &'s Examples<'s>,
+        examples: &Examples<'s>,
         rows: &[u32],
         job: &Job<'_>,
     ) -> Result<Self> {
@@ -28,6 +28,21 @@ impl<'s, T: Precision> Targets<'s, T> {
         Ok(Self { strips: batches.into_iter().flatten().collect(), len: rows.len(), profile })
     }
 
+    /// The values of some sources with some targets, source by source.
+    pub fn block(
+        evaluator: &'s dyn Evaluator,
+        sources: &[u32],
+        (examples, rows): (&Examples<'s>, &[u32]),
+        job: &Job<'_>,
+    ) -> Result<Vec<T>> {
+        let mut block = vec![T::ZERO; sources.len() * rows.len()];
+        if !block.is_empty() {
+            let targets = Self::pack(evaluator, examples, rows, job)?;
+            targets.fill(sources, block.chunks_mut(rows.len()).collect(), job)?;
+        }
+        Ok(block)
+    }
+
     /// The number of targets, rounded up to whole panels.
     pub fn lanes(&self) -> usize {
         T::padded(self.len)
@@ -39,9 +54,11 @@ impl<'s, T: Precision> Targets<'s, T> {
 
     /// Writes each source's values to its row of `rows`, which have room for every target.
     pub fn fill(&self, sources: &[u32], rows: Vec<&mut [T]>, job: &Job<'_>) -> Result<()> {
-        let Profile { strip_len, run_len, .. } = self.profile;
+        let Profile { strip_len, mut run_len, costly, .. } = self.profile;
         if sources.is_empty() {
             return Ok(());
+        } else if costly && job.threads() > 1 && self.strips.len() < 2 * job.threads() {
+            run_len = run_len.min(sources.len().div_ceil(2 * job.threads()).max(8));
         }
         // Threads share out the strips if there are enough, and else the sources too.
         let batch = job.batch(self.strips.len(), self.profile.work(sources.len(), strip_len));
@@ -71,6 +88,7 @@ impl<'s, T: Precision> Targets<'s, T> {
                 let count = strip_len.min(width - start);
                 let lanes = T::padded(count);
                 for (sources, rows) in sources.chunks(run_len).zip(rows.chunks_mut(run_len)) {
+                    self.profile.check(job)?;
                     scratch.with(sources.len() * lanes, |block, scratch| {
                         strip.fill(sources, block, scratch).map(|()| {
                             for (row, values) in rows.iter_mut().zip(block.chunks(lanes)) {
@@ -115,6 +133,7 @@ pub(crate) fn sum_blocks<T: Precision>(
         for (strip, totals) in (number * batch..).zip(totals.chunks_mut(strip_len)) {
             let lanes = totals.len();
             for (start, weights) in (0..).step_by(run_len).zip(weights.chunks(run_len)) {
+                profile.check(job)?;
                 scratch.with(weights.len() * lanes, |block, scratch| {
                     fill(strip, start..start + weights.len(), block, scratch).map(|()| {
                         let rows = weights.iter().copied().zip(block.chunks_exact(lanes));

@@ -43,7 +43,10 @@ impl Level {
     pub fn available() -> Vec<Level> {
         let mut levels = Vec::new();
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("fma")
+            && is_x86_feature_detected!("popcnt")
+        {
             if is_x86_feature_detected!("avx512f") {
                 levels.push(Level(Kind::Avx512));
             }
@@ -98,6 +101,21 @@ impl Level {
         self.dispatch(Plain(work))
     }
 
+    /// As [`Level::vectorize`], with the vector population count if this CPU has it.
+    #[inline]
+    pub(crate) fn vectorize_counting<R>(self, work: impl FnOnce() -> R) -> R {
+        #[cfg(target_arch = "x86_64")]
+        if self.0 == Kind::Avx512 && is_x86_feature_detected!("avx512vpopcntdq") {
+            #[target_feature(enable = "avx512f,avx512vpopcntdq,popcnt")]
+            fn with_counts<R>(work: impl FnOnce() -> R) -> R {
+                work()
+            }
+            // SAFETY: the features were detected.
+            return unsafe { with_counts(work) };
+        }
+        self.vectorize(work)
+    }
+
     #[inline]
     pub(crate) fn dispatch<T: Float, R: Routine<T>>(self, routine: R) -> R::Output {
         match self.0 {
@@ -115,13 +133,13 @@ impl Level {
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx512f,avx2,fma")]
+#[target_feature(enable = "avx512f,avx2,fma,popcnt")]
 fn with_avx512<T: Float, R: Routine<T>>(routine: R) -> R::Output {
     routine.run::<T::Avx512>()
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,fma")]
+#[target_feature(enable = "avx2,fma,popcnt")]
 fn with_avx2<T: Float, R: Routine<T>>(routine: R) -> R::Output {
     routine.run::<T::Avx2>()
 }

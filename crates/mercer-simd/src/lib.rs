@@ -10,7 +10,10 @@
 #![allow(unsafe_code)]
 
 mod aligned;
+mod alignment;
+mod bits;
 mod cosine;
+mod edit;
 mod exponential;
 mod flags;
 mod float;
@@ -19,12 +22,17 @@ mod product;
 mod scan;
 mod tile;
 mod vector;
+mod warping;
 mod weighted;
 
 pub use aligned::Aligned;
+pub use alignment::{Gaps, Scoring, Subjects};
+pub use bits::BitRows;
+pub use edit::Patterns;
 pub use flags::{FlagSources, Flags};
 pub use float::Float;
 pub use level::{Level, LevelError};
 pub use product::{LeftFactor, RightFactor};
 pub use scan::{Partner, Scanner};
 pub use tile::{DenseSources, DenseTerm, Finish, Panels, SparseSources, SparseTerm};
+pub use warping::{Band, Curves};

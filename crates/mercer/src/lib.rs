@@ -38,19 +38,24 @@ mod features;
 mod labels;
 mod learn;
 mod model;
+mod prepare;
 mod saved;
 mod solver;
 
 pub use features::{Chunk, FeatureMap, Features, Guarantee, Landmarks, Source};
 pub use labels::{Class, Labels};
+pub use learn::Learner;
+pub use learn::averaging::Averaging;
 pub use learn::landmark::{LandmarkSvm, Mapping};
 pub use learn::linear::{LinearSvm, Loss, Penalty};
+pub use learn::perceptron::Perceptron;
 pub use learn::svm::Svm;
 pub use mercer_kernels::defaults::default_gamma;
-pub use mercer_kernels::expression::ExpressionError;
+pub use mercer_kernels::expression::{ExpressionError, Input, Reading};
 pub use mercer_kernels::{
-    Error, Examples, Kernel, Progress, Result, Runtime, Similarity, SimilarityError, gram,
-    simd_level,
+    Column, ColumnKind, Error, Examples, Kernel, Progress, Result, Runtime, Similarity,
+    SimilarityError, gram, simd_level,
 };
-pub use model::{Model, Task, Warning, WarningKind};
+pub use model::{Mistakes, Model, Task, Variant, Warning, WarningKind};
+pub use prepare::{Preparation, Scaling, Treatment};
 pub use saved::Saved;

@@ -77,7 +77,7 @@ pub struct Mapped<'a> {
 }
 
 impl Mapped<'_> {
-    fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let inner = T::pack(&*self.inner, targets, rows)?;
         Ok(Box::new(MappedStrip { inner, function: self.function, level: self.level }))
     }
@@ -138,7 +138,7 @@ pub struct Combined<'a> {
 }
 
 impl Combined<'_> {
-    fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let parts =
             [T::pack(&*self.parts[0], targets, rows)?, T::pack(&*self.parts[1], targets, rows)?];
         Ok(Box::new(CombinedStrip { parts, operator: self.operator, level: self.level }))
@@ -162,6 +162,8 @@ impl Evaluator for Combined<'_> {
             holds_for_any_target: a.holds_for_any_target && b.holds_for_any_target,
             strip_len: a.strip_len.max(b.strip_len),
             run_len: a.run_len.max(b.run_len),
+            costly: a.costly || b.costly,
+            remembered: false,
         }
     }
 

@@ -2,56 +2,87 @@
 
 use std::f64::consts::LOG2_E;
 
-use super::Evaluator;
 use super::algebra::{Combined, Function, Mapped, Operator};
-use super::lookup::Lookup;
+use super::bits::Bits;
+use super::lookup::{Lookup, Symmetry};
 use super::measure::{Measure, Scaled};
+use super::memo::Memo;
 use super::normalize::{Normalization, Normalized};
-use crate::expression::{Base, Node};
+use super::selected::Selected;
+use super::spectrum::Spectrum;
+use super::{Evaluator, sequence};
+use crate::examples::Form;
+use crate::expression::{Base, Input, Node, view};
 use crate::{Error, Examples, Job, Kernel, Result};
 
-/// Binds a kernel, whose `gamma` is settled, to checked sources. `single` prepares it for `f32` too.
-pub fn bind<'a>(
-    kernel: &Kernel,
-    sources: &Examples<'a>,
-    single: bool,
-    job: &Job<'_>,
-) -> Result<Box<dyn Evaluator + 'a>> {
-    Binder { sources, single, job }.node(&kernel.root)
+/// Binds a settled kernel, other than a precomputed one, to checked sources. `single` prepares it
+/// for `f32` too.
+pub fn bind<'a>(kernel: &Kernel, sources: &Examples<'a>, single: bool, job: &Job<'_>) -> Bound<'a> {
+    Binder { sources, lookup: None, single, job }.node(&kernel.root)
 }
 
-/// Checks that the kernel is defined on these examples.
-pub fn check_examples(kernel: &Kernel, examples: &Examples<'_>) -> Result<()> {
-    fn has_chi_squared(node: &Node) -> bool {
-        match node {
-            Node::Base(base) => matches!(base, Base::ChiSquared { .. }),
-            Node::Sum(a, b) | Node::Product(a, b) => has_chi_squared(a) || has_chi_squared(b),
-            Node::Shift(a, _) | Node::Scale(a, _) | Node::Power(a, _) => has_chi_squared(a),
-            Node::Exp(a) | Node::Normalize(a) => has_chi_squared(a),
+/// Binds a precomputed kernel to some columns of a matrix that has the form of `targets`.
+pub fn bind_columns(
+    kernel: &Kernel,
+    columns: Vec<u32>,
+    targets: &Examples<'_>,
+    job: &Job<'_>,
+) -> Bound<'static> {
+    bind_lookup(kernel, Lookup::new(columns, targets), job)
+}
+
+fn bind_lookup(kernel: &Kernel, lookup: Lookup, job: &Job<'_>) -> Bound<'static> {
+    let sources = &Examples::dense(Vec::new(), 1)?;
+    Binder { sources, lookup: Some(lookup), single: false, job }.node(&kernel.root)
+}
+
+/// Binds any settled kernel to checked training examples, for values among the ascending `rows` of those.
+/// The values are symmetric, whether or not the similarity was.
+pub fn bind_training<'a>(
+    kernel: &Kernel,
+    (examples, rows): (&Examples<'a>, &[u32]),
+    single: bool,
+    job: &Job<'_>,
+) -> Result<(Box<dyn Evaluator + 'a>, Symmetry)> {
+    let (len, is_matrix) = (examples.len(), kernel.is_precomputed());
+    let evaluator = match examples.form() {
+        _ if !is_matrix => bind(kernel, examples, single, job)?,
+        Form::Compared { .. } => bind_columns(kernel, (0..len as u32).collect(), examples, job)?,
+        _ => {
+            let (lookup, symmetry) = Lookup::square(examples)?;
+            return Ok((bind_lookup(kernel, lookup, job)?, symmetry));
         }
+    };
+    if !evaluator.profile().costly {
+        return Ok((evaluator, Symmetry::Exact));
     }
-    if kernel.is_precomputed() {
-        return Ok(());
-    }
-    let vectors = examples.vectors()?;
-    if has_chi_squared(&kernel.root) {
-        for row in 0..vectors.len() {
-            let mut negative = None;
-            vectors.row(row).for_each_nonzero(|_, value| {
-                negative = negative.or((value < 0.0).then_some(value))
-            });
-            if let Some(value) = negative {
-                let problem =
-                    format!("it holds {value}, but the chi2 kernel needs values of 0 or more");
-                return Err(Error::Row { row, problem });
+    let (memo, symmetry) = Memo::new(evaluator, (examples, rows), !is_matrix, job)?;
+    Ok((Box::new(memo), symmetry))
+}
+
+impl Kernel {
+    /// About the vector operations that this many pairs of such examples take.
+    #[doc(hidden)]
+    pub fn work(&self, examples: &Examples<'_>, pairs: f64) -> f64 {
+        let values = examples.values_per_row();
+        let aligns = |base: Base| base.input() != Input::Numbers && base.name() != "spectrum";
+        let cost = match examples.form() {
+            Form::Compared { .. } => 2e3,
+            _ if self.is_precomputed() => 100.0,
+            _ if self.root.has(|base| aligns(base) && base.name() != "edit") => {
+                10.0 * values * values
             }
-        }
+            _ if self.root.has(aligns) => values * (values / 2.0 + 8.0),
+            _ => values,
+        };
+        pairs * (cost + 20.0) / 16.0
     }
-    Ok(())
 }
 
 struct Binder<'b, 'a> {
     sources: &'b Examples<'a>,
+    /// What stands for the sources of a precomputed kernel.
+    lookup: Option<Lookup>,
     single: bool,
     job: &'b Job<'b>,
 }
@@ -73,6 +104,12 @@ impl<'a> Binder<'_, 'a> {
             Node::Power(ref a, exponent) => self.map(self.node(a), Function::Power(exponent)),
             Node::Exp(ref a) => self.map(self.node(a), Function::Exp),
             Node::Normalize(ref a) => self.normalize(self.node(a), Normalization::Cosine),
+            Node::Columns(ref a, ref columns) => {
+                let seen = view(self.sources, columns, None)?;
+                let inner = Binder { sources: &seen, lookup: None, ..*self }.node(a)?;
+                let (columns, sources) = (columns.clone(), self.sources.clone());
+                Ok(Box::new(Selected { inner, columns, sources, seen }))
+            }
         }
     }
 
@@ -88,10 +125,19 @@ impl<'a> Binder<'_, 'a> {
             self.map(measure(distance, -LOG2_E * settled(gamma)?, None), Function::Decay)
         };
         let dot = || measure(Measure::Dot, 1.0, None);
-        match *base {
+        let of_distance = |distance, gamma| {
+            let scaled = Function::Affine { scale: -LOG2_E * settled(gamma)?, shift: 0.0 };
+            self.map(self.map(distance, scaled), Function::Decay)
+        };
+        let aligned = || sequence::bind(*base, self.sources, self.job.level);
+        let lookup = || -> Bound<'a> {
+            let problem = "a precomputed kernel is its input, so there is nothing to compute";
+            Ok(Box::new(self.lookup.clone().ok_or_else(|| Error::Data(problem.into()))?))
+        };
+        match base.with_constants() {
             Base::Linear => dot(),
             Base::Polynomial { degree, gamma, coef0 } => {
-                let power = Function::Power(degree.unwrap_or(3));
+                let power = Function::Power(degree.unwrap_or_default());
                 self.map(measure(Measure::Dot, settled(gamma)?, coef0), power)
             }
             Base::Sigmoid { gamma, coef0 } => {
@@ -101,8 +147,18 @@ impl<'a> Binder<'_, 'a> {
             Base::Laplacian { gamma } => decay(Measure::Manhattan, gamma),
             Base::ChiSquared { gamma } => decay(Measure::ChiSquared, gamma),
             Base::Cosine => self.normalize(dot(), Normalization::Cosine),
-            Base::Tanimoto => self.normalize(dot(), Normalization::Tanimoto),
-            Base::Precomputed => Ok(Box::new(Lookup::square(self.sources)?)),
+            Base::Tanimoto => match Bits::new(self.sources.vectors()?, self.job.level) {
+                Some(bits) => self.normalize(Ok(Box::new(bits)), Normalization::Tanimoto),
+                None => self.normalize(dot(), Normalization::Tanimoto),
+            },
+            Base::Edit { gamma } | Base::Dtw { gamma, .. } => of_distance(aligned(), gamma),
+            Base::SmithWaterman { .. } => aligned(),
+            Base::Spectrum { k } => {
+                let k = k.unwrap_or_default() as usize;
+                Ok(Box::new(Spectrum::new(k, self.sources, self.single, self.job)?))
+            }
+            Base::Precomputed => lookup(),
+            Base::PrecomputedDistance { gamma } => of_distance(lookup(), gamma),
         }
     }
 

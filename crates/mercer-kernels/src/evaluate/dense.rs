@@ -134,7 +134,7 @@ impl<'a> Dense<'a> {
         Ok(Self { scaled, sources, level, largest_size, usual_size, layouts: (single, double) })
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let layout: &Layout<T> = in_precision(&self.layouts);
         let Scaled { measure, scale, shift } = self.scaled;
         let (vectors, width) = (targets.vectors()?, layout.centre.len());

@@ -3,11 +3,49 @@
 
 use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip, pack_in_both_precisions};
 use crate::examples::Form;
+use crate::vectors::Storage;
 use crate::{Error, Examples, Result};
 
-/// Rows of the training matrix that are sampled to judge its size and symmetry.
-const SAMPLE: usize = 64;
+/// How far a square matrix is from its transpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Symmetry {
+    /// To rounding in `f64`.
+    Exact,
+    /// To rounding in `f32`, or in a text file.
+    Close,
+    None,
+}
 
+impl Symmetry {
+    /// With the size of the largest value.
+    pub fn of(len: usize, value: impl Fn(usize, usize) -> f64) -> (f64, Self) {
+        const TILE: usize = 32;
+        let (mut magnitude, mut difference) = (0f64, 0f64);
+        let tiles = (0..len).step_by(TILE).flat_map(|i| (0..=i).step_by(TILE).map(move |j| (i, j)));
+        for (top, left) in tiles {
+            for i in top..len.min(top + TILE) {
+                for j in left..len.min(left + TILE) {
+                    let (below, above) = (value(i, j), value(j, i));
+                    magnitude = magnitude.max(below.abs()).max(above.abs());
+                    difference = difference.max((below - above).abs());
+                }
+            }
+        }
+        let within = |share: f64| difference <= share * magnitude;
+        (
+            magnitude,
+            if within(1e-12) {
+                Self::Exact
+            } else if within(1e-5) {
+                Self::Close
+            } else {
+                Self::None
+            },
+        )
+    }
+}
+
+#[derive(Clone)]
 pub struct Lookup {
     columns: Vec<u32>,
     profile: Profile,
@@ -27,7 +65,8 @@ enum Reading {
 /// Writes the matrix's block at these rows and columns, row by row.
 fn read(matrix: &Examples<'_>, rows: &[u32], columns: &[u32], out: &mut [f64]) -> Result<()> {
     match matrix.form() {
-        Form::Vectors(vectors) => {
+        Form::Vectors(_) | Form::Table(_) => {
+            let vectors = matrix.vectors()?;
             for (&row, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
                 let row = vectors.row(row as usize);
                 out.iter_mut().zip(columns).for_each(|(out, &column)| *out = row.get(column));
@@ -48,50 +87,33 @@ fn read(matrix: &Examples<'_>, rows: &[u32], columns: &[u32], out: &mut [f64]) -
 }
 
 impl Lookup {
-    pub const RUN_LEN: usize = 256;
-
     /// For prediction from `targets`, whose given columns are the sources.
     pub fn new(columns: Vec<u32>, targets: &Examples<'_>) -> Self {
+        let held = Profile { cost: 32.0, strip_len: 256, run_len: 256, ..Profile::PLAIN };
         let profile = match targets.form() {
-            Form::Vectors(_) => Profile { cost: 32.0, strip_len: 256, ..Profile::PLAIN },
             // Large blocks spread the cost of a call into another language.
-            Form::Compared { .. } => {
-                Profile { cost: 2e3, strip_len: 1024, run_len: Self::RUN_LEN, ..Profile::PLAIN }
-            }
+            Form::Compared { .. } => Profile { cost: 2e3, strip_len: 1024, costly: true, ..held },
+            _ => held,
         };
         Self { columns, profile, reading: Reading::AsGiven }
     }
 
-    /// For training on a square matrix. The dual problem sees only its symmetric part.
-    pub fn square(matrix: &Examples<'_>) -> Result<Self> {
-        let (len, width) = (matrix.len(), matrix.width());
-        if len != width {
-            return Err(Error::Data(format!(
-                "a precomputed kernel must be a square matrix to train on, but this one is {len} × {width}"
-            )));
-        }
-        let (magnitude, asymmetry) = Self::survey(matrix)?;
-        let symmetric = asymmetry <= 1e-12 * magnitude;
+    /// For training on a square matrix in memory. The dual problem sees only its symmetric part.
+    pub fn square(matrix: &Examples<'_>) -> Result<(Self, Symmetry)> {
+        let (vectors, len) = (matrix.vectors()?, matrix.len());
+        let (magnitude, symmetry) = match vectors.storage() {
+            Storage::Dense(values) => Symmetry::of(len, |i, j| values[i * len + j]),
+            _ => Symmetry::of(len, |i, j| vectors.row(i).get(j as u32)),
+        };
         let mut lookup = Self::new((0..len as u32).collect(), matrix);
         lookup.profile.magnitude = magnitude;
-        lookup.reading = if symmetric { Reading::Transposed } else { Reading::Symmetrized };
-        Ok(lookup)
+        lookup.reading =
+            if symmetry == Symmetry::Exact { Reading::Transposed } else { Reading::Symmetrized };
+        Ok((lookup, symmetry))
     }
 
-    /// In a sample of a square matrix, the largest value, and the largest difference across the
-    /// diagonal.
-    pub fn survey(matrix: &Examples<'_>) -> Result<(f64, f64)> {
-        let count = matrix.len().min(SAMPLE);
-        let sample: Vec<u32> = (0..count).map(|at| (at * matrix.len() / count) as u32).collect();
-        let mut block = vec![0.0; count * count];
-        read(matrix, &sample, &sample, &mut block)?;
-        let largest = |of: &dyn Fn(usize) -> f64| (0..block.len()).map(of).fold(0.0, f64::max);
-        let mirrored = |at: usize| block[at % count * count + at / count];
-        Ok((largest(&|at| block[at].abs()), largest(&|at| (block[at] - mirrored(at)).abs())))
-    }
-
-    fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
-        Ok(Box::new(LookupStrip { lookup: self, matrix: targets, rows: rows.to_vec() }))
+    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+        Ok(Box::new(LookupStrip { lookup: self, matrix: targets.clone(), rows: rows.to_vec() }))
     }
 }
 
@@ -102,7 +124,7 @@ impl Evaluator for Lookup {
 
     fn diagonal(&self, examples: &Examples<'_>, row: u32) -> Result<f64> {
         let mut value = [0.0];
-        read(examples, &[row], &[row], &mut value).map(|()| value[0])
+        read(examples, &[row], &[self.columns[row as usize]], &mut value).map(|()| value[0])
     }
 
     pack_in_both_precisions!();
@@ -110,7 +132,7 @@ impl Evaluator for Lookup {
 
 struct LookupStrip<'s> {
     lookup: &'s Lookup,
-    matrix: &'s Examples<'s>,
+    matrix: Examples<'s>,
     rows: Vec<u32>,
 }
 
@@ -123,13 +145,13 @@ impl<T: Precision> Strip<T> for LookupStrip<'_> {
         let mut block = vec![0.0; count * columns.len()];
         out.fill(T::ZERO);
         if *reading != Reading::AsGiven {
-            read(self.matrix, &columns, &self.rows, &mut block)?;
+            read(&self.matrix, &columns, &self.rows, &mut block)?;
             for (out, values) in out.chunks_mut(lanes).zip(block.chunks(count)) {
                 out.iter_mut().zip(values).for_each(|(out, value)| *out = T::of(share * value));
             }
         }
         if *reading != Reading::Transposed {
-            read(self.matrix, &self.rows, &columns, &mut block)?;
+            read(&self.matrix, &self.rows, &columns, &mut block)?;
             for (lane, values) in block.chunks(columns.len().max(1)).enumerate() {
                 for (out, value) in out.chunks_mut(lanes).zip(values) {
                     out[lane] += T::of(share * value);

@@ -44,7 +44,7 @@ impl Merged {
         self.scaled.scale * (sum + rest)
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let vectors = targets.vectors()?;
         let targets = rows.iter().map(|&row| entries(vectors, row as usize)).collect();
         Ok(Box::new(MergedStrip { merged: self, targets }))

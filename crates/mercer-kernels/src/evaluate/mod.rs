@@ -7,21 +7,29 @@
 
 mod algebra;
 mod bind;
+mod bits;
+mod check;
 mod dense;
 mod lookup;
 mod measure;
+mod memo;
 mod merged;
 mod normalize;
+mod selected;
+pub(crate) mod sequence;
 mod sparse;
+mod spectrum;
 
 use std::any::Any;
 
 use mercer_simd::{Aligned, Float};
 
-pub use bind::{bind, check_examples};
-pub use lookup::Lookup;
+pub use bind::{bind, bind_columns, bind_training};
+pub use check::check_width;
+pub(crate) use lookup::Lookup;
+pub use lookup::Symmetry;
 
-use crate::{Examples, Result};
+use crate::{Examples, Job, Result};
 
 pub trait Evaluator: Send + Sync {
     fn profile(&self) -> Profile;
@@ -29,10 +37,15 @@ pub trait Evaluator: Send + Sync {
     /// The value of a row with itself.
     fn diagonal(&self, examples: &Examples<'_>, row: u32) -> Result<f64>;
 
-    /// Only for an evaluator whose profile has a finite `error`.
-    fn pack_single<'s>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f32>;
+    /// Says that these sources' values are about to be asked for, perhaps in many small blocks.
+    fn expect(&self, _sources: &[u32], _: &Job<'_>) -> Result<()> {
+        Ok(())
+    }
 
-    fn pack_double<'s>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f64>;
+    /// Only for an evaluator whose profile has a finite `error`.
+    fn pack_single<'s>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, f32>;
+
+    fn pack_double<'s>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, f64>;
 }
 
 pub type Packed<'s, T> = Result<Box<dyn Strip<T> + 's>>;
@@ -40,11 +53,11 @@ pub type Packed<'s, T> = Result<Box<dyn Strip<T> + 's>>;
 /// Implements both of an evaluator's packing methods with its generic `pack`.
 macro_rules! pack_in_both_precisions {
     () => {
-        fn pack_single<'s>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f32> {
+        fn pack_single<'s>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, f32> {
             self.pack(targets, rows)
         }
 
-        fn pack_double<'s>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f64> {
+        fn pack_double<'s>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, f64> {
             self.pack(targets, rows)
         }
     };
@@ -73,6 +86,10 @@ pub struct Profile {
     pub strip_len: usize,
     /// The number of sources to evaluate at a time.
     pub run_len: usize,
+    /// Whether a value costs so much that it should never be computed twice.
+    pub costly: bool,
+    /// Whether the evaluator keeps the values of the sources that it was told to expect.
+    pub remembered: bool,
 }
 
 impl Profile {
@@ -84,11 +101,19 @@ impl Profile {
         holds_for_any_target: true,
         strip_len: 64,
         run_len: 48,
+        costly: false,
+        remembered: false,
     };
 
     /// Whether `f32` has the range for these values, and keeps three digits of them.
     pub fn suits_single(&self) -> bool {
         (1e-10..1e12).contains(&self.magnitude) && self.error < 1e-3 * self.magnitude
+    }
+
+    /// Answers an interruption between blocks, if those are long enough to be worth asking.
+    #[inline]
+    pub fn check(&self, job: &Job<'_>) -> Result<()> {
+        if self.costly { job.check() } else { Ok(()) }
     }
 
     /// The vector operations in a block of values.
@@ -99,18 +124,17 @@ impl Profile {
 
 /// A precision that evaluators offer.
 pub trait Precision: Float {
-    fn pack<'s>(of: &'s dyn Evaluator, targets: &'s Examples<'s>, rows: &[u32])
-    -> Packed<'s, Self>;
+    fn pack<'s>(of: &'s dyn Evaluator, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, Self>;
 }
 
 impl Precision for f32 {
-    fn pack<'s>(of: &'s dyn Evaluator, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f32> {
+    fn pack<'s>(of: &'s dyn Evaluator, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, f32> {
         of.pack_single(targets, rows)
     }
 }
 
 impl Precision for f64 {
-    fn pack<'s>(of: &'s dyn Evaluator, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, f64> {
+    fn pack<'s>(of: &'s dyn Evaluator, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, f64> {
         of.pack_double(targets, rows)
     }
 }

@@ -66,7 +66,7 @@ impl<'a> Normalized<'a> {
         })
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let mut parts = vec![T::ONE; T::padded(rows.len())];
         for (part, &row) in parts.iter_mut().zip(rows) {
             *part = self.part(match targets.is(&self.sources) {

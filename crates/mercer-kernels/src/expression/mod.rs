@@ -3,6 +3,8 @@
 //! An expression is kept as the tree that was typed. Nothing is simplified but arithmetic on plain
 //! numbers, so a kernel prints back to a string that gives the same values bit for bit.
 
+mod base;
+mod columns;
 mod family;
 mod parse;
 mod print;
@@ -11,7 +13,12 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use base::{Base, Scores};
+pub use columns::{Input, Readers, Reading};
+pub(crate) use columns::{Selector, view};
 pub use family::Family;
+
+use base::check_gamma;
 
 /// A built-in kernel or a combination of them, parsed from an expression.
 ///
@@ -38,20 +45,8 @@ pub(crate) enum Node {
     Power(Box<Node>, u32),
     Exp(Box<Node>),
     Normalize(Box<Node>),
-}
-
-/// A leaf of the tree. `None` is a parameter that the expression omits.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Base {
-    Linear,
-    Polynomial { degree: Option<u32>, gamma: Option<f64>, coef0: Option<f64> },
-    Rbf { gamma: Option<f64> },
-    Sigmoid { gamma: Option<f64>, coef0: Option<f64> },
-    Laplacian { gamma: Option<f64> },
-    ChiSquared { gamma: Option<f64> },
-    Cosine,
-    Tanimoto,
-    Precomputed,
+    /// A kernel that sees only some columns.
+    Columns(Box<Node>, Vec<Selector>),
 }
 
 /// What is wrong with a kernel expression, or with a parameter given for it.
@@ -80,19 +75,25 @@ impl Kernel {
         self.root.is_psd()
     }
 
+    #[doc(hidden)]
+    pub fn linear() -> Self {
+        Self { root: Node::Base(Base::Linear) }
+    }
+
     /// Whether the expression is exactly `linear`.
     pub fn is_linear(&self) -> bool {
         self.root == Node::Base(Base::Linear)
     }
 
-    /// Whether the input is the kernel matrix itself.
+    /// Whether the input is a matrix of similarities or distances, with a column for each training
+    /// row.
     pub fn is_precomputed(&self) -> bool {
-        self.root == Node::Base(Base::Precomputed)
+        self.root.has(|base| base.input() == Input::Matrix)
     }
 
     /// Whether some kernel in the expression still needs a `gamma`.
     pub fn omits_gamma(&self) -> bool {
-        self.root.omits_gamma()
+        self.root.has(Base::omits_gamma)
     }
 
     /// Sets `gamma` wherever the expression omits it.
@@ -119,126 +120,69 @@ impl Kernel {
     }
 }
 
-fn check_gamma(gamma: f64) -> Result<f64, String> {
-    if gamma.is_finite() && gamma >= 0.0 {
-        Ok(gamma)
-    } else {
-        Err(format!("gamma must be a finite number, 0 or more, not {}", print::Number(gamma)))
-    }
-}
-
 impl Node {
     fn is_psd(&self) -> bool {
         match self {
-            Node::Base(Base::Polynomial { degree, coef0, .. }) => {
-                *degree == Some(0) || coef0.unwrap_or(0.0) >= 0.0
-            }
-            Node::Base(Base::Sigmoid { .. } | Base::Precomputed) => false,
-            Node::Base(_) | Node::Power(_, 0) => true,
+            Node::Base(base) => base.is_psd(),
+            Node::Power(_, 0) => true,
             Node::Shift(inner, constant) | Node::Scale(inner, constant) => {
                 *constant >= 0.0 && inner.is_psd()
             }
-            Node::Sum(left, right) | Node::Product(left, right) => left.is_psd() && right.is_psd(),
-            Node::Power(inner, _) | Node::Exp(inner) | Node::Normalize(inner) => inner.is_psd(),
+            _ => self.children().all(Node::is_psd),
         }
     }
 
-    fn omits_gamma(&self) -> bool {
-        match self {
-            &Node::Base(mut base) => matches!(base.gamma(), Some(None)),
-            Node::Sum(left, right) | Node::Product(left, right) => {
-                left.omits_gamma() || right.omits_gamma()
-            }
+    pub fn children(&self) -> impl Iterator<Item = &Node> {
+        let (first, second) = match self {
+            Node::Base(_) => (None, None),
+            Node::Sum(left, right) | Node::Product(left, right) => (Some(left), Some(right)),
             Node::Shift(inner, _)
             | Node::Scale(inner, _)
             | Node::Power(inner, _)
             | Node::Exp(inner)
-            | Node::Normalize(inner) => inner.omits_gamma(),
+            | Node::Normalize(inner)
+            | Node::Columns(inner, _) => (Some(inner), None),
+        };
+        first.into_iter().chain(second).map(Box::as_ref)
+    }
+
+    fn children_mut(&mut self) -> impl Iterator<Item = &mut Node> {
+        let (first, second) = match self {
+            Node::Base(_) => (None, None),
+            Node::Sum(left, right) | Node::Product(left, right) => (Some(left), Some(right)),
+            Node::Shift(inner, _)
+            | Node::Scale(inner, _)
+            | Node::Power(inner, _)
+            | Node::Exp(inner)
+            | Node::Normalize(inner)
+            | Node::Columns(inner, _) => (Some(inner), None),
+        };
+        first.into_iter().chain(second).map(Box::as_mut)
+    }
+
+    /// Whether this node, or any below it, passes the test.
+    pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        test(self) || self.children().any(|child| child.any(test))
+    }
+
+    pub fn has(&self, test: impl Fn(Base) -> bool) -> bool {
+        self.any(&|node| matches!(*node, Node::Base(base) if test(base)))
+    }
+
+    /// Visits the leaves from left to right.
+    pub fn for_each_base(&mut self, visit: &mut impl FnMut(&mut Base)) {
+        match self {
+            Node::Base(base) => visit(base),
+            _ => self.children_mut().for_each(|child| child.for_each_base(visit)),
         }
     }
 
     fn fill<T: Copy>(&mut self, parameter: fn(&mut Base) -> Option<&mut Option<T>>, value: T) {
-        match self {
-            Node::Base(base) => {
-                if let Some(slot) = parameter(base) {
-                    slot.get_or_insert(value);
-                }
+        self.for_each_base(&mut |base| {
+            if let Some(slot) = parameter(base) {
+                slot.get_or_insert(value);
             }
-            Node::Sum(left, right) | Node::Product(left, right) => {
-                left.fill(parameter, value);
-                right.fill(parameter, value);
-            }
-            Node::Shift(inner, _)
-            | Node::Scale(inner, _)
-            | Node::Power(inner, _)
-            | Node::Exp(inner)
-            | Node::Normalize(inner) => inner.fill(parameter, value),
-        }
-    }
-}
-
-/// Each parameter's accessor gives its slot, or `None` for a kernel that has no such parameter.
-impl Base {
-    /// Every base kernel, with its parameters omitted.
-    const ALL: [Base; 9] = [
-        Base::Linear,
-        Base::Polynomial { degree: None, gamma: None, coef0: None },
-        Base::Rbf { gamma: None },
-        Base::Sigmoid { gamma: None, coef0: None },
-        Base::Laplacian { gamma: None },
-        Base::ChiSquared { gamma: None },
-        Base::Cosine,
-        Base::Tanimoto,
-        Base::Precomputed,
-    ];
-
-    fn name(&self) -> &'static str {
-        match self {
-            Base::Linear => "linear",
-            Base::Polynomial { .. } => "poly",
-            Base::Rbf { .. } => "rbf",
-            Base::Sigmoid { .. } => "sigmoid",
-            Base::Laplacian { .. } => "laplacian",
-            Base::ChiSquared { .. } => "chi2",
-            Base::Cosine => "cosine",
-            Base::Tanimoto => "tanimoto",
-            Base::Precomputed => "precomputed",
-        }
-    }
-
-    fn parameter_names(&self) -> &'static [&'static str] {
-        match self {
-            Base::Polynomial { .. } => &["degree", "gamma", "coef0"],
-            Base::Rbf { .. } => &["gamma", "sigma"],
-            Base::Sigmoid { .. } => &["gamma", "coef0"],
-            Base::Laplacian { .. } | Base::ChiSquared { .. } => &["gamma"],
-            Base::Linear | Base::Cosine | Base::Tanimoto | Base::Precomputed => &[],
-        }
-    }
-
-    fn gamma(&mut self) -> Option<&mut Option<f64>> {
-        match self {
-            Base::Polynomial { gamma, .. }
-            | Base::Rbf { gamma }
-            | Base::Sigmoid { gamma, .. }
-            | Base::Laplacian { gamma }
-            | Base::ChiSquared { gamma } => Some(gamma),
-            _ => None,
-        }
-    }
-
-    fn degree(&mut self) -> Option<&mut Option<u32>> {
-        match self {
-            Base::Polynomial { degree, .. } => Some(degree),
-            _ => None,
-        }
-    }
-
-    fn coef0(&mut self) -> Option<&mut Option<f64>> {
-        match self {
-            Base::Polynomial { coef0, .. } | Base::Sigmoid { coef0, .. } => Some(coef0),
-            _ => None,
-        }
+        });
     }
 }
 

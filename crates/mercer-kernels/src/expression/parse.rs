@@ -3,17 +3,19 @@
 //! ```text
 //! sum     = product { ("+" | "-") product }
 //! product = signed { ("*" | "/") signed }
-//! signed  = ("+" | "-") signed | atom [ ("^" | "**") signed ]
+//! signed  = ("+" | "-") signed | atom { columns } [ ("^" | "**") signed ]
 //! atom    = number | "(" sum ")" | ("exp" | "normalize") "(" sum ")"
 //!         | kernel [ "(" { parameter "=" sum "," } ")" ]
+//! columns = "[" { (name | number) "," } "]"
 //! ```
 //!
 //! Numbers and kernels share the grammar, so `2^-7` and `1/3` work wherever a number does.
 
+use std::collections::HashSet;
 use std::str::FromStr;
 
-use super::print::Number;
-use super::{Base, ExpressionError, Kernel, Node, check_gamma};
+use super::base::whole_number;
+use super::{Base, ExpressionError, Input, Kernel, Node, Selector};
 
 /// Everything that walks a tree recurses, so its depth is bounded as it is built.
 const MAX_DEPTH: usize = 64;
@@ -43,12 +45,17 @@ impl FromStr for Kernel {
         let Tree(root) = value else {
             return parser.fail(0, "expected a kernel, such as rbf, but found only a number");
         };
-        let kernel = Kernel { root };
+        let needs_rows = |node: &Node| match node {
+            Node::Base(base) => base.input() != Input::Matrix,
+            node => matches!(node, Node::Normalize(_) | Node::Columns(..)),
+        };
         match parser.precomputed {
-            Some(at) if !kernel.is_precomputed() => {
-                parser.fail(at, "precomputed must stand alone; combine the matrices beforehand")
-            }
-            _ => Ok(kernel),
+            Some(at) if root.any(&needs_rows) => parser.fail(
+                at,
+                "a precomputed matrix does not go with other kernels, columns or normalize, which \
+                 need the rows themselves; combine the matrices beforehand",
+            ),
+            _ => Ok(Kernel { root }),
         }
     }
 }
@@ -93,7 +100,7 @@ impl<'a> Parser<'a> {
             let value = self.signed()?;
             self.check(at, Ok(if sign == "-" { negate(value) } else { value }))?
         } else {
-            let base = self.atom()?;
+            let base = self.selection()?;
             match self.operator(&["^", "**"]) {
                 Some((at, _)) => {
                     let exponent = self.signed()?;
@@ -162,7 +169,7 @@ impl<'a> Parser<'a> {
         if self.base_kernels > MAX_BASE_KERNELS {
             return self.fail(at, &format!("the limit is {MAX_BASE_KERNELS} base kernels"));
         }
-        if base == Base::Precomputed {
+        if base.input() == Input::Matrix {
             self.precomputed.get_or_insert(at);
         }
         if self.operator(&["("]).is_some() {
@@ -190,25 +197,77 @@ impl<'a> Parser<'a> {
         }
         self.require("=", "`=`")?;
         let value_at = self.skip_spaces();
-        let is_word = !matches!(self.word(), "" | "exp");
-        self.offset = value_at;
-        if is_word {
-            return self.expected(&format!("a number for {name} (omit it for the default)"));
-        }
-        let Constant(value) = self.sum()? else {
-            return self.fail(value_at, &format!("{name} must be a number, not a kernel"));
+        let word = self.word();
+        let outcome = if name == "matrix" {
+            base.set_matrix(word)
+        } else {
+            self.offset = value_at;
+            if !matches!(word, "" | "exp") {
+                return self.expected(&format!("a number for {name} (omit it for the default)"));
+            }
+            let Constant(value) = self.sum()? else {
+                return self.fail(value_at, &format!("{name} must be a number, not a kernel"));
+            };
+            base.set(&name, value)
         };
-        let was_set = match name.as_str() {
-            "degree" => whole_number("degree", value).map(|degree| set(base.degree(), degree)),
-            "coef0" => Ok(set(base.coef0(), value)),
-            "sigma" => gamma_of_sigma(value).map(|gamma| set(base.gamma(), gamma)),
-            _ => check_gamma(value).map(|gamma| set(base.gamma(), gamma)),
-        };
-        match was_set {
+        match outcome {
             Ok(false) => Ok(()),
             Ok(true) if kernel == "rbf" => self.fail(at, "give rbf one of gamma and sigma, once"),
             Ok(true) => self.fail(at, &format!("{name} is given twice")),
             Err(problem) => self.fail(value_at, &problem),
+        }
+    }
+
+    /// An atom, and the lists of columns after it.
+    fn selection(&mut self) -> Parsed<Value> {
+        let mut value = self.atom()?;
+        while let Some((at, _)) = self.operator(&["["]) {
+            let Tree(inner) = value else {
+                return self.fail(at, "columns follow a kernel, not a number");
+            };
+            let (mut columns, mut seen) = (Vec::new(), HashSet::new());
+            while columns.is_empty() || self.operator(&["]"]).is_none() {
+                let (at, column) = (self.skip_spaces(), self.column()?);
+                if !seen.insert(column.clone()) {
+                    return self.fail(at, "this column is listed twice");
+                }
+                columns.push(column);
+                if self.operator(&[","]).is_none() {
+                    self.require("]", "`,` or `]`")?;
+                    break;
+                }
+            }
+            value = self.check(at, Ok(Tree(Node::Columns(inner.into(), columns))))?;
+        }
+        Ok(value)
+    }
+
+    /// A number, a name in quotes, where a doubled quote stands for one, or a bare name.
+    fn column(&mut self) -> Parsed<Selector> {
+        let Some((at, mark)) = self.operator(&["\"", "'"]) else {
+            let at = self.offset;
+            let text = self.take_while(|c| !matches!(c, ',' | '[' | ']')).trim();
+            return match text.parse() {
+                _ if text.is_empty() => self.expected("a column's name or number"),
+                Ok(number) => Ok(Selector::Number(number)),
+                Err(_) if text.parse::<i128>().is_ok() => {
+                    self.fail(at, &format!("columns are numbered from 0 to {}", u32::MAX))
+                }
+                Err(_) => Ok(Selector::Name(text.into())),
+            };
+        };
+        let mut name = String::new();
+        loop {
+            name += self.take_while(|c| !mark.starts_with(c));
+            if self.rest().is_empty() {
+                return self.fail(at, "this quote is not closed");
+            }
+            self.offset += 1;
+            if !self.rest().starts_with(mark) {
+                return Ok(Selector::Name(name));
+            }
+            self.offset += 1;
+            name += mark;
         }
     }
 
@@ -317,46 +376,13 @@ fn raise(base: Value, exponent: Value) -> Result<Value, String> {
         (_, Tree(_)) => Err("an exponent must be a number; for e to a kernel, write exp(K)".into()),
         (Constant(base), Constant(exponent)) => Ok(Constant(base.powf(exponent))),
         (Tree(node), Constant(exponent)) => {
-            Ok(Tree(Node::Power(node.into(), whole_number("a kernel's exponent", exponent)?)))
+            Ok(Tree(Node::Power(node.into(), whole_number("a kernel's exponent", exponent, 0)?)))
         }
     }
 }
 
-fn whole_number(name: &str, value: f64) -> Result<u32, String> {
-    let whole = value as u32;
-    if f64::from(whole) == value {
-        Ok(whole)
-    } else {
-        Err(format!("{name} must be a whole number from 0 to {}, not {}", u32::MAX, Number(value)))
-    }
-}
-
-fn gamma_of_sigma(sigma: f64) -> Result<f64, String> {
-    let gamma = 0.5 / (sigma * sigma);
-    if sigma <= 0.0 {
-        Err(format!("sigma must be more than 0, not {}", Number(sigma)))
-    } else if gamma.is_infinite() {
-        Err(format!("sigma={} is too small: its gamma would be infinite", Number(sigma)))
-    } else {
-        Ok(gamma)
-    }
-}
-
-/// Sets a parameter and tells whether it had a value before.
-fn set<T>(slot: Option<&mut Option<T>>, value: T) -> bool {
-    slot.and_then(|slot| slot.replace(value)).is_some()
-}
-
 fn depth(node: &Node) -> usize {
-    1 + match node {
-        Node::Base(_) => 0,
-        Node::Sum(left, right) | Node::Product(left, right) => depth(left).max(depth(right)),
-        Node::Shift(inner, _)
-        | Node::Scale(inner, _)
-        | Node::Power(inner, _)
-        | Node::Exp(inner)
-        | Node::Normalize(inner) => depth(inner),
-    }
+    1 + node.children().map(depth).max().unwrap_or(0)
 }
 
 fn too_deep() -> String {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Base, Kernel, Node};
+use super::{Base, Kernel, Node, Selector};
 
 /// The fewest digits that give the same `f64` back, with an exponent in place of many zeros.
 pub(super) struct Number(pub f64);
@@ -35,7 +35,7 @@ impl Display for Operand<'_> {
             Node::Shift(..) | Node::Sum(..) => Binding::Sum,
             Node::Scale(..) | Node::Product(..) => Binding::Product,
             Node::Power(..) => Binding::Power,
-            Node::Base(_) | Node::Exp(_) | Node::Normalize(_) => Binding::Atom,
+            Node::Base(_) | Node::Exp(_) | Node::Normalize(_) | Node::Columns(..) => Binding::Atom,
         };
         if binding < self.1 { write!(f, "({})", self.0) } else { self.0.fmt(f) }
     }
@@ -60,23 +60,35 @@ impl Display for Node {
             Node::Power(inner, exponent) => write!(f, "{}^{exponent}", Operand(inner, Atom)),
             Node::Exp(inner) => write!(f, "exp({inner})"),
             Node::Normalize(inner) => write!(f, "normalize({inner})"),
+            Node::Columns(inner, columns) => {
+                let columns: Vec<String> = columns.iter().map(Selector::to_string).collect();
+                write!(f, "{}[{}]", Operand(inner, Atom), columns.join(", "))
+            }
         }
     }
 }
 
 impl Display for Base {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut base = *self;
-        let parameters = [
-            base.degree().and_then(|slot| *slot).map(|degree| format!("degree={degree}")),
-            base.gamma().and_then(|slot| *slot).map(|gamma| format!("gamma={}", Number(gamma))),
-            base.coef0().and_then(|slot| *slot).map(|coef0| format!("coef0={}", Number(coef0))),
-        ];
-        let given: Vec<String> = parameters.into_iter().flatten().collect();
+        let given = self.given();
         if given.is_empty() {
             f.write_str(self.name())
         } else {
             write!(f, "{}({})", self.name(), given.join(", "))
+        }
+    }
+}
+
+impl Display for Selector {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let is_plain = |name: &str| {
+            name.starts_with(char::is_alphabetic)
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+        };
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Name(name) if is_plain(name) => f.write_str(name),
+            Self::Name(name) => write!(f, "\"{}\"", name.replace('"', "\"\"")),
         }
     }
 }

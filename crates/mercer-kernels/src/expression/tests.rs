@@ -1,7 +1,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Base, Kernel, Node};
+use super::{Base, Kernel, Node, Selector};
 
 fn parse(text: &str) -> Kernel {
     text.parse().unwrap_or_else(|error| panic!("{error}"))
@@ -37,6 +37,14 @@ fn what_people_type_prints_in_one_form() {
         ("-cosine^2", "-1 * cosine^2"),
         ("exp(normalize(tanimoto*(sigmoid)))", "exp(normalize(tanimoto * sigmoid))"),
         ("(precomputed)", "precomputed"),
+        (
+            "rbf[ age,0, Body Mass (g), 'it''s', \"7\",]",
+            r#"rbf[age, 0, "Body Mass (g)", "it's", "7"]"#,
+        ),
+        ("2*(edit+spectrum(k=2))[name]^2", "2 * (edit + spectrum(k=2))[name]^2"),
+        ("smith_waterman(open=5, matrix=BLOSUM62)", "smith_waterman(matrix=blosum62, open=5)"),
+        ("smith_waterman(mismatch=-3,match=2)", "smith_waterman(match=2, mismatch=-3)"),
+        ("dtw(window=1/10, gamma=2)", "dtw(gamma=2, window=0.1)"),
     ] {
         assert_eq!(parse(typed).to_string(), printed, "{typed}");
     }
@@ -69,7 +77,18 @@ fn errors_give_the_cause_and_the_position() {
         ("1 / linear", 3, "divisor"),
         ("2 rbf", 3, "expected an operator"),
         ("normalize(2)", 1, "takes a kernel"),
-        ("2 * precomputed", 5, "stand alone"),
+        ("rbf * precomputed", 7, "does not go with other kernels"),
+        ("normalize(precomputed_distance)", 11, "does not go with"),
+        ("rbf[]", 5, "expected a column's name or number"),
+        ("rbf[a, b, a]", 11, "listed twice"),
+        ("rbf[-1]", 5, "numbered from 0"),
+        ("rbf['a]", 5, "not closed"),
+        ("2[a]", 2, "not a number"),
+        ("spectrum(k=0)", 12, "k must be a whole number from 1"),
+        ("dtw(window=10)", 12, "a share of the length"),
+        ("smith_waterman(matrix=pam250)", 23, "blosum62"),
+        ("smith_waterman(mismatch=3)", 25, "0 or less"),
+        ("smith_waterman(match=2, matrix=blosum62)", 32, "not both"),
     ] {
         let message = refusal(text);
         let place = format!("`{text}` at position {position}:");
@@ -134,9 +153,9 @@ fn random_number(rng: &mut ChaCha8Rng) -> f64 {
 }
 
 fn random_tree(rng: &mut ChaCha8Rng, depth: usize) -> Box<Node> {
-    Box::new(match rng.random_range(0..if depth == 0 { 1 } else { 8 }) {
+    Box::new(match rng.random_range(0..if depth == 0 { 1 } else { 9 }) {
         0 => {
-            let mut leaf = Node::Base(Base::ALL[rng.random_range(0..Base::ALL.len() - 1)]);
+            let mut leaf = Node::Base(Base::ALL[rng.random_range(0..Base::ALL.len() - 2)]);
             if rng.random() {
                 leaf.fill(Base::gamma, random_number(rng).abs());
             }
@@ -152,6 +171,11 @@ fn random_tree(rng: &mut ChaCha8Rng, depth: usize) -> Box<Node> {
         4 => Node::Product(random_tree(rng, depth - 1), random_tree(rng, depth - 1)),
         5 => Node::Power(random_tree(rng, depth - 1), rng.random_range(0..5)),
         6 => Node::Exp(random_tree(rng, depth - 1)),
+        7 => {
+            let name = ["a", "1", "é \"x\",]", ""][rng.random_range(0..4)].into();
+            let columns = vec![Selector::Name(name), Selector::Number(rng.random())];
+            Node::Columns(random_tree(rng, depth - 1), columns)
+        }
         _ => Node::Normalize(random_tree(rng, depth - 1)),
     })
 }
@@ -180,7 +204,9 @@ fn any_tree_prints_and_parses_back_with_no_spare_parentheses() {
 #[test]
 fn any_text_is_refused_or_prints_back() {
     let pieces: Vec<&str> =
-        "rbf|poly(|exp(|gamma=|degree=|(|)|)|+|-|*|/|^|,|2|.5|e|1e308|é| ".split('|').collect();
+        "rbf|poly(|exp(|gamma=|degree=|(|)|)|+|-|*|/|^|,|2|.5|e|1e308|é|[|]|'| "
+            .split('|')
+            .collect();
     let mut rng = ChaCha8Rng::seed_from_u64(2);
     let mut accepted = 0;
     for _ in 0..100_000 {

@@ -71,9 +71,13 @@ impl<'a> Matrix<'a> {
         self.job
     }
 
-    /// Whether values are worth storing, whatever the budget.
+    /// Whether values are kept, here or by the evaluator, as far as the budget goes.
     pub fn stores(&self) -> bool {
-        self.profile.cost >= WORTH_STORING && !self.collapses
+        self.profile.remembered || self.keeps_segments()
+    }
+
+    fn keeps_segments(&self) -> bool {
+        self.profile.cost >= WORTH_STORING && !self.collapses && !self.profile.remembered
     }
 
     /// Whether a sum over many sources costs no more than one source.
@@ -88,10 +92,8 @@ impl<'a> Matrix<'a> {
 
     /// The square block among some examples, in `f64`.
     pub fn block(&self, examples: &[u32]) -> Result<Vec<f64>> {
-        let mut block = vec![0.0; examples.len() * examples.len()];
-        let targets = Targets::pack(self.evaluator, self.examples, examples, self.job)?;
-        targets.fill(examples, block.chunks_mut(examples.len().max(1)).collect(), self.job)?;
-        Ok(block)
+        self.evaluator.expect(examples, self.job)?;
+        Targets::block(self.evaluator, examples, (self.examples, examples), self.job)
     }
 
     fn own_block<T: Precision>(&self, group: usize) -> Arc<Block<T>> {

@@ -74,7 +74,29 @@ pub fn weighted_sums<'t>(
     rows.finish(width)
 }
 
+/// The blocks' rows one after another, as wide as the widest, and sparse if any block is.
+pub fn stacked(blocks: &[&Vectors<'_>]) -> Vectors<'static> {
+    let width = blocks.iter().map(|block| block.width).max().unwrap_or(0);
+    let rows = blocks.iter().flat_map(|block| (0..block.len).map(|row| block.row(row)));
+    if width == 0 || blocks.iter().any(|block| block.is_sparse()) {
+        let mut all = SparseRows::default();
+        rows.for_each(|row| all.push(row));
+        return all.finish(width);
+    }
+    let len = blocks.iter().map(|block| block.len).sum();
+    let mut values = vec![0.0; len * width];
+    rows.zip(values.chunks_mut(width)).for_each(|(row, out)| row.add_to(1.0, out));
+    Vectors { storage: Storage::Dense(values.into()), len, width }
+}
+
 impl Vectors<'_> {
+    /// A dense copy of some columns, of which there is at least one.
+    pub fn columns(&self, columns: &[usize]) -> Vectors<'static> {
+        let rows = (0..self.len).map(|row| self.row(row));
+        let values = rows.flat_map(|row| columns.iter().map(move |&at| row.get(at as u32)));
+        Vectors { storage: Storage::Dense(values.collect()), len: self.len, width: columns.len() }
+    }
+
     /// A copy with the given (column, value) entries subtracted from every row.
     pub fn minus(&self, subtracted: &[(u32, f64)]) -> Vectors<'static> {
         let (len, width) = (self.len, self.width);

@@ -5,7 +5,7 @@ mod row;
 
 use std::borrow::Cow;
 
-pub use build::{SparseRows, weighted_sums};
+pub use build::{SparseRows, stacked, weighted_sums};
 pub use row::{Row, sum_pairs};
 
 use crate::{Error, Result};

@@ -28,6 +28,14 @@ impl Vector<f32> for __m256 {
         fn tag(a: Self, keep: Self, tag: Self) -> Self = _mm256_or_ps(_mm256_and_ps(a, keep), tag);
         fn add_bits(a: Self, b: Self) -> Self =
             _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(a), _mm256_castps_si256(b)));
+        fn and(a: Self, b: Self) -> Self =
+            _mm256_castsi256_ps(_mm256_and_si256(_mm256_castps_si256(a), _mm256_castps_si256(b)));
+        fn or(a: Self, b: Self) -> Self =
+            _mm256_castsi256_ps(_mm256_or_si256(_mm256_castps_si256(a), _mm256_castps_si256(b)));
+        fn xor(a: Self, b: Self) -> Self =
+            _mm256_castsi256_ps(_mm256_xor_si256(_mm256_castps_si256(a), _mm256_castps_si256(b)));
+        fn top_bit(a: Self) -> Self =
+            _mm256_castsi256_ps(_mm256_srli_epi32::<31>(_mm256_castps_si256(a)));
         fn drop_byte(a: Self) -> Self =
             _mm256_castsi256_ps(_mm256_srli_epi32::<8>(_mm256_castps_si256(a)));
         fn largest(a: Self) -> f32 = {
@@ -60,6 +68,14 @@ impl Vector<f64> for __m256d {
         fn tag(a: Self, keep: Self, tag: Self) -> Self = _mm256_or_pd(_mm256_and_pd(a, keep), tag);
         fn add_bits(a: Self, b: Self) -> Self =
             _mm256_castsi256_pd(_mm256_add_epi64(_mm256_castpd_si256(a), _mm256_castpd_si256(b)));
+        fn and(a: Self, b: Self) -> Self =
+            _mm256_castsi256_pd(_mm256_and_si256(_mm256_castpd_si256(a), _mm256_castpd_si256(b)));
+        fn or(a: Self, b: Self) -> Self =
+            _mm256_castsi256_pd(_mm256_or_si256(_mm256_castpd_si256(a), _mm256_castpd_si256(b)));
+        fn xor(a: Self, b: Self) -> Self =
+            _mm256_castsi256_pd(_mm256_xor_si256(_mm256_castpd_si256(a), _mm256_castpd_si256(b)));
+        fn top_bit(a: Self) -> Self =
+            _mm256_castsi256_pd(_mm256_srli_epi64::<63>(_mm256_castpd_si256(a)));
         fn drop_byte(a: Self) -> Self =
             _mm256_castsi256_pd(_mm256_srli_epi64::<8>(_mm256_castpd_si256(a)));
         fn largest(a: Self) -> f64 = {

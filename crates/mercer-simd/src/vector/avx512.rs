@@ -30,6 +30,14 @@ impl Vector<f32> for __m512 {
         };
         fn add_bits(a: Self, b: Self) -> Self =
             _mm512_castsi512_ps(_mm512_add_epi32(_mm512_castps_si512(a), _mm512_castps_si512(b)));
+        fn and(a: Self, b: Self) -> Self =
+            _mm512_castsi512_ps(_mm512_and_si512(_mm512_castps_si512(a), _mm512_castps_si512(b)));
+        fn or(a: Self, b: Self) -> Self =
+            _mm512_castsi512_ps(_mm512_or_si512(_mm512_castps_si512(a), _mm512_castps_si512(b)));
+        fn xor(a: Self, b: Self) -> Self =
+            _mm512_castsi512_ps(_mm512_xor_si512(_mm512_castps_si512(a), _mm512_castps_si512(b)));
+        fn top_bit(a: Self) -> Self =
+            _mm512_castsi512_ps(_mm512_srli_epi32::<31>(_mm512_castps_si512(a)));
         fn drop_byte(a: Self) -> Self =
             _mm512_castsi512_ps(_mm512_srli_epi32::<8>(_mm512_castps_si512(a)));
         fn largest(a: Self) -> f32 = _mm512_reduce_max_ps(a);
@@ -58,6 +66,14 @@ impl Vector<f64> for __m512d {
         };
         fn add_bits(a: Self, b: Self) -> Self =
             _mm512_castsi512_pd(_mm512_add_epi64(_mm512_castpd_si512(a), _mm512_castpd_si512(b)));
+        fn and(a: Self, b: Self) -> Self =
+            _mm512_castsi512_pd(_mm512_and_si512(_mm512_castpd_si512(a), _mm512_castpd_si512(b)));
+        fn or(a: Self, b: Self) -> Self =
+            _mm512_castsi512_pd(_mm512_or_si512(_mm512_castpd_si512(a), _mm512_castpd_si512(b)));
+        fn xor(a: Self, b: Self) -> Self =
+            _mm512_castsi512_pd(_mm512_xor_si512(_mm512_castpd_si512(a), _mm512_castpd_si512(b)));
+        fn top_bit(a: Self) -> Self =
+            _mm512_castsi512_pd(_mm512_srli_epi64::<63>(_mm512_castpd_si512(a)));
         fn drop_byte(a: Self) -> Self =
             _mm512_castsi512_pd(_mm512_srli_epi64::<8>(_mm512_castpd_si512(a)));
         fn largest(a: Self) -> f64 = _mm512_reduce_max_pd(a);

@@ -106,6 +106,11 @@ pub trait Vector<T>: Copy {
     fn tag(a: Self, keep: Self, tag: Self) -> Self;
     /// The sum of each lane's bits as an integer.
     fn add_bits(a: Self, b: Self) -> Self;
+    fn and(a: Self, b: Self) -> Self;
+    fn or(a: Self, b: Self) -> Self;
+    fn xor(a: Self, b: Self) -> Self;
+    /// Each lane's highest bit, as its lowest.
+    fn top_bit(a: Self) -> Self;
     /// Each lane's bits, shifted down by eight.
     fn drop_byte(a: Self) -> Self;
     fn largest(a: Self) -> T;

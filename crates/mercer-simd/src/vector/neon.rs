@@ -26,6 +26,14 @@ impl Vector<f32> for float32x4_t {
             vbslq_f32(vreinterpretq_u32_f32(keep), a, tag);
         fn add_bits(a: Self, b: Self) -> Self =
             vreinterpretq_f32_u32(vaddq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        fn and(a: Self, b: Self) -> Self =
+            vreinterpretq_f32_u32(vandq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        fn or(a: Self, b: Self) -> Self =
+            vreinterpretq_f32_u32(vorrq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        fn xor(a: Self, b: Self) -> Self =
+            vreinterpretq_f32_u32(veorq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        fn top_bit(a: Self) -> Self =
+            vreinterpretq_f32_u32(vshrq_n_u32::<31>(vreinterpretq_u32_f32(a)));
         fn drop_byte(a: Self) -> Self =
             vreinterpretq_f32_u32(vshrq_n_u32::<8>(vreinterpretq_u32_f32(a)));
         fn largest(a: Self) -> f32 = vmaxvq_f32(a);
@@ -54,6 +62,14 @@ impl Vector<f64> for float64x2_t {
             vbslq_f64(vreinterpretq_u64_f64(keep), a, tag);
         fn add_bits(a: Self, b: Self) -> Self =
             vreinterpretq_f64_u64(vaddq_u64(vreinterpretq_u64_f64(a), vreinterpretq_u64_f64(b)));
+        fn and(a: Self, b: Self) -> Self =
+            vreinterpretq_f64_u64(vandq_u64(vreinterpretq_u64_f64(a), vreinterpretq_u64_f64(b)));
+        fn or(a: Self, b: Self) -> Self =
+            vreinterpretq_f64_u64(vorrq_u64(vreinterpretq_u64_f64(a), vreinterpretq_u64_f64(b)));
+        fn xor(a: Self, b: Self) -> Self =
+            vreinterpretq_f64_u64(veorq_u64(vreinterpretq_u64_f64(a), vreinterpretq_u64_f64(b)));
+        fn top_bit(a: Self) -> Self =
+            vreinterpretq_f64_u64(vshrq_n_u64::<63>(vreinterpretq_u64_f64(a)));
         fn drop_byte(a: Self) -> Self =
             vreinterpretq_f64_u64(vshrq_n_u64::<8>(vreinterpretq_u64_f64(a)));
         fn largest(a: Self) -> f64 = vmaxvq_f64(a);

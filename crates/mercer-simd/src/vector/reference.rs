@@ -46,6 +46,11 @@ impl<T: Float> Vector<T> for Reference<T> {
             Self(from_fn(|i| T::with_bits(a.0[i].bits() & keep.0[i].bits() | tag.0[i].bits())));
         fn add_bits(a: Self, b: Self) -> Self =
             a.zip(b, |a, b| T::with_bits(a.bits().wrapping_add(b.bits())));
+        fn and(a: Self, b: Self) -> Self = a.zip(b, |a, b| T::with_bits(a.bits() & b.bits()));
+        fn or(a: Self, b: Self) -> Self = a.zip(b, |a, b| T::with_bits(a.bits() | b.bits()));
+        fn xor(a: Self, b: Self) -> Self = a.zip(b, |a, b| T::with_bits(a.bits() ^ b.bits()));
+        fn top_bit(a: Self) -> Self =
+            Self(a.0.map(|a| T::with_bits(a.bits() >> (8 * size_of::<T>() - 1))));
         fn drop_byte(a: Self) -> Self =
             Self(a.0.map(|a| T::with_bits(a.bits() >> 8)));
         fn largest(a: Self) -> T = a.0.into_iter().fold(a.0[0], |a, b| if a > b { a } else { b });

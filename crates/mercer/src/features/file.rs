@@ -6,14 +6,18 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::map::{Description, FeatureMap, Parts};
-use crate::container::{self, Array, Contents};
-use crate::{Error, Result};
+use crate::container::{self, Array, Contents, StoredColumn};
+use crate::{Error, Preparation, Result};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Header {
     map: Description,
     annotations: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    columns: Vec<StoredColumn>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    preparation: Option<Preparation>,
 }
 
 impl FeatureMap {
@@ -35,10 +39,13 @@ impl FeatureMap {
             Array::named("weights", weights),
             Array::named("offsets", offsets),
         ];
-        if let Some(vectors) = landmarks.as_ref().and_then(|examples| examples.vectors().ok()) {
-            arrays.extend(Array::of_vectors("landmarks", vectors));
-        }
-        let header = Header { map: description.clone(), annotations: self.annotations.clone() };
+        arrays.extend(self.preparation().into_iter().flat_map(Preparation::arrays));
+        let header = Header {
+            map: description.clone(),
+            annotations: self.annotations.clone(),
+            columns: Array::of_examples("landmarks", landmarks.as_ref(), &mut arrays),
+            preparation: self.preparation().cloned(),
+        };
         container::to_bytes(&header, arrays)
     }
 
@@ -54,12 +61,14 @@ impl FeatureMap {
         }
         let (header, arrays): (Header, _) = (contents.header()?, &contents.arrays);
         let map = Self::new(Parts {
-            landmarks: arrays.vectors("landmarks", header.map.width)?.map(Into::into),
+            landmarks: arrays.examples("landmarks", header.columns, header.map.width)?,
             landmark_rows: arrays.starts("landmark_rows")?,
             weights: arrays.read("weights")?,
             offsets: arrays.read("offsets")?,
             description: header.map,
         })?;
+        let preparation = header.preparation.map(|plan| plan.with_arrays(arrays)).transpose()?;
+        let map = preparation.into_iter().fold(map, Self::prepared_by);
         Ok(Self { annotations: header.annotations, ..map })
     }
 }

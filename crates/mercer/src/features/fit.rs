@@ -12,7 +12,7 @@ use super::random::Draws;
 use super::span::triangular;
 use super::survey::Survey;
 use super::{Chunk, Drawn, FeatureMap, Landmarks, Source, SpanFactor};
-use crate::{Error, Kernel, Result, Runtime};
+use crate::{Error, Examples, Input, Kernel, Labels, Preparation, Result, Runtime, Scaling};
 
 /// A kind of feature map, to be fitted to some rows.
 ///
@@ -77,7 +77,7 @@ impl Features {
 
     /// A random projection of the rows themselves.
     pub fn projection(dimensions: usize) -> Self {
-        Self::new("linear".parse().expect("a kernel's name"), Plan::Projection(dimensions))
+        Self::new(Kernel::linear(), Plan::Projection(dimensions))
     }
 
     /// Features whose inner product is the kernel on average: random Fourier features for `rbf` and
@@ -136,7 +136,10 @@ impl Features {
     pub fn fit(&self, source: &impl Source, runtime: &Runtime) -> Result<FeatureMap> {
         self.check()?;
         let work = match &self.plan {
-            Plan::Span(landmarks, _) => 20.0 * (landmarks.count() as f64).powi(2),
+            Plan::Span(landmarks, _) if self.kernel.input() == Input::Numbers => {
+                20.0 * (landmarks.count() as f64).powi(2)
+            }
+            _ if self.kernel.input() != Input::Numbers => f64::INFINITY,
             _ => 0.0,
         };
         let parts = Job::run(runtime, work, |job| match self.plan {
@@ -147,6 +150,25 @@ impl Features {
             _ => self.fit_oblivious(source, job),
         });
         FeatureMap::new(parts?)
+    }
+
+    /// Fits a [`Preparation`] and then the map, which keeps it and so takes raw rows. The labels give
+    /// weights, and classes to draw landmarks by; [`Labels::none`] has neither.
+    pub fn fit_prepared(
+        &self,
+        scaling: Scaling,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        runtime: &Runtime,
+    ) -> Result<FeatureMap> {
+        self.check()?;
+        let preparation = Preparation::fit(examples, labels, &self.kernel, scaling)?;
+        let mut features = Self { kernel: preparation.kernel().clone(), ..self.clone() };
+        if let Plan::Raw(landmarks) | Plan::Span(landmarks, _) = &mut features.plan {
+            landmarks.prepare(&preparation)?;
+        }
+        let map = features.fit(&(&preparation.apply(examples)?, labels), runtime)?;
+        Ok(map.prepared_by(preparation))
     }
 
     fn draw(&self, landmarks: &Landmarks, source: &dyn Source, job: &Job<'_>) -> Result<Drawn> {
@@ -161,10 +183,8 @@ impl Features {
             if let Plan::Span(..) = self.plan {
                 SpanFactor::check_budget(count, job)?;
             }
-            let words = match chunk.examples.vectors() {
-                Ok(vectors) if !self.kernel.is_precomputed() => 3.0 * vectors.values_per_row(),
-                _ => 0.0,
-            };
+            let words =
+                f64::from(!self.kernel.is_precomputed()) * 3.0 * chunk.examples.values_per_row();
             check_budget(count, words as usize + 8, &format!("{count} landmarks"), job)
         };
         landmarks.draw(&self.kernel, &Checked { source, check }, job)

@@ -40,6 +40,21 @@ impl Guarantee {
         (8.0 / self.epsilon * (self.margin.powi(-2) - self.delta.ln())).ceil() as usize
     }
 
+    /// For a similarity in [−1, 1] that is good with the gap `margin`: the rows of each class that
+    /// keep the averaging classifier's error within `epsilon` of the share that lacks that gap.
+    pub fn rows_per_class(self) -> usize {
+        self.rows_for_gap(4.0)
+    }
+
+    /// The same for a similarity that is good under some weighting, and a separator on landmarks.
+    pub fn landmarks_per_class(self) -> usize {
+        self.rows_for_gap(16.0)
+    }
+
+    fn rows_for_gap(self, factor: f64) -> usize {
+        (-factor * (self.epsilon.ln() + self.delta.ln()) / self.margin.powi(2)).ceil() as usize
+    }
+
     /// The dimensions of a random projection that keeps half the margin.
     pub fn dimensions(self) -> usize {
         let distortion = self.margin / (2.0 + self.margin);

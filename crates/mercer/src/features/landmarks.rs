@@ -1,16 +1,15 @@
 //! Choosing the examples that others are compared with.
 
-use mercer_kernels::evaluate::{Evaluator, Lookup, bind, check_examples};
+use mercer_kernels::Job;
+use mercer_kernels::evaluate::{Evaluator, bind, bind_columns};
 use mercer_kernels::targets::Targets;
-use mercer_kernels::vectors::SparseRows;
-use mercer_kernels::{Job, check_width};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::reservoir::{Entry, Reservoir};
 use super::survey::Survey;
-use super::{Source, pivoted};
-use crate::{Error, Examples, Kernel, Result, Warning, WarningKind};
+use super::{Chunk, Source, pivoted};
+use crate::{Error, Examples, Kernel, Preparation, Result, Warning, WarningKind};
 
 /// Pivots are chosen among this many uniformly drawn rows for each landmark.
 const CANDIDATES_PER_PIVOT: usize = 8;
@@ -63,6 +62,14 @@ impl Landmarks {
             Self::Rows(rows) => rows.len(),
             Self::Given(examples) => examples.len(),
         }
+    }
+
+    /// Makes landmarks that were given as raw rows like the prepared rows.
+    pub(crate) fn prepare(&mut self, preparation: &Preparation) -> Result<()> {
+        if let Self::Given(examples) = self {
+            *examples = preparation.apply(examples)?;
+        }
+        Ok(())
     }
 
     /// Draws the landmarks and settles the kernel, in one pass.
@@ -163,17 +170,11 @@ impl Drawn {
                 )));
             }
             None
-        } else if survey.sparse {
-            let mut rows = SparseRows::default();
-            entries.iter().for_each(|entry| rows.push_unordered(&mut entry.values.clone()));
-            Some(rows.finish(width).into())
         } else {
-            let mut values = vec![0.0; entries.len() * width];
-            for (entry, row) in entries.iter().zip(values.chunks_mut(width)) {
-                entry.values.iter().for_each(|&(column, value)| row[column as usize] = value);
-            }
-            Some(Examples::dense(values, width)?)
+            let rows: Vec<_> = entries.iter().filter_map(|entry| entry.example.as_ref()).collect();
+            Some(survey.keep(&Examples::join(&rows)?)?)
         };
+        let width = examples.as_ref().map_or(width, Examples::width);
         let (kernel, rows) = (kernel.clone(), entries.iter().map(|entry| entry.row).collect());
         Ok(Self { kernel, rows, examples, width, warnings: Vec::new() })
     }
@@ -189,21 +190,15 @@ impl Drawn {
             return Err(Error::Data(problem.into()));
         }
         let unusable = |error| Error::Data(format!("the landmarks are unusable: {error}"));
-        check_examples(kernel, examples).map_err(unusable)?;
         let survey = Survey::take(kernel, source, job, |_| Ok(()))?;
-        if !survey.sparse {
-            check_width(examples, survey.width).map_err(unusable)?;
-        }
-        let width = survey.width.max(examples.width());
-        let mut drawn = Self::new(&Survey { width, ..survey }, &[])?;
-        drawn.examples = Some(if examples.width() == width {
-            examples.clone()
-        } else {
-            let (vectors, mut rows) = (examples.vectors()?, SparseRows::default());
-            (0..vectors.len()).for_each(|row| rows.push(vectors.row(row)));
-            rows.finish(width).into()
-        });
-        Ok(drawn)
+        let template = survey.template.as_ref().map(|table| survey.keep(table)).transpose()?;
+        let width = template.as_ref().map_or(survey.width, Examples::width);
+        let width = if survey.sparse { examples.width() } else { width };
+        let examples =
+            survey.kernel.conform(examples, template.as_ref(), width).map_err(unusable)?;
+        let examples = survey.keep(&examples)?;
+        let (kernel, width) = (survey.kernel, examples.width());
+        Ok(Self { kernel, rows: Vec::new(), examples: Some(examples), width, warnings: Vec::new() })
     }
 
     fn numbered(
@@ -217,7 +212,7 @@ impl Drawn {
             for (entry, row) in entries.iter_mut().zip(rows) {
                 if (chunk.first_row..chunk.first_row + chunk.examples.len()).contains(row) {
                     *entry =
-                        Some(Entry::of(chunk, row - chunk.first_row, !kernel.is_precomputed()));
+                        Some(Entry::of(chunk, row - chunk.first_row, !kernel.is_precomputed())?);
                 }
             }
             Ok(())
@@ -243,14 +238,16 @@ impl Drawn {
     ) -> Result<Box<dyn Evaluator>> {
         match &self.examples {
             Some(examples) => bind(&self.kernel, examples, single, job),
-            None => {
-                let columns = self.rows.iter().map(|&row| row as u32).collect();
-                Ok(Box::new(Lookup::new(columns, targets)))
-            }
+            None => bind_columns(&self.kernel, self.columns(), targets, job),
         }
     }
 
-    /// The landmarks' similarities to each other. Only the kernel `precomputed` reads the source.
+    fn columns(&self) -> Vec<u32> {
+        self.rows.iter().map(|&row| row as u32).collect()
+    }
+
+    /// For each landmark in turn, every landmark's similarity to it. Only a precomputed kernel reads
+    /// the source.
     pub fn gram(&self, source: &dyn Source, job: &Job<'_>) -> Result<Vec<f64>> {
         check_budget(self.len(), self.len(), "the landmarks' Gram matrix", job)?;
         let all: Vec<usize> = (0..self.len()).collect();
@@ -263,16 +260,17 @@ impl Drawn {
         job: &Job<'_>,
         task: impl Fn(&Among<'_>) -> Result<R>,
     ) -> Result<R> {
-        let run = |examples: &Examples<'_>, rows: Vec<u32>| {
-            let evaluator = bind(&self.kernel, examples, false, job)?;
-            task(&Among { evaluator: &*evaluator, examples, rows, job })
-        };
         if let Some(examples) = &self.examples {
-            return run(examples, (0..examples.len() as u32).collect());
+            let (evaluator, rows) =
+                (bind(&self.kernel, examples, false, job)?, 0..self.len() as u32);
+            return task(&Among { evaluator: &*evaluator, examples, rows: rows.collect(), job });
         }
         let mut result = None;
-        source.read(&mut |chunk| {
-            result = Some(run(chunk.examples, self.rows.iter().map(|&row| row as u32).collect())?);
+        source.read(&mut |&Chunk { examples, .. }| {
+            self.kernel.check_training(examples)?;
+            let (all, rows) = ((0..examples.len() as u32).collect(), self.columns());
+            let evaluator = bind_columns(&self.kernel, all, examples, job)?;
+            result = Some(task(&Among { evaluator: &*evaluator, examples, rows, job })?);
             Ok(())
         })?;
         result.ok_or_else(|| Error::Data("the rows changed between two readings".into()))
@@ -295,9 +293,8 @@ impl Among<'_> {
     /// The block at the given places among the rows, row by row.
     pub fn block(&self, rows: &[usize], columns: &[usize]) -> Result<Vec<f64>> {
         let numbers = |places: &[usize]| places.iter().map(|&at| self.rows[at]).collect::<Vec<_>>();
-        let mut block = vec![0f64; rows.len() * columns.len()];
-        let targets = Targets::pack(self.evaluator, self.examples, &numbers(columns), self.job)?;
-        targets.fill(&numbers(rows), block.chunks_mut(columns.len()).collect(), self.job)?;
+        let targets = (self.examples, &numbers(columns)[..]);
+        let block: Vec<f64> = Targets::block(self.evaluator, &numbers(rows), targets, self.job)?;
         block.iter().all(|value| value.is_finite()).then_some(block).ok_or(Error::Overflow)
     }
 }

@@ -7,14 +7,15 @@ use mercer_kernels::expression::Family;
 use serde::{Deserialize, Serialize};
 
 use super::monomials::Monomials;
-use super::transform::Prepared;
-use crate::{Error, Examples, Kernel, Result, Warning};
+use super::transform::Engine;
+use crate::{ColumnKind, Error, Examples, Kernel, Preparation, Result, Warning};
 
 /// A fitted map from rows to features, made by [`Features`](crate::Features). Cloning is cheap.
 #[derive(Clone)]
 pub struct FeatureMap {
     pub(super) parts: Arc<Parts>,
-    pub(super) prepared: Arc<OnceLock<Prepared>>,
+    pub(super) preparation: Option<Arc<Preparation>>,
+    pub(super) engine: Arc<OnceLock<Engine>>,
     pub(super) annotations: BTreeMap<String, String>,
 }
 
@@ -106,7 +107,23 @@ impl FeatureMap {
         } else if !parts.weights.iter().chain(&parts.offsets).all(|value| value.is_finite()) {
             return Err(Error::Overflow);
         }
-        Ok(Self { parts: Arc::new(parts), prepared: Arc::default(), annotations: BTreeMap::new() })
+        parts.landmarks.iter().try_for_each(|rows| parts.description.kernel.check(rows))?;
+        let (preparation, engine, annotations) = Default::default();
+        Ok(Self { parts: Arc::new(parts), preparation, engine, annotations })
+    }
+
+    pub(super) fn prepared_by(self, preparation: Preparation) -> Self {
+        Self { preparation: preparation.if_needed().map(Arc::new), ..self }
+    }
+
+    /// What the map does to raw rows first, if anything.
+    pub fn preparation(&self) -> Option<&Preparation> {
+        self.preparation.as_deref()
+    }
+
+    /// The name and kind of each column that rows need; none unless it was fitted to a table.
+    pub fn input_columns(&self) -> Vec<(&str, ColumnKind)> {
+        Preparation::columns(self.preparation(), self.landmarks())
     }
 
     /// Fourier features of the caller's own drawing: `weights` has a row for each feature.

@@ -20,6 +20,5 @@ pub use landmarks::Landmarks;
 pub(crate) use landmarks::{Drawn, check_budget};
 pub use map::FeatureMap;
 pub(crate) use random::Draws;
-pub(crate) use reservoir::mix;
 pub use source::{Chunk, Source};
 pub(crate) use span::SpanFactor;

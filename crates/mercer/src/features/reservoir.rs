@@ -1,13 +1,12 @@
 //! A sample of a source's rows, without replacement, in one pass.
-//!
-//! Each row waits an exponential time, whose rate is its weight and whose randomness is a hash of
-//! the seed and its number. The earliest rows are the sample (Efraimidis and Spirakis, 2006).
 
 use std::collections::HashMap;
 
+use mercer_kernels::lottery;
+
 use super::Chunk;
 use crate::labels::Target;
-use crate::{Error, Result};
+use crate::{Error, Examples, Result};
 
 /// Entries that may gather beyond the sample before the late ones are dropped.
 const LEAST_SLACK: usize = 256;
@@ -16,18 +15,18 @@ const LEAST_SLACK: usize = 256;
 pub struct Entry {
     pub row: usize,
     pub weight: f64,
-    /// The row's non-zeros, unless it is known only by its number.
-    pub values: Vec<(u32, f64)>,
+    /// The row, unless it is known only by its number.
+    pub example: Option<Examples<'static>>,
     time: f64,
     group: usize,
     place_in_group: usize,
 }
 
 impl Entry {
-    pub fn of(chunk: &Chunk<'_>, row: usize, copy: bool) -> Self {
-        let values = copy.then(|| chunk.examples.entries(row)).flatten().unwrap_or_default();
+    pub fn of(chunk: &Chunk<'_>, row: usize, copy: bool) -> Result<Self> {
+        let example = copy.then(|| chunk.examples.copy(&[row as u32])).transpose()?;
         let (row, weight) = (chunk.first_row + row, chunk.row_weight(row));
-        Self { row, weight, values, time: 0.0, group: 0, place_in_group: 0 }
+        Ok(Self { row, weight, example, time: 0.0, group: 0, place_in_group: 0 })
     }
 }
 
@@ -42,19 +41,12 @@ pub struct Reservoir {
     deadlines: Vec<f64>,
 }
 
-/// The output function of SplitMix64.
-pub fn mix(bits: u64) -> u64 {
-    let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ (bits >> 31)
-}
-
 impl Reservoir {
     /// With `per_class`, the classes take turns until they run out. `copy` keeps the rows' values.
     pub fn new(size: usize, seed: u64, per_class: bool, copy: bool) -> Self {
         let (entries, group_of_class) = Default::default();
         let deadlines = vec![f64::INFINITY];
-        Self { size, seed: mix(seed), per_class, copy, entries, group_of_class, deadlines }
+        Self { size, seed, per_class, copy, entries, group_of_class, deadlines }
     }
 
     pub fn add(&mut self, chunk: &Chunk<'_>) -> Result<()> {
@@ -68,11 +60,9 @@ impl Reservoir {
         for row in 0..chunk.examples.len() {
             let group = classes.as_ref().map_or(0, |(groups, of_row)| groups[of_row[row] as usize]);
             let weight = chunk.row_weight(row);
-            let step = ((chunk.first_row + row) as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            let uniform = ((mix(self.seed.wrapping_add(step)) >> 12) as f64 + 0.5) / 2f64.powi(52);
-            let time = (-uniform.ln() / weight).min(f64::MAX);
+            let time = lottery::waiting_time(self.seed, chunk.first_row + row, weight);
             if weight > 0.0 && time < self.deadlines[group] {
-                self.entries.push(Entry { time, group, ..Entry::of(chunk, row, self.copy) });
+                self.entries.push(Entry { time, group, ..Entry::of(chunk, row, self.copy)? });
                 if self.entries.len() > self.size.saturating_add(LEAST_SLACK.max(self.size / 2)) {
                     self.drop_late();
                 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use mercer_kernels::evaluate::{Evaluator, Lookup, Scratch, bind, check_examples};
+use mercer_kernels::Job;
+use mercer_kernels::evaluate::{Evaluator, Scratch, bind, bind_columns};
 use mercer_kernels::vectors::{Row, Vectors};
-use mercer_kernels::{Job, check_width};
 use mercer_simd::{Float, LeftFactor, Level, RightFactor};
 
 use super::FeatureMap;
@@ -18,7 +18,7 @@ const BLOCK_ROWS: usize = 120;
 const BLOCK_VALUES: usize = 1 << 20;
 
 /// What transforming keeps from call to call.
-pub struct Prepared {
+pub struct Engine {
     evaluator: Option<Box<dyn Evaluator>>,
     weights: Option<RightFactor>,
     monomials: Option<Monomials>,
@@ -49,30 +49,33 @@ impl FeatureMap {
             let expected = format!("{rows} × {columns}");
             return Err(Error::parameter("the buffer's length", out.len(), expected));
         }
-        self.check_rows(examples)?;
-        let values = examples.vectors().map_or(0.0, Vectors::values_per_row);
+        let examples = &self.conform(examples)?;
+        let values = examples.values_per_row();
         let (landmarks, depth) = match parts.landmark_count() {
             0 => (0.0, values),
             count => (count as f64, count as f64),
         };
         let products = if parts.weights.is_empty() { columns } else { parts.products() };
-        let work = (landmarks * (values + 20.0) + products as f64 * (depth + 20.0)) / 8.0;
+        let work =
+            2.0 * self.kernel().work(examples, landmarks) + products as f64 * (depth + 20.0) / 8.0;
         Job::run(runtime, rows as f64 * work, |job| {
-            let prepared = self.prepared(job)?;
-            let lookup = self.kernel().is_precomputed().then(|| {
-                Lookup::new(parts.landmark_rows.iter().map(|&row| row as u32).collect(), examples)
-            });
-            let evaluator =
-                lookup.as_ref().map(|lookup| lookup as _).or(prepared.evaluator.as_deref());
+            let engine = self.engine(job)?;
+            let columns_read = || parts.landmark_rows.iter().map(|&row| row as u32).collect();
+            let lookup = || bind_columns(self.kernel(), columns_read(), examples, job);
+            let lookup = self.kernel().is_precomputed().then(lookup).transpose()?;
+            let evaluator = lookup.as_deref().or(engine.evaluator.as_deref());
             let longest = products.max(depth as usize);
-            let block = match &lookup {
-                Some(lookup) => lookup.profile().strip_len,
-                None => BLOCK_ROWS,
+            let block = match evaluator.map(|evaluator| evaluator.profile()) {
+                Some(profile) if lookup.is_some() => profile.strip_len,
+                Some(profile) if profile.costly => {
+                    profile.strip_len.min(rows.div_ceil(2 * job.threads()).next_multiple_of(16))
+                }
+                _ => BLOCK_ROWS,
             };
             let block = block.min(BLOCK_VALUES / longest).clamp(1, rows.max(1));
             let batch = block * job.batch(rows.div_ceil(block), block as f64 * work / 8.0);
             job.map(out.chunks_mut(batch * columns).enumerate(), |(number, out)| {
-                let mut worker = Worker::new(parts, prepared, examples, block, job.level);
+                let mut worker = Worker::new(parts, engine, examples, block, job.level);
                 let starts = (number * batch..).step_by(block);
                 for (start, out) in starts.zip(out.chunks_mut(block * columns)) {
                     job.check()?;
@@ -84,12 +87,13 @@ impl FeatureMap {
         })
     }
 
-    fn check_rows(&self, examples: &Examples<'_>) -> Result<()> {
-        let width = self.width();
-        check_width(examples, width)?;
-        check_examples(self.kernel(), examples)?;
+    /// Raw rows as the map sees them, checked.
+    fn conform<'a>(&self, examples: &Examples<'a>) -> Result<Examples<'a>> {
+        let prepared = self.preparation().map(|plan| plan.apply(examples)).transpose()?;
+        let (examples, width) = (prepared.as_ref().unwrap_or(examples), self.width());
+        let examples = self.kernel().conform(examples, self.landmarks(), width)?;
         if examples.width() <= width || self.landmarks().is_some() {
-            return Ok(());
+            return Ok(examples);
         }
         let vectors = examples.vectors()?;
         for row in 0..vectors.len() {
@@ -101,29 +105,29 @@ impl FeatureMap {
                 return Err(Error::Row { row, problem });
             }
         }
-        Ok(())
+        Ok(examples)
     }
 
-    fn prepared(&self, job: &Job<'_>) -> Result<&Prepared> {
-        if let Some(prepared) = self.prepared.get() {
-            return Ok(prepared);
+    fn engine(&self, job: &Job<'_>) -> Result<&Engine> {
+        if let Some(engine) = self.engine.get() {
+            return Ok(engine);
         }
         let Parts { description, landmarks, weights, .. } = &*self.parts;
         let evaluator = landmarks.as_ref().map(|rows| bind(&description.kernel, rows, false, job));
-        let prepared = Prepared {
+        let engine = Engine {
             evaluator: evaluator.transpose()?,
             weights: (!weights.is_empty())
                 .then(|| RightFactor::new(weights, self.parts.products())),
             monomials: Monomials::of(description),
         };
-        Ok(self.prepared.get_or_init(|| prepared))
+        Ok(self.engine.get_or_init(|| engine))
     }
 }
 
 /// One task's buffers.
 struct Worker<'a> {
     parts: &'a Parts,
-    prepared: &'a Prepared,
+    engine: &'a Engine,
     examples: &'a Examples<'a>,
     level: Level,
     left: LeftFactor,
@@ -134,19 +138,19 @@ struct Worker<'a> {
 impl<'a> Worker<'a> {
     fn new(
         parts: &'a Parts,
-        prepared: &'a Prepared,
+        engine: &'a Engine,
         examples: &'a Examples<'a>,
         block: usize,
         level: Level,
     ) -> Self {
         let depth = match parts.landmark_count() {
-            _ if prepared.weights.is_none() => 0,
+            _ if engine.weights.is_none() => 0,
             0 if examples.vectors().is_ok_and(Vectors::is_sparse) => 0,
             0 => parts.description.width,
             count => count,
         };
         let (left, values, scratch) = (LeftFactor::zeros(block, depth), vec![], Scratch::default());
-        Self { parts, prepared, examples, level, left, values, scratch }
+        Self { parts, engine, examples, level, left, values, scratch }
     }
 
     fn transform(
@@ -158,7 +162,7 @@ impl<'a> Worker<'a> {
         let Description { width, columns, .. } = self.parts.description;
         if let Some(evaluator) = evaluator {
             self.compare(evaluator, rows, out)?;
-        } else if let Some(monomials) = &self.prepared.monomials {
+        } else if let Some(monomials) = &self.engine.monomials {
             let (vectors, mut features) = (self.examples.vectors()?, vec![0.0; width]);
             for (row, out) in rows.zip(out.chunks_mut(columns)) {
                 monomials.apply(vectors.row(row), &mut features, &mut self.values, out);
@@ -182,7 +186,7 @@ impl<'a> Worker<'a> {
         out: &mut [f64],
     ) -> Result<()> {
         let (profile, count) = (evaluator.profile(), self.parts.landmark_count());
-        let (left, weights) = (&mut self.left, &self.prepared.weights);
+        let (left, weights) = (&mut self.left, &self.engine.weights);
         let rows: Vec<u32> = rows.map(|row| row as u32).collect();
         let landmarks: Vec<u32> = (0..count as u32).collect();
         for (first, rows) in (0..).step_by(profile.strip_len).zip(rows.chunks(profile.strip_len)) {
@@ -231,7 +235,7 @@ impl<'a> Worker<'a> {
                 ),
             }
         }
-        if let Some(weights) = self.prepared.weights.as_ref().filter(|_| !vectors.is_sparse()) {
+        if let Some(weights) = self.engine.weights.as_ref().filter(|_| !vectors.is_sparse()) {
             self.level.product(&self.left, weights, values);
         }
         for sums in values.chunks_mut(products) {

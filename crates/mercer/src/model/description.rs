@@ -56,6 +56,16 @@ pub enum Output {
     },
 }
 
+impl Output {
+    /// For a learner that has a function for each class, unless there are only two.
+    pub fn against_rest(classes: usize) -> Self {
+        if classes > 2 { Self::OneAgainstRest } else { Self::OneAgainstOne }
+    }
+}
+
+/// The score of a class that has no rows. Every other class may score far below −1 at once.
+pub const NEVER: f64 = -1e30;
+
 /// The pairs of classes, in the order of their decision functions.
 pub fn class_pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
     (0..classes).flat_map(move |a| (a + 1..classes).map(move |b| (a, b)))

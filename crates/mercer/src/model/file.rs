@@ -5,15 +5,21 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Coefficients, Description, Model, Parts, Sigmoid};
-use crate::container::{self, Array, Contents};
-use crate::{Error, Result};
+use super::{Coefficients, Description, History, Model, Parts, Sigmoid};
+use crate::container::{self, Array, Contents, StoredColumn};
+use crate::{Error, Preparation, Result};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Header {
     model: Description,
     annotations: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    columns: Vec<StoredColumn>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    preparation: Option<Preparation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    history: Option<History>,
 }
 
 impl Model {
@@ -29,8 +35,16 @@ impl Model {
 
     /// The bytes of the model's file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Parts { description, support, examples, coefficients, weights, intercepts, sigmoids } =
-            &*self.parts;
+        let Parts {
+            description,
+            support,
+            examples,
+            coefficients,
+            weights,
+            intercepts,
+            sigmoids,
+            history,
+        } = &*self.parts;
         let sigmoids: Vec<f64> =
             sigmoids.iter().flat_map(|sigmoid| [sigmoid.slope, sigmoid.offset]).collect();
         let mut arrays = vec![
@@ -41,11 +55,16 @@ impl Model {
             Array::named("intercepts", intercepts),
             Array::named("sigmoids", &sigmoids),
         ];
-        let examples = examples.as_ref().and_then(|examples| examples.vectors().ok());
-        for (name, vectors) in [("examples", examples), ("weights", weights.as_ref())] {
-            arrays.extend(vectors.into_iter().flat_map(|vectors| Array::of_vectors(name, vectors)));
-        }
-        let header = Header { model: description.clone(), annotations: self.annotations.clone() };
+        arrays.extend(weights.iter().flat_map(|weights| Array::of_vectors("weights", weights)));
+        arrays.extend(self.preparation().into_iter().flat_map(Preparation::arrays));
+        arrays.extend(history.iter().flat_map(History::arrays));
+        let header = Header {
+            model: description.clone(),
+            annotations: self.annotations.clone(),
+            columns: Array::of_examples("examples", examples.as_ref(), &mut arrays),
+            preparation: self.preparation().cloned(),
+            history: history.clone(),
+        };
         container::to_bytes(&header, arrays)
     }
 
@@ -64,7 +83,7 @@ impl Model {
         let sigmoids: Vec<f64> = arrays.read("sigmoids")?;
         let mut model = Model::new(Parts {
             support: arrays.read("support")?,
-            examples: arrays.vectors("examples", header.model.width)?.map(Into::into),
+            examples: arrays.examples("examples", header.columns, header.model.width)?,
             coefficients: Coefficients {
                 starts: arrays.starts("coefficients.starts")?,
                 places: arrays.read("coefficients.places")?,
@@ -78,9 +97,11 @@ impl Model {
                 .iter()
                 .map(|&[slope, offset]| Sigmoid { slope, offset })
                 .collect(),
+            history: header.history.map(|history| history.with_arrays(arrays)).transpose()?,
             description: header.model,
         })?;
         model.annotations = header.annotations;
-        Ok(model)
+        let preparation = header.preparation.map(|plan| plan.with_arrays(arrays)).transpose()?;
+        Ok(preparation.into_iter().fold(model, Model::prepared_by))
     }
 }

@@ -34,8 +34,7 @@ impl Model {
                     .into(),
             ));
         };
-        let work =
-            (examples.len() as f64).powi(2) * (examples.vectors()?.values_per_row() + 20.0) / 8.0;
+        let work = 2.0 * self.kernel().work(examples, (examples.len() as f64).powi(2));
         Job::run(runtime, work, |job| {
             let evaluator = bind(self.kernel(), examples, false, job)?;
             job.map(0..self.intercepts().len(), |function| {

@@ -5,6 +5,7 @@ mod decide;
 mod description;
 mod file;
 mod geometry;
+mod history;
 mod libsvm;
 mod parts;
 mod predict;
@@ -13,12 +14,15 @@ mod probability;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use coefficients::Coefficients;
-pub(crate) use description::{Description, Output, class_pairs};
+pub(crate) use decide::first_largest;
+pub(crate) use description::{Description, NEVER, Output, class_pairs};
 pub use description::{Task, Warning, WarningKind};
+pub(crate) use history::{History, Update};
+pub use history::{Mistakes, Variant};
 pub(crate) use parts::Parts;
 pub(crate) use probability::Sigmoid;
 
-use crate::{Class, Examples, Kernel, Result};
+use crate::{Class, ColumnKind, Examples, Kernel, Preparation, Result};
 
 /// A fitted model of any learner. Cloning is cheap.
 ///
@@ -29,7 +33,8 @@ use crate::{Class, Examples, Kernel, Result};
 #[derive(Clone)]
 pub struct Model {
     parts: Arc<Parts>,
-    prepared: Arc<OnceLock<predict::Prepared>>,
+    preparation: Option<Arc<Preparation>>,
+    engine: Arc<OnceLock<predict::Engine>>,
     annotations: std::collections::BTreeMap<String, String>,
 }
 
@@ -38,9 +43,50 @@ impl Model {
         parts.check()?;
         Ok(Self {
             parts: Arc::new(parts),
-            prepared: Arc::default(),
+            preparation: None,
+            engine: Arc::default(),
             annotations: Default::default(),
         })
+    }
+
+    pub(crate) fn parts(&self) -> &Parts {
+        &self.parts
+    }
+
+    pub(crate) fn prepared_by(self, preparation: Preparation) -> Self {
+        Self { preparation: preparation.if_needed().map(Arc::new), ..self }
+    }
+
+    /// What the model does to raw rows before its kernel sees them, if anything.
+    pub fn preparation(&self) -> Option<&Preparation> {
+        self.preparation.as_deref()
+    }
+
+    /// The name and kind of each column that new rows need; none unless it was trained on a table.
+    pub fn columns(&self) -> Vec<(&str, ColumnKind)> {
+        Preparation::columns(self.preparation(), self.support_vectors())
+    }
+
+    /// A perceptron's variant.
+    pub fn variant(&self) -> Option<Variant> {
+        self.parts.history.as_ref().map(|history| history.variant)
+    }
+
+    /// A perceptron's mistakes in training.
+    pub fn mistakes(&self) -> Option<Mistakes> {
+        self.parts.history.as_ref().map(|history| history.mistakes)
+    }
+
+    /// Each landmark's or support vector's share of the sizes of all the coefficients.
+    pub fn landmark_weights(&self) -> Vec<f64> {
+        let Coefficients { places, values, .. } = &self.parts.coefficients;
+        let total = values.iter().map(|value| value.abs()).sum::<f64>().max(f64::MIN_POSITIVE);
+        let mut shares = vec![0.0; self.support().len()];
+        places
+            .iter()
+            .zip(values)
+            .for_each(|(&at, value)| shares[at as usize] += value.abs() / total);
+        shares
     }
 
     /// The learner's name, as the command line's `--learner` spells it.
@@ -76,7 +122,7 @@ impl Model {
         &self.parts.description.classes
     }
 
-    /// The number of features in training; for `precomputed`, the number of training rows.
+    /// The number of features or columns that the kernel sees; for `precomputed`, the number of training rows.
     pub fn width(&self) -> usize {
         self.parts.description.width
     }
@@ -86,7 +132,8 @@ impl Model {
         &self.parts.support
     }
 
-    /// How many of the support vectors each class has. Landmarks count for no class.
+    /// How many of the support vectors each class has. Landmarks and a perceptron's examples count
+    /// for no class.
     pub fn support_counts(&self) -> &[usize] {
         &self.parts.description.support_counts
     }

@@ -1,11 +1,10 @@
 //! A model's contents, and the check that they fit together, which every model passes.
 
-use mercer_kernels::evaluate::check_examples;
-use mercer_kernels::vectors::Vectors;
+use mercer_kernels::vectors::{Vectors, weighted_sums};
 
-use super::{Coefficients, Description, Output, Sigmoid};
+use super::{Coefficients, Description, History, Output, Sigmoid};
 use crate::labels::MOST_CLASSES;
-use crate::{Error, Examples, Result};
+use crate::{Error, Examples, Kernel, Result};
 
 pub struct Parts {
     pub description: Description,
@@ -18,9 +17,50 @@ pub struct Parts {
     pub intercepts: Vec<f64>,
     /// One for each function, or none.
     pub sigmoids: Vec<Sigmoid>,
+    pub history: Option<History>,
 }
 
 impl Parts {
+    /// With no support vectors yet.
+    pub fn new(description: Description, coefficients: Coefficients, intercepts: Vec<f64>) -> Self {
+        let (support, examples, weights, sigmoids, history) = Default::default();
+        Self {
+            description,
+            support,
+            examples,
+            coefficients,
+            weights,
+            intercepts,
+            sigmoids,
+            history,
+        }
+    }
+
+    /// What a model with this settled kernel keeps of some training rows.
+    pub fn stored(
+        kernel: &Kernel,
+        examples: &Examples<'_>,
+        rows: &[u32],
+    ) -> Result<Option<Examples<'static>>> {
+        (!kernel.is_precomputed()).then(|| kernel.keep(examples, rows)).transpose()
+    }
+
+    /// From each function's (place in `support`, coefficient) terms.
+    pub fn of_terms(
+        mut description: Description,
+        (support, examples): (Vec<u32>, Option<Examples<'static>>),
+        intercepts: Vec<f64>,
+        terms: Vec<Vec<(u32, f64)>>,
+    ) -> Result<Self> {
+        let weights = match examples.as_ref().filter(|_| description.kernel.is_linear()) {
+            Some(rows) => Some(weighted_sums(rows.vectors()?, terms.iter().map(Vec::as_slice))),
+            None => None,
+        };
+        description.width = examples.as_ref().map_or(description.width, Examples::width);
+        let coefficients = Coefficients::from_functions(terms.into_iter());
+        Ok(Self { support, examples, weights, ..Self::new(description, coefficients, intercepts) })
+    }
+
     pub fn check(&self) -> Result<()> {
         let Description { kernel, width, output, classes, support_counts, .. } = &self.description;
         let require = |holds: bool, what: &str| {
@@ -39,8 +79,8 @@ impl Parts {
         )?;
         let (functions, support) = (self.description.functions(), self.support.len());
         let counted = support_counts.iter().try_fold(0usize, |sum, &count| sum.checked_add(count));
-        // Landmarks belong to no class.
-        let expected = if self.description.learner == "landmark" { 0 } else { support };
+        let is_classless = matches!(&*self.description.learner, "landmark" | "perceptron");
+        let expected = if is_classless { 0 } else { support };
         require(
             support_counts.len() == classes.len() && (!classifies || counted == Some(expected)),
             "support counts",
@@ -52,13 +92,23 @@ impl Parts {
             "calibration",
         )?;
         require(!kernel.omits_gamma(), "kernel")?;
+        let fits = |history: &History| {
+            let has_rows = kernel.is_precomputed() || self.examples.is_some();
+            let shape = (classes.len(), functions);
+            *output == Output::against_rest(classes.len())
+                && has_rows == history.primal.is_empty()
+                && (has_rows || history.variant != super::Variant::Voted)
+                && (!kernel.is_precomputed() || history.rows == *width)
+                && history.fits(shape, support, *width)
+        };
+        require(self.history.as_ref().is_none_or(fits), "history")?;
         let shape = self.weights.as_ref().map(|weights| (weights.len(), weights.width()));
         require(shape == kernel.is_linear().then_some((functions, *width)), "weights")?;
         match &self.examples {
             Some(examples) => {
                 let fits = (examples.len(), examples.width()) == (support, *width);
                 require(fits && !kernel.is_precomputed(), "support vectors")?;
-                check_examples(kernel, examples)?;
+                kernel.check(examples)?;
             }
             None if kernel.is_precomputed() => {
                 require(self.support.iter().all(|&row| (row as usize) < *width), "support vectors")?

@@ -4,17 +4,20 @@
 //! rows first tried in `f32`; those whose class its rounding could change are then done again. So a
 //! row's result never depends on the rows around it.
 
+use mercer_kernels::Job;
 use mercer_kernels::combination::Combination;
-use mercer_kernels::evaluate::{Evaluator, Lookup, Precision, bind, check_examples};
+use mercer_kernels::evaluate::{Evaluator, Precision, bind, bind_columns};
 use mercer_kernels::vectors::Vectors;
-use mercer_kernels::{Job, check_width};
 
 use super::decide::{self, Values};
-use super::{Model, Output, Task, probability};
+use super::{History, Model, Output, Task, Variant, probability};
 use crate::{Error, Examples, Result, Runtime};
 
+/// The columns of a precomputed matrix that are read at a time.
+const COLUMNS_AT_A_TIME: usize = 256;
+
 /// What prediction keeps from call to call.
-pub struct Prepared {
+pub struct Engine {
     evaluator: Option<Box<dyn Evaluator>>,
     combination: Combination,
     /// How far each function's value may be out in `f32`, if that is worth trying.
@@ -48,11 +51,10 @@ impl Model {
             )));
         }
         let description = &self.parts.description;
-        self.run(examples, runtime, |job| {
+        self.run(examples, runtime, |examples, job| {
             let mut rows: Vec<u32> = (0..examples.len() as u32).collect();
             let mut classes = vec![None; rows.len()];
-            if let Some(errors) =
-                self.prepared(job)?.and_then(|prepared| prepared.single_errors.as_ref())
+            if let Some(errors) = self.engine(job)?.and_then(|engine| engine.single_errors.as_ref())
             {
                 let finish = |values: &Values<'_>, out: &mut [_]| {
                     decide::classes(description, values, Some(errors), out)
@@ -142,52 +144,53 @@ impl Model {
         finish: Finish<'_, f64>,
     ) -> Result<Vec<f64>> {
         let rows: Vec<u32> = (0..examples.len() as u32).collect();
-        self.run(examples, runtime, |job| {
+        self.run(examples, runtime, |examples, job| {
             self.evaluate::<f64, _>(examples, &rows, per_row, job, finish)
         })
+    }
+
+    /// Raw rows as the kernel sees them, checked.
+    pub(crate) fn conform<'a>(&self, examples: &Examples<'a>) -> Result<Examples<'a>> {
+        let prepared = self.preparation().map(|plan| plan.apply(examples)).transpose()?;
+        let examples = prepared.as_ref().unwrap_or(examples);
+        self.kernel().conform(examples, self.support_vectors(), self.width())
     }
 
     fn run<R: Send>(
         &self,
         examples: &Examples<'_>,
         runtime: &Runtime,
-        task: impl FnOnce(&Job<'_>) -> Result<R> + Send,
+        task: impl FnOnce(&Examples<'_>, &Job<'_>) -> Result<R> + Send,
     ) -> Result<R> {
-        if self.kernel().is_precomputed() && examples.width() != self.width() {
-            return Err(Error::Data(format!(
-                "a precomputed kernel needs a column for each of the {} training rows, but the matrix has {}",
-                self.width(),
-                examples.width(),
-            )));
-        }
-        check_width(examples, self.width())?;
-        check_examples(self.kernel(), examples)?;
-        let sources = if self.parts.weights.is_some() {
-            8 * self.intercepts().len()
-        } else {
-            self.support().len()
-        };
-        let per_value = match examples.vectors() {
-            Ok(vectors) if !self.kernel().is_precomputed() => vectors.values_per_row() + 20.0,
-            _ => 100.0,
-        };
-        Job::run(runtime, examples.len() as f64 * sources as f64 * per_value / 16.0, task)
+        let examples = &self.conform(examples)?;
+        let sources =
+            if self.is_linear() { 8 * self.intercepts().len() } else { self.support().len() };
+        let work = self.kernel().work(examples, examples.len() as f64 * sources as f64);
+        Job::run(runtime, work, |job| task(examples, job))
     }
 
-    /// `None` for a linear model, which needs no preparation.
-    fn prepared(&self, job: &Job<'_>) -> Result<Option<&Prepared>> {
-        if self.parts.weights.is_some() {
+    fn voters(&self) -> Option<&History> {
+        self.parts.history.as_ref().filter(|history| history.variant == Variant::Voted)
+    }
+
+    fn is_linear(&self) -> bool {
+        self.parts.weights.is_some() && self.voters().is_none()
+    }
+
+    /// `None` for a linear model, which needs none.
+    fn engine(&self, job: &Job<'_>) -> Result<Option<&Engine>> {
+        if self.is_linear() {
             return Ok(None);
-        } else if let Some(prepared) = self.prepared.get() {
-            return Ok(Some(prepared));
+        } else if let Some(engine) = self.engine.get() {
+            return Ok(Some(engine));
         }
-        let single = self.task() == Task::Classification;
+        let single = self.task() == Task::Classification && self.voters().is_none();
         let evaluator = self
             .support_vectors()
             .map(|examples| bind(self.kernel(), examples, single, job))
             .transpose()?;
         let profile = evaluator.as_ref().map(|evaluator| evaluator.profile());
-        let run_len = profile.map_or(Lookup::RUN_LEN, |profile| profile.run_len);
+        let run_len = profile.map_or(COLUMNS_AT_A_TIME, |profile| profile.run_len);
         let combination =
             Combination::new(self.parts.coefficients.functions(), self.support().len(), run_len);
         let screens = profile
@@ -204,7 +207,7 @@ impl Model {
         });
         let single_errors =
             single_errors.filter(|errors| errors.iter().sum::<f64>() < 0.5 * errors.len() as f64);
-        Ok(Some(self.prepared.get_or_init(|| Prepared { evaluator, combination, single_errors })))
+        Ok(Some(self.engine.get_or_init(|| Engine { evaluator, combination, single_errors })))
     }
 
     fn evaluate<T: Precision, R: Clone + Default + Send>(
@@ -215,28 +218,33 @@ impl Model {
         job: &Job<'_>,
         finish: Finish<'_, R>,
     ) -> Result<Vec<R>> {
+        let no_intercepts = self.voters().map(|_| vec![0.0; self.intercepts().len()]);
+        let intercepts = no_intercepts.as_deref().unwrap_or(self.intercepts());
         let checked = |sums: &[f64], lanes: usize, out: &mut [R]| {
-            let values =
-                Values { sums, lanes, rows: out.len() / per_row, intercepts: self.intercepts() };
+            let values = Values { sums, lanes, rows: out.len() / per_row, intercepts };
             if !T::SINGLE && !values.are_finite() {
                 return Err(Error::Overflow);
             }
             finish(&values, out);
             Ok(())
         };
-        let Some(prepared) = self.prepared(job)? else {
-            let weights = self.parts.weights.as_ref().expect("only linear models are unprepared");
+        let Some(engine) = self.engine(job)? else {
+            let weights = self.parts.weights.as_ref().expect("only linear models have no engine");
             return inner_products(weights, examples.vectors()?, rows, per_row, job, checked);
         };
         let lookup;
-        let evaluator = match &prepared.evaluator {
+        let evaluator = match &engine.evaluator {
             Some(evaluator) => &**evaluator,
             None => {
-                lookup = Lookup::new(self.support().to_vec(), examples);
-                &lookup
+                lookup = bind_columns(self.kernel(), self.support().to_vec(), examples, job)?;
+                &*lookup
             }
         };
-        prepared.combination.apply::<T, R>(evaluator, (examples, rows), per_row, job, checked)
+        if let Some(history) = self.voters() {
+            let shape = (evaluator, self.support().len(), intercepts.len());
+            return history.vote(shape, (examples, rows), per_row, job, checked);
+        }
+        engine.combination.apply::<T, R>(evaluator, (examples, rows), per_row, job, checked)
     }
 }
 

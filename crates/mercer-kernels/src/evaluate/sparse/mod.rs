@@ -80,7 +80,7 @@ impl<'a> Sparse<'a> {
         values.downcast_ref::<Vec<T>>().expect("one of the two precisions")
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &'s Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let vectors = targets.vectors()?;
         let fresh = (!targets.is(&self.sources)).then(|| {
             let rows = rows.iter().map(|&row| vectors.row(row as usize));
@@ -142,6 +142,7 @@ impl Evaluator for Sparse<'_> {
             // A longer strip shares each look-up in the index among more targets.
             strip_len: if rare > 0.0 { 512 } else { strip_len },
             run_len,
+            ..Profile::PLAIN
         }
     }
 

@@ -111,6 +111,7 @@ impl<'m, T: Precision> Submatrix<'m, T> {
         let (len, job) = (rows.len(), self.matrix.job);
         let compute = |rows: &[u32], out: &mut [T]| {
             let sources = self.example_numbers(rows.iter().copied());
+            self.matrix.evaluator.expect(&sources, job)?;
             self.pack(rows)?.fill(&sources, out.chunks_mut(rows.len()).collect(), job)
         };
         let stored: Vec<_> = rows.iter().map(|&row| self.stored(row)).collect();
@@ -155,7 +156,7 @@ impl<'m, T: Precision> Submatrix<'m, T> {
         }
         let rows: Vec<u32> = terms.iter().map(|term| term.0).collect();
         let weights: Vec<T> = terms.iter().map(|term| T::of(term.1)).collect();
-        if keep && self.matrix.stores() {
+        if keep && self.matrix.keeps_segments() {
             self.store(&rows)?;
         }
         let stored: Vec<_> = rows.iter().map(|&row| self.stored(row)).collect();
@@ -168,6 +169,7 @@ impl<'m, T: Precision> Submatrix<'m, T> {
             targets.packed = Some(self.pack(&targets.rows)?);
         }
         let sources = self.example_numbers(rows);
+        self.matrix.evaluator.expect(&sources, job)?;
         let mut totals = vec![0.0; T::padded(count)];
         match &targets.packed {
             Some(packed) if stored.iter().all(Option::is_none) => {

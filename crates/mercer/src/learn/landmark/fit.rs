@@ -1,22 +1,19 @@
 //! From a source to the solver's problem, and from its solutions to a model.
 
 use mercer_kernels::Job;
-use mercer_kernels::vectors::weighted_sums;
 
 use super::calibrate::Calibrator;
 use super::census::Census;
 use super::similarities::Similarities;
-use super::{DEFAULT_LANDMARKS, LandmarkSvm, features};
+use super::{LandmarkSvm, features};
 use crate::features::{Drawn, check_budget};
-use crate::model::{Coefficients, Description, Output, Parts, Sigmoid};
+use crate::model::{Description, NEVER, Output, Parts, Sigmoid};
 use crate::solver::linear::{Settings, Stop};
 use crate::solver::streamed::{Function, Problem, Shape, Solution, landmark_square};
-use crate::{Landmarks, Loss, Model, Penalty, Result, Source, Warning, WarningKind};
+use crate::{Loss, Model, Penalty, Result, Source, Warning, WarningKind};
 
 /// Up to this many rows, the solution is finished to nearly the precision of `f64`.
 const POLISHED_ROWS: usize = 256;
-/// The score of a class that has no rows. Every other class may score far below −1 at once.
-const NEVER: f64 = -1e30;
 /// Squares of the landmarks' size that are held at once: by a fit, and for each function in it.
 const SQUARES: (usize, usize) = (4, 3);
 
@@ -30,7 +27,7 @@ struct Fit<'a> {
 
 pub fn fit(svm: &LandmarkSvm, source: &dyn Source, job: &Job<'_>) -> Result<Model> {
     let census = Census::take(source, svm.epsilon.is_none(), job)?;
-    let landmarks = svm.landmarks.clone().unwrap_or(Landmarks::Uniform(DEFAULT_LANDMARKS));
+    let landmarks = &svm.landmarks;
     let check_room = |count: usize| {
         let what = format!("a fit with {count} landmarks");
         check_budget(count, count.saturating_mul(SQUARES.0 + SQUARES.1), &what, job)
@@ -38,7 +35,7 @@ pub fn fit(svm: &LandmarkSvm, source: &dyn Source, job: &Job<'_>) -> Result<Mode
     check_room(landmarks.count().min(census.weighted_rows))?;
     let mut drawn = landmarks.draw(&svm.kernel, source, job)?;
     check_room(drawn.len())?;
-    if svm.landmarks.is_none() {
+    if !svm.is_counted {
         drawn.warnings.clear();
     }
     let mut fit = Fit { svm, census: &census, drawn: &drawn, functions: Vec::new() };
@@ -85,8 +82,8 @@ impl Fit<'_> {
         let Self { svm, census, drawn, .. } = *self;
         let calibrates = svm.probabilities && svm.loss != Loss::Logistic;
         let (group, room) = self.share_memory(calibrates, job);
-        let mut matrix = Similarities::new(source, census, drawn, svm.c, room);
         let gram = drawn.gram(source, job)?;
+        let mut matrix = Similarities::new(source, census, (drawn, &gram), svm.c, room);
         let cost = svm.c * census.weight;
         let (basis, warnings) =
             features::basis(svm.chosen_mapping(), (drawn, &gram), cost, &mut matrix, job)?;
@@ -108,7 +105,6 @@ impl Fit<'_> {
                 polish: census.weighted_rows <= POLISHED_ROWS,
             },
         };
-        drop(gram);
         let calibrator = Calibrator { problem: &problem, census, c: svm.c, group };
         let fits = 1 + if calibrates { calibrator.extra_fits() as usize } else { 0 };
         job.progress().problems = fits * self.functions.len();
@@ -138,8 +134,7 @@ impl Fit<'_> {
         let Self { svm, census: Census { classes, .. }, drawn, .. } = *self;
         let output = match classes.len() {
             0 => Output::Value,
-            2 => Output::OneAgainstOne,
-            _ => Output::OneAgainstRest,
+            count => Output::against_rest(count),
         };
         let mut parameters =
             vec![("C", svm.c), ("landmarks", drawn.len() as f64), ("tol", svm.tolerance)];
@@ -181,22 +176,10 @@ impl Fit<'_> {
             }
         }
         let examples = drawn.examples.as_ref().map(|all| all.select(&kept)).transpose()?;
-        let weights = match examples.as_ref().filter(|_| drawn.kernel.is_linear()) {
-            Some(rows) => Some(weighted_sums(rows.vectors()?, terms.iter().map(Vec::as_slice))),
-            None => None,
-        };
         // Landmarks that were given apart from the rows are numbered among themselves.
         let support = kept.iter().map(|&at| *drawn.rows.get(at).unwrap_or(&at) as u32).collect();
-        let coefficients = Coefficients::from_functions(terms.into_iter());
-        Model::new(Parts {
-            description,
-            support,
-            examples,
-            coefficients,
-            weights,
-            intercepts,
-            sigmoids,
-        })
+        let parts = Parts::of_terms(description, (support, examples), intercepts, terms)?;
+        Model::new(Parts { sigmoids, ..parts })
     }
 
     fn warning(&self, solutions: &[Solution]) -> Option<Warning> {

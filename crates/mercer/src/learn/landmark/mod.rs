@@ -47,9 +47,11 @@ const DEFAULT_LANDMARKS: usize = 1000;
 pub struct LandmarkSvm {
     c: f64,
     /// `None` for a classifier.
-    epsilon: Option<f64>,
-    kernel: Kernel,
-    landmarks: Option<Landmarks>,
+    pub(crate) epsilon: Option<f64>,
+    pub(crate) kernel: Kernel,
+    pub(crate) landmarks: Landmarks,
+    /// Whether the caller chose their number, and should hear if the rows are fewer.
+    is_counted: bool,
     mapping: Option<Mapping>,
     loss: Loss,
     penalty: Penalty,
@@ -66,7 +68,8 @@ impl LandmarkSvm {
             c,
             epsilon: None,
             kernel: Kernel::default(),
-            landmarks: None,
+            landmarks: Landmarks::Uniform(DEFAULT_LANDMARKS),
+            is_counted: false,
             mapping: None,
             loss: Loss::SquaredHinge,
             penalty: Penalty::L2,
@@ -89,7 +92,12 @@ impl LandmarkSvm {
 
     /// The default is 1000 drawn uniformly, or every row if there are fewer.
     pub fn landmarks(self, landmarks: Landmarks) -> Self {
-        Self { landmarks: Some(landmarks), ..self }
+        Self { landmarks, is_counted: true, ..self }
+    }
+
+    /// Draws the default number of landmarks in another way, such as `Landmarks::PerClass`.
+    pub fn sampling(self, draw: fn(usize) -> Landmarks) -> Self {
+        Self { landmarks: draw(DEFAULT_LANDMARKS), is_counted: false, ..self }
     }
 
     /// The default is [`Mapping::Span`] if the kernel is sure to be positive semi-definite and the
@@ -149,8 +157,8 @@ impl LandmarkSvm {
         runtime: &Runtime,
     ) -> Result<Model> {
         let rows = examples.len() as f64;
-        let landmarks = self.landmarks.as_ref().map_or(DEFAULT_LANDMARKS, Landmarks::count);
-        self.run(&(examples, labels), 50.0 * rows * rows.min(landmarks as f64), runtime)
+        let pairs = rows * rows.min(self.landmarks.count() as f64);
+        self.run(&(examples, labels), 50.0 * pairs + self.kernel.work(examples, pairs), runtime)
     }
 
     /// As [`LandmarkSvm::fit`], in passes over labelled chunks. The model is the same to the last

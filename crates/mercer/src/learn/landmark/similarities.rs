@@ -3,14 +3,17 @@
 //! The first blocks are kept if they are costly to compute and fit the budget. The others are
 //! computed in each pass, a strip at a time, and used while they are in the processor's cache.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use mercer_kernels::Job;
 use mercer_kernels::evaluate::{Evaluator, Scratch};
+use mercer_kernels::lottery::mix;
+use mercer_kernels::targets::Targets;
 use mercer_simd::{Aligned, Float};
 
 use super::census::{Census, changed};
-use crate::features::{Drawn, mix};
+use crate::features::Drawn;
 use crate::solver::streamed::{BLOCK_ROWS, Matrix, Row, Strip};
 use crate::{Chunk, Result, Source};
 
@@ -23,6 +26,7 @@ pub struct Similarities<'a> {
     source: &'a dyn Source,
     census: &'a Census,
     drawn: &'a Drawn,
+    gram: &'a [f64],
     c: f64,
     evaluator: Option<Box<dyn Evaluator>>,
     kept: Vec<Vec<Held>>,
@@ -48,6 +52,9 @@ struct Computer<'c, Reading> {
     reading: Reading,
     evaluator: &'c dyn Evaluator,
     landmarks: &'c [u32],
+    /// The landmarks' matrix, and the place there of each row that is one.
+    gram: &'c [f64],
+    place_of_row: &'c HashMap<usize, usize>,
     c: f64,
     job: &'c Job<'c>,
 }
@@ -59,18 +66,43 @@ impl<Reading: Fn(usize) -> (f64, f64) + Sync> Computer<'_, Reading> {
         places.filter(|&place| (self.reading)(place).1 > 0.0).map(|place| place as u32).collect()
     }
 
+    fn fill(&self, places: &[u32], values: &mut [f64]) -> Result<()> {
+        let (lanes, run_len) = (f64::padded(places.len()), self.evaluator.profile().run_len);
+        let strip = self.evaluator.pack_double(self.chunk.examples, places)?;
+        let mut scratch = Scratch::default();
+        let mut runs = self.landmarks.chunks(run_len).zip(values.chunks_mut(run_len * lanes));
+        runs.try_for_each(|(run, out)| strip.fill(run, out, &mut scratch))
+    }
+
+    /// Shares the work among the threads, and copies the landmarks' own rows from their matrix.
+    fn fill_costly(&self, places: &[u32], values: &mut [f64]) -> Result<()> {
+        let landmark = |place: u32| self.place_of_row.get(&(self.chunk.first_row + place as usize));
+        let known: Vec<_> = places.iter().map(|&place| landmark(place)).collect();
+        let others: Vec<u32> =
+            places.iter().copied().filter(|&at| landmark(at).is_none()).collect();
+        let targets = (self.chunk.examples, &others[..]);
+        let block: Vec<f64> = Targets::block(self.evaluator, self.landmarks, targets, self.job)?;
+        let mut computed = block.into_iter();
+        let columns = values.chunks_mut(f64::padded(places.len()));
+        for (column, own) in columns.zip(self.gram.chunks(self.landmarks.len())) {
+            for (value, known) in column.iter_mut().zip(&known) {
+                *value = known.map(|&at| own[at]).or_else(|| computed.next()).unwrap_or_default();
+            }
+        }
+        Ok(())
+    }
+
     /// Reuses the buffers of `spare`, if there is one.
     fn compute(&self, places: &[u32], spare: Option<Held>) -> Result<Held> {
         self.job.check()?;
         let mut values = spare.map(|spare| spare.values).unwrap_or_default();
-        let (lanes, run_len) = (f64::padded(places.len()), self.evaluator.profile().run_len);
+        let lanes = f64::padded(places.len());
         values.reuse(lanes * self.landmarks.len());
-        let locate = |error| self.chunk.locate(error);
-        let strip = self.evaluator.pack_double(self.chunk.examples, places).map_err(locate)?;
-        let mut scratch = Scratch::default();
-        for (run, out) in self.landmarks.chunks(run_len).zip(values.chunks_mut(run_len * lanes)) {
-            strip.fill(run, out, &mut scratch).map_err(locate)?;
-        }
+        let filled = match self.evaluator.profile().costly {
+            true => self.fill_costly(places, &mut values),
+            false => self.fill(places, &mut values),
+        };
+        filled.map_err(|error| self.chunk.locate(error))?;
         if places.len() < lanes {
             values.chunks_mut(lanes).for_each(|column| column[places.len()..].fill(0.0));
         }
@@ -104,11 +136,11 @@ impl<'a> Similarities<'a> {
     pub fn new(
         source: &'a dyn Source,
         census: &'a Census,
-        drawn: &'a Drawn,
+        (drawn, gram): (&'a Drawn, &'a [f64]),
         c: f64,
         room: usize,
     ) -> Self {
-        Self { source, census, drawn, c, evaluator: None, kept: Vec::new(), room }
+        Self { source, census, drawn, gram, c, evaluator: None, kept: Vec::new(), room }
     }
 }
 
@@ -120,7 +152,7 @@ impl Matrix for Similarities<'_> {
         mut merge: impl FnMut(Sum) -> Result<()>,
         job: &Job<'_>,
     ) -> Result<()> {
-        let Self { source, census, drawn, c, ref mut evaluator, ref mut kept, room } = *self;
+        let Self { source, census, drawn, gram, c, ref mut evaluator, ref mut kept, room } = *self;
         let waiting = MOST_WAITING.min(job.memory() / 16) / (size_of::<f64>() * values.max(1));
         let wave = job.threads() * (waiting / job.threads()).clamp(1, 64);
         let sum_of = |strips: &[Held]| {
@@ -134,6 +166,7 @@ impl Matrix for Similarities<'_> {
         }
 
         let landmarks: Vec<u32> = (0..drawn.len() as u32).collect();
+        let place_of_row = &drawn.rows.iter().copied().zip(0..).collect();
         let rows_of = |block: usize| block * BLOCK_ROWS..census.rows.min((block + 1) * BLOCK_ROWS);
         // The first row that has not been computed, and the part of its block that has.
         let (mut next, mut pieces) = (census.rows.min(kept.len() * BLOCK_ROWS), Vec::new());
@@ -150,7 +183,16 @@ impl Matrix for Similarities<'_> {
                 none => &**none.insert(drawn.evaluator(chunk.examples, false, job)?),
             };
             let (profile, reading) = (evaluator.profile(), census.reading(chunk)?);
-            let computer = Computer { chunk, reading, evaluator, landmarks: &landmarks, c, job };
+            let computer = Computer {
+                chunk,
+                reading,
+                evaluator,
+                landmarks: &landmarks,
+                gram,
+                place_of_row,
+                c,
+                job,
+            };
             let row_bytes = size_of::<f64>() * landmarks.len() + size_of::<Row>();
             let is_kept =
                 |block| profile.cost > WORTH_KEEPING && rows_of(block).end * row_bytes <= room;

@@ -5,14 +5,12 @@ use mercer_kernels::Job;
 use super::design::{Design, Stored};
 use super::{LinearSvm, Loss, Penalty};
 use crate::labels::Target;
-use crate::model::{Coefficients, Description, Output, Parts, Warning, WarningKind};
+use crate::model::{Coefficients, Description, NEVER, Output, Parts, Warning, WarningKind};
 use crate::solver::linear::{self, Losses, Matrix, Settings, Solution, Stop};
-use crate::{Error, Examples, Labels, Model, Result, Runtime};
+use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
 
 /// Up to this many rows, the solution is finished to nearly the precision of `f64`.
 const POLISHED_ROWS: usize = 256;
-/// The score of a class that has no rows. Every other class may score far below −1 at once.
-const NEVER: f64 = -1e30;
 /// The solver forms squares of products of costs, features and labels, which must stay finite.
 const LARGEST_SCALE: f64 = 1e100;
 
@@ -33,6 +31,7 @@ pub fn fit(
     labels: &Labels,
     runtime: &Runtime,
 ) -> Result<Model> {
+    Kernel::linear().check(examples)?;
     let vectors = examples.vectors()?;
     let plan = Plan::new(svm, labels, vectors.len())?;
     // Threads share out the problems, so a single problem has no use for them.
@@ -173,6 +172,7 @@ impl<'a> Plan<'a> {
             weights[place] = solution.weights;
         }
         Model::new(Parts {
+            history: None,
             description,
             support: Vec::new(),
             examples: None,

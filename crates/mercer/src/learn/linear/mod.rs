@@ -44,7 +44,7 @@ pub enum Penalty {
 pub struct LinearSvm {
     c: f64,
     /// `None` for a classifier.
-    epsilon: Option<f64>,
+    pub(crate) epsilon: Option<f64>,
     loss: Loss,
     penalty: Penalty,
     intercept_scaling: f64,

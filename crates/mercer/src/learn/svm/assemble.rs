@@ -5,7 +5,7 @@ use mercer_kernels::vectors::weighted_sums;
 use super::plan::Plan;
 use super::recentre::Recentred;
 use super::{Function, Svm};
-use crate::model::{Coefficients, Description, Output, Warning};
+use crate::model::{Coefficients, Description, Output, Parts, Warning};
 use crate::{Examples, Kernel, Model, Result};
 
 pub fn model(
@@ -60,21 +60,19 @@ pub fn model(
     };
     let (learner, mut parameters) = svm.formulation.describe();
     parameters.push(("tol", svm.tolerance));
-    let stored = if kernel.is_precomputed() {
-        None
-    } else {
-        Some(examples.vectors()?.select(&support).into())
-    };
+    let stored = Parts::stored(&kernel, examples, &support)?;
+    let width = stored.as_ref().map_or(examples.width(), Examples::width);
     let description = Description {
         classes: plan.labels.class_names().to_vec(),
         support_counts,
         gap,
         iterations: functions.iter().map(|function| function.iterations).collect(),
         warnings,
-        ..Description::new(learner, parameters, kernel, examples.width(), output)
+        ..Description::new(learner, parameters, kernel, width, output)
     };
     let sigmoids = functions.iter().filter_map(|function| function.sigmoid).collect();
-    Model::new(crate::model::Parts {
+    Model::new(Parts {
+        history: None,
         description,
         support,
         examples: stored,

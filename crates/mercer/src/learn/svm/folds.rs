@@ -4,6 +4,9 @@
 //! values and starts from its solution. Rows are dealt to folds by their content. Copies of a row
 //! are then held out together, and neither the rows' order nor weights in place of copies matter.
 
+use mercer_kernels::examples::{Cells, Table};
+use mercer_kernels::lottery::mix;
+
 use super::formulation::{Formulation, Member};
 use crate::learn::calibration::{Observation, fit_sigmoid};
 use crate::model::Sigmoid;
@@ -12,23 +15,27 @@ use crate::{Examples, Result};
 
 const FOLDS: usize = 5;
 
-/// The finaliser of the SplitMix64 generator.
-fn mix(mut state: u64) -> u64 {
-    state = (state ^ (state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    state = (state ^ (state >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-    state ^ (state >> 31)
-}
-
 /// A seeded hash of each row's values, or of its number if it has none.
 pub fn fingerprints(examples: &Examples<'_>, seed: u64) -> Vec<u64> {
     let seed = mix(seed.wrapping_add(0x9E37_79B9_7F4A_7C15));
+    let vectors = examples.vectors().ok();
+    let columns = examples.as_table().map_or(&[][..], Table::columns);
     let fingerprint = |row: usize| {
-        let Ok(vectors) = examples.vectors() else { return mix(seed ^ row as u64) };
+        if vectors.is_none() && columns.is_empty() {
+            return mix(seed ^ row as u64);
+        }
         let mut sum = seed;
-        vectors.row(row).for_each_nonzero(|column, value| {
-            sum = sum.wrapping_add(mix(value.to_bits() ^ mix(seed ^ u64::from(column))));
+        vectors.into_iter().for_each(|vectors| {
+            vectors.row(row).for_each_nonzero(|column, value| {
+                sum = sum.wrapping_add(mix(value.to_bits() ^ mix(seed ^ u64::from(column))));
+            })
         });
-        mix(sum)
+        let chain = |hash: u64, bits: u64| mix(hash.wrapping_add(seed) ^ bits);
+        mix(columns.iter().fold(sum, |hash, column| match column.cells() {
+            Cells::Strings(all) => all.get(row).bytes().map(u64::from).fold(hash, chain),
+            Cells::Series(all) => all.get(row).iter().map(|x| x.to_bits()).fold(hash, chain),
+            _ => hash,
+        }))
     };
     (0..examples.len()).map(fingerprint).collect()
 }

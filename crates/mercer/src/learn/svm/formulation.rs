@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::learn::checks;
 use crate::solver::dual::{Dual, Solution, Variable};
-use crate::{Error, Result};
+use crate::{Error, Result, Task};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Formulation {
@@ -57,6 +57,14 @@ impl Formulation {
             Self::Regressor { c, epsilon } => ("svr", vec![("C", c), ("epsilon", epsilon)]),
             Self::NuRegressor { c, nu } => ("nu-svr", vec![("C", c), ("nu", nu)]),
             Self::OneClass { nu } => ("one-class", vec![("nu", nu)]),
+        }
+    }
+
+    pub fn task(self) -> Task {
+        match self {
+            Self::Classifier { .. } | Self::NuClassifier { .. } => Task::Classification,
+            Self::Regressor { .. } | Self::NuRegressor { .. } => Task::Regression,
+            Self::OneClass { .. } => Task::Novelty,
         }
     }
 

@@ -9,7 +9,7 @@ mod warnings;
 
 use mercer_kernels::Job;
 use mercer_kernels::defaults::settle;
-use mercer_kernels::evaluate::{bind, check_examples};
+use mercer_kernels::evaluate::bind_training;
 use mercer_kernels::store::Matrix;
 
 use super::checks;
@@ -39,8 +39,8 @@ const COARSEST_SCORES: f64 = 0.02;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Svm {
-    formulation: Formulation,
-    kernel: Kernel,
+    pub(crate) formulation: Formulation,
+    pub(crate) kernel: Kernel,
     tolerance: f64,
     max_iterations: u64,
     shrinking: bool,
@@ -144,13 +144,12 @@ impl Svm {
     ) -> Result<Model> {
         self.check()?;
         let plan = Plan::new(self, labels, examples.len())?;
-        check_examples(&self.kernel, examples)?;
-        let kernel = settle(&self.kernel, examples, labels.row_weights.as_deref())?;
+        self.kernel.check_training(examples)?;
         let polish = plan.rows() <= POLISHED_ROWS;
-        let per_value = examples.vectors().map_or(1e3, |vectors| vectors.values_per_row() + 20.0);
-        let work = (examples.len() as f64).powi(2) * per_value / 16.0;
+        let work = self.kernel.work(examples, (examples.len() as f64).powi(2));
 
         Job::run(runtime, work, |job| {
+            let kernel = settle(&self.kernel, examples, labels.row_weights.as_deref(), job)?;
             let sums_to_zero = !matches!(self.formulation, Formulation::OneClass { .. });
             let recentred = match kernel.is_linear() && sums_to_zero {
                 true => recentre::if_far_from_origin(examples)?,
@@ -158,7 +157,8 @@ impl Svm {
             };
             let seen = recentred.as_ref().map_or(examples, |recentred| &recentred.examples);
             let single = !polish && !self.formulation.is_hard_margin();
-            let evaluator = bind(&kernel, seen, single, job)?;
+            let (evaluator, symmetry) =
+                bind_training(&kernel, (seen, &plan.present()), single, job)?;
             let matrix =
                 Matrix::new(&*evaluator, seen, &plan.groups, (kernel.is_linear(), single), job);
             let fingerprints = if self.probabilities {
@@ -170,16 +170,22 @@ impl Svm {
             job.progress().problems = plan.problems.len();
             let mut order: Vec<usize> = (0..plan.problems.len()).collect();
             order.sort_by_key(|&number| std::cmp::Reverse(plan.size(&plan.problems[number])));
-            let mut functions = job.map(&order, |&number| {
+            let solve = |&number: &usize| {
                 let function =
                     self.solve(&matrix, &plan, &plan.problems[number], polish, &fingerprints)?;
                 job.progress().solved += 1;
                 Ok((number, function))
-            })?;
+            };
+            // Problems that ran together could each evaluate the same costly pair.
+            let mut functions: Vec<_> = match matrix.profile().remembered {
+                true => order.iter().map(solve).collect::<Result<_>>()?,
+                false => job.map(&order, solve)?,
+            };
             functions.sort_by_key(|entry| entry.0);
             let functions: Vec<_> = functions.into_iter().map(|entry| entry.1).collect();
 
-            let warnings = warnings::collect(self, &kernel, &matrix, &plan, &functions)?;
+            let warnings =
+                warnings::collect(self, (&kernel, symmetry), &matrix, &plan, &functions)?;
             assemble::model(
                 self,
                 kernel.clone(),

@@ -101,6 +101,11 @@ impl<'l> Plan<'l> {
         }
     }
 
+    /// The rows that have weight, in ascending order.
+    pub fn present(&self) -> Vec<u32> {
+        (0..self.weights.len() as u32).filter(|&row| self.weights[row as usize] > 0.0).collect()
+    }
+
     pub fn rows(&self) -> usize {
         self.groups.iter().map(Vec::len).sum()
     }

@@ -1,6 +1,6 @@
 //! Telling the user why a fit may not be the optimum.
 
-use mercer_kernels::evaluate::Lookup;
+use mercer_kernels::evaluate::Symmetry;
 use mercer_kernels::store::Matrix;
 
 use super::plan::Plan;
@@ -14,7 +14,7 @@ const SAMPLE: usize = 128;
 
 pub fn collect(
     svm: &Svm,
-    kernel: &Kernel,
+    (kernel, symmetry): (&Kernel, Symmetry),
     matrix: &Matrix<'_>,
     plan: &Plan<'_>,
     functions: &[Function],
@@ -63,15 +63,16 @@ pub fn collect(
     } else if shows_negative_curvature(matrix, plan)? {
         Some("the similarity matrix is not positive semi-definite".into())
     } else {
-        let (magnitude, asymmetry) = Lookup::survey(matrix.examples())?;
-        (asymmetry > 1e-5 * magnitude).then(|| {
+        (symmetry == Symmetry::None).then(|| {
             "the similarity matrix is not symmetric, and training saw only its symmetric part"
                 .into()
         })
     };
     if let Some(fault) = fault {
-        let message =
-            format!("{fault}, so the solution is a stationary point and perhaps not the optimum");
+        let message = format!(
+            "{fault}, so the solution is a stationary point and perhaps not the optimum; the landmark \
+             learner (LandmarkClassifier, or --learner landmark) is convex for any similarity"
+        );
         warnings.push(Warning { kind: WarningKind::Indefinite, message });
     }
     Ok(warnings)
@@ -79,7 +80,7 @@ pub fn collect(
 
 /// Tries a Cholesky factorisation of a sample of the matrix, on the directions that sum to zero.
 fn shows_negative_curvature(matrix: &Matrix<'_>, plan: &Plan<'_>) -> Result<bool> {
-    let rows: Vec<u32> = plan.groups.concat();
+    let rows = plan.present();
     let len = rows.len().min(SAMPLE);
     let sample: Vec<u32> = (0..len).map(|at| rows[at * rows.len() / len]).collect();
     let block = matrix.block(&sample)?;

@@ -46,6 +46,7 @@ pub fn model(text: &str) -> Result<Model> {
     let linear = vectors.as_ref().filter(|_| description.kernel.is_linear());
     let output = description.output;
     let mut model = Model::new(Parts {
+        history: None,
         weights: linear.map(|vectors| weighted_sums(vectors, terms.iter().map(Vec::as_slice))),
         support,
         examples: vectors.map(Into::into),

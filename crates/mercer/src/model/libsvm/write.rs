@@ -22,7 +22,13 @@ pub fn text(model: &Model) -> Result<String> {
         weights: _,
         intercepts,
         sigmoids,
+        history,
     } = &*model.parts;
+    if model.preparation().is_some() || !model.columns().is_empty() {
+        return Err(refusal("it scales its features, or finds them by name"));
+    } else if history.as_ref().is_some_and(|history| history.variant == crate::Variant::Voted) {
+        return Err(refusal("it predicts by a vote"));
+    }
     let (svm_type, rho) = match description.output {
         Output::OneAgainstRest => {
             return Err(refusal(

@@ -1,6 +1,8 @@
 //! The file of a model or a feature map: a signature, a version, a safetensors payload and a
 //! checksum. `docs/formats.md` specifies it.
 
+mod examples;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::{Read, Write};
@@ -13,6 +15,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
+pub use examples::StoredColumn;
 
 const SIGNATURE: &[u8; 8] = b"\x89MERCER\n";
 const VERSION: u32 = 1;
@@ -129,7 +132,7 @@ macro_rules! elements {
     )*};
 }
 
-elements!(u32 => U32, u64 => U64, f32 => F32, f64 => F64);
+elements!(u8 => U8, u32 => U32, u64 => U64, f32 => F32, f64 => F64);
 
 pub struct Array {
     dtype: Dtype,

@@ -1,0 +1,8 @@
+//! The words that tables use for a value that is not there.
+
+const MARKERS: [&str; 8] = ["", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"];
+
+/// Whether a trimmed cell is blank, or one of the usual markers in any case.
+pub fn is_missing(text: &str) -> bool {
+    text.len() <= 4 && MARKERS.iter().any(|marker| marker.eq_ignore_ascii_case(text))
+}

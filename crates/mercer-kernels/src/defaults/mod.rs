@@ -1,0 +1,169 @@
+//! Kernel parameters that come from the training data when the expression omits them.
+
+mod median;
+mod spread;
+
+use crate::expression::{Base, Input};
+use crate::vectors::{Row, Vectors, sum_pairs};
+use crate::{Error, Examples, Job, Kernel, Result, Runtime};
+use median::Median;
+use spread::Spread;
+
+/// The `gamma` for kernels on numbers that omit it: 1 ÷ (features × the variance of all values), with each row
+/// counted by its weight. It is 1 when the values are all equal.
+pub fn default_gamma(examples: &Examples<'_>, weights: Option<&[f64]>) -> Result<f64> {
+    let vectors = examples.vectors()?;
+    check_count(weights, vectors.len())?;
+    // Starting from one of the values makes the variance of constant data exactly zero.
+    let first =
+        if vectors.is_empty() || vectors.width() == 0 { 0.0 } else { vectors.row(0).get(0) };
+    let mean = first + weighted_mean(vectors, weights, |x| x - first);
+    let variance = weighted_mean(vectors, weights, |x| (x - mean) * (x - mean));
+    match 1.0 / (vectors.width() as f64 * variance) {
+        _ if variance == 0.0 => Ok(1.0),
+        gamma if gamma.is_normal() => Ok(gamma),
+        _ => Err(Error::Overflow),
+    }
+}
+
+fn weighted_mean(vectors: &Vectors<'_>, weights: Option<&[f64]>, term: impl Fn(f64) -> f64) -> f64 {
+    let (mut sum, mut total) = (0.0, 0.0);
+    for row in 0..vectors.len() {
+        let weight = weights.map_or(1.0, |weights| weights[row]);
+        if weight > 0.0 {
+            total += weight * vectors.width() as f64;
+            sum += weight
+                * match vectors.row(row) {
+                    Row::Dense(values) => sum_pairs(values, values, |x, _| term(x)),
+                    Row::DenseSingle(values) => sum_pairs(values, values, |x, _| term(x.into())),
+                    Row::Sparse(_, values) => {
+                        let zeros = (vectors.width() - values.len()) as f64;
+                        sum_pairs(values, values, |x, _| term(x)) + zeros * term(0.0)
+                    }
+                };
+        }
+    }
+    if total > 0.0 { sum / total } else { 0.0 }
+}
+
+fn check_count(weights: Option<&[f64]>, rows: usize) -> Result<()> {
+    match weights.map(<[f64]>::len).filter(|&count| count != rows) {
+        Some(count) => Err(Error::Data(format!("there are {count} weights for {rows} rows"))),
+        None => Ok(()),
+    }
+}
+
+impl Kernel {
+    /// The kernel that a fit on these examples would use: with every omitted parameter filled in,
+    /// and names for the columns of a table.
+    pub fn settled(
+        &self,
+        examples: &Examples<'_>,
+        weights: Option<&[f64]>,
+        runtime: &Runtime,
+    ) -> Result<Kernel> {
+        check_count(weights, examples.len())?;
+        self.check(examples)?;
+        let work = if self.omits_gamma() { self.work(examples, 1e4) } else { 0.0 };
+        Job::run(runtime, work, |job| settle(self, examples, weights, job))
+    }
+
+    /// With the omitted parameters that do not come from data filled in, and numbers of columns
+    /// checked against the training rows.
+    fn with_constants(&self, names: &[String], width: usize) -> Result<Kernel> {
+        let lists_columns = self.input() == Input::Columns;
+        let mut kernel = if lists_columns { self.resolved(names, width)?.0 } else { self.clone() };
+        kernel.root.for_each_base(&mut |base| *base = base.with_constants());
+        Ok(kernel)
+    }
+
+    /// Gives the base kernels that omit `gamma` these values, from left to right.
+    fn with_gammas(mut self, gammas: Vec<f64>) -> Kernel {
+        let mut gammas = gammas.into_iter();
+        self.root.for_each_base(&mut |base| {
+            if let Some(gamma @ None) = base.gamma() {
+                *gamma = gammas.next();
+            }
+        });
+        self
+    }
+}
+
+/// As [`Kernel::settled`], for examples that have been checked.
+pub fn settle(
+    kernel: &Kernel,
+    examples: &Examples<'_>,
+    weights: Option<&[f64]>,
+    job: &Job<'_>,
+) -> Result<Kernel> {
+    let kernel = kernel.with_constants(examples.column_names(), examples.width())?;
+    let (mut gammas, weight) = (Vec::new(), |row| weights.map_or(1.0, |all: &[f64]| all[row]));
+    if kernel.omits_gamma() {
+        kernel.root.visit(examples, &mut |base, seen| {
+            if base.omits_gamma() && base.input() == Input::Numbers {
+                gammas.push(default_gamma(seen, weights)?);
+            } else if base.omits_gamma() {
+                let mut median = Median::default();
+                median.add(base, (seen, 0), &weight, job)?;
+                gammas.push(median.gamma(base, job)?);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(kernel.with_gammas(gammas))
+}
+
+/// As [`settle`], for rows that come in chunks. How they are cut plays no part.
+pub struct Settling {
+    kernel: Kernel,
+    /// For each base kernel that omits `gamma`: what it has seen, and the most numbers in a row.
+    gathered: Vec<(Base, Spread, Median, usize)>,
+}
+
+impl Settling {
+    pub fn new(kernel: &Kernel) -> Self {
+        let (mut kernel, mut gathered) = (kernel.clone(), Vec::new());
+        kernel.root.for_each_base(&mut |base| {
+            let empty = || (*base, Spread::default(), Median::default(), 0);
+            gathered.extend(base.omits_gamma().then(empty));
+        });
+        Self { kernel, gathered }
+    }
+
+    pub fn add(
+        &mut self,
+        (examples, first_row): (&Examples<'_>, usize),
+        weight: &dyn Fn(usize) -> f64,
+        job: &Job<'_>,
+    ) -> Result<()> {
+        if self.gathered.is_empty() {
+            return Ok(());
+        }
+        let mut gathered = self.gathered.iter_mut();
+        self.kernel.root.visit(examples, &mut |base, seen| {
+            let next = base.omits_gamma().then(|| gathered.next()).flatten();
+            let Some((_, spread, median, width)) = next else { return Ok(()) };
+            if base.input() != Input::Numbers {
+                return median.add(base, (seen, first_row), weight, job);
+            }
+            let vectors = seen.vectors()?;
+            *width = vectors.width().max(*width);
+            let rows = (0..vectors.len()).filter(|&row| weight(row) > 0.0);
+            rows.for_each(|row| spread.add(vectors.row(row), weight(row)));
+            Ok(())
+        })
+    }
+
+    /// The rows had `width` columns, with these names or none.
+    pub fn finish(self, names: &[String], width: usize, job: &Job<'_>) -> Result<Kernel> {
+        let gamma = |(base, spread, median, width): (Base, Spread, Median, usize)| {
+            if base.input() == Input::Numbers {
+                spread.gamma(width)
+            } else {
+                median.gamma(base, job)
+            }
+        };
+        let gammas = self.gathered.into_iter().map(gamma).collect::<Result<_>>()?;
+        Ok(self.kernel.with_constants(names, width)?.with_gammas(gammas))
+    }
+}

@@ -1,0 +1,49 @@
+//! A similarity that sees only some of the columns.
+
+use super::{Evaluator, Packed, Precision, Profile, pack_in_both_precisions};
+use crate::expression::{Selector, view};
+use crate::{Error, Examples, Result};
+
+pub struct Selected<'a> {
+    /// Bound to `seen`.
+    pub inner: Box<dyn Evaluator + 'a>,
+    pub columns: Vec<Selector>,
+    pub sources: Examples<'a>,
+    /// Those columns of the sources.
+    pub seen: Examples<'static>,
+}
+
+impl Selected<'_> {
+    /// Runs `task` on those columns of some rows, and on the numbers that the rows have there.
+    fn with_view<R>(
+        &self,
+        examples: &Examples<'_>,
+        rows: &[u32],
+        task: impl FnOnce(&Examples<'static>, &[u32]) -> Result<R>,
+    ) -> Result<R> {
+        if examples.is(&self.sources) {
+            return task(&self.seen, rows);
+        }
+        let places: Vec<u32> = (0..rows.len() as u32).collect();
+        task(&view(examples, &self.columns, Some(rows))?, &places).map_err(|error| match error {
+            Error::Row { row, problem } => Error::Row { row: rows[row] as usize, problem },
+            other => other,
+        })
+    }
+
+    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+        self.with_view(targets, rows, |seen, rows| T::pack(&*self.inner, seen, rows))
+    }
+}
+
+impl Evaluator for Selected<'_> {
+    fn profile(&self) -> Profile {
+        self.inner.profile()
+    }
+
+    fn diagonal(&self, examples: &Examples<'_>, row: u32) -> Result<f64> {
+        self.with_view(examples, &[row], |seen, rows| self.inner.diagonal(seen, rows[0]))
+    }
+
+    pack_in_both_precisions!();
+}

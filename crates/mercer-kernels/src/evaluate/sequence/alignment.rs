@@ -1,0 +1,84 @@
+//! The score of the best local alignment.
+
+use mercer_simd::{Float, Gaps, Level, Scoring, Subjects};
+
+use super::{Comparison, GROUP, LONGEST, blosum};
+use crate::expression::Scores;
+use crate::{Examples, Result};
+
+pub struct Alignment {
+    scoring: Scoring<'static>,
+    gaps: Gaps,
+    /// Whether every score on the way is exact in `f32`, which has twice the lanes.
+    fits_single: bool,
+    level: Level,
+}
+
+impl Alignment {
+    pub fn new(scores: Scores, (open, extend): (f64, f64), level: Level) -> Self {
+        let (scoring, best, worst) = match scores {
+            Scores::Equality { same: Some(same), different: Some(different) } => {
+                (Scoring::Equality { same, different }, same, different)
+            }
+            _ => (blosum::SCORING, 11.0, -4.0),
+        };
+        // Counted in halves, the largest sum stays below 2²⁴.
+        let most = f64::from(1 << 23) / LONGEST as f64;
+        let is_small = |value: &f64| (2.0 * value).fract() == 0.0 && value.abs() <= most;
+        let fits_single = [best, worst, open, extend].iter().all(is_small);
+        Self { scoring, gaps: Gaps { open, extend }, fits_single, level }
+    }
+
+    fn compare_in<T: Float>(
+        &self,
+        sources: &[&[u32]],
+        targets: &[&[u32]],
+        out: &mut [[f64; GROUP]],
+    ) {
+        for (first, targets) in (0..).step_by(T::PANEL).zip(targets.chunks(T::PANEL)) {
+            let mut subjects = Subjects::<T>::new(targets, self.scoring, self.gaps);
+            for (source, out) in sources.iter().zip(&mut *out) {
+                let scores = self.level.align(source, &mut subjects).map(T::widen);
+                out[first..][..T::PANEL].copy_from_slice(&scores[..T::PANEL]);
+            }
+        }
+    }
+}
+
+impl Comparison for Alignment {
+    type Item = u32;
+
+    fn read(&self, examples: &Examples<'_>, row: usize, out: &mut Vec<u32>) -> Result<()> {
+        let letters = examples.as_strings()?.get(row).chars();
+        match self.scoring {
+            Scoring::Matrix { .. } => out.extend(letters.filter_map(blosum::symbol)),
+            Scoring::Equality { .. } => out.extend(letters.map(u32::from)),
+        }
+        Ok(())
+    }
+
+    fn cost(&self, length: f64) -> f64 {
+        length * length * if self.fits_single { 12.0 } else { 24.0 }
+    }
+
+    fn own(&self, sequence: &[u32]) -> f64 {
+        let score = |&symbol: &u32| match self.scoring {
+            Scoring::Equality { same, .. } => same,
+            Scoring::Matrix { scores, symbols } => scores[symbol as usize * (symbols + 1)].into(),
+        };
+        // Nothing beats pairing each letter with itself, unless that loses points for some.
+        if sequence.iter().all(|symbol| score(symbol) > 0.0) {
+            return sequence.iter().map(score).fold(0.0, |sum, score| sum + score);
+        }
+        let mut line = [[0.0; GROUP]];
+        self.compare(&[sequence], &[sequence], &mut line);
+        line[0][0]
+    }
+
+    fn compare(&self, sources: &[&[u32]], targets: &[&[u32]], out: &mut [[f64; GROUP]]) {
+        match self.fits_single {
+            true => self.compare_in::<f32>(sources, targets, out),
+            false => self.compare_in::<f64>(sources, targets, out),
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! One column of a table.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Series, Strings};
+use crate::vectors::{self, Vectors};
+use crate::{Error, Result};
+
+/// A column for [`Examples::table`](crate::Examples::table). Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Column(Arc<Cells>);
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ColumnKind {
+    Numbers,
+    Strings,
+    Series,
+}
+
+#[derive(Debug)]
+pub enum Cells {
+    Numbers(Vec<f64>),
+    /// Several numbers in each cell, such as the flags that encode a category.
+    Vectors(Vectors<'static>),
+    Strings(Strings),
+    Series(Series),
+}
+
+impl Column {
+    /// NaN is a missing value, which only a `Preparation` can fill in.
+    pub fn numbers(values: impl Into<Vec<f64>>) -> Result<Self> {
+        let values = values.into();
+        match values.iter().position(|value| value.is_infinite()) {
+            Some(row) => Err(Error::Row { row, problem: "it holds infinity".into() }),
+            None => Ok(Cells::Numbers(values).into()),
+        }
+    }
+
+    pub fn strings(rows: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        Ok(Cells::Strings(rows.into_iter().collect()).into())
+    }
+
+    /// The series may differ in length. Their values must be finite.
+    pub fn series(rows: impl IntoIterator<Item = impl AsRef<[f64]>>) -> Result<Self> {
+        let series: Series = rows.into_iter().collect();
+        for (row, values) in series.iter().enumerate() {
+            if let Some(step) = values.iter().position(|value| !value.is_finite()) {
+                let name = if values[step].is_nan() { "NaN" } else { "infinity" };
+                let problem =
+                    format!("its series holds {name} at step {step}; remove or replace it");
+                return Err(Error::Row { row, problem });
+            }
+        }
+        Ok(Cells::Series(series).into())
+    }
+
+    pub fn kind(&self) -> ColumnKind {
+        match self.cells() {
+            Cells::Numbers(_) | Cells::Vectors(_) => ColumnKind::Numbers,
+            Cells::Strings(_) => ColumnKind::Strings,
+            Cells::Series(_) => ColumnKind::Series,
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn cells(&self) -> &Cells {
+        &self.0
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match self.cells() {
+            Cells::Numbers(values) => values.len(),
+            Cells::Vectors(vectors) => vectors.len(),
+            Cells::Strings(strings) => strings.len(),
+            Cells::Series(series) => series.len(),
+        }
+    }
+
+    pub(super) fn select(&self, rows: &[u32]) -> Self {
+        let places = rows.iter().map(|&row| row as usize);
+        Self::from(match self.cells() {
+            Cells::Numbers(values) => Cells::Numbers(places.map(|row| values[row]).collect()),
+            Cells::Vectors(vectors) => Cells::Vectors(vectors.select(rows)),
+            Cells::Strings(all) => Cells::Strings(places.map(|row| all.get(row)).collect()),
+            Cells::Series(all) => Cells::Series(places.map(|row| all.get(row)).collect()),
+        })
+    }
+
+    /// The parts one after another, if they are all of one sort.
+    pub(super) fn join<'c>(parts: impl Iterator<Item = &'c Self>) -> Option<Self> {
+        let (mut numbers, mut blocks) = (Vec::new(), Vec::new());
+        let (mut strings, mut series) = (Vec::new(), Vec::new());
+        let mut sort = None;
+        for cells in parts.map(Self::cells) {
+            if std::mem::discriminant(*sort.get_or_insert(cells)) != std::mem::discriminant(cells) {
+                return None;
+            }
+            match cells {
+                Cells::Numbers(values) => numbers.extend(values),
+                Cells::Vectors(vectors) => blocks.push(vectors),
+                Cells::Strings(all) => strings.extend(all.iter()),
+                Cells::Series(all) => series.extend(all.iter()),
+            }
+        }
+        Some(Self::from(match sort? {
+            Cells::Numbers(_) => Cells::Numbers(numbers),
+            Cells::Vectors(_) => Cells::Vectors(vectors::stacked(&blocks)),
+            Cells::Strings(_) => Cells::Strings(strings.into_iter().collect()),
+            Cells::Series(_) => Cells::Series(series.into_iter().collect()),
+        }))
+    }
+}
+
+#[doc(hidden)]
+impl From<Cells> for Column {
+    fn from(cells: Cells) -> Self {
+        Self(Arc::new(cells))
+    }
+}
+
+impl std::fmt::Display for ColumnKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Numbers => "numbers",
+            Self::Strings => "strings",
+            Self::Series => "series",
+        })
+    }
+}

@@ -1,0 +1,177 @@
+//! Rows whose columns differ in kind. A list of strings or series is a table of one unnamed column.
+
+use std::sync::OnceLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Cells, Column, ColumnKind};
+use crate::vectors::{SparseRows, Storage, Vectors};
+use crate::{Error, Result};
+
+pub struct Table {
+    /// Empty for a plain list.
+    names: Vec<String>,
+    columns: Vec<Column>,
+    numbers: OnceLock<Vectors<'static>>,
+}
+
+impl Table {
+    /// There is a name for each column, or none for a single one.
+    pub fn new(names: Vec<String>, columns: Vec<Column>) -> Result<Self> {
+        let fail = |problem: String| Err(Error::Data(problem));
+        let Some(len) = columns.first().map(Column::len) else {
+            return fail("the table has no columns".into());
+        };
+        if names.len() != columns.len() && (columns.len() > 1 || !names.is_empty()) {
+            return fail("the table needs a name for each column".into());
+        } else if len > u32::MAX as usize {
+            return fail(format!("there are over {} rows", u32::MAX));
+        }
+        let mut seen = FxHashSet::default();
+        for (name, column) in names.iter().zip(&columns) {
+            if column.len() != len {
+                let (rows, first) = (column.len(), &names[0]);
+                return fail(format!("column {name:?} has {rows} rows, but {first:?} has {len}"));
+            } else if !seen.insert(name) {
+                return fail(format!("two columns are called {name:?}"));
+            }
+        }
+        Ok(Self { names, columns, numbers: OnceLock::new() })
+    }
+
+    pub fn len(&self) -> usize {
+        self.columns[0].len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    pub fn places(&self) -> FxHashMap<&str, usize> {
+        self.names.iter().map(String::as_str).zip(0..).collect()
+    }
+
+    /// How a message refers to a column.
+    pub fn describe(&self, place: usize) -> String {
+        self.names.get(place).map_or("the input".into(), |name| format!("column {name:?}"))
+    }
+
+    pub fn has(&self, kind: ColumnKind) -> bool {
+        self.columns.iter().any(|column| column.kind() == kind)
+    }
+
+    /// The column that a kernel on strings or series reads.
+    pub fn only(&self, kind: ColumnKind) -> Result<usize> {
+        let mut places = (0..self.columns.len()).filter(|&at| self.columns[at].kind() == kind);
+        match (places.next(), places.next()) {
+            (Some(place), None) => Ok(place),
+            (None, _) => Err(self.lacks(kind)),
+            (Some(a), Some(b)) => Err(Error::Data(format!(
+                "a kernel on {kind} reads one column, but {} and {} both hold {kind}; name one, as \
+                 in K[{:?}]",
+                self.describe(a),
+                self.describe(b),
+                self.names[a],
+            ))),
+        }
+    }
+
+    fn lacks(&self, kind: ColumnKind) -> Error {
+        let (first, others) = (self.describe(0), self.columns.len() > 1);
+        let rest = if others { format!(", and no other holds {kind}") } else { String::new() };
+        let (held, suited) = match self.columns[0].kind() {
+            held @ ColumnKind::Strings => (held, "edit, spectrum or smith_waterman"),
+            held @ ColumnKind::Series => (held, "dtw"),
+            held => (held, "rbf, linear and the other kernels on numbers"),
+        };
+        Error::Data(format!(
+            "the kernel compares {kind}, but {first} holds {held}{rest}; for {held}, use {suited}"
+        ))
+    }
+
+    /// The columns at these places, which are distinct and not none. Their cells are shared.
+    pub fn pick(&self, places: &[usize]) -> Self {
+        let names = places.iter().filter_map(|&at| self.names.get(at).cloned()).collect();
+        let columns = places.iter().map(|&at| self.columns[at].clone()).collect();
+        Self { names, columns, numbers: OnceLock::new() }
+    }
+
+    pub fn select(&self, rows: &[u32]) -> Self {
+        let columns = self.columns.iter().map(|column| column.select(rows)).collect();
+        Self { names: self.names.clone(), columns, numbers: OnceLock::new() }
+    }
+
+    /// The parts one after another, if their columns are the same.
+    pub fn join(parts: &[&Self]) -> Option<Self> {
+        let names = &parts.first()?.names;
+        let column = |at| Column::join(parts.iter().map(|part| &part.columns[at]));
+        parts.iter().all(|part| part.names == *names).then_some(())?;
+        let columns = (0..parts[0].columns.len()).map(column).collect::<Option<_>>()?;
+        Some(Self { names: names.clone(), columns, numbers: OnceLock::new() })
+    }
+
+    /// The columns of numbers, side by side.
+    pub fn numbers(&self) -> Result<&Vectors<'static>> {
+        if let Some(numbers) = self.numbers.get() {
+            return Ok(numbers);
+        }
+        let (mut blocks, mut width, mut values) = (Vec::new(), 0, 0.0);
+        for (place, column) in self.columns.iter().enumerate() {
+            let (own_width, own_values) = match column.cells() {
+                Cells::Vectors(vectors) => (vectors.width(), vectors.values_per_row()),
+                Cells::Numbers(values) => match values.iter().position(|value| value.is_nan()) {
+                    Some(row) => {
+                        let column = self.describe(place);
+                        let problem = format!("{column} is missing (NaN); remove or replace it");
+                        return Err(Error::Row { row, problem });
+                    }
+                    None => (1, 1.0),
+                },
+                _ => continue,
+            };
+            blocks.push((width as u32, column.cells()));
+            (width, values) = (width + own_width, values + own_values);
+        }
+        if width == 0 {
+            return Err(self.lacks(ColumnKind::Numbers));
+        }
+        let numbers = side_by_side(&blocks, (self.len(), width), 3.0 * values < width as f64)?;
+        Ok(self.numbers.get_or_init(|| numbers))
+    }
+}
+
+/// Each block comes with its first column.
+fn side_by_side(
+    blocks: &[(u32, &Cells)],
+    (len, width): (usize, usize),
+    sparse: bool,
+) -> Result<Vectors<'static>> {
+    let (mut rows, mut entries) = (SparseRows::default(), Vec::new());
+    let mut values = vec![0.0; if sparse { 0 } else { len * width }];
+    for row in 0..len {
+        entries.clear();
+        for &(first, cells) in blocks {
+            match cells {
+                Cells::Numbers(numbers) => entries.push((first, numbers[row])),
+                Cells::Vectors(vectors) => vectors
+                    .row(row)
+                    .for_each_nonzero(|column, value| entries.push((first + column, value))),
+                _ => {}
+            }
+        }
+        if sparse {
+            rows.push_unordered(&mut entries);
+        } else {
+            entries.iter().for_each(|&(column, x)| values[row * width + column as usize] = x);
+        }
+    }
+    if sparse { Ok(rows.finish(width)) } else { Vectors::new(Storage::Dense(values.into()), width) }
+}

@@ -1,0 +1,143 @@
+//! The routines on sequences and bits, at every level, against plain tables.
+
+use mercer_simd::{Band, BitRows, Curves, Gaps, Level, Patterns, Scoring, Subjects};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+fn strings(random: &mut ChaCha8Rng, count: usize, longest: usize) -> Vec<Vec<u32>> {
+    let mut string = |_| {
+        let length = random.random_range(0..=longest);
+        (0..length).map(|_| random.random_range(0..4)).collect()
+    };
+    (0..count).map(&mut string).collect()
+}
+
+fn slices<T>(all: &[Vec<T>]) -> Vec<&[T]> {
+    all.iter().map(Vec::as_slice).collect()
+}
+
+fn levenshtein(a: &[u32], b: &[u32]) -> usize {
+    let mut row: Vec<usize> = (0..=b.len()).collect();
+    for (i, x) in a.iter().enumerate() {
+        let mut next = vec![i + 1];
+        for (j, y) in b.iter().enumerate() {
+            next.push((row[j] + usize::from(x != y)).min(row[j + 1] + 1).min(next[j] + 1));
+        }
+        row = next;
+    }
+    row[b.len()]
+}
+
+#[test]
+fn edit_distances_are_exact_across_words_and_blocks() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    for longest in [0, 1, 31, 33, 64, 97, 128, 130, 200, 300] {
+        let (patterns, texts) = (strings(&mut random, 15, longest), strings(&mut random, 4, 150));
+        for level in Level::available() {
+            let mut packed = Patterns::new(&slices(&patterns), 4);
+            for text in texts.iter().chain(&patterns[..2]) {
+                for (pattern, found) in patterns.iter().zip(level.edit_distances(text, &mut packed))
+                {
+                    let longer = pattern.len().max(text.len()).max(1) as f64;
+                    assert_eq!(found, levenshtein(text, pattern) as f64 / longer, "{level}");
+                }
+            }
+        }
+    }
+}
+
+fn warping(a: &[f64], b: &[f64], band: Band) -> f64 {
+    let mut table = vec![vec![f64::INFINITY; b.len() + 1]; a.len() + 1];
+    table[0][0] = 0.0;
+    for i in 0..a.len() {
+        for j in i.saturating_sub(band.behind)..b.len().min(i + band.ahead + 1) {
+            let least = table[i][j].min(table[i][j + 1]).min(table[i + 1][j]);
+            table[i + 1][j + 1] = least + (a[i] - b[j]).powi(2);
+        }
+    }
+    table[a.len()][b.len()]
+}
+
+#[test]
+fn warping_is_exact_with_and_without_bands() {
+    let mut random = ChaCha8Rng::seed_from_u64(2);
+    for longest in [0, 2, 5, 9, 40] {
+        let whole = |string: Vec<u32>| string.into_iter().chain([1]).map(f64::from).collect();
+        let all: Vec<Vec<f64>> = strings(&mut random, 12, longest).into_iter().map(whole).collect();
+        let (curves, series) = all.split_at(7);
+        for (level, radius) in
+            Level::available().into_iter().flat_map(|l| [0, 3, 99].map(|r| (l, r)))
+        {
+            let mut packed = Curves::new(&slices(curves));
+            for series in series {
+                let band = |curve: &Vec<f64>| Band {
+                    behind: radius + series.len().saturating_sub(curve.len()),
+                    ahead: radius + curve.len().saturating_sub(series.len()),
+                };
+                let bands: Vec<Band> = curves.iter().map(band).collect();
+                let found = level.warp(series, &mut packed, (radius < 99).then_some(&bands));
+                for (curve, found) in curves.iter().zip(found) {
+                    assert_eq!(found, warping(series, curve, band(curve)), "{level}, {radius}");
+                }
+            }
+        }
+    }
+}
+
+/// Tries every length of gap, so it shares no recurrence with the routine.
+fn alignment(a: &[u32], b: &[u32], score: impl Fn(u32, u32) -> f64, gaps: Gaps) -> f64 {
+    let mut table = vec![vec![0f64; b.len() + 1]; a.len() + 1];
+    let cost = |length: usize| gaps.open + (length - 1) as f64 * gaps.extend;
+    for i in 1..=a.len() {
+        for j in 1..=b.len() {
+            let down = (1..=i).map(|length| table[i - length][j] - cost(length));
+            let across = (1..=j).map(|length| table[i][j - length] - cost(length));
+            let paired = table[i - 1][j - 1] + score(a[i - 1], b[j - 1]);
+            table[i][j] = down.chain(across).fold(paired.max(0.0), f64::max);
+        }
+    }
+    table.into_iter().flatten().fold(0.0, f64::max)
+}
+
+#[test]
+fn alignments_are_the_best_in_both_precisions() {
+    const SCORES: [i8; 16] = [5, -1, 2, -4, -1, 3, -2, 0, 2, -2, 7, -3, -4, 0, -3, -1];
+    let mut random = ChaCha8Rng::seed_from_u64(3);
+    let gaps = Gaps { open: 3.0, extend: 0.5 };
+    let scorings = [
+        Scoring::Matrix { scores: &SCORES, symbols: 4 },
+        Scoring::Equality { same: 2.5, different: -1.0 },
+    ];
+    for (longest, scoring) in [0, 3, 30].into_iter().flat_map(|l| scorings.map(|s| (l, s))) {
+        let score = |a: u32, b: u32| match scoring {
+            Scoring::Equality { same, different } => [different, same][usize::from(a == b)],
+            Scoring::Matrix { .. } => SCORES[(4 * a + b) as usize].into(),
+        };
+        let (subjects, queries) = (strings(&mut random, 15, longest), strings(&mut random, 4, 30));
+        for level in Level::available() {
+            let mut single = Subjects::<f32>::new(&slices(&subjects), scoring, gaps);
+            let mut double = Subjects::<f64>::new(&slices(&subjects[..7]), scoring, gaps);
+            for query in &queries {
+                let best: Vec<f64> =
+                    subjects.iter().map(|subject| alignment(query, subject, score, gaps)).collect();
+                assert_eq!(level.align(query, &mut single).map(f64::from)[..15], best, "{level}");
+                assert_eq!(level.align(query, &mut double)[..7], best[..7], "{level}");
+            }
+        }
+    }
+}
+
+#[test]
+fn shared_bits_are_counted() {
+    let mut random = ChaCha8Rng::seed_from_u64(4);
+    let rows: Vec<[u64; 3]> = (0..40).map(|_| random.random()).collect();
+    let mut packed = BitRows::zeros(40, 3);
+    rows.iter().enumerate().for_each(|(at, row)| packed.set(at, row));
+    let has = |row: &[u64; 3], bit: usize| row[bit / 64] >> (bit % 64) & 1 == 1;
+    let count = |row| (0..192).filter(|&bit| has(row, bit) && has(&rows[0], bit)).count() as f64;
+    for level in Level::available() {
+        let mut counts = [0f64; 40];
+        level.shared_bits(&rows[0], &packed, &mut counts);
+        assert_eq!(counts.to_vec(), rows.iter().map(count).collect::<Vec<_>>(), "{level}");
+    }
+}

@@ -1,0 +1,211 @@
+//! From raw rows to the ones that a kernel sees: filling in, encoding and scaling.
+
+mod categories;
+mod scale;
+mod table;
+mod vectors;
+
+use mercer_kernels::expression::Input;
+use serde::{Deserialize, Serialize};
+
+use crate::container::{Array, Arrays};
+use crate::{ColumnKind, Error, Examples, Kernel, Labels, Result};
+pub use scale::Scaling;
+use table::TablePlan;
+use vectors::VectorPlan;
+
+/// How a model turns raw rows into the ones that its kernel sees.
+///
+/// Rows of numbers are scaled. In a table, missing numbers also become their column's mean, strings
+/// become a flag for each category, and constant or identifier-like columns are left out, unless
+/// the kernel names them. What a kernel on strings or series reads is left as it is.
+///
+/// ```
+/// use mercer::{Column, Examples, Labels, Learner, Runtime, Scaling, Svm};
+///
+/// let table = |mass: Vec<f64>, island: &[&str]| {
+///     Examples::table([("mass", Column::numbers(mass)?), ("island", Column::strings(island)?)])
+/// };
+/// let rows = table(vec![3700.0, f64::NAN, 5000.0, 5200.0], &["Dream", "Dream", "Biscoe", "Biscoe"])?;
+/// let labels = Labels::classes(["Adelie", "Adelie", "Gentoo", "Gentoo"])?;
+/// let (learner, runtime) = (Learner::from(Svm::classifier(1.0)), Runtime::default());
+/// let model = learner.fit_prepared(Scaling::Standard, &rows, &labels, &runtime)?;
+/// assert_eq!(model.classify(&table(vec![5100.0], &["Biscoe"])?, &runtime)?, [1]);
+/// # Ok::<(), mercer::Error>(())
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Preparation {
+    scaling: Scaling,
+    plan: Plan,
+    /// The kernel that it was made for, with names for the columns that it numbered.
+    #[serde(skip)]
+    kernel: Kernel,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Plan {
+    Unchanged,
+    Vectors(VectorPlan),
+    Table(TablePlan),
+}
+
+/// What became of a table's column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Treatment {
+    /// With this many missing in training.
+    Numbers {
+        missing: usize,
+    },
+    /// This many, each a flag. A missing value is one of them if training had any.
+    Categories(usize),
+    /// A kernel on strings or series reads it as it is.
+    Kept(ColumnKind),
+    Constant,
+    /// Nearly every row has a value of its own.
+    Identifier,
+    /// The kernel does not read it.
+    Unread,
+}
+
+impl Preparation {
+    /// Learns from the rows that have weight. It does not look at their classes or values.
+    pub fn fit(
+        examples: &Examples<'_>,
+        labels: &Labels,
+        kernel: &Kernel,
+        scaling: Scaling,
+    ) -> Result<Self> {
+        if labels.len() != examples.len() {
+            let (count, rows) = (labels.len(), examples.len());
+            return Err(Error::Data(format!("there are {count} labels for {rows} rows")));
+        }
+        let weights = labels.row_weights.clone().unwrap_or_else(|| vec![1.0; examples.len()]);
+        let (names, mut kernel) = (examples.column_names(), kernel.clone());
+        let scaler = scale::Scaler { scaling, centres: !kernel.needs_positive_values() };
+        let plan = match examples.as_table() {
+            _ if kernel.is_precomputed() => Plan::Unchanged,
+            Some(table) if !names.is_empty() => {
+                let readers;
+                (kernel, readers) = kernel.resolved(names, names.len())?;
+                let is_flat = kernel.input() == Input::Numbers;
+                Plan::Table(TablePlan::fit(table, &readers, is_flat, &weights, scaler)?)
+            }
+            None if scaling != Scaling::None && kernel.input() != Input::Series => {
+                Plan::Vectors(VectorPlan::fit(examples.vectors()?, &kernel, &weights, scaler)?)
+            }
+            _ => Plan::Unchanged,
+        };
+        Ok(Self { scaling, plan, kernel })
+    }
+
+    /// The rows as the kernel sees them. A table's columns are found by name. A category that
+    /// training did not have sets no flag.
+    pub fn apply<'a>(&self, examples: &Examples<'a>) -> Result<Examples<'a>> {
+        match &self.plan {
+            Plan::Unchanged => Ok(examples.clone()),
+            Plan::Vectors(plan) => plan.apply(examples),
+            Plan::Table(plan) => plan.apply(examples),
+        }
+    }
+
+    /// Each column in which some of these rows have a category that training did not, and how many.
+    pub fn unseen(&self, examples: &Examples<'_>) -> Result<Vec<(&str, usize)>> {
+        self.table().map_or(Ok(Vec::new()), |plan| plan.unseen(examples))
+    }
+
+    pub fn scaling(&self) -> Scaling {
+        self.scaling
+    }
+
+    /// Each column of the training table, and what became of it.
+    pub fn summary(&self) -> Vec<(&str, Treatment)> {
+        self.table().map_or(Vec::new(), TablePlan::summary)
+    }
+
+    /// For a table, a name for each number that the kernel sees, such as `mass` or `island=Dream`.
+    pub fn feature_names(&self) -> Vec<String> {
+        self.table().map_or(Vec::new(), TablePlan::feature_names)
+    }
+
+    /// The (offset, spread) of each number that the kernel sees: it is (raw − offset) ÷ spread.
+    /// `None` unless the raw rows are just as many numbers. Missing ones become the third.
+    #[doc(hidden)]
+    pub fn affine(&self) -> Option<Vec<(f64, f64, f64)>> {
+        match &self.plan {
+            Plan::Unchanged => None,
+            Plan::Vectors(plan) => Some(plan.affine()),
+            Plan::Table(plan) => plan.affine(),
+        }
+    }
+
+    fn table(&self) -> Option<&TablePlan> {
+        match &self.plan {
+            Plan::Table(plan) => Some(plan),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    /// `None` if it changes nothing.
+    pub(crate) fn if_needed(self) -> Option<Self> {
+        (!matches!(self.plan, Plan::Unchanged)).then_some(self)
+    }
+
+    /// The columns that new rows need, given the rows that the model keeps.
+    pub(crate) fn columns<'a>(
+        preparation: Option<&'a Self>,
+        kept: Option<&'a Examples<'_>>,
+    ) -> Vec<(&'a str, ColumnKind)> {
+        let Some(plan) = preparation.and_then(Self::table) else {
+            let tables = kept.and_then(Examples::as_table).into_iter();
+            let columns = tables.flat_map(|table| table.names().iter().zip(table.columns()));
+            return columns.map(|(name, column)| (name.as_str(), column.kind())).collect();
+        };
+        let needed = |(name, treatment)| match treatment {
+            Treatment::Numbers { .. } => Some((name, ColumnKind::Numbers)),
+            Treatment::Categories(_) => Some((name, ColumnKind::Strings)),
+            Treatment::Kept(kind) => Some((name, kind)),
+            _ => None,
+        };
+        plan.summary().into_iter().filter_map(needed).collect()
+    }
+
+    /// What is too long for a file's header.
+    pub(crate) fn arrays(&self) -> Vec<(String, Array)> {
+        match &self.plan {
+            Plan::Vectors(plan) => plan.arrays(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Completes and checks one that was read from a header.
+    pub(crate) fn with_arrays(mut self, arrays: &Arrays<'_>) -> Result<Self> {
+        let is_sound = match &mut self.plan {
+            Plan::Unchanged => true,
+            Plan::Vectors(plan) => plan.read(arrays)?,
+            Plan::Table(plan) => plan.is_sound(),
+        };
+        let problem = "the model is inconsistent in its preparation";
+        is_sound.then_some(self).ok_or_else(|| Error::Model(problem.into()))
+    }
+}
+
+impl std::fmt::Display for Treatment {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Numbers { missing: 0 } => write!(formatter, "numbers"),
+            Self::Numbers { missing } => write!(formatter, "numbers, {missing} missing (the mean)"),
+            Self::Categories(count) => write!(formatter, "{count} categories"),
+            Self::Kept(kind) => write!(formatter, "{kind}, as they are"),
+            Self::Constant => write!(formatter, "left out: constant"),
+            Self::Identifier => write!(formatter, "left out: like an identifier"),
+            Self::Unread => write!(formatter, "left out: the kernel does not read it"),
+        }
+    }
+}
