@@ -40,10 +40,22 @@ def load_training(name: str, rows: int) -> tuple[Matrix, NDArray[Any]]:
     return matrix[:rows].toarray(), labels[:rows]
 
 
-def _open(name: str, part: str) -> io.BytesIO:
+def load_sequences(name: str) -> Data:
+    """Lines of a label and then a string, or a series, separated by tabs."""
+    parts: list[Any] = []
+    for part in ("train", "test"):
+        lines = _open(name, part, "tsv").read().decode().rstrip("\n").split("\n")
+        labels, values = zip(*(line.split("\t", 1) for line in lines), strict=True)
+        is_series = "\t" in values[0]
+        rows = np.loadtxt(values, delimiter="\t") if is_series else list(values)
+        parts += [rows, np.array(labels)]
+    return Data(*parts)
+
+
+def _open(name: str, part: str, kind: str = "svm") -> io.BytesIO:
     if "MERCER_DATA" not in os.environ:
-        raise FileNotFoundError(f"set MERCER_DATA to the directory that holds {name}/train.svm.xz")
-    archive = Path(os.environ["MERCER_DATA"], name, f"{part}.svm.xz")
+        raise FileNotFoundError(f"set MERCER_DATA to the directory that holds {name}/")
+    archive = Path(os.environ["MERCER_DATA"], name, f"{part}.{kind}.xz")
     return io.BytesIO(lzma.decompress(archive.read_bytes()))
 
 

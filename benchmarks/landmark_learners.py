@@ -89,7 +89,7 @@ def measure_file(case: Case, repeats: int, with_peers: bool) -> Row:
         "File (MB)": f"{size / 2**20:.0f}",
         "Command (s)": f"{seconds:.1f}",
         "Passes": str(report["iterations"]),
-        "Peak (MB), of 1024": f"{_peak_mb(status):.0f}",
+        "Peak (MB), of 1024": f"{peak_mb(status):.0f}",
         "Accuracy, of 0.9": f"{report['accuracy']:.4f}",
     }
 
@@ -136,9 +136,9 @@ def _fit(model: Any, case: Case, rows: int, repeats: int) -> tuple[float, float,
         start = time.perf_counter()
         model.fit(X, y)
         best = min(best, time.perf_counter() - start)
-    peak = _peak_mb(Path("/proc/self/status").read_text())
+    peak = peak_mb(Path("/proc/self/status").read_text())
     return best, model.score(loaded.test, loaded.test_labels), peak
 
 
-def _peak_mb(status: str) -> float:
+def peak_mb(status: str) -> float:
     return int(status.split("VmHWM:")[1].split()[0]) / 1024

@@ -9,6 +9,7 @@ import landmark_learners
 import linear
 import maps
 import memory
+import sequences
 import speed
 import table
 
@@ -21,6 +22,9 @@ SUITES = {
     "probabilities": (family.PROBABILITIES, family.measure_probabilities),
     "small": (family.SMALL, family.measure_small),
     "linear": (linear.LINEAR, linear.measure),
+    "sequences": (sequences.MATRICES, sequences.measure_matrix),
+    "sequence-accuracy": (sequences.SETS, sequences.measure_accuracy),
+    "sequence-memory": (sequences.LARGE, sequences.measure_memory),
     "landmarks": (landmark_learners.PEER, landmark_learners.measure_peer),
     "landmarks-growth": (landmark_learners.GROWTH, landmark_learners.measure_growth),
     "landmarks-file": (landmark_learners.FILE, landmark_learners.measure_file),

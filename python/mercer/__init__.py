@@ -9,20 +9,25 @@ from typing import TYPE_CHECKING
 from ._native import VERSION as __version__
 
 if TYPE_CHECKING:
+    from ._callables import Pairwise
     from ._files import load
     from ._gram import gram
+    from .averaging import AveragingClassifier
     from .exceptions import IndefiniteKernelWarning
     from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
     from .kernel_approximation import Nystroem, RBFSampler
     from .landmark import LandmarkClassifier, LandmarkRegressor
     from .linear import LinearSVC, LinearSVR
+    from .perceptron import KernelPerceptron
     from .svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
 __all__ = [
     "SVC",
     "SVR",
+    "AveragingClassifier",
     "ExplicitFeatures",
     "IndefiniteKernelWarning",
+    "KernelPerceptron",
     "LandmarkClassifier",
     "LandmarkFeatures",
     "LandmarkRegressor",
@@ -32,6 +37,7 @@ __all__ = [
     "NuSVR",
     "Nystroem",
     "OneClassSVM",
+    "Pairwise",
     "RBFSampler",
     "RandomFeatures",
     "RandomProjection",
@@ -41,8 +47,10 @@ __all__ = [
 ]
 
 _MODULES = {
+    "AveragingClassifier": "averaging",
     "ExplicitFeatures": "features",
     "IndefiniteKernelWarning": "exceptions",
+    "KernelPerceptron": "perceptron",
     "LandmarkClassifier": "landmark",
     "LandmarkFeatures": "features",
     "LandmarkRegressor": "landmark",
@@ -52,6 +60,7 @@ _MODULES = {
     "NuSVR": "svm",
     "Nystroem": "kernel_approximation",
     "OneClassSVM": "svm",
+    "Pairwise": "_callables",
     "RBFSampler": "kernel_approximation",
     "RandomFeatures": "features",
     "RandomProjection": "features",

@@ -42,9 +42,10 @@ def restore(estimator: Any, text: str) -> bool:
     estimator.set_params(**parameters)
     if "feature_names_in_" in description:
         estimator.feature_names_in_ = np.array(description["feature_names_in_"], object)
+        estimator.n_features_in_ = len(estimator.feature_names_in_)
     if "shape_fit_" in description:
         estimator.shape_fit_ = tuple(description["shape_fit_"])
     if "label_dtype" in description:
         estimator.classes_ = estimator.classes_.astype(description["label_dtype"])
-        estimator.class_weight_ = np.array(description["class_weight_"], np.float64)
+        estimator.class_weight_ = np.array(description.get("class_weight_", []), np.float64)
     return bool(description["sparse"])

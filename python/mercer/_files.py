@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _annotation, landmark, linear, svm
+from . import _annotation, averaging, landmark, linear, perceptron, svm
 from ._fitted import Fitted
 from ._map_files import transformer
 from ._native import FeatureMap
@@ -20,8 +20,17 @@ _ESTIMATORS = {
     ("one-class", False): svm.OneClassSVM,
     ("landmark", True): landmark.LandmarkClassifier,
     ("landmark", False): landmark.LandmarkRegressor,
+    ("perceptron", True): perceptron.KernelPerceptron,
+    ("averaging", True): averaging.AveragingClassifier,
     ("linear", True): linear.LinearSVC,
     ("linear", False): linear.LinearSVR,
+}
+_RENAMED: dict[str, tuple[str, type]] = {
+    "landmarks": ("n_landmarks", int),
+    "per_class": ("n_per_class", int),
+    "budget": ("budget", int),
+    "bias": ("fit_intercept", bool),
+    "normalize": ("normalize", bool),
 }
 
 
@@ -43,11 +52,13 @@ def load(path: str | PathLike[str]) -> Any:
         implied["multi_class"] = "ovr"
     if implied.get("intercept_scaling") == 0:
         implied.update(fit_intercept=False, intercept_scaling=1.0)
-    if landmarks := model.parameters().get("landmarks"):
-        implied["n_landmarks"] = int(landmarks)
+    for name, (ours, kind_of_value) in _RENAMED.items():
+        if name in model.parameters():
+            implied[ours] = kind_of_value(model.parameters()[name])
+    implied["variant"] = model.variant()
     known = estimator.get_params()
     estimator.set_params(**{name: value for name, value in implied.items() if name in known})
-    estimator.n_features_in_ = model.width()
+    estimator._describe_input(model)
     if classes := model.classes():
         estimator.classes_ = np.array(classes)
     annotation = model.annotation(_annotation.KEY)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from . import _rows
+from ._callables import Comparison
 from ._native import Model
 
 
@@ -25,8 +26,7 @@ class Fitted:
     # Whether the training rows were sparse, as the coefficients then are.
     sparse: bool = False
     # The caller's own kernel, and the support vectors in the form that it takes.
-    similarity: _rows.Similarity | None = None
-    objects: _rows.Objects | None = None
+    comparison: Comparison | None = None
     margins: NDArray[np.float64] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -46,25 +46,14 @@ class Fitted:
         return _frozen(self.model.support().astype(np.int32))
 
     @cached_property
-    def places(self) -> NDArray[np.intp]:
-        """Each training row's place among the support vectors, if it is one."""
-        places = np.zeros(self.model.width(), np.intp)
-        places[self.support] = np.arange(len(self.support))
-        return places
-
-    @cached_property
     def support_counts(self) -> Any:
         return _frozen(np.array(self.model.support_counts() or [len(self.support)], np.int32))
 
     @cached_property
     def support_vectors(self) -> Any:
-        if self.objects is not None:
-            return self.objects.values
-        parts = self.model.support_vectors()
-        if parts is None:
-            return np.empty((0, 0))
-        vectors = _rows.from_compressed(parts, self.model.width())
-        return vectors if self.model.is_sparse() else _frozen(vectors.toarray())
+        if self.comparison is not None:
+            return self.comparison.objects.values
+        return _frozen(_rows.stored(self.model, self.model.support_vectors()))
 
     @cached_property
     def intercepts(self) -> Any:

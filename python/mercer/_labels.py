@@ -48,6 +48,14 @@ def classes(y: Any) -> tuple[NDArray[Any], Labels]:
     return names, Labels.classes(class_names(names), names.searchsorted(y).astype(np.uint32))
 
 
+def among(names: NDArray[Any], y: Any) -> Labels:
+    """Labels whose classes are the ascending `names`, whether or not `y` has them all."""
+    present, y = classes(y)[0], _column(y)
+    if unknown := set(present.tolist()) - set(names.tolist()):
+        raise ValueError(f"y has the class {unknown.pop()!r}, but the classes are {names.tolist()}")
+    return Labels.classes(class_names(names), names.searchsorted(y).astype(np.uint32))
+
+
 def class_names(names: NDArray[Any]) -> list[Any]:
     """The classes as values that a model can hold."""
     fits_int64 = names.dtype.kind != "u" or int(names.max(initial=0)) < 2**63

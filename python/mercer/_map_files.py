@@ -26,7 +26,8 @@ def transformer(fitted: FeatureMap, path: str | PathLike[str]) -> Transformer:
         implied["n_landmarks"] = len(rows)
     known = result.get_params()
     result.set_params(**{name: value for name, value in implied.items() if name in known})
-    result.n_features_in_, result._fit = fitted.width(), fitted
+    result._describe_input(fitted)
+    result._fit = fitted
     if (annotation := fitted.annotation(_annotation.KEY)) is not None:
         try:
             _annotation.restore(result, annotation)

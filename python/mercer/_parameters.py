@@ -81,8 +81,12 @@ def kernel(estimator: Any) -> Kernel:
     gamma = estimator.gamma
     if not isinstance(gamma, str):
         gamma = number("gamma", gamma)
-    elif gamma in ("scale", "auto"):
-        gamma = 1 / estimator.n_features_in_ if gamma == "auto" else None
+    elif gamma == "scale":
+        gamma = None
+    elif gamma == "auto":
+        if not hasattr(estimator, "n_features_in_"):
+            raise invalid("gamma", gamma, "a number or 'scale' for strings and series")
+        gamma = 1 / estimator.n_features_in_
     else:
         raise invalid("gamma", gamma, "a number, 'scale' or 'auto'")
     degree = integer("degree", estimator.degree, 0, 2**32 - 1)

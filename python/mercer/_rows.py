@@ -3,7 +3,7 @@
 Values are not checked here: the library does that, and names the row and column of a bad one.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_matrix, issparse
 from sklearn.utils import check_array
 
-Similarity = Callable[[Any, Any], Any]
+from . import _tables
+from ._native import FeatureMap, Model, Table
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
@@ -39,6 +40,9 @@ def matrix(X: Any, estimator: object = None) -> Any:
         return X
     if issparse(X) and X.format == "csr" and X.ndim == 2 and X.dtype in _FLOATS and all(X.shape):
         return X
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biu" and X.dtype.itemsize <= 2:
+        # Exact, and half the size: fingerprints and pixels come like this.
+        X = X.astype(np.float32)
     # Changing a sparse matrix's dtype may sort the original in place, so `borrow` does that.
     X = check_array(
         X,
@@ -72,50 +76,38 @@ def from_compressed(parts: tuple[Any, Any, Any], width: int) -> Any:
     return csr_matrix(parts, shape=(len(parts[2]) - 1, width))
 
 
-class Objects:
-    """Examples for the caller's own function, which gets them in the form they came in."""
-
-    def __init__(self, X: Any) -> None:
-        if isinstance(X, (str, bytes)) or not hasattr(X, "__iter__"):
-            raise ValueError(f"X must be a collection of examples, but is a {type(X).__name__}")
-        if issparse(X):
-            self.values = X.tocsr()
-        else:
-            self.values = X if hasattr(X, "shape") else list(X)
-
-    def __len__(self) -> int:
-        return len(self.values) if isinstance(self.values, list) else int(self.values.shape[0])
-
-    def take(self, rows: NDArray[np.integer]) -> Any:
-        if isinstance(self.values, list):
-            return [self.values[row] for row in rows.tolist()]
-        return getattr(self.values, "iloc", self.values)[rows]
-
-
-def compare(similarity: Similarity, A: Any, B: Any, shape: tuple[int, int]) -> NDArray[np.float64]:
-    """Calls the caller's function for one block."""
-    block = similarity(A, B)
-    block = np.asarray(block.toarray() if issparse(block) else block)
-    if block.shape != shape:
-        raise ValueError(
-            f"the kernel k(A, B) must return a matrix of shape (len(A), len(B)) = {shape}, "
-            f"but returned shape {block.shape}"
+def table(X: Any, reads: str, needs: Sequence[tuple[str, bool]] = ()) -> tuple[Table, int] | None:
+    """`X` as a table and its length, unless it is a matrix for a kernel that `reads` so."""
+    if _tables.is_frame(X):
+        is_matrix = reads in ("numbers", "matrix") or (
+            reads == "series" and _tables.holds_numbers(X)
         )
-    if block.dtype.kind == "c":
-        raise ValueError("the kernel returned complex numbers")
-    return packed(block, np.float64)
+        return None if is_matrix and not needs else _tables.from_frame(X, needs)
+    if reads == "matrix" or _tables.holds_numbers(X):
+        return None
+    if reads in ("strings", "series") or _starts_with_a_string(X):
+        return _tables.from_list(X)
+    return None
 
 
-def compared(
-    similarity: Similarity,
-    examples: Objects,
-    take_training: Callable[[NDArray[np.intp]], Any],
-    training_count: int,
-) -> Any:
-    """The native form of a matrix of similarities that is computed a block at a time."""
+def native(X: Any, reads: str) -> tuple[Any, int]:
+    """The native form of any examples, and how many there are."""
+    if (found := table(X, reads)) is not None:
+        return found
+    X = matrix(X)
+    return borrow(X), X.shape[0]
 
-    def block(rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[np.float64]:
-        shape = (len(rows), len(columns))
-        return compare(similarity, examples.take(rows), take_training(columns), shape)
 
-    return block, len(examples), training_count
+def _starts_with_a_string(X: Any) -> bool:
+    is_flat = isinstance(X, (list, tuple)) or getattr(X, "ndim", None) == 1
+    return is_flat and isinstance(next(iter(X), None), str)
+
+
+def stored(fitted: Model | FeatureMap, parts: tuple[Any, Any, Any] | None) -> Any:
+    """The examples that a model or a map holds, whose numbers are the compressed `parts`."""
+    if (contents := fitted.table()) is not None:
+        return _tables.to_python(contents)
+    if parts is None:
+        return np.empty((0, 0))
+    vectors = from_compressed(parts, fitted.width())
+    return vectors if fitted.is_sparse() else vectors.toarray()

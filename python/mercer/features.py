@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _annotation, _labels, _rows
+from ._base import Training
+from ._callables import Objects, Similarity
 from ._native import FeatureMap, Features, Guarantee, Kernel, Landmarks
 from ._parameters import choice, expression, flag, integer, number
-from ._transformer import LandmarkTransformer, Transformer
+from ._transformer import Transformer
 
 __all__ = ["ExplicitFeatures", "LandmarkFeatures", "RandomFeatures", "RandomProjection"]
 
@@ -24,7 +26,7 @@ def _guarantee(transformer: Any) -> Guarantee | None:
     return Guarantee(*(number(name, getattr(transformer, name)) for name in names))
 
 
-class LandmarkFeatures(LandmarkTransformer):
+class LandmarkFeatures(Transformer):
     """Features from each row's similarity to some landmarks. It works with any similarity.
 
     Parameters
@@ -47,7 +49,7 @@ class LandmarkFeatures(LandmarkTransformer):
 
     def __init__(
         self,
-        kernel: str | _rows.Similarity = "rbf",
+        kernel: str | Similarity = "rbf",
         n_landmarks: int = 100,
         mapping: str = "span",
         random_state: Any = None,
@@ -92,11 +94,10 @@ class LandmarkFeatures(LandmarkTransformer):
     def landmark_indices_(self) -> NDArray[np.intp]:
         """The training row of each landmark; empty if they were given as examples."""
         rows = self._map.landmark_rows()
-        given = self._compared is not None and self.landmarks is not None
+        given = self._comparison is not None and self.landmarks is not None
         return np.array([] if given else rows, np.intp)
 
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
-        self._compared = None
         mapping = choice("mapping", self.mapping, "raw", "span", "projected")
         choice("sampling", self.sampling, "uniform", "with_replacement", "per_class", "pivoted")
         count, dimensions = self._sizes()
@@ -116,12 +117,10 @@ class LandmarkFeatures(LandmarkTransformer):
             signs = flag("signs", self.signs)
             features = Features.projected(kernel, landmarks, dimensions or (count + 1) // 2, signs)
 
-        if not callable(self.kernel):
-            return self._run(features, _rows.borrow(self._training_matrix(X)), labels)
-        objects = self._training_objects(X)
-        if self.landmarks is not None:
-            objects = _rows.Objects(self.landmarks)
-        return self._run_compared(features, self.kernel, objects, labels)
+        training = self._training_rows(X)
+        if callable(self.kernel) and self.landmarks is not None:
+            training = Training.compared(self.kernel, Objects(self.landmarks))
+        return self._run(features, training, labels)
 
     def _sizes(self) -> tuple[int, int | None]:
         guarantee = _guarantee(self)
@@ -138,19 +137,20 @@ class LandmarkFeatures(LandmarkTransformer):
 
     def _given(self) -> tuple[int, Landmarks]:
         if callable(self.kernel):
-            count = len(_rows.Objects(self.landmarks))
+            count = len(Objects(self.landmarks))
             return count, Landmarks.rows(list(range(count)))
-        if self.kernel == "precomputed":
+        reads = Kernel(expression(self.kernel)).input()
+        if reads == "matrix":
             return len(self.landmarks), Landmarks.rows(
                 [integer("a landmark's row", row, 0) for row in self.landmarks]
             )
-        matrix = _rows.matrix(self.landmarks)
-        return matrix.shape[0], Landmarks.given(_rows.borrow(matrix))
+        rows, count = _rows.native(self.landmarks, reads)
+        return count, Landmarks.given(rows)
 
     def _annotation(self) -> str:
         # The map holds given landmarks already.
         lean = copy.copy(self).set_params(landmarks=None)
-        precomputed = self.kernel == "precomputed"
+        precomputed = self._map.input() == "matrix"
         return _annotation.describe(self if precomputed else lean, self._map.is_sparse())
 
 

@@ -10,9 +10,11 @@ from sklearn.metrics import pairwise_kernels
 from sklearn.utils import assert_all_finite, check_random_state
 
 from . import _rows
+from ._base import Training
+from ._callables import Objects
 from ._native import FeatureMap, Features, Kernel, Landmarks, Runtime, default_gamma
 from ._parameters import expression, integer, invalid, number
-from ._transformer import LandmarkTransformer, Transformer
+from ._transformer import Transformer
 
 __all__ = ["Nystroem", "RBFSampler"]
 
@@ -23,7 +25,7 @@ def _random(random_state: Any) -> Any:
     return check_random_state(0 if random_state is None else random_state)
 
 
-class Nystroem(LandmarkTransformer):
+class Nystroem(Transformer):
     """The projection on the span of uniformly drawn rows, with scikit-learn's parameters.
 
     `kernel` may also be an expression. As in scikit-learn, a callable compares two single rows.
@@ -75,35 +77,34 @@ class Nystroem(LandmarkTransformer):
         return self._map.weights().reshape(-1, self._map.columns()).T
 
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
-        self._compared = None
         count = integer("n_components", self.n_components, 1)
-        matrix = self._training_matrix(X)
-        if count > matrix.shape[0]:
-            message = f"n_components is {count}, but there are only {matrix.shape[0]} rows"
+        given = dict(self.kernel_params or {})
+        if callable(self.kernel) or self.kernel == "additive_chi2":
+            matrix = self._training_matrix(X)
+            assert_all_finite(matrix, input_name="X")
+            similarity = partial(pairwise_kernels, metric=self.kernel, **given)
+            training = Training.compared(similarity, Objects(matrix))
+        else:
+            training = self._training_rows(X)
+        if count > training.shape[0]:
+            message = f"n_components is {count}, but there are only {training.shape[0]} rows"
             warnings.warn(f"{message}, so every row is a landmark", stacklevel=3)
-        rows = _random(self.random_state).permutation(matrix.shape[0])[:count]
-        landmarks = Landmarks.rows(rows.tolist())
+        rows = _random(self.random_state).permutation(training.shape[0])[:count]
 
         named = {name: getattr(self, name) for name in ("gamma", "coef0", "degree")}
         named = {name: value for name, value in named.items() if value is not None}
         if named and (callable(self.kernel) or self.kernel == "precomputed"):
             raise ValueError("gamma, coef0 and degree are not for a callable or precomputed kernel")
-        given = dict(self.kernel_params or {})
-        if callable(self.kernel) or self.kernel == "additive_chi2":
-            assert_all_finite(matrix, input_name="X")
-            features = Features.span(Kernel("precomputed"), landmarks, True)
-            similarity = partial(pairwise_kernels, metric=self.kernel, **given)
-            return self._run_compared(features, similarity, _rows.Objects(matrix))
-        features = Features.span(self._kernel({**given, **named}), landmarks, True)
-        return self._run(features, _rows.borrow(matrix))
+        kernel = Kernel("precomputed") if training.comparison else self._kernel({**given, **named})
+        return self._run(Features.span(kernel, Landmarks.rows(rows.tolist()), True), training)
 
     def _kernel(self, parameters: dict[str, Any]) -> Kernel:
         gamma, degree = parameters.get("gamma"), number("degree", parameters.get("degree", 3))
-        if gamma is None:
+        if gamma is None and Kernel(expression(self.kernel)).input() == "numbers":
             gamma = 1 if self.kernel == "chi2" else 1 / self.n_features_in_
         return Kernel(
             expression(self.kernel),
-            number("gamma", gamma),
+            None if gamma is None else number("gamma", gamma),
             integer("degree", int(degree) if degree.is_integer() else degree, 0, 2**32 - 1),
             number("coef0", parameters.get("coef0", 1)),
         )

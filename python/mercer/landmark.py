@@ -1,85 +1,43 @@
 """Linear learners on similarities to landmarks, whose time grows in step with the rows."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import validate_data
 
-from . import _parameters, _rows
-from ._estimator import Classifier, Estimator, Regressor
-from ._fitted import Fitted
-from ._native import LandmarkSvm
+from . import _parameters
+from ._callables import Similarity
+from ._estimator import Classifier, KernelEstimator, Regressor
+from ._native import Learner
 from ._parameters import choice, flag, integer, number, positive
 
 __all__ = ["LandmarkClassifier", "LandmarkRegressor"]
 
-Self = TypeVar("Self", bound="_LandmarkSvm")
 
-
-class _LandmarkSvm(Estimator):
-    kernel: str | _rows.Similarity
+class _LandmarkSvm(KernelEstimator):
     n_landmarks: int | None
+    C: float
     mapping: str
     sampling: str
     penalty: str
-    gamma: float | str
-    degree: int
-    coef0: float
     tol: float
     max_iter: int
-    cache_size: float
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.kernel == "precomputed"
-        return tags
-
-    def _problem(self) -> LandmarkSvm:
-        raise NotImplementedError
-
-    def fit(self: Self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Trains on the rows of `X`. A weight scales a row's loss, and its chance to be drawn."""
-        self._forget()
-        problem = self._problem().solving(
-            choice("penalty", self.penalty, "l1", "l2") == "l1",
-            positive("tol", self.tol),
-            integer("max_iter", self.max_iter, 1),
+    def _landmark(self, **problem: Any) -> Learner:
+        count = self.n_landmarks
+        return Learner.landmark(
+            _parameters.kernel(self),
+            c=number("C", self.C),
+            count=None if count is None else integer("n_landmarks", count, 1),
+            sampling=choice("sampling", self.sampling, "uniform", "per_class", "pivoted"),
+            mapping=choice("mapping", self.mapping, "auto", "raw", "span", "projected"),
+            penalty=choice("penalty", self.penalty, "l1", "l2"),
+            tolerance=positive("tol", self.tol),
+            max_iterations=integer("max_iter", self.max_iter, 1),
+            **problem,
         )
-        runtime = self._training_runtime(positive("cache_size", self.cache_size) * 2**20)
-        similarity = self.kernel if callable(self.kernel) else None
-        if similarity is None:
-            X = self._training_matrix(X)
-            rows, count = _rows.borrow(X), X.shape[0]
-        else:
-            objects = _rows.Objects(X)
-            if len(getattr(X, "shape", ())) == 2:
-                validate_data(self, X, skip_check_array=True)
-            count = len(objects)
-            rows = _rows.compared(similarity, objects, objects.take, count)
-        labels = self._training_labels(y, sample_weight, count)
-        if sample_weight is not None:
-            count = int(np.count_nonzero(np.broadcast_to(np.asarray(sample_weight), count)))
-        model = self._mapped(problem, max(count, 1)).fit(rows, labels, runtime)
-        if similarity is None:
-            self._keep(Fitted(model, sparse=issparse(X)))
-        else:
-            landmarks = _rows.Objects(objects.take(model.support()))
-            self._keep(Fitted(model, similarity=similarity, objects=landmarks))
-        return self
-
-    def _mapped(self, problem: LandmarkSvm, rows: int) -> LandmarkSvm:
-        sampling = choice("sampling", self.sampling, "uniform", "per_class", "pivoted")
-        count: int | None
-        if self.n_landmarks is not None:
-            count = integer("n_landmarks", self.n_landmarks, 1)
-        else:
-            count = None if sampling == "uniform" else min(rows, 1000)
-        mapping = choice("mapping", self.mapping, "auto", "raw", "span", "projected")
-        return problem.mapped(_parameters.kernel(self), count, sampling, mapping)
 
     @property
     def landmark_indices_(self) -> Any:
@@ -92,14 +50,9 @@ class _LandmarkSvm(Estimator):
         return self._fitted.support_vectors
 
     @property
-    def dual_coef_(self) -> Any:
-        """For each decision function, the coefficient of the similarity to each landmark."""
-        return self._fitted.dual_coefficients
-
-    @property
-    def kernel_(self) -> str | _rows.Similarity:
-        """The kernel, with every parameter filled in."""
-        return self._fitted.similarity or self._fitted.model.kernel()
+    def landmark_weights_(self) -> NDArray[np.float64]:
+        """Each landmark's share of the sizes of all the coefficients in `dual_coef_`."""
+        return self._fitted.model.landmark_weights()
 
     @property
     def n_iter_(self) -> int:
@@ -121,7 +74,7 @@ class LandmarkClassifier(Classifier, _LandmarkSvm):
 
     def __init__(
         self,
-        kernel: str | _rows.Similarity = "rbf",
+        kernel: str | Similarity = "rbf",
         n_landmarks: int | None = None,
         C: float = 1.0,
         mapping: str = "auto",
@@ -162,9 +115,9 @@ class LandmarkClassifier(Classifier, _LandmarkSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _problem(self) -> LandmarkSvm:
+    def _learner(self) -> Learner:
         loss = choice("loss", self.loss, "squared_hinge", "hinge", "logistic")
-        return LandmarkSvm(number("C", self.C), None, loss, flag("probability", self.probability))
+        return self._landmark(loss=loss, probabilities=flag("probability", self.probability))
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """A score for each class; with two classes, one that is positive for the second."""
@@ -199,7 +152,7 @@ class LandmarkRegressor(Regressor, _LandmarkSvm):
 
     def __init__(
         self,
-        kernel: str | _rows.Similarity = "rbf",
+        kernel: str | Similarity = "rbf",
         n_landmarks: int | None = None,
         C: float = 1.0,
         mapping: str = "auto",
@@ -238,9 +191,9 @@ class LandmarkRegressor(Regressor, _LandmarkSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _problem(self) -> LandmarkSvm:
+    def _learner(self) -> Learner:
         losses = ("squared", "epsilon_insensitive", "squared_epsilon_insensitive")
         loss = choice("loss", self.loss, *losses)
         epsilon = 0.0 if loss == "squared" else number("epsilon", self.epsilon)
         shape = "hinge" if loss == "epsilon_insensitive" else "squared_hinge"
-        return LandmarkSvm(number("C", self.C), epsilon, shape, False)
+        return self._landmark(loss=shape, epsilon=epsilon)

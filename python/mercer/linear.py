@@ -1,47 +1,44 @@
 """Linear support vector machines, whose time grows with the data's non-zeros."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _rows
+from ._base import Training
 from ._estimator import Classifier, Estimator, Regressor
 from ._fitted import Fitted
-from ._native import LinearSvm
+from ._native import Learner, Model
 from ._parameters import choice, flag, integer, invalid, number, positive
 
 __all__ = ["LinearSVC", "LinearSVR"]
 
-Self = TypeVar("Self", bound="_LinearSvm")
-
 
 class _LinearSvm(Estimator):
+    C: float
     dual: bool | str
     tol: float
     fit_intercept: bool
     intercept_scaling: float
     max_iter: int
 
-    def _problem(self) -> LinearSvm:
-        raise NotImplementedError
-
-    def fit(self: Self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Trains on the rows of `X`. A weight of 2 is a repeated row, and 0 an absent one."""
-        self._forget()
+    def _linear(self, **problem: Any) -> Learner:
         if self.dual not in ("auto", True, False):
             raise invalid("dual", self.dual, "'auto', True or False")
         scaling = 0.0
         if flag("fit_intercept", self.fit_intercept):
             scaling = positive("intercept_scaling", self.intercept_scaling)
-        problem = self._problem().solving(
-            scaling, positive("tol", self.tol), integer("max_iter", self.max_iter, 0)
+        return Learner.linear(
+            c=number("C", self.C),
+            intercept_scaling=scaling,
+            tolerance=positive("tol", self.tol),
+            max_iterations=integer("max_iter", self.max_iter, 0),
+            **problem,
         )
-        runtime = self._training_runtime()
-        X = self._training_matrix(X)
-        labels = self._training_labels(y, sample_weight, X.shape[0])
-        self._keep(Fitted(problem.fit(_rows.borrow(X), labels, runtime)))
-        return self
+
+    def _keep(self, model: Model, training: Training) -> None:
+        # scikit-learn's coefficients are dense whatever the rows.
+        super()._keep(model, Training(training.rows, training.shape))
 
     @property
     def intercept_(self) -> Any:
@@ -96,13 +93,12 @@ class LinearSVC(Classifier, _LinearSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _problem(self) -> LinearSvm:
-        return LinearSvm.classifier(
-            number("C", self.C),
-            squared=choice("loss", self.loss, "hinge", "squared_hinge") != "hinge",
-            l1=choice("penalty", self.penalty, "l1", "l2") == "l1",
-            crammer_singer=choice("multi_class", self.multi_class, "ovr", "crammer_singer")
-            != "ovr",
+    def _learner(self) -> Learner:
+        scheme = choice("multi_class", self.multi_class, "ovr", "crammer_singer")
+        return self._linear(
+            loss=choice("loss", self.loss, "hinge", "squared_hinge"),
+            penalty=choice("penalty", self.penalty, "l1", "l2"),
+            crammer_singer=scheme != "ovr",
         )
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
@@ -156,10 +152,10 @@ class LinearSVR(Regressor, _LinearSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _problem(self) -> LinearSvm:
+    def _learner(self) -> Learner:
         loss = choice("loss", self.loss, "epsilon_insensitive", "squared_epsilon_insensitive")
-        c, epsilon = number("C", self.C), number("epsilon", self.epsilon)
-        return LinearSvm.regressor(c, epsilon, squared=loss != "epsilon_insensitive")
+        shape = "hinge" if loss == "epsilon_insensitive" else "squared_hinge"
+        return self._linear(loss=shape, epsilon=number("epsilon", self.epsilon))
 
     @property
     def coef_(self) -> Any:

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import OutlierMixin
 
+from ._callables import Similarity
 from ._estimator import Regressor
 from ._kernel_svm import KernelClassifier, KernelSvm
-from ._native import Svm
+from ._native import Learner
 from ._parameters import number
-from ._rows import Similarity
 
 __all__ = ["SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM"]
 
@@ -86,8 +86,8 @@ class SVC(KernelClassifier):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _problem(self) -> Svm:
-        return self._classifying(Svm.classifier(number("C", self.C)))
+    def _learner(self) -> Learner:
+        return self._classifying(c=number("C", self.C))
 
 
 class NuSVC(KernelClassifier):
@@ -137,8 +137,8 @@ class NuSVC(KernelClassifier):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _problem(self) -> Svm:
-        return self._classifying(Svm.nu_classifier(number("nu", self.nu)))
+    def _learner(self) -> Learner:
+        return self._classifying(nu=number("nu", self.nu))
 
 
 class SVR(Regressor, KernelSvm):
@@ -178,8 +178,8 @@ class SVR(Regressor, KernelSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _problem(self) -> Svm:
-        return Svm.regressor(number("C", self.C), number("epsilon", self.epsilon))
+    def _learner(self) -> Learner:
+        return self._svm(c=number("C", self.C), epsilon=number("epsilon", self.epsilon))
 
 
 class NuSVR(Regressor, KernelSvm):
@@ -219,8 +219,8 @@ class NuSVR(Regressor, KernelSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _problem(self) -> Svm:
-        return Svm.nu_regressor(number("C", self.C), number("nu", self.nu))
+    def _learner(self) -> Learner:
+        return self._svm(c=number("C", self.C), nu=number("nu", self.nu))
 
 
 class OneClassSVM(OutlierMixin, KernelSvm):
@@ -258,8 +258,8 @@ class OneClassSVM(OutlierMixin, KernelSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _problem(self) -> Svm:
-        return Svm.one_class(number("nu", self.nu))
+    def _learner(self) -> Learner:
+        return self._svm(nu=number("nu", self.nu), one_class=True)
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """1 for an inlier, and −1 for an outlier."""

@@ -11,11 +11,13 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
 use crate::error::exception;
+use crate::kernel::{self, Kernel};
 use crate::labels::Labels;
-use crate::learners::Kernel;
+use crate::learners::{SAMPLINGS, choose};
 use crate::model::{Model, named};
 use crate::rows::{Compressed, Rows, compress};
 use crate::runtime::Runtime;
+use crate::table;
 
 /// The model or the feature map in a file.
 #[pyfunction]
@@ -45,6 +47,10 @@ impl Guarantee {
         self.0.landmarks()
     }
 
+    fn rows_per_class(&self) -> usize {
+        self.0.rows_per_class()
+    }
+
     fn dimensions(&self, separable: bool) -> usize {
         if separable { self.0.separating_dimensions() } else { self.0.dimensions() }
     }
@@ -61,13 +67,7 @@ pub struct Landmarks(pub mercer::Landmarks);
 impl Landmarks {
     #[new]
     fn new(count: usize, sampling: &str) -> PyResult<Self> {
-        Ok(Self(match sampling {
-            "uniform" => mercer::Landmarks::Uniform(count),
-            "with_replacement" => mercer::Landmarks::WithReplacement(count),
-            "per_class" => mercer::Landmarks::PerClass(count),
-            "pivoted" => mercer::Landmarks::Pivoted(count),
-            other => return Err(PyValueError::new_err(format!("there is no sampling {other:?}"))),
-        }))
+        choose(sampling, &SAMPLINGS).map(|draw| Self(draw(count)))
     }
 
     #[staticmethod]
@@ -220,9 +220,20 @@ impl FeatureMap {
         Some(compress(py, (0..examples.len()).filter_map(|row| examples.entries(row))))
     }
 
+    fn input(&self) -> &str {
+        kernel::input(self.0.kernel())
+    }
+
+    fn needs(&self) -> Vec<(&str, bool)> {
+        table::needs(self.0.input_columns())
+    }
+
+    fn table(&self, py: Python<'_>) -> PyResult<Option<table::Contents>> {
+        table::contents(py, self.0.landmarks())
+    }
+
     fn is_sparse(&self) -> bool {
-        let examples = self.0.landmarks();
-        examples.is_some_and(|examples| examples.vectors().is_ok_and(|rows| rows.is_sparse()))
+        self.0.landmarks().is_some_and(mercer::Examples::is_sparse)
     }
 
     fn landmark_rows(&self) -> &[usize] {

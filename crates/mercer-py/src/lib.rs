@@ -5,12 +5,13 @@
 
 mod error;
 mod features;
+mod kernel;
 mod labels;
-mod landmark;
 mod learners;
 mod model;
 mod rows;
 mod runtime;
+mod table;
 
 #[pyo3::pymodule]
 mod _native {
@@ -20,11 +21,12 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        kernel::{Kernel, gram},
         labels::Labels,
-        landmark::LandmarkSvm,
-        learners::{Kernel, LinearSvm, Svm, gram},
+        learners::Learner,
         model::Model,
         runtime::Runtime,
+        table::Table,
     };
 
     #[pymodule_export]

@@ -10,8 +10,10 @@ use pyo3::types::{PyBytes, PyType};
 
 use crate::error::exception;
 use crate::labels::ClassName;
+use crate::learners::VARIANTS;
 use crate::rows::{Compressed, compress};
 use crate::runtime::Runtime;
+use crate::{kernel, table};
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type Prediction<T> = fn(&mercer::Model, &Examples<'_>, &mercer::Runtime) -> mercer::Result<Vec<T>>;
@@ -137,9 +139,32 @@ impl Model {
         Some(compress(py, (0..examples.len()).filter_map(|row| examples.entries(row))))
     }
 
+    fn input(&self) -> &str {
+        kernel::input(self.0.kernel())
+    }
+
+    fn needs(&self) -> Vec<(&str, bool)> {
+        table::needs(self.0.columns())
+    }
+
+    fn table(&self, py: Python<'_>) -> PyResult<Option<table::Contents>> {
+        table::contents(py, self.0.support_vectors())
+    }
+
     fn is_sparse(&self) -> bool {
-        let examples = self.0.support_vectors();
-        examples.is_some_and(|examples| examples.vectors().is_ok_and(|rows| rows.is_sparse()))
+        self.0.support_vectors().is_some_and(mercer::Examples::is_sparse)
+    }
+
+    fn variant(&self) -> Option<&str> {
+        VARIANTS.iter().find(|choice| Some(choice.1) == self.0.variant()).map(|choice| choice.0)
+    }
+
+    fn mistakes(&self) -> (u64, Option<f64>) {
+        self.0.mistakes().map_or((0, None), |mistakes| (mistakes.count, mistakes.bound))
+    }
+
+    fn landmark_weights<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
+        self.0.landmark_weights().into_pyarray(py)
     }
 
     fn coefficients<'py>(&self, py: Python<'py>) -> Compressed<'py> {

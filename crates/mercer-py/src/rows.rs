@@ -9,6 +9,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
+use crate::table::Table;
+
 /// Holds the caller's objects for the length of a call.
 pub enum Rows<'py> {
     Dense(PyReadonlyArray2<'py, f64>),
@@ -20,6 +22,7 @@ pub enum Rows<'py> {
         usize,
     ),
     Compared(Blocks),
+    Table(Examples<'static>),
 }
 
 /// The contents of [`Rows`], which can be read without the interpreter.
@@ -29,15 +32,18 @@ pub enum View<'a> {
     DenseSingle(&'a [f32], usize),
     Sparse(&'a [usize], &'a [u32], &'a [f64], usize),
     Compared(&'a Blocks),
+    Table(&'a Examples<'static>),
 }
 
 impl<'py> Rows<'py> {
-    /// From a matrix, `(starts, columns, values, width)` or `(block function, rows, columns)`.
+    /// From a matrix, a table, `(starts, columns, values, width)` or `(block function, rows, columns)`.
     pub fn hold(rows: &Bound<'py, PyAny>) -> PyResult<Self> {
         if let Ok(matrix) = rows.cast::<PyArray2<f64>>() {
             Ok(Self::Dense(matrix.try_readonly()?))
         } else if let Ok(matrix) = rows.cast::<PyArray2<f32>>() {
             Ok(Self::DenseSingle(matrix.try_readonly()?))
+        } else if let Ok(table) = rows.cast::<Table>() {
+            Ok(Self::Table(table.get().0.clone()))
         } else if rows.cast::<PyTuple>()?.len() == 4 {
             let (starts, columns, values, width) = rows.extract()?;
             Ok(Self::Sparse(starts, columns, values, width))
@@ -56,6 +62,7 @@ impl<'py> Rows<'py> {
                 View::Sparse(starts.as_slice()?, columns.as_slice()?, values.as_slice()?, *width)
             }
             Self::Compared(blocks) => View::Compared(blocks),
+            Self::Table(table) => View::Table(table),
         })
     }
 }
@@ -77,6 +84,7 @@ impl<'a> View<'a> {
                 Examples::sparse(starts, columns, values, width)
             }
             Self::Compared(blocks) => Ok(Examples::compared(blocks, &blocks.rows, &blocks.columns)),
+            Self::Table(table) => Ok(table.clone()),
         }
     }
 

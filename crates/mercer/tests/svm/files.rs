@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use mercer::{
-    Error, Examples, FeatureMap, Features, Labels, LandmarkSvm, Landmarks, LinearSvm, Model,
-    Runtime, Svm, gram,
+    Averaging, Column, Error, Examples, FeatureMap, Features, Input, Labels, LandmarkSvm,
+    Landmarks, Learner, LinearSvm, Model, Perceptron, Runtime, Scaling, Svm, Variant, gram,
 };
 
 use crate::problems::{Table, kernel};
@@ -21,14 +21,42 @@ fn rows() -> Table {
     Table { rows: (0..30).map(|row| (0..3).map(|column| value(row, column)).collect()).collect() }
 }
 
+fn word(row: &[f64]) -> String {
+    row.iter().map(|x| ["a", "bé", "cab"][(x * 2.9) as usize]).collect()
+}
+
+fn words() -> Examples<'static> {
+    Examples::strings(rows().rows.iter().map(|row| word(row))).unwrap()
+}
+
+fn series() -> Examples<'static> {
+    Examples::series(rows().rows.iter().map(|row| &row[..1 + (row[0] * 2.9) as usize])).unwrap()
+}
+
+fn mixed() -> Examples<'static> {
+    let rows = rows().rows;
+    let numbers = |of: fn(&Vec<f64>) -> f64| Column::numbers(Vec::from_iter(rows.iter().map(of)));
+    let columns = [
+        ("size", numbers(|row| row[0])),
+        ("age", numbers(|row| if row[1] > 0.9 { f64::NAN } else { row[1] })),
+        ("kind", Column::strings(rows.iter().map(|row| word(&row[2..])))),
+        ("name", Column::strings(rows.iter().map(|row| word(row)))),
+        ("trace", Column::series(&rows)),
+    ];
+    Examples::table(columns.map(|(name, column)| (name, column.unwrap()))).unwrap()
+}
+
 fn input(model: &Model) -> Examples<'static> {
     let rows = rows().dense();
-    match model.kernel().is_precomputed() {
-        true => {
+    match model.kernel().input() {
+        _ if !model.columns().is_empty() => mixed(),
+        Input::Strings => words(),
+        Input::Series => series(),
+        Input::Matrix => {
             Examples::dense(gram(&kernel("cosine"), &rows, &rows, &Runtime::default()).unwrap(), 30)
                 .unwrap()
         }
-        false => rows,
+        _ => rows,
     }
 }
 
@@ -63,7 +91,23 @@ fn every_kind() -> Vec<(&'static str, Model)> {
     let values =
         Labels::values(table.rows.iter().map(|row| row[0] * row[1] + row[2]).collect::<Vec<_>>())
             .unwrap();
+    let svc = |text| Learner::from(Svm::classifier(2.0).kernel(kernel(text)));
+    let perceptron =
+        |text, variant| Perceptron::new(kernel(text)).variant(variant).bias(true).epochs(3);
+    let on_columns = "rbf[size, age, kind] + edit[name] * dtw[trace]";
     let models = [
+        ("svc-strings", svc("edit + smith_waterman(match=1)").fit(&words(), &three, &runtime)),
+        ("svc-series", svc("dtw(window=0.5)").fit(&series(), &two, &runtime)),
+        ("svc-columns", svc("linear[size] + spectrum[name]").fit(&mixed(), &two, &runtime)),
+        ("svc-scaled", svc("rbf").fit_prepared(Scaling::Range, &sparse, &two, &runtime)),
+        ("svc-table", svc(on_columns).fit_prepared(Scaling::Standard, &mixed(), &two, &runtime)),
+        ("perceptron", perceptron("rbf", Variant::Averaged).fit(&dense, &three, &runtime)),
+        ("perceptron-linear", perceptron("linear", Variant::Plain).fit(&sparse, &three, &runtime)),
+        ("perceptron-voted", perceptron("edit", Variant::Voted).fit(&words(), &two, &runtime)),
+        (
+            "averaging",
+            Averaging::new(kernel("precomputed_distance")).fit(&matrix, &three, &runtime),
+        ),
         ("svc", Svm::classifier(2.0).probabilities(true).fit(&dense, &three, &runtime)),
         (
             "svc-against-rest",
@@ -107,18 +151,23 @@ fn every_kind() -> Vec<(&'static str, Model)> {
     models.into_iter().map(|(name, model)| (name, model.unwrap())).collect()
 }
 
-fn every_kind_of_map() -> [(&'static str, Features); 8] {
+fn every_kind_of_map() -> [(&'static str, Features); 9] {
     let some = || Landmarks::Uniform(6);
     [
         ("raw", Features::raw(kernel("sigmoid"), some())),
         ("symmetric-span", Features::symmetric_span(kernel("rbf"), some())),
         ("projected", Features::projected(kernel("rbf"), some(), 3)),
+        ("table", Features::span(kernel("rbf[size, kind] + spectrum[name]"), some())),
         ("projection", Features::projection(2)),
         ("fourier", Features::random(kernel("laplacian"), 6)),
         ("sketch", Features::random(kernel("poly(coef0=1)"), 5)),
         ("polynomial", Features::explicit(kernel("poly(degree=2, coef0=1)"), 2)),
         ("series", Features::explicit(kernel("rbf"), 2)),
     ]
+}
+
+fn input_of_map(name: &str) -> Examples<'static> {
+    if name == "table" { mixed() } else { rows().dense() }
 }
 
 #[test]
@@ -131,11 +180,13 @@ fn add_missing_fixtures() {
             model.save(path).unwrap();
         }
     }
-    let (rows, runtime) = (rows().dense(), Runtime::default());
+    let runtime = Runtime::default();
     for (name, features) in every_kind_of_map() {
+        let rows = input_of_map(name);
         let path = fixture(&format!("{name}.map"));
         if !path.exists() {
-            let mut map = features.fit(&rows, &runtime).unwrap();
+            let mut map =
+                features.fit_prepared(Scaling::None, &rows, &Labels::none(30), &runtime).unwrap();
             let answers = map.transform(&rows, &runtime).unwrap();
             map.annotate("answers", serde_json::to_string(&answers).unwrap());
             map.save(path).unwrap();
@@ -148,7 +199,7 @@ fn version_1_maps_give_the_features_that_they_were_saved_with() {
     for (name, _) in every_kind_of_map() {
         let map = FeatureMap::load(fixture(&format!("{name}.map"))).unwrap();
         let saved: Vec<f64> = serde_json::from_str(map.annotation("answers").unwrap()).unwrap();
-        let now = map.transform(&rows().dense(), &Runtime::default()).unwrap();
+        let now = map.transform(&input_of_map(name), &Runtime::default()).unwrap();
         assert_eq!(now.len(), saved.len());
         assert!(now.iter().zip(saved).all(|(a, b)| (a - b).abs() < 1e-10), "{name}");
     }

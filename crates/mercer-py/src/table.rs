@@ -1,0 +1,82 @@
+//! Strings, series and tables, which are copied where arrays are borrowed.
+
+use mercer::{Column, ColumnKind, Error, Examples};
+use mercer_kernels::examples::{Cells, Series};
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+
+use crate::error::exception;
+use crate::rows::compress;
+
+#[derive(FromPyObject)]
+enum Given<'py> {
+    Numbers(PyReadonlyArray1<'py, f64>),
+    /// Where each series starts, and their values end to end.
+    Series(PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, f64>),
+    Strings(Vec<PyBackedStr>),
+}
+
+impl Given<'_> {
+    fn column(self) -> mercer::Result<Column> {
+        match self {
+            Self::Numbers(values) => Column::numbers(values.as_array().to_vec()),
+            Self::Strings(all) => Column::strings(all),
+            Self::Series(starts, values) => {
+                let all = Series::of_values(starts.as_array().to_vec(), values.as_array().to_vec());
+                Column::series(
+                    all.ok_or(Error::Data("the series' starts are wrong".into()))?.iter(),
+                )
+            }
+        }
+    }
+}
+
+#[pyclass(frozen, module = "mercer._native")]
+pub struct Table(pub Examples<'static>);
+
+#[pymethods]
+impl Table {
+    /// With no names, it is a plain list.
+    #[new]
+    fn new(names: Vec<String>, columns: Vec<Given<'_>>) -> PyResult<Self> {
+        let column = |(place, given): (usize, Given<'_>)| {
+            given.column().map_err(|error| match names.get(place) {
+                Some(name) => PyValueError::new_err(format!("column {name:?}, {error}")),
+                None => exception(error),
+            })
+        };
+        let columns = columns.into_iter().enumerate().map(column).collect::<PyResult<_>>()?;
+        let table = mercer_kernels::examples::Table::new(names, columns).map_err(exception)?;
+        Ok(Self(table.into()))
+    }
+}
+
+/// The names, and each column as an array, a list, or the parts of a sparse matrix with its width.
+pub type Contents = (Vec<String>, Vec<Py<PyAny>>);
+
+/// `None` unless the examples are a table.
+pub fn contents(py: Python<'_>, examples: Option<&Examples<'_>>) -> PyResult<Option<Contents>> {
+    let Some(table) = examples.and_then(Examples::as_table) else { return Ok(None) };
+    let column = |column: &Column| match column.cells() {
+        Cells::Numbers(values) => PyArray1::from_slice(py, values).into_py_any(py),
+        Cells::Strings(all) => all.iter().collect::<Vec<_>>().into_py_any(py),
+        Cells::Series(all) => {
+            all.iter().map(|one| PyArray1::from_slice(py, one)).collect::<Vec<_>>().into_py_any(py)
+        }
+        Cells::Vectors(vectors) => {
+            let rows = Examples::from(vectors.clone());
+            let entries = (0..rows.len()).filter_map(|row| rows.entries(row));
+            (compress(py, entries), rows.width()).into_py_any(py)
+        }
+    };
+    let columns = table.columns().iter().map(column).collect::<PyResult<_>>()?;
+    Ok(Some((table.names().to_vec(), columns)))
+}
+
+/// Each column's name, and whether it should hold strings.
+pub fn needs(columns: Vec<(&str, ColumnKind)>) -> Vec<(&str, bool)> {
+    columns.into_iter().map(|(name, kind)| (name, kind == ColumnKind::Strings)).collect()
+}
