@@ -4,6 +4,7 @@ import argparse
 import sys
 
 import cases
+import diagnosis
 import family
 import landmark_learners
 import linear
@@ -12,6 +13,7 @@ import memory
 import sequences
 import speed
 import table
+import tuning
 
 SUITES = {
     "speed": (cases.SPEED, speed.measure),
@@ -25,6 +27,9 @@ SUITES = {
     "sequences": (sequences.MATRICES, sequences.measure_matrix),
     "sequence-accuracy": (sequences.SETS, sequences.measure_accuracy),
     "sequence-memory": (sequences.LARGE, sequences.measure_memory),
+    "grid": (tuning.GRIDS, tuning.measure),
+    "diagnose-time": (diagnosis.TIMED, diagnosis.measure_time),
+    "diagnose-ranking": (diagnosis.RANKED, diagnosis.measure_ranking),
     "landmarks": (landmark_learners.PEER, landmark_learners.measure_peer),
     "landmarks-growth": (landmark_learners.GROWTH, landmark_learners.measure_growth),
     "landmarks-file": (landmark_learners.FILE, landmark_learners.measure_file),

@@ -10,6 +10,7 @@ from ._native import VERSION as __version__
 
 if TYPE_CHECKING:
     from ._callables import Pairwise
+    from ._diagnose import diagnose
     from ._files import load
     from ._gram import gram
     from .averaging import AveragingClassifier
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from .kernel_approximation import Nystroem, RBFSampler
     from .landmark import LandmarkClassifier, LandmarkRegressor
     from .linear import LinearSVC, LinearSVR
+    from .model_selection import GridSearchCV
     from .perceptron import KernelPerceptron
     from .svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
@@ -26,6 +28,7 @@ __all__ = [
     "SVR",
     "AveragingClassifier",
     "ExplicitFeatures",
+    "GridSearchCV",
     "IndefiniteKernelWarning",
     "KernelPerceptron",
     "LandmarkClassifier",
@@ -42,6 +45,7 @@ __all__ = [
     "RandomFeatures",
     "RandomProjection",
     "__version__",
+    "diagnose",
     "gram",
     "load",
 ]
@@ -49,6 +53,7 @@ __all__ = [
 _MODULES = {
     "AveragingClassifier": "averaging",
     "ExplicitFeatures": "features",
+    "GridSearchCV": "model_selection",
     "IndefiniteKernelWarning": "exceptions",
     "KernelPerceptron": "perceptron",
     "LandmarkClassifier": "landmark",
@@ -66,6 +71,7 @@ _MODULES = {
     "RandomProjection": "features",
     "SVC": "svm",
     "SVR": "svm",
+    "diagnose": "_diagnose",
     "gram": "_gram",
     "load": "_files",
 }

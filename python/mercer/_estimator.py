@@ -72,9 +72,12 @@ class Estimator(Base):
             _parameters.seed(getattr(self, "random_state", None)),
         )
 
-    def _keep(self, model: Model, training: Training) -> None:
+    def _adopt(self, model: Model, training: Training) -> None:
         comparison = training.comparison and training.comparison.keeping(model.support())
         self._fit = Fitted(model, training.sparse, comparison)
+
+    def _keep(self, model: Model, training: Training) -> None:
+        self._adopt(model, training)
         if getattr(self, "verbose", 0):
             print(
                 f"{type(self).__name__}: {sum(model.iterations())} iterations, "

@@ -34,9 +34,9 @@ class KernelSvm(KernelEstimator):
             **problem,
         )
 
-    def _keep(self, model: Model, training: Training) -> None:
+    def _adopt(self, model: Model, training: Training) -> None:
         self.shape_fit_ = training.shape
-        super()._keep(model, training)
+        super()._adopt(model, training)
 
     @property
     def n_support_(self) -> Any:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 __all__ = [
     "VERSION",
+    "Cells",
     "FeatureMap",
     "Features",
     "Guarantee",
@@ -18,6 +19,8 @@ __all__ = [
     "Runtime",
     "Table",
     "default_gamma",
+    "diagnose_kernels",
+    "diagnosis_page",
     "gram",
     "load",
     "run_command",
@@ -38,6 +41,24 @@ def load(path: str | PathLike[str]) -> Model | FeatureMap: ...
 def default_gamma(rows: _Rows, runtime: Runtime) -> float: ...
 def run_command(arguments: list[str]) -> int: ...
 def gram(kernel: Kernel, rows: _Rows, columns: _Rows | None, runtime: Runtime) -> _Numbers: ...
+def diagnose_kernels(
+    kernels: list[Kernel] | None, rows: _Rows, labels: Labels, scaling: str, runtime: Runtime
+) -> list[tuple[str, str | None]]: ...
+def diagnosis_page(reports: list[tuple[str, str | None]]) -> str: ...
+
+@final
+class Cells:
+    def __new__(cls) -> Cells: ...
+    def take(self) -> list[tuple[int, int, float, float, list[float], str | None]]: ...
+    def run(
+        self,
+        learners: list[Learner],
+        rows: _Rows,
+        labels: Labels,
+        splits: list[tuple[NDArray[np.uintp], NDArray[np.uintp]]],
+        scoring: list[str] | Callable[[int, int, Model], list[float]],
+        runtime: Runtime,
+    ) -> None: ...
 
 @final
 class Runtime:
@@ -62,6 +83,7 @@ class Labels:
     def none(rows: int) -> Labels: ...
     def weighted(self, weights: _Numbers) -> Labels: ...
     def class_weighted(self, weights: list[float]) -> Labels: ...
+    def balanced(self) -> Labels: ...
     def balanced_class_weights(self) -> list[float]: ...
 
 @final

@@ -93,6 +93,12 @@ def kernel(estimator: Any) -> Kernel:
     return Kernel(expression(estimator.kernel), gamma, degree, number("coef0", estimator.coef0))
 
 
+def reads(estimator: Any) -> Any:
+    """What an estimator's kernel compares, or the kernel itself if it is the caller's own."""
+    kernel = getattr(estimator, "kernel", "linear")
+    return id(kernel) if callable(kernel) else Kernel(expression(kernel)).input()
+
+
 def expression(kernel: Any) -> str:
     if not isinstance(kernel, str):
         raise invalid("kernel", kernel, "a name, an expression or a callable")

@@ -36,9 +36,9 @@ class _LinearSvm(Estimator):
             **problem,
         )
 
-    def _keep(self, model: Model, training: Training) -> None:
+    def _adopt(self, model: Model, training: Training) -> None:
         # scikit-learn's coefficients are dense whatever the rows.
-        super()._keep(model, Training(training.rows, training.shape))
+        super()._adopt(model, Training(training.rows, training.shape))
 
     @property
     def intercept_(self) -> Any:

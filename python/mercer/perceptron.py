@@ -121,10 +121,10 @@ class KernelPerceptron(Classifier, KernelEstimator):
         rows, count = self._new_rows(X, fitted.model, None)
         return Training(rows, (count,), fitted.sparse)
 
-    def _keep(self, model: Any, training: Training) -> None:
+    def _adopt(self, model: Any, training: Training) -> None:
         if training.comparison is None and model.input() == "matrix":
             self.n_features_in_ = model.width()
-        super()._keep(model, training)
+        super()._adopt(model, training)
 
     def _with_class_weights(self, labels: Labels, names: Any) -> tuple[Labels, Any]:
         if isinstance(self.class_weight, str):

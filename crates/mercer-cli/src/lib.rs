@@ -7,6 +7,10 @@ mod arguments;
 mod commands;
 mod cross_validation;
 mod data;
+mod diagnosis_text;
+mod heat_map;
+#[doc(hidden)]
+pub mod html;
 mod interrupt;
 mod matrix;
 mod model_file;

@@ -55,6 +55,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether it is no fault of the setting that was being tried.
+    #[doc(hidden)]
+    pub fn ends_a_search(&self) -> bool {
+        matches!(self, Self::Interrupted | Self::Similarity(_))
+    }
+
     #[doc(hidden)]
     pub fn parameter(name: &'static str, value: impl Display, expected: impl Display) -> Self {
         Self::Parameter { name, value: value.to_string(), expected: expected.to_string() }

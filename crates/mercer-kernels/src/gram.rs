@@ -1,7 +1,8 @@
 //! The matrix of a kernel's values.
 
 use crate::defaults::settle;
-use crate::evaluate::{Evaluator, bind, check_width};
+use crate::evaluate::{Evaluator, bind, check_width, sequence};
+use crate::expression::{Base, Node};
 use crate::targets::Targets;
 use crate::{Error, Examples, Job, Kernel, Result, Runtime};
 
@@ -58,6 +59,25 @@ pub fn gram(
         job.map(matrix.chunks(1 << 16), |values| {
             finite(values).then_some(()).ok_or(Error::Overflow)
         })
+    })?;
+    Ok(matrix)
+}
+
+/// The distances among some rows that plain `edit` or `dtw` is a function of.
+pub fn distances(kernel: &Kernel, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
+    let Node::Base(base @ (Base::Edit { .. } | Base::Dtw { .. })) = kernel.root else {
+        return Err(Error::Data(format!("the kernel {kernel} is not a function of one distance")));
+    };
+    kernel.check(examples)?;
+    let all: Vec<u32> = (0..examples.len() as u32).collect();
+    let mut matrix = vec![0.0; all.len() * all.len()];
+    Job::run(runtime, kernel.work(examples, matrix.len() as f64), |job| {
+        fill_by_symmetry(
+            &*sequence::bind(base, examples, job.level)?,
+            (examples, &all),
+            &mut matrix,
+            job,
+        )
     })?;
     Ok(matrix)
 }

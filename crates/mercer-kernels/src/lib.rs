@@ -20,5 +20,5 @@ pub mod vectors;
 pub use error::{Error, Result, SimilarityError};
 pub use examples::{Column, ColumnKind, Examples, Similarity};
 pub use expression::Kernel;
-pub use gram::gram;
+pub use gram::{distances, gram};
 pub use runtime::{Job, Progress, Runtime, simd_level};

@@ -33,6 +33,8 @@ pub struct Runtime {
     time_limit: Option<Duration>,
     seed: u64,
     monitor: Option<Arc<Monitor>>,
+    /// The call that this one is part of, whose threads, clock and monitor it shares.
+    outer: Option<Arc<Call>>,
 }
 
 /// How far a fit has come.
@@ -52,7 +54,7 @@ pub struct Progress {
 impl Default for Runtime {
     /// Every core, 1 GiB, no time limit and seed 0.
     fn default() -> Self {
-        Self { threads: 0, memory: 1 << 30, time_limit: None, seed: 0, monitor: None }
+        Self { threads: 0, memory: 1 << 30, time_limit: None, seed: 0, monitor: None, outer: None }
     }
 }
 
@@ -85,6 +87,16 @@ impl Runtime {
     ) -> Self {
         Self { monitor: Some(Arc::new(monitor)), ..self }
     }
+
+    #[doc(hidden)]
+    pub fn without_time_limit(&self) -> Self {
+        Self { time_limit: None, ..self.clone() }
+    }
+
+    #[doc(hidden)]
+    pub fn share_of_memory(&self, parts: usize) -> Self {
+        self.clone().memory(self.memory / parts.max(1))
+    }
 }
 
 /// The instruction set in use: `avx512`, `avx2`, `neon` or `reference`. It is the fastest that the
@@ -102,9 +114,17 @@ pub struct Job<'a> {
     pub level: Level,
     runtime: &'a Runtime,
     threads: usize,
+    call: Arc<Call>,
+    /// The progress of a job within another, which the monitor is not shown.
+    unseen: Option<Mutex<Progress>>,
+}
+
+/// What a call shares with the jobs within it.
+struct Call {
     started: Instant,
     interrupted: AtomicBool,
     progress: Mutex<Progress>,
+    threads: usize,
 }
 
 impl<'a> Job<'a> {
@@ -114,6 +134,10 @@ impl<'a> Job<'a> {
         work: f64,
         task: impl FnOnce(&Job<'a>) -> Result<R> + Send,
     ) -> Result<R> {
+        if let Some(call) = runtime.outer.clone() {
+            let (threads, unseen) = (call.threads, Some(Mutex::default()));
+            return task(&Job { level: level()?, runtime, threads, call, unseen });
+        }
         let threads = match runtime.threads {
             threads if threads > MOST_THREADS => {
                 let expected = format!("at most {MOST_THREADS}");
@@ -123,14 +147,9 @@ impl<'a> Job<'a> {
             0 => std::thread::available_parallelism().map_or(1, NonZero::get),
             threads => threads,
         };
-        let job = &Job {
-            level: level()?,
-            runtime,
-            threads,
-            started: Instant::now(),
-            interrupted: AtomicBool::new(false),
-            progress: Mutex::default(),
-        };
+        let (started, interrupted, progress) = (Instant::now(), false.into(), Mutex::default());
+        let call = Arc::new(Call { started, interrupted, progress, threads });
+        let job = &Job { level: level()?, runtime, threads, call, unseen: None };
         if threads == 1 {
             return task(job);
         }
@@ -162,6 +181,15 @@ impl<'a> Job<'a> {
         outcome.expect("the scope passes on a panic in the task")
     }
 
+    /// For calls that this job makes from its own threads.
+    pub fn nested(&self, memory: usize) -> Runtime {
+        Runtime { memory, outer: Some(self.call.clone()), ..self.runtime.clone() }
+    }
+
+    pub fn has_time_limit(&self) -> bool {
+        self.runtime.time_limit.is_some()
+    }
+
     pub fn threads(&self) -> usize {
         self.threads
     }
@@ -180,13 +208,14 @@ impl<'a> Job<'a> {
 
     /// Whether the time limit would pass during `work` more vector operations, at a hopeful speed.
     pub fn lacks_time_for(&self, work: f64) -> bool {
-        let seconds = self.started.elapsed().as_secs_f64() + work / (3e9 * self.threads as f64);
+        let seconds =
+            self.call.started.elapsed().as_secs_f64() + work / (3e9 * self.threads as f64);
         self.runtime.time_limit.is_some_and(|limit| seconds >= limit.as_secs_f64())
     }
 
     /// The figures that the monitor will be shown.
     pub fn progress(&self) -> MutexGuard<'_, Progress> {
-        lock(&self.progress)
+        lock(self.unseen.as_ref().unwrap_or(&self.call.progress))
     }
 
     /// Fails if the monitor has asked to stop. Long loops call this every few milliseconds.
@@ -194,21 +223,21 @@ impl<'a> Job<'a> {
     pub fn check(&self) -> Result<()> {
         if self.threads == 1
             && self.runtime.monitor.is_some()
-            && self.started.elapsed() > self.progress().elapsed + POLL_INTERVAL
+            && self.call.started.elapsed() > lock(&self.call.progress).elapsed + POLL_INTERVAL
         {
             self.poll();
         }
-        if self.interrupted.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+        if self.call.interrupted.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
     fn poll(&self) {
-        self.progress().elapsed = self.started.elapsed();
-        let progress = self.progress().clone();
+        lock(&self.call.progress).elapsed = self.call.started.elapsed();
+        let progress = lock(&self.call.progress).clone();
         if let Some(monitor) = &self.runtime.monitor
-            && !self.interrupted.load(Relaxed)
+            && !self.call.interrupted.load(Relaxed)
             && monitor(&progress).is_break()
         {
-            self.interrupted.store(true, Relaxed);
+            self.call.interrupted.store(true, Relaxed);
         }
     }
 

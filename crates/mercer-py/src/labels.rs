@@ -67,6 +67,10 @@ impl Labels {
         self.0.clone().class_weighted(weights).map(Self).map_err(exception)
     }
 
+    fn balanced(&self) -> Self {
+        Self(self.0.clone().balanced())
+    }
+
     fn balanced_class_weights(&self) -> Vec<f64> {
         self.0.balanced_class_weights()
     }

@@ -11,6 +11,7 @@ mod learners;
 mod model;
 mod rows;
 mod runtime;
+mod select;
 mod table;
 
 #[pyo3::pymodule]
@@ -26,6 +27,7 @@ mod _native {
         learners::Learner,
         model::Model,
         runtime::Runtime,
+        select::{Cells, diagnose_kernels, diagnosis_page},
         table::Table,
     };
 

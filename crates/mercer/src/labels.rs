@@ -53,6 +53,8 @@ pub struct Labels {
     pub(crate) target: Target,
     pub(crate) row_weights: Option<Vec<f64>>,
     class_weights: Option<Vec<f64>>,
+    /// Whether the class weights follow the rows' weights, to keep the classes equal.
+    is_balanced: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -60,6 +62,17 @@ pub(crate) enum Target {
     Classes { names: Vec<Class>, of_row: Vec<u32> },
     Values(Vec<f64>),
     None(usize),
+}
+
+impl Target {
+    /// A row's value, or the place of its class.
+    pub fn value(&self, row: usize) -> f64 {
+        match self {
+            Self::Classes { of_row, .. } => of_row[row].into(),
+            Self::Values(values) => values[row],
+            Self::None(_) => f64::NAN,
+        }
+    }
 }
 
 impl Labels {
@@ -120,7 +133,7 @@ impl Labels {
     }
 
     fn new(target: Target) -> Self {
-        Self { target, row_weights: None, class_weights: None }
+        Self { target, row_weights: None, class_weights: None, is_balanced: false }
     }
 
     /// Gives each row a weight.
@@ -138,7 +151,7 @@ impl Labels {
                 format!("its weight is {}, but must be finite and not negative", weights[row]);
             return Err(Error::Row { row, problem });
         }
-        Ok(Self { row_weights: Some(weights), ..self })
+        Ok(Self { row_weights: Some(weights), ..self }.rebalanced())
     }
 
     /// Gives each class a weight, in the order of [`Labels::class_names`]. It multiplies its rows'.
@@ -153,7 +166,52 @@ impl Labels {
         if let Some(weight) = weights.iter().find(|&&weight| !is_weight(weight)) {
             return Err(Error::parameter("a class weight", weight, "finite and not negative"));
         }
-        Ok(Self { class_weights: Some(weights), ..self })
+        Ok(Self { class_weights: Some(weights), is_balanced: false, ..self })
+    }
+
+    /// Gives the classes [`Labels::balanced_class_weights`], anew in each fold of a search.
+    pub fn balanced(self) -> Self {
+        Self { is_balanced: true, ..self }.rebalanced()
+    }
+
+    fn rebalanced(self) -> Self {
+        if !self.is_balanced {
+            return self;
+        }
+        Self { class_weights: Some(self.balanced_class_weights()), ..self }
+    }
+
+    /// Those of some rows, which exist, with the same classes.
+    #[doc(hidden)]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().map(|&row| all[row]).collect()
+        }
+        let target = match &self.target {
+            Target::Classes { names, of_row } => {
+                Target::Classes { names: names.clone(), of_row: pick(of_row, rows) }
+            }
+            Target::Values(values) => Target::Values(pick(values, rows)),
+            Target::None(_) => Target::None(rows.len()),
+        };
+        let row_weights = self.row_weights.as_ref().map(|weights| pick(weights, rows));
+        Self { target, row_weights, class_weights: self.class_weights.clone(), ..*self }
+            .rebalanced()
+    }
+
+    pub(crate) fn unweighted(self) -> Self {
+        Self::new(self.target)
+    }
+
+    /// Each row's value, or the place of its class.
+    #[doc(hidden)]
+    pub fn numbers(&self) -> Vec<f64> {
+        (0..self.len()).map(|row| self.target.value(row)).collect()
+    }
+
+    /// A row's own weight, without its class's.
+    pub(crate) fn row_weight(&self, row: usize) -> f64 {
+        self.row_weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
     /// The class weights that would give every class an equal share of the rows' total weight.
@@ -161,8 +219,7 @@ impl Labels {
         let mut totals = vec![0.0; self.class_names().len()];
         if let Target::Classes { of_row, .. } = &self.target {
             for (row, &class) in of_row.iter().enumerate() {
-                totals[class as usize] +=
-                    self.row_weights.as_ref().map_or(1.0, |weights| weights[row]);
+                totals[class as usize] += self.row_weight(row);
             }
         }
         let present = totals.iter().filter(|&&total| total > 0.0).count();
@@ -192,7 +249,7 @@ impl Labels {
             (Target::Classes { of_row, .. }, Some(weights)) => weights[of_row[row] as usize],
             _ => 1.0,
         };
-        of_class * self.row_weights.as_ref().map_or(1.0, |weights| weights[row])
+        of_class * self.row_weight(row)
     }
 
     /// Each of `rows` rows' weight times its class's. Some are positive, in two classes if any.

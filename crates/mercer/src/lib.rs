@@ -34,12 +34,14 @@
 //! ```
 
 mod container;
+pub mod diagnose;
 mod features;
 mod labels;
 mod learn;
 mod model;
 mod prepare;
 mod saved;
+pub mod select;
 mod solver;
 
 pub use features::{Chunk, FeatureMap, Features, Guarantee, Landmarks, Source};

@@ -76,17 +76,6 @@ impl Kernel {
         kernel.root.for_each_base(&mut |base| *base = base.with_constants());
         Ok(kernel)
     }
-
-    /// Gives the base kernels that omit `gamma` these values, from left to right.
-    fn with_gammas(mut self, gammas: Vec<f64>) -> Kernel {
-        let mut gammas = gammas.into_iter();
-        self.root.for_each_base(&mut |base| {
-            if let Some(gamma @ None) = base.gamma() {
-                *gamma = gammas.next();
-            }
-        });
-        self
-    }
 }
 
 /// As [`Kernel::settled`], for examples that have been checked.
@@ -110,7 +99,7 @@ pub fn settle(
             Ok(())
         })?;
     }
-    Ok(kernel.with_gammas(gammas))
+    Ok(kernel.or_gammas(&gammas)?)
 }
 
 /// As [`settle`], for rows that come in chunks. How they are cut plays no part.
@@ -163,7 +152,7 @@ impl Settling {
                 median.gamma(base, job)
             }
         };
-        let gammas = self.gathered.into_iter().map(gamma).collect::<Result<_>>()?;
-        Ok(self.kernel.with_constants(names, width)?.with_gammas(gammas))
+        let gammas = self.gathered.into_iter().map(gamma).collect::<Result<Vec<_>>>()?;
+        Ok(self.kernel.with_constants(names, width)?.or_gammas(&gammas)?)
     }
 }

@@ -12,7 +12,7 @@ use super::selected::Selected;
 use super::spectrum::Spectrum;
 use super::{Evaluator, sequence};
 use crate::examples::Form;
-use crate::expression::{Base, Input, Node, view};
+use crate::expression::{Base, Node, view};
 use crate::{Error, Examples, Job, Kernel, Result};
 
 /// Binds a settled kernel, other than a precomputed one, to checked sources. `single` prepares it
@@ -61,18 +61,23 @@ pub fn bind_training<'a>(
 }
 
 impl Kernel {
+    /// Whether a value on such examples costs so much that it should never be computed twice.
+    #[doc(hidden)]
+    pub fn is_costly(&self, examples: &Examples<'_>) -> bool {
+        matches!(examples.form(), Form::Compared { .. }) || self.root.has(Base::aligns)
+    }
+
     /// About the vector operations that this many pairs of such examples take.
     #[doc(hidden)]
     pub fn work(&self, examples: &Examples<'_>, pairs: f64) -> f64 {
         let values = examples.values_per_row();
-        let aligns = |base: Base| base.input() != Input::Numbers && base.name() != "spectrum";
         let cost = match examples.form() {
             Form::Compared { .. } => 2e3,
             _ if self.is_precomputed() => 100.0,
-            _ if self.root.has(|base| aligns(base) && base.name() != "edit") => {
+            _ if self.root.has(|base| base.aligns() && !matches!(base, Base::Edit { .. })) => {
                 10.0 * values * values
             }
-            _ if self.root.has(aligns) => values * (values / 2.0 + 8.0),
+            _ if self.root.has(Base::aligns) => values * (values / 2.0 + 8.0),
             _ => values,
         };
         pairs * (cost + 20.0) / 16.0

@@ -234,7 +234,29 @@ impl<'a> Examples<'a> {
         joined.map(Examples::from).ok_or_else(|| Error::Data(problem.into()))
     }
 
-    pub(crate) fn is(&self, other: &Examples<'_>) -> bool {
+    /// Some rows and, of a matrix, perhaps only some columns. All of them exist.
+    pub fn part(&self, rows: &[usize], columns: Option<&Vec<usize>>) -> Result<Self> {
+        if let Form::Compared { width, .. } = self.form() {
+            let (whole, rows) = (self.clone(), rows.to_vec());
+            let columns = columns.cloned().unwrap_or_else(|| (0..*width).collect());
+            let (len, width) = (rows.len(), columns.len());
+            let block = Box::new(move |at_rows: &[u32], at_columns: &[u32], out: &mut [f64]| {
+                let Form::Compared { block, .. } = whole.form() else { return Ok(()) };
+                let pick = |from: &[usize], at: &[u32]| {
+                    Vec::from_iter(at.iter().map(|&i| from[i as usize] as u32))
+                };
+                block(&pick(&rows, at_rows), &pick(&columns, at_columns), out)
+            });
+            return Ok(Self(Arc::new(Form::Compared { len, width, block })));
+        }
+        let selected = self.select(rows)?;
+        Ok(match columns {
+            Some(columns) => selected.vectors()?.columns(columns).into(),
+            None => selected,
+        })
+    }
+
+    pub fn is(&self, other: &Examples<'_>) -> bool {
         std::ptr::addr_eq(Arc::as_ptr(&self.0), Arc::as_ptr(&other.0))
     }
 }

@@ -136,6 +136,10 @@ impl Base {
         }
     }
 
+    pub fn aligns(self) -> bool {
+        matches!(self, Base::Edit { .. } | Base::SmithWaterman { .. } | Base::Dtw { .. })
+    }
+
     pub fn omits_gamma(mut self) -> bool {
         matches!(self.gamma(), Some(None))
     }

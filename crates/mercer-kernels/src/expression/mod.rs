@@ -80,6 +80,47 @@ impl Kernel {
         Self { root: Node::Base(Base::Linear) }
     }
 
+    #[doc(hidden)]
+    pub fn precomputed() -> Self {
+        Self { root: Node::Base(Base::Precomputed) }
+    }
+
+    /// For plain `edit` or `dtw`: itself without a `gamma`, and the same function of a matrix.
+    #[doc(hidden)]
+    pub fn split_distance(&self) -> Option<(Self, Self)> {
+        let Node::Base(mut base @ (Base::Edit { .. } | Base::Dtw { .. })) = self.root else {
+            return None;
+        };
+        let of_matrix = Node::Base(Base::PrecomputedDistance { gamma: base.gamma()?.take() });
+        Some((Self { root: Node::Base(base) }, Self { root: of_matrix }))
+    }
+
+    /// Where this kernel omits `gamma`, from left to right, the value that its `settled` form has.
+    #[doc(hidden)]
+    pub fn omitted_gammas(&self, settled: &Self) -> Vec<f64> {
+        let gammas = |kernel: &Self| {
+            let mut all = Vec::new();
+            kernel.root.clone().for_each_base(&mut |base| all.extend(base.gamma().copied()));
+            all
+        };
+        let pairs = gammas(self).into_iter().zip(gammas(settled));
+        pairs.filter_map(|(typed, settled)| settled.filter(|_| typed.is_none())).collect()
+    }
+
+    /// Gives the base kernels that omit `gamma` these values, from left to right.
+    #[doc(hidden)]
+    pub fn or_gammas(mut self, gammas: &[f64]) -> Result<Self, ExpressionError> {
+        let checked =
+            gammas.iter().map(|&gamma| check_gamma(gamma).map_err(ExpressionError::of_parameter));
+        let mut gammas = checked.collect::<Result<Vec<_>, _>>()?.into_iter();
+        self.root.for_each_base(&mut |base| {
+            if let Some(gamma @ None) = base.gamma() {
+                *gamma = gammas.next();
+            }
+        });
+        Ok(self)
+    }
+
     /// Whether the expression is exactly `linear`.
     pub fn is_linear(&self) -> bool {
         self.root == Node::Base(Base::Linear)

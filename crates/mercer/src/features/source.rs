@@ -49,7 +49,7 @@ impl<'a> Chunk<'a> {
 
     /// A row's own weight, without its class's.
     pub(crate) fn row_weight(&self, row: usize) -> f64 {
-        self.labels.and_then(|labels| labels.row_weights.as_ref()).map_or(1.0, |all| all[row])
+        self.labels.map_or(1.0, |labels| labels.row_weight(row))
     }
 
     /// Makes an error about one of this chunk's rows name it by its number in the source.

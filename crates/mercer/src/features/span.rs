@@ -5,9 +5,7 @@
 //! left out, which makes WᵀW the pseudo-inverse of M. Taking their size keeps an indefinite
 //! similarity usable.
 
-use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::linalg::qr::no_pivoting::factor::{
     qr_in_place, qr_in_place_scratch, recommended_block_size,
 };
@@ -15,7 +13,8 @@ use faer::{Mat, Par};
 use mercer_kernels::Job;
 
 use super::landmarks::{Drawn, check_budget};
-use crate::{Error, Result, Warning, WarningKind};
+use crate::solver::eigen;
+use crate::{Result, Warning, WarningKind};
 
 /// Matrices of the Gram matrix's size that are held while it is decomposed.
 const COPIES: usize = 6;
@@ -39,25 +38,7 @@ impl SpanFactor {
     /// From the Gram matrix of `len` landmarks, of which the symmetric part counts.
     pub fn new(gram: Vec<f64>, len: usize, job: &Job<'_>) -> Result<Self> {
         Self::check_budget(len, job)?;
-        let scale = gram.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
-        let scaled = |row: usize, column: usize| gram[row * len + column] / scale;
-        let symmetric = Mat::from_fn(len, len, |i, j| 0.5 * (scaled(i, j) + scaled(j, i)));
-        drop(gram);
-
-        let (mut values, mut vectors) = (Diag::<f64>::zeros(len), Mat::zeros(len, len));
-        let wanted = ComputeEigenvectors::Yes;
-        let scratch = self_adjoint_evd_scratch::<f64>(len, wanted, Par::Seq, Default::default());
-        self_adjoint_evd(
-            symmetric.as_ref(),
-            values.as_mut(),
-            Some(vectors.as_mut()),
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(scratch)),
-            Default::default(),
-        )
-        .map_err(|_| {
-            Error::Data("the landmarks' eigenvalues did not converge; try another seed".into())
-        })?;
+        let (values, vectors, scale) = eigen::of_symmetric_part(gram, len)?;
         job.check()?;
 
         let mut order: Vec<usize> = (0..len).collect();

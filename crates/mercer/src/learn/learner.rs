@@ -4,7 +4,7 @@ use super::averaging::Averaging;
 use super::landmark::LandmarkSvm;
 use super::linear::LinearSvm;
 use super::perceptron::Perceptron;
-use super::svm::Svm;
+use super::svm::{Formulation, Svm};
 use crate::{Examples, Kernel, Labels, Model, Preparation, Result, Runtime, Scaling, Task};
 
 /// Any of the learners. Each converts into one.
@@ -16,6 +16,14 @@ pub enum Learner {
     Landmark(LandmarkSvm),
     Perceptron(Perceptron),
     Averaging(Averaging),
+}
+
+/// A parameter that a search can vary without changing the kernel's values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Knob {
+    C,
+    Epsilon,
+    Nu,
 }
 
 macro_rules! learners {
@@ -63,12 +71,71 @@ impl Learner {
     ) -> Result<Model> {
         self.check()?;
         let preparation = Preparation::fit(examples, labels, &self.kernel(), scaling)?;
-        let mut learner = self.clone().with_kernel(preparation.kernel().clone());
-        if let Self::Landmark(svm) = &mut learner {
-            svm.landmarks.prepare(&preparation)?;
-        }
+        let learner = self.clone().prepared_by(&preparation)?;
         let model = learner.fit(&preparation.apply(examples)?, labels, runtime)?;
         Ok(model.prepared_by(preparation))
+    }
+
+    /// The same learner, for the rows that a preparation gives.
+    pub(crate) fn prepared_by(self, preparation: &Preparation) -> Result<Self> {
+        let mut learner = self.with_kernel(preparation.kernel().clone());
+        if let Self::Landmark(svm) = &mut learner {
+            svm.landmarks.prepare(preparation)?;
+        }
+        Ok(learner)
+    }
+
+    fn knob_mut(&mut self, knob: Knob) -> Option<&mut f64> {
+        use Formulation::*;
+        match (self, knob) {
+            (Self::Svm(svm), _) => match (&mut svm.formulation, knob) {
+                (Classifier { c } | Regressor { c, .. } | NuRegressor { c, .. }, Knob::C) => {
+                    Some(c)
+                }
+                (Regressor { epsilon, .. }, Knob::Epsilon) => Some(epsilon),
+                (NuClassifier { nu } | NuRegressor { nu, .. } | OneClass { nu }, Knob::Nu) => {
+                    Some(nu)
+                }
+                _ => None,
+            },
+            (
+                Self::Linear(LinearSvm { c, .. }) | Self::Landmark(LandmarkSvm { c, .. }),
+                Knob::C,
+            ) => Some(c),
+            (
+                Self::Linear(LinearSvm { epsilon, .. })
+                | Self::Landmark(LandmarkSvm { epsilon, .. }),
+                Knob::Epsilon,
+            ) => epsilon.as_mut(),
+            _ => None,
+        }
+    }
+
+    /// `None` if the learner has no such parameter.
+    pub(crate) fn knob(&self, knob: Knob) -> Option<f64> {
+        self.clone().knob_mut(knob).copied()
+    }
+
+    pub(crate) fn turn(&mut self, knob: Knob, value: f64) {
+        self.knob_mut(knob).into_iter().for_each(|own| *own = value);
+    }
+
+    /// An exact SVM that can start from another's solution.
+    pub(crate) fn as_path_step(&self) -> Option<&Svm> {
+        match self {
+            Self::Svm(svm) if !svm.probabilities => Some(svm),
+            _ => None,
+        }
+    }
+
+    /// Whether the two can be fitted one after the other, on the same kernel values.
+    pub(crate) fn shares_path_with(&self, other: &Self) -> bool {
+        let kind = |svm: &Svm| (std::mem::discriminant(&svm.formulation), svm.one_against_rest);
+        match (self, other, self.as_path_step().zip(other.as_path_step())) {
+            (.., Some((a, b))) => a.kernel == b.kernel && kind(a) == kind(b),
+            (Self::Landmark(a), Self::Landmark(b), _) => a.differs_only_in_c(b),
+            _ => false,
+        }
     }
 
     pub fn kernel(&self) -> Kernel {

@@ -9,4 +9,5 @@ pub mod linear;
 pub mod perceptron;
 pub mod svm;
 
+pub(crate) use learner::Knob;
 pub use learner::Learner;

@@ -57,6 +57,27 @@ impl Model {
         Self { preparation: preparation.if_needed().map(Arc::new), ..self }
     }
 
+    /// A model that was trained on some of `all` rows, with their numbers among all.
+    pub(crate) fn renumbered(self, rows: &[usize], all: usize) -> Result<Self> {
+        let mut parts = Arc::unwrap_or_clone(self.parts);
+        if parts.description.kernel.is_precomputed() {
+            parts.support.iter_mut().for_each(|row| *row = rows[*row as usize] as u32);
+            parts.description.width = all;
+            parts.history.iter_mut().for_each(|history| history.rows = all);
+        }
+        Self::new(parts)
+    }
+
+    /// A model of a precomputed matrix, as one of the `kernel` and the rows that gave the matrix.
+    pub(crate) fn with_rows_of(&self, kernel: &Kernel, examples: &Examples<'_>) -> Result<Self> {
+        let mut parts = Parts::clone(&self.parts);
+        let gammas = kernel.omitted_gammas(self.kernel());
+        let stored = kernel.keep(examples, &parts.support)?;
+        parts.description.kernel = kernel.clone().or_gammas(&gammas)?;
+        (parts.description.width, parts.examples) = (stored.width(), Some(stored));
+        Self::new(parts)
+    }
+
     /// What the model does to raw rows before its kernel sees them, if anything.
     pub fn preparation(&self) -> Option<&Preparation> {
         self.preparation.as_deref()

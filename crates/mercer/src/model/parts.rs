@@ -6,6 +6,7 @@ use super::{Coefficients, Description, History, Output, Sigmoid};
 use crate::labels::MOST_CLASSES;
 use crate::{Error, Examples, Kernel, Result};
 
+#[derive(Clone)]
 pub struct Parts {
     pub description: Description,
     /// The training row of each support vector.

@@ -1,5 +1,6 @@
 //! Optimisers. They see matrices, never data.
 
 pub mod dual;
+pub mod eigen;
 pub mod linear;
 pub mod streamed;

@@ -15,6 +15,7 @@ const PLENTY: usize = 50;
 /// About this many rows are sampled for a function, shared equally between the classes.
 const SAMPLE: f64 = 100_000.0;
 
+#[derive(Clone, Copy)]
 pub struct Calibrator<'a> {
     pub problem: &'a Problem,
     pub census: &'a Census,

@@ -7,6 +7,7 @@ use super::census::Census;
 use super::similarities::Similarities;
 use super::{LandmarkSvm, features};
 use crate::features::{Drawn, check_budget};
+use crate::learn::checks;
 use crate::model::{Description, NEVER, Output, Parts, Sigmoid};
 use crate::solver::linear::{Settings, Stop};
 use crate::solver::streamed::{Function, Problem, Shape, Solution, landmark_square};
@@ -25,7 +26,16 @@ struct Fit<'a> {
     functions: Vec<(usize, Function)>,
 }
 
-pub fn fit(svm: &LandmarkSvm, source: &dyn Source, job: &Job<'_>) -> Result<Model> {
+/// Takes the place of a value of C, and its model.
+type Each<'e> = dyn FnMut(usize, Result<Model>) -> Result<()> + 'e;
+
+pub fn fit(
+    svm: &LandmarkSvm,
+    costs: &[f64],
+    source: &dyn Source,
+    job: &Job<'_>,
+    each: &mut Each<'_>,
+) -> Result<()> {
     let census = Census::take(source, svm.epsilon.is_none(), job)?;
     let landmarks = &svm.landmarks;
     let check_room = |count: usize| {
@@ -40,7 +50,7 @@ pub fn fit(svm: &LandmarkSvm, source: &dyn Source, job: &Job<'_>) -> Result<Mode
     }
     let mut fit = Fit { svm, census: &census, drawn: &drawn, functions: Vec::new() };
     fit.functions = fit.functions();
-    fit.run(source, job)
+    fit.run(costs, source, job, each)
 }
 
 impl Fit<'_> {
@@ -78,16 +88,21 @@ impl Fit<'_> {
         (group, free.saturating_sub(group * per_function))
     }
 
-    fn run(&self, source: &dyn Source, job: &Job<'_>) -> Result<Model> {
+    fn run(
+        &self,
+        costs: &[f64],
+        source: &dyn Source,
+        job: &Job<'_>,
+        each: &mut Each<'_>,
+    ) -> Result<()> {
         let Self { svm, census, drawn, .. } = *self;
-        let calibrates = svm.probabilities && svm.loss != Loss::Logistic;
-        let (group, room) = self.share_memory(calibrates, job);
+        let (group, room) = self.share_memory(svm.calibrates(), job);
         let gram = drawn.gram(source, job)?;
-        let mut matrix = Similarities::new(source, census, (drawn, &gram), svm.c, room);
-        let cost = svm.c * census.weight;
+        let mut matrix = Similarities::new(source, census, (drawn, &gram), room);
+        let cost = costs.iter().copied().fold(0.0, f64::max) * census.weight;
         let (basis, warnings) =
             features::basis(svm.chosen_mapping(), (drawn, &gram), cost, &mut matrix, job)?;
-        let problem = Problem {
+        let mut problem = Problem {
             landmarks: landmark_square(&gram, basis.centre(), job)?,
             basis,
             shape: match svm.loss {
@@ -105,7 +120,29 @@ impl Fit<'_> {
                 polish: census.weighted_rows <= POLISHED_ROWS,
             },
         };
-        let calibrator = Calibrator { problem: &problem, census, c: svm.c, group };
+        for (step, &c) in
+            costs.iter().enumerate().take_while(|step| step.0 == 0 || !job.is_out_of_time())
+        {
+            let model = checks::positive("C", c).and_then(|()| {
+                matrix.set_c(c);
+                problem.cost = c * census.weight;
+                let calibrator = Calibrator { problem: &problem, census, c, group };
+                self.solve(calibrator, &mut matrix, warnings.clone(), job)
+            });
+            each(step, model)?;
+        }
+        Ok(())
+    }
+
+    fn solve(
+        &self,
+        calibrator: Calibrator<'_>,
+        matrix: &mut Similarities<'_>,
+        warnings: Vec<Warning>,
+        job: &Job<'_>,
+    ) -> Result<Model> {
+        let (Self { svm, drawn, .. }, Calibrator { problem, group, c, .. }) = (self, calibrator);
+        let calibrates = svm.calibrates();
         let fits = 1 + if calibrates { calibrator.extra_fits() as usize } else { 0 };
         job.progress().problems = fits * self.functions.len();
         job.progress().support_vectors = drawn.len();
@@ -113,31 +150,26 @@ impl Fit<'_> {
         let functions: Vec<Function> = self.functions.iter().map(|entry| entry.1).collect();
         let (mut solutions, mut sigmoids) = (Vec::new(), Vec::new());
         for group in functions.chunks(group) {
-            solutions.extend(problem.solve(group, &mut matrix, job)?);
+            solutions.extend(problem.solve(group, matrix, job)?);
         }
         for (&function, solution) in functions.iter().zip(&solutions) {
             if calibrates {
-                sigmoids.push(calibrator.sigmoid(
-                    function,
-                    &solution.function,
-                    &mut matrix,
-                    job,
-                )?);
+                sigmoids.push(calibrator.sigmoid(function, &solution.function, matrix, job)?);
             } else if svm.loss == Loss::Logistic {
                 sigmoids.push(Sigmoid { slope: 1.0, offset: 0.0 });
             }
         }
-        self.assemble(&solutions, &sigmoids, warnings)
+        self.assemble(c, &solutions, &sigmoids, warnings)
     }
 
-    fn describe(&self, solutions: &[Solution]) -> Description {
+    fn describe(&self, c: f64, solutions: &[Solution]) -> Description {
         let Self { svm, census: Census { classes, .. }, drawn, .. } = *self;
         let output = match classes.len() {
             0 => Output::Value,
             count => Output::against_rest(count),
         };
         let mut parameters =
-            vec![("C", svm.c), ("landmarks", drawn.len() as f64), ("tol", svm.tolerance)];
+            vec![("C", c), ("landmarks", drawn.len() as f64), ("tol", svm.tolerance)];
         parameters.extend(svm.epsilon.map(|epsilon| ("epsilon", epsilon)));
         Description {
             classes: classes.clone(),
@@ -150,11 +182,12 @@ impl Fit<'_> {
 
     fn assemble(
         &self,
+        c: f64,
         solutions: &[Solution],
         fitted: &[Sigmoid],
         warnings: Vec<Warning>,
     ) -> Result<Model> {
-        let (drawn, mut description) = (self.drawn, self.describe(solutions));
+        let (drawn, mut description) = (self.drawn, self.describe(c, solutions));
         description.warnings.extend(warnings);
         let has_weight = |&at: &usize| solutions.iter().any(|s| s.function.coefficients[at] != 0.0);
         let kept: Vec<usize> = (0..drawn.len())

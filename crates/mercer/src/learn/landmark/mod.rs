@@ -45,7 +45,7 @@ const DEFAULT_LANDMARKS: usize = 1000;
 /// ```
 #[derive(Clone, Debug)]
 pub struct LandmarkSvm {
-    c: f64,
+    pub(crate) c: f64,
     /// `None` for a classifier.
     pub(crate) epsilon: Option<f64>,
     pub(crate) kernel: Kernel,
@@ -169,11 +169,48 @@ impl LandmarkSvm {
 
     fn run(&self, source: &dyn Source, work: f64, runtime: &Runtime) -> Result<Model> {
         self.check()?;
-        Job::run(runtime, work, |job| fit::fit(self, source, job))
+        let mut fitted = Err(Error::Interrupted);
+        let mut keep = |_, model| {
+            fitted = model;
+            Ok(())
+        };
+        Job::run(runtime, work, |job| fit::fit(self, &[self.c], source, job, &mut keep))?;
+        fitted
     }
 
-    fn chosen_mapping(&self) -> Mapping {
+    fn calibrates(&self) -> bool {
+        self.probabilities && self.loss != Loss::Logistic
+    }
+
+    pub(crate) fn is_squared(&self) -> bool {
+        self.loss == Loss::SquaredHinge
+    }
+
+    pub(crate) fn differs_only_in_c(&self, other: &Self) -> bool {
+        let draw = |svm: &Self| (std::mem::discriminant(&svm.landmarks), svm.landmarks.count());
+        let problem =
+            |svm: &Self| (svm.epsilon, svm.mapping, svm.loss, svm.penalty, svm.probabilities);
+        let effort = |svm: &Self| (svm.tolerance, svm.max_passes);
+        !matches!(self.landmarks, Landmarks::Rows(_) | Landmarks::Given(_))
+            && self.kernel == other.kernel
+            && (draw(self), problem(self), effort(self))
+                == (draw(other), problem(other), effort(other))
+    }
+
+    pub(crate) fn chosen_mapping(&self) -> Mapping {
         let has_span = self.kernel.is_psd() && self.penalty == Penalty::L2;
         self.mapping.unwrap_or(if has_span { Mapping::Span } else { Mapping::Raw })
     }
+}
+
+/// Hands `each` the model for each of these values of C. They share the landmarks and their map.
+pub(crate) fn fit_path(
+    svm: &LandmarkSvm,
+    costs: &[f64],
+    (examples, labels): (&Examples<'_>, &Labels),
+    runtime: &Runtime,
+    each: &mut (dyn FnMut(usize, Result<Model>) -> Result<()> + Send),
+) -> Result<()> {
+    LandmarkSvm { c: 1.0, ..svm.clone() }.check()?;
+    Job::run(runtime, f64::INFINITY, |job| fit::fit(svm, costs, &(examples, labels), job, each))
 }

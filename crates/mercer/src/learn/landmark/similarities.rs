@@ -111,7 +111,9 @@ impl<Reading: Fn(usize) -> (f64, f64) + Sync> Computer<'_, Reading> {
             let (label, weight) = (self.reading)(place as usize);
             let number = (self.chunk.first_row + place as usize) as u64;
             let lot = mix(salt.wrapping_add(number.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
-            Row { label, cost: (self.c * weight).max(f64::MIN_POSITIVE), lot }
+            let mut row = Row { label, weight, cost: 0.0, lot };
+            row.set_c(self.c);
+            row
         };
         Ok(Held { rows: places.iter().map(row).collect(), values })
     }
@@ -137,10 +139,17 @@ impl<'a> Similarities<'a> {
         source: &'a dyn Source,
         census: &'a Census,
         (drawn, gram): (&'a Drawn, &'a [f64]),
-        c: f64,
         room: usize,
     ) -> Self {
-        Self { source, census, drawn, gram, c, evaluator: None, kept: Vec::new(), room }
+        Self { source, census, drawn, gram, c: 1.0, evaluator: None, kept: Vec::new(), room }
+    }
+
+    /// Until this is called, C is 1.
+    pub fn set_c(&mut self, c: f64) {
+        self.c = c;
+        for held in self.kept.iter_mut().flatten() {
+            held.rows.iter_mut().for_each(|row| row.set_c(c));
+        }
     }
 }
 

@@ -42,7 +42,7 @@ pub enum Penalty {
 /// ```
 #[derive(Clone, Debug)]
 pub struct LinearSvm {
-    c: f64,
+    pub(crate) c: f64,
     /// `None` for a classifier.
     pub(crate) epsilon: Option<f64>,
     loss: Loss,

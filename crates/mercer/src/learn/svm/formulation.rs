@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::learn::checks;
-use crate::solver::dual::{Dual, Solution, Variable};
+use crate::solver::dual::{Dual, Point, Solution, Variable};
 use crate::{Error, Result, Task};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +66,31 @@ impl Formulation {
             Self::Regressor { .. } | Self::NuRegressor { .. } => Task::Regression,
             Self::OneClass { .. } => Task::Novelty,
         }
+    }
+
+    pub fn c(self) -> Option<f64> {
+        match self {
+            Self::Classifier { c } | Self::Regressor { c, .. } | Self::NuRegressor { c, .. } => {
+                Some(c)
+            }
+            Self::NuClassifier { .. } | Self::OneClass { .. } => None,
+        }
+    }
+
+    /// The factor that makes a solution for an `earlier` C the best start for this one.
+    pub fn stretch(self, earlier: Option<f64>, members: &[Member], point: &Point) -> f64 {
+        let Some((now, earlier)) =
+            self.c().zip(earlier).filter(|both| both.0.is_finite() && both.1.is_finite())
+        else {
+            return 1.0;
+        };
+        let size = |member: &Member| point.coefficients[member.row as usize].abs();
+        let bounded =
+            members.iter().filter(|member| size(member) >= earlier * member.weight).count();
+        let support = members.iter().filter(|member| size(member) > 0.0).count();
+        let share: f64 = std::env::var("SHARE").ok().and_then(|x| x.parse().ok()).unwrap_or(0.3);
+        // Multipliers at their bound mostly stay there, and free ones stay where they are.
+        if now < earlier || bounded as f64 > share * support as f64 { now / earlier } else { 1.0 }
     }
 
     pub fn is_hard_margin(self) -> bool {

@@ -3,6 +3,7 @@
 mod assemble;
 mod folds;
 mod formulation;
+pub(crate) mod path;
 mod plan;
 mod recentre;
 mod warnings;
@@ -14,9 +15,10 @@ use mercer_kernels::store::Matrix;
 
 use super::checks;
 use crate::model::Sigmoid;
-use crate::solver::dual::{Settings, Solution, Solver, Stop};
+use crate::solver::dual::{Point, Settings, Solution, Solver, Stop};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
-use formulation::Formulation;
+pub(crate) use formulation::Formulation;
+use formulation::Member;
 use plan::{Plan, Problem};
 
 /// Up to this many rows, the solution is finished to nearly the precision of `f64`.
@@ -44,8 +46,17 @@ pub struct Svm {
     tolerance: f64,
     max_iterations: u64,
     shrinking: bool,
-    one_against_rest: bool,
-    probabilities: bool,
+    pub(crate) one_against_rest: bool,
+    pub(crate) probabilities: bool,
+}
+
+/// How far a problem is taken beyond its tolerance.
+#[derive(Clone, Copy)]
+struct Effort<'a> {
+    polish: bool,
+    certify: bool,
+    /// Each row's, if the function is to be calibrated.
+    fingerprints: &'a [u64],
 }
 
 /// One fitted decision function.
@@ -171,8 +182,12 @@ impl Svm {
             let mut order: Vec<usize> = (0..plan.problems.len()).collect();
             order.sort_by_key(|&number| std::cmp::Reverse(plan.size(&plan.problems[number])));
             let solve = |&number: &usize| {
-                let function =
-                    self.solve(&matrix, &plan, &plan.problems[number], polish, &fingerprints)?;
+                let problem = &plan.problems[number];
+                let (rows, members) = plan.members(problem);
+                let mut solver = Solver::new(&matrix, &problem.groups);
+                let effort = Effort { polish, certify: true, fingerprints: &fingerprints };
+                let (function, _) =
+                    self.solve(&mut solver, (&plan, problem), (&rows, &members), None, effort)?;
                 job.progress().solved += 1;
                 Ok((number, function))
             };
@@ -197,22 +212,22 @@ impl Svm {
         })
     }
 
+    /// Also returns the solution, if there was a problem to solve.
     fn solve(
         &self,
-        matrix: &Matrix<'_>,
-        plan: &Plan<'_>,
-        problem: &Problem,
-        polish: bool,
-        fingerprints: &[u64],
-    ) -> Result<Function> {
-        let (rows, members) = plan.members(problem);
-        if let Some(intercept) = plan.foregone(&members) {
+        solver: &mut Solver<'_>,
+        (plan, problem): (&Plan<'_>, &Problem),
+        (rows, members): (&[u32], &[Member]),
+        start: Option<Point>,
+        Effort { polish, certify, fingerprints }: Effort<'_>,
+    ) -> Result<(Function, Option<Point>)> {
+        if let Some(intercept) = plan.foregone(members) {
             // Far enough out that a class without rows has no probability.
             let sigmoid = self
                 .probabilities
                 .then_some(Sigmoid { slope: 0.0, offset: intercept * Sigmoid::CERTAIN });
             let (terms, stop) = (Vec::new(), Stop::Converged);
-            return Ok(Function {
+            let function = Function {
                 terms,
                 intercept,
                 sigmoid,
@@ -220,25 +235,25 @@ impl Svm {
                 iterations: 0,
                 stop,
                 marginless: false,
-            });
+            };
+            return Ok((function, None));
         }
         // Beyond this, rounding in f64 moves the scores by more than any useful tolerance.
-        let resolvable = 1e12 / matrix.profile().magnitude.max(1e-100);
+        let resolvable = 1e12 / solver.matrix().profile().magnitude.max(1e-100);
         let hard = self.formulation.is_hard_margin();
         let ceiling = if hard { 100.0 * resolvable } else { 1e150 };
         let settings = Settings {
             tolerance: self.tolerance,
             polish: polish.then_some(1e-11),
-            certify: true,
+            certify,
             shrinking: self.shrinking,
             max_iterations: self.max_iterations,
             // Every thread may be holding one.
             tile_bytes: if plan.problems.len() > 1 { 1 << 20 } else { 16 << 20 },
             objective_limit: if hard { resolvable } else { f64::INFINITY },
         };
-        let mut solver = Solver::new(matrix, &problem.groups);
-        let dual = self.formulation.dual(&members, ceiling);
-        let mut solution = solver.solve(&dual, None, &settings)?;
+        let dual = self.formulation.dual(members, ceiling);
+        let mut solution = solver.solve(&dual, start.as_ref(), &settings)?;
         // The ν classifier divides its scores, and so their error, by a margin that may be tiny.
         let rough = self.formulation.read(&solution);
         let wanted = COARSEST_SCORES.max(self.tolerance) / rough.scale;
@@ -262,7 +277,7 @@ impl Svm {
             let fingerprint = |row: u32| fingerprints[rows[row as usize] as usize];
             let folds =
                 folds::Folds { formulation: self.formulation, ceiling, settings, whole: &solution };
-            folds.calibrate(&mut solver, &members, fingerprint)
+            folds.calibrate(solver, members, fingerprint)
         });
         let coefficients = solution.point.coefficients.iter().map(|value| value * reading.scale);
         let terms: Vec<_> =
@@ -273,7 +288,7 @@ impl Svm {
         {
             return Err(Error::Overflow);
         }
-        Ok(Function {
+        let function = Function {
             terms,
             intercept: reading.intercept,
             sigmoid: sigmoid.transpose()?,
@@ -281,6 +296,7 @@ impl Svm {
             iterations: solution.iterations,
             stop: solution.stop,
             marginless: reading.marginless,
-        })
+        };
+        Ok((function, Some(solution.point)))
     }
 }

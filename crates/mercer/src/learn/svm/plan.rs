@@ -15,6 +15,7 @@ pub struct Plan<'l> {
     pub output: Output,
 }
 
+#[derive(Clone)]
 pub struct Problem {
     pub groups: Vec<usize>,
     /// The class with positive scores.
@@ -23,6 +24,24 @@ pub struct Problem {
 
 impl<'l> Plan<'l> {
     pub fn new(svm: &Svm, labels: &'l Labels, rows: usize) -> Result<Self> {
+        let plan = Self::without_limits(svm, labels, rows)?;
+        plan.check_limits(svm).map(|()| plan)
+    }
+
+    /// The same groups and problems, for a fold whose labels give some of the rows no weight.
+    pub fn of_fold<'f>(&self, labels: &'f Labels) -> Result<Plan<'f>> {
+        let (groups, problems) = (self.groups.clone(), self.problems.clone());
+        Ok(Plan {
+            labels,
+            weights: labels.weights(self.weights.len())?,
+            groups,
+            problems,
+            output: self.output,
+        })
+    }
+
+    /// As [`Plan::new`], whether or not the weights allow the SVM's `nu`.
+    pub fn without_limits(svm: &Svm, labels: &'l Labels, rows: usize) -> Result<Self> {
         use Formulation::*;
         let output = match (svm.formulation, &labels.target) {
             (Classifier { .. } | NuClassifier { .. }, Target::Classes { names, .. }) => {
@@ -63,15 +82,12 @@ impl<'l> Plan<'l> {
             }
             _ => (vec![present.collect()], vec![Problem { groups: vec![0], positive: None }]),
         };
-        let plan = Self { labels, weights, groups, problems, output };
-        if let NuClassifier { nu } = svm.formulation {
-            plan.check_feasible(nu)?;
-        }
-        Ok(plan)
+        Ok(Self { labels, weights, groups, problems, output })
     }
 
     /// Each class must be able to carry half of ν × the total weight.
-    fn check_feasible(&self, nu: f64) -> Result<()> {
+    pub fn check_limits(&self, svm: &Svm) -> Result<()> {
+        let Formulation::NuClassifier { nu } = svm.formulation else { return Ok(()) };
         let mut totals = vec![0.0; self.labels.class_names().len()];
         (0..self.weights.len())
             .for_each(|row| totals[self.class_of(row as u32)] += self.weights[row]);
@@ -129,6 +145,7 @@ impl<'l> Plan<'l> {
             weight: self.weights[row as usize],
         };
         let mut members: Vec<Member> = (0..).zip(&rows).map(member).collect();
+        members.retain(|member| member.weight > 0.0);
         if problem.positive.is_some() {
             members.sort_by_key(|member| member.target > 0.0);
         }

@@ -96,6 +96,10 @@ impl<'m> Solver<'m> {
         Self { single, double: matrix.among(groups), job: matrix.job() }
     }
 
+    pub fn matrix(&self) -> &'m Matrix<'m> {
+        self.double.matrix()
+    }
+
     /// Starts from the problem's own start, or from near `warm`, which has scores for all its rows.
     pub fn solve(
         &mut self,

@@ -30,6 +30,7 @@ pub trait Matrix {
 pub struct Row {
     /// Its value, or the number of its class.
     pub label: f64,
+    pub weight: f64,
     /// C times its weight, which is positive.
     pub cost: f64,
     /// Random bits that depend only on the seed and the row's number.
@@ -37,6 +38,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn set_c(&mut self, c: f64) {
+        self.cost = (c * self.weight).max(f64::MIN_POSITIVE);
+    }
+
     /// Whether the row is in a sample of this share of the rows. A larger one holds a smaller.
     pub fn is_among(&self, share: f64) -> bool {
         ((self.lot >> 32) as f64) < share * (1u64 << 32) as f64

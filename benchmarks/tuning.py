@@ -1,0 +1,47 @@
+"""LIBSVM's standard grid, on five folds, beside scikit-learn's `GridSearchCV` on every core."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import data
+import mercer
+import numpy as np
+from sklearn.model_selection import GridSearchCV
+from sklearn.svm import SVC
+from table import Ratio, Row
+
+GRID = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+
+
+GRIDS = [Case("svmguide1"), Case("satimage")]
+
+
+def measure(case: Case, repeats: int, with_peers: bool) -> Row:
+    """The peer takes minutes, and runs once."""
+    loaded = data.load(case.name)
+
+    def timed(search: Any) -> float:
+        start = time.perf_counter()
+        search.fit(loaded.train, loaded.train_labels)
+        return time.perf_counter() - start
+
+    ours = mercer.GridSearchCV(mercer.SVC(), GRID)
+    seconds = min(timed(ours) for _ in range(repeats))
+    row: Row = {"Set": case.name, "Mercer (s)": f"{seconds:.2f}"}
+    row["Best score"] = f"{ours.best_score_:.4f}"
+    if with_peers:
+        theirs = GridSearchCV(SVC(), GRID, n_jobs=-1)
+        their_seconds = timed(theirs)
+        means = [search.cv_results_["mean_test_score"] for search in (ours, theirs)]
+        row["scikit-learn (s)"], row["Ratio"] = (
+            f"{their_seconds:.1f}",
+            Ratio(their_seconds / seconds),
+        )
+        row["Largest difference of a cell"] = f"{np.abs(means[0] - means[1]).max():.4f}"
+    return row

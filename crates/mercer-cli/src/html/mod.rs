@@ -1,0 +1,72 @@
+//! Self-contained pages: inline styles and SVG, with no script and nothing to fetch.
+//!
+//! All text passes through [`Text`], so a name from the user's data can only ever be text.
+
+mod boundary;
+mod chart;
+mod diagnosis;
+mod model;
+mod tuning;
+
+use std::fmt::{self, Display, Formatter, Write};
+
+pub use boundary::boundary_of;
+pub use diagnosis::diagnosis_page;
+pub(crate) use model::model_page;
+pub(crate) use tuning::tuning_page;
+
+/// Okabe and Ito's colours, which most colour-blind readers tell apart.
+const COLOURS: [&str; 8] =
+    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#7f7f7f"];
+
+fn colour(number: usize) -> &'static str {
+    COLOURS[number % COLOURS.len()]
+}
+
+/// Anything, escaped for an element or a quoted attribute.
+struct Text<T>(T);
+
+impl<T: Display> Display for Text<T> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        self.0.to_string().chars().try_for_each(|letter| match letter {
+            '&' | '<' | '>' | '"' | '\'' => write!(out, "&#{};", u32::from(letter)),
+            _ if letter.is_control() => out.write_char(char::REPLACEMENT_CHARACTER),
+            _ => out.write_char(letter),
+        })
+    }
+}
+
+fn page(title: &str, body: &str) -> String {
+    let (title, style) = (Text(title), include_str!("page.css"));
+    format!(
+        "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\
+         <title>{title}</title><style>{style}</style></head>\n<body><main><h1>{title}</h1>\n{body}</main></body></html>\n"
+    )
+}
+
+/// The first row holds the headings.
+fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut html = String::from("<div class=\"scroll\"><table>");
+    for (number, row) in rows.into_iter().enumerate() {
+        let tag = if number == 0 { "th" } else { "td" };
+        let cells: String =
+            row.iter().map(|cell| format!("<{tag}>{}</{tag}>", Text(cell))).collect();
+        html += &format!("<tr>{cells}</tr>\n");
+    }
+    html + "</table></div>\n"
+}
+
+/// `drawing` is SVG or a table. A key of coloured names and a caption follow it.
+fn figure(heading: &str, drawing: &str, key: &[(&str, String)], caption: &str) -> String {
+    let entry = |(colour, name): &(&str, String)| {
+        format!("<span><i style=\"background:{colour}\"></i>{}</span>", Text(name))
+    };
+    let key: String = key.iter().map(entry).collect();
+    format!(
+        "<figure><h3>{}</h3>{drawing}<div class=\"key\">{key}</div><figcaption>{}</figcaption></figure>\n",
+        Text(heading),
+        Text(caption)
+    )
+}

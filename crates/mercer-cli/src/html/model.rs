@@ -1,0 +1,63 @@
+//! The page of `mercer inspect --html`.
+
+use mercer::{Model, Result, Runtime};
+
+use super::boundary::{Dot, draw, plane};
+use super::chart::{Axis, Chart};
+use super::{Text, colour, figure, page};
+
+/// `summary` is what the terminal shows.
+pub fn model_page(name: &str, model: &Model, summary: &str, runtime: &Runtime) -> Result<String> {
+    let figures: String = boundary(model, runtime)?.into_iter().chain(weights(model)).collect();
+    let lines: Vec<String> = summary.lines().map(|line| Text(line).to_string()).collect();
+    let style = "grid-template-columns:repeat(auto-fill,minmax(min(100%,440px),1fr))";
+    let body = format!(
+        "<section><div class=\"figures\" style=\"{style}\">{figures}</div><pre>{}</pre></section>",
+        lines.join("\n")
+    );
+    Ok(page(&format!("The model {name}"), &body))
+}
+
+/// Around the support vectors, in the units of the raw rows.
+fn boundary(model: &Model, runtime: &Runtime) -> Result<Option<String>> {
+    let scales = model.preparation().map_or(Some(vec![(0.0, 1.0, 0.0); 2]), |plan| plan.affine());
+    let Some(&[x, y]) =
+        scales.as_deref().filter(|_| model.width() == 2 && !model.kernel().is_precomputed())
+    else {
+        return Ok(None);
+    };
+    let points = match model.support_vectors() {
+        Some(examples) => plane(examples),
+        // A linear model keeps no rows, so it is drawn around the origin that its kernel sees.
+        None => Some(vec![(-3.0, -3.0), (3.0, 3.0)]),
+    };
+    let Some(points) = points else { return Ok(None) };
+    let counts = model.support_counts().iter().enumerate();
+    let mut classes = counts.flat_map(|(class, &count)| std::iter::repeat_n(class, count));
+    let is_support = model.support_vectors().is_some();
+    let dot = |at: (f64, f64)| Dot {
+        at: (x.0 + x.1 * at.0, y.0 + y.1 * at.1),
+        class: classes.next(),
+        is_support,
+    };
+    let names: Vec<&str> = model.columns().into_iter().map(|column| column.0).collect();
+    draw(model, &points.into_iter().map(dot).collect::<Vec<_>>(), &names, runtime).map(Some)
+}
+
+fn weights(model: &Model) -> Option<String> {
+    let mut shares = model.landmark_weights();
+    shares.sort_by(|a, b| b.total_cmp(a));
+    shares.first()?;
+    let mut chart = Chart::new(
+        Axis::over("support vectors, the heaviest first", [0.0, shares.len() as f64]),
+        Axis::over("share of the weight", [0.0, 1.0]),
+    );
+    let totals =
+        shares.iter().scan(0.0, |total, share| Some(std::mem::replace(total, *total + share)));
+    let points = totals
+        .enumerate()
+        .step_by(shares.len().div_ceil(300))
+        .map(|(count, total)| (count as f64, total));
+    chart.line(points.chain([(shares.len() as f64, 1.0)]), colour(0), false);
+    Some(figure("Where the weight lies", &chart.svg(), &[], "By the sizes of the coefficients."))
+}

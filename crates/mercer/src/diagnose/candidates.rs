@@ -1,0 +1,115 @@
+//! Similarities that suit some rows, for a user who has named none.
+
+use crate::{
+    ColumnKind, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling, Treatment,
+};
+
+const SAMPLE: usize = 2000;
+
+fn spread_over(examples: &Examples<'_>) -> Vec<usize> {
+    let count = examples.len().min(SAMPLE);
+    (0..count).map(|at| at * examples.len() / count).collect()
+}
+
+/// Whether rows of numbers run far outside [−1, 1], with some columns many times as wide as most.
+pub fn looks_unscaled(examples: &Examples<'_>) -> bool {
+    let Some(vectors) =
+        examples.vectors().ok().filter(|rows| rows.values_per_row() * 10.0 >= rows.width() as f64)
+    else {
+        return false;
+    };
+    let (rows, mut sums, mut largest) =
+        (vectors.sample(SAMPLE), vec![[0.0; 2]; vectors.width()], 0f64);
+    let count = rows.len() as f64;
+    for row in rows {
+        row.for_each_nonzero(|column, value| {
+            let [sum, squares] = &mut sums[column as usize];
+            (*sum, *squares, largest) =
+                (*sum + value, *squares + value * value, largest.max(value.abs()));
+        });
+    }
+    let spread = |[sum, squares]: &[f64; 2]| (squares / count - (sum / count).powi(2)).sqrt();
+    let mut spreads: Vec<f64> = sums.iter().map(spread).filter(|spread| *spread > 0.0).collect();
+    spreads.sort_by(f64::total_cmp);
+    largest > 2.0
+        && spreads.last().is_some_and(|widest| *widest > 10.0 * spreads[(spreads.len() - 1) / 4])
+}
+
+/// A handful of kernels that suit the columns of these rows, once they are prepared with this
+/// scaling. For a matrix of similarities or distances, the caller must say which it is.
+pub fn candidates(
+    examples: &Examples<'_>,
+    scaling: Scaling,
+    runtime: &Runtime,
+) -> Result<Vec<Kernel>> {
+    let sample = examples.select(&spread_over(examples))?;
+    let columns = sample.as_table().map_or(&[][..], |table| table.columns());
+    let texts: Vec<String> = match columns {
+        [only] if only.kind() == ColumnKind::Strings && sample.column_names().is_empty() => {
+            for_strings(&sample)
+        }
+        [only] if only.kind() == ColumnKind::Series => {
+            ["dtw", "dtw(window=0.1)", "dtw(window=0.03)", "dtw(window=0)"]
+                .map(String::from)
+                .to_vec()
+        }
+        _ => for_numbers(&sample, scaling, runtime).or_else(|error| match sample.as_strings() {
+            Ok(_) if columns.len() == 1 => Ok(for_strings(&sample)),
+            _ => Err(error),
+        })?,
+    };
+    texts.iter().map(|text| Ok(text.parse()?)).collect()
+}
+
+fn for_strings(sample: &Examples<'_>) -> Vec<String> {
+    let mut all = [
+        "edit",
+        "normalize(spectrum(k=2))",
+        "normalize(spectrum(k=3))",
+        "normalize(spectrum(k=5))",
+    ]
+    .map(String::from)
+    .to_vec();
+    let text = sample.as_strings().map_or("", |strings| strings.values());
+    let is_dna =
+        text.bytes().filter(|letter| b"ACGTUacgtu".contains(letter)).count() * 10 > text.len() * 9;
+    let alignment = if is_dna {
+        "smith_waterman(match=2, mismatch=-3, open=5, extend=2)"
+    } else {
+        "smith_waterman"
+    };
+    if alignment.parse::<Kernel>().is_ok_and(|kernel| kernel.check(sample).is_ok()) {
+        all.push(format!("normalize({alignment})"));
+    }
+    all
+}
+
+fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Result<Vec<String>> {
+    let rbf = Kernel::default();
+    let preparation = Preparation::fit(sample, &Labels::none(sample.len()), &rbf, scaling)?;
+    let prepared = preparation.apply(sample)?;
+    let gamma = rbf.omitted_gammas(&rbf.settled(&prepared, None, runtime)?)[0];
+    let rounded = |gamma: f64| format!("{gamma:.2e}");
+    let mut all = vec!["linear".to_owned(), "poly(degree=2, coef0=1)".to_owned()];
+    all.extend([0.25, 1.0, 4.0].map(|factor| format!("rbf(gamma={})", rounded(gamma * factor))));
+    // A sum of absolute differences is about √features times their Euclidean length.
+    let features = prepared.vectors()?.values_per_row().max(1.0);
+    all.push(format!("laplacian(gamma={})", rounded((gamma / features).sqrt())));
+
+    let is_text = |(place, entry): &(usize, (&str, Treatment))| {
+        entry.1 == Treatment::Identifier
+            && sample
+                .as_table()
+                .is_some_and(|table| table.columns()[*place].kind() == ColumnKind::Strings)
+    };
+    let summary = preparation.summary();
+    let quoted = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
+    let used = summary
+        .iter()
+        .filter(|entry| matches!(entry.1, Treatment::Numbers { .. } | Treatment::Categories(_)));
+    let used = used.map(|entry| quoted(entry.0)).collect::<Vec<_>>().join(", ");
+    if let Some((_, (name, _))) = summary.iter().copied().enumerate().find(is_text) {
+        all.push(format!("rbf[{used}] + normalize(spectrum(k=3))[{}]", quoted(name)));
+    }
+    Ok(all)
+}

@@ -1,0 +1,219 @@
+//! How many landmarks? The held-out error of the real learners, as the landmarks grow.
+
+use std::sync::{Mutex, PoisonError};
+
+use mercer_kernels::Job;
+use serde::Serialize;
+
+use super::Suggestion;
+use super::sample::{Hands, Sample, Subject};
+use crate::select::{Split, Trials, cost_scale, label_spread};
+use crate::{
+    Error, Examples, Kernel, LandmarkSvm, Landmarks, Learner, Mapping, Result, Scaling, Svm,
+};
+
+const SIZES: [usize; 6] = [4, 16, 32, 64, 128, 256];
+const MOST_LANDMARKS: usize = 500;
+/// Turns are taken until about this many rows have been evaluated.
+const ENOUGH_ROWS: usize = 1000;
+/// Beyond this many rows, landmarks are suggested in place of an exact fit.
+const MOST_EXACT_ROWS: usize = 200_000;
+const NORMAL_QUANTILE: f64 = 1.959_964;
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Curve {
+    pub points: Vec<Point>,
+    /// The rows that each fit had, and those that were evaluated in all.
+    pub training_rows: usize,
+    pub evaluated_rows: usize,
+    /// The C of the last point, which the reference rows chose.
+    pub c: f64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Point {
+    pub landmarks: usize,
+    /// Whether it is the exact SVM, for which every training row is a landmark.
+    pub exact: bool,
+    pub error: f64,
+    pub interval: [f64; 2],
+}
+
+struct Bench<'a> {
+    kernel: Kernel,
+    examples: Examples<'a>,
+    sample: &'a Sample,
+    is_psd: bool,
+    /// For regression, the labels' standard deviation.
+    spread: Option<f64>,
+    /// The C that does for this kernel what 1 does for one of unit length.
+    scale: f64,
+    job: &'a Job<'a>,
+}
+
+/// The best (loss, C) of a learner on the reference rows.
+type Choice = (f64, f64);
+
+impl Bench<'_> {
+    /// The exact SVM if there are no `landmarks`. C is in the labels' units only for that.
+    fn learner(&self, kernel: &Kernel, landmarks: Option<usize>, c: f64) -> Learner {
+        let Some(count) = landmarks else {
+            let svm =
+                self.spread.map_or(Svm::classifier(c), |unit| Svm::regressor(c * unit, 0.1 * unit));
+            return svm.kernel(kernel.clone()).into();
+        };
+        let svm =
+            self.spread.map_or(LandmarkSvm::classifier(c), |_| LandmarkSvm::regressor(c, 0.0));
+        let svm = svm.mapping(if self.is_psd { Mapping::Span } else { Mapping::Raw });
+        svm.kernel(kernel.clone()).landmarks(Landmarks::Uniform(count)).into()
+    }
+
+    /// Each (landmarks, C)'s loss on each test row, if it could be fitted.
+    fn losses(
+        &self,
+        settings: &[(Option<usize>, f64)],
+        split: Split,
+    ) -> Result<Vec<Result<Vec<f64>>>> {
+        // An ill-conditioned candidate should not hold up the rest, and its error tells on it.
+        let hasten = |learner| match learner {
+            Learner::Svm(svm) => svm.max_iterations(60 * split.train.len() as u64).into(),
+            Learner::Landmark(svm) => svm.tolerance(3e-3).max_iterations(40).into(),
+            other => other,
+        };
+        let learners: Vec<Learner> =
+            settings.iter().map(|&(size, c)| hasten(self.learner(&self.kernel, size, c))).collect();
+        let found = Mutex::new(Vec::from_iter(settings.iter().map(|_| Err(Error::Interrupted))));
+        let trials = Trials {
+            examples: &self.examples,
+            labels: &self.sample.labels,
+            splits: &[split],
+            scaling: Scaling::None,
+        };
+        trials.run(&learners, self.job, &|cell| {
+            let losses = cell.losses();
+            found.lock().unwrap_or_else(PoisonError::into_inner)[cell.setting] = losses;
+            self.job.check()
+        })?;
+        Ok(found.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn choose(&self, landmarks: Option<usize>, hands: &Hands) -> Result<Choice> {
+        let costs = match landmarks {
+            None => [0.25, 1.0, 4.0, 16.0, 64.0, 256.0].map(|c| c * self.scale).to_vec(),
+            Some(_) => vec![0.002, 0.016, 0.125, 1.0],
+        };
+        let settings: Vec<_> =
+            costs.iter().map(|&c| (landmarks.map(|most| most.min(hands.fit.len())), c)).collect();
+        let losses = self
+            .losses(&settings, Split { train: hands.fit.clone(), test: hands.reference.clone() })?;
+        let total =
+            |(losses, c): (Result<Vec<f64>>, f64)| losses.map(|all| (all.iter().sum::<f64>(), c));
+        let better = |best: Result<Choice>, next: Result<Choice>| match (&best, &next) {
+            (Ok(a), Ok(b)) if b.0 < a.0 => next,
+            (Err(_), Ok(_)) => next,
+            _ => best,
+        };
+        losses.into_iter().zip(costs).map(total).reduce(better).unwrap_or(Err(Error::Interrupted))
+    }
+
+    fn point(&self, landmarks: usize, exact: bool, losses: &[f64]) -> Point {
+        let (rows, unit) = (losses.len() as f64, self.spread.map_or(1.0, |spread| spread * spread));
+        let error = losses.iter().sum::<f64>() / rows / unit;
+        let variance = losses.iter().map(|loss| (loss / unit - error).powi(2)).sum::<f64>() / rows;
+        // Wilson's interval for a share, and otherwise the normal one.
+        let pull = if self.spread.is_none() { NORMAL_QUANTILE.powi(2) / rows } else { 0.0 };
+        let centre = (error + pull / 2.0) / (1.0 + pull);
+        let reach = NORMAL_QUANTILE * ((variance + pull / 4.0) / rows).sqrt() / (1.0 + pull);
+        Point {
+            landmarks,
+            exact,
+            error,
+            interval: [(centre - reach).clamp(0.0, error), (centre + reach).max(error)],
+        }
+    }
+}
+
+pub fn measure(
+    subject: &Subject,
+    sample: &Sample,
+    is_psd: bool,
+    job: &Job<'_>,
+) -> Result<(Curve, Suggestion)> {
+    let (kernel, examples) = match &subject.examples {
+        Some(examples) => (subject.kernel.clone(), examples.clone()),
+        None => {
+            (Kernel::precomputed(), Examples::dense(&subject.square.values, subject.square.len)?)
+        }
+    };
+    let classes = sample.labels.class_names().len();
+    let spread = (classes == 0).then(|| label_spread(&sample.labels));
+    let bench = Bench {
+        kernel,
+        examples,
+        sample,
+        is_psd,
+        spread,
+        scale: cost_scale(&subject.square.values),
+        job,
+    };
+    let len = sample.rows.len();
+    let turns: Vec<Hands> =
+        (0..(4 * ENOUGH_ROWS).div_ceil(len).min(4)).map(|turn| sample.hands(len, turn)).collect();
+    let training_rows = turns.iter().map(|hands| len - hands.evaluation.len()).min().unwrap_or(0);
+    // The work of a landmark fit grows with the classes, and with the square of the landmarks.
+    let affordable = MOST_LANDMARKS * 2 / classes.max(4).isqrt().clamp(2, 8);
+    let most = training_rows.min(if is_psd { affordable } else { MOST_LANDMARKS });
+    let sizes: Vec<usize> =
+        SIZES.into_iter().filter(|&size| 4 * size <= 3 * most).chain([most]).collect();
+
+    // For each size, and then for the better learner of each turn.
+    let (mut losses, mut choices) = (vec![Vec::new(); sizes.len() + 1], Vec::new());
+    for hands in &turns {
+        let exact = bench.choose(None, hands)?;
+        let landmark = if is_psd { exact } else { bench.choose(Some(most), hands)? };
+        let is_exact = is_psd || exact.0 < landmark.0;
+        let settings = sizes
+            .iter()
+            .map(|&size| (Some(size), landmark.1))
+            .chain(is_exact.then_some((None, exact.1)));
+        let mut train = [&hands.fit[..], &hands.reference].concat();
+        train.sort_unstable();
+        let found = bench.losses(
+            &settings.collect::<Vec<_>>(),
+            Split { train, test: hands.evaluation.clone() },
+        )?;
+        let found = found.into_iter().collect::<Result<Vec<_>>>()?;
+        losses
+            .iter_mut()
+            .zip(found.iter().chain(found.last()))
+            .for_each(|(all, new)| all.extend(new));
+        choices.push((is_exact, exact.1, landmark.1));
+    }
+    let mut points: Vec<Point> =
+        sizes.iter().zip(&losses).map(|(&size, all)| bench.point(size, false, all)).collect();
+    let is_exact = 2 * choices.iter().filter(|choice| choice.0).count() > choices.len();
+    if is_exact {
+        points.push(bench.point(training_rows, true, &losses[sizes.len()]));
+    }
+    let mut costs: Vec<f64> =
+        choices.iter().map(|choice| if is_exact { choice.1 } else { choice.2 }).collect();
+    costs.sort_by(f64::total_cmp);
+    let c = costs[costs.len() / 2];
+
+    let landmarks = match is_exact {
+        true => (sample.population > MOST_EXACT_ROWS && is_psd).then_some(1000),
+        false => Some(sample.population.min(MOST_LANDMARKS)),
+    };
+    let unit = spread.filter(|_| landmarks.is_none());
+    let next = Suggestion {
+        fit: bench.learner(&subject.kernel, landmarks, c),
+        learner: [["svc", "svr"], ["landmark", "landmark-svr"]][usize::from(landmarks.is_some())]
+            [usize::from(spread.is_some())],
+        c: c * unit.unwrap_or(1.0),
+        epsilon: unit.map(|unit| 0.1 * unit),
+        landmarks,
+    };
+    Ok((Curve { points, training_rows, evaluated_rows: losses[0].len(), c }, next))
+}

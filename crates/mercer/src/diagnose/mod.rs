@@ -1,0 +1,213 @@
+//! Whether a similarity suits a problem, judged from a sample of the rows.
+//!
+//! The sample is dealt into four hands. Two *fit*, one is the *reference*, which gives the classes'
+//! mean similarities and chooses among fits, and one *evaluates*. No figure comes from rows that had
+//! a part in what it measures. `docs/diagnose.md` defines each figure.
+
+mod advice;
+mod candidates;
+mod curve;
+mod goodness;
+mod margins;
+mod sample;
+mod separator;
+mod spectrum;
+
+use mercer_kernels::Job;
+use serde::Serialize;
+
+use crate::labels::Target;
+use crate::{Class, Error, Examples, Kernel, Labels, Learner, Result, Runtime, Scaling};
+pub use candidates::{candidates, looks_unscaled};
+pub use curve::{Curve, Point};
+pub use goodness::{GapCurve, Goodness};
+pub use margins::Margins;
+use sample::{Sample, Subject};
+pub use spectrum::{Spectrum, Witness};
+
+/// The chance that a bound or a band fails, and the error that a guarantee may add.
+const DELTA: f64 = 0.05;
+const EXTRA_ERROR: f64 = 0.05;
+/// The largest classes that are each reported against the rest.
+const MOST_CLASSES: usize = 50;
+
+/// What a sample says about one similarity.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// With every parameter filled in.
+    pub kernel: Kernel,
+    /// Its place among the candidates by `estimated_error`, from 1.
+    pub rank: usize,
+    /// All the rows that have weight, and those of the sample.
+    pub rows: usize,
+    pub sampled_rows: usize,
+    /// The end of the curve: the share of wrong classes, or for regression 1 − R².
+    pub estimated_error: f64,
+    /// A 95% interval for it.
+    pub interval: [f64; 2],
+    /// The error of a constant prediction.
+    pub guessing_error: f64,
+    pub spectrum: Spectrum,
+    /// One class of two, or each of more, against the rest. None for regression.
+    pub classes: Vec<ClassDiagnosis>,
+    pub curve: Curve,
+    /// The landmarks that the theory asks for, which is vacuous if they outnumber the rows.
+    pub landmarks_in_theory: Option<Bound>,
+    /// Plain sentences.
+    pub advice: Vec<String>,
+    /// The learner to try next: `svc`, `svr`, `landmark` or `landmark-svr`, with these parameters.
+    pub next: Suggestion,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ClassDiagnosis {
+    pub class: Class,
+    /// `None` if the similarity is not a kernel.
+    pub margins: Option<Margins>,
+    pub goodness: Goodness,
+}
+
+/// A bound, and whether it says nothing that was not known without it.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Bound {
+    pub value: f64,
+    pub vacuous: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Suggestion {
+    /// Ready to fit.
+    #[serde(skip)]
+    pub fit: Learner,
+    pub learner: &'static str,
+    pub c: f64,
+    pub epsilon: Option<f64>,
+    pub landmarks: Option<usize>,
+}
+
+/// A diagnosis of each kernel, in the order given. The rows are prepared as
+/// [`Learner::fit_prepared`] would. Those of weight 0 are left out, and other weights are ignored.
+///
+/// The time depends on the kernels, but not on the number of rows beyond some thousands.
+///
+/// ```
+/// use mercer::diagnose::diagnose;
+/// use mercer::{Examples, Labels, Runtime, Scaling};
+///
+/// let places: Vec<f64> = (0..300).map(|step| f64::from(step) / 20.0).collect();
+/// let labels = Labels::classes(places.iter().map(|place| place.sin() > 0.0))?;
+/// let kernels = ["linear".parse()?, "rbf(gamma=1)".parse()?];
+/// let found = diagnose(&kernels, &Examples::dense(places, 1)?, &labels, Scaling::None, &Runtime::default())?;
+/// assert!(found[1].rank == 1 && found[1].estimated_error < 0.05);
+/// # Ok::<(), mercer::Error>(())
+/// ```
+pub fn diagnose(
+    kernels: &[Kernel],
+    examples: &Examples<'_>,
+    labels: &Labels,
+    scaling: Scaling,
+    runtime: &Runtime,
+) -> Result<Vec<Diagnosis>> {
+    if kernels.is_empty() {
+        return Err(Error::Data("there are no kernels to diagnose".into()));
+    } else if let Target::None(_) = labels.target {
+        return Err(Error::Data("a diagnosis needs labels".into()));
+    }
+    labels.weights(examples.len())?;
+    let mut all = Job::run(&runtime.without_time_limit(), f64::INFINITY, |job| {
+        // Candidates are compared on the same rows, as many as the costliest allows.
+        let sample = Sample::draw(kernels, examples, labels, job.seed())?;
+        job.progress().problems = kernels.len();
+        let one = |kernel: &Kernel| {
+            let subject = Subject::new(kernel, &sample, examples, scaling, job)?;
+            let diagnosis = Job::run(&job.nested(job.memory()), f64::INFINITY, |job| {
+                examine(&subject, &sample, job)
+            });
+            job.progress().solved += 1;
+            diagnosis
+        };
+        kernels.iter().map(one).collect::<Result<Vec<_>>>()
+    })?;
+    let mut order: Vec<usize> = (0..all.len()).collect();
+    order.sort_by(|&a, &b| all[a].estimated_error.total_cmp(&all[b].estimated_error));
+    order.into_iter().zip(1..).for_each(|(at, rank)| all[at].rank = rank);
+    Ok(all)
+}
+
+fn examine(subject: &Subject, sample: &Sample, job: &Job<'_>) -> Result<Diagnosis> {
+    let spectrum = Spectrum::of(&subject.square, &sample.rows)?;
+    let (curve, next) = curve::measure(subject, sample, spectrum.is_psd, job)?;
+    let classes = against_the_rest(subject, sample, (spectrum.is_psd, curve.c), job)?;
+    let asked = classes.iter().map(|class| match &class.margins {
+        Some(margins) => margins.landmarks,
+        None => class.goodness.landmarks,
+    });
+    let most = asked.collect::<Option<Vec<f64>>>().and_then(|all| all.into_iter().reduce(f64::max));
+    let end = curve.points[curve.points.len() - 1];
+    let mut diagnosis = Diagnosis {
+        kernel: subject.kernel.clone(),
+        rank: 0,
+        rows: sample.population,
+        sampled_rows: sample.rows.len(),
+        estimated_error: end.error,
+        interval: end.interval,
+        guessing_error: sample.guessing_error(),
+        spectrum,
+        classes,
+        curve,
+        landmarks_in_theory: most
+            .map(|value| Bound { value, vacuous: value > sample.population as f64 }),
+        advice: Vec::new(),
+        next,
+    };
+    diagnosis.advice = advice::give(&diagnosis, subject);
+    Ok(diagnosis)
+}
+
+fn against_the_rest(
+    subject: &Subject,
+    sample: &Sample,
+    (is_psd, c): (bool, f64),
+    job: &Job<'_>,
+) -> Result<Vec<ClassDiagnosis>> {
+    let Target::Classes { names, of_row } = &sample.labels.target else { return Ok(Vec::new()) };
+    let (square, own_value) = subject.square.bounded(is_psd);
+    let of_row = &of_row[..square.len];
+    let hands = sample.hands(square.len, 0);
+    let count = |rows: &[usize], class: usize| {
+        rows.iter().filter(|&&row| of_row[row] as usize == class).count()
+    };
+    let is_in_every_hand = |&class: &usize| {
+        [&hands.fit, &hands.reference, &hands.evaluation]
+            .iter()
+            .all(|rows| (1..rows.len()).contains(&count(rows, class)))
+    };
+    let mut classes: Vec<usize> =
+        (usize::from(names.len() == 2)..names.len()).filter(is_in_every_hand).collect();
+    classes.sort_by_cached_key(|&class| std::cmp::Reverse(count(&hands.fit, class)));
+    classes.truncate(MOST_CLASSES);
+    classes.sort_unstable();
+    let among_fit = square.among(&hands.fit);
+    job.map(classes, |class| {
+        let signs: Vec<f64> =
+            of_row.iter().map(|&own| if own as usize == class { 1.0 } else { -1.0 }).collect();
+        let problem = separator::Problem {
+            square: &square,
+            among_fit: &among_fit,
+            signs: &signs,
+            hands: &hands,
+            job,
+        };
+        Ok(ClassDiagnosis {
+            class: names[class].clone(),
+            margins: is_psd
+                .then(|| Margins::of(&problem, c * own_value, sample.population))
+                .transpose()?,
+            goodness: Goodness::of(&problem)?,
+        })
+    })
+}

@@ -1,0 +1,168 @@
+//! The sample, its hands, and one similarity's values on it.
+
+use mercer_kernels::{Job, lottery};
+
+use crate::labels::Target;
+use crate::select::{deal, square};
+use crate::{Error, Examples, Kernel, Labels, Preparation, Result, Scaling};
+
+const FEWEST_ROWS: usize = 16;
+/// The most rows for the curve, and for the figures that take a whole square of values.
+const MOST_ROWS: usize = 12_000;
+const MOST_IN_SQUARE: usize = 2000;
+/// The vector operations that one kernel's square may take, unless that leaves too few rows.
+const MOST_WORK: (f64, usize) = (2e10, 400);
+
+pub struct Sample {
+    /// In a random order, so that its first rows are a sample too.
+    pub rows: Vec<usize>,
+    pub labels: Labels,
+    pub population: usize,
+    seed: u64,
+}
+
+/// Places in the sample.
+pub struct Hands {
+    pub fit: Vec<usize>,
+    pub reference: Vec<usize>,
+    pub evaluation: Vec<usize>,
+}
+
+impl Sample {
+    pub fn draw(
+        kernels: &[Kernel],
+        examples: &Examples<'_>,
+        labels: &Labels,
+        seed: u64,
+    ) -> Result<Self> {
+        let affordable = |kernel: &Kernel| {
+            let rows =
+                ((MOST_WORK.0 / kernel.work(examples, 1.0)).sqrt() as usize).max(MOST_WORK.1);
+            let is_square = kernel.is_costly(examples) || kernel.is_precomputed();
+            rows.min(if is_square { MOST_IN_SQUARE } else { MOST_ROWS })
+        };
+        let most = kernels.iter().map(affordable).min().unwrap_or(MOST_ROWS);
+        let present = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0);
+        let mut drawn: Vec<_> = present.map(|row| (lottery::lot(seed, row), row)).collect();
+        let population = drawn.len();
+        if population > most {
+            drawn.select_nth_unstable(most);
+            drawn.truncate(most);
+        }
+        drawn.sort_unstable();
+        let rows: Vec<usize> = drawn.into_iter().map(|entry| entry.1).collect();
+        let sample = Self { labels: labels.select(&rows).unweighted(), rows, population, seed };
+        let mut counts = sample.class_counts();
+        counts.sort_unstable();
+        if population < FEWEST_ROWS || counts.iter().nth_back(1).is_some_and(|&second| second < 4) {
+            return Err(Error::Data(format!(
+                "there are too few rows to split into fit, reference and evaluation rows: a diagnosis \
+                 needs {FEWEST_ROWS}, and 4 in each of two classes, among the {} that it samples",
+                sample.rows.len()
+            )));
+        }
+        Ok(sample)
+    }
+
+    fn class_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.labels.class_names().len()];
+        if let Target::Classes { of_row, .. } = &self.labels.target {
+            of_row.iter().for_each(|&class| counts[class as usize] += 1);
+        }
+        counts
+    }
+
+    pub fn guessing_error(&self) -> f64 {
+        1.0 - self.class_counts().into_iter().max().unwrap_or(0) as f64 / self.rows.len() as f64
+    }
+
+    /// The hands among the first `len` rows. Each of four turns evaluates on another.
+    pub fn hands(&self, len: usize, turn: usize) -> Hands {
+        let mut hands = deal(&self.labels, (0..len).collect(), 4, self.seed);
+        hands.rotate_left(turn);
+        let [evaluation, reference, fit] =
+            [hands.remove(0), hands.remove(0), hands.concat()].map(|mut rows| {
+                rows.sort_unstable();
+                rows
+            });
+        Hands { fit, reference, evaluation }
+    }
+}
+
+/// Each row's similarity to every row.
+pub struct Square {
+    pub values: Vec<f64>,
+    pub len: usize,
+}
+
+impl Square {
+    pub fn row(&self, row: usize) -> &[f64] {
+        &self.values[row * self.len..][..self.len]
+    }
+
+    /// The symmetric part among some rows.
+    pub fn among(&self, rows: &[usize]) -> Self {
+        let mean = |i: usize, j: usize| 0.5 * self.row(i)[j] + 0.5 * self.row(j)[i];
+        let values = rows.iter().flat_map(|&i| rows.iter().map(move |&j| mean(i, j))).collect();
+        Self { values, len: rows.len() }
+    }
+
+    /// The values as the theory takes them, and the mean value of a row with itself before that. A
+    /// kernel is normalised, and another similarity scaled into [−1, 1].
+    pub fn bounded(&self, is_psd: bool) -> (Self, f64) {
+        let largest = self.values.iter().fold(0.0, |most, value| value.abs().max(most));
+        let own: Vec<f64> =
+            (0..self.len).map(|row| if is_psd { self.row(row)[row] } else { largest }).collect();
+        let factors: Vec<f64> =
+            own.iter().map(|&own| if own > 0.0 { own.sqrt().recip() } else { 0.0 }).collect();
+        let rows = self.values.chunks(self.len).zip(&factors);
+        let values = rows.flat_map(|(row, a)| {
+            row.iter().zip(&factors).map(move |(value, b)| (value * a * b).clamp(-1.0, 1.0))
+        });
+        (
+            Self { values: values.collect(), len: self.len },
+            own.iter().sum::<f64>() / self.len as f64,
+        )
+    }
+}
+
+/// One similarity on the sample.
+pub struct Subject {
+    pub kernel: Kernel,
+    /// The sample's rows, prepared, unless the square covers them all and stands in for them.
+    pub examples: Option<Examples<'static>>,
+    /// Among the sample's first rows.
+    pub square: Square,
+}
+
+impl Subject {
+    pub fn new(
+        kernel: &Kernel,
+        sample: &Sample,
+        all: &Examples<'_>,
+        scaling: Scaling,
+        job: &Job<'_>,
+    ) -> Result<Self> {
+        let (runtime, len) = (job.nested(job.memory()), sample.rows.len().min(MOST_IN_SQUARE));
+        if kernel.is_precomputed() {
+            kernel.check_training(all)?;
+            let kernel = kernel.settled(all, None, &runtime)?;
+            let values = square(&kernel, all, &sample.rows, &runtime)?;
+            return Ok(Self { kernel, examples: None, square: Square { values, len } });
+        }
+        let of_sample = || {
+            let raw = all.select(&sample.rows)?;
+            let preparation = Preparation::fit(&raw, &sample.labels, kernel, scaling)?;
+            let examples = preparation.apply(&raw)?;
+            let kernel = preparation.kernel().settled(&examples, None, &runtime)?;
+            let values = square(&kernel, &examples, &Vec::from_iter(0..len), &runtime)?;
+            let examples = (!kernel.is_costly(&examples)).then_some(examples);
+            Ok(Self { kernel, examples, square: Square { values, len } })
+        };
+        of_sample().map_err(|error| match error {
+            Error::Row { row, problem } => Error::Row { row: sample.rows[row], problem },
+            Error::Overflow => Error::Data(format!("with the kernel {kernel}, {error}")),
+            other => other,
+        })
+    }
+}

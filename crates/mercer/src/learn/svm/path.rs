@@ -1,0 +1,134 @@
+//! A path of SVMs that share a kernel, on several folds.
+//!
+//! A fold is the whole problem with some rows left out, so folds that see the same kernel values
+//! share one matrix. Each fit starts from its fold's last solution. As in calibration, its gap is
+//! checked in `f64` only where rounding gets in the way.
+
+use std::time::Instant;
+
+use mercer_kernels::Job;
+use mercer_kernels::defaults::settle;
+use mercer_kernels::evaluate::bind_training;
+use mercer_kernels::store::Matrix;
+
+use super::formulation::Member;
+use super::plan::Plan;
+use super::{Effort, Function, POLISHED_ROWS, Svm, assemble, recentre};
+use crate::solver::dual::{Point, Solver};
+use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
+
+/// The rows as one fold sees them. Those that it holds out have no weight.
+pub struct View<'a> {
+    pub examples: &'a Examples<'a>,
+    pub labels: &'a Labels,
+    pub kernel: &'a Kernel,
+}
+
+/// (step, fold, model, seconds)
+type Each<'e> = dyn Fn(usize, usize, Result<Model>, f64) -> Result<()> + Sync + 'e;
+
+/// One decision function of one fold, from step to step.
+struct Track<'m> {
+    solver: Solver<'m>,
+    rows: Vec<u32>,
+    members: Vec<Member>,
+    /// The last solution, and its C.
+    last: Option<(Point, Option<f64>)>,
+}
+
+impl Track<'_> {
+    /// The last solution, stretched towards a larger C as far as that gains.
+    fn start(&mut self, svm: &Svm) -> Option<Point> {
+        let (mut point, c) = self.last.take()?;
+        let growth = svm.formulation.stretch(c, &self.members, &point);
+        point.coefficients.iter_mut().chain(&mut point.scores).for_each(|value| *value *= growth);
+        Some(point)
+    }
+
+    fn step(
+        &mut self,
+        svm: &Svm,
+        plan: &Plan<'_>,
+        problem: usize,
+        polish: bool,
+    ) -> Result<Function> {
+        let effort = Effort { polish, certify: false, fingerprints: &[] };
+        let (start, members) = (self.start(svm), (&self.rows[..], &self.members[..]));
+        let (function, point) =
+            svm.solve(&mut self.solver, (plan, &plan.problems[problem]), members, start, effort)?;
+        self.last = point.map(|point| (point, svm.formulation.c()));
+        Ok(function)
+    }
+}
+
+/// `all` labels every row that any fold trains on. The models carry no warnings.
+pub fn fit(
+    svms: &[&Svm],
+    folds: &[View<'_>],
+    all: &Labels,
+    runtime: &Runtime,
+    each: &Each<'_>,
+) -> Result<()> {
+    let Some(first) = folds.first() else { return Ok(()) };
+    let whole = Plan::without_limits(svms[0], all, first.examples.len())?;
+    let polish = whole.rows() <= POLISHED_ROWS;
+    let is_shared =
+        !first.kernel.omits_gamma() && folds.iter().all(|fold| fold.examples.is(first.examples));
+    let distinct = if is_shared { &folds[..1] } else { folds };
+    let runtime = runtime.share_of_memory(distinct.len());
+    Job::run(&runtime, f64::INFINITY, |job| {
+        let settle_view = |view: &View<'_>| {
+            view.kernel.check_training(view.examples)?;
+            let kernel =
+                settle(view.kernel, view.examples, view.labels.row_weights.as_deref(), job)?;
+            let recentred = kernel.is_linear().then(|| recentre::if_far_from_origin(view.examples));
+            Ok((kernel, recentred.transpose()?.flatten()))
+        };
+        let settled = distinct.iter().map(settle_view).collect::<Result<Vec<_>>>()?;
+        let seen = |at: usize| {
+            settled[at].1.as_ref().map_or(distinct[at].examples, |moved| &moved.examples)
+        };
+        let single = !polish && !svms.iter().any(|svm| svm.formulation.is_hard_margin());
+        let bind =
+            |at: usize| bind_training(&settled[at].0, (seen(at), &whole.present()), single, job);
+        let evaluators = (0..distinct.len()).map(bind).collect::<Result<Vec<_>>>()?;
+        let matrix = |at: usize| {
+            Matrix::new(
+                &*evaluators[at].0,
+                seen(at),
+                &whole.groups,
+                (settled[at].0.is_linear(), single),
+                job,
+            )
+        };
+        let matrices: Vec<Matrix<'_>> = (0..distinct.len()).map(matrix).collect();
+
+        let plans =
+            folds.iter().map(|fold| whole.of_fold(fold.labels)).collect::<Result<Vec<_>>>()?;
+        let mut tracks: Vec<Vec<Track<'_>>> = Vec::new();
+        for (at, plan) in plans.iter().enumerate() {
+            let track = |problem| {
+                let (rows, members) = plan.members(problem);
+                let solver = Solver::new(&matrices[at % matrices.len()], &problem.groups);
+                Track { solver, rows, members, last: None }
+            };
+            tracks.push(plan.problems.iter().map(track).collect());
+        }
+        for (step, svm) in svms.iter().enumerate().take_while(|_| !job.is_out_of_time()) {
+            job.map(tracks.iter_mut().zip(&plans).enumerate(), |(at, (tracks, plan))| {
+                let (started, (kernel, recentred)) = (Instant::now(), &settled[at % settled.len()]);
+                let functions = svm.check().and_then(|()| plan.check_limits(svm)).and_then(|()| {
+                    job.map(tracks.iter_mut().enumerate(), |(problem, track)| {
+                        track.step(svm, plan, problem, polish)
+                    })
+                });
+                let model = functions.and_then(|functions| {
+                    let examples = (folds[at].examples, recentred.as_ref());
+                    assemble::model(svm, kernel.clone(), examples, plan, &functions, Vec::new())
+                });
+                each(step, at, model, started.elapsed().as_secs_f64())
+            })?;
+        }
+        Ok::<_, Error>(())
+    })
+}

@@ -1,0 +1,139 @@
+//! Dividing rows into folds.
+
+use std::collections::BTreeMap;
+
+use mercer_kernels::lottery;
+
+use crate::labels::Target;
+use crate::{Error, Labels, Result};
+
+/// How rows are held out. Those of weight 0 take no part.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Folds {
+    /// This many, at random, each with its share of every class or of every range of values.
+    Stratified(usize),
+    /// This many, with all the rows of a group in one.
+    Grouped {
+        count: usize,
+        groups: Vec<u64>,
+    },
+    /// A number for each row: the rows that share one are held out together.
+    Numbered(Vec<u64>),
+    Given(Vec<Split>),
+}
+
+/// The rows to train on and to test on, counted from 0. A row that is listed twice counts twice.
+#[derive(Clone, Debug)]
+pub struct Split {
+    pub train: Vec<usize>,
+    pub test: Vec<usize>,
+}
+
+impl Folds {
+    pub(crate) fn splits(&self, labels: &Labels, seed: u64) -> Result<Vec<Split>> {
+        let rows: Vec<usize> = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect();
+        let by_number = |numbers: &[u64]| {
+            let mut groups = BTreeMap::<u64, Vec<usize>>::new();
+            if numbers.len() != labels.len() {
+                let (count, rows) = (numbers.len(), labels.len());
+                return Err(Error::Data(format!(
+                    "there are {count} groups or folds for {rows} rows"
+                )));
+            }
+            rows.iter().for_each(|&row| groups.entry(numbers[row]).or_default().push(row));
+            Ok(groups.into_values().collect::<Vec<_>>())
+        };
+        let tests = match self {
+            Self::Given(splits) => {
+                return check_given(splits, labels.len()).map(|()| splits.clone());
+            }
+            Self::Stratified(count @ (0 | 1)) | Self::Grouped { count: count @ (0 | 1), .. } => {
+                return Err(Error::parameter("the number of folds", count, "at least 2"));
+            }
+            &Self::Stratified(count) => {
+                check_sizes(labels, &rows, count)?;
+                deal(labels, rows.clone(), count, seed)
+            }
+            Self::Grouped { count, groups } => gather(by_number(groups)?, *count, seed)?,
+            Self::Numbered(numbers) => by_number(numbers)?,
+        };
+        if tests.len() < 2 {
+            return Err(Error::Data(
+                "every row is in the same fold, so none is left to train on".into(),
+            ));
+        }
+        let split = |mut test: Vec<usize>| {
+            test.sort_unstable();
+            let train =
+                rows.iter().copied().filter(|row| test.binary_search(row).is_err()).collect();
+            Split { train, test }
+        };
+        Ok(tests.into_iter().map(split).collect())
+    }
+}
+
+pub(super) fn check_given(splits: &[Split], rows: usize) -> Result<()> {
+    let is_sound = |rows_of: &[usize]| !rows_of.is_empty() && rows_of.iter().all(|&row| row < rows);
+    match splits.iter().position(|split| !is_sound(&split.train) || !is_sound(&split.test)) {
+        Some(at) => {
+            Err(Error::Data(format!("split {at} has an empty side, or a row past the {rows} rows")))
+        }
+        None if splits.is_empty() => Err(Error::Data("there are no splits".into())),
+        None => Ok(()),
+    }
+}
+
+fn check_sizes(labels: &Labels, rows: &[usize], folds: usize) -> Result<()> {
+    let Target::Classes { names, of_row } = &labels.target else {
+        let count = rows.len();
+        let problem = format!("{count} rows are too few for {folds} folds, which need two each");
+        return (count / 2 >= folds).then_some(()).ok_or(Error::Data(problem));
+    };
+    let mut counts = vec![0; names.len()];
+    rows.iter().for_each(|&row| counts[of_row[row] as usize] += 1);
+    match counts.into_iter().zip(names).filter(|class| class.0 > 0).min_by_key(|class| class.0) {
+        Some((count, name)) if count < folds => Err(Error::Data(format!(
+            "the class {name} has only {count} rows, fewer than the {folds} folds; use fewer folds, \
+             or leave the class out"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Deals the rows round, in the order of their labels and otherwise at random.
+pub(crate) fn deal(
+    labels: &Labels,
+    mut rows: Vec<usize>,
+    hands: usize,
+    seed: u64,
+) -> Vec<Vec<usize>> {
+    let lot = |row: &usize| lottery::lot(seed, *row);
+    rows.sort_by_cached_key(lot);
+    match &labels.target {
+        Target::Classes { of_row, .. } => rows.sort_by_key(|&row| of_row[row]),
+        Target::Values(values) => {
+            rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+            rows.chunks_mut(hands).for_each(|round| round.sort_by_key(lot));
+        }
+        Target::None(_) => {}
+    }
+    (0..hands).map(|hand| rows.iter().skip(hand).step_by(hands).copied().collect()).collect()
+}
+
+/// Gives each group, the largest first, to the fold that has the fewest rows.
+fn gather(mut groups: Vec<Vec<usize>>, count: usize, seed: u64) -> Result<Vec<Vec<usize>>> {
+    if groups.len() < count {
+        return Err(Error::Data(format!("{} groups are too few for {count} folds", groups.len())));
+    }
+    groups.sort_by_key(|rows| (std::cmp::Reverse(rows.len()), lottery::lot(seed, rows[0])));
+    let mut folds = vec![Vec::new(); count];
+    for rows in groups {
+        folds
+            .iter_mut()
+            .min_by_key(|fold| fold.len())
+            .into_iter()
+            .for_each(|fold| fold.extend(&rows));
+    }
+    Ok(folds)
+}

@@ -1,0 +1,242 @@
+//! The settings of a search: those that were listed, and otherwise ones around the data's scales.
+
+use mercer_kernels::{Job, lottery};
+
+use super::{MOST_SETTINGS, Search, Trial, shared};
+use crate::labels::Target;
+use crate::learn::Knob;
+use crate::{Error, Examples, Kernel, Labels, Learner, Preparation, Result, Runtime};
+
+/// The rows that the scale of a kernel's values is judged from.
+const SAMPLE: usize = 64;
+const NUS: [f64; 7] = [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7];
+/// Shares of the labels' spread.
+const EPSILONS: [f64; 2] = [0.05, 0.2];
+
+pub struct Grid<'s> {
+    search: &'s Search,
+    /// For each kernel, what the data says of it, or why it cannot be used.
+    families: Vec<Result<Family>>,
+    spread: f64,
+    folds: usize,
+}
+
+struct Family {
+    /// The kernel with its default `gamma`, and that value.
+    settled: Kernel,
+    gamma: Option<f64>,
+    /// The C that does here what 1 does for values between 0 and 1.
+    c: f64,
+}
+
+/// The standard deviation of the labels if they are values, and otherwise 1.
+pub fn label_spread(labels: &Labels) -> f64 {
+    let Target::Values(values) = &labels.target else { return 1.0 };
+    let present =
+        || values.iter().enumerate().filter(|row| labels.weight(row.0) > 0.0).map(|row| row.1);
+    let (count, sum) = (present().count() as f64, present().sum::<f64>());
+    let variance = present().map(|value| (value - sum / count).powi(2)).sum::<f64>() / count;
+    Some(variance.sqrt()).filter(|spread| spread.is_normal()).unwrap_or(1.0)
+}
+
+/// 1 ÷ the variance in the feature space, as a power of two, from a square of a kernel's values.
+pub fn cost_scale(square: &[f64]) -> f64 {
+    let len = square.len().isqrt();
+    let own = square.iter().step_by(len + 1).sum::<f64>() / len as f64;
+    let variance = (own - square.iter().sum::<f64>() / square.len() as f64).abs();
+    // A flat or a sharp kernel of unit length keeps the usual range.
+    let is_bounded = (own - 1.0).abs() < 0.1;
+    if is_bounded || !variance.is_normal() { 1.0 } else { (-variance.log2().round()).exp2() }
+}
+
+fn powers(base: f64, exponents: impl Iterator<Item = i32>) -> Vec<Option<f64>> {
+    exponents.map(|exponent| Some(base * 2f64.powi(exponent))).collect()
+}
+
+impl Family {
+    fn new(
+        kernel: &Kernel,
+        search: &Search,
+        (examples, labels): (&Examples<'_>, &Labels),
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let preparation = Preparation::fit(examples, labels, kernel, search.scaling)?;
+        let prepared = preparation.apply(examples)?;
+        preparation.kernel().check_training(&prepared)?;
+        let settled =
+            preparation.kernel().settled(&prepared, labels.row_weights.as_deref(), runtime)?;
+        let gamma = kernel.omitted_gammas(&settled).first().copied();
+        if search.c.is_some() {
+            return Ok(Self { settled, gamma, c: 1.0 });
+        }
+        let mut rows: Vec<usize> =
+            (0..examples.len()).filter(|&row| labels.weight(row) > 0.0).collect();
+        rows.sort_by_cached_key(|&row| lottery::lot(0, row));
+        rows.truncate(SAMPLE);
+        let c = cost_scale(&shared::square(&settled, &prepared, &rows, runtime)?);
+        Ok(Self { settled, gamma, c })
+    }
+}
+
+impl<'s> Grid<'s> {
+    pub fn new(
+        search: &'s Search,
+        data: (&Examples<'_>, &Labels),
+        folds: usize,
+        job: &Job<'_>,
+    ) -> Result<Self> {
+        let has = |knob| search.learner.knob(knob).is_some();
+        let omits_gamma = search.kernels.iter().any(Kernel::omits_gamma);
+        let lists = [
+            ("C", &search.c, has(Knob::C)),
+            ("gamma", &search.gamma, omits_gamma),
+            ("epsilon", &search.epsilon, has(Knob::Epsilon)),
+            ("nu", &search.nu, has(Knob::Nu)),
+        ];
+        let mut settings = search.kernels.len();
+        for (name, values, applies) in lists {
+            settings = settings.saturating_mul(values.as_ref().map_or(1, Vec::len));
+            if values.is_some() && !applies {
+                return Err(Error::Data(format!(
+                    "values are listed for {name}, but the learner and its kernels leave no {name} to set"
+                )));
+            }
+        }
+        if settings == 0 {
+            return Err(Error::Data(
+                "the grid is empty: a list of values or kernels has none".into(),
+            ));
+        } else if settings > MOST_SETTINGS {
+            return Err(Error::parameter(
+                "the number of settings",
+                settings,
+                format!("at most {MOST_SETTINGS}"),
+            ));
+        } else if matches!(search.learner, Learner::Linear(_))
+            && !search.kernels.iter().all(Kernel::is_linear)
+        {
+            return Err(Error::Data("the linear learner takes no other kernel".into()));
+        }
+        let family = |kernel| Family::new(kernel, search, data, &job.nested(job.memory()));
+        let mut families: Vec<_> = search.kernels.iter().map(family).collect();
+        job.check()?;
+        if families.iter().all(Result::is_err) {
+            families.swap_remove(0)?;
+        }
+        Ok(Self { search, families, spread: label_spread(data.1), folds })
+    }
+
+    /// The values of a parameter: none if the learner lacks it, and else those listed or the usual.
+    fn axis(
+        &self,
+        knob: Knob,
+        listed: &Option<Vec<f64>>,
+        usual: Vec<Option<f64>>,
+    ) -> Vec<Option<f64>> {
+        match listed {
+            _ if self.search.learner.knob(knob).is_none() => vec![None],
+            Some(values) => values.iter().copied().map(Some).collect(),
+            None => usual,
+        }
+    }
+
+    /// The likeliest `gamma` comes first, for a search that is cut short.
+    pub fn coarse(&self) -> Vec<Trial> {
+        let Search { learner, c, gamma, epsilon, nu, kernels, .. } = self.search;
+        let epsilons = match learner {
+            Learner::Svm(_) => EPSILONS.map(|share| Some(share * self.spread)).into(),
+            _ => vec![learner.knob(Knob::Epsilon)],
+        };
+        let epsilons = self.axis(Knob::Epsilon, epsilon, epsilons);
+        let nus = self.axis(Knob::Nu, nu, NUS.map(Some).into());
+        let mut trials = Vec::new();
+        for (number, (kernel, family)) in kernels.iter().zip(&self.families).enumerate() {
+            let Ok(family) = family else {
+                trials.push(self.trial(number, [None; 4]));
+                continue;
+            };
+            let gammas = match (gamma, family.gamma) {
+                (_, None) => vec![None],
+                (Some(values), _) => values.iter().copied().map(Some).collect(),
+                // A distance that is not squared needs smaller steps.
+                (None, Some(usual)) if kernel.input() != crate::Input::Numbers => {
+                    powers(usual, [0, 1, -2, 2, 3].into_iter())
+                }
+                (None, Some(usual)) => powers(usual, [0, -2, 2, -4, 4].into_iter()),
+            };
+            let costs = self.axis(Knob::C, c, self.costs(&family.settled, family.c));
+            for (&gamma, &epsilon) in
+                gammas.iter().flat_map(|a| epsilons.iter().map(move |b| (a, b)))
+            {
+                let pairs = nus.iter().flat_map(|&nu| costs.iter().map(move |&c| (nu, c)));
+                trials.extend(pairs.map(|(nu, c)| self.trial(number, [c, gamma, epsilon, nu])));
+            }
+        }
+        trials
+    }
+
+    fn costs(&self, kernel: &Kernel, scale: f64) -> Vec<Option<f64>> {
+        // Only a loss that is not squared leaves C in the labels' units.
+        let unit = self.spread.log2().round().exp2();
+        match self.search.learner.clone().with_kernel(kernel.clone()) {
+            Learner::Landmark(svm) => {
+                let unit = if svm.is_squared() { 1.0 } else { unit };
+                match svm.chosen_mapping() {
+                    crate::Mapping::Raw => powers(unit, (-10..=2).step_by(2)),
+                    _ => powers(unit * scale, (-2..=8).step_by(2)),
+                }
+            }
+            Learner::Linear(_) => powers(scale, (-4..=6).step_by(2)),
+            _ => powers(unit * scale, (-2..=if kernel.is_linear() { 6 } else { 8 }).step_by(2)),
+        }
+    }
+
+    /// The neighbours of the best setting, in the parameters that were not listed, that are new.
+    pub fn around(&self, best: &Trial, found: &[Trial]) -> Vec<Trial> {
+        let near = |value: Option<f64>, listed: &Option<Vec<f64>>| match value {
+            Some(value) if listed.is_none() => powers(value, -1..=1),
+            _ => vec![value],
+        };
+        let (gammas, costs) = (near(best.gamma, &self.search.gamma), near(best.c, &self.search.c));
+        let key = |trial: &Trial| (trial.family, [trial.c, trial.gamma, trial.epsilon, trial.nu]);
+        let pairs = gammas.iter().flat_map(|&gamma| costs.iter().map(move |&c| (c, gamma)));
+        let trials =
+            pairs.map(|(c, gamma)| self.trial(best.family, [c, gamma, best.epsilon, best.nu]));
+        trials.filter(|new| found.iter().all(|old| key(old) != key(new))).collect()
+    }
+
+    fn trial(&self, family: usize, [c, gamma, epsilon, nu]: [Option<f64>; 4]) -> Trial {
+        let typed = &self.search.kernels[family];
+        let kernel = match (&self.families[family], gamma) {
+            (Err(error), _) => Err(error.to_string()),
+            (Ok(Family { settled, gamma: usual, .. }), gamma) => {
+                let mut gammas = typed.omitted_gammas(settled);
+                for own in &mut gammas {
+                    let (gamma, usual) = (gamma.unwrap_or(1.0), usual.unwrap_or(1.0));
+                    *own = if self.search.gamma.is_some() { gamma } else { *own * (gamma / usual) };
+                }
+                typed.clone().or_gammas(&gammas).map_err(|error| error.to_string())
+            }
+        };
+        let mut learner =
+            self.search.learner.clone().with_kernel(kernel.clone().unwrap_or(typed.clone()));
+        for (knob, value) in [(Knob::C, c), (Knob::Epsilon, epsilon), (Knob::Nu, nu)] {
+            value.into_iter().for_each(|value| learner.turn(knob, value));
+        }
+        let error = kernel.err().or_else(|| learner.check().err().map(|error| error.to_string()));
+        let (kernel, scores) = (learner.kernel(), vec![None; self.folds]);
+        Trial {
+            learner,
+            family,
+            kernel,
+            c,
+            gamma,
+            epsilon,
+            nu,
+            scores,
+            score: None,
+            seconds: 0.0,
+            error,
+        }
+    }
+}

@@ -1,0 +1,131 @@
+"""Whether a similarity suits a problem."""
+
+import html
+import json
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from sklearn.utils.multiclass import type_of_target
+
+from . import _labels, _native, _parameters, _rows
+from ._base import Training
+from ._callables import Objects, Similarity
+
+
+class Report(SimpleNamespace):
+    """One similarity's diagnosis. Its fields are those of `mercer diagnose --json`, as attributes.
+
+    The main ones are `kernel`, `rank`, `negative_mass`, `estimated_error`, `interval` and `advice`.
+    """
+
+    def __init__(self, fields: dict[str, Any], boundary: str | None) -> None:
+        super().__init__(**json.loads(json.dumps(fields), object_hook=_namespace).__dict__)
+        self.negative_mass = fields["spectrum"]["negative_mass"]
+        self._fields, self._boundary = fields, boundary
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self, name)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as plain data."""
+        return {**self._fields, "negative_mass": self.negative_mass}
+
+    def __repr__(self) -> str:
+        return (
+            f"Report(kernel={self._fields['kernel']!r}, rank={self.rank}, "
+            f"estimated_error={self.estimated_error:.4f}, negative_mass={self.negative_mass:.4f})"
+        )
+
+    def _repr_html_(self) -> str:
+        return Reports([self])._repr_html_()
+
+
+class Reports(list[Report]):
+    """The reports in the order of their kernels. A notebook shows them as a page."""
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """The self-contained page, which is also written to `path` if there is one."""
+        page = _native.diagnosis_page([(json.dumps(one._fields), one._boundary) for one in self])
+        if path is not None:
+            Path(path).write_text(page, encoding="utf-8")
+        return page
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles and the notebook's apart.
+        frame = 'sandbox="" style="width:100%;height:800px;border:0"'
+        return f'<iframe {frame} srcdoc="{html.escape(self.to_html())}"></iframe>'
+
+
+def _namespace(fields: dict[str, Any]) -> SimpleNamespace:
+    return SimpleNamespace(
+        **{("label" if name == "class" else name): fields[name] for name in fields}
+    )
+
+
+def diagnose(
+    kernels: str | Similarity | Iterable[str | Similarity] | None,
+    X: Any,
+    y: Any,
+    *,
+    task: str = "auto",
+    scale: str = "none",
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> Reports:
+    """A report on each kernel, in the order given, from a seeded sample of the rows.
+
+    A kernel is an expression or a callable `k(A, B)`; `None` tries some that suit the columns.
+    `task` is "classes" or "regression", and by default the second if `y` has fractions. `scale` is
+    "none", "standard" or "range". A data frame's categories are encoded, and its missing numbers
+    filled in.
+    """
+    if _parameters.choice("task", task, "auto", "classes", "regression") == "auto":
+        task = "regression" if type_of_target(y) == "continuous" else "classes"
+    labels = _labels.values(y) if task == "regression" else _labels.classes(y)[1]
+    scale = _parameters.choice("scale", scale, "none", "standard", "range")
+    runtime = _native.Runtime(_parameters.threads(n_jobs), seed=_parameters.seed(random_state))
+
+    def run(parsed: list[_native.Kernel] | None, rows: Any) -> list[tuple[Any, str | None]]:
+        found = _native.diagnose_kernels(parsed, rows, labels, scale, runtime)
+        return [(json.loads(text), boundary) for text, boundary in found]
+
+    given: list[Any] = []
+    if kernels is None:
+        found = run(None, _rows.native(X, _reads(X))[0])
+    else:
+        given = [kernels] if isinstance(kernels, str) or callable(kernels) else list(kernels)
+        parsed = [_native.Kernel(_parameters.expression(k)) for k in given if not callable(k)]
+        reads = {kernel.input() for kernel in parsed}
+        rows = (
+            _rows.native(X, reads.pop() if reads == {"matrix"} else _reads(X))[0]
+            if parsed
+            else None
+        )
+        built_in = iter(run(parsed, rows) if parsed or not given else [])
+        found = []
+        for kernel in given:
+            if not callable(kernel):
+                found.append(next(built_in))
+                continue
+            found += run(
+                [_native.Kernel("precomputed")], Training.compared(kernel, Objects(X)).rows
+            )
+            found[-1][0]["kernel"] = getattr(kernel, "__name__", type(kernel).__name__)
+    errors = [fields["estimated_error"] for fields, _ in found]
+    for rank, place in enumerate(np.argsort(errors, kind="stable"), 1):
+        found[place][0]["rank"] = rank
+    reports = Reports(Report(fields, boundary) for fields, boundary in found)
+    for report, kernel in zip(reports, given, strict=False):
+        report.kernel = kernel if callable(kernel) else report.kernel
+    return reports
+
+
+def _reads(X: Any) -> str:
+    """Rows of unequal length are series. A frame is a table, so that it can be prepared."""
+    is_listed = isinstance(X, (list, tuple)) or getattr(X, "ndim", None) == 1
+    lengths = {len(row) for row in X if hasattr(row, "__len__")} if is_listed else set()
+    return "series" if len(lengths) > 1 or getattr(X, "ndim", None) == 1 else "columns"

@@ -1,0 +1,212 @@
+"""Filling a search's table of scores, through the native module's shared fits."""
+
+import copy
+import time
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from . import _parameters
+from ._base import Training
+from ._callables import Objects
+from ._estimator import Classifier, Estimator, Regressor
+from ._native import Cells, Model, Runtime
+
+# The scorers that the library has, by scikit-learn's names.
+_NATIVE = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced_accuracy",
+    "roc_auc": "roc_auc",
+    "r2": "r2",
+    "neg_root_mean_squared_error": "rmse",
+}
+
+
+class Table:
+    """Scores by setting, fold, side (test, then train) and scorer."""
+
+    def __init__(self, settings: int, folds: int, scorers: int, with_train: bool) -> None:
+        self.scores = np.full((settings, folds, 1 + bool(with_train), scorers), np.nan)
+        self.fit_seconds, self.score_seconds = np.zeros((2, settings, folds))
+        self.reached = np.zeros((settings, folds), bool)
+        self.errors: dict[tuple[int, int], str] = {}
+        self.deadline: float | None = None
+
+    def record(
+        self, cell: tuple[int, int], fit: float, score: float, found: Any, error: Any
+    ) -> None:
+        self.reached[cell], self.fit_seconds[cell], self.score_seconds[cell] = True, fit, score
+        if error is None:
+            self.scores[cell] = np.reshape(found, self.scores.shape[2:])
+        else:
+            self.errors[cell] = error
+
+    def finished(self) -> NDArray[np.bool_]:
+        """Whether each setting has been fitted on every fold."""
+        done = self.reached.copy()
+        for cell in self.errors:
+            done[cell] = False
+        return np.asarray(done.all(axis=1))
+
+
+@dataclass
+class Scoring:
+    """What the caller asked for by name, and scikit-learn's scorer or dict of scorers."""
+
+    asked: dict[str, Any]
+    scorer: Any
+    is_multiple: bool
+
+    @staticmethod
+    def takes(scoring: Any) -> bool:
+        return scoring is None or callable(scoring) or isinstance(scoring, (str, list, tuple, dict))
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.asked)
+
+    def native(self, estimator: Estimator) -> list[str] | None:
+        """The library's metrics, if they give just what the scorers would."""
+        classes = len(getattr(estimator, "classes_", ()))
+        default = "accuracy" if classes else "r2"
+        asked = [default if name is None else name for name in self.asked.values()]
+        suited = (
+            {"accuracy", "balanced_accuracy"} if classes else {"r2", "neg_root_mean_squared_error"}
+        )
+        suited |= {"roc_auc"} if classes == 2 else set()
+        is_known = all(isinstance(name, str) and name in suited for name in asked)
+        return [_NATIVE[name] for name in asked] if is_known else None
+
+    def __call__(self, estimator: Any, X: Any, y: Any) -> list[float]:
+        scorers = self.scorer.values() if self.is_multiple else [self.scorer]
+        return [float(scorer(estimator, X, y)) for scorer in scorers]
+
+
+def can_share(estimator: Any, settings: list[dict[str, Any]]) -> bool:
+    if type(estimator) is Pipeline:
+        prefix = estimator.steps[-1][0] + "__"
+        is_last = all(name.startswith(prefix) for setting in settings for name in setting)
+        return is_last and can_share(estimator[-1], [])
+    # A subclass may have its own idea of fitting or scoring.
+    return isinstance(estimator, (Classifier, Regressor)) and type(estimator).__module__.startswith(
+        "mercer."
+    )
+
+
+def fill(
+    table: Table,
+    estimator: Any,
+    settings: list[dict[str, Any]],
+    data: tuple[Any, Any],
+    splits: list[Any],
+    scoring: Scoring,
+    n_jobs: int | None,
+) -> None:
+    X, y = data[0], np.asarray(data[1])
+    splits = [tuple(np.arange(len(y), dtype=np.uintp)[side] for side in split) for split in splits]
+    if type(estimator) is not Pipeline:
+        estimators = [clone(estimator).set_params(**setting) for setting in settings]
+        _Fits(table, (X, y), dict(enumerate(splits)), scoring, n_jobs).run(estimators)
+        return
+    estimators = [clone(estimator).set_params(**setting)[-1] for setting in settings]
+    if len(estimator) == 1:
+        _Fits(table, (X, y), dict(enumerate(splits)), scoring, n_jobs).run(estimators)
+        return
+    fits, rows = [], Objects(X)
+    for fold, (train, test) in enumerate(splits):
+        front = clone(estimator[:-1])
+        seen = Objects(front.fit_transform(rows.take(train), y[train]))
+        both = seen.followed_by(Objects(front.transform(rows.take(test)))).values
+        places = np.arange(len(train) + len(test), dtype=np.uintp)
+        split = {fold: (places[: len(train)], places[len(train) :])}
+        fits.append(_Fits(table, (both, y[np.concatenate([train, test])]), split, scoring, n_jobs))
+    # Under a time limit, settings should be finished one after another, and not folds.
+    batch = len(estimators) if table.deadline is None else 8
+    for first in range(0, len(estimators), batch):
+        for fit in fits:
+            fit.run(estimators[first : first + batch], first)
+
+
+@dataclass
+class _Fits:
+    """Fits on one set of rows."""
+
+    table: Table
+    data: tuple[Any, NDArray[Any]]
+    splits: dict[int, Any]
+    scoring: Scoring
+    n_jobs: int | None
+
+    def run(self, estimators: list[Any], first: int = 0) -> None:
+        # These set how the rows, the labels and the runtime are made.
+        groups: dict[Any, dict[int, Any]] = {}
+        for place, estimator in enumerate(estimators, first):
+            shared = [getattr(estimator, name, None) for name in ("class_weight", "random_state")]
+            shared += [getattr(estimator, name, None) for name in ("cache_size", "break_ties")]
+            try:
+                reads = _parameters.reads(estimator)
+            except ValueError as error:
+                self._fail(place, error)
+                continue
+            groups.setdefault((reads, repr(shared)), {})[place] = estimator
+        for group in groups.values():
+            self._run_group(group)
+
+    def _fail(self, place: int, error: Exception) -> None:
+        for fold in self.splits:
+            self.table.record((place, fold), 0.0, 0.0, None, str(error))
+
+    def _run_group(self, group: dict[int, Any]) -> None:
+        leader, (X, y) = next(iter(group.values())), self.data
+        training = leader._training_rows(X)
+        labels = leader._training_labels(y, None, training.shape[0])
+        if getattr(leader, "class_weight", None) == "balanced":
+            labels = labels.balanced()
+        learned = {name: value for name, value in vars(leader).items() if name.endswith("_")}
+        learners = {}
+        for place, estimator in group.items():
+            vars(estimator).update(learned)
+            try:
+                learners[place] = estimator._learner()
+            except ValueError as error:
+                self._fail(place, error)
+        places, folds = list(learners), list(self.splits)
+        is_plain = self.table.scores.shape[2] == 1 and not getattr(leader, "break_ties", False)
+
+        def score(setting: int, fold: int, model: Model) -> list[float]:
+            return self._score(group[places[setting]], model, training, self.splits[folds[fold]])
+
+        cells, scoring = Cells(), (self.scoring.native(leader) if is_plain else None) or score
+        deadline = self.table.deadline
+        runtime = Runtime(
+            _parameters.threads(leader.n_jobs if self.n_jobs is None else self.n_jobs),
+            max(_parameters.positive("cache_size", getattr(leader, "cache_size", 1)), 1024) * 2**20,
+            None if deadline is None else max(deadline - time.monotonic(), 0.0),
+            _parameters.seed(getattr(leader, "random_state", None)),
+        )
+        try:
+            splits = list(self.splits.values())
+            cells.run(list(learners.values()), training.rows, labels, splits, scoring, runtime)
+        finally:
+            for setting, fold, fit, scored, found, cause in cells.take():
+                self.table.record((places[setting], folds[fold]), fit, scored, found, cause)
+
+    def _score(self, unfitted: Any, model: Model, training: Training, split: Any) -> list[float]:
+        estimator = copy.copy(unfitted)
+        estimator.n_jobs = 1
+        estimator._adopt(model, training)
+        X, y = self.data
+        rows = Objects(X)
+        scores: list[float] = []
+        for side in split[::-1][: self.table.scores.shape[2]]:
+            try:
+                scores += self.scoring(estimator, rows.take(side), y[side])
+            except ValueError as error:
+                warnings.warn(f"scoring failed, so the score is NaN: {error}", stacklevel=1)
+                scores += [np.nan] * len(self.scoring.names)
+        return scores
