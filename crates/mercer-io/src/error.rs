@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::libsvm::MAX_INDEX;
+use crate::table::MAX_COLUMNS;
 use crate::text::MAX_LINE_BYTES;
 
 /// A data file could not be read.
@@ -28,7 +29,9 @@ pub enum Problem {
     Archive(&'static str, io::Error),
     #[error("it holds no rows of data")]
     Empty,
-    #[error("this is binary data, or UTF-16 with no byte-order mark; expected LIBSVM text")]
+    #[error(
+        "this is binary data, or UTF-16 with no byte-order mark (give --encoding utf-16le); expected text"
+    )]
     Binary,
     #[error("the line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)]
     LongLine,
@@ -54,6 +57,104 @@ pub enum Problem {
     DuplicateIndex(u32),
     #[error("reading was stopped")]
     Stopped,
+    #[error(
+        "the text is not UTF-8; save it as UTF-8, or name its encoding, as in --encoding windows-1252"
+    )]
+    Encoding,
+    #[error("this is {0}, which Mercer does not read; save the data as CSV, Parquet or npy")]
+    Foreign(&'static str),
+    #[error("a quote opens here and is never closed; close it, or write a literal one as \"\"")]
+    UnclosedQuote,
+    #[error(
+        "a quote opens here, and text follows the one that closes it; put the whole field in quotes, \
+         and write a literal one as \"\""
+    )]
+    TextAfterQuote,
+    #[error(
+        "this row has {found} fields separated by {delimiter}, but the table has {expected}; mend the \
+         row, put quotes round a field that holds the delimiter, or give --delimiter or --skip (or \
+         for series, --kernel dtw)"
+    )]
+    Ragged { found: usize, expected: usize, delimiter: &'static str },
+    #[error(
+        "this row has {0:?} above numbers, but has numbers too, so it may be a header or data; give \
+         --has-header or --no-header"
+    )]
+    UnclearHeader(String),
+    #[error("there are more columns than the limit of {MAX_COLUMNS}; use LIBSVM text or npy")]
+    ManyColumns,
+    #[error("a column has more text than the limit of 4 GiB")]
+    LargeColumn,
+    #[error("column {column:?} has {value:?}, {fault}")]
+    Cell { column: String, value: String, fault: Fault },
+    #[error(
+        "column {column:?} holds {found}, but {expected} are needed; convert it, or give --ignore"
+    )]
+    Kind { column: String, found: String, expected: &'static str },
+    #[error("value {0} of the series is {1:?}, but a series has only finite numbers, with no gaps")]
+    InSeries(usize, String),
+    #[error("expected a FASTA record, which starts with `>`, but found {0:?}")]
+    Fasta(String),
+    #[error("cannot read it as {0}: {1}")]
+    Malformed(&'static str, String),
+}
+
+/// Why a cell is not the number that it should be.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    #[error(
+        "among numbers; correct it, give --missing WORD if it marks a missing value, or \
+         --categorical COLUMN if the column holds categories"
+    )]
+    Stray,
+    #[error(
+        "where a number is needed; correct it, or give --missing WORD if it marks a missing value"
+    )]
+    NotNumber,
+    #[error("which is infinite or too large for float64; correct it, or give --missing WORD")]
+    Infinite,
+    #[error(
+        "whose mark may stand before decimals or between thousands; give --decimal comma or \
+         --decimal point"
+    )]
+    UnclearMark,
+    #[error(
+        "whose decimal mark is not that of the other numbers; correct it, or give --decimal, or \
+         --categorical COLUMN if the column holds categories"
+    )]
+    OtherMark,
+    #[error(
+        "a number with a unit, a currency, a percent sign, brackets or a trailing minus; save it as a plain \
+         number, or give --categorical COLUMN or --ignore COLUMN"
+    )]
+    Decorated,
+}
+
+impl ReadError {
+    pub(crate) fn of(file: &str, problem: Problem) -> Self {
+        Self { file: file.into(), line: None, problem }
+    }
+
+    pub(crate) fn at(file: &str, line: usize, problem: Problem) -> Self {
+        Self { file: file.into(), line: Some(line), problem }
+    }
+}
+
+impl Problem {
+    pub(crate) fn of_reading(compression: Option<&'static str>, error: io::Error) -> Self {
+        match compression {
+            Some(format) if error.raw_os_error().is_none() => Self::Archive(format, error),
+            _ => Self::Io(error),
+        }
+    }
+}
+
+pub(crate) fn excerpt(text: impl AsRef<[u8]>) -> String {
+    let text = text.as_ref();
+    let shown = &text[..text.len().min(40)];
+    let ellipsis = if shown.len() < text.len() { "..." } else { "" };
+    format!("{}{ellipsis}", String::from_utf8_lossy(shown))
 }
 
 /// An output file could not be written.

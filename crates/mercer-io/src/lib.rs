@@ -1,17 +1,33 @@
 //! Reading data files, and writing output files that are never left half written.
 //!
-//! Input is decompressed and decoded as a stream and parsed in blocks of whole lines, so reading
-//! needs a few megabytes beyond its result and works on pipes.
+//! An [`Input`] is decompressed as a stream and tells its own [`Format`], so every reader works on
+//! pipes. LIBSVM text is parsed in blocks of whole lines, and needs a few megabytes beyond its
+//! result. A [`Table`] keeps its cells as text until a column is asked for, because only the caller
+//! knows which columns are used, and as what.
 
+mod delimited;
 mod error;
+pub mod fasta;
+mod format;
+mod input;
 pub mod libsvm;
 mod missing;
+mod npy;
 mod number;
 mod output;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod table;
 mod text;
 
-pub use error::{Problem, ReadError, WriteError};
+pub use delimited::{Delimited, Delimiter, Dialect};
+pub use encoding_rs::Encoding;
+pub use error::{Fault, Problem, ReadError, WriteError};
+pub use format::Format;
+pub use input::Input;
 pub use missing::is_missing;
+pub use npy::{Array, Floats};
 pub use number::Shortest;
 pub use output::OutputFile;
+pub use table::{Decimal, Inferred, Markers, Table, Texts, is_code, loose_form};
 pub use text::read_text;

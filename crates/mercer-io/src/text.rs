@@ -2,8 +2,9 @@
 
 use std::io::{self, Cursor, Read};
 
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use memchr::{memchr, memchr2, memrchr2};
+use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
 use crate::{Problem, ReadError};
 
@@ -12,7 +13,7 @@ pub(crate) const MAX_LINE_BYTES: usize = 64 << 20;
 /// Small enough to be parsed from the processor's cache.
 const BLOCK_BYTES: usize = 256 << 10;
 
-type Stream<'a> = Box<dyn Read + Send + 'a>;
+pub(crate) type Stream<'a> = Box<dyn Read + Send + 'a>;
 
 pub(crate) struct Blocks<'a> {
     stream: Stream<'a>,
@@ -27,9 +28,37 @@ pub(crate) struct Blocks<'a> {
 impl<'a> Blocks<'a> {
     pub fn new(source: impl Read + Send + 'a) -> io::Result<Self> {
         let (compression, bytes) = decompress(source)?;
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let stream = Box::new(text);
-        Ok(Self { stream, compression, unfinished: Vec::new(), failure: None, ended: false })
+        Ok(Self::of_decompressed(bytes, compression, None))
+    }
+
+    pub fn of_decompressed(
+        bytes: Stream<'a>,
+        compression: Option<&'static str>,
+        encoding: Option<&'static Encoding>,
+    ) -> Self {
+        let stream = Box::new(decode(bytes, encoding));
+        Self { stream, compression, unfinished: Vec::new(), failure: None, ended: false }
+    }
+
+    /// All of the text, which must be UTF-8 once decoded, with every line ending made LF.
+    pub fn into_string(mut self, name: &str) -> Result<String, ReadError> {
+        let mut text = String::new();
+        loop {
+            let error = |more: &[u8], problem| {
+                ReadError::at(name, count_lines(text.as_bytes()) + count_lines(more) + 1, problem)
+            };
+            let Some(block) = self.next().map_err(|problem| error(&[], problem))? else {
+                return Ok(text);
+            };
+            // Fixed-width exports pad their text with zero bytes, but not their first line.
+            let is_text = || !is_binary(split_line(&block).0) && str::from_utf8(&block).is_ok();
+            if text.is_empty() && is_binary(&block) && !is_text() {
+                return Err(ReadError::of(name, Problem::Binary));
+            }
+            let block = with_line_feeds(block);
+            text += str::from_utf8(&block)
+                .map_err(|fault| error(&block[..fault.valid_up_to()], Problem::Encoding))?;
+        }
     }
 
     /// The next lines, or `None` at the end. A problem lies on the line after the last one given.
@@ -37,12 +66,7 @@ impl<'a> Blocks<'a> {
         let mut block = std::mem::take(&mut self.unfinished);
         loop {
             if let Some(error) = self.failure.take() {
-                return Err(match self.compression {
-                    Some(format) if error.raw_os_error().is_none() => {
-                        Problem::Archive(format, error)
-                    }
-                    _ => Problem::Io(error),
-                });
+                return Err(Problem::of_reading(self.compression, error));
             }
             if self.ended {
                 return Ok(Some(block).filter(|block| !block.is_empty()));
@@ -67,8 +91,44 @@ impl<'a> Blocks<'a> {
     }
 }
 
+/// Gives UTF-8. A byte-order mark overrules `encoding`.
+pub(crate) fn decode<R: Read>(bytes: R, encoding: Option<&'static Encoding>) -> impl Read + use<R> {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+/// Whether [`Blocks::into_string`] would give these very bytes.
+pub(crate) fn needs_no_decoding(bytes: &[u8]) -> bool {
+    let has_line_end = |part: &[u8]| memchr(b'\n', part).is_some();
+    let is_plain = || {
+        !bytes.starts_with("\u{feff}".as_bytes())
+            && !is_binary(bytes)
+            && bytes.chunks_exact(MAX_LINE_BYTES / 2).all(has_line_end)
+            && memchr(b'\r', bytes).is_none()
+    };
+    rayon::join(is_plain, || Encoding::utf8_valid_up_to(bytes) == bytes.len()) == (true, true)
+}
+
+fn with_line_feeds(block: Vec<u8>) -> Vec<u8> {
+    if memchr(b'\r', &block).is_none() {
+        return block;
+    }
+    let (mut text, mut rest) = (Vec::with_capacity(block.len()), &block[..]);
+    while !rest.is_empty() {
+        let line;
+        (line, rest) = split_line(rest);
+        text.extend(line);
+        text.push(b'\n');
+    }
+    text
+}
+
+pub(crate) fn count_lines(text: &[u8]) -> usize {
+    memchr_iter(b'\n', text).count()
+}
+
 /// Every decoder reads on through concatenated archives, as parallel compressors write them.
-fn decompress<'a>(
+pub(crate) fn decompress<'a>(
     mut source: impl Read + Send + 'a,
 ) -> io::Result<(Option<&'static str>, Stream<'a>)> {
     let mut magic = Vec::new();

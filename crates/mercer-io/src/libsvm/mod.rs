@@ -52,9 +52,13 @@ impl<'a> Reader<'a> {
     pub fn new(source: impl Read + Send + 'a, name: impl Into<String>) -> Result<Self, ReadError> {
         let name = name.into();
         match Blocks::new(source) {
-            Ok(blocks) => Ok(Self { name, blocks, lines_read: 0, labelled: None }),
+            Ok(blocks) => Ok(Self::of_blocks(blocks, name)),
             Err(error) => Err(ReadError { file: name, line: None, problem: Problem::Io(error) }),
         }
+    }
+
+    pub(crate) fn of_blocks(blocks: Blocks<'a>, name: String) -> Self {
+        Self { name, blocks, lines_read: 0, labelled: None }
     }
 
     /// Reads every row.

@@ -4,6 +4,7 @@ use memchr::{memchr, memchr_iter};
 
 use super::{MAX_INDEX, Rows};
 use crate::Problem;
+use crate::error::excerpt;
 use crate::text::{is_binary, split_line};
 
 pub(super) struct Block {
@@ -160,10 +161,4 @@ fn is_not_finite(word: &[u8]) -> bool {
 
 fn first_word(text: &[u8]) -> &[u8] {
     text.split(u8::is_ascii_whitespace).next().unwrap_or(text)
-}
-
-fn excerpt(text: &[u8]) -> String {
-    let shown = &text[..text.len().min(40)];
-    let ellipsis = if shown.len() < text.len() { "..." } else { "" };
-    format!("{}{ellipsis}", String::from_utf8_lossy(shown))
 }

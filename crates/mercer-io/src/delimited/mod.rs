@@ -1,0 +1,194 @@
+//! CSV and its kin, as programs and people save them.
+//!
+//! The delimiter and the header are judged from the first rows, and the quotes and the decimal mark
+//! from the whole text. The rows are then split in pieces, on the current rayon pool.
+
+mod header;
+mod quotes;
+mod rows;
+mod split;
+mod syntax;
+
+pub use syntax::Delimiter;
+
+use crate::format::extension;
+use crate::input::Bytes;
+use crate::table::MAX_COLUMNS;
+use crate::text::{count_lines, split_line};
+use crate::{Decimal, Markers, Problem, ReadError};
+use header::{Sample, filled_width};
+use quotes::Quotes;
+use syntax::{Syntax, head, most_common};
+
+/// What is known about a file before it is read.
+#[derive(Clone, Debug, Default)]
+pub struct Dialect {
+    pub delimiter: Option<Delimiter>,
+    pub decimal: Option<Decimal>,
+    pub has_header: Option<bool>,
+    /// Lines to pass over at the start.
+    pub skip: usize,
+    pub markers: Markers,
+    /// A row near the top that has one of these names is the header.
+    pub expected_names: Vec<String>,
+    /// Whether a file with no tabs and no sign of being a table is one string on a line.
+    pub may_be_strings: bool,
+    /// The [`Delimiter::name`] of a file like this one. Fields that it separates are such a sign.
+    pub earlier_delimiter: Option<String>,
+    /// Whether the first column is likely to be wanted as text, even if it is numbers.
+    pub has_row_names: bool,
+    /// Whether a first row of `0,1,2` is more likely distances than the names of columns.
+    pub is_matrix: bool,
+}
+
+/// Text whose layout is known, ready to be split into a [`Table`](crate::Table).
+pub struct Delimited {
+    name: String,
+    /// UTF-8, whose lines end in LF.
+    content: Bytes,
+    /// Where the rows of data start.
+    start: usize,
+    syntax: Syntax,
+    /// Of the text from `start` on.
+    quotes: Quotes,
+    header: Option<Vec<String>>,
+    /// The usual number of fields in a row, and how many of the first row's are in use.
+    width: usize,
+    least_width: usize,
+    dialect: Dialect,
+    notes: Vec<String>,
+}
+
+impl Delimited {
+    pub(crate) fn new(
+        mut content: Bytes,
+        name: String,
+        dialect: &Dialect,
+    ) -> Result<Self, ReadError> {
+        // Text that was copied from Markdown. The opening fence passes for a title.
+        let whole = (*content).as_ref();
+        if let Some(fenced) =
+            whole.trim_ascii_end().strip_suffix(b"\n```").filter(|_| whole.starts_with(b"```"))
+        {
+            content = Box::new(fenced.to_vec());
+        }
+        let text = (*content).as_ref();
+        let line_at = |text: &[u8], position: usize| count_lines(&text[..position]) + 1;
+        let (top, declared) = preamble(text, dialect.skip);
+        let too_wide = head(&text[top..]).split(|&byte| byte == b'\n').any(|line| {
+            line.len() > MAX_COLUMNS
+                && line.iter().filter(|byte| b",;\t".contains(byte)).count() >= MAX_COLUMNS
+        });
+        if too_wide {
+            return Err(ReadError::of(&name, Problem::ManyColumns));
+        }
+        let delimiter =
+            dialect.delimiter.or(declared).unwrap_or_else(|| choose(&text[top..], &name, dialect));
+        let syntax = Syntax::new(delimiter, &text[top..]);
+        let rows = syntax.sample(&text[top..]);
+        if rows.is_empty() {
+            return Err(ReadError::of(&name, Problem::Empty));
+        }
+        let header::Start { titles, mut header } =
+            Sample { rows: &rows, dialect, delimiter }.start().map_err(|(row, problem)| {
+                ReadError::at(&name, line_at(text, top + rows[row].start), problem)
+            })?;
+
+        let (first, mut notes) = (&rows[titles], Vec::new());
+        if titles > 0 {
+            let line = line_at(text, top + first.start);
+            notes
+                .push(format!("the table starts on line {line}, and what is above it is left out"));
+        }
+        let start = top + if header.is_some() { first.end } else { first.start };
+        let mut quotes = Quotes::default();
+        if syntax.has_quotes {
+            // The header is checked too, since a quote that opens there could swallow the rows.
+            let above = Quotes::scan(&text[top + first.start..start], delimiter.byte()).fault;
+            quotes = Quotes::scan(&text[start..], delimiter.byte());
+            let below = quotes.fault.take().map(|(at, problem)| (start + at, problem));
+            if let Some((at, problem)) =
+                above.map(|(at, problem)| (top + first.start + at, problem)).or(below)
+            {
+                return Err(ReadError::at(&name, line_at(text, at), problem));
+            }
+        }
+        if quotes.has_indented() {
+            let mut copy = text.to_vec();
+            quotes.unindent(&mut copy[start..]);
+            content = Box::new(copy);
+        }
+        let widths = rows[titles..].iter().map(|row| row.cells.len());
+        let (usual, count) = most_common(widths).unwrap_or_default();
+        let least_width = match &mut header {
+            Some(names) => {
+                if let Some(rest) = names[0].strip_prefix("# ") {
+                    names[0] = rest.into();
+                }
+                names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1)
+            }
+            None => filled_width(first),
+        };
+        let width = if count > 1 { usual } else { first.cells.len() }.max(least_width);
+        Ok(Self {
+            name,
+            content,
+            start,
+            syntax,
+            quotes,
+            header,
+            width,
+            least_width,
+            dialect: dialect.clone(),
+            notes,
+        })
+    }
+
+    fn text(&self) -> &[u8] {
+        (*self.content).as_ref()
+    }
+
+    pub fn delimiter(&self) -> Delimiter {
+        self.syntax.delimiter
+    }
+
+    pub fn has_header(&self) -> bool {
+        self.header.is_some()
+    }
+}
+
+/// Where the text starts after the skipped lines and Excel's `sep=;`, and what that declares.
+fn preamble(text: &[u8], skip: usize) -> (usize, Option<Delimiter>) {
+    let mut rest = text;
+    for _ in 0..skip.min(text.len()) {
+        rest = split_line(rest).1;
+    }
+    let (line, after) = split_line(rest);
+    let is_declared = |delimiter: &Delimiter| {
+        let line = line.strip_prefix(b"\"").unwrap_or(line);
+        line.get(..4).is_some_and(|word| word.eq_ignore_ascii_case(b"sep="))
+            && line.get(4) == Some(&delimiter.byte())
+    };
+    let declared = [Delimiter::Comma, Delimiter::Semicolon, Delimiter::Tab, Delimiter::Pipe]
+        .into_iter()
+        .find(is_declared);
+    (text.len() - if declared.is_some() { after.len() } else { rest.len() }, declared)
+}
+
+fn choose(text: &[u8], name: &str, dialect: &Dialect) -> Delimiter {
+    let (detected, is_csv) = (Delimiter::detect(text), extension(name) == "csv");
+    if !dialect.may_be_strings || is_csv {
+        return detected.unwrap_or(if is_csv { Delimiter::Comma } else { Delimiter::Tab });
+    } else if head(text).contains(&b'\t') {
+        return Delimiter::Tab;
+    }
+    let is_table = |&delimiter: &Delimiter| {
+        let rows = Syntax { delimiter, has_quotes: true }.sample(text);
+        let is_expected = |cell| dialect.expected_names.contains(cell);
+        dialect.has_header == Some(true)
+            || rows.first().is_some_and(|row| row.cells.iter().any(is_expected))
+            || (dialect.earlier_delimiter.as_deref() == Some(delimiter.name())
+                && rows.iter().all(|row| row.cells.len() > 1))
+    };
+    detected.filter(is_table).unwrap_or(Delimiter::None)
+}

@@ -1,0 +1,153 @@
+//! From delimited text to a table.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+
+use super::split::{Gathered, Split};
+use super::{Delimited, Delimiter};
+use crate::error::excerpt;
+use crate::table::{Cells, Marks, Series, Texts};
+use crate::text::count_lines;
+use crate::{Decimal, Problem, ReadError, Table};
+
+impl Delimited {
+    /// A column for each field. A row with another number of fields is an error.
+    pub fn table(self) -> Result<Table, ReadError> {
+        let (Split { mut columns, lines }, marks) = self.columns()?;
+        // Spaces round a string are part of it only where spaces are among its letters.
+        if let Some(Gathered::Texts(strings)) =
+            columns.last_mut().filter(|_| self.has_bare_strings())
+            && !strings.is_too_large()
+            && !strings.iter().any(|string| string.trim().contains(' '))
+        {
+            *strings = strings.iter().map(str::trim).collect();
+        }
+        // A label and a tab are a row whose string is empty.
+        let kept = if self.header.is_none() { 2 } else { self.least_width };
+        let is_blank = |column: &Gathered| matches!(column, Gathered::Texts(texts) if texts.joined().is_empty());
+        while columns.len() > kept && columns.last().is_some_and(is_blank) {
+            columns.pop();
+        }
+        let cells = |column| match column {
+            Gathered::Texts(texts) => Cells::Untyped(texts),
+            Gathered::Numbers(numbers) => Cells::Parsed(Mutex::new(Some(numbers))),
+            Gathered::Nothing => unreachable!("every column has been gathered"),
+        };
+        let table = Table::new(
+            &self.name,
+            self.header.clone(),
+            columns.into_iter().map(cells).collect(),
+            lines,
+        )?;
+        let mut table = self.finish(table, marks);
+        table.source = Some(self);
+        table.remove_totals();
+        Ok(table)
+    }
+
+    /// A column that starts with plain numbers is gathered as such. If that turns out wrong, it is
+    /// gathered again as text.
+    fn columns(&self) -> Result<(Split, Marks), ReadError> {
+        let rows = self.syntax.sample(&self.text()[self.start..]);
+        let sample: Vec<Texts> = (0..self.width)
+            .map(|at| rows.iter().filter_map(|row| row.cells.get(at)).collect())
+            .collect();
+        let text = || Gathered::Texts(Texts::default());
+        let has_points = self.marks(sample.iter()).trust_points() && !self.has_bare_strings();
+        let start = |(at, cells): (usize, &Texts)| {
+            let is_plain = cells.iter().all(|cell| self.plain_number(cell).is_some());
+            let is_number = has_points
+                && (at > 0 || !self.dialect.has_row_names)
+                && is_plain
+                && !cells.joined().is_empty();
+            if is_number { Gathered::Numbers(Vec::new()) } else { text() }
+        };
+        let mut split = self.split(&sample.iter().enumerate().map(start).collect::<Vec<_>>())?;
+        loop {
+            let evidence = split.columns.iter().zip(&sample).map(|(column, sample)| match column {
+                Gathered::Texts(texts) => texts,
+                _ => sample,
+            });
+            let marks = self.marks(evidence);
+            let again = |column: &Gathered| match column {
+                Gathered::Nothing => text(),
+                Gathered::Numbers(_) if !marks.trust_points() => text(),
+                _ => Gathered::Nothing,
+            };
+            let wanted: Vec<Gathered> = split.columns.iter().map(again).collect();
+            if wanted.iter().all(|column| matches!(column, Gathered::Nothing)) {
+                return Ok((split, marks));
+            }
+            for (column, anew) in split.columns.iter_mut().zip(self.split(&wanted)?.columns) {
+                if matches!(anew, Gathered::Texts(_)) {
+                    *column = anew;
+                }
+            }
+        }
+    }
+
+    /// Each row as a series of any length, in the last column. With `is_labelled`, a row's first
+    /// field is no part of it, and is in a column before.
+    pub fn series(&self, is_labelled: bool) -> Result<Table, ReadError> {
+        let (mut labels, mut values) = (Texts::default(), Texts::default());
+        let (mut starts, mut lines, first_line) = (Vec::new(), Vec::new(), self.first_line());
+        self.syntax.each::<()>(&self.text()[self.start..], |record| {
+            let mut cells: Vec<&str> = record.cells().collect();
+            // A spreadsheet pads the shorter rows.
+            while cells.pop_if(|last| last.is_empty()).is_some() {}
+            labels.push(cells[0]);
+            starts.push(values.len());
+            lines.push(first_line + record.lines_before);
+            cells[usize::from(is_labelled)..].iter().for_each(|cell| values.push(cell));
+            ControlFlow::Continue(())
+        });
+        let marks = self.marks([&values].into_iter());
+        let number = |(at, cell): (usize, &str)| {
+            marks.parse(cell).map_err(|fault| {
+                let (row, value) =
+                    (starts.partition_point(|&start| start <= at) - 1, excerpt(cell));
+                let problem = match fault {
+                    Some(fault) => Problem::Cell { column: "series".into(), value, fault },
+                    None => Problem::InSeries(at - starts[row] + 1, value),
+                };
+                ReadError::at(&self.name, lines[row], problem)
+            })
+        };
+        let values = values.iter().enumerate().map(number).collect::<Result<_, _>>()?;
+        let labels = is_labelled.then_some(Cells::Untyped(labels));
+        let columns =
+            labels.into_iter().chain([Cells::Series(Series { starts, values })]).collect();
+        Ok(self.finish(Table::new(&self.name, None, columns, lines)?, marks))
+    }
+
+    /// The first field of each of the first rows.
+    pub fn first_fields(&self) -> Vec<String> {
+        let rows = self.syntax.sample(&self.text()[self.start..]);
+        rows.into_iter().filter_map(|row| row.cells.into_iter().next()).collect()
+    }
+
+    /// Whether a line is a string, or a label and a string.
+    pub(super) fn has_bare_strings(&self) -> bool {
+        let shape = (self.delimiter(), self.width);
+        self.header.is_none() && matches!(shape, (Delimiter::Tab, 2) | (Delimiter::None, _))
+    }
+
+    pub(super) fn first_line(&self) -> usize {
+        count_lines(&self.text()[..self.start]) + 1
+    }
+
+    fn marks<'a>(&self, columns: impl Iterator<Item = &'a Texts>) -> Marks {
+        let judge = || Decimal::judge(columns.filter(|column| !column.is_too_large()));
+        let unknown = Marks::Unknown { trusts_point: self.delimiter() != Delimiter::Semicolon };
+        self.dialect.decimal.or_else(judge).map_or(unknown, Marks::Known)
+    }
+
+    fn finish(&self, mut table: Table, marks: Marks) -> Table {
+        (table.marks, table.markers) = (marks, self.dialect.markers.clone());
+        table.notes.clone_from(&self.notes);
+        if matches!(marks, Marks::Known(Decimal::Comma)) && self.dialect.decimal.is_none() {
+            table.notes.push("its numbers have decimal commas".into());
+        }
+        table
+    }
+}

@@ -1,0 +1,86 @@
+//! Telling a file's format from its first bytes and its name.
+
+use crate::Problem;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Libsvm,
+    /// CSV, TSV, or one value on a line.
+    Delimited,
+    Parquet,
+    Npy,
+    Fasta,
+}
+
+impl Format {
+    pub(crate) fn of_magic(head: &[u8]) -> Result<Option<Self>, Problem> {
+        let foreign = match head {
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => return Ok(Some(Self::Npy)),
+            [b'P', b'A', b'R', b'1', 0x15, ..] => return Ok(Some(Self::Parquet)),
+            [b'P', b'K', 3, 4, ..] => "a zip archive, such as an Excel workbook or an npz file",
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => "an Excel workbook or another Office file",
+            [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => "an Arrow or Feather file",
+            [0x89, b'H', b'D', b'F', ..] => "an HDF5 file",
+            [b'{', b'"', ..] | [b'[', b'{', ..] => "JSON",
+            _ => return Ok(None),
+        };
+        Err(Problem::Foreign(foreign))
+    }
+
+    pub(crate) fn of_text(head: &str, name: &str) -> Self {
+        let named = match extension(name).as_str() {
+            "svm" | "libsvm" | "svmlight" => Some(Self::Libsvm),
+            "csv" | "tsv" | "tab" => Some(Self::Delimited),
+            "fasta" | "fa" | "faa" | "fna" => Some(Self::Fasta),
+            "parquet" => return Self::Parquet,
+            "npy" => return Self::Npy,
+            _ => None,
+        };
+        let lines = head.split(['\n', '\r']).map(str::trim);
+        // A bare number is a row of LIBSVM text with no features, and also one of a table.
+        let mut telling = lines.filter(|line| {
+            !line.starts_with('#')
+                && !is_number(line.split('#').next().unwrap_or(line))
+                && !line.is_empty()
+        });
+        match (telling.next(), named) {
+            (Some(line), None) if line.starts_with('>') => Self::Fasta,
+            (Some(line), _) if is_libsvm(line, named == Some(Self::Delimited)) => Self::Libsvm,
+            (_, Some(named)) => named,
+            (Some(_), None) => Self::Delimited,
+            (None, None) => Self::Libsvm,
+        }
+    }
+}
+
+/// In lower case, and looking past that of an archive.
+pub(crate) fn extension(name: &str) -> String {
+    let name = name.to_lowercase();
+    let mut extensions = name.split('.').skip(1).collect::<Vec<_>>().into_iter().rev();
+    let is_archive = |extension: &&str| matches!(*extension, "gz" | "bz2" | "xz" | "zst" | "zstd");
+    extensions.find(|extension| !is_archive(extension)).unwrap_or_default().into()
+}
+
+/// A faulty line counts too, so that it gets the message about its fault. Against a name that says
+/// otherwise it takes more, since `1<TAB>12:30` is also a label and a string.
+fn is_libsvm(line: &str, is_named_table: bool) -> bool {
+    let value = |word: &'_ str| -> Option<bool> {
+        let (index, value) = word.split_once(':')?;
+        let is_index = !index.is_empty() && index.bytes().all(|byte| byte.is_ascii_digit());
+        (is_index || index == "qid").then(|| is_number(value))
+    };
+    let mut words = line.split_ascii_whitespace();
+    let (first, second) = (words.next().unwrap_or(line), words.next().and_then(value));
+    if is_named_table {
+        return is_number(first)
+            && second == Some(true)
+            && (!line.contains('\t') || words.next().and_then(value) == Some(true));
+    }
+    value(first) == Some(true)
+        || (first.split(',').all(is_number) && second.is_some())
+        || (second == Some(true) && !line.contains([',', ';', '\t']))
+}
+
+fn is_number(text: &str) -> bool {
+    text.trim().parse::<f64>().is_ok()
+}

@@ -1,0 +1,195 @@
+//! NumPy's npy format, versions 1 to 3, for arrays of one or two dimensions.
+
+use crate::input::Bytes;
+use crate::table::{Cells, MAX_COLUMNS, Texts};
+use crate::{Problem, ReadError, Table};
+
+/// A matrix. An array of one dimension is a single column.
+pub struct Array {
+    name: String,
+    bytes: Bytes,
+    header: Header,
+    /// The values by rows, where the file's own bytes cannot serve as that.
+    converted: Option<Vec<f64>>,
+}
+
+/// Values, one row after another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Floats<'a> {
+    Double(&'a [f64]),
+    Single(&'a [f32]),
+}
+
+struct Header {
+    /// Where the values start.
+    offset: usize,
+    /// NumPy's letter: `f`, `i`, `u`, `b`, or `U` and `S` for text.
+    kind: char,
+    item_bytes: usize,
+    is_big_endian: bool,
+    by_columns: bool,
+    rows: usize,
+    width: usize,
+}
+
+impl Array {
+    pub(crate) fn read(bytes: Bytes, name: &str) -> Result<Self, ReadError> {
+        let header = Header::read((*bytes).as_ref())
+            .map_err(|cause| ReadError::of(name, Problem::Malformed("npy", cause)))?;
+        if header.rows == 0 || header.width == 0 {
+            return Err(ReadError::of(name, Problem::Empty));
+        }
+        let mut array = Self { name: name.into(), bytes, header, converted: None };
+        if array.floats().is_none() && !array.is_text() {
+            let (rows, width) = (array.rows(), array.width());
+            let values = (0..rows * width).map(|at| array.number(at / width, at % width));
+            array.converted = Some(values.collect());
+        }
+        Ok(array)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn rows(&self) -> usize {
+        self.header.rows
+    }
+
+    pub fn width(&self) -> usize {
+        self.header.width
+    }
+
+    /// `None` for an array of text. Floats in C order are the file's own bytes, not a copy.
+    pub fn floats(&self) -> Option<Floats<'_>> {
+        let Header { kind, item_bytes, is_big_endian, by_columns, .. } = self.header;
+        let is_native = !by_columns && is_big_endian == cfg!(target_endian = "big");
+        match (&self.converted, kind, item_bytes) {
+            (Some(values), ..) => Some(Floats::Double(values)),
+            (_, 'f', 8) if is_native => {
+                bytemuck::try_cast_slice(self.data()).ok().map(Floats::Double)
+            }
+            (_, 'f', 4) if is_native => {
+                bytemuck::try_cast_slice(self.data()).ok().map(Floats::Single)
+            }
+            _ => None,
+        }
+    }
+
+    /// A copy as a table with no header, in which NaN is a missing value.
+    pub fn table(&self) -> Result<Table, ReadError> {
+        if self.width() > MAX_COLUMNS {
+            return Err(ReadError::of(&self.name, Problem::ManyColumns));
+        }
+        let rows = 0..self.rows();
+        let column = |column| match self.header.kind {
+            'U' | 'S' => Cells::Text(rows.clone().map(|row| self.text(row, column)).collect()),
+            'b' => {
+                let word = |row| if self.number(row, column) == 0.0 { "false" } else { "true" };
+                Cells::Untyped(rows.clone().map(word).collect::<Texts>())
+            }
+            _ => Cells::Numbers(rows.clone().map(|row| self.number(row, column)).collect()),
+        };
+        Table::new(&self.name, None, (0..self.width()).map(column).collect(), Vec::new())
+    }
+
+    fn is_text(&self) -> bool {
+        matches!(self.header.kind, 'U' | 'S')
+    }
+
+    fn data(&self) -> &[u8] {
+        &(*self.bytes).as_ref()[self.header.offset..]
+    }
+
+    fn item(&self, row: usize, column: usize) -> &[u8] {
+        let Header { by_columns, rows, width, item_bytes, .. } = self.header;
+        let at = if by_columns { column * rows + row } else { row * width + column };
+        &self.data()[at * item_bytes..][..item_bytes]
+    }
+
+    fn bits(&self, bytes: &[u8]) -> u64 {
+        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+        match self.header.is_big_endian {
+            true => bytes.iter().fold(0, append),
+            false => bytes.iter().rev().fold(0, append),
+        }
+    }
+
+    fn number(&self, row: usize, column: usize) -> f64 {
+        let (bits, unused) = (self.bits(self.item(row, column)), 64 - 8 * self.header.item_bytes);
+        match self.header.kind {
+            'f' if unused == 0 => f64::from_bits(bits),
+            'f' => f32::from_bits(bits as u32).into(),
+            'i' => ((bits << unused) as i64 >> unused) as f64,
+            _ => bits as f64,
+        }
+    }
+
+    fn text(&self, row: usize, column: usize) -> String {
+        let item = self.item(row, column);
+        let letter = |bytes| char::from_u32(self.bits(bytes) as u32).unwrap_or('\u{fffd}');
+        let padded: String = match self.header.kind {
+            'U' => item.chunks(4).map(letter).collect(),
+            _ => String::from_utf8_lossy(item).into(),
+        };
+        padded.trim_end_matches('\0').into()
+    }
+}
+
+impl Header {
+    fn read(bytes: &[u8]) -> Result<Self, String> {
+        let damaged = || "its header is cut short or damaged".to_owned();
+        let (start, length) = match *bytes.strip_prefix(b"\x93NUMPY").ok_or_else(damaged)? {
+            [1, _, a, b, ..] => (10, u16::from_le_bytes([a, b]).into()),
+            [2 | 3, _, a, b, c, d, ..] => (12, u32::from_le_bytes([a, b, c, d]) as usize),
+            _ => return Err(damaged()),
+        };
+        let fields = bytes[start..].get(..length).and_then(|text| str::from_utf8(text).ok());
+        let field = |key: &str| {
+            let after = fields.and_then(|fields| fields.split_once(key)).ok_or_else(damaged)?.1;
+            Ok::<_, String>(after.trim_start_matches(['\'', '"', ':', ' ']))
+        };
+
+        let dtype = field("descr")?.split(['\'', '"']).next().unwrap_or_default();
+        let count =
+            dtype.get(2..).and_then(|count| count.parse::<u32>().ok()).unwrap_or(0) as usize;
+        let (kind, item_bytes) = match (dtype.chars().nth(1), count) {
+            (Some(kind @ 'f'), 4 | 8) | (Some(kind @ ('i' | 'u' | 'b')), 1 | 2 | 4 | 8) => {
+                (kind, count)
+            }
+            (Some('U'), 1..) => ('U', 4 * count),
+            (Some('S'), 1..) => ('S', count),
+            _ => {
+                let dtype = if dtype.starts_with('[') { "structured" } else { dtype };
+                return Err(format!("its dtype is {dtype:.20}; save it with `.astype(float)`"));
+            }
+        };
+
+        let shape = field("shape")?.strip_prefix('(').and_then(|shape| shape.split_once(')'));
+        let sizes =
+            shape.ok_or_else(damaged)?.0.split(',').map(|size| size.trim_matches([' ', 'L']));
+        let sizes: Result<Vec<usize>, _> =
+            sizes.filter(|size| !size.is_empty()).map(str::parse).collect();
+        let (rows, width) = match sizes.map_err(|_| damaged())?[..] {
+            [rows] => (rows, 1),
+            [rows, width] => (rows, width),
+            ref sizes => {
+                let count = sizes.len();
+                return Err(format!(
+                    "it has {count} dimensions; reshape it to a row for each example"
+                ));
+            }
+        };
+        let (offset, present) = (start + length, bytes.len() - start - length);
+        if rows.checked_mul(width).and_then(|items| items.checked_mul(item_bytes)) != Some(present)
+        {
+            return Err(format!(
+                "its header says {rows} × {width} values of {item_bytes} bytes, but {present} bytes \
+                 follow; it is cut short or damaged"
+            ));
+        }
+        let (is_big_endian, by_columns) =
+            (dtype.starts_with('>'), field("fortran_order")?.starts_with('T'));
+        Ok(Self { offset, kind, item_bytes, is_big_endian, by_columns, rows, width })
+    }
+}

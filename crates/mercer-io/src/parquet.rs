@@ -1,0 +1,205 @@
+//! Parquet, a column at a time. A list of numbers is a series.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
+use parquet::column::reader::get_typed_column_reader;
+use parquet::data_type::{
+    BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type,
+    Int64Type,
+};
+use parquet::errors::{ParquetError, Result};
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::schema::types::ColumnDescriptor;
+use rayon::prelude::*;
+
+use crate::input::Bytes;
+use crate::table::{Cells, Series, Texts};
+use crate::{Problem, ReadError, Table};
+
+type File = SerializedFileReader<bytes::Bytes>;
+const BATCH_ROWS: usize = 8192;
+/// Whole numbers from here on, which are identifiers, lose digits as `f64`.
+const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+struct Owner(Bytes);
+
+impl AsRef<[u8]> for Owner {
+    fn as_ref(&self) -> &[u8] {
+        (*self.0).as_ref()
+    }
+}
+
+pub(crate) fn read(bytes: Bytes, name: &str) -> Result<Table, ReadError> {
+    // The library asserts some of what a damaged file can violate.
+    let outcome = catch_unwind(AssertUnwindSafe(|| columns(bytes)));
+    let outcome = outcome.unwrap_or_else(|_| Err(ParquetError::General("it is damaged".into())));
+    let (names, cells) = outcome
+        .map_err(|error| ReadError::of(name, Problem::Malformed("Parquet", error.to_string())))?;
+    Table::new(name, Some(names), cells, Vec::new())
+}
+
+fn columns(bytes: Bytes) -> Result<(Vec<String>, Vec<Cells>)> {
+    let file = File::new(bytes::Bytes::from_owner(Owner(bytes)))?;
+    let schema = file.metadata().file_metadata().schema_descr();
+    let column = |at| {
+        let descriptor = schema.column(at);
+        let name = match descriptor.max_rep_level() {
+            // This is what pandas calls an index with no name.
+            _ if descriptor.name().starts_with("__index_level_") => String::new(),
+            0 => descriptor.path().string(),
+            _ => schema.get_column_root(at).name().into(),
+        };
+        Ok((name, Column { file: &file, at, descriptor: &descriptor }.cells()?))
+    };
+    let columns: Result<Vec<_>> = (0..schema.num_columns()).into_par_iter().map(column).collect();
+    let (names, cells): (_, Vec<Cells>) = columns?.into_iter().unzip();
+    let rows = file.metadata().file_metadata().num_rows() as usize;
+    match cells.iter().filter_map(Cells::len).all(|len| len == rows) {
+        true => Ok((names, cells)),
+        false => Err(ParquetError::General("its columns differ in length".into())),
+    }
+}
+
+struct Column<'a> {
+    file: &'a File,
+    at: usize,
+    descriptor: &'a ColumnDescriptor,
+}
+
+impl Column<'_> {
+    fn cells(&self) -> Result<Cells> {
+        use ConvertedType::{DATE, DECIMAL, UINT_32, UINT_64};
+        let (meaning, depth) = (self.descriptor.converted_type(), self.descriptor.max_rep_level());
+        let unit = self.unit();
+        let decimal = |bytes: &[u8]| {
+            let sign = if bytes.first().is_some_and(|&first| first > 127) { -1 } else { 0 };
+            bytes.iter().fold(sign, |value: i128, &byte| value << 8 | i128::from(byte)) as f64
+                / unit
+        };
+        let whole = |&value: &i64| match meaning {
+            UINT_64 => i128::from(value as u64),
+            _ => value.into(),
+        };
+        match self.descriptor.physical_type() {
+            _ if depth > 1 => Ok(Cells::Unreadable("nested lists".into())),
+            Type::DOUBLE => self.numbers::<DoubleType>(|&value| value),
+            Type::FLOAT => self.numbers::<FloatType>(|&value| value.into()),
+            Type::INT32 => self.numbers::<Int32Type>(|&value| match meaning {
+                UINT_32 => f64::from(value as u32),
+                DATE => f64::from(value) * 86400.0,
+                _ => f64::from(value) / unit,
+            }),
+            Type::INT64 => match self.numbers::<Int64Type>(|value| whole(value) as f64 / unit)? {
+                Cells::Numbers(all)
+                    if unit == 1.0 && all.iter().any(|one| one.abs() >= EXACT_INTEGERS) =>
+                {
+                    self.texts::<Int64Type>(|value| Ok(whole(value).to_string()))
+                        .map(Cells::Untyped)
+                }
+                cells => Ok(cells),
+            },
+            Type::BYTE_ARRAY if meaning == DECIMAL => {
+                self.numbers::<ByteArrayType>(|value| decimal(value.data()))
+            }
+            Type::FIXED_LEN_BYTE_ARRAY
+                if meaning == DECIMAL && self.descriptor.type_length() <= 16 =>
+            {
+                self.numbers::<FixedLenByteArrayType>(|value| decimal(value.data()))
+            }
+            Type::BOOLEAN if depth == 0 => {
+                self.texts::<BoolType>(|value| Ok(value.to_string())).map(Cells::Untyped)
+            }
+            Type::BOOLEAN => self.numbers::<BoolType>(|&value| value.into()),
+            Type::BYTE_ARRAY if depth == 0 => {
+                match self.texts::<ByteArrayType>(|value| value.as_utf8().map(String::from)) {
+                    Err(_) if meaning == ConvertedType::NONE => {
+                        Ok(Cells::Unreadable("binary data".into()))
+                    }
+                    texts => texts.map(Cells::Text),
+                }
+            }
+            other => Ok(Cells::Unreadable(format!(
+                "{}{other}",
+                if depth > 0 { "lists of " } else { "" }
+            ))),
+        }
+    }
+
+    /// What a stored whole number is divided by. Times become seconds.
+    fn unit(&self) -> f64 {
+        let per_second = |unit: &TimeUnit| match unit {
+            TimeUnit::MILLIS => 1e3,
+            TimeUnit::MICROS => 1e6,
+            TimeUnit::NANOS => 1e9,
+        };
+        match (self.descriptor.logical_type_ref(), self.descriptor.converted_type()) {
+            (Some(LogicalType::Timestamp(time) | LogicalType::Time(time)), _) => {
+                per_second(&time.unit)
+            }
+            (_, ConvertedType::DECIMAL) => 10f64.powi(self.descriptor.type_scale()),
+            (_, ConvertedType::TIMESTAMP_MILLIS | ConvertedType::TIME_MILLIS) => 1e3,
+            (_, ConvertedType::TIMESTAMP_MICROS | ConvertedType::TIME_MICROS) => 1e6,
+            _ => 1.0,
+        }
+    }
+
+    fn numbers<T: DataType>(&self, number: impl Fn(&T::T) -> f64) -> Result<Cells> {
+        let mut series = Series::default();
+        let is_list = self.descriptor.max_rep_level() > 0;
+        self.each::<T>(|value, is_element, starts_row| {
+            if is_list && starts_row {
+                series.starts.push(series.values.len());
+            }
+            series.values.extend(is_element.then(|| value.map_or(f64::NAN, &number)));
+            Ok(())
+        })?;
+        Ok(if is_list { Cells::Series(series) } else { Cells::Numbers(series.values) })
+    }
+
+    fn texts<T: DataType>(&self, text: impl Fn(&T::T) -> Result<String>) -> Result<Texts> {
+        let mut texts = Texts::default();
+        self.each::<T>(|value, _, _| {
+            texts.push(&value.map(&text).transpose()?.unwrap_or_default());
+            Ok(())
+        })?;
+        Ok(texts)
+    }
+
+    /// Gives `visit` each value or null, whether it is an element rather than the mark of an empty
+    /// list, and whether it starts a row.
+    fn each<T: DataType>(
+        &self,
+        mut visit: impl FnMut(Option<&T::T>, bool, bool) -> Result<()>,
+    ) -> Result<()> {
+        let (defined, element) =
+            (self.descriptor.max_def_level(), self.descriptor.repeated_ancestor_def_level());
+        for group in 0..self.file.num_row_groups() {
+            let reader = self.file.get_row_group(group)?.get_column_reader(self.at)?;
+            let mut reader = get_typed_column_reader::<T>(reader);
+            loop {
+                let (mut definitions, mut repetitions, mut values) = (vec![], vec![], vec![]);
+                let (_, _, levels) = reader.read_records(
+                    BATCH_ROWS,
+                    Some(&mut definitions),
+                    Some(&mut repetitions),
+                    &mut values,
+                )?;
+                if levels == 0 {
+                    break;
+                }
+                let mut values = values.iter();
+                for level in 0..levels {
+                    let definition = definitions.get(level).copied().unwrap_or(defined);
+                    let value = if definition == defined { values.next() } else { None };
+                    visit(
+                        value,
+                        definition >= element,
+                        repetitions.get(level).is_none_or(|&at| at == 0),
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

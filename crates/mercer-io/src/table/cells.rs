@@ -1,0 +1,117 @@
+//! How a column is stored.
+
+use std::sync::Mutex;
+
+pub(crate) enum Cells {
+    /// Text from a format that has no types, so it may spell numbers.
+    Untyped(Texts),
+    /// Such text that spells only plain numbers, as those numbers until they are taken.
+    Parsed(Mutex<Option<Vec<f64>>>),
+    Text(Texts),
+    /// NaN is a missing value.
+    Numbers(Vec<f64>),
+    Series(Series),
+    /// Of the type named. It is an error only if the column is used.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+    Unreadable(String),
+}
+
+impl Cells {
+    pub fn len(&self) -> Option<usize> {
+        match self {
+            Self::Untyped(texts) | Self::Text(texts) => Some(texts.len()),
+            Self::Numbers(numbers) => Some(numbers.len()),
+            Self::Series(series) => Some(series.starts.len()),
+            Self::Parsed(numbers) => numbers.lock().ok()?.as_ref().map(Vec::len),
+            Self::Unreadable(_) => None,
+        }
+    }
+
+    pub fn kind(&self) -> &str {
+        match self {
+            Self::Untyped(_) | Self::Text(_) => "text",
+            Self::Numbers(_) | Self::Parsed(_) => "numbers",
+            Self::Series(_) => "series",
+            Self::Unreadable(kind) => kind,
+        }
+    }
+}
+
+/// Strings, end to end in one allocation.
+#[derive(Clone, Debug, Default)]
+pub struct Texts {
+    text: String,
+    ends: Vec<u32>,
+}
+
+impl Texts {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> &str {
+        let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start as usize..self.ends[row] as usize]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        (0..self.len()).map(|row| self.get(row))
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.ends.push(self.text.len() as u32);
+    }
+
+    pub(crate) fn extend_last(&mut self, text: &str) {
+        self.ends.pop();
+        self.push(text);
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.ends.truncate(len);
+        self.text.truncate(self.ends.last().map_or(0, |&end| end as usize));
+    }
+
+    pub(crate) fn append(&mut self, other: &Self) {
+        let before = self.text.len() as u32;
+        self.text.push_str(&other.text);
+        self.ends.extend(other.ends.iter().map(|end| before.wrapping_add(*end)));
+    }
+
+    /// All of them, with nothing between.
+    pub fn joined(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether the ends have overflowed. A table checks this before it reads any cell.
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.text.len() > u32::MAX as usize
+    }
+}
+
+impl<T: AsRef<str>> FromIterator<T> for Texts {
+    fn from_iter<I: IntoIterator<Item = T>>(strings: I) -> Self {
+        let mut texts = Self::default();
+        strings.into_iter().for_each(|text| texts.push(text.as_ref()));
+        texts
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Series {
+    pub starts: Vec<usize>,
+    pub values: Vec<f64>,
+}
+
+impl Series {
+    pub fn get(&self, row: usize) -> &[f64] {
+        &self.values[self.starts[row]..*self.starts.get(row + 1).unwrap_or(&self.values.len())]
+    }
+}

@@ -1,0 +1,241 @@
+//! Named columns, from any format. A column gets its type when it is asked for.
+
+mod cells;
+mod numbers;
+pub(crate) mod spelling;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use unicode_normalization::UnicodeNormalization;
+
+pub use cells::Texts;
+pub(crate) use cells::{Cells, Series};
+pub use numbers::Inferred;
+pub(crate) use numbers::Marks;
+pub use spelling::{Decimal, Markers, is_code};
+
+use crate::error::excerpt;
+use crate::{Delimited, Problem, ReadError, Shortest};
+
+pub(crate) const MAX_COLUMNS: usize = 1 << 20;
+
+pub struct Table {
+    name: String,
+    names: Vec<String>,
+    /// Whether each column's name comes from the file.
+    is_named: Vec<bool>,
+    has_header: bool,
+    columns: Vec<Cells>,
+    rows: usize,
+    /// Each row's line, in a format that has lines.
+    lines: Vec<usize>,
+    /// Where the text of a parsed column can be had again, and every column's once it has been.
+    pub(crate) source: Option<Delimited>,
+    spellings: OnceLock<Vec<Texts>>,
+    pub(crate) marks: Marks,
+    pub markers: Markers,
+    /// What was skipped or assumed, for the user to check.
+    pub notes: Vec<String>,
+}
+
+impl Table {
+    pub(crate) fn new(
+        name: &str,
+        header: Option<Vec<String>>,
+        columns: Vec<Cells>,
+        lines: Vec<usize>,
+    ) -> Result<Self, ReadError> {
+        let is_too_large = |cells: &Cells| matches!(cells, Cells::Untyped(all) | Cells::Text(all) if all.is_too_large());
+        let rows = columns.iter().find_map(Cells::len).unwrap_or(0);
+        if rows == 0 {
+            return Err(ReadError::of(name, Problem::Empty));
+        } else if columns.iter().any(is_too_large) {
+            return Err(ReadError::of(name, Problem::LargeColumn));
+        }
+        let has_header = header.is_some();
+        let mut header = header.unwrap_or_default();
+        header.resize(columns.len(), String::new());
+        Ok(Self {
+            name: name.into(),
+            is_named: header.iter().map(|name| !name.is_empty()).collect(),
+            names: distinct_names(header),
+            has_header,
+            columns,
+            rows,
+            lines,
+            source: None,
+            spellings: OnceLock::new(),
+            marks: Marks::Known(Decimal::Point),
+            markers: Markers::default(),
+            notes: Vec::new(),
+        })
+    }
+
+    /// The file's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The columns' names, which all differ. One that the file leaves blank is `column0` and so on,
+    /// and a second `x` is `x.1`, as in pandas.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub fn has_header(&self) -> bool {
+        self.has_header
+    }
+
+    /// Whether the header leaves this column's name blank, as it does for a data frame's index.
+    pub fn is_unnamed(&self, column: usize) -> bool {
+        self.has_header && !self.is_named[column]
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Each row's line, counted from 1. It is empty for a binary format.
+    pub fn lines(&self) -> &[usize] {
+        &self.lines
+    }
+
+    /// The cells as text. A missing number is blank.
+    pub fn strings(&self, column: usize) -> Result<Cow<'_, Texts>, ReadError> {
+        let spell = |&number: &f64| match number.is_nan() {
+            true => String::new(),
+            false => Shortest(number).to_string(),
+        };
+        match &self.columns[column] {
+            Cells::Untyped(texts) | Cells::Text(texts) => Ok(Cow::Borrowed(texts)),
+            Cells::Numbers(numbers) => Ok(Cow::Owned(numbers.iter().map(spell).collect())),
+            Cells::Parsed(_) => self.spelling(column).map(Cow::Borrowed),
+            _ => Err(self.wrong_kind(column, "strings")),
+        }
+    }
+
+    /// Whether a cell is digits after a leading zero, which makes it a name rather than a number.
+    pub fn has_codes(&self, column: usize) -> bool {
+        matches!(&self.columns[column], Cells::Untyped(texts) if texts.iter().any(is_code))
+    }
+
+    fn spelling(&self, column: usize) -> Result<&Texts, ReadError> {
+        let all = self.spellings.get_or_init(|| {
+            self.source.iter().flat_map(|source| source.spellings(self.rows)).collect()
+        });
+        all.get(column)
+            .filter(|texts| !texts.is_too_large())
+            .ok_or_else(|| ReadError::of(&self.name, Problem::LargeColumn))
+    }
+
+    /// The cells as names of things: a missing one is blank, and accents are composed.
+    pub fn categories(&self, column: usize) -> Result<Texts, ReadError> {
+        let strings = self.strings(column)?;
+        let category =
+            |cell| if self.markers.is_missing(cell) { "".into() } else { composed(cell) };
+        Ok(strings.iter().map(str::trim).map(category).collect())
+    }
+
+    /// In text, a series is numbers between spaces or commas, as in `[1, 2.5]`.
+    pub fn series(&self, column: usize) -> Result<Vec<Cow<'_, [f64]>>, ReadError> {
+        let fault = |row, at: usize, value| self.error(row, Problem::InSeries(at + 1, value));
+        let series = |row| match &self.columns[column] {
+            Cells::Series(series) => {
+                let values = series.get(row);
+                match values.iter().position(|value| !value.is_finite()) {
+                    Some(at) => Err(fault(row, at, values[at].to_string())),
+                    None => Ok(values.into()),
+                }
+            }
+            Cells::Untyped(_) | Cells::Text(_) | Cells::Parsed(_) => {
+                let texts = self.strings(column)?;
+                let has_commas = matches!(self.marks, Marks::Known(Decimal::Comma));
+                let is_gap = |letter| "[] ;\n".contains(letter) || (letter == ',' && !has_commas);
+                let words = texts.get(row).split(is_gap).filter(|word| !word.is_empty());
+                let number =
+                    |(at, word)| self.marks.parse(word).map_err(|_| fault(row, at, excerpt(word)));
+                words.enumerate().map(number).collect()
+            }
+            _ => Err(self.wrong_kind(column, "series")),
+        };
+        (0..self.rows).map(series).collect()
+    }
+
+    /// Removes a last row that is called a total, and has the sum of a column.
+    pub(crate) fn remove_totals(&mut self) {
+        let last = self.rows - 1;
+        let says_total = |cells: &Cells| match cells {
+            Cells::Untyped(texts) => {
+                matches!(&*loose_form(texts.get(last)), "total" | "totals" | "grandtotal" | "sum")
+            }
+            _ => false,
+        };
+        let has_sum = |column: usize| {
+            let Ok(texts) = self.strings(column) else { return false };
+            let number = |cell| self.marks.parse(cell).ok();
+            let sum: f64 = texts.iter().take(last).filter_map(number).sum();
+            number(texts.get(last)).is_some_and(|total| (total - sum).abs() < 1e-3 * sum.abs())
+        };
+        if last >= 2
+            && self.has_header
+            && self.columns.iter().any(says_total)
+            && (0..self.columns.len()).any(has_sum)
+        {
+            self.notes.push(format!("line {} holds totals, so it is left out", self.lines[last]));
+            self.rows = last;
+            self.lines.pop();
+            self.spellings.take();
+            for cells in &mut self.columns {
+                match cells {
+                    Cells::Untyped(texts) => texts.truncate(last),
+                    Cells::Parsed(numbers) => {
+                        numbers.get_mut().into_iter().flatten().for_each(|all| all.truncate(last))
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn error(&self, row: usize, problem: Problem) -> ReadError {
+        match self.lines.get(row) {
+            Some(&line) => ReadError::at(&self.name, line, problem),
+            None => ReadError::of(&format!("{}, row {row}", self.name), problem),
+        }
+    }
+
+    fn wrong_kind(&self, column: usize, expected: &'static str) -> ReadError {
+        let found = self.columns[column].kind().into();
+        ReadError::of(
+            &self.name,
+            Problem::Kind { column: self.names[column].clone(), found, expected },
+        )
+    }
+}
+
+fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// What is left of a name without its case, spaces and punctuation.
+pub fn loose_form(name: &str) -> String {
+    name.nfkc().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+fn distinct_names(header: Vec<String>) -> Vec<String> {
+    let mut repeats = HashMap::<String, usize>::new();
+    let distinct = |(at, given): (usize, String)| {
+        let given = if given.is_empty() { format!("column{at}") } else { given };
+        let mut name = given.clone();
+        while repeats.contains_key(&name) {
+            let count = repeats.entry(given.clone()).or_default();
+            *count += 1;
+            name = format!("{given}.{count}");
+        }
+        repeats.insert(name.clone(), 0);
+        name
+    };
+    header.into_iter().enumerate().map(distinct).collect()
+}

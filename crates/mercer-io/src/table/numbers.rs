@@ -1,0 +1,201 @@
+//! A column as numbers, and whether that is what it holds.
+
+use std::collections::HashSet;
+
+use super::spelling::{boolean, is_number, near_miss};
+use super::{Cells, Decimal, Table, Texts};
+use crate::error::excerpt;
+use crate::{Fault, Problem, ReadError};
+
+/// So few different words among numbers are slips or markers, not categories.
+const FEW_WORDS: usize = 5;
+
+/// What a column holds, judged from its cells.
+#[derive(Debug, PartialEq)]
+pub enum Inferred {
+    /// NaN is a missing value.
+    Numbers(Vec<f64>),
+    /// True and false, as 1 and 0.
+    Booleans(Vec<f64>),
+    Text,
+    Series,
+}
+
+/// What a file's numbers show about its decimal mark.
+#[derive(Clone, Copy)]
+pub(crate) enum Marks {
+    Known(Decimal),
+    /// Nothing, so `1,234` is unclear. So is `1.234` in the kind of file that has decimal commas.
+    Unknown {
+        trusts_point: bool,
+    },
+}
+
+impl Marks {
+    /// Whether `1.234` is read as it looks to a program.
+    pub fn trust_points(self) -> bool {
+        matches!(self, Self::Known(Decimal::Point) | Self::Unknown { trusts_point: true })
+    }
+
+    /// The error is `None` for a cell that is no number.
+    #[inline]
+    pub fn parse(self, cell: &str) -> Result<f64, Option<Fault>> {
+        match self {
+            Self::Known(decimal) => decimal.parse(cell).ok_or(None),
+            Self::Unknown { trusts_point } => {
+                let value = Decimal::Point.parse(cell).ok_or(None)?;
+                let is_unclear =
+                    cell.bytes().any(|byte| byte == b',' || (byte == b'.' && !trusts_point));
+                if is_unclear { Err(Some(Fault::UnclearMark)) } else { Ok(value) }
+            }
+        }
+    }
+}
+
+impl Table {
+    /// The column as numbers, with NaN for a missing one, and 1 and 0 for true and false.
+    pub fn numbers(&self, column: usize) -> Result<Vec<f64>, ReadError> {
+        match &self.columns[column] {
+            Cells::Untyped(texts) | Cells::Text(texts) => {
+                let (numbers, words) = self.parse(texts);
+                self.with_booleans(column, texts, numbers, &words, Fault::NotNumber)
+            }
+            Cells::Numbers(numbers) => {
+                if let Some(row) = numbers.iter().position(|number| number.is_infinite()) {
+                    return Err(self.bad_cell(
+                        row,
+                        column,
+                        &numbers[row].to_string(),
+                        Fault::Infinite,
+                    ));
+                }
+                Ok(self.without_codes(numbers.clone()))
+            }
+            Cells::Parsed(numbers) => match numbers.lock().ok().and_then(|numbers| numbers.clone())
+            {
+                Some(numbers) => Ok(self.without_codes(numbers)),
+                None => Ok(self.parse(self.spelling(column)?).0),
+            },
+            _ => Err(self.wrong_kind(column, "numbers")),
+        }
+    }
+
+    /// The same with no copy, if the column is known to be plain numbers. Reading it again is slow.
+    pub fn take_numbers(&self, column: usize) -> Option<Vec<f64>> {
+        let Cells::Parsed(numbers) = &self.columns[column] else { return None };
+        Some(self.without_codes(numbers.lock().ok()?.take()?))
+    }
+
+    fn without_codes(&self, mut numbers: Vec<f64>) -> Vec<f64> {
+        for code in self.missing_codes() {
+            numbers
+                .iter_mut()
+                .filter(|number| **number == code)
+                .for_each(|number| *number = f64::NAN);
+        }
+        numbers
+    }
+
+    /// A few words among numbers are an error, so that a slip cannot turn them into categories.
+    pub fn infer(&self, column: usize) -> Result<Inferred, ReadError> {
+        let texts = match &self.columns[column] {
+            Cells::Untyped(texts) => texts,
+            Cells::Text(_) => return Ok(Inferred::Text),
+            Cells::Series(_) => return Ok(Inferred::Series),
+            _ => return self.numbers(column).map(Inferred::Numbers),
+        };
+        let (numbers, words) = self.parse(texts);
+        let present = numbers.iter().filter(|number| !number.is_nan());
+        let cells = words.iter().map(|&row| texts.get(row));
+        if words.is_empty() {
+            return Ok(Inferred::Numbers(numbers));
+        } else if cells.clone().all(|cell| boolean(cell).is_some()) {
+            return self
+                .with_booleans(column, texts, numbers, &words, Fault::Stray)
+                .map(Inferred::Booleans);
+        }
+        if have_one_unit(cells.clone()) {
+            return Err(self.bad_word(words[0], column, texts, Fault::Decorated));
+        }
+        let true_words: Vec<&str> = cells.filter(|cell| near_miss(cell).is_none()).collect();
+        let numeric = present.clone().count() + words.len() - true_words.len();
+        let is_numeric = numeric >= 20 * true_words.len()
+            || (!has_more_than(FEW_WORDS, true_words.iter())
+                && (numeric >= true_words.len()
+                    || has_more_than(4 * FEW_WORDS, present.map(|number| number.to_bits()))));
+        match is_numeric {
+            true => Err(self.bad_word(words[0], column, texts, Fault::Stray)),
+            false => Ok(Inferred::Text),
+        }
+    }
+
+    /// The numbers, and the rows that have neither a number nor a mark of a missing one.
+    fn parse(&self, texts: &Texts) -> (Vec<f64>, Vec<usize>) {
+        let (codes, mut words) = (self.missing_codes(), Vec::new());
+        let number = |(row, cell)| match self.marks.parse(cell) {
+            Ok(number) if !codes.contains(&number) => number,
+            Ok(_) => f64::NAN,
+            Err(_) => {
+                words.extend((!self.markers.is_missing_number(cell)).then_some(row));
+                f64::NAN
+            }
+        };
+        (texts.iter().enumerate().map(number).collect(), words)
+    }
+
+    fn with_booleans(
+        &self,
+        column: usize,
+        texts: &Texts,
+        mut numbers: Vec<f64>,
+        words: &[usize],
+        fault: Fault,
+    ) -> Result<Vec<f64>, ReadError> {
+        let are_flags =
+            words.is_empty() || numbers.iter().all(|one| one.is_nan() || [0.0, 1.0].contains(one));
+        for &row in words {
+            let flag = boolean(texts.get(row)).filter(|_| are_flags);
+            numbers[row] = flag.ok_or_else(|| self.bad_word(row, column, texts, fault))?.into();
+        }
+        Ok(numbers)
+    }
+
+    /// The numbers that stand for a missing value, such as −999.
+    fn missing_codes(&self) -> Vec<f64> {
+        self.markers.missing.iter().filter_map(|word| self.marks.parse(word).ok()).collect()
+    }
+
+    fn bad_word(&self, row: usize, column: usize, texts: &Texts, otherwise: Fault) -> ReadError {
+        let cell = texts.get(row);
+        let fault = self.marks.parse(cell).err().flatten().or_else(|| near_miss(cell));
+        self.bad_cell(row, column, cell, fault.unwrap_or(otherwise))
+    }
+
+    fn bad_cell(&self, row: usize, column: usize, cell: &str, fault: Fault) -> ReadError {
+        self.error(
+            row,
+            Problem::Cell { column: self.names[column].clone(), value: excerpt(cell), fault },
+        )
+    }
+}
+
+/// Whether the cells are measurements such as `38.9 mm`, with too many values to be categories.
+fn have_one_unit<'a>(mut cells: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let unit = |cell: &'a str| {
+        let (number, unit) =
+            cell.split_at(cell.find(|letter: char| letter.is_alphabetic() || letter == '°')?);
+        is_number(number.trim_end()).then_some(unit)
+    };
+    let first = cells.clone().next().and_then(unit);
+    first.is_some()
+        && has_more_than(2 * FEW_WORDS, cells.clone())
+        && cells.all(|cell| unit(cell) == first)
+}
+
+fn has_more_than<T: Eq + std::hash::Hash>(
+    count: usize,
+    mut values: impl Iterator<Item = T>,
+) -> bool {
+    let mut seen = HashSet::new();
+    values.any(|value| seen.insert(value) && seen.len() > count)
+}

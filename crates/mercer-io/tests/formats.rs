@@ -1,0 +1,102 @@
+//! npy, Parquet and FASTA. `fixtures/write.py` wrote the binary files.
+
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use mercer_io::{Floats, Format, Input, fasta};
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+fn stream(bytes: impl Into<Vec<u8>>) -> Input {
+    Input::new(Cursor::new(bytes.into()), "t").unwrap()
+}
+
+#[test]
+fn npy_of_any_type_and_order_is_read_by_rows() {
+    let double = Floats::Double(&[1.0, -2.0, 3.0, 4.0, 5.0, -6.0]);
+    for (name, expected) in [
+        ("f8.npy", double),
+        ("f4.npy", Floats::Single(&[1.0, -2.0, 3.0, 4.0, 5.0, -6.0])),
+        ("f8-fortran.npy", double),
+        ("i2.npy", double),
+        ("bool.npy", Floats::Double(&[1.0, 0.0, 1.0, 1.0, 1.0, 0.0])),
+    ] {
+        let packed = zstd::encode_all(&*std::fs::read(fixture(name)).unwrap(), 0).unwrap();
+        for input in [Input::open(&fixture(name)).unwrap(), stream(packed)] {
+            assert_eq!(input.format().unwrap(), Format::Npy);
+            let array = input.npy().unwrap();
+            assert_eq!(
+                (array.rows(), array.width(), array.floats()),
+                (2, 3, Some(expected)),
+                "{name}"
+            );
+        }
+    }
+    let table = Input::open(&fixture("text.npy")).unwrap().npy().unwrap().table().unwrap();
+    assert_eq!(Vec::from_iter(table.strings(0).unwrap().iter()), ["été", "b"]);
+}
+
+#[test]
+fn a_damaged_npy_file_is_refused() {
+    let bytes = std::fs::read(fixture("f8.npy")).unwrap();
+    assert!((0..bytes.len()).all(|length| stream(&bytes[..length]).npy().is_err()));
+    for (old, new, expected) in [
+        ("(2, 3), }           ", "(99999999999999, 3)}", "cut short"),
+        ("(2, 3), }", "(1,2,3),}", "3 dimensions"),
+        ("'<f8'", "'|O' ", "its dtype is |O"),
+    ] {
+        let header = str::from_utf8(&bytes[10..128]).unwrap().replace(old, new);
+        let error =
+            stream([&bytes[..10], header.as_bytes(), &bytes[128..]].concat()).npy().err().unwrap();
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn parquet_columns_keep_their_types() {
+    let bytes = std::fs::read(fixture("kinds.parquet")).unwrap();
+    assert_eq!(stream(&*bytes).format().unwrap(), Format::Parquet);
+    let table = Input::open(&fixture("kinds.parquet")).unwrap().parquet().unwrap();
+    let inferred = |column| format!("{} {:?}", table.names()[column], table.infer(column).unwrap());
+    let expected = [
+        "size Numbers([1.5, NaN, -2.0])",
+        "count Numbers([1.0, 2.0, 4000000000.0])",
+        "price Numbers([1.25, -0.5, NaN])",
+        "day Numbers([86400.0, NaN, NaN])",
+        "time Numbers([1.5, 0.0, 0.0])",
+        "flag Booleans([1.0, 0.0, NaN])",
+        "code Text",
+    ];
+    assert_eq!(Vec::from_iter((0..7).map(inferred)), expected);
+    assert_eq!(Vec::from_iter(table.strings(6).unwrap().iter()), ["007", "", "12"]);
+    assert_eq!(table.strings(7).unwrap().get(0), "9007199254740993");
+    assert_eq!(table.series(8).unwrap(), [&[1.0, 2.0][..], &[], &[3.0]]);
+    assert!(table.series(9).unwrap_err().to_string().contains("row 1: value 2 of the series"));
+    assert!(table.infer(10).unwrap_err().to_string().contains("\"nested\" holds nested lists"));
+    assert!(stream(&bytes[..bytes.len() / 2]).parquet().is_err());
+}
+
+#[test]
+fn fasta_sequences_run_over_lines() {
+    let table = stream(">a x\r\nAC GT\r\n\r\nTT\r\n>b y\r\n>c x\r\nG").fasta().unwrap();
+    assert_eq!(Vec::from_iter(table.strings(fasta::SEQUENCE).unwrap().iter()), ["ACGTTT", "", "G"]);
+    assert_eq!(table.lines(), [1, 5, 6]);
+    let error = stream(">a\nAC>b\n").fasta().err().unwrap();
+    assert!(error.to_string().starts_with("t, line 2: expected a FASTA record"));
+}
+
+#[test]
+fn fasta_headers_give_labels() {
+    for headers in [
+        ["a label=x more", "b|label=y", "c label=x", "d label=y"],
+        ["a x", "b y", "c x", "d y"],
+        ["a|1|x", "b|y", "c | x", "d|y"],
+        ["x", "y", "x", "y"],
+    ] {
+        assert_eq!(fasta::labels(&headers).unwrap().0, ["x", "y", "x", "y"]);
+    }
+    assert_eq!(fasta::labels(&["a", "b some protein"]), None);
+}
