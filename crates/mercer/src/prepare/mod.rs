@@ -148,7 +148,14 @@ impl Preparation {
         }
     }
 
-    pub(crate) fn kernel(&self) -> &Kernel {
+    /// The name and kind of each column that a table needs for [`Preparation::apply`].
+    pub fn input_columns(&self) -> Vec<(&str, ColumnKind)> {
+        Self::columns(Some(self), None)
+    }
+
+    /// The kernel to use on the prepared rows: the one that it was fitted for, with names for the
+    /// columns that it numbered.
+    pub fn kernel(&self) -> &Kernel {
         &self.kernel
     }
 
