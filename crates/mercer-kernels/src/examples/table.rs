@@ -123,6 +123,12 @@ impl Table {
         if let Some(numbers) = self.numbers.get() {
             return Ok(numbers);
         }
+        let numbers = self.gather_numbers()?;
+        Ok(self.numbers.get_or_init(|| numbers))
+    }
+
+    /// As [`Table::numbers`], without keeping them.
+    pub fn gather_numbers(&self) -> Result<Vectors<'static>> {
         let (mut blocks, mut width, mut values) = (Vec::new(), 0, 0.0);
         for (place, column) in self.columns.iter().enumerate() {
             let (own_width, own_values) = match column.cells() {
@@ -143,10 +149,12 @@ impl Table {
         if width == 0 {
             return Err(self.lacks(ColumnKind::Numbers));
         }
-        let numbers = side_by_side(&blocks, (self.len(), width), 3.0 * values < width as f64)?;
-        Ok(self.numbers.get_or_init(|| numbers))
+        side_by_side(&blocks, (self.len(), width), 3.0 * values < width as f64)
     }
 }
+
+/// Columns are turned into rows this many at a time, which stay in the cache meanwhile.
+const BAND_ROWS: usize = 64;
 
 /// Each block comes with its first column.
 fn side_by_side(
@@ -154,24 +162,33 @@ fn side_by_side(
     (len, width): (usize, usize),
     sparse: bool,
 ) -> Result<Vectors<'static>> {
+    if !sparse {
+        let mut values = vec![0.0; len * width];
+        for (band, rows) in values.chunks_mut(BAND_ROWS * width).enumerate() {
+            for &(first, cells) in blocks {
+                for (row, values) in (band * BAND_ROWS..).zip(rows.chunks_mut(width)) {
+                    each_number(cells, row, |column, x| values[(first + column) as usize] = x);
+                }
+            }
+        }
+        return Vectors::new(Storage::Dense(values.into()), width);
+    }
     let (mut rows, mut entries) = (SparseRows::default(), Vec::new());
-    let mut values = vec![0.0; if sparse { 0 } else { len * width }];
     for row in 0..len {
         entries.clear();
         for &(first, cells) in blocks {
-            match cells {
-                Cells::Numbers(numbers) => entries.push((first, numbers[row])),
-                Cells::Vectors(vectors) => vectors
-                    .row(row)
-                    .for_each_nonzero(|column, value| entries.push((first + column, value))),
-                _ => {}
-            }
+            each_number(cells, row, |column, x| entries.push((first + column, x)));
         }
-        if sparse {
-            rows.push_unordered(&mut entries);
-        } else {
-            entries.iter().for_each(|&(column, x)| values[row * width + column as usize] = x);
-        }
+        rows.push_unordered(&mut entries);
     }
-    if sparse { Ok(rows.finish(width)) } else { Vectors::new(Storage::Dense(values.into()), width) }
+    Ok(rows.finish(width))
+}
+
+#[inline(always)]
+fn each_number(cells: &Cells, row: usize, mut visit: impl FnMut(u32, f64)) {
+    match cells {
+        Cells::Numbers(numbers) => visit(0, numbers[row]),
+        Cells::Vectors(vectors) => vectors.row(row).for_each_nonzero(visit),
+        _ => {}
+    }
 }

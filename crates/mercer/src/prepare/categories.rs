@@ -1,10 +1,11 @@
 //! A column of strings as a flag for each of its values.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use mercer_io::is_missing;
 use mercer_kernels::examples::{Cells, Strings};
 use mercer_kernels::vectors::{SparseRows, Vectors};
+use rustc_hash::FxHashMap;
 
 /// A missing value is the empty name.
 fn name_of(text: &str) -> &str {
@@ -21,7 +22,7 @@ pub fn gather(strings: &Strings, weights: &[f64]) -> (Vec<String>, usize) {
 
 /// Each row's place among the `names`. A reader may have taken a column of categories for numbers.
 pub fn places(names: &[String], cells: &Cells) -> Option<Vec<Option<u32>>> {
-    let by_name: HashMap<&str, u32> = names.iter().map(String::as_str).zip(0..).collect();
+    let by_name: FxHashMap<&str, u32> = names.iter().map(String::as_str).zip(0..).collect();
     match cells {
         Cells::Strings(all) => {
             Some(all.iter().map(|text| by_name.get(name_of(text)).copied()).collect())
@@ -30,7 +31,7 @@ pub fn places(names: &[String], cells: &Cells) -> Option<Vec<Option<u32>>> {
             let key = |value: f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
             let numbered =
                 names.iter().zip(0..).filter_map(|(name, at)| Some((key(number(name)?), at)));
-            let by_value: HashMap<u64, u32> = numbered.collect();
+            let by_value: FxHashMap<u64, u32> = numbered.collect();
             Some(all.iter().map(|&value| by_value.get(&key(value)).copied()).collect())
         }
         _ => None,

@@ -231,8 +231,9 @@ impl TablePlan {
             step.apply(name, &column).map(|column| (name.clone(), column))
         };
         let columns: Result<Vec<_>> = self.find(examples)?.into_iter().map(prepare).collect();
-        let table = Examples::table(columns?)?;
-        Ok(if self.flat { table.vectors()?.clone().into() } else { table })
+        let (names, columns) = columns?.into_iter().unzip();
+        let table = Table::new(names, columns)?;
+        Ok(if self.flat { table.gather_numbers()?.into() } else { table.into() })
     }
 
     pub fn unseen(&self, examples: &Examples<'_>) -> Result<Vec<(&str, usize)>> {
