@@ -37,7 +37,7 @@ impl CrossValidation<'_> {
     /// The prediction for each of [`CrossValidation::rows`].
     pub fn run(&self, session: &Session, fit: impl Fn(Fold) -> Result<Model>) -> Result<Vec<f64>> {
         let Self { data, folds, .. } = *self;
-        let classes = (self.task == Task::Classification).then(|| data.labels()).transpose()?;
+        let classes = data.labels().filter(|_| self.task == Task::Classification);
         let mut rows: Vec<usize> = self.rows().collect();
         let (name, count) = (&data.origin.name, rows.len());
         ensure!(count >= folds.max(2), "{name}: {count} rows are too few for {folds} folds");
@@ -68,15 +68,11 @@ impl CrossValidation<'_> {
                     .iter()
                     .for_each(|warning| session.warn(format_args!("in {name}, {warning}")));
             }
-            let predictions = Predictions::new(
-                &model,
-                &data.examples.select(&held_out)?,
-                &session.runtime(&name),
-            )?;
-            held_out
-                .iter()
-                .zip(predictions.numbers(&model))
-                .for_each(|(&row, value)| predicted[row] = value);
+            let examples = data.examples.select(&held_out)?;
+            let predictions = Predictions::new(&model, &examples, &session.runtime(&name))
+                .map_err(|error| data.origin.locate_among(&held_out, error))?;
+            let values = predictions.numbers(&model, data.target.as_ref());
+            held_out.iter().zip(values).for_each(|(&row, value)| predicted[row] = value);
         }
         Ok(self.rows().map(|row| predicted[row]).collect())
     }

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod commands;
+mod confusion;
 mod cross_validation;
 mod data;
 mod diagnosis_text;
@@ -20,6 +21,7 @@ mod prediction;
 mod progress;
 mod report;
 mod session;
+mod spreadsheet;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};

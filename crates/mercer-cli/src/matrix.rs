@@ -3,6 +3,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use anyhow::{Result, ensure};
+use mercer::Class;
+
+use crate::data::Data;
 use crate::number::Shortest;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +28,22 @@ impl Format {
             Some("txt") => Self::Separated(' '),
             _ => Self::Separated(','),
         }
+    }
+
+    /// The labels that this format writes, which must be numbers.
+    pub fn labels(self, data: &Data) -> Result<Option<&[f64]>> {
+        let Some(target) =
+            data.target.as_ref().filter(|_| matches!(self, Self::Libsvm | Self::Precomputed))
+        else {
+            return Ok(None);
+        };
+        let is_text = matches!(target.names.first(), Some(Class::Text(_)));
+        ensure!(
+            !is_text && !target.values.iter().any(|value| value.is_nan()),
+            "{}: LIBSVM text needs a number as each row's label; write .csv or .npy instead",
+            data.origin.name,
+        );
+        Ok(Some(&target.values))
     }
 
     pub fn encode(self, values: &[f64], row: usize, label: Option<f64>) -> io::Result<Vec<u8>> {

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use mercer::{Class, Examples, Model, Runtime, Task};
+use mercer::{Examples, Model, Runtime, Task};
 use serde_json::{Map, Value, json};
 
+use crate::data::{Target, class_number};
 use crate::number::Significant;
 
 pub enum Predictions {
@@ -21,22 +22,18 @@ impl Predictions {
         }
     }
 
-    /// As a file's labels would be. A class whose name is no number is NaN, which matches none.
-    pub fn numbers(&self, model: &Model) -> Vec<f64> {
+    /// As the values of these labels would be, or of labels that are numbers.
+    pub fn numbers(&self, model: &Model, target: Option<&Target>) -> Vec<f64> {
         match self {
             Self::Classes(places) => {
-                let names: Vec<f64> = model.classes().iter().map(class_number).collect();
+                let value = |class| {
+                    target.map_or_else(|| class_number(class), |target| target.value_of(class))
+                };
+                let names: Vec<f64> = model.classes().iter().map(value).collect();
                 places.iter().map(|&place| names[place as usize]).collect()
             }
             Self::Values(values) => values.clone(),
         }
-    }
-}
-
-pub fn class_number(class: &Class) -> f64 {
-    match class {
-        Class::Boolean(name) => f64::from(*name),
-        class => class.to_string().parse().unwrap_or(f64::NAN),
     }
 }
 
@@ -57,8 +54,16 @@ pub enum Metric {
 }
 
 impl Metric {
-    /// `None` where there is nothing to compare the predictions with.
+    /// `None` where there is nothing to compare the predictions with. A row whose label is missing
+    /// does not count.
     pub fn new(task: Task, predicted: &[f64], labels: Option<&[f64]>) -> Option<Self> {
+        if let Some(labels) =
+            labels.filter(|labels| task != Task::Novelty && labels.iter().any(|x| x.is_nan()))
+        {
+            let rows = predicted.iter().zip(labels).filter(|row| !row.1.is_nan());
+            let (predicted, labels): (Vec<f64>, Vec<f64>) = rows.unzip();
+            return Self::new(task, &predicted, Some(&labels));
+        }
         let are_signs = |labels: &&[f64]| labels.iter().all(|label| label.abs() == 1.0);
         let rows = predicted.len();
         match task {

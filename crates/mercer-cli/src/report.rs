@@ -4,12 +4,14 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::Instant;
 
-use mercer::{Class, Model, Task};
+use mercer::{Class, Mistakes, Model, Task};
 use serde_json::{Map, Value, json};
 
 use crate::number::{Shortest, Significant};
 use crate::prediction::Metric;
 use crate::session::Session;
+
+const LANDMARKS_SHOWN: usize = 5;
 
 #[derive(Default)]
 pub struct Report {
@@ -25,6 +27,7 @@ impl Report {
             model.parameters().map(|(name, value)| format!(", {name} = {}", Shortest(value)));
         report.row("learner", format!("{}{}", model.learner(), parameters.collect::<String>()));
         report.set("learner", model.learner());
+        report.set("task", format!("{:?}", model.task()).to_lowercase());
         report.set("parameters", Value::from_iter(model.parameters()));
         report.entry("kernel", model.kernel().to_string());
         report.entry("features", model.width());
@@ -33,8 +36,10 @@ impl Report {
             report.row("classes", abridged(model.classes().iter().map(class_name), ", "));
         }
         report.entry("support_vectors", model.support().len());
+        if let Some(mistakes) = model.mistakes() {
+            report.add_mistakes(model, mistakes);
         // A model from a LIBSVM file has no record of its fit.
-        if !model.iterations().is_empty() {
+        } else if !model.iterations().is_empty() {
             let iterations: u64 = model.iterations().iter().sum();
             let verdict = if model.converged() { "converged" } else { "not converged" };
             let gap = Significant(model.gap(), 3);
@@ -43,7 +48,46 @@ impl Report {
             report.set("converged", model.converged());
             report.set("iterations", iterations);
         }
+        if model.learner().starts_with("landmark") {
+            report.add_landmarks(model);
+        }
         report
+    }
+
+    fn add_mistakes(&mut self, model: &Model, mistakes: Mistakes) {
+        let passes = model.iterations().first().copied().unwrap_or(0);
+        let bound = match mistakes.bound {
+            Some(bound) => format!("the bound is {}", Significant(bound, 6)),
+            None => "the theory gives no bound for this fit".into(),
+        };
+        let variant = model.variant().map(|variant| format!("{variant:?}").to_lowercase());
+        self.entry("variant", variant.unwrap_or_default());
+        self.row("mistakes", format_args!("{} in {passes} passes; {bound}", mistakes.count));
+        self.set("mistakes", mistakes.count);
+        self.set("mistake_bound", mistakes.bound);
+        self.set("iterations", passes);
+        self.set("converged", model.converged());
+    }
+
+    /// The landmarks that carry the most weight.
+    fn add_landmarks(&mut self, model: &Model) {
+        let mut heaviest: Vec<(usize, f64)> =
+            model.landmark_weights().into_iter().enumerate().collect();
+        heaviest.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut listed = Vec::new();
+        for (place, share) in
+            heaviest.into_iter().filter(|entry| entry.1 > 0.0).take(LANDMARKS_SHOWN)
+        {
+            let row = model.support()[place];
+            let text = model.support_vectors().and_then(|landmarks| landmarks.string(place));
+            let start: Option<String> = text.map(|text| text.chars().take(48).collect());
+            let shown =
+                start.as_deref().map_or(String::new(), |start| format!("  {}", printable(start)));
+            let heading = if listed.is_empty() { "top landmarks" } else { "" };
+            self.row(heading, format_args!("row {row:<7} {:5.1}%{shown}", 100.0 * share));
+            listed.push(json!({ "row": row, "share": share, "text": start }));
+        }
+        self.set("top_landmarks", listed);
     }
 
     /// What `train` says about a fit that has just ended. Its warnings are given at once.
@@ -85,6 +129,11 @@ impl Report {
         self.fields.insert(key.into(), value.into());
     }
 
+    pub fn append(&mut self, other: Report) {
+        self.text += &other.text;
+        self.merge(other.fields);
+    }
+
     pub fn merge(&mut self, fields: Map<String, Value>) {
         self.fields.extend(fields);
     }
@@ -98,11 +147,14 @@ impl Report {
     }
 }
 
-/// A name that stays on its line, and sends a terminal no commands.
 pub fn class_name(class: &Class) -> String {
-    let printable =
-        |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    class.to_string().chars().map(printable).collect()
+    printable(&class.to_string())
+}
+
+/// Text that stays on its line, and sends a terminal no commands.
+pub fn printable(text: &str) -> String {
+    let shown = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(shown).collect()
 }
 
 /// The start of a list, and its length if there is more.

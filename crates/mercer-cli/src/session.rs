@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use mercer::Runtime;
+use mercer_io::Input;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::arguments::Resources;
@@ -48,6 +49,15 @@ impl Session {
         let name = path.display().to_string();
         let file = File::open(path).with_context(|| format!("{name}: cannot read it"))?;
         Ok((Box::new(file), name))
+    }
+
+    /// As [`Session::open`], for a data file.
+    pub fn input(&self, path: &Path) -> Result<Input> {
+        if !output::is_dash(path) {
+            return Ok(Input::open(path)?);
+        }
+        let (source, name) = self.open(path)?;
+        Ok(Input::new(source, &name)?)
     }
 
     /// The threads that parse and format text.

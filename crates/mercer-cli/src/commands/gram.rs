@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use mercer::Kernel;
+use mercer::{Kernel, Labels, Preparation};
 use rayon::prelude::*;
 
-use crate::data::Data;
+use crate::data::{Data, FileOptions, Request, ScaleOption, describe_columns, warn_of_unseen};
 use crate::interrupt;
 use crate::matrix::{Format, npy_header};
 use crate::output::Output;
@@ -20,25 +20,30 @@ const BLOCK_VALUES: usize = 1 << 21;
 
 #[derive(Args)]
 pub struct Gram {
-    /// The matrix's rows, in LIBSVM text; an omitted gamma comes from these
+    /// The matrix's rows; an omitted gamma, and a table's scaling, come from these
     data: PathBuf,
     /// Its columns [default: DATA]
     other: Option<PathBuf>,
-    /// A kernel expression, such as 'rbf(gamma=0.05)'
-    #[arg(long, value_name = "EXPRESSION", default_value = "rbf", allow_hyphen_values = true)]
-    kernel: Kernel,
+    /// A kernel expression, such as 'rbf(gamma=0.05)' [default: rbf]
+    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
+    kernel: Option<Kernel>,
     /// Write to this file: .npy for NumPy, .svm for a precomputed kernel, .tsv, .txt, or else CSV
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    scale: ScaleOption,
+    #[command(flatten)]
+    file: FileOptions,
 }
 
 impl Gram {
     pub fn run(&self, session: &Session) -> Result<()> {
         ensure!(
-            !self.kernel.is_precomputed(),
+            !self.kernel.as_ref().is_some_and(Kernel::is_precomputed),
             "the kernel `precomputed` is its input, so there is nothing to compute"
         );
-        let inputs = [&*self.data, self.other.as_ref().unwrap_or(&self.data)];
+        let inputs = [&self.data].into_iter().chain(&self.other).chain(&self.file.labels);
+        let inputs: Vec<_> = inputs.map(PathBuf::as_path).collect();
         let mut output = Output::create(self.output.as_deref(), &inputs)?;
         let format = match session.resources.json && output.is_standard() {
             true => Format::Json,
@@ -47,15 +52,10 @@ impl Gram {
                 format => format,
             },
         };
-        let data = Data::read(&self.data, &self.kernel, None, session)?;
-        let read_other = |path| Data::read(path, &self.kernel, Some(&data.layout), session);
-        let other = self.other.as_deref().map(read_other).transpose()?;
+        let mut report = Report::default();
+        let (data, other, kernel) = self.read(&mut report, session)?;
         let columns = &other.as_ref().unwrap_or(&data).examples;
-        let mut kernel = self.kernel.clone().or_degree(3)?.or_coef0(0.0)?;
-        if kernel.omits_gamma() {
-            kernel = kernel.or_gamma(mercer::default_gamma(&data.examples, None)?)?;
-            session.note(format_args!("kernel {kernel}"));
-        }
+        let labels = format.labels(&data)?;
 
         let (len, width) = (data.examples.len(), columns.len());
         match format {
@@ -66,10 +66,25 @@ impl Gram {
         let rows: Vec<usize> = (0..len).collect();
         for rows in rows.chunks((BLOCK_VALUES / width).max(1)) {
             let runtime = session.runtime(&format!("row {} of {len}", rows[0] + 1));
-            let block = mercer::gram(&kernel, &data.examples.select(rows)?, columns, &runtime)?;
+            let compute = || {
+                if rows.len() == len {
+                    return mercer::gram(&kernel, &data.examples, columns, &runtime);
+                }
+                let mut block =
+                    mercer::gram(&kernel, &data.examples.select(rows)?, columns, &runtime)?;
+                // The library is exact on the diagonal only where it knows that there is one.
+                for (&row, values) in
+                    rows.iter().zip(block.chunks_mut(width)).filter(|_| other.is_none())
+                {
+                    let alone = data.examples.select(&[row])?;
+                    values[row] = mercer::gram(&kernel, &alone, &alone, &runtime)?[0];
+                }
+                Ok(block)
+            };
+            let block = compute().map_err(|error| data.origin.locate_among(rows, error))?;
             drop(runtime);
             let encode = |(values, &row): (_, &usize)| {
-                let label = data.labels.as_ref().map(|labels| labels[row]);
+                let label = labels.map(|labels| labels[row]);
                 Ok(interrupt::check().map(|()| format.encode(values, row, label))??)
             };
             let lines: Result<Vec<_>> =
@@ -77,7 +92,6 @@ impl Gram {
             lines?.iter().try_for_each(|line| output.write_all(line))?;
         }
 
-        let mut report = Report::default();
         report.set("kernel", kernel.to_string());
         report.set("rows", len);
         report.set("columns", width);
@@ -87,5 +101,35 @@ impl Gram {
         }
         output.commit()?;
         session.finish(report)
+    }
+
+    /// Both files as the kernel takes them, and the kernel with every parameter filled in.
+    fn read(&self, report: &mut Report, session: &Session) -> Result<(Data, Option<Data>, Kernel)> {
+        let mut data = Request::new(&self.file, self.kernel.as_ref(), session).read(&self.data)?;
+        let given = self.kernel.clone().map_or_else(|| data.default_kernel(session), Ok)?;
+        let scaling = self.scale.for_data(&data, &given)?;
+        let preparation = data.prepare(&Labels::none(data.examples.len()), &given, scaling)?;
+        if let Some(columns) = describe_columns(&data.layout, preparation.as_ref(), session) {
+            report.set("input_columns", columns);
+        }
+        let options = self.file.for_other(None);
+        let request = Request::new(&options, Some(&given), session).like(&data.layout);
+        let mut other = self.other.as_deref().map(|path| request.read(path)).transpose()?;
+        if let Some(other) = &other {
+            warn_of_unseen(preparation.as_ref(), other, report, session)?;
+        }
+        let kernel = preparation.as_ref().map_or(&given, Preparation::kernel);
+        for Data { examples, origin, .. } in other.iter_mut().chain([&mut data]) {
+            if let Some(preparation) = &preparation {
+                *examples = preparation.apply(examples).map_err(|error| origin.locate(error))?;
+            }
+            origin.check_kernel(kernel, examples)?;
+        }
+        let settled = kernel.settled(&data.examples, None, &session.runtime("choosing gamma"));
+        let settled = settled.map_err(|error| data.origin.locate(error))?;
+        if given.omits_gamma() {
+            session.note(format_args!("kernel {settled}"));
+        }
+        Ok((data, other, settled))
     }
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use mercer::{Class, Model, Saved};
+use mercer::{Class, Model, Preparation, Saved};
 use serde_json::{Value, json};
 
-use crate::data::Layout;
+use crate::data::{Columns, Layout};
 use crate::model_file;
 use crate::number::Significant;
 use crate::report::{Report, abridged, class_name};
@@ -41,14 +41,22 @@ impl Inspect {
         report.set("psd", psd);
         report.row("probabilities", if calibrated { "yes" } else { "no" });
         report.set("probabilities", calibrated);
+        if let Some(columns) = Columns::new(&layout, model.preparation()) {
+            columns.add_to(&mut report);
+        }
         report.set("support", model.support());
         report.set("support_counts", model.support_counts());
 
+        let names = model.preparation().map(Preparation::feature_names).unwrap_or_default();
         let mut functions = Vec::new();
         for (function, (positive, negative)) in sides(&model).into_iter().enumerate() {
             let (bias, margin) = (model.intercepts()[function], margins[function]);
+            let feature = |column: u32| match names.get(column as usize) {
+                Some(name) => json!(name),
+                None => json!(layout.index(column)),
+            };
             let weights: Option<Vec<_>> = model.weights(function).map(|weights| {
-                weights.into_iter().map(|(column, weight)| (layout.index(column), weight)).collect()
+                weights.into_iter().map(|(column, weight)| (feature(column), weight)).collect()
             });
             report.line("");
             if let Some(positive) = positive {
@@ -64,7 +72,7 @@ impl Inspect {
             if let Some(weights) = &weights {
                 let entries = weights
                     .iter()
-                    .map(|&(index, weight)| format!("{index}:{}", Significant(weight, 6)));
+                    .map(|(feature, weight)| format!("{feature}:{}", Significant(*weight, 6)));
                 report.row("w", abridged(entries, " "));
             }
             if session.resources.json {

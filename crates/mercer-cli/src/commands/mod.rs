@@ -1,5 +1,6 @@
 //! The commands. Each has a file with its options and its work.
 
+mod completions;
 mod embed;
 mod example;
 mod export;
@@ -32,6 +33,8 @@ pub enum Command {
     Export(export::Export),
     /// Write a small training file and test file to try things on
     Example(example::Example),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Completions),
     /// LIBSVM's svm-train, with its flags and files
     SvmTrain(libsvm::SvmTrain),
     /// LIBSVM's svm-predict
@@ -50,6 +53,7 @@ impl Command {
             Self::Gram(command) => command.run(session),
             Self::Export(command) => command.run(session),
             Self::Example(command) => command.run(session),
+            Self::Completions(command) => command.run(session),
             Self::SvmTrain(command) => command.run(session),
             Self::SvmPredict(command) => command.run(session),
             Self::SvmScale(command) => command.run(session),

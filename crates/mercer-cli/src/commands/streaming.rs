@@ -1,13 +1,13 @@
 //! `mercer train --landmarks`, which holds only a chunk of a file at a time.
 
-use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
 use mercer::{LandmarkSvm, Model, Task};
+use mercer_io::Input;
 
-use super::learner::Learner;
-use crate::data::{ClassWeights, Purpose, Spool};
+use super::learner::Choice;
+use crate::data::{ClassWeights, Part, Purpose, Spool};
 use crate::prediction::{Metric, Predictions, count_correct, covariance, mean_squared_error};
 use crate::report::Report;
 use crate::session::Session;
@@ -17,47 +17,49 @@ const REGRESSION: &str = "--learner landmark-svr";
 const RESERVE: usize = 96 << 20;
 
 pub fn train(
-    (learner, svm): (&Learner, &LandmarkSvm),
-    (data, test): (&Path, Option<&Path>),
+    (choice, svm): (&Choice, &LandmarkSvm),
+    (data, test): (Input, Option<Input>),
     class_weights: Option<&ClassWeights>,
     session: &Session,
 ) -> Result<(Model, Report)> {
-    let purpose = Purpose { kernel: &learner.kernel, task: learner.task, regression: REGRESSION };
+    let purpose = Purpose { kernel: &choice.kernel, task: choice.task, regression: REGRESSION };
     let mut data = Spool::read(data, &purpose, None, session)?;
     class_weights.map(|weights| data.weigh_classes(weights)).transpose()?;
     let test =
-        test.map(|path| Spool::read(path, &purpose, Some(&data.layout), session)).transpose()?;
+        test.map(|test| Spool::read(test, &purpose, Some(&data.layout), session)).transpose()?;
 
     let started = Instant::now();
     let memory = session.resources.memory.unwrap_or(1 << 30);
-    let runtime = session.fit_runtime("training", learner.tolerance, 1);
+    let runtime = session.fit_runtime("training", choice.tolerance, 1);
     let model = svm.fit_source(&data, &runtime.memory(memory - RESERVE.min(memory / 2)));
     let mut model = model.map_err(|error| data.origin.locate(error))?;
     data.layout.record(&mut model);
     let mut report = Report::of_fit(&model, data.rows, started, session);
     if let Some(test) = test {
-        let metric = measure(&model, &test, session).map_err(|error| test.origin.locate(error))?;
+        let metric = measure(&model, &test, session)?;
         report.add_test(test.rows, Some(metric));
     }
     Ok((model, report))
 }
 
-fn measure(model: &Model, test: &Spool, session: &Session) -> mercer::Result<Metric> {
+fn measure(model: &Model, test: &Spool, session: &Session) -> Result<Metric> {
     let runtime = session.runtime("testing");
     let (mut correct, mut errors) = (0, 0.0);
     // The labels so far: their number, their mean, and their squares about it.
     let (mut seen, mut mean, mut squares) = (0.0, 0.0, 0.0);
-    test.replay(|examples, labels| {
-        let predicted = Predictions::new(model, examples, &runtime)?.numbers(model);
+    test.each(|Part { examples, labels, origin, .. }| {
+        let predictions =
+            Predictions::new(model, examples, &runtime).map_err(|error| origin.locate(error))?;
+        let (predicted, labels) = (predictions.numbers(model, None), labels.unwrap_or_default());
         let count = labels.len() as f64;
-        correct += count_correct(&predicted, &labels);
-        errors += count * mean_squared_error(&predicted, &labels);
+        correct += count_correct(&predicted, labels);
+        errors += count * mean_squared_error(&predicted, labels);
         let offsets = labels.iter().map(|label| label - labels[0]);
         let (shift, share) =
             (labels[0] + offsets.sum::<f64>() / count - mean, count / (seen + count));
-        squares += count * covariance(&labels, &labels) + shift * shift * seen * share;
+        squares += count * covariance(labels, labels) + shift * shift * seen * share;
         (seen, mean) = (seen + count, mean + shift * share);
-        Ok(())
+        anyhow::Ok(())
     })?;
     Ok(match model.task() {
         Task::Classification => Metric::Accuracy { correct, rows: test.rows },

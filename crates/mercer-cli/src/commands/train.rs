@@ -1,29 +1,30 @@
 //! `mercer train`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use mercer::{Labels, Model, Task};
+use mercer::{Learner, Model};
 use serde_json::json;
 
-use super::learner::{Learner, LearnerOptions};
+use super::learner::{Choice, LearnerOptions};
 use super::streaming;
 use crate::cross_validation::CrossValidation;
-use crate::data::{ClassWeights, Data, read_weights};
+use crate::data::{ClassWeights, Data, DataFile, DataOptions, TrainingSet, warn_of_unseen};
+use crate::number::Significant;
 use crate::output::Output;
 use crate::prediction::{Metric, Predictions};
 use crate::report::{Report, to_stderr};
 use crate::session::Session;
 
-const REGRESSION: &str = "--learner svr";
 /// Operations in the whole kernel matrix: that of 160,000 narrow rows, say.
 const LONG_FIT: f64 = 1e12;
 
 #[derive(Args)]
 pub struct Train {
-    /// The training rows, in LIBSVM text, plain or compressed; - is standard input
+    /// The training rows: CSV, TSV, Parquet, npy, FASTA or LIBSVM text, plain or compressed; - is
+    /// standard input
     data: PathBuf,
     /// Save the model to this file
     #[arg(short, long, value_name = "MODEL")]
@@ -31,43 +32,55 @@ pub struct Train {
     /// Test the model on this file
     #[arg(long, value_name = "FILE")]
     test: Option<PathBuf>,
+    /// Take the test file's labels from this file
+    #[arg(long, value_name = "FILE", requires = "test")]
+    test_labels: Option<PathBuf>,
     /// Also cross-validate, on this many folds
     #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(2..))]
     cv: Option<u32>,
-    /// A file with a weight for each row, one on a line
-    #[arg(long, value_name = "FILE")]
-    weights: Option<PathBuf>,
     #[command(flatten)]
     learner: LearnerOptions,
+    #[command(flatten)]
+    reading: DataOptions,
 }
 
 /// What every fit of the command shares.
 struct Training<'a> {
-    learner: Learner,
-    data: Data,
-    labels: Labels,
+    choice: Choice,
+    set: TrainingSet,
     class_weights: Option<&'a ClassWeights>,
     session: &'a Session,
 }
 
 impl Train {
     pub fn run(&self, session: &Session) -> Result<()> {
-        let learner = self.learner.learner()?;
+        let task = self.learner.task(self.reading.task())?;
+        let provisional = self.learner.provisional(task)?;
         let output = self.output()?;
-        // These need something for every row, so the rows are held too.
-        let holds_rows =
-            self.cv.is_some() || self.weights.is_some() || learner.kernel.is_precomputed();
-        let (model, mut report) = match &learner.streamed {
-            Some(svm) if !holds_rows => {
-                let files = (&*self.data, self.test.as_deref());
+        let file = DataFile::open(&self.data, &self.reading.file, session)?;
+        let other = self.reading.file.for_other(self.test_labels.clone());
+        let test =
+            self.test.as_ref().map(|path| DataFile::open(path, &other, session)).transpose()?;
+        let can_stream = self.cv.is_none()
+            && self.reading.can_stream(&file, &provisional.kernel)
+            && test.as_ref().is_none_or(|test| test.can_stream(&other, &provisional.kernel));
+        let (model, mut report) = match &provisional.learner {
+            Learner::Landmark(svm) if can_stream => {
+                let files = (file.input, test.map(|test| test.input));
                 streaming::train(
-                    (&learner, svm),
+                    (&provisional, svm),
                     files,
                     self.learner.class_weight.as_ref(),
                     session,
                 )?
             }
-            _ => self.train_in_memory(learner, session)?,
+            _ => {
+                let mut report = Report::default();
+                let set = self.reading.read(file, self.learner.kernel().as_ref(), task, session)?;
+                set.describe(&mut report, session);
+                let test = test.map(|test| set.read_other(test, &other, session)).transpose()?;
+                (self.train_in_memory(set, test, &mut report, session)?, report)
+            }
         };
         let saved = self.output.as_ref().map(|path| path.display().to_string());
         report.row("model", saved.as_deref().unwrap_or("not saved; add -o FILE to keep it"));
@@ -76,38 +89,49 @@ impl Train {
         session.finish(report)
     }
 
-    fn train_in_memory(&self, learner: Learner, session: &Session) -> Result<(Model, Report)> {
-        let data = Data::read(&self.data, &learner.kernel, None, session)?;
-        let labels = data.labels_for(learner.task, REGRESSION)?;
-        let weights = match &self.weights {
-            Some(path) => read_weights(path, &data, session)?,
-            None => vec![1.0; data.examples.len()],
-        };
-        let class_weights = self.learner.class_weight.as_ref();
-        let training = Training { learner, data, labels, class_weights, session };
-        let test = self.test.as_ref().map(|path| training.read_test(path)).transpose()?;
-        let (folds, rows) =
-            (self.cv.unwrap_or(0) as usize, weights.iter().filter(|&&weight| weight > 0.0).count());
+    fn train_in_memory(
+        &self,
+        set: TrainingSet,
+        test: Option<Data>,
+        report: &mut Report,
+        session: &Session,
+    ) -> Result<Model> {
+        let choice = self.learner.choose(set.task, &set.kernel, set.label_unit)?;
+        if !choice.rescaled.is_empty() {
+            session.note(format_args!(
+                "these defaults follow the label's standard deviation, {}: {}",
+                Significant(set.label_unit, 6),
+                choice.rescaled.join(", "),
+            ));
+        }
+        let (folds, rows) = (
+            self.cv.unwrap_or(0) as usize,
+            set.weights.iter().filter(|&&weight| weight > 0.0).count(),
+        );
         ensure!(folds <= rows, "--cv {folds} asks for more folds than the {rows} rows");
+        let training =
+            Training { choice, set, class_weights: self.learner.class_weight.as_ref(), session };
+        let TrainingSet { data, weights, .. } = &training.set;
 
         training.foresee(rows);
         let started = Instant::now();
         let mut model = training.fit("training", weights.clone(), folds)?;
-        training.data.layout.record(&mut model);
-        let mut report = Report::of_fit(&model, weights.len(), started, session);
+        data.layout.record(&mut model);
+        report.append(Report::of_fit(&model, weights.len(), started, session));
         if folds > 0 {
-            training.cross_validate(&weights, folds, &mut report)?;
+            training.cross_validate(folds, report)?;
         }
         if let Some(test) = &test {
-            report_test(&model, test, session, &mut report)?;
+            report_test(&model, test, session, report)?;
         }
-        Ok((model, report))
+        Ok(model)
     }
 
     fn output(&self) -> Result<Option<Output>> {
         let Some(path) = &self.output else { return Ok(None) };
-        let inputs = [Some(&*self.data), self.test.as_deref(), self.weights.as_deref()];
-        let output = Output::create(Some(path), &inputs.into_iter().flatten().collect::<Vec<_>>())?;
+        let inputs = [Some(&*self.data), self.test.as_deref(), self.test_labels.as_deref()];
+        let inputs: Vec<_> = inputs.into_iter().flatten().chain(self.reading.inputs()).collect();
+        let output = Output::create(Some(path), &inputs)?;
         ensure!(!output.is_standard(), "a model cannot go to standard output; give -o a file name");
         Ok(Some(output))
     }
@@ -116,12 +140,8 @@ impl Train {
 impl Training<'_> {
     /// Points to landmarks before an exact fit that may take minutes or more.
     fn foresee(&self, rows: usize) {
-        let Self { learner, data: Data { examples, .. }, session, .. } = self;
-        let sample = (0..examples.len()).step_by(examples.len().div_ceil(256).max(1));
-        let count = sample.len() as f64;
-        let values = sample.filter_map(|row| examples.entries(row)).map(|row| row.len());
-        let work = (rows as f64).powi(2) * (values.sum::<usize>() as f64 / count + 30.0);
-        if learner.has_landmark_form && work > LONG_FIT && !session.resources.quiet {
+        let work = (rows as f64).powi(2) * (self.set.data.examples.values_per_row() + 30.0);
+        if self.choice.has_landmark_form && work > LONG_FIT && !self.session.resources.quiet {
             to_stderr(format_args!(
                 "note: an exact fit on {rows} rows may take very long, as its time grows with their \
                  square; add --landmarks 1000 for an approximate one whose time grows in step"
@@ -129,37 +149,28 @@ impl Training<'_> {
         }
     }
 
-    fn read_test(&self, path: &Path) -> Result<Data> {
-        let test = Data::read(path, &self.learner.kernel, Some(&self.data.layout), self.session)?;
-        match self.learner.task {
-            Task::Classification => drop(test.whole_labels(REGRESSION)?),
-            Task::Regression => _ = test.labels()?,
-            _ => {}
-        }
-        Ok(test)
-    }
-
     fn fit(&self, activity: &str, weights: Vec<f64>, later_fits: usize) -> Result<Model> {
-        let mut labels = self.labels.clone().weighted(weights)?;
+        let mut labels = self.set.labels.clone().weighted(weights)?;
         if let Some(class_weights) = self.class_weights {
             labels = class_weights.apply(labels)?;
         }
-        let runtime = self.session.fit_runtime(activity, self.learner.tolerance, later_fits + 1);
-        (self.learner.fit)(&self.data.examples, &labels, &runtime)
-            .map_err(|error| self.data.origin.locate(error))
+        let runtime = self.session.fit_runtime(activity, self.choice.tolerance, later_fits + 1);
+        let (learner, data) = (&self.choice.learner, &self.set.data);
+        let model = match self.set.scaling {
+            Some(scaling) => learner.fit_prepared(scaling, &data.examples, &labels, &runtime),
+            None => learner.fit(&data.examples, &labels, &runtime),
+        };
+        model.map_err(|error| data.origin.locate(error))
     }
 
-    fn cross_validate(&self, weights: &[f64], folds: usize, report: &mut Report) -> Result<()> {
-        let validation =
-            CrossValidation { data: &self.data, task: self.learner.task, weights, folds };
+    fn cross_validate(&self, folds: usize, report: &mut Report) -> Result<()> {
+        let TrainingSet { data, task, weights, .. } = &self.set;
+        let validation = CrossValidation { data, task: *task, weights, folds };
         let predicted =
             validation.run(self.session, |fold| self.fit(&fold.name, fold.weights, fold.later))?;
-        let labels: Option<Vec<f64>> = self
-            .data
-            .labels
-            .as_ref()
-            .map(|labels| validation.rows().map(|row| labels[row]).collect());
-        if let Some(metric) = Metric::new(self.learner.task, &predicted, labels.as_deref()) {
+        let labels: Option<Vec<f64>> =
+            data.labels().map(|labels| validation.rows().map(|row| labels[row]).collect());
+        if let Some(metric) = Metric::new(*task, &predicted, labels.as_deref()) {
             report
                 .row(&format!("cv {}", metric.name()), format_args!("{metric} over {folds} folds"));
             let mut fields = metric.fields();
@@ -172,7 +183,10 @@ impl Training<'_> {
 
 fn report_test(model: &Model, test: &Data, session: &Session, report: &mut Report) -> Result<()> {
     let predictions = Predictions::new(model, &test.examples, &session.runtime("testing"));
-    let predicted = predictions.map_err(|error| test.origin.locate(error))?.numbers(model);
-    report.add_test(predicted.len(), Metric::new(model.task(), &predicted, test.labels.as_deref()));
+    let predicted = predictions
+        .map_err(|error| test.origin.locate(error))?
+        .numbers(model, test.target.as_ref());
+    warn_of_unseen(model.preparation(), test, report, session)?;
+    report.add_test(predicted.len(), Metric::new(model.task(), &predicted, test.labels()));
     Ok(())
 }

@@ -1,139 +1,127 @@
 //! Data files as examples and labels, with the place that each row came from.
+//!
+//! A command that learns flattens [`DataOptions`] and reads a [`TrainingSet`]. Any other reads
+//! [`Data`] through a [`Request`].
 
-mod chunks;
-mod labels;
+mod label_file;
 mod layout;
+mod libsvm;
+mod matrix;
+mod options;
 mod precomputed;
+mod request;
+mod sequences;
 mod spool;
-
-use std::path::Path;
+mod summary;
+mod table;
+mod target;
+mod training;
+mod weights;
 
 use anyhow::{Result, anyhow, ensure};
 use mercer::{Error, Examples, Kernel};
-use mercer_io::libsvm::{FirstIndex, Reader, Rows};
 
-pub use chunks::Chunks;
-pub use labels::{ClassWeights, read_weights};
 pub use layout::Layout;
-pub use spool::{Purpose, Spool};
-
-use crate::interrupt;
-use crate::session::Session;
+pub use libsvm::read_rows;
+pub use options::{FileOptions, ScaleOption};
+pub use request::{DataFile, Request};
+pub use spool::{Part, Purpose, Spool};
+pub use summary::{Columns, describe_columns, warn_of_unseen};
+pub use target::{Target, class_number, whole_labels};
+pub use training::{DataOptions, TrainingSet};
+pub use weights::ClassWeights;
 
 pub struct Data {
     pub examples: Examples<'static>,
-    pub labels: Option<Vec<f64>>,
+    pub target: Option<Target>,
+    /// From a column of weights.
+    pub weights: Option<Vec<f64>>,
+    pub ids: Option<Ids>,
     pub layout: Layout,
     pub origin: Origin,
 }
 
-/// A file's name, and the line of each of its rows.
+/// The column that names the rows.
+pub struct Ids {
+    pub name: String,
+    pub values: Vec<String>,
+}
+
+/// A file's name, and the line of each of its rows if it has lines.
 pub struct Origin {
     pub name: String,
     lines: Vec<usize>,
 }
 
 impl Data {
-    /// Reads a file for a kernel. Training data settles its own layout; give that for any other.
-    pub fn read(
-        path: &Path,
-        kernel: &Kernel,
-        training: Option<&Layout>,
-        session: &Session,
-    ) -> Result<Self> {
-        let first_index = match training {
-            None if kernel.is_precomputed() => Some(FirstIndex::One),
-            training => training.map(|layout| layout.first_index),
-        };
-        let (mut rows, origin) = read_rows(path, first_index, session)?;
-        let labels = rows.labels.take();
-        let (examples, layout) = if kernel.is_precomputed() {
-            precomputed::matrix(rows, training, &origin)?
-        } else {
-            if let (Some(&(row, _)), Some(training)) = (rows.index_zero.first(), training) {
-                origin.warn_of_index_zero(row, session);
-                rows.keep_index_zero(training.width);
-            }
-            if training.is_some_and(|training| training.looks_shifted(&rows)) {
-                origin.warn_of_shift(session);
-            }
-            let Rows { offsets, columns, values, width, first_index, .. } = rows;
-            origin.check_has_features(width > 0 || training.is_some())?;
-            let examples = Examples::sparse(offsets, columns, values, width)?;
-            origin.check_kernel(kernel, &examples)?;
-            (examples, Layout { first_index, width, serial_numbers: None, may_be_wider: false })
-        };
-        Ok(Self { examples, labels, layout, origin })
+    fn new(examples: Examples<'static>, layout: Layout, origin: Origin) -> Self {
+        Self { examples, target: None, weights: None, ids: None, layout, origin }
     }
 
     /// The labels, which the file must have.
-    pub fn labels(&self) -> Result<&[f64]> {
-        let name = &self.origin.name;
-        self.labels.as_deref().ok_or_else(|| {
-            anyhow!("{name}: the rows have no labels; each line must start with one")
-        })
+    pub fn target(&self) -> Result<&Target> {
+        let remedy = match self.layout.schema {
+            Some(_) => {
+                "give --label COLUMN, or --labels FILE (for a test file, --test-labels FILE)"
+            }
+            None => "each line must start with one",
+        };
+        self.target.as_ref().ok_or_else(|| self.origin.lacks_labels(remedy))
     }
-}
 
-/// A file's rows just as it has them.
-pub fn read_rows(
-    path: &Path,
-    first_index: Option<FirstIndex>,
-    session: &Session,
-) -> Result<(Rows, Origin)> {
-    let (source, name) = session.open(path)?;
-    let read = || Reader::new(source, &name)?.read_until(first_index, interrupt::is_requested);
-    let rows = session.pool()?.install(read)?;
-    let lines = rows.lines.clone();
-    Ok((rows, Origin { name, lines }))
+    /// As numbers; see [`Target::values`].
+    pub fn labels(&self) -> Option<&[f64]> {
+        self.target.as_ref().map(|target| &target.values[..])
+    }
 }
 
 impl Origin {
+    fn of_table(table: &mercer_io::Table) -> Self {
+        Self { name: table.name().into(), lines: table.lines().into() }
+    }
+
     pub fn place(&self, row: usize) -> String {
-        format!("{}, line {}", self.name, self.lines[row])
+        match self.lines.get(row) {
+            Some(line) => format!("{}, line {line}", self.name),
+            None => format!("{}, row {row}", self.name),
+        }
     }
 
-    fn warn_of_index_zero(&self, row: usize, session: &Session) {
-        session.warn(format_args!(
-            "{}: the training data has no index 0, so it counts as a new feature; check that both \
-             files number their features from the same index",
-            self.place(row),
-        ));
-    }
-
-    fn warn_of_shift(&self, session: &Session) {
-        session.warn(format_args!(
-            "{}: the training data counts its features from 0, but this file has no index 0 and \
-             goes one past the last; check that it does not count from 1",
-            self.name,
-        ));
+    fn lacks_labels(&self, remedy: &str) -> anyhow::Error {
+        anyhow!("{}: the rows have no labels; {remedy}", self.name)
     }
 
     fn check_has_features(&self, has_features: bool) -> Result<()> {
         let name = &self.name;
         ensure!(
             has_features,
-            "{name}: the rows have no features; expected LIBSVM text, such as `1 3:0.5 7:2`"
+            "{name}: the rows have no features; expected a table, or LIBSVM text such as `1 3:0.5 7:2`"
         );
         Ok(())
     }
 
-    fn check_kernel(&self, kernel: &Kernel, examples: &Examples<'_>) -> Result<()> {
-        // An empty matrix asks only whether the kernel is defined on these rows.
-        let matrix = mercer::gram(kernel, &examples.select(&[])?, examples, &Default::default());
-        matrix.map(drop).map_err(|error| self.locate(error))
+    pub fn check_kernel(&self, kernel: &Kernel, examples: &Examples<'_>) -> Result<()> {
+        kernel.check(examples).map_err(|error| self.locate(error))
     }
 
     /// Adds the file, and the line if there is one, to an error about these rows.
     pub fn locate(&self, error: Error) -> anyhow::Error {
         match error {
-            Error::Row { row, problem } if row < self.lines.len() => {
-                anyhow!("{}: {problem}", self.place(row))
-            }
+            Error::Row { row, problem } => anyhow!("{}: {problem}", self.place(row)),
             Error::Data(_) | Error::Inseparable(_) | Error::Overflow => {
                 anyhow!("{}: {error}", self.name)
             }
             error => error.into(),
         }
+    }
+
+    /// As [`Origin::locate`], for an error about a selection of the rows.
+    pub fn locate_among(&self, rows: &[usize], error: Error) -> anyhow::Error {
+        self.locate(match error {
+            Error::Row { row, problem } if row < rows.len() => {
+                Error::Row { row: rows[row], problem }
+            }
+            error => error,
+        })
     }
 }

@@ -53,9 +53,7 @@ pub fn matrix(
 }
 
 fn training_layout(rows: &Rows, origin: &Origin) -> Result<Layout> {
-    let plain = |first_index| {
-        Ok(Layout { first_index, width: rows.len(), serial_numbers: None, may_be_wider: false })
-    };
+    let plain = |first_index| Ok(Layout { first_index, ..Layout::of_width(rows.len()) });
     if rows.index_zero.is_empty() {
         return plain(FirstIndex::One);
     } else if rows.width + 1 == rows.len() {
@@ -77,10 +75,6 @@ fn training_layout(rows: &Rows, origin: &Origin) -> Result<Layout> {
     };
     let numbers = (0..rows.len()).map(serial_number).collect::<Result<Vec<_>>>()?;
     let in_order = numbers.iter().copied().eq(1..=rows.len() as u32);
-    Ok(Layout {
-        first_index: FirstIndex::One,
-        width: rows.len(),
-        serial_numbers: (!in_order).then_some(numbers),
-        may_be_wider: true,
-    })
+    let serial_numbers = (!in_order).then_some(numbers);
+    Ok(Layout { serial_numbers, may_be_wider: true, ..Layout::of_width(rows.len()) })
 }

@@ -1,17 +1,17 @@
-//! A data file that is parsed once, into an unnamed temporary file, and then read in passes.
+//! LIBSVM text that is parsed once, into an unnamed temporary file, and then read in passes.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use mercer::{Chunk, Class, Error, Examples, Kernel, Labels, Source, Task};
-use mercer_io::libsvm::{FirstIndex, Reader, Rows};
+use mercer_io::Input;
+use mercer_io::libsvm::{FirstIndex, Rows};
 
-use super::{ClassWeights, Data, Layout, Origin};
+use super::{ClassWeights, Layout, Origin, whole_labels};
 use crate::interrupt;
 use crate::session::Session;
 
@@ -21,6 +21,8 @@ pub struct Spool {
     shapes: Vec<(usize, usize, usize)>,
     /// What to take from each stored column. Only the last row settles a training file's first index.
     shift: u32,
+    has_labels: bool,
+    task: Task,
     /// The rows of each class, if the labels are classes.
     counts: BTreeMap<i64, usize>,
     class_weights: Option<Vec<f64>>,
@@ -32,29 +34,41 @@ pub struct Spool {
 /// What the rows are for.
 pub struct Purpose<'a> {
     pub kernel: &'a Kernel,
+    /// Novelty needs no labels.
     pub task: Task,
     /// The flag to suggest when the labels are not classes.
     pub regression: &'a str,
 }
 
+/// Consecutive rows of a file.
+pub struct Part<'a> {
+    pub first_row: usize,
+    pub examples: &'a Examples<'a>,
+    pub labels: Option<&'a [f64]>,
+    /// It counts rows from the first of these.
+    pub origin: &'a Origin,
+}
+
 impl Spool {
     /// Reads and checks a whole file. Training data settles its own layout; give that for any other.
     pub fn read(
-        path: &Path,
+        input: Input,
         purpose: &Purpose<'_>,
         training: Option<&Layout>,
         session: &Session,
     ) -> Result<Self> {
-        let (source, name) = session.open(path)?;
+        let name = input.name().to_owned();
         let first_index = training.map_or(FirstIndex::Zero, |layout| layout.first_index);
-        let mut chunks = Reader::new(source, &name)?.chunks(first_index);
+        let mut chunks = input.libsvm().chunks(first_index);
         let mut spool = Self {
             file: Mutex::new(tempfile::tempfile().with_context(no_room)?),
             shapes: Vec::new(),
             shift: 0,
+            has_labels: false,
+            task: purpose.task,
             counts: BTreeMap::new(),
             class_weights: None,
-            layout: Layout { first_index, width: 0, serial_numbers: None, may_be_wider: false },
+            layout: Layout { first_index, ..Layout::of_width(0) },
             origin: Origin { name, lines: Vec::new() },
             rows: 0,
         };
@@ -92,11 +106,12 @@ impl Spool {
         let Rows { offsets, columns, values, width, labels, lines, .. } = rows;
         let file = self.file.get_mut().unwrap_or_else(PoisonError::into_inner);
         let labels_or_none = labels.as_deref().unwrap_or_default();
-        let parts: [&[u8]; 4] = [
+        let parts: [&[u8]; 5] = [
             cast_slice(&offsets),
             cast_slice(&columns),
             cast_slice(&values),
             cast_slice(labels_or_none),
+            cast_slice(&lines),
         ];
         parts.into_iter().try_for_each(|part| file.write_all(part)).with_context(no_room)?;
         self.shapes.push((lines.len(), values.len(), width));
@@ -106,11 +121,15 @@ impl Spool {
         let origin = Origin { name: self.origin.name.clone(), lines };
         let examples = Examples::sparse(offsets, columns, values, width)?;
         origin.check_kernel(purpose.kernel, &examples)?;
-        let data = Data { examples, labels, layout: self.layout.clone(), origin };
-        if purpose.task != Task::Classification {
-            return data.labels().map(drop);
-        }
-        for class in data.whole_labels(purpose.regression)? {
+        self.has_labels = labels.is_some();
+        let labels = match (labels, purpose.task) {
+            (Some(labels), Task::Classification) => labels,
+            (None, Task::Classification | Task::Regression) => {
+                return Err(origin.lacks_labels("each line must start with one"));
+            }
+            _ => return Ok(()),
+        };
+        for class in whole_labels(labels.into_iter(), &origin, purpose.regression)? {
             *self.counts.entry(class).or_default() += 1;
         }
         let name = &self.origin.name;
@@ -129,25 +148,34 @@ impl Spool {
         Ok(())
     }
 
-    /// Gives `visit` each chunk's examples and labels.
-    pub fn replay(
+    /// Gives `visit` each part in turn.
+    pub fn each<E: From<Error>>(
         &self,
-        mut visit: impl FnMut(&Examples<'_>, Vec<f64>) -> mercer::Result<()>,
-    ) -> mercer::Result<()> {
+        mut visit: impl FnMut(Part<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
         let failed = |cause| Error::Io { path: std::env::temp_dir(), cause };
         let file = &mut *self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.rewind().map_err(failed)?;
         let (mut offsets, mut columns, mut values) = (Vec::new(), Vec::<u32>::new(), Vec::new());
+        let (mut labels, mut first_row) = (Vec::new(), 0);
+        let mut origin = Origin { name: self.origin.name.clone(), lines: Vec::new() };
         for &(rows, entries, width) in &self.shapes {
-            let mut labels = Vec::new();
             read_into(file, &mut offsets, rows + 1)
                 .and_then(|()| read_into(file, &mut columns, entries))
                 .and_then(|()| read_into(file, &mut values, entries))
-                .and_then(|()| read_into(file, &mut labels, rows))
+                .and_then(|()| read_into(file, &mut labels, if self.has_labels { rows } else { 0 }))
+                .and_then(|()| read_into(file, &mut origin.lines, rows))
                 .map_err(failed)?;
             columns.iter_mut().for_each(|column| *column -= self.shift);
             let width = width.saturating_sub(self.shift as usize);
-            visit(&Examples::sparse(&offsets, &columns, &values, width)?, labels)?;
+            let examples = &Examples::sparse(&offsets, &columns, &values, width)?;
+            visit(Part {
+                first_row,
+                examples,
+                labels: self.has_labels.then_some(&labels),
+                origin: &origin,
+            })?;
+            first_row += rows;
         }
         Ok(())
     }
@@ -155,20 +183,21 @@ impl Spool {
 
 impl Source for Spool {
     fn read(&self, visit: &mut dyn FnMut(&Chunk<'_>) -> mercer::Result<()>) -> mercer::Result<()> {
-        let (mut first_row, classes) = (0, Vec::from_iter(self.counts.keys().copied()));
-        self.replay(|examples, labels| {
-            let place =
-                |&label: &f64| classes.partition_point(|&class| class < label as i64) as u32;
-            let mut labels = match classes.is_empty() {
-                true => Labels::values(labels)?,
-                false => Labels::numbered(self.classes(), labels.iter().map(place).collect())?,
+        let classes = Vec::from_iter(self.counts.keys().copied());
+        let place = |&label: &f64| classes.partition_point(|&class| class < label as i64) as u32;
+        self.each(|Part { first_row, examples, labels, .. }| {
+            let (chunk, labels) = (Chunk::new(first_row, examples), labels.unwrap_or_default());
+            let mut labels = match self.task {
+                Task::Classification => {
+                    Labels::numbered(self.classes(), labels.iter().map(place).collect())?
+                }
+                Task::Regression => Labels::values(labels)?,
+                _ => return visit(&chunk),
             };
             if let Some(weights) = &self.class_weights {
                 labels = labels.class_weighted(weights.clone())?;
             }
-            visit(&Chunk::new(first_row, examples).labelled(&labels)?)?;
-            first_row += examples.len();
-            Ok(())
+            visit(&chunk.labelled(&labels)?)
         })
     }
 }

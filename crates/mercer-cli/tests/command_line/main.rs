@@ -4,7 +4,12 @@ mod bad_input;
 mod commands;
 mod embed;
 mod landmarks;
+mod learners;
 mod libsvm;
+mod matrices;
 #[cfg(unix)]
 mod process;
+mod real_data;
 mod sandbox;
+mod sequences;
+mod tables;

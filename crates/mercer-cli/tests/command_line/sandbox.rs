@@ -45,6 +45,14 @@ impl Sandbox {
         succeed(&mut self.command(MERCER, line))
     }
 
+    /// The standard error of a run that must succeed.
+    pub fn notes(&self, line: &str) -> String {
+        let output = self.command(MERCER, line).output().unwrap();
+        let notes = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{line}: {notes}");
+        notes
+    }
+
     pub fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.run(&format!("{line} --json"))).unwrap()
     }

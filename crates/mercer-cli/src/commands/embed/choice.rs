@@ -77,8 +77,10 @@ enum Sampling {
 }
 
 impl Choice {
-    pub fn kernel(&self) -> Kernel {
-        self.kernel.clone().unwrap_or_default()
+    /// The one that was asked for, or that the mapping implies.
+    pub fn kernel(&self) -> Option<Kernel> {
+        let implied = (self.mapping == Mapping::Projection).then(Kernel::linear);
+        self.kernel.clone().or(implied)
     }
 
     pub fn needs_classes(&self) -> bool {
@@ -116,11 +118,11 @@ impl Choice {
             is_uniform || self.margin.is_none(),
             "the sizes of --margin hold only for landmarks that are drawn uniformly"
         );
-        Ok(self.features(DEFAULT_SIZE)?.check()?)
+        Ok(self.features(self.kernel().unwrap_or_default(), DEFAULT_SIZE)?.check()?)
     }
 
     /// The map to fit on a file of so many rows.
-    pub fn features(&self, rows: usize) -> Result<Features> {
+    pub fn features(&self, kernel: Kernel, rows: usize) -> Result<Features> {
         let guarantee = self.margin.map(|margin| Guarantee::new(margin, self.epsilon, self.delta));
         let (count, dimensions) = match (guarantee.transpose()?, self.mapping, self.separable) {
             (Some(guarantee), Mapping::Projected, true) => guarantee.projected_separable(),
@@ -141,13 +143,13 @@ impl Choice {
             Sampling::Pivoted => Landmarks::Pivoted(count),
         };
         let features = match self.mapping {
-            Mapping::Raw => Features::raw(self.kernel(), landmarks),
-            Mapping::Span => Features::span(self.kernel(), landmarks),
-            Mapping::Projected => Features::projected(self.kernel(), landmarks, dimensions),
+            Mapping::Raw => Features::raw(kernel, landmarks),
+            Mapping::Span => Features::span(kernel, landmarks),
+            Mapping::Projected => Features::projected(kernel, landmarks, dimensions),
             Mapping::Projection => Features::projection(dimensions),
-            Mapping::Random => Features::random(self.kernel(), dimensions),
-            Mapping::Orthogonal => Features::orthogonal(self.kernel(), dimensions),
-            Mapping::Explicit => Features::explicit(self.kernel(), self.order.unwrap_or(2)),
+            Mapping::Random => Features::random(kernel, dimensions),
+            Mapping::Orthogonal => Features::orthogonal(kernel, dimensions),
+            Mapping::Explicit => Features::explicit(kernel, self.order.unwrap_or(2)),
         };
         Ok(features.signs(self.signs))
     }

@@ -1,29 +1,34 @@
 //! `mercer embed`
 
 mod choice;
+mod rows;
 
 use std::io::Write;
 use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use mercer::{Error, FeatureMap};
+use mercer::{FeatureMap, Labels, Scaling, Task};
 use rayon::prelude::*;
 
-use crate::data::{Chunks, Layout};
+use crate::data::{
+    DataFile, FileOptions, Layout, Part, Request, ScaleOption, describe_columns, warn_of_unseen,
+};
 use crate::matrix::{Format, npy_header};
 use crate::model_file;
 use crate::output::Output;
 use crate::report::Report;
 use crate::session::Session;
+use crate::spreadsheet::Sheet;
 use choice::Choice;
+use rows::Rows;
 
 /// Features are computed and written this many at a time.
 const BLOCK_VALUES: usize = 1 << 20;
 
 #[derive(Args)]
 pub struct Embed {
-    /// The rows, in LIBSVM text
+    /// The rows, in any format that `train` reads
     data: PathBuf,
     /// Write to this file: .npy for NumPy, .svm for LIBSVM text with the labels, .tsv, .txt, or else CSV
     #[arg(short, long, value_name = "FILE")]
@@ -32,13 +37,17 @@ pub struct Embed {
     #[arg(long)]
     header: bool,
     /// Apply this saved map, instead of fitting a new one
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["choice", "save_map"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["choice", "save_map", "scale"])]
     map: Option<PathBuf>,
     /// Save the map; the features are then written only if there is an --output
     #[arg(long, value_name = "FILE")]
     save_map: Option<PathBuf>,
     #[command(flatten)]
+    scale: ScaleOption,
+    #[command(flatten)]
     choice: Choice,
+    #[command(flatten)]
+    file: FileOptions,
 }
 
 impl Embed {
@@ -50,14 +59,15 @@ impl Embed {
         if let (Some(features), Some(map)) = (&self.output, &self.save_map) {
             ensure!(absolute(features)? != absolute(map)?, "--output and --save-map must differ");
         }
-        let others = self.map.iter().chain(&self.choice.landmarks_from);
+        let others = self.map.iter().chain(&self.choice.landmarks_from).chain(&self.file.labels);
         let inputs: Vec<&Path> = others.chain([&self.data]).map(PathBuf::as_path).collect();
         let create = |path| Output::beside_json(path, &inputs, session);
         let map_output = self.save_map.as_deref().map(Some).map(create).transpose()?;
         let writes_features = self.output.is_some() || map_output.is_none();
         let mut output = writes_features.then(|| create(self.output.as_deref())).transpose()?;
 
-        let (map, data) = self.map_and_data(session)?;
+        let mut findings = Report::default();
+        let (map, data) = self.map_and_data(&mut findings, session)?;
         if let Some(output) = &mut output {
             self.write(&map, &data, format, output, session)?;
         }
@@ -65,66 +75,110 @@ impl Embed {
         map_output.map(|file| file.commit_with(&map.to_bytes())).transpose()?;
         output.map(Output::commit).transpose()?;
         let mut report = describe(&map);
-        report.entry("rows", data.rows);
+        report.entry("rows", data.len());
+        report.append(findings);
         if is_standard { Ok(()) } else { session.finish(report) }
     }
 
-    fn map_and_data<'s>(&self, session: &'s Session) -> Result<(FeatureMap, Chunks<'s>)> {
-        if let Some(path) = &self.map {
-            let map = model_file::read_map(path, session)?;
-            let data =
-                Chunks::open(&self.data, map.kernel(), Some(&Layout::of_map(&map)?), session);
-            return Ok((map, data?));
+    fn map_and_data(&self, report: &mut Report, session: &Session) -> Result<(FeatureMap, Rows)> {
+        let (map, layout, options) = match (&self.map, &self.choice.landmarks_from) {
+            (Some(path), _) => {
+                let map = model_file::read_map(path, session)?;
+                let layout = Layout::of_map(&map)?;
+                (map, layout, self.file.clone())
+            }
+            (None, Some(path)) => {
+                let (map, rows) = self.fit(path, report, session)?;
+                (map, rows.layout().clone(), self.file.for_other(None))
+            }
+            (None, None) => return self.fit(&self.data, report, session),
+        };
+        let request = Request::new(&options, Some(map.kernel()), session).like(&layout);
+        let rows = Rows::read(DataFile::open(&self.data, &options, session)?, true, &request)?;
+        if let Rows::Held(data) = &rows {
+            warn_of_unseen(map.preparation(), data, report, session)?;
         }
-        let (kernel, separate) = (self.choice.kernel(), self.choice.landmarks_from.as_ref());
-        let mut training = Chunks::open(separate.unwrap_or(&self.data), &kernel, None, session)?;
-        let name = &training.name;
-        ensure!(
-            training.layout.width > 0,
-            "{name}: the rows have no features; expected LIBSVM text, such as `1 3:0.5 7:2`"
-        );
-        training.with_classes = self.choice.needs_classes();
-        let data =
-            separate.map(|_| Chunks::open(&self.data, &kernel, Some(&training.layout), session));
-        let data = data.transpose()?;
-        let features = self.choice.features(training.rows)?;
-        let mut map = features.fit(&training, &session.runtime("fitting the map"))?;
-        training.layout.annotate(|key, text| map.annotate(key, text));
+        Ok((map, rows))
+    }
+
+    fn fit(
+        &self,
+        path: &Path,
+        report: &mut Report,
+        session: &Session,
+    ) -> Result<(FeatureMap, Rows)> {
+        let (kernel, needs_label) = (self.choice.kernel(), self.choice.needs_classes());
+        let task = needs_label.then_some(Task::Classification);
+        let request =
+            Request { task, needs_label, ..Request::new(&self.file, kernel.as_ref(), session) };
+        let is_unscaled = self.scale.given().is_none_or(|scaling| scaling == Scaling::None);
+        let mut rows =
+            Rows::read(DataFile::open(path, &self.file, session)?, is_unscaled, &request)?;
+        let (count, runtime) = (rows.len(), || session.runtime("fitting the map"));
+        let mut map = match &mut rows {
+            Rows::Spooled(spool) => {
+                let features = self.choice.features(kernel.unwrap_or_default(), count)?;
+                features.fit(&**spool, &runtime()).map_err(|error| spool.origin.locate(error))?
+            }
+            Rows::Held(data) => {
+                let kernel = kernel.map_or_else(|| data.default_kernel(session), Ok)?;
+                let labels = match task {
+                    Some(task) => data.target()?.labels(task, &data.origin, rows::REGRESSION)?,
+                    None => Labels::none(count),
+                };
+                let scaling = self.scale.for_data(data, &kernel)?;
+                let preparation = data.prepare(&labels, &kernel, scaling)?;
+                if let Some(columns) = describe_columns(&data.layout, preparation.as_ref(), session)
+                {
+                    report.set("input_columns", columns);
+                }
+                let features = self.choice.features(kernel, count)?;
+                let map = match scaling {
+                    Some(scaling) => {
+                        features.fit_prepared(scaling, &data.examples, &labels, &runtime())
+                    }
+                    None => features.fit(&(&data.examples, &labels), &runtime()),
+                };
+                map.map_err(|error| data.origin.locate(error))?
+            }
+        };
+        rows.layout().annotate(|key, text| map.annotate(key, text));
         map.warnings().iter().for_each(|warning| session.warn(warning));
-        Ok((map, data.unwrap_or(training)))
+        Ok((map, rows))
     }
 
     fn write(
         &self,
         map: &FeatureMap,
-        chunks: &Chunks<'_>,
+        data: &Rows,
         format: Format,
         output: &mut Output,
         session: &Session,
     ) -> Result<()> {
+        if let Rows::Held(data) = data {
+            format.labels(data)?;
+        }
         match format {
-            Format::Npy => output.write_all(&npy_header(chunks.rows, map.columns()))?,
+            Format::Npy => output.write_all(&npy_header(data.len(), map.columns()))?,
             Format::Separated(separator) if self.header => {
-                let names =
-                    map.column_names(|column| format!("x{}", chunks.layout.index(column as u32)));
-                writeln!(output, "{}", names.join(&separator.to_string()))?;
+                let known = map.preparation().map(|it| it.feature_names()).unwrap_or_default();
+                let numbered = |column| format!("x{}", data.layout().index(column as u32));
+                let name =
+                    |column: usize| known.get(column).cloned().unwrap_or_else(|| numbered(column));
+                let mut sheet = Sheet::new(&mut *output, separator);
+                sheet.row(map.column_names(name))?;
+                sheet.finish()?;
             }
             _ => {}
         }
-        chunks.each(|first_row, data| {
-            let rows: Vec<usize> = (0..data.examples.len()).collect();
+        data.each(|Part { first_row, examples, labels, origin }| {
+            let rows: Vec<usize> = (0..examples.len()).collect();
             for rows in rows.chunks((BLOCK_VALUES / map.columns()).max(1)) {
-                let activity = format!("row {} of {}", first_row + rows[0] + 1, chunks.rows);
-                let block =
-                    map.transform(&data.examples.select(rows)?, &session.runtime(&activity));
-                let block = block.map_err(|error| {
-                    data.origin.locate(match error {
-                        Error::Row { row, problem } => Error::Row { row: rows[0] + row, problem },
-                        error => error,
-                    })
-                })?;
+                let activity = format!("row {} of {}", first_row + rows[0] + 1, data.len());
+                let block = map.transform(&examples.select(rows)?, &session.runtime(&activity));
+                let block = block.map_err(|error| origin.locate_among(rows, error))?;
                 let encode = |(values, &row): (_, &usize)| {
-                    format.encode(values, first_row + row, data.labels.as_ref().map(|all| all[row]))
+                    format.encode(values, first_row + row, labels.map(|all| all[row]))
                 };
                 let lines = block.par_chunks(map.columns()).zip(rows).map(encode);
                 let lines: std::io::Result<Vec<_>> = session.pool()?.install(|| lines.collect());

@@ -7,8 +7,7 @@ use anyhow::Result;
 use mercer::Model;
 
 use super::train::{SvmTrain, SvmType};
-use crate::data::Data;
-use crate::prediction::class_number;
+use crate::data::{Data, class_number};
 use crate::report::Report;
 use crate::session::Session;
 
@@ -33,8 +32,7 @@ struct Term {
 
 impl Diagnostics<'_> {
     pub fn report(&self, session: &Session, report: &mut Report) -> Result<()> {
-        let (classes, labels) =
-            (self.model.classes(), self.data.labels.as_deref().unwrap_or_default());
+        let (classes, labels) = (self.model.classes(), self.data.labels().unwrap_or_default());
         let size = |class| labels.iter().filter(|&&label| label == class).count();
         let sizes: Vec<usize> = classes.iter().map(class_number).map(size).collect();
         let mut pairs =
@@ -65,7 +63,7 @@ impl Diagnostics<'_> {
     ) {
         let SvmTrain { svm_type, cost, nu, epsilon, .. } = *self.options;
         let (intercept, labels) =
-            (self.model.intercepts()[function], self.data.labels.as_deref().unwrap_or_default());
+            (self.model.intercepts()[function], self.data.labels().unwrap_or_default());
         let sum =
             |of: &dyn Fn(&Term) -> f64| terms.iter().map(of).fold(0.0, |sum, part| sum + part);
         let total = sum(&|term| term.coefficient.abs());

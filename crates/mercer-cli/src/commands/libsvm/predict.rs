@@ -45,8 +45,12 @@ impl SvmPredict {
             "{}: the model gives no probabilities; train a classifier or regression with -b 1",
             self.model_file.display(),
         );
-        let data =
-            Data::read(&self.test_file, model.kernel(), Some(&Layout::of_model(&model)?), session)?;
+        let data = Data::read_libsvm(
+            session.input(&self.test_file)?,
+            model.kernel(),
+            Some(&Layout::of_model(&model)?),
+            session,
+        )?;
         let (predictions, probabilities) =
             self.compute(&model, &data, session).map_err(|error| data.origin.locate(error))?;
         write_lines(&model, &predictions, &probabilities, &mut output)?;
@@ -57,8 +61,14 @@ impl SvmPredict {
         if let Some(scale) = scale.filter(|_| self.probabilities) {
             report_laplace_scale(scale, &mut report);
         }
-        if let Some(labels) = &data.labels {
-            report_quality(model.task(), &predictions.numbers(&model), labels, None, &mut report);
+        if let Some(labels) = data.labels() {
+            report_quality(
+                model.task(),
+                &predictions.numbers(&model, None),
+                labels,
+                None,
+                &mut report,
+            );
         }
         if self.silent && !session.resources.json { Ok(()) } else { session.finish(report) }
     }

@@ -12,7 +12,7 @@ use super::diagnostics::Diagnostics;
 use super::{LAPLACE_SCALE, report_laplace_scale, report_quality, switch};
 use crate::arguments::bytes;
 use crate::cross_validation::CrossValidation;
-use crate::data::Data;
+use crate::data::{Data, whole_labels};
 use crate::output::Output;
 use crate::report::Report;
 use crate::session::Session;
@@ -103,14 +103,15 @@ impl SvmTrain {
         let kernel: Kernel = KERNELS[usize::from(self.kernel)].parse()?;
         kernel.clone().or_gamma(self.gamma)?.or_coef0(self.coef0)?;
         let output = self.folds.is_none().then(|| self.output(session)).transpose()?;
-        let data = Data::read(&self.training_file, &kernel, None, session)?;
+        let data = Data::read_libsvm(session.input(&self.training_file)?, &kernel, None, session)?;
         let largest_index =
             data.examples.width() - usize::from(data.layout.first_index == FirstIndex::Zero);
         let gamma = if self.gamma == 0.0 { 1.0 / largest_index.max(1) as f64 } else { self.gamma };
         let svm = svm.kernel(kernel.or_gamma(gamma)?.or_degree(self.degree)?.or_coef0(self.coef0)?);
         let labels = match task {
             Task::Classification => in_order_of_appearance(&data)?,
-            task => data.labels_for(task, REGRESSION)?,
+            Task::Regression => data.target()?.labels(task, &data.origin, REGRESSION)?,
+            _ => Labels::none(data.examples.len()),
         };
         let class_weights = self.class_weights(labels.class_names(), session);
         let labels = labels.class_weighted(class_weights.clone())?;
@@ -135,7 +136,7 @@ impl SvmTrain {
 
         let mut report = Report::default();
         let Some(output) = output else {
-            let (truth, folds) = (data.labels()?, self.folds.unwrap_or(0) as usize);
+            let (truth, folds) = (&data.target()?.values, self.folds.unwrap_or(0) as usize);
             if folds > rows {
                 session
                     .warn(format_args!("there are only {rows} rows, so each is a fold of its own"));
@@ -154,7 +155,7 @@ impl SvmTrain {
         model.warnings().iter().for_each(|warning| session.warn(warning));
         data.layout.record(&mut model);
         if needs_scale {
-            let scale = laplace_scale(&held_out_predictions(FOLDS)?, data.labels()?);
+            let scale = laplace_scale(&held_out_predictions(FOLDS)?, &data.target()?.values);
             model.annotate(LAPLACE_SCALE, scale.to_string());
             report_laplace_scale(scale, &mut report);
         }
@@ -235,7 +236,7 @@ impl SvmTrain {
 /// LIBSVM's order of the classes, which decides ties and signs: as they first appear, except that
 /// 1 comes before −1 if there are only those two.
 fn in_order_of_appearance(data: &Data) -> Result<Labels> {
-    let labels = data.whole_labels(REGRESSION)?;
+    let labels = whole_labels(data.target()?.values.iter().copied(), &data.origin, REGRESSION)?;
     let mut classes = if labels.iter().all(|label| label.abs() == 1) && labels.contains(&1) {
         vec![1]
     } else {

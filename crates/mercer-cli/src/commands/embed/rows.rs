@@ -1,0 +1,57 @@
+//! The rows to embed: LIBSVM text a part at a time, and any other file whole.
+
+use anyhow::Result;
+use mercer::Task;
+
+use crate::data::{Data, DataFile, Layout, Part, Purpose, Request, Spool};
+
+/// The flag to suggest when the labels are not classes.
+pub const REGRESSION: &str = "with --sampling uniform";
+
+pub enum Rows {
+    Spooled(Box<Spool>),
+    Held(Box<Data>),
+}
+
+impl Rows {
+    pub fn read(file: DataFile, may_stream: bool, request: &Request<'_>) -> Result<Self> {
+        let kernel = request.kernel.cloned().unwrap_or_default();
+        if !may_stream || !file.can_stream(request.options, &kernel) {
+            return Ok(Self::Held(Box::new(request.read_file(file)?)));
+        }
+        let task = request.task.unwrap_or(Task::Novelty);
+        let purpose = Purpose { kernel: &kernel, task, regression: REGRESSION };
+        Ok(Self::Spooled(Box::new(Spool::read(
+            file.input,
+            &purpose,
+            request.training,
+            request.session,
+        )?)))
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Spooled(spool) => spool.rows,
+            Self::Held(data) => data.examples.len(),
+        }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        match self {
+            Self::Spooled(spool) => &spool.layout,
+            Self::Held(data) => &data.layout,
+        }
+    }
+
+    pub fn each(&self, mut visit: impl FnMut(Part<'_>) -> Result<()>) -> Result<()> {
+        match self {
+            Self::Spooled(spool) => spool.each(visit),
+            Self::Held(data) => visit(Part {
+                first_row: 0,
+                examples: &data.examples,
+                labels: data.labels(),
+                origin: &data.origin,
+            }),
+        }
+    }
+}

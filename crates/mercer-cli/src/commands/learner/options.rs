@@ -1,0 +1,215 @@
+//! The options that choose a learner, and which of them apply to which.
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum, value_parser};
+use mercer::{Kernel, Loss};
+
+use crate::data::ClassWeights;
+
+const SIMPLE: &str = "The perceptron and the averaging classifier";
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Name {
+    Svc,
+    NuSvc,
+    Svr,
+    NuSvr,
+    OneClass,
+    Linear,
+    LinearSvr,
+    Landmark,
+    LandmarkSvr,
+    Perceptron,
+    Averaging,
+}
+
+impl Name {
+    pub fn spelled(&self) -> String {
+        self.to_possible_value().map_or_else(String::new, |value| value.get_name().into())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum SamplingName {
+    Uniform,
+    PerClass,
+    Pivoted,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum VariantName {
+    Plain,
+    Voted,
+    Averaged,
+    Margin,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum LossName {
+    #[value(alias = "epsilon-insensitive")]
+    Hinge,
+    #[value(alias = "squared-epsilon-insensitive")]
+    SquaredHinge,
+    /// For landmark-svr: least squares
+    Squared,
+    /// For landmark, which then gives probabilities
+    Logistic,
+}
+
+impl From<LossName> for Loss {
+    fn from(name: LossName) -> Self {
+        match name {
+            LossName::Hinge => Self::Hinge,
+            LossName::SquaredHinge | LossName::Squared => Self::SquaredHinge,
+            LossName::Logistic => Self::Logistic,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum MappingName {
+    Auto,
+    Raw,
+    Span,
+    Projected,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum PenaltyName {
+    L2,
+    L1,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The learner")]
+pub struct LearnerOptions {
+    /// The kind of model [default: svc, or svr for regression]
+    #[arg(long, value_name = "NAME")]
+    pub(super) learner: Option<Name>,
+    /// A kernel expression, such as 'rbf(gamma=0.05)' or '(linear + 1)^2' [default: rbf; for
+    /// strings, normalize(spectrum(k=3))]
+    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
+    pub(super) kernel: Option<Kernel>,
+    /// Compare rows with only this many of them, and read LIBSVM text in passes; svc becomes landmark,
+    /// and svr becomes landmark-svr [default for those: 1000]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub(super) landmarks: Option<u32>,
+    /// How to draw the landmarks [default: uniform]
+    #[arg(long, value_name = "NAME")]
+    pub(super) sampling: Option<SamplingName>,
+    /// How similarities to landmarks become features [default: auto]
+    #[arg(long, value_name = "NAME")]
+    pub(super) mapping: Option<MappingName>,
+    /// The price of an error; inf gives svc a hard margin [default: 1]
+    #[arg(short, short_alias = 'C', allow_hyphen_values = true)]
+    pub(super) c: Option<f64>,
+    /// The largest share of errors, for nu-svc, nu-svr and one-class [default: 0.5]
+    #[arg(long, value_name = "X")]
+    pub(super) nu: Option<f64>,
+    /// The error that regression does not count [default: 0.1; 0 for linear-svr and landmark-svr];
+    /// for averaging with --margin, the extra error to allow [default: 0.1]
+    #[arg(long, value_name = "X")]
+    pub(super) epsilon: Option<f64>,
+    /// The loss of a linear or landmark learner [default: squared-hinge; hinge for linear-svr and
+    /// svr; squared for landmark-svr]
+    #[arg(long, value_name = "NAME")]
+    pub(super) loss: Option<LossName>,
+    /// The penalty on a linear or landmark learner's weights [default: l2]
+    #[arg(long, value_name = "NAME")]
+    pub(super) penalty: Option<PenaltyName>,
+    /// The optimality gap to reach [default: 0.001; 0.0001 for linear and landmark learners]
+    #[arg(long, value_name = "X")]
+    pub(super) tol: Option<f64>,
+    /// `balanced`, or LABEL=WEIGHT,... such as 1=5,-1=0.5
+    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
+    pub class_weight: Option<ClassWeights>,
+    /// Fit each class against all the others, instead of each pair of classes
+    #[arg(long)]
+    pub(super) one_against_rest: bool,
+    /// Calibrate a classifier, so that it gives probabilities
+    #[arg(long)]
+    pub(super) probability: bool,
+    /// The kind of perceptron [default: plain, or with --margin, margin]
+    #[arg(long, value_name = "NAME", help_heading = SIMPLE)]
+    pub(super) variant: Option<VariantName>,
+    /// The margin that a perceptron reaches half of [default: 0.1]; for averaging, the one to size
+    /// the sample for
+    #[arg(long, value_name = "X", help_heading = SIMPLE)]
+    pub(super) margin: Option<f64>,
+    /// The most passes over the rows [default: 100]
+    #[arg(long, value_name = "N", help_heading = SIMPLE)]
+    pub(super) epochs: Option<u64>,
+    /// Give the perceptron a bias
+    #[arg(long, help_heading = SIMPLE)]
+    pub(super) bias: bool,
+    /// Scale each example to length 1 in the feature space
+    #[arg(long, help_heading = SIMPLE)]
+    pub(super) normalize: bool,
+    /// Take the rows in a random order
+    #[arg(long, help_heading = SIMPLE)]
+    pub(super) shuffle: bool,
+    /// The most examples that the perceptron stores
+    #[arg(long, value_name = "N", help_heading = SIMPLE)]
+    pub(super) budget: Option<usize>,
+    /// Average over this many rows of each class [default: all]
+    #[arg(long, value_name = "N", conflicts_with = "margin", help_heading = SIMPLE)]
+    pub(super) per_class: Option<usize>,
+    /// The chance that the sample for --margin may fail [default: 0.1]
+    #[arg(long, value_name = "X", requires = "margin", help_heading = SIMPLE)]
+    pub(super) delta: Option<f64>,
+}
+
+impl LearnerOptions {
+    pub(super) fn check_flags_apply(&self, name: Name) -> Result<()> {
+        use Name::*;
+        let nonlinear = self.kernel.as_ref().is_some_and(|kernel| !kernel.is_linear());
+        let flags: &[(&str, bool, &[Name])] = &[
+            ("-c", self.c.is_some(), &[Svc, Svr, NuSvr, Linear, LinearSvr, Landmark, LandmarkSvr]),
+            (
+                "--kernel",
+                nonlinear,
+                &[Svc, NuSvc, Svr, NuSvr, OneClass, Landmark, LandmarkSvr, Perceptron, Averaging],
+            ),
+            (
+                "--tol",
+                self.tol.is_some(),
+                &[Svc, NuSvc, Svr, NuSvr, OneClass, Linear, LinearSvr, Landmark, LandmarkSvr],
+            ),
+            ("--sampling per-class", self.sampling == Some(SamplingName::PerClass), &[Landmark]),
+            ("--sampling", self.sampling.is_some(), &[Landmark, LandmarkSvr]),
+            ("--variant", self.variant.is_some(), &[Perceptron]),
+            ("--margin", self.margin.is_some(), &[Perceptron, Averaging]),
+            ("--epochs", self.epochs.is_some(), &[Perceptron]),
+            ("--bias", self.bias, &[Perceptron]),
+            ("--normalize", self.normalize, &[Perceptron]),
+            ("--shuffle", self.shuffle, &[Perceptron]),
+            ("--budget", self.budget.is_some(), &[Perceptron]),
+            ("--per-class", self.per_class.is_some(), &[Averaging]),
+            ("--delta", self.delta.is_some(), &[Averaging]),
+            ("--landmarks", self.landmarks.is_some(), &[Svc, Svr, Landmark, LandmarkSvr]),
+            ("--mapping", self.mapping.is_some(), &[Landmark, LandmarkSvr]),
+            ("--loss squared", self.loss == Some(LossName::Squared), &[LandmarkSvr]),
+            ("--loss logistic", self.loss == Some(LossName::Logistic), &[Landmark]),
+            ("--loss", self.loss.is_some(), &[Linear, LinearSvr, Landmark, LandmarkSvr]),
+            ("--penalty", self.penalty.is_some(), &[Linear, LinearSvr, Landmark, LandmarkSvr]),
+            ("--nu", self.nu.is_some(), &[NuSvc, NuSvr, OneClass]),
+            ("--epsilon", self.epsilon.is_some(), &[Svr, LinearSvr, LandmarkSvr, Averaging]),
+            (
+                "--class-weight",
+                self.class_weight.is_some(),
+                &[Svc, NuSvc, Linear, Landmark, Perceptron],
+            ),
+            ("--one-against-rest", self.one_against_rest, &[Svc, NuSvc, Linear, Landmark]),
+            ("--probability", self.probability, &[Svc, NuSvc, Landmark]),
+        ];
+        for &(flag, given, learners) in flags {
+            ensure!(
+                !given || learners.contains(&name),
+                "{flag} does not apply to the learner {}; it is for --learner {}",
+                name.spelled(),
+                learners.iter().map(Name::spelled).collect::<Vec<_>>().join(" or "),
+            );
+        }
+        Ok(())
+    }
+}

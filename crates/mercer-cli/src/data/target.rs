@@ -1,0 +1,195 @@
+//! A file's labels, and the task that they suggest.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use anyhow::{Result, anyhow, bail, ensure};
+use mercer::{Class, Labels, Task};
+use mercer_io::{Inferred, Table, is_code};
+
+use super::{Origin, Request};
+
+/// From here on, different whole numbers in a file can be read as the same `f64`.
+const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+/// Up to so many different numbers may well be classes.
+const FEW_CLASSES: usize = 20;
+
+#[derive(Clone)]
+pub struct Target {
+    /// Each row's number, or else its place in `names`. NaN is a missing label.
+    pub values: Vec<f64>,
+    /// The classes in order, if the labels are not numbers.
+    pub names: Vec<Class>,
+}
+
+impl Target {
+    pub fn of_numbers(values: Vec<f64>) -> Self {
+        Self { values, names: Vec::new() }
+    }
+
+    /// A blank is a missing label.
+    pub fn of_names<'a>(labels: impl Iterator<Item = &'a str> + Clone) -> Self {
+        let names: BTreeSet<&str> = labels.clone().filter(|label| !label.is_empty()).collect();
+        let places: HashMap<&str, u32> = names.iter().copied().zip(0..).collect();
+        let place = |label| places.get(label).map_or(f64::NAN, |&place| place.into());
+        Self {
+            values: labels.map(place).collect(),
+            names: names.into_iter().map(Class::from).collect(),
+        }
+    }
+
+    pub(super) fn of_words(words: &[&str]) -> Self {
+        let number =
+            |word: &&str| word.parse().ok().filter(|x: &f64| x.is_finite() && !is_code(word));
+        match words.iter().map(number).collect() {
+            Some(numbers) => Self::of_numbers(numbers),
+            None => Self::of_names(words.iter().copied()),
+        }
+    }
+
+    pub(super) fn of_column(
+        table: &Table,
+        column: usize,
+        is_text: bool,
+        request: &Request<'_>,
+    ) -> Result<Self> {
+        let classes = request.training.map_or(&[][..], |training| &training.classes);
+        let inferred = match table.infer(column) {
+            _ if request.task == Some(Task::Regression) => {
+                Inferred::Numbers(table.numbers(column)?)
+            }
+            _ if is_text || matches!(classes.first(), Some(Class::Text(_))) => Inferred::Text,
+            Err(_) if request.task == Some(Task::Classification) => Inferred::Text,
+            Ok(Inferred::Numbers(_)) if classes.is_empty() && table.has_codes(column) => {
+                Inferred::Text
+            }
+            inferred => inferred?,
+        };
+        Ok(match inferred {
+            // Adding zero makes -0 and 0 one class.
+            Inferred::Numbers(values) => {
+                Self::of_numbers(values.iter().map(|value| value + 0.0).collect())
+            }
+            Inferred::Booleans(values) => Self { values, names: vec![false.into(), true.into()] },
+            _ => Self::of_names(table.categories(column)?.iter()),
+        })
+    }
+
+    /// The value that these labels have for a model's class. It is NaN, which matches none, if the
+    /// class is not among them.
+    pub fn value_of(&self, class: &Class) -> f64 {
+        let (text, number) = (class.to_string(), class_number(class));
+        let place = self.names.iter().position(|name| name.to_string() == text);
+        match place.or_else(|| self.names.iter().position(|name| class_number(name) == number)) {
+            _ if self.names.is_empty() => number,
+            place => place.map_or(f64::NAN, |place| place as f64),
+        }
+    }
+
+    /// The class that a value stands for.
+    pub fn class(&self, value: f64) -> Class {
+        match self.names.get(value as usize) {
+            Some(name) => name.clone(),
+            None if value.fract() == 0.0 && value.abs() < EXACT_INTEGERS => {
+                Class::Integer(value as i64)
+            }
+            None => Class::Number(value),
+        }
+    }
+
+    /// How many rows have each value, in the order of their bits.
+    fn counts(&self) -> BTreeMap<u64, usize> {
+        let mut counts = BTreeMap::new();
+        for value in self.values.iter().filter(|value| !value.is_nan()) {
+            *counts.entry(value.to_bits()).or_default() += 1;
+        }
+        counts
+    }
+
+    /// Text is classes. So are two numbers, a few whole numbers that repeat, and the numbers up to
+    /// some k if all are about as common.
+    pub fn likely_task(&self) -> Task {
+        let counts = self.counts();
+        let (classes, rows) = (counts.len(), counts.values().sum::<usize>());
+        let values = || counts.keys().map(|&bits| f64::from_bits(bits));
+        let count_up =
+            [0, 1].iter().any(|&first| values().zip(first..).all(|(x, at)| x == f64::from(at)));
+        let are_even = counts.values().all(|count| 4 * count * classes >= rows);
+        let are_classes = match values().all(|value| value.fract() == 0.0) {
+            _ if !self.names.is_empty() || (classes == 2 && rows > 2) => true,
+            true if classes <= FEW_CLASSES => {
+                classes <= 2 || 2 * classes <= rows || (count_up && classes < rows)
+            }
+            true => count_up && are_even && 5 * classes <= rows,
+            false => false,
+        };
+        if are_classes { Task::Classification } else { Task::Regression }
+    }
+
+    /// `regression` is the flag to suggest when the labels are not classes. A missing label is
+    /// replaced by the first, so give its row no weight.
+    pub fn labels(&self, task: Task, origin: &Origin, regression: &str) -> Result<Labels> {
+        let first = self.values.iter().copied().find(|value| !value.is_nan()).unwrap_or(0.0);
+        let values = self.values.iter().map(|&value| if value.is_nan() { first } else { value });
+        let name = &origin.name;
+        if task == Task::Regression {
+            let is_text = |class: &&Class| matches!(class, Class::Text(_));
+            if let Some(class) = self.names.iter().find(is_text) {
+                bail!(
+                    "{name}: regression needs numbers as labels, but one is {:?}",
+                    class.to_string()
+                );
+            }
+            return Ok(Labels::values(values.collect::<Vec<_>>())?);
+        }
+        let (classes, rows) = (self.names.len(), self.values.len());
+        ensure!(
+            classes <= FEW_CLASSES || classes < rows,
+            "{name}: each of the {rows} rows has a label of its own; choose another with --label or --labels"
+        );
+        let labels = match classes {
+            0 => Labels::classes(whole_labels(values, origin, regression)?),
+            _ => Labels::numbered(self.names.clone(), values.map(|place| place as u32).collect()),
+        };
+        labels.map_err(|error| anyhow!("{name}: {error} ({regression})"))
+    }
+
+    /// In a table, a few fractions may name classes.
+    pub(super) fn name_fractions(&mut self) {
+        let has_fractions = self.values.iter().any(|value| value.fract().abs() > 0.0);
+        if has_fractions && self.counts().len() <= FEW_CLASSES {
+            let mut numbers: Vec<f64> = self.counts().into_keys().map(f64::from_bits).collect();
+            numbers.sort_by(f64::total_cmp);
+            for value in self.values.iter_mut().filter(|value| !value.is_nan()) {
+                *value = numbers.partition_point(|number| number < value) as f64;
+            }
+            self.names = numbers.into_iter().map(Class::Number).collect();
+        }
+    }
+}
+
+pub fn whole_labels(
+    labels: impl Iterator<Item = f64>,
+    origin: &Origin,
+    regression: &str,
+) -> Result<Vec<i64>> {
+    let whole = |(row, label): (usize, f64)| {
+        let problem = match label {
+            _ if label.fract() != 0.0 => "is not a whole number, as a class must be",
+            _ if label.abs() >= EXACT_INTEGERS => "is too large for a class",
+            _ => return Ok(label as i64),
+        };
+        let place = origin.place(row);
+        bail!(
+            "{place}: the label {label:?} {problem}; to predict a quantity, use regression ({regression})"
+        )
+    };
+    labels.enumerate().map(whole).collect()
+}
+
+/// A class whose name is no number is NaN.
+pub fn class_number(class: &Class) -> f64 {
+    match class {
+        Class::Boolean(name) => f64::from(*name),
+        class => class.to_string().parse().unwrap_or(f64::NAN),
+    }
+}

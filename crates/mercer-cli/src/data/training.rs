@@ -1,0 +1,284 @@
+//! Everything that a command needs to learn from a file.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use mercer::{ColumnKind, Input, Kernel, Labels, Preparation, Scaling, Task};
+use mercer_io::Format;
+
+use super::summary::warn_of_spellings;
+use super::weights::read_weights;
+use super::{Data, DataFile, FileOptions, Request, ScaleOption, describe_columns};
+use crate::report::Report;
+use crate::session::Session;
+
+const REGRESSION: &str = "--learner svr";
+
+#[derive(Args)]
+pub struct DataOptions {
+    /// What the label is [default: classification for LIBSVM text, else told from the labels]
+    #[arg(long, value_name = "NAME")]
+    task: Option<TaskName>,
+    #[command(flatten)]
+    scale: ScaleOption,
+    /// A file with a weight for each row, one on a line
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+    /// The column with each row's weight
+    #[arg(long, value_name = "COLUMN", conflicts_with = "weights")]
+    weight_column: Option<String>,
+    #[command(flatten)]
+    pub file: FileOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TaskName {
+    Classification,
+    Regression,
+}
+
+pub struct TrainingSet {
+    /// Its examples are as the file has them; a table's have their columns' names.
+    pub data: Data,
+    pub task: Task,
+    /// Without weights.
+    pub labels: Labels,
+    /// One for each row. A row whose label is missing has 0.
+    pub weights: Vec<f64>,
+    /// The one that was asked for, or else the default for such data.
+    pub kernel: Kernel,
+    /// What to give `fit_prepared`. `None` where the rows are to be used as they are.
+    pub scaling: Option<Scaling>,
+    /// That of all the rows. Cross-validation must fit its own in each fold.
+    pub preparation: Option<Preparation>,
+    /// The unit of a regression's default C, epsilon and tolerance: for a table that is scaled, the
+    /// labels' standard deviation, and else 1.
+    pub label_unit: f64,
+}
+
+impl DataOptions {
+    pub fn task(&self) -> Option<Task> {
+        self.task.map(|name| match name {
+            TaskName::Classification => Task::Classification,
+            TaskName::Regression => Task::Regression,
+        })
+    }
+
+    /// The files that these options name.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.weights.as_deref().into_iter().chain(self.file.labels.as_deref())
+    }
+
+    /// Whether a file can be learnt from in passes, without holding anything for every row.
+    pub fn can_stream(&self, file: &DataFile, kernel: &Kernel) -> bool {
+        let has_weights = self.weights.is_some() || self.weight_column.is_some();
+        let is_scaled = self.scale.given().is_some_and(|scaling| scaling != Scaling::None);
+        file.can_stream(&self.file, kernel) && !has_weights && !is_scaled
+    }
+
+    /// Reads and checks a file, and says what it assumed. The kernel and the task are chosen if not given.
+    pub fn read(
+        &self,
+        file: DataFile,
+        kernel: Option<&Kernel>,
+        task: Option<Task>,
+        session: &Session,
+    ) -> Result<TrainingSet> {
+        let (format, task) = (file.format, task.or(self.task()));
+        let request = Request {
+            options: &self.file,
+            kernel,
+            training: None,
+            task,
+            needs_label: task != Some(Task::Novelty),
+            weight_column: self.weight_column.as_deref(),
+            session,
+        };
+        let mut data = request.read_file(file)?;
+        let kernel = kernel.cloned().map_or_else(|| data.default_kernel(session), Ok)?;
+        let task = match task {
+            Some(task) => task,
+            None if format == Format::Libsvm && self.file.labels.is_none() => Task::Classification,
+            None => infer_task(&data, session)?,
+        };
+        let mut weights = match &self.weights {
+            Some(path) => read_weights(path, &data, session)?,
+            None => data.weights.take().unwrap_or_else(|| vec![1.0; data.examples.len()]),
+        };
+        let labels = match task {
+            Task::Novelty => Labels::none(weights.len()),
+            _ => labels(&mut data, task, format, &mut weights, session)?,
+        };
+        data.layout.classes = labels.class_names().into();
+        let scaling = self.scale.for_data(&data, &kernel)?;
+        let is_scaled_table = format != Format::Libsvm
+            && self.scale.given() != Some(Scaling::None)
+            && data.is_table_for(&kernel);
+        let label_unit = match data.labels() {
+            Some(values) if task == Task::Regression && is_scaled_table => {
+                deviation(values, &weights)
+            }
+            _ => 1.0,
+        };
+        let preparation =
+            data.prepare(&labels.clone().weighted(weights.clone())?, &kernel, scaling)?;
+        Ok(TrainingSet { data, task, labels, weights, kernel, scaling, preparation, label_unit })
+    }
+}
+
+impl TrainingSet {
+    /// Says how each column is treated: in a note, and as `columns` in the report.
+    pub fn describe(&self, report: &mut Report, session: &Session) {
+        if let Some(columns) =
+            describe_columns(&self.data.layout, self.preparation.as_ref(), session)
+        {
+            report.set("columns", columns);
+        }
+    }
+
+    /// Reads more rows, such as a test file's, with their columns matched to these.
+    pub fn read_other(
+        &self,
+        file: DataFile,
+        options: &FileOptions,
+        session: &Session,
+    ) -> Result<Data> {
+        let request = Request::new(options, Some(&self.kernel), session).like(&self.data.layout);
+        let other = Request { task: Some(self.task), ..request }.read_file(file)?;
+        match &self.preparation {
+            Some(preparation) => {
+                let prepared = preparation
+                    .apply(&other.examples)
+                    .map_err(|error| other.origin.locate(error))?;
+                other.origin.check_kernel(preparation.kernel(), &prepared)?;
+            }
+            None => other.origin.check_kernel(&self.kernel, &other.examples)?,
+        }
+        if self.task != Task::Novelty {
+            let target = other.target()?;
+            if other.layout.schema.is_none() && self.task == Task::Classification {
+                super::whole_labels(target.values.iter().copied(), &other.origin, REGRESSION)?;
+            }
+        }
+        Ok(other)
+    }
+}
+
+impl Data {
+    /// Fits the preparation, if there is to be one, and checks the kernel on what that gives. From
+    /// then on the layout asks other files only for the columns that are used.
+    pub fn prepare(
+        &mut self,
+        labels: &Labels,
+        kernel: &Kernel,
+        scaling: Option<Scaling>,
+    ) -> Result<Option<Preparation>> {
+        let Some(scaling) = scaling else {
+            return self.origin.check_kernel(kernel, &self.examples).map(|()| None);
+        };
+        let preparation = Preparation::fit(&self.examples, labels, kernel, scaling);
+        let preparation = preparation.map_err(|error| self.origin.locate(error))?;
+        self.layout.require(preparation.input_columns());
+        let prepared =
+            preparation.apply(&self.examples).map_err(|error| self.origin.locate(error))?;
+        self.origin.check_kernel(preparation.kernel(), &prepared)?;
+        Ok(Some(preparation))
+    }
+
+    pub fn default_kernel(&self, session: &Session) -> Result<Kernel> {
+        let (kind, expression) =
+            match self.layout.schema.as_ref().and_then(|schema| schema.sequences) {
+                Some(kind @ ColumnKind::Strings) => (kind, "normalize(spectrum(k=3))"),
+                Some(kind @ ColumnKind::Series) => (kind, "dtw"),
+                _ => return Ok(Kernel::default()),
+            };
+        let name = &self.origin.name;
+        session.note(format_args!(
+            "{name}: the rows are {kind}, so the kernel is {expression}; for another, give --kernel"
+        ));
+        Ok(expression.parse()?)
+    }
+
+    /// Whether the rows are a table whose numbers the kernel reads as features.
+    fn is_table_for(&self, kernel: &Kernel) -> bool {
+        self.layout.schema.is_some() && matches!(kernel.input(), Input::Numbers | Input::Columns)
+    }
+}
+
+impl ScaleOption {
+    /// A table is always prepared, since it may have gaps and categories.
+    pub fn for_data(self, data: &Data, kernel: &Kernel) -> Result<Option<Scaling>> {
+        let asked = self.given().filter(|&scaling| scaling != Scaling::None);
+        if matches!(kernel.input(), Input::Strings | Input::Series | Input::Matrix) {
+            ensure!(
+                asked.is_none(),
+                "--scale does not apply to the kernel {kernel}, which takes its input as it is"
+            );
+        }
+        let usual = if data.is_table_for(kernel) { Scaling::Standard } else { Scaling::None };
+        let scaling = self.given().unwrap_or(usual);
+        Ok((scaling != Scaling::None || !data.examples.column_names().is_empty())
+            .then_some(scaling))
+    }
+}
+
+fn infer_task(data: &Data, session: &Session) -> Result<Task> {
+    let (target, name) = (data.target()?, &data.origin.name);
+    let task = target.likely_task();
+    let finding = match task {
+        Task::Regression => {
+            "a quantity, so the task is regression; for classes, give --task classification"
+        }
+        _ if target.names.is_empty() => {
+            "one of a few numbers, so the task is classification; for a quantity, give --task regression"
+        }
+        _ => "a name, so the task is classification",
+    };
+    session.note(format_args!("{name}: the label is {finding}"));
+    Ok(task)
+}
+
+/// Rows whose label is missing lose their weight.
+fn labels(
+    data: &mut Data,
+    task: Task,
+    format: Format,
+    weights: &mut [f64],
+    session: &Session,
+) -> Result<Labels> {
+    if let Some(target) =
+        data.target.as_mut().filter(|_| task == Task::Classification && format != Format::Libsvm)
+    {
+        target.name_fractions();
+    }
+    let target = data.target()?;
+    let missing: Vec<usize> =
+        (0..weights.len()).filter(|&row| target.values[row].is_nan()).collect();
+    missing.iter().for_each(|&row| weights[row] = 0.0);
+    if let Some(&first) = missing.first() {
+        session.warn(format_args!(
+            "{}: the label is missing, so the row is left out ({} in all); if a word such as NA is a class, give --not-missing WORD",
+            data.origin.place(first),
+            missing.len(),
+        ));
+    }
+    let names: Vec<String> = target.names.iter().map(ToString::to_string).collect();
+    warn_of_spellings(
+        &format!("{}: the label", data.origin.name),
+        names.iter().map(String::as_str),
+        session,
+    );
+    target.labels(task, &data.origin, REGRESSION)
+}
+
+/// 1 for labels that are all the same.
+fn deviation(values: &[f64], weights: &[f64]) -> f64 {
+    let rows = || values.iter().zip(weights).filter(|row| *row.1 > 0.0);
+    let total: f64 = rows().map(|row| row.1).sum();
+    let first = rows().next().map_or(0.0, |row| *row.0);
+    let mean = first + rows().map(|(value, weight)| weight * (value - first)).sum::<f64>() / total;
+    let variance =
+        rows().map(|(value, weight)| weight * (value - mean).powi(2)).sum::<f64>() / total;
+    if variance.is_normal() { variance.sqrt() } else { 1.0 }
+}

@@ -1,0 +1,105 @@
+//! The weights of a file's rows and classes.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, ensure};
+use mercer::{Class, Labels};
+
+use super::{Data, class_number};
+use crate::report::{abridged, class_name};
+use crate::session::Session;
+
+/// One number on a line for each row of `data`.
+pub fn read_weights(path: &Path, data: &Data, session: &Session) -> Result<Vec<f64>> {
+    let (source, name) = session.open(path)?;
+    let text = mercer_io::read_text(source, &name)?;
+    let lines = (1..).zip(text.lines().map(str::trim));
+    let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+    let read = |(number, line): (usize, &str)| {
+        weight(line).with_context(|| {
+            let start: String = line.chars().take(40).collect();
+            format!("{name}, line {number}: expected one weight, a finite number of 0 or more, but found {start:?}")
+        })
+    };
+    let weights = lines.map(read).collect::<Result<Vec<_>>>()?;
+    let (count, rows, data) = (weights.len(), data.examples.len(), &data.origin.name);
+    ensure!(count == rows, "{name}: there are {count} weights for the {rows} rows of {data}");
+    Ok(weights)
+}
+
+fn weight(text: &str) -> Option<f64> {
+    text.trim().parse().ok().filter(|weight: &f64| weight.is_finite() && *weight >= 0.0)
+}
+
+#[derive(Clone)]
+pub enum ClassWeights {
+    Balanced,
+    /// Classes that are not listed have weight 1.
+    Listed(Vec<(String, f64)>),
+}
+
+impl FromStr for ClassWeights {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text == "balanced" {
+            return Ok(Self::Balanced);
+        }
+        // A name may hold commas, so an entry ends only at one that follows a weight.
+        let (mut listed, mut start) = (Vec::new(), 0);
+        for end in text.match_indices(',').map(|found| found.0).chain([text.len()]) {
+            if let Some((name, value)) = text[start..end].rsplit_once('=')
+                && let Some(weight) = weight(value)
+            {
+                listed.push((name.trim().to_owned(), weight));
+                start = end + 1;
+            }
+        }
+        match start > text.len() {
+            true => Ok(Self::Listed(listed)),
+            false => {
+                Err("expected `balanced`, or labels with weights of 0 or more, such as 1=5,-1=0.5"
+                    .into())
+            }
+        }
+    }
+}
+
+impl ClassWeights {
+    pub fn apply(&self, labels: Labels) -> Result<Labels> {
+        let weights = self.for_classes(&labels)?;
+        Ok(labels.class_weighted(weights)?)
+    }
+
+    pub fn for_classes(&self, labels: &Labels) -> Result<Vec<f64>> {
+        let classes = labels.class_names();
+        Ok(match self {
+            Self::Balanced => labels.balanced_class_weights(),
+            Self::Listed(listed) => {
+                let mut weights = vec![None; classes.len()];
+                for (name, weight) in listed {
+                    let is_like = |class: &Class| match class {
+                        Class::Text(_) => false,
+                        class => {
+                            name.parse() == Ok(class_number(class))
+                                || name.eq_ignore_ascii_case(&class.to_string())
+                        }
+                    };
+                    let is_named = |class: &Class| class.to_string() == *name || is_like(class);
+                    let at = classes.iter().position(is_named).with_context(|| {
+                        let known = abridged(classes.iter().map(class_name), ", ");
+                        format!(
+                            "there is a weight for the class {name}, but the classes are {known}"
+                        )
+                    })?;
+                    ensure!(
+                        weights[at].replace(*weight).is_none(),
+                        "the class {name} is listed twice"
+                    );
+                }
+                weights.into_iter().map(|weight| weight.unwrap_or(1.0)).collect()
+            }
+        })
+    }
+}
