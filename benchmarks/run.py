@@ -10,6 +10,7 @@ import landmark_learners
 import linear
 import maps
 import memory
+import reading
 import sequences
 import speed
 import table
@@ -33,6 +34,7 @@ SUITES = {
     "landmarks": (landmark_learners.PEER, landmark_learners.measure_peer),
     "landmarks-growth": (landmark_learners.GROWTH, landmark_learners.measure_growth),
     "landmarks-file": (landmark_learners.FILE, landmark_learners.measure_file),
+    "reading": (reading.READING, reading.measure),
 }
 
 
