@@ -27,6 +27,10 @@ _NATIVE = {
 }
 
 
+class UnforeseenScores(Exception):
+    """One scorer gave several scores, which a table has no room for."""
+
+
 class Table:
     """Scores by setting, fold, side (test, then train) and scorer."""
 
@@ -84,7 +88,10 @@ class Scoring:
 
     def __call__(self, estimator: Any, X: Any, y: Any) -> list[float]:
         scorers = self.scorer.values() if self.is_multiple else [self.scorer]
-        return [float(scorer(estimator, X, y)) for scorer in scorers]
+        found = [scorer(estimator, X, y) for scorer in scorers]
+        if isinstance(found[0], dict):
+            raise UnforeseenScores
+        return [float(score) for score in found]
 
 
 def can_share(estimator: Any, settings: list[dict[str, Any]]) -> bool:

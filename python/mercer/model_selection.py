@@ -14,7 +14,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import ParameterGrid, check_cv
 
 from . import _parameters
-from ._search import Scoring, Table, can_share, fill
+from ._search import Scoring, Table, UnforeseenScores, can_share, fill
 
 __all__ = ["GridSearchCV"]
 
@@ -78,6 +78,9 @@ class GridSearchCV(sklearn.model_selection.GridSearchCV):
         table.deadline = None if seconds is None else time.monotonic() + seconds
         try:
             self._fill(table, settings, (X, y), splits, scoring)
+        except UnforeseenScores:
+            super().fit(X, y, **params)
+            return self
         except KeyboardInterrupt:
             if not table.finished().any():
                 raise

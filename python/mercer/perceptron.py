@@ -148,7 +148,8 @@ class KernelPerceptron(Classifier, KernelEstimator):
     def mistake_bound_(self) -> float | None:
         """The most mistakes that the theory allows, or None where it says nothing.
 
-        If the last weights separate the rows, of length at most R, at the margin γ, it is (R/γ)².
+        If the last weights separate the rows, of length at most R, at the margin γ, it is at most
+        (R/γ)².
         """
         return self._fitted.model.mistakes()[1]
 

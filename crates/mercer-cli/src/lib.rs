@@ -22,6 +22,7 @@ mod progress;
 mod report;
 mod session;
 mod spreadsheet;
+mod values;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
@@ -52,8 +53,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn execute(arguments: Vec<OsString>) -> anyhow::Result<u8> {
+    let words = arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     match Arguments::read(arguments, mercer::simd_level()?) {
-        Ok(Arguments { command, resources }) => command.run(&Session::new(resources)).map(|()| 0),
+        Ok(Arguments { command, resources }) => {
+            command.run(&Session::new(resources, words)).map(|()| 0)
+        }
         Err(usage) if usage.use_stderr() => {
             let _ = usage.print();
             Ok(BAD_INPUT)

@@ -11,6 +11,7 @@ pub struct Bar {
     bar: ProgressBar,
     /// The gap at which a fit is done. Other work has no measure of progress.
     tolerance: Option<f64>,
+    is_search: bool,
 }
 
 impl Bar {
@@ -24,12 +25,25 @@ impl Bar {
             .with_style(style.progress_chars("=> "))
             .with_prefix(activity.to_owned())
             .with_finish(ProgressFinish::AndClear);
-        Self { bar, tolerance }
+        Self { bar, tolerance, is_search: false }
+    }
+
+    /// Counts fits, and shows the time that they should still take.
+    pub fn of_search() -> Self {
+        Self { is_search: true, ..Self::new("searching", Some(0.0)) }
     }
 
     pub fn show(&self, progress: &Progress) {
         let mut message = format!("{:.1} s", progress.elapsed.as_secs_f64());
-        if let (Some(gap), Some(tolerance)) = (progress.gap, self.tolerance) {
+        if self.is_search && progress.solved > 0 {
+            let done = (progress.solved as f64 / progress.problems as f64).min(1.0);
+            let left = progress.elapsed.as_secs_f64() * (1.0 / done - 1.0);
+            message += &format!(
+                ", {}/{} fits, about {left:.0} s left",
+                progress.solved, progress.problems
+            );
+            self.bar.set_position((STEPS * done) as u64);
+        } else if let (Some(gap), Some(tolerance)) = (progress.gap, self.tolerance) {
             message += &format!(", gap {gap:.1e}, {} support vectors", progress.support_vectors);
             let done = if progress.problems > 1 {
                 message += &format!(", {}/{} problems", progress.solved, progress.problems);

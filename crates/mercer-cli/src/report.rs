@@ -120,6 +120,28 @@ impl Report {
         self.line(format_args!("{heading:16} {value}"));
     }
 
+    /// Adds aligned columns to the text.
+    pub fn table(&mut self, rows: Vec<Vec<String>>) {
+        let rows: Vec<Vec<String>> =
+            rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+        let width = |at: usize| {
+            rows.iter()
+                .filter_map(|row| row.get(at))
+                .map(|cell| cell.chars().count())
+                .max()
+                .unwrap_or(0)
+        };
+        let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+        for row in &rows {
+            let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  "));
+            self.line(cells.collect::<String>().trim_end());
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn line(&mut self, line: impl Display) {
         self.text += &format!("{line}\n");
     }

@@ -20,6 +20,8 @@ use crate::{interrupt, output};
 
 pub struct Session {
     pub resources: Resources,
+    /// As they were typed, with the program's name.
+    pub arguments: Vec<String>,
     warnings: RefCell<Vec<String>>,
     pool: OnceCell<ThreadPool>,
     first_fit: OnceCell<Instant>,
@@ -27,9 +29,10 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(resources: Resources) -> Self {
+    pub fn new(resources: Resources, arguments: Vec<String>) -> Self {
         Self {
             resources,
+            arguments,
             warnings: RefCell::default(),
             pool: OnceCell::new(),
             first_fit: OnceCell::new(),
@@ -87,6 +90,14 @@ impl Session {
             Some(limit) => runtime.time_limit(limit.saturating_sub(spent) / fits_left as u32),
             None => runtime,
         }
+    }
+
+    /// For a search. The fit that follows it has the time limit anew.
+    pub fn search_runtime(&self) -> Runtime {
+        self.resources
+            .time_limit
+            .into_iter()
+            .fold(self.runtime_with(Bar::of_search()), Runtime::time_limit)
     }
 
     fn runtime_with(&self, bar: Bar) -> Runtime {

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::{Class, Model, Preparation, Saved};
 use serde_json::{Value, json};
 
 use crate::data::{Columns, Layout};
+use crate::html::model_page;
 use crate::model_file;
 use crate::number::Significant;
+use crate::output::Output;
 use crate::report::{Report, abridged, class_name};
 use crate::session::Session;
 
@@ -17,13 +19,19 @@ use crate::session::Session;
 pub struct Inspect {
     /// A model file, Mercer's or LIBSVM's, or a feature map
     model: PathBuf,
+    /// Write a page with plots to this file; for two features it draws the boundary
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 impl Inspect {
     pub fn run(&self, session: &Session) -> Result<()> {
+        let create = |path| Output::beside_json(Some(path), &[&self.model], session);
+        let page = self.html.as_deref().map(create).transpose()?;
         let model = match model_file::read_either(&self.model, session)? {
             Saved::Model(model) => model,
             Saved::Map(map) => {
+                ensure!(page.is_none(), "--html draws a model, and this is a feature map");
                 map.warnings().iter().for_each(|warning| session.warn(warning));
                 return session.finish(super::embed::describe(&map));
             }
@@ -91,7 +99,14 @@ impl Inspect {
             }
         }
         report.set("functions", functions);
-        session.finish(report)
+        let is_standard = page.as_ref().is_some_and(Output::is_standard);
+        if let Some(page) = page {
+            let name = self.model.file_name().unwrap_or_default().to_string_lossy();
+            page.commit_with(
+                model_page(&name, &model, report.text(), &session.runtime("drawing"))?.as_bytes(),
+            )?;
+        }
+        if is_standard { Ok(()) } else { session.finish(report) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The commands. Each has a file with its options and its work.
 
 mod completions;
+mod diagnose;
 mod embed;
 mod example;
 mod export;
@@ -11,6 +12,7 @@ pub mod libsvm;
 mod predict;
 mod streaming;
 mod train;
+mod tune;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -21,6 +23,10 @@ use crate::session::Session;
 pub enum Command {
     /// Train a model, and test or save it
     Train(train::Train),
+    /// Search for the best kernel and parameters by cross-validation, then train that model
+    Tune(train::Train),
+    /// Judge whether similarities suit a problem, and rank them
+    Diagnose(diagnose::Diagnose),
     /// Apply a model, printing one line for each row
     Predict(predict::Predict),
     /// Show what a model holds
@@ -47,6 +53,8 @@ impl Command {
     pub fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Train(command) => command.run(session),
+            Self::Tune(command) => command.tuning().run(session),
+            Self::Diagnose(command) => command.run(session),
             Self::Predict(command) => command.run(session),
             Self::Inspect(command) => command.run(session),
             Self::Embed(command) => command.run(session),

@@ -5,13 +5,16 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use mercer::{Learner, Model};
+use mercer::select::Outcome;
+use mercer::{Labels, Learner, Model};
 use serde_json::json;
 
 use super::learner::{Choice, LearnerOptions};
 use super::streaming;
+use super::tune::{self, SearchOptions};
 use crate::cross_validation::CrossValidation;
 use crate::data::{ClassWeights, Data, DataFile, DataOptions, TrainingSet, warn_of_unseen};
+use crate::html::tuning_page;
 use crate::number::Significant;
 use crate::output::Output;
 use crate::prediction::{Metric, Predictions};
@@ -35,11 +38,16 @@ pub struct Train {
     /// Take the test file's labels from this file
     #[arg(long, value_name = "FILE", requires = "test")]
     test_labels: Option<PathBuf>,
-    /// Also cross-validate, on this many folds
-    #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(2..))]
+    /// Also cross-validate, on this many folds; a search has 5 by default
+    #[arg(long, alias = "folds", value_name = "K", value_parser = value_parser!(u32).range(2..))]
     cv: Option<u32>,
+    /// Search for the best parameters first, as `mercer tune` does
+    #[arg(long)]
+    tune: bool,
     #[command(flatten)]
     learner: LearnerOptions,
+    #[command(flatten)]
+    search: SearchOptions,
     #[command(flatten)]
     reading: DataOptions,
 }
@@ -53,15 +61,24 @@ struct Training<'a> {
 }
 
 impl Train {
+    pub fn tuning(self) -> Self {
+        Self { tune: true, ..self }
+    }
+
     pub fn run(&self, session: &Session) -> Result<()> {
+        ensure!(
+            self.tune || !(self.learner.has_lists() || self.search.is_given()),
+            "several values or kernels, and the options of a search, need --tune"
+        );
         let task = self.learner.task(self.reading.task())?;
         let provisional = self.learner.provisional(task)?;
-        let output = self.output()?;
+        let (output, page) = (self.output(&self.output)?, self.output(&self.search.html)?);
         let file = DataFile::open(&self.data, &self.reading.file, session)?;
         let other = self.reading.file.for_other(self.test_labels.clone());
         let test =
             self.test.as_ref().map(|path| DataFile::open(path, &other, session)).transpose()?;
         let can_stream = self.cv.is_none()
+            && !self.tune
             && self.reading.can_stream(&file, &provisional.kernel)
             && test.as_ref().is_none_or(|test| test.can_stream(&other, &provisional.kernel));
         let (model, mut report) = match &provisional.learner {
@@ -76,10 +93,11 @@ impl Train {
             }
             _ => {
                 let mut report = Report::default();
-                let set = self.reading.read(file, self.learner.kernel().as_ref(), task, session)?;
+                let reading = self.reading.naming_rows_by(self.search.column());
+                let set = reading.read(file, self.learner.kernel()?.as_ref(), task, session)?;
                 set.describe(&mut report, session);
                 let test = test.map(|test| set.read_other(test, &other, session)).transpose()?;
-                (self.train_in_memory(set, test, &mut report, session)?, report)
+                (self.train_in_memory(set, (test, page), &mut report, session)?, report)
             }
         };
         let saved = self.output.as_ref().map(|path| path.display().to_string());
@@ -92,12 +110,12 @@ impl Train {
     fn train_in_memory(
         &self,
         set: TrainingSet,
-        test: Option<Data>,
+        (test, page): (Option<Data>, Option<Output>),
         report: &mut Report,
         session: &Session,
     ) -> Result<Model> {
         let choice = self.learner.choose(set.task, &set.kernel, set.label_unit)?;
-        if !choice.rescaled.is_empty() {
+        if !choice.rescaled.is_empty() && !self.tune {
             session.note(format_args!(
                 "these defaults follow the label's standard deviation, {}: {}",
                 Significant(set.label_unit, 6),
@@ -109,11 +127,12 @@ impl Train {
             set.weights.iter().filter(|&&weight| weight > 0.0).count(),
         );
         ensure!(folds <= rows, "--cv {folds} asks for more folds than the {rows} rows");
-        let training =
+        let mut training =
             Training { choice, set, class_weights: self.learner.class_weight.as_ref(), session };
-        let TrainingSet { data, weights, .. } = &training.set;
-
         training.foresee(rows);
+        let outcome = self.tune.then(|| self.search(&mut training, report)).transpose()?;
+        let (folds, searched) = (if self.tune { 0 } else { folds }, report.text().len());
+        let TrainingSet { data, weights, .. } = &training.set;
         let started = Instant::now();
         let mut model = training.fit("training", weights.clone(), folds)?;
         data.layout.record(&mut model);
@@ -124,15 +143,42 @@ impl Train {
         if let Some(test) = &test {
             report_test(&model, test, session, report)?;
         }
+        if let Some((page, outcome)) = page.zip(outcome) {
+            let summary = report.text()[..searched].rfind("\n\n").map_or(0, |end| end + 2);
+            let name = self.data.file_name().unwrap_or_default().to_string_lossy();
+            page.commit_with(tuning_page(&name, &outcome, &report.text()[summary..]).as_bytes())?;
+        }
         Ok(model)
     }
 
-    fn output(&self) -> Result<Option<Output>> {
-        let Some(path) = &self.output else { return Ok(None) };
+    /// Leaves the best setting as the one to train.
+    fn search(&self, training: &mut Training<'_>, report: &mut Report) -> Result<Outcome> {
+        let Training { choice, set, session, .. } = &*training;
+        let scaling = tune::scaling_for(set, self.reading.scale_is_chosen(), session);
+        let folds = self.cv.unwrap_or(5) as usize;
+        let search =
+            self.search.search(choice.learner.clone(), &self.learner, &set.data, folds, session)?;
+        let labels = training.labels(set.weights.clone())?;
+        let outcome = tune::run(&search.scaling(scaling), (&set.data, &labels), report, session)?;
+        (training.choice.learner, training.set.scaling) =
+            (outcome.best().learner.clone(), Some(scaling));
+        Ok(outcome)
+    }
+
+    fn output(&self, path: &Option<PathBuf>) -> Result<Option<Output>> {
+        let Some(path) = path else { return Ok(None) };
         let inputs = [Some(&*self.data), self.test.as_deref(), self.test_labels.as_deref()];
-        let inputs: Vec<_> = inputs.into_iter().flatten().chain(self.reading.inputs()).collect();
+        let inputs: Vec<_> = inputs
+            .into_iter()
+            .flatten()
+            .chain(self.reading.inputs())
+            .chain(self.search.inputs())
+            .collect();
         let output = Output::create(Some(path), &inputs)?;
-        ensure!(!output.is_standard(), "a model cannot go to standard output; give -o a file name");
+        ensure!(
+            !output.is_standard(),
+            "a model or a page cannot go to standard output; give a file name"
+        );
         Ok(Some(output))
     }
 }
@@ -149,11 +195,13 @@ impl Training<'_> {
         }
     }
 
+    fn labels(&self, weights: Vec<f64>) -> Result<Labels> {
+        let labels = self.set.labels.clone().weighted(weights)?;
+        self.class_weights.into_iter().try_fold(labels, |labels, weights| weights.apply(labels))
+    }
+
     fn fit(&self, activity: &str, weights: Vec<f64>, later_fits: usize) -> Result<Model> {
-        let mut labels = self.set.labels.clone().weighted(weights)?;
-        if let Some(class_weights) = self.class_weights {
-            labels = class_weights.apply(labels)?;
-        }
+        let labels = self.labels(weights)?;
         let runtime = self.session.fit_runtime(activity, self.choice.tolerance, later_fits + 1);
         let (learner, data) = (&self.choice.learner, &self.set.data);
         let model = match self.set.scaling {

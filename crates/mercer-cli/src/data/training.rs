@@ -15,7 +15,7 @@ use crate::session::Session;
 
 const REGRESSION: &str = "--learner svr";
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct DataOptions {
     /// What the label is [default: classification for LIBSVM text, else told from the labels]
     #[arg(long, value_name = "NAME")]
@@ -63,6 +63,18 @@ impl DataOptions {
             TaskName::Classification => Task::Classification,
             TaskName::Regression => Task::Regression,
         })
+    }
+
+    pub fn scale_is_chosen(&self) -> bool {
+        self.scale.given().is_some()
+    }
+
+    /// The same, with a column read as the rows' names in place of any other.
+    pub fn naming_rows_by(&self, column: Option<&String>) -> Self {
+        let mut options = self.clone();
+        let earlier = column.and_then(|column| options.file.id.replace(column.clone()));
+        options.file.ignore.extend(earlier.filter(|earlier| Some(earlier) != column));
+        options
     }
 
     /// The files that these options name.

@@ -68,6 +68,9 @@ impl FromStr for ClassWeights {
 
 impl ClassWeights {
     pub fn apply(&self, labels: Labels) -> Result<Labels> {
+        if let Self::Balanced = self {
+            return Ok(labels.balanced());
+        }
         let weights = self.for_classes(&labels)?;
         Ok(labels.class_weighted(weights)?)
     }

@@ -32,7 +32,10 @@ fn averaging_compares_the_means_of_the_classes() {
         sandbox.json(&format!("train rings.train.svm --learner averaging {options}"))["support_vectors"].clone()
     };
     // (4 / 0.5²) ln(1 / (0.1 × 0.2)) is 62.6.
-    assert_eq!([stored("--per-class 5"), stored("--margin 0.5 --delta 0.2")], [10, 126]);
+    assert_eq!(
+        [stored("--per-class 5"), stored("--margin 0.5 --delta 0.2 --epsilon 0.1")],
+        [10, 126]
+    );
 }
 
 #[test]

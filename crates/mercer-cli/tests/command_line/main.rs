@@ -11,5 +11,6 @@ mod matrices;
 mod process;
 mod real_data;
 mod sandbox;
+mod search;
 mod sequences;
 mod tables;

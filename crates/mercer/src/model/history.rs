@@ -37,8 +37,9 @@ pub struct Mistakes {
     pub count: u64,
     /// The examples that were presented, by their weights.
     pub presented: f64,
-    /// (R/γ)² if the last weights separate the rows, of length at most R, at the margin γ, and
-    /// otherwise the larger bound of Freund and Schapire (1999). For [`Variant::Margin`] it is
+    /// The least ((R + D)/γ)² of Freund and Schapire (1999) over some margins γ, where the rows have
+    /// length at most R, and D² sums their squared shortfalls from γ under the last weights. It is
+    /// at most (R/γ)² if those separate the rows at γ. For [`Variant::Margin`] it is
     /// 8/γ² + 4/γ, which holds if the rows have the margin that was given. It is `None` after a
     /// second batch, with a budget or fractional weights, and if the kernel may not be one.
     pub bound: Option<f64>,

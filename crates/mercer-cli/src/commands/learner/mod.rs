@@ -2,12 +2,14 @@
 
 mod options;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use mercer::select::Search;
 use mercer::{
-    Averaging, Guarantee, Kernel, LandmarkSvm, Landmarks, Learner, LinearSvm, Mapping, Penalty,
-    Perceptron, Svm, Task, Variant,
+    Averaging, Guarantee, Input, Kernel, LandmarkSvm, Landmarks, Learner, LinearSvm, Mapping,
+    Penalty, Perceptron, Svm, Task, Variant,
 };
 
+use crate::values::Values;
 pub use options::LearnerOptions;
 use options::{LossName, MappingName, Name, PenaltyName, SamplingName, VariantName};
 
@@ -23,6 +25,31 @@ pub struct Choice {
     pub rescaled: Vec<&'static str>,
 }
 
+/// A kernel that reads all the columns that any of these does.
+pub fn reading_kernel(kernels: &[Kernel]) -> Result<Option<Kernel>> {
+    let is_alike = |first: &&Kernel| {
+        first.input() != Input::Columns
+            && kernels.iter().all(|kernel| kernel.input() == first.input())
+    };
+    if kernels.len() < 2 || kernels.first().filter(is_alike).is_some() {
+        return Ok(kernels.first().cloned());
+    }
+    // A row of numbers is a series too.
+    let of_numbers = kernels.iter().find(|kernel| kernel.input() == Input::Numbers);
+    if of_numbers.is_some()
+        && kernels.iter().all(|kernel| matches!(kernel.input(), Input::Numbers | Input::Series))
+    {
+        return Ok(of_numbers.cloned());
+    }
+    let parts: Vec<String> = kernels.iter().map(|kernel| format!("({kernel})")).collect();
+    Ok(Some(parts.join(" + ").parse().context("these kernels cannot read the same file")?))
+}
+
+/// A search sets the values of a longer list itself.
+fn single(values: &Option<Values>) -> Option<f64> {
+    values.as_ref().filter(|values| values.0.len() == 1).map(|values| values.0[0])
+}
+
 impl LearnerOptions {
     /// The task that was `asked` for, or that these options leave no doubt of.
     pub fn task(&self, asked: Option<Task>) -> Result<Option<Task>> {
@@ -30,7 +57,7 @@ impl LearnerOptions {
             self.class_weight.is_some() || self.probability || self.one_against_rest;
         let (name, task) = match self.learner {
             None | Some(Name::Linear | Name::Landmark) => {
-                let of_quantity = self.epsilon.map(|_| Task::Regression);
+                let of_quantity = self.epsilon.as_ref().map(|_| Task::Regression);
                 return Ok(asked
                     .or(is_for_classes.then_some(Task::Classification))
                     .or(of_quantity));
@@ -50,9 +77,25 @@ impl LearnerOptions {
     }
 
     /// The kernel that was asked for, or that the learner implies.
-    pub fn kernel(&self) -> Option<Kernel> {
+    pub fn kernel(&self) -> Result<Option<Kernel>> {
         let is_linear = matches!(self.learner, Some(Name::Linear | Name::LinearSvr));
-        self.kernel.clone().or(is_linear.then(Kernel::linear))
+        Ok(reading_kernel(&self.kernel)?.or(is_linear.then(Kernel::linear)))
+    }
+
+    /// Whether some flag has several values, which only a search can use.
+    pub fn has_lists(&self) -> bool {
+        let lists = [&self.c, &self.epsilon, &self.nu].into_iter().flatten();
+        self.kernel.len() > 1 || lists.map(|values| values.0.len()).any(|count| count > 1)
+    }
+
+    /// A search over the kernels and values that were given.
+    pub fn listed(&self, mut search: Search) -> Search {
+        let setters: [(_, fn(Search, Vec<f64>) -> Search); 3] =
+            [(&self.c, Search::c), (&self.epsilon, Search::epsilon), (&self.nu, Search::nu)];
+        for (values, set) in setters {
+            search = values.iter().fold(search, |search, values| set(search, values.0.clone()));
+        }
+        if self.kernel.is_empty() { search } else { search.kernels(self.kernel.clone()) }
     }
 
     /// The choice for LIBSVM text. Making it checks the options before any file is read.
@@ -60,7 +103,7 @@ impl LearnerOptions {
         let of_loss = (self.loss == Some(LossName::Squared)).then_some(Task::Regression);
         self.choose(
             task.or(of_loss).unwrap_or(Task::Classification),
-            &self.kernel().unwrap_or_default(),
+            &self.kernel()?.unwrap_or_default(),
             1.0,
         )
     }
@@ -81,10 +124,11 @@ impl LearnerOptions {
         // C is the ratio of the penalty, in units or their squares, to the loss, likewise.
         let power = i32::from(self.penalty != Some(PenaltyName::L1))
             - i32::from(loss.is_some_and(|loss| loss != LossName::Hinge));
-        let (c, nu) = (in_units("C", self.c, 1.0, power), self.nu.unwrap_or(0.5));
+        let (c, nu) = (in_units("C", single(&self.c), 1.0, power), single(&self.nu).unwrap_or(0.5));
         let has_tube =
             name == Name::Svr || (name == Name::LandmarkSvr && loss != Some(LossName::Squared));
-        let epsilon = in_units("epsilon", self.epsilon, if has_tube { 0.1 } else { 0.0 }, 1);
+        let epsilon =
+            in_units("epsilon", single(&self.epsilon), if has_tube { 0.1 } else { 0.0 }, 1);
         let tolerance = match name {
             Name::Linear | Name::LinearSvr | Name::Landmark | Name::LandmarkSvr => {
                 self.tol.unwrap_or(1e-4)
@@ -195,8 +239,8 @@ impl LearnerOptions {
             ensure!(self.epsilon.is_none(), "--epsilon applies to averaging only with --margin");
             return Ok(averaging.into());
         };
-        let guarantee =
-            Guarantee::new(margin, self.epsilon.unwrap_or(0.1), self.delta.unwrap_or(0.1))?;
+        let delta = self.delta.unwrap_or(0.1);
+        let guarantee = Guarantee::new(margin, single(&self.epsilon).unwrap_or(delta), delta)?;
         Ok(averaging.guaranteed(guarantee).into())
     }
 }

@@ -5,6 +5,7 @@ use clap::{Args, ValueEnum, value_parser};
 use mercer::{Kernel, Loss};
 
 use crate::data::ClassWeights;
+use crate::values::Values;
 
 const SIMPLE: &str = "The perceptron and the averaging classifier";
 
@@ -89,7 +90,7 @@ pub struct LearnerOptions {
     /// A kernel expression, such as 'rbf(gamma=0.05)' or '(linear + 1)^2' [default: rbf; for
     /// strings, normalize(spectrum(k=3))]
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
-    pub(super) kernel: Option<Kernel>,
+    pub(super) kernel: Vec<Kernel>,
     /// Compare rows with only this many of them, and read LIBSVM text in passes; svc becomes landmark,
     /// and svr becomes landmark-svr [default for those: 1000]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
@@ -102,14 +103,14 @@ pub struct LearnerOptions {
     pub(super) mapping: Option<MappingName>,
     /// The price of an error; inf gives svc a hard margin [default: 1]
     #[arg(short, short_alias = 'C', allow_hyphen_values = true)]
-    pub(super) c: Option<f64>,
+    pub(super) c: Option<Values>,
     /// The largest share of errors, for nu-svc, nu-svr and one-class [default: 0.5]
     #[arg(long, value_name = "X")]
-    pub(super) nu: Option<f64>,
+    pub(super) nu: Option<Values>,
     /// The error that regression does not count [default: 0.1; 0 for linear-svr and landmark-svr];
-    /// for averaging with --margin, the extra error to allow [default: 0.1]
+    /// for averaging with --margin, the extra error to allow [default: as --delta]
     #[arg(long, value_name = "X")]
-    pub(super) epsilon: Option<f64>,
+    pub(super) epsilon: Option<Values>,
     /// The loss of a linear or landmark learner [default: squared-hinge; hinge for linear-svr and
     /// svr; squared for landmark-svr]
     #[arg(long, value_name = "NAME")]
@@ -162,7 +163,7 @@ pub struct LearnerOptions {
 impl LearnerOptions {
     pub(super) fn check_flags_apply(&self, name: Name) -> Result<()> {
         use Name::*;
-        let nonlinear = self.kernel.as_ref().is_some_and(|kernel| !kernel.is_linear());
+        let nonlinear = self.kernel.iter().any(|kernel| !kernel.is_linear());
         let flags: &[(&str, bool, &[Name])] = &[
             ("-c", self.c.is_some(), &[Svc, Svr, NuSvr, Linear, LinearSvr, Landmark, LandmarkSvr]),
             (

@@ -88,9 +88,8 @@ impl Formulation {
         let bounded =
             members.iter().filter(|member| size(member) >= earlier * member.weight).count();
         let support = members.iter().filter(|member| size(member) > 0.0).count();
-        let share: f64 = std::env::var("SHARE").ok().and_then(|x| x.parse().ok()).unwrap_or(0.3);
         // Multipliers at their bound mostly stay there, and free ones stay where they are.
-        if now < earlier || bounded as f64 > share * support as f64 { now / earlier } else { 1.0 }
+        if now < earlier || 10 * bounded > 3 * support { now / earlier } else { 1.0 }
     }
 
     pub fn is_hard_margin(self) -> bool {

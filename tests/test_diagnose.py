@@ -1,0 +1,106 @@
+"""`diagnose`, on problems whose answers are known, and its page in a browser."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import mercer
+import numpy as np
+import pytest
+from problems import blobs, rbf
+from scipy.stats import norm
+from test_command import command
+
+MARKUP = '<img src=x onerror="document.body.remove()"></text></svg><script>1</script>'
+
+
+def rings(rows=600, seed=0):
+    X = np.random.default_rng(seed).normal(size=(rows, 2))
+    return X, (X**2).sum(axis=1) > 1.4
+
+
+def test_reports_keep_their_order_and_rank_by_error():
+    reports = mercer.diagnose(["linear", "rbf(gamma=1)"], *rings())
+    assert [(one.kernel, one.rank) for one in reports] == [("linear", 2), ("rbf(gamma=1)", 1)]
+    assert reports[0].estimated_error > 0.3 and reports[1].estimated_error < 0.05
+    assert reports[0].negative_mass == reports[1].negative_mass == 0
+
+
+def test_the_interval_holds_the_least_possible_error():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=6000)
+    X = random.normal(size=(6000, 2)) + np.outer(2 * y - 1, [1, 0])
+    low, high = mercer.diagnose("rbf", X, y)[0].interval
+    assert low < norm.cdf(-1) < high < low + 0.05
+
+
+@pytest.mark.parametrize("rows", [400, 3000])
+def test_shuffled_labels_teach_nothing(rows):
+    X, y = blobs(rows, features=10, spread=0)
+    for report in mercer.diagnose(["linear", "rbf", "rbf(gamma=100)", "poly", "sigmoid"], X, y):
+        assert report.estimated_error == pytest.approx(0.5, abs=0.07)
+        assert report.classes[0].goodness.weighted.epsilon[1] > 0.35
+
+
+def test_an_indefinite_matrix_has_numpys_spectrum_and_a_true_witness():
+    X, y = blobs(120)
+    K = np.tanh(X @ X.T - 1)
+    report = mercer.diagnose("precomputed", K, y)[0]
+    values = np.linalg.eigvalsh(K)
+    assert report.negative_mass == pytest.approx(-values[values < 0].sum() / abs(values).sum())
+    rows, vector = report.spectrum.witness.rows, np.array(report.spectrum.witness.vector)
+    assert vector @ K[np.ix_(rows, rows)] @ vector < 0
+    assert report.classes[0].margins is None
+    assert any("landmark" in sentence for sentence in report.advice)
+
+
+def test_a_callable_is_judged_as_the_kernel_that_it_computes():
+    own, built_in = mercer.diagnose([rbf, "rbf(gamma=0.3)"], *blobs(200))
+    assert own.kernel is rbf
+    assert own.estimated_error == pytest.approx(built_in.estimated_error, abs=0.011)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "scales", "words"),
+    [("rbf(gamma=1e6)", 1, "identity"), ("rbf(gamma=1e-9)", 1, "constant"), ("rbf", 1e4, "scale")],
+)
+def test_advice(kernel, scales, words):
+    X, y = blobs(200)
+    X[:, 0] *= scales
+    assert words in " ".join(mercer.diagnose(kernel, X, y)[0].advice)
+    assert words not in " ".join(mercer.diagnose("rbf", *blobs(200))[0].advice)
+
+
+def test_regression_and_default_candidates():
+    X, _ = rings()
+    reports = mercer.diagnose(None, X, np.sin(2 * X[:, 0]))
+    assert len(reports) > 2 and min(one.estimated_error for one in reports) < 0.05
+
+
+def test_too_few_rows_are_refused():
+    with pytest.raises(ValueError, match="too few rows"):
+        mercer.diagnose("rbf", *blobs(10))
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium")
+@pytest.mark.parametrize("page", ["diagnose", "inspect", "tune"])
+def test_pages_draw_and_keep_names_as_text(page, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    X, y = rings(200)
+    data, model, html = tmp_path / "rings.csv", tmp_path / "model", tmp_path / "page.html"
+    frame = {MARKUP: X[:, 0], "b": X[:, 1], "label": np.where(y, "z" + MARKUP, "in")}
+    pandas.DataFrame(frame).to_csv(data, index=False)
+    trained = command("train", data, "-o", model, "--json")
+    assert json.loads(trained.stdout)["features"] == 2
+    assert command(page, model if page == "inspect" else data, "--html", html).returncode == 0
+    options = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path}", "--dump-dom"]
+    shown = subprocess.run(
+        ["chromium", *options, html.as_uri()], capture_output=True, text=True, timeout=120
+    ).stdout
+    tags = re.findall(r"<(\w+)", shown)
+    assert "body" in tags and not {"img", "script", "link"} & set(tags)
+    if page == "tune":
+        assert tags.count("td") > 10
+    else:
+        assert tags.count("circle") > 10 and "&lt;img src=x" in shown
