@@ -9,7 +9,7 @@ TOLERANCE = 1e-3
 
 @dataclass(frozen=True)
 class Case:
-    """An RBF C-SVC problem. `source` is the data set, where that differs from the row's name."""
+    """A C-SVC problem. `source` is the data set, where that differs from the row's name."""
 
     name: str
     C: float
@@ -18,12 +18,15 @@ class Case:
     rows: int | None = None
     sparse: bool = False
     cache_mb: int = 2000
+    kernel: str = "rbf"
+    with_libsvm: bool = True
 
     def load(self) -> data.Data:
         return data.load(self.source or self.name, self.rows, self.sparse)
 
-    def parameters(self) -> dict[str, float]:
-        return {"C": self.C, "gamma": self.gamma, "tol": TOLERANCE, "cache_size": self.cache_mb}
+    def parameters(self) -> dict[str, float | str]:
+        kernel = {"kernel": self.kernel, "gamma": self.gamma, "coef0": float(self.kernel == "poly")}
+        return {"C": self.C, "tol": TOLERANCE, "cache_size": self.cache_mb, **kernel}
 
 
 SPEED = [
@@ -41,6 +44,26 @@ SPEED = [
 ]
 
 SPARSE = [Case("reuters-r8", 10, 0.5, sparse=True)]
+
+# LIBSVM takes several times as long as oneDAL on these.
+LARGE = [
+    Case("fashion-mnist", 10, 0.01, with_libsvm=False),
+    Case("flights-100k", 1, 2, source="flights", rows=100_000, with_libsvm=False),
+]
+
+# A peer needs the whole matrix of a kernel that it lacks, which limits those rows.
+KERNELS = [
+    Case("poly-usps", 10, 0.004, source="usps", kernel="poly"),
+    Case("poly-ijcnn1", 8, 1, source="ijcnn1", kernel="poly"),
+    Case("poly-a9a", 1, 0.05, source="a9a", kernel="poly"),
+    Case("linear-a9a", 1, 1, source="a9a", kernel="linear"),
+    Case("linear-usps", 1, 1, source="usps", kernel="linear"),
+    Case("linear-cod-rna", 8, 1, source="cod-rna", kernel="linear"),
+    Case("laplacian-letter", 16, 0.5, source="letter", kernel="laplacian"),
+    Case("laplacian-a9a", 1, 0.05, source="a9a", rows=15_000, kernel="laplacian"),
+    Case("sum-usps", 10, 0.008, source="usps", kernel="rbf + 0.01 * linear"),
+    Case("sum-ijcnn1", 32, 2, source="ijcnn1", rows=15_000, kernel="rbf + 0.01 * linear"),
+]
 
 # A small cache keeps the bound tight enough to notice a copy too many.
 MEMORY = [

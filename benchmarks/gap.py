@@ -1,4 +1,4 @@
-"""The optimality gap of a fitted RBF C-SVC, in float64, from its public attributes alone.
+"""The optimality gap of a fitted C-SVC, in float64, from its public attributes alone.
 
 For one pair of classes with signs y, let c = y * alpha and r = y - K c. The dual is optimal when
 no r of a row whose c can rise exceeds an r of a row whose c can fall. The gap is the worst excess.
@@ -8,8 +8,10 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+from cases import Case
 from data import Matrix
 from numpy.typing import NDArray
+from peer_kernels import kernel_matrix
 from scipy.sparse import issparse
 
 BLOCK_VALUES = 4_000_000
@@ -17,7 +19,7 @@ BLOCK_VALUES = 4_000_000
 BOUND_SLACK = 1e-7
 
 
-def true_gap(model: Any, rows: Matrix, labels: NDArray[Any], C: float, gamma: float) -> float:
+def true_gap(model: Any, rows: Matrix, labels: NDArray[Any], case: Case) -> float:
     """The largest gap over class pairs, or infinity if the multipliers are not feasible."""
     classes = np.searchsorted(model.classes_, labels)
     count = len(model.classes_)
@@ -29,13 +31,13 @@ def true_gap(model: Any, rows: Matrix, labels: NDArray[Any], C: float, gamma: fl
     coefficients = np.zeros((len(labels), count - 1))
     coefficients[support] = dual.T
 
-    if not issparse(rows):
+    if case.kernel == "rbf" and not issparse(rows):
         rows = rows - rows.mean(axis=0)
     members = [np.flatnonzero(classes == k) for k in range(count)]
     scores = np.zeros_like(coefficients)
     for k, own in enumerate(members):
         vectors = np.intersect1d(own, support)
-        sums = _kernel_times(rows, rows[vectors], coefficients[vectors], gamma)
+        sums = _kernel_times(rows, rows[vectors], coefficients[vectors], case)
         scores[own] += sums[own]
         others = np.flatnonzero(classes != k)
         theirs = classes[others]
@@ -47,7 +49,7 @@ def true_gap(model: Any, rows: Matrix, labels: NDArray[Any], C: float, gamma: fl
         signs = np.repeat([1.0, -1.0], [len(positive), len(negative)])
         c = np.concatenate([coefficients[positive, second - 1], coefficients[negative, first]])
         score = np.concatenate([scores[positive, second - 1], scores[negative, first]])
-        gaps.append(_pair_gap(signs, c / C, signs - score))
+        gaps.append(_pair_gap(signs, c / case.C, signs - score))
     return float(np.max(gaps))
 
 
@@ -66,23 +68,9 @@ def _pair_gap(signs: NDArray[Any], shares: NDArray[Any], residuals: NDArray[Any]
     return float(np.maximum(highest - residuals[can_fall].min(initial=np.inf), 0))
 
 
-def _kernel_times(
-    rows: Matrix, vectors: Matrix, weights: NDArray[Any], gamma: float
-) -> NDArray[np.float64]:
-    result = np.empty((rows.shape[0], weights.shape[1]))
-    vector_norms = _squared_norms(vectors)
+def _kernel_times(rows: Matrix, vectors: Matrix, weights: NDArray[Any], case: Case) -> NDArray[Any]:
     step = max(1, BLOCK_VALUES // max(1, vectors.shape[0]))
-    for start in range(0, rows.shape[0], step):
-        block = rows[start : start + step]
-        products = block @ vectors.T
-        exponents = 2 * (products.toarray() if issparse(products) else products)
-        exponents -= _squared_norms(block)[:, None]
-        exponents -= vector_norms
-        exponents *= gamma
-        result[start : start + step] = np.exp(exponents, out=exponents) @ weights
-    return result
-
-
-def _squared_norms(rows: Matrix) -> NDArray[np.float64]:
-    squares = rows.multiply(rows) if issparse(rows) else rows * rows
-    return np.asarray(squares.sum(axis=1), dtype=np.float64).ravel()
+    blocks = (rows[start : start + step] for start in range(0, rows.shape[0], step))
+    return np.concatenate(
+        [kernel_matrix(case.kernel, case.gamma, block, vectors) @ weights for block in blocks]
+    )

@@ -14,11 +14,16 @@ import reading
 import sequences
 import speed
 import table
+import threads
 import tuning
 
 SUITES = {
     "speed": (cases.SPEED, speed.measure),
     "sparse": (cases.SPARSE, speed.measure),
+    "large": (cases.LARGE, speed.measure),
+    "kernels": (cases.KERNELS, speed.measure),
+    "threads": (cases.SPEED, threads.measure),
+    "limit": (cases.SPEED, threads.measure_limit),
     "memory": (cases.MEMORY, memory.measure),
     "maps": (maps.MAPS, maps.measure),
     "family": (family.FAMILY, family.measure),

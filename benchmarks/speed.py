@@ -4,6 +4,7 @@ import mercer
 import numpy as np
 from cases import Case
 from gap import true_gap
+from peer_kernels import BUILT_IN, OnMatrix
 from table import Ratio, Row
 from timing import LIBSVM, MERCER, Contender, fastest, find_peers, race
 
@@ -12,6 +13,10 @@ def measure(case: Case, repeats: int, with_peers: bool) -> Row:
     data = case.load()
     ours = Contender(MERCER, mercer.SVC)
     peers = find_peers("SVC") if with_peers else []
+    if case.kernel not in BUILT_IN:
+        peers = [Contender(LIBSVM, OnMatrix)] if peers else []
+    elif not case.with_libsvm:
+        peers = peers[1:] or peers
     race(ours, peers, data, case.parameters(), repeats)
 
     row: Row = {"Set": case.name}
@@ -26,6 +31,6 @@ def measure(case: Case, repeats: int, with_peers: bool) -> Row:
         if peer.name == LIBSVM:
             row["Agrees with LIBSVM"] = f"{np.mean(ours.predictions == peer.predictions):.5f}"
     row["`kkt_gap_`"] = f"{np.max(ours.model.kkt_gap_):.5f}"
-    gap = true_gap(ours.model, data.train, data.train_labels, case.C, case.gamma)
+    gap = true_gap(ours.model, data.train, data.train_labels, case)
     row["Recomputed gap"] = f"{gap:.5f}"
     return row
