@@ -19,7 +19,7 @@ const MOST_THREADS: usize = 1024;
 /// Work, in vector operations, that repays starting threads.
 const WORTH_THREADS: f64 = 2e6;
 /// Work that repays handing a task to a running thread.
-const WORTH_A_TASK: f64 = 4e4;
+const WORTH_A_TASK: f64 = 1.2e4;
 
 type Monitor = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 

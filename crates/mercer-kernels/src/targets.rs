@@ -19,7 +19,7 @@ impl<'s, T: Precision> Targets<'s, T> {
         let profile = evaluator.profile();
         let strip_len = profile.strip_len;
         let batch =
-            job.batch(rows.len().div_ceil(strip_len), 2.0 * profile.cost * strip_len as f64);
+            job.batch(rows.len().div_ceil(strip_len), 4.0 * profile.cost * strip_len as f64);
         let batches = job.map(rows.chunks(batch * strip_len), |rows| {
             rows.chunks(strip_len)
                 .map(|rows| T::pack(evaluator, examples, rows))

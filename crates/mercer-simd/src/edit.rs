@@ -72,17 +72,23 @@ impl Distances<'_> {
         let [none, one, all] = [0, 1, !0].map(f32::from_bits);
         let (none, one, all) = (V::splat(none), V::splat(one), V::splat(all));
         let (mut rises, mut falls) = ([[all; N]; 4], [[none; N]; 4]);
-        for (at, &symbol) in self.text.iter().enumerate() {
-            let places = &lines[rows[symbol as usize] as usize * *words + first..][..N];
-            for part in 0..V::PER_PANEL {
-                let lane = part * V::LANES;
-                let (mut rise_in, mut fall_in) = match CARRIES && first > 0 {
-                    true => (V::load(&carries[at][0][lane..]), V::load(&carries[at][1][lane..])),
-                    false => (one, none),
-                };
-                for word in 0..N {
+        let mut handed = [[(one, none); N]; 4];
+        // Each word is a letter behind the one above it, so that none waits for another's carry.
+        for step in 0..self.text.len() + N - 1 {
+            for word in (0..N).rev() {
+                let at = step.wrapping_sub(word);
+                let Some(&symbol) = self.text.get(at) else { continue };
+                let places = &lines[rows[symbol as usize] as usize * *words + first + word];
+                for part in 0..V::PER_PANEL {
+                    let lane = part * V::LANES;
+                    let (rise_in, fall_in) = match CARRIES && word == 0 && first > 0 {
+                        true => {
+                            (V::load(&carries[at][0][lane..]), V::load(&carries[at][1][lane..]))
+                        }
+                        false => handed[part][word],
+                    };
                     let (rise, fall) = (rises[part][word], falls[part][word]);
-                    let free = V::or(V::load(&places[word][lane..]), fall_in);
+                    let free = V::or(V::load(&places[lane..]), fall_in);
                     let chained = V::xor(V::add_bits(V::and(free, rise), rise), rise);
                     // Where the value equals the one diagonally before it.
                     let level = V::or(chained, V::or(free, fall));
@@ -90,13 +96,15 @@ impl Distances<'_> {
                     let across_fall = V::and(level, rise);
                     let rise_above = V::or(V::add_bits(across_rise, across_rise), rise_in);
                     let fall_above = V::or(V::add_bits(across_fall, across_fall), fall_in);
-                    (rise_in, fall_in) = (V::top_bit(across_rise), V::top_bit(across_fall));
                     rises[part][word] = V::or(fall_above, V::xor(V::or(level, rise_above), all));
                     falls[part][word] = V::and(level, rise_above);
-                }
-                if CARRIES {
-                    rise_in.store(&mut carries[at][0][lane..]);
-                    fall_in.store(&mut carries[at][1][lane..]);
+                    let (rise_out, fall_out) = (V::top_bit(across_rise), V::top_bit(across_fall));
+                    if word + 1 < N {
+                        handed[part][word + 1] = (rise_out, fall_out);
+                    } else if CARRIES {
+                        rise_out.store(&mut carries[at][0][lane..]);
+                        fall_out.store(&mut carries[at][1][lane..]);
+                    }
                 }
             }
         }
