@@ -4,10 +4,8 @@
 //! a precomputed matrix keeps its shape.
 
 use anyhow::{Context, Result, ensure};
-use mercer::{Model, Task};
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_chacha::ChaCha8Rng;
+use mercer::select::deal;
+use mercer::{Labels, Model, Task};
 
 use crate::data::Data;
 use crate::prediction::Predictions;
@@ -15,6 +13,7 @@ use crate::session::Session;
 
 pub struct CrossValidation<'a> {
     pub data: &'a Data,
+    pub labels: &'a Labels,
     pub task: Task,
     pub weights: &'a [f64],
     pub folds: usize,
@@ -38,18 +37,13 @@ impl CrossValidation<'_> {
     pub fn run(&self, session: &Session, fit: impl Fn(Fold) -> Result<Model>) -> Result<Vec<f64>> {
         let Self { data, folds, .. } = *self;
         let classes = data.labels().filter(|_| self.task == Task::Classification);
-        let mut rows: Vec<usize> = self.rows().collect();
+        let rows: Vec<usize> = self.rows().collect();
         let (name, count) = (&data.origin.name, rows.len());
         ensure!(count >= folds.max(2), "{name}: {count} rows are too few for {folds} folds");
-        rows.shuffle(&mut ChaCha8Rng::seed_from_u64(session.resources.seed));
-        // Dealing the rows out class by class gives each fold its share of each class.
-        if let Some(classes) = classes {
-            rows.sort_by(|&a, &b| classes[a].total_cmp(&classes[b]));
-        }
+        let hands = deal(self.labels, rows, folds, session.resources.seed);
         let mut predicted = vec![0.0; self.weights.len()];
         let mut warned = false;
-        for fold in 0..folds {
-            let held_out: Vec<usize> = rows[fold..].iter().step_by(folds).copied().collect();
+        for (fold, held_out) in hands.into_iter().enumerate() {
             let mut weights = self.weights.to_vec();
             held_out.iter().for_each(|&row| weights[row] = 0.0);
             if let Some(classes) =

@@ -72,7 +72,7 @@ pub fn method(report: &Value) -> String {
         "the share of wrong classes"
     };
     format!(
-        "The error is {error} on {} held-out rows, after training on {} of the {}. A constant guess has {:.3}.",
+        "The error is {error} on {} held-out rows, each predicted by a model of {} others among the {}. A constant guess has {:.3}.",
         report["curve"]["evaluated_rows"],
         report["curve"]["training_rows"],
         report["rows"],

@@ -38,6 +38,7 @@ pub mod diagnose;
 mod features;
 mod labels;
 mod learn;
+mod linalg;
 mod model;
 mod prepare;
 mod saved;
@@ -61,3 +62,9 @@ pub use mercer_kernels::{
 pub use model::{Mistakes, Model, Task, Variant, Warning, WarningKind};
 pub use prepare::{Preparation, Scaling, Treatment};
 pub use saved::Saved;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/getting-started.md")]
+#[doc = include_str!("../../../docs/landmarks.md")]
+#[doc = include_str!("../../../docs/linear.md")]
+struct Manual;

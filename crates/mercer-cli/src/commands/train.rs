@@ -212,8 +212,8 @@ impl Training<'_> {
     }
 
     fn cross_validate(&self, folds: usize, report: &mut Report) -> Result<()> {
-        let TrainingSet { data, task, weights, .. } = &self.set;
-        let validation = CrossValidation { data, task: *task, weights, folds };
+        let TrainingSet { data, labels, task, weights, .. } = &self.set;
+        let validation = CrossValidation { data, labels, task: *task, weights, folds };
         let predicted =
             validation.run(self.session, |fold| self.fit(&fold.name, fold.weights, fold.later))?;
         let labels: Option<Vec<f64>> =

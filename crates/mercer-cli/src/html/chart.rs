@@ -126,6 +126,12 @@ impl Chart {
         }
         for tick in self.y.ticks() {
             let (y, label) = (bottom - HEIGHT * self.y.share(tick), Significant(tick, 4));
+            // It must leave room for the axis's name.
+            let label = if label.to_string().len() > 5 {
+                format!("{:e}", tick as f32)
+            } else {
+                label.to_string()
+            };
             frame += &format!(
                 "<path d=\"M{LEFT} {y:.1}H{right}\" stroke=\"#e6e9ee\"/><text x=\"52\" y=\"{y:.1}\" dy=\"4\" text-anchor=\"end\">{label}</text>"
             );

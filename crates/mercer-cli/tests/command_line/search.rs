@@ -26,8 +26,10 @@ fn each_cell_is_the_cross_validation_of_its_setting() {
 #[test]
 fn with_no_grid_it_improves_on_the_defaults() {
     let sandbox = Sandbox::new();
-    for (name, score) in [("spirals", "accuracy"), ("wave", "r2")] {
-        let line = format!("train {name}.train.svm --test {name}.test.svm");
+    for (name, task, score) in
+        [("spirals", "classification", "accuracy"), ("wave", "regression", "r2")]
+    {
+        let line = format!("train {name}.train.svm --test {name}.test.svm --task {task}");
         let [plain, tuned] = [&line, &format!("{line} --tune")].map(|line| sandbox.json(line));
         assert!(tuned[score].as_f64() > plain[score].as_f64(), "{name}");
     }
@@ -60,7 +62,7 @@ fn a_search_that_cannot_be_run_says_why() {
     sandbox.refuses("tune small", "fewer than the 5 folds");
     sandbox.refuses("diagnose small", "too few rows");
     sandbox.refuses("tune rings.train.svm -c 8..1:2", "8..1");
-    sandbox.refuses("tune wave.train.svm --metric auc", "auc");
+    sandbox.refuses("tune wave.train.svm --task regression --metric auc", "auc");
     sandbox.refuses("train rings.train.svm -c 1,2", "--tune");
 }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::sample::Square;
 use crate::Result;
-use crate::solver::eigen;
+use crate::linalg::eigen;
 
 const MOST_ROWS: usize = 500;
 /// Enough to excuse a matrix that was computed in single precision, or written to six digits.

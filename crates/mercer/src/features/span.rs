@@ -13,7 +13,7 @@ use faer::{Mat, Par};
 use mercer_kernels::Job;
 
 use super::landmarks::{Drawn, check_budget};
-use crate::solver::eigen;
+use crate::linalg::eigen;
 use crate::{Result, Warning, WarningKind};
 
 /// Matrices of the Gram matrix's size that are held while it is decomposed.

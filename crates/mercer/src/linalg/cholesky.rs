@@ -1,14 +1,16 @@
-//! A Cholesky factorisation that survives a matrix which rounding has made singular.
+//! A Cholesky factor L, grown a row at a time, so that each caller decides what a bad pivot means.
 
 use mercer_kernels::Job;
 
-use super::matrix::{add_scaled, dot};
+use super::{add_scaled, dot};
 use crate::Result;
 
 /// The most unknowns to factorise.
 pub const MOST_FACTORED: usize = 2048;
 
+#[derive(Default)]
 pub struct Cholesky {
+    /// Each row in turn, as far as its diagonal.
     lower: Vec<f64>,
     len: usize,
     /// Whether cancellation has left some pivot with only a few digits.
@@ -17,45 +19,76 @@ pub struct Cholesky {
 
 impl Cholesky {
     /// Factorises the lower triangle of a row-major square, plus a positive `ridge` on its diagonal.
+    /// It survives a matrix that rounding has made singular.
     pub fn new(
-        mut lower: Vec<f64>,
+        mut square: Vec<f64>,
         len: usize,
         ridge: impl Fn(usize) -> f64,
         job: &Job<'_>,
     ) -> Result<Self> {
-        let mut is_rough = false;
+        let mut factor = Self { lower: Vec::with_capacity(len * (len + 1) / 2), ..Self::default() };
         for i in 0..len {
             job.check()?;
-            let (earlier, rest) = lower.split_at_mut(i * len);
-            let row = &mut rest[..=i];
-            job.level.vectorize(
+            let diagonal = square[i * len + i].abs() * (1.0 + 1e-14) + ridge(i);
+            let row = &mut square[i * len..][..i];
+            let pivot = job.level.vectorize(
                 #[inline(always)]
-                || forward(earlier, len, &mut row[..i]),
+                || factor.pivot(row, diagonal),
             );
-            let diagonal = row[i].abs() * (1.0 + 1e-14) + ridge(i);
-            let pivot = diagonal - dot(&row[..i], &row[..i]);
-            is_rough |= pivot < 1e-11 * diagonal;
-            row[i] = pivot.abs().max(ridge(i)).max(1e-14 * diagonal).sqrt();
+            factor.is_rough |= pivot < 1e-11 * diagonal;
+            factor.push(row, pivot.abs().max(ridge(i)).max(1e-14 * diagonal));
         }
-        Ok(Self { lower, len, is_rough })
+        Ok(factor)
     }
 
-    /// x ← (LLᵀ)⁻¹x.
-    pub fn solve(&self, x: &mut [f64]) {
-        forward(&self.lower, self.len, x);
+    /// Turns the matrix's next row, up to its diagonal, into the factor's, and returns its pivot.
+    #[inline(always)]
+    pub fn pivot(&self, row: &mut [f64], diagonal: f64) -> f64 {
+        self.solve_lower(row, 0);
+        diagonal - dot(row, row)
+    }
+
+    /// Takes on such a row, with a positive pivot.
+    #[inline(always)]
+    pub fn push(&mut self, row: &[f64], pivot: f64) {
+        self.lower.extend_from_slice(row);
+        self.lower.push(pivot.sqrt());
+        self.len += 1;
+    }
+
+    pub fn clear(&mut self) {
+        self.lower.clear();
+        self.len = 0;
+    }
+
+    #[inline(always)]
+    fn row(&self, i: usize) -> &[f64] {
+        &self.lower[i * (i + 1) / 2..][..=i]
+    }
+
+    /// x ← L⁻¹x, for an x that is zero before `first`.
+    #[inline(always)]
+    pub fn solve_lower(&self, x: &mut [f64], first: usize) {
+        for i in first..self.len {
+            let row = self.row(i);
+            x[i] = (x[i] - dot(&row[first..i], &x[first..i])) / row[i];
+        }
+    }
+
+    /// x ← L⁻ᵀx.
+    #[inline(always)]
+    pub fn solve_upper(&self, x: &mut [f64]) {
         for i in (0..self.len).rev() {
-            let row = &self.lower[i * self.len..][..=i];
+            let row = self.row(i);
             x[i] /= row[i];
             let solved = x[i];
             add_scaled(&mut x[..i], -solved, row);
         }
     }
-}
 
-#[inline(always)]
-fn forward(lower: &[f64], stride: usize, x: &mut [f64]) {
-    for i in 0..x.len() {
-        let row = &lower[i * stride..][..=i];
-        x[i] = (x[i] - dot(&row[..i], &x[..i])) / row[i];
+    /// x ← (LLᵀ)⁻¹x.
+    pub fn solve(&self, x: &mut [f64]) {
+        self.solve_lower(x, 0);
+        self.solve_upper(x);
     }
 }

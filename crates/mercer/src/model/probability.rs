@@ -5,6 +5,7 @@
 //! proportional to (Q + 11ᵀ)⁻¹1, which is solved for directly.
 
 use super::class_pairs;
+use crate::linalg::Cholesky;
 
 /// No pair is taken to be surer than this, which keeps the coupling well-conditioned.
 const LEAST_PROBABILITY: f64 = 1e-7;
@@ -37,8 +38,9 @@ impl Sigmoid {
 pub struct Coupling<'s> {
     sigmoids: &'s [Sigmoid],
     against_rest: bool,
-    /// The lower triangle of Q + 11ᵀ, and then of its Cholesky factor.
+    /// The lower triangle of Q + 11ᵀ.
     matrix: Vec<f64>,
+    factor: Cholesky,
 }
 
 impl<'s> Coupling<'s> {
@@ -47,6 +49,7 @@ impl<'s> Coupling<'s> {
             sigmoids,
             against_rest,
             matrix: vec![0.0; if against_rest { 0 } else { classes * classes }],
+            factor: Cholesky::default(),
         }
     }
 
@@ -76,25 +79,14 @@ impl<'s> Coupling<'s> {
             matrix[later * classes + later] += (1.0 - probability) * (1.0 - probability);
             matrix[later * classes + earlier] -= probability * (1.0 - probability);
         }
-        for i in 0..classes {
-            let (above, row) = matrix.split_at_mut(i * classes);
-            for j in 0..i {
-                let other = &above[j * classes..];
-                row[j] = (row[j] - dot(&row[..j], other)) / other[j];
-            }
-            row[i] = (row[i] - dot(&row[..i], row)).max(1e-30).sqrt();
-            out[i] = (out[i] - dot(&row[..i], out)) / row[i];
+        self.factor.clear();
+        for (i, row) in matrix.chunks_mut(classes).enumerate() {
+            let diagonal = row[i];
+            let pivot = self.factor.pivot(&mut row[..i], diagonal);
+            self.factor.push(&row[..i], pivot.max(1e-30));
         }
-        for (i, row) in matrix.chunks(classes).enumerate().rev() {
-            out[i] /= row[i];
-            let solved = out[i];
-            out[..i].iter_mut().zip(row).for_each(|(out, factor)| *out -= solved * factor);
-        }
+        self.factor.solve(out);
         // What is left of a class without rows is rounding.
         out.iter_mut().for_each(|share| *share = if *share > 1e-13 { *share } else { 0.0 });
     }
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    mercer_kernels::vectors::sum_pairs(a, b, |a, b| a * b)
 }

@@ -102,12 +102,7 @@ fn check_sizes(labels: &Labels, rows: &[usize], folds: usize) -> Result<()> {
 }
 
 /// Deals the rows round, in the order of their labels and otherwise at random.
-pub(crate) fn deal(
-    labels: &Labels,
-    mut rows: Vec<usize>,
-    hands: usize,
-    seed: u64,
-) -> Vec<Vec<usize>> {
+pub fn deal(labels: &Labels, mut rows: Vec<usize>, hands: usize, seed: u64) -> Vec<Vec<usize>> {
     let lot = |row: &usize| lottery::lot(seed, *row);
     rows.sort_by_cached_key(lot);
     match &labels.target {

@@ -65,7 +65,9 @@ impl Family {
         preparation.kernel().check_training(&prepared)?;
         let settled =
             preparation.kernel().settled(&prepared, labels.row_weights.as_deref(), runtime)?;
-        let gamma = kernel.omitted_gammas(&settled).first().copied();
+        // Three digits are enough, and can be typed.
+        let rounded = |gamma: &f64| format!("{gamma:.2e}").parse().ok();
+        let gamma = kernel.omitted_gammas(&settled).first().and_then(rounded);
         if search.c.is_some() {
             return Ok(Self { settled, gamma, c: 1.0 });
         }

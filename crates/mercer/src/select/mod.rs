@@ -16,7 +16,8 @@ use mercer_kernels::Job;
 use serde::Serialize;
 
 use crate::{Error, Examples, Kernel, Labels, Learner, Model, Result, Runtime, Scaling, Task};
-pub(crate) use folds::deal;
+#[doc(hidden)]
+pub use folds::deal;
 pub use folds::{Folds, Split};
 use grid::Grid;
 pub(crate) use grid::{cost_scale, label_spread};

@@ -1,6 +1,5 @@
 //! Optimisers. They see matrices, never data.
 
 pub mod dual;
-pub mod eigen;
 pub mod linear;
 pub mod streamed;

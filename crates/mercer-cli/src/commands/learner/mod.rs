@@ -90,7 +90,8 @@ impl LearnerOptions {
 
     /// A search over the kernels and values that were given.
     pub fn listed(&self, mut search: Search) -> Search {
-        let setters: [(_, fn(Search, Vec<f64>) -> Search); 3] =
+        type Setter = fn(Search, Vec<f64>) -> Search;
+        let setters: [(_, Setter); 3] =
             [(&self.c, Search::c), (&self.epsilon, Search::epsilon), (&self.nu, Search::nu)];
         for (values, set) in setters {
             search = values.iter().fold(search, |search, values| set(search, values.0.clone()));

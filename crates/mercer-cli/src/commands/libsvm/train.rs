@@ -125,6 +125,7 @@ impl SvmTrain {
         let held_out_predictions = |folds: usize| {
             let validation = CrossValidation {
                 data: &data,
+                labels: &labels,
                 task,
                 weights: &vec![1.0; rows],
                 folds: folds.min(rows),

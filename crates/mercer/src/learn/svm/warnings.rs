@@ -5,6 +5,7 @@ use mercer_kernels::store::Matrix;
 
 use super::plan::Plan;
 use super::{Function, Svm};
+use crate::linalg::Cholesky;
 use crate::model::{Warning, WarningKind};
 use crate::solver::dual::Stop;
 use crate::{Kernel, Result};
@@ -89,19 +90,14 @@ fn shows_negative_curvature(matrix: &Matrix<'_>, plan: &Plan<'_>) -> Result<bool
         1e-6 * len as f64 * block.iter().fold(f64::MIN_POSITIVE, |a, value| value.abs().max(a));
     let about_first =
         |i: usize, j: usize| block[i * len + j] - block[i * len] - block[j] + block[0];
-    let mut factor: Vec<Vec<f64>> = Vec::new();
+    let mut factor = Cholesky::default();
     for i in 1..len {
-        let mut row: Vec<f64> = Vec::new();
-        for (j, earlier) in (1..).zip(&factor) {
-            let known: f64 = row.iter().zip(earlier).map(|(a, b)| a * b).sum();
-            row.push((about_first(i, j) - known) / earlier[j - 1]);
-        }
-        let pivot = about_first(i, i) + ridge - row.iter().map(|value| value * value).sum::<f64>();
+        let mut row: Vec<f64> = (1..i).map(|j| about_first(i, j)).collect();
+        let pivot = factor.pivot(&mut row, about_first(i, i) + ridge);
         if pivot <= 0.0 {
             return Ok(true);
         }
-        row.push(pivot.sqrt());
-        factor.push(row);
+        factor.push(&row, pivot);
     }
     Ok(false)
 }

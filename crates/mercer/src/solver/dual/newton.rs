@@ -6,8 +6,9 @@
 //! one factorisation serves the whole path. The ridge is of the size of K's rounding; along a
 //! direction that K does not see, it makes the step long enough to reach a bound.
 
-use mercer_kernels::vectors::sum_pairs;
 use mercer_simd::Level;
+
+use crate::linalg::{Cholesky, add_scaled, dot};
 
 /// The problem in the free variables alone.
 pub struct Face {
@@ -22,16 +23,6 @@ pub struct Face {
     pub rounding: f64,
 }
 
-#[inline(always)]
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    sum_pairs(a, b, |a, b| a * b)
-}
-
-#[inline(always)]
-fn add_scaled(totals: &mut [f64], factor: f64, values: &[f64]) {
-    totals.iter_mut().zip(values).for_each(|(total, value)| *total += factor * value);
-}
-
 /// Removes a vector's components along orthonormal ones.
 #[inline(always)]
 fn project<'b>(vector: &mut [f64], basis: impl IntoIterator<Item = &'b Vec<f64>>) {
@@ -44,7 +35,7 @@ fn project<'b>(vector: &mut [f64], basis: impl IntoIterator<Item = &'b Vec<f64>>
 /// The Cholesky factor among the variables whose pivots are positive. The others stay where they are.
 struct Factor {
     members: Vec<usize>,
-    rows: Vec<Vec<f64>>,
+    lower: Cholesky,
 }
 
 impl Factor {
@@ -56,37 +47,17 @@ impl Factor {
         let steepest = face.slopes.iter().fold(0.0, |a, slope| slope.abs().max(a));
         let widest = face.upper.iter().zip(&face.lower).fold(0.0, |a, (u, l)| (u - l).max(a));
         let least = 1e-4 * steepest / widest + 1e-200;
-        let mut factor = Self { members: Vec::new(), rows: Vec::new() };
+        let mut factor = Self { members: Vec::new(), lower: Cholesky::default() };
         for (variable, kernel) in face.kernel.chunks(len).enumerate() {
             let mut row: Vec<f64> = factor.members.iter().map(|&member| kernel[member]).collect();
-            factor.solve_lower(&mut row, 0);
             let ridge = share * kernel[variable].abs() + least;
-            let pivot = kernel[variable] + ridge - dot(&row, &row);
+            let pivot = factor.lower.pivot(&mut row, kernel[variable] + ridge);
             if pivot > ridge / 4.0 {
-                row.push(pivot.sqrt());
                 factor.members.push(variable);
-                factor.rows.push(row);
+                factor.lower.push(&row, pivot);
             }
         }
         factor
-    }
-
-    /// x ← L⁻¹x, for an x that is zero before `first`.
-    #[inline(always)]
-    fn solve_lower(&self, x: &mut [f64], first: usize) {
-        for (i, row) in self.rows.iter().enumerate().skip(first) {
-            x[i] = (x[i] - dot(&row[first..i], &x[first..i])) / row[i];
-        }
-    }
-
-    /// x ← L⁻ᵀx.
-    #[inline(always)]
-    fn solve_upper(&self, x: &mut [f64]) {
-        for (i, row) in self.rows.iter().enumerate().rev() {
-            x[i] /= row[i];
-            let solved = x[i];
-            add_scaled(&mut x[..i], -solved, row);
-        }
     }
 }
 
@@ -102,7 +73,7 @@ impl Path {
     fn constrain(&mut self, factor: &Factor, members: std::ops::Range<usize>) {
         let mut normal = vec![0.0; self.remaining.len()];
         normal[members.clone()].fill(1.0);
-        factor.solve_lower(&mut normal, members.start);
+        factor.lower.solve_lower(&mut normal, members.start);
         let original = dot(&normal, &normal);
         project(&mut normal, &self.constraints);
         // Once is not enough when most of the vector is removed.
@@ -138,7 +109,7 @@ fn follow_path(face: &Face) -> Vec<f64> {
     let second_side = members.partition_point(|&member| member < face.second_side);
     let sides = [0..second_side, second_side..members.len()];
     let mut remaining: Vec<f64> = members.iter().map(|&member| face.slopes[member]).collect();
-    factor.solve_lower(&mut remaining, 0);
+    factor.lower.solve_lower(&mut remaining, 0);
     let mut path = Path { remaining, constraints: Vec::new() };
     for side in sides.iter().filter(|side| !side.is_empty()) {
         path.constrain(&factor, side.clone());
@@ -148,7 +119,7 @@ fn follow_path(face: &Face) -> Vec<f64> {
     let mut moving = vec![true; members.len()];
     loop {
         let mut direction = path.remaining.clone();
-        factor.solve_upper(&mut direction);
+        factor.lower.solve_upper(&mut direction);
         // The constraints hold only to rounding so far; make them exact.
         for side in sides.clone() {
             let count = side.clone().filter(|&at| moving[at]).count();

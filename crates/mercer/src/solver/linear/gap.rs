@@ -2,7 +2,7 @@
 
 use mercer_kernels::Job;
 
-use super::matrix::dot;
+use crate::linalg::dot;
 
 /// A duality gap, in parts that are never negative, so that it does not cancel as it nears zero.
 #[derive(Clone, Copy, Debug)]

@@ -8,11 +8,11 @@
 
 use mercer_kernels::Job;
 
-use super::cholesky::{Cholesky, MOST_FACTORED};
 use super::gap::{Gap, Point, Settings, Solution, Stop};
 use super::losses::{Losses, limited};
-use super::matrix::{Matrix, add_scaled, dot};
+use super::matrix::Matrix;
 use crate::Result;
+use crate::linalg::{Cholesky, MOST_FACTORED, add_scaled, dot};
 
 const MOST_IDLE_STEPS: u32 = 5;
 const MOST_SWEEPS: f64 = 100.0;

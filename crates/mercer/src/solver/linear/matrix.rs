@@ -1,7 +1,5 @@
 //! What the solvers need of a matrix.
 
-use mercer_kernels::vectors::sum_pairs;
-
 /// A matrix with a row for each example and a column for each weight.
 pub trait Matrix {
     fn len(&self) -> usize;
@@ -56,14 +54,4 @@ pub trait Matrix {
     fn pass_cost(&self) -> f64 {
         2.0 * self.len() as f64 * (self.values_per_row() + 4.0)
     }
-}
-
-#[inline(always)]
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    sum_pairs(a, b, |a, b| a * b)
-}
-
-#[inline(always)]
-pub fn add_scaled(totals: &mut [f64], factor: f64, values: &[f64]) {
-    totals.iter_mut().zip(values).for_each(|(total, value)| *total += factor * value);
 }

@@ -8,7 +8,6 @@
 //! the rest, so the first gets a budget and the second finishes. Every choice rests on counted work,
 //! never on time, and every result is certified by a duality gap.
 
-mod cholesky;
 mod contrasts;
 mod coordinate;
 mod gap;
@@ -23,11 +22,10 @@ mod system;
 
 use mercer_kernels::Job;
 
-pub use cholesky::Cholesky;
 pub use gap::{Settings, Solution, Stop};
 pub use lasso::solve_l1;
 pub use losses::Losses;
-pub use matrix::{Matrix, add_scaled, dot};
+pub use matrix::Matrix;
 pub use multiclass::solve_multiclass;
 pub use stored::{Dense, Sparse};
 

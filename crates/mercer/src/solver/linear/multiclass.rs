@@ -13,10 +13,11 @@ use rand_chacha::ChaCha8Rng;
 
 use super::contrasts::Contrasts;
 use super::gap::{Gap, Point, Settings, Solution};
-use super::matrix::{Matrix, add_scaled};
+use super::matrix::Matrix;
 use super::newton::{Surface, minimise};
 use super::system::System;
 use crate::Result;
+use crate::linalg::add_scaled;
 
 /// Passes of coordinate ascent before Newton's method.
 const WARM_PASSES: u64 = 10;

@@ -8,9 +8,9 @@
 use mercer_kernels::Job;
 
 use super::gap::{Gap, Point, Settings, Solution, Stop};
-use super::matrix::{add_scaled, dot};
 use super::system::System;
 use crate::Result;
+use crate::linalg::{add_scaled, dot};
 
 /// Steps in a row that gain nothing but rounding, after which the search ends.
 const MOST_IDLE_STEPS: u32 = 8;

@@ -7,10 +7,11 @@ use mercer_kernels::Job;
 
 use super::gap::{Gap, Point};
 use super::losses::{Losses, limited};
-use super::matrix::{Matrix, add_scaled};
+use super::matrix::Matrix;
 use super::newton::Surface;
 use super::system::System;
 use crate::Result;
+use crate::linalg::add_scaled;
 
 pub struct Smoothed<'a, M> {
     matrix: &'a M,

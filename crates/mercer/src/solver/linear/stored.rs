@@ -2,7 +2,8 @@
 
 use mercer_simd::Level;
 
-use super::matrix::{Matrix, add_scaled, dot};
+use super::matrix::Matrix;
+use crate::linalg::{add_scaled, dot};
 
 /// Rows shorter than this do not repay a call into wider vector instructions.
 const WORTH_VECTORS: usize = 32;

@@ -6,9 +6,9 @@
 
 use mercer_kernels::Job;
 
-use super::cholesky::{Cholesky, MOST_FACTORED};
-use super::matrix::{Matrix, add_scaled, dot};
+use super::matrix::Matrix;
 use crate::Result;
+use crate::linalg::{Cholesky, MOST_FACTORED, add_scaled, dot};
 
 const MOST_CONJUGATE_STEPS: usize = 500;
 /// A factorisation that costs no more than this many products is used from the start.

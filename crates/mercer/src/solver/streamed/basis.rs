@@ -8,7 +8,7 @@ use mercer_kernels::Job;
 use super::Linear;
 use super::curvature::{Part, RIDGE, add_product, mirror};
 use crate::Result;
-use crate::solver::linear::{add_scaled, dot};
+use crate::linalg::{add_scaled, dot};
 
 pub struct Basis {
     centre: Vec<f64>,

@@ -5,7 +5,8 @@ use mercer_kernels::Job;
 use super::metric::Metric;
 use super::sums::{Request, Sums, Totals};
 use super::{Function, Problem, Shape, Solution};
-use crate::solver::linear::{Stop, add_scaled, dot};
+use crate::linalg::{add_scaled, dot};
+use crate::solver::linear::Stop;
 use crate::{Error, Result};
 
 /// Rows for each unknown in the first Hessian, which is soon out of date, and in the later ones.

@@ -7,7 +7,7 @@
 use mercer_kernels::Job;
 
 use crate::Result;
-use crate::solver::linear::{add_scaled, dot};
+use crate::linalg::{add_scaled, dot};
 
 pub fn step(hessian: &[f64], point: &[f64], gradient: &[f64], job: &Job<'_>) -> Result<Vec<f64>> {
     let (side, intercept) = (point.len(), point.len() - 1);

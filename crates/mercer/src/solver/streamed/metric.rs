@@ -6,7 +6,7 @@ use mercer_kernels::Job;
 
 use super::lasso;
 use crate::Result;
-use crate::solver::linear::{Cholesky, add_scaled, dot};
+use crate::linalg::{Cholesky, add_scaled, dot};
 
 const MOST_CORRECTIONS: usize = 30;
 

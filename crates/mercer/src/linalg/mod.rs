@@ -1,0 +1,18 @@
+//! Small dense linear algebra, in `f64`.
+
+mod cholesky;
+pub mod eigen;
+
+use mercer_kernels::vectors::sum_pairs;
+
+pub use cholesky::{Cholesky, MOST_FACTORED};
+
+#[inline(always)]
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    sum_pairs(a, b, |a, b| a * b)
+}
+
+#[inline(always)]
+pub fn add_scaled(totals: &mut [f64], factor: f64, values: &[f64]) {
+    totals.iter_mut().zip(values).for_each(|(total, value)| *total += factor * value);
+}
