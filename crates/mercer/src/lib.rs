@@ -16,6 +16,27 @@
 //! # Ok::<(), mercer::Error>(())
 //! ```
 //!
+//! With the default feature `ndarray`, a view of a matrix of `f64` or `f32` becomes [`Examples`]. It
+//! may be in any memory order, and is borrowed if its rows are contiguous:
+//!
+//! ```
+//! # #[cfg(feature = "ndarray")] {
+//! use mercer::{Examples, Labels, Runtime, Svm};
+//! use ndarray::array;
+//!
+//! let rows = array![[0.0, 1.0], [1.0, 1.0], [2.0, 0.0], [3.0, 0.0]];
+//! let labels = Labels::values(vec![1.0, 3.0, 5.0, 7.0])?;
+//! let runtime = Runtime::default();
+//! let svm = Svm::regressor(100.0, 0.01).kernel("linear".parse()?);
+//! let model = svm.fit(&Examples::try_from(rows.view())?, &labels, &runtime)?;
+//!
+//! let by_columns = array![[1.5f32, 2.5], [0.5, 0.0]];
+//! let estimates = model.predict_values(&by_columns.t().try_into()?, &runtime)?;
+//! assert!((estimates[0] - 4.0).abs() < 0.05 && (estimates[1] - 6.0).abs() < 0.05);
+//! # }
+//! # Ok::<(), mercer::Error>(())
+//! ```
+//!
 //! Values of your own type need only a [`Similarity`]:
 //!
 //! ```
@@ -32,6 +53,21 @@
 //! assert_eq!(model.classify(&new, &runtime)?, [1, 0]);
 //! # Ok::<(), mercer::Error>(())
 //! ```
+//!
+//! # Where to look
+//!
+//! | To | Use |
+//! |---|---|
+//! | Give rows: dense, sparse, strings, series or a table | [`Examples`], [`Column`], [`Labels`] |
+//! | Say how to compare them | [`Kernel`], [`Similarity`], [`gram`] |
+//! | Fit exactly, on up to a few hundred thousand rows | [`Svm`] |
+//! | Fit on more rows, or with a similarity that is not a kernel | [`LandmarkSvm`], [`Source`] |
+//! | Fit a linear model, learn online, or average similarities | [`LinearSvm`], [`Perceptron`], [`Averaging`] |
+//! | Scale, fill in and encode columns as part of the model | [`Learner::fit_prepared`], [`Preparation`] |
+//! | Choose parameters, or a kernel | [`select`], [`mod@diagnose`] |
+//! | Predict, save and load | [`Model`] |
+//! | Turn a kernel into features for another learner | [`Features`], [`FeatureMap`] |
+//! | Set threads, memory, seed and time limit, or follow progress | [`Runtime`] |
 
 mod container;
 pub mod diagnose;

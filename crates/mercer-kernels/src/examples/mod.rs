@@ -1,5 +1,7 @@
 //! The examples that a learner is given, in any of their forms.
 
+#[cfg(feature = "ndarray")]
+mod array;
 mod column;
 mod ragged;
 mod similarity;
