@@ -3,6 +3,7 @@
 //! It only converts. Arrays arrive already in the right layout and are borrowed, and every call that
 //! computes releases the interpreter. scikit-learn's conventions are the business of `python/mercer`.
 
+mod blueprint;
 mod error;
 mod features;
 mod kernel;

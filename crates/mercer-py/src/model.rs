@@ -114,6 +114,10 @@ impl Model {
         self.0.kernel().to_string()
     }
 
+    fn blueprint(&self) -> String {
+        crate::blueprint::of(&self.0)
+    }
+
     fn is_one_against_rest(&self) -> bool {
         self.0.is_one_against_rest()
     }

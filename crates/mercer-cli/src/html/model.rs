@@ -20,7 +20,7 @@ pub fn model_page(name: &str, model: &Model, summary: &str, runtime: &Runtime) -
 
 /// Around the support vectors, in the units of the raw rows.
 fn boundary(model: &Model, runtime: &Runtime) -> Result<Option<String>> {
-    let scales = model.preparation().map_or(Some(vec![(0.0, 1.0, 0.0); 2]), |plan| plan.affine());
+    let scales = model.preparation().map_or(Some(vec![(0.0, 1.0, 0.0); 2]), |plan| plan.affine(2));
     let Some(&[x, y]) =
         scales.as_deref().filter(|_| model.width() == 2 && !model.kernel().is_precomputed())
     else {

@@ -1,10 +1,13 @@
 //! The built-in kernels: their names, their parameters, and what they compare.
 
+use serde::Serialize;
+
 use super::Input;
 use super::print::Number;
 
 /// A leaf of the tree. `None` is a parameter that the expression omits.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(tag = "name")]
 pub enum Base {
     Linear,
     Polynomial {
@@ -50,7 +53,7 @@ pub enum Base {
 }
 
 /// How an alignment scores a pair of letters.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub enum Scores {
     Blosum62,
     Equality { same: Option<f64>, different: Option<f64> },

@@ -3,11 +3,14 @@
 //! A base kernel sees the columns of the nearest list around it, or every column. Of those, a kernel
 //! on numbers reads all that hold numbers, and a kernel on strings or series the one that holds them.
 
+use serde::Serialize;
+
 use super::{Base, Kernel, Node};
 use crate::examples::Form;
 use crate::{ColumnKind, Error, Examples, Result};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(untagged)]
 pub enum Selector {
     Name(String),
     /// Counted from 0.
@@ -139,6 +142,25 @@ impl Node {
         }
     }
 
+    /// Checks the lists against `width` columns that have no names, and may be billions.
+    pub fn check_numbers(&self, width: usize) -> Result<()> {
+        match self {
+            Node::Columns(inner, listed) => inner.check_numbers(places(listed, &[], width)?.len()),
+            _ => self.children().try_for_each(|child| child.check_numbers(width)),
+        }
+    }
+
+    fn reads_as_series(&self, column: u32) -> bool {
+        match self {
+            Node::Base(base) => base.input() == Input::Series,
+            Node::Columns(inner, listed) => {
+                let place = listed.iter().position(|one| *one == Selector::Number(column));
+                place.is_some_and(|place| inner.reads_as_series(place as u32))
+            }
+            _ => self.children().any(|child| child.reads_as_series(column)),
+        }
+    }
+
     /// Shows `visit` each base kernel, from left to right, with the columns that it sees.
     pub fn visit(
         &self,
@@ -187,6 +209,12 @@ impl Kernel {
         let (mut kernel, mut readers) = (self.clone(), vec![Readers::default(); width]);
         kernel.root.resolve(&(0..width).collect::<Vec<_>>(), &names, &mut readers)?;
         Ok((kernel, readers))
+    }
+
+    /// Whether a kernel on series sees this column of plain rows.
+    #[doc(hidden)]
+    pub fn reads_as_series(&self, column: u32) -> bool {
+        self.root.has(|base| base.input() == Input::Series) && self.root.reads_as_series(column)
     }
 
     /// A copy of some rows, with only the columns that this resolved kernel reads.

@@ -35,7 +35,8 @@ pub struct Kernel {
     pub(crate) root: Node,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", content = "of")]
 pub(crate) enum Node {
     Base(Base),
     Shift(Box<Node>, f64),
@@ -83,6 +84,14 @@ impl Kernel {
     #[doc(hidden)]
     pub fn precomputed() -> Self {
         Self { root: Node::Base(Base::Precomputed) }
+    }
+
+    /// The parsed expression, for an exporter in another language.
+    #[doc(hidden)]
+    pub fn tree(&self) -> impl Serialize + use<> {
+        let mut root = self.root.clone();
+        root.for_each_base(&mut |base| *base = base.with_constants());
+        root
     }
 
     /// For plain `edit` or `dtw`: itself without a `gamma`, and the same function of a matrix.

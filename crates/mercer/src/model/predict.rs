@@ -91,11 +91,7 @@ impl Model {
 
     /// The value of every decision function, row by row.
     pub fn decision_values(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
-        let functions = self.intercepts().len();
-        let zero_within = match self.parts.description.output {
-            Output::Inlier { precision } => precision,
-            _ => 0.0,
-        };
+        let (functions, zero_within) = (self.intercepts().len(), self.zero_within());
         self.numbers(examples, runtime, functions, &|values, out| {
             for (row, out) in out.chunks_mut(functions).enumerate() {
                 let snapped = values
@@ -104,6 +100,15 @@ impl Model {
                 out.iter_mut().zip(snapped).for_each(|(out, value)| *out = value);
             }
         })
+    }
+
+    /// A decision value of at most this size is zero.
+    #[doc(hidden)]
+    pub fn zero_within(&self) -> f64 {
+        match self.parts.description.output {
+            Output::Inlier { precision } => precision,
+            _ => 0.0,
+        }
     }
 
     /// With more than two classes, a score for each class, row by row; otherwise the one decision

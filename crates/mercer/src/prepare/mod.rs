@@ -131,13 +131,22 @@ impl Preparation {
     }
 
     /// The (offset, spread) of each number that the kernel sees: it is (raw − offset) ÷ spread.
-    /// `None` unless the raw rows are just as many numbers. Missing ones become the third.
+    /// `None` unless the raw rows are just `width` numbers. Missing ones become the third.
     #[doc(hidden)]
-    pub fn affine(&self) -> Option<Vec<(f64, f64, f64)>> {
+    pub fn affine(&self, width: usize) -> Option<Vec<(f64, f64, f64)>> {
         match &self.plan {
             Plan::Unchanged => None,
-            Plan::Vectors(plan) => Some(plan.affine()),
-            Plan::Table(plan) => plan.affine(),
+            Plan::Vectors(plan) => plan.affine(width),
+            Plan::Table(plan) => plan.affine().filter(|all| all.len() == width),
+        }
+    }
+
+    /// For rows of numbers, the (column, offset, spread) of each column that is scaled.
+    #[doc(hidden)]
+    pub fn scaled_columns(&self) -> Vec<(u32, f64, f64)> {
+        match &self.plan {
+            Plan::Vectors(plan) => plan.scaled_columns().collect(),
+            _ => Vec::new(),
         }
     }
 

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use mercer_kernels::evaluate::check_width;
-use mercer_kernels::expression::Input;
 use mercer_kernels::vectors::{SparseRows, Storage, Vectors};
 use serde::{Deserialize, Serialize};
 
@@ -49,13 +48,9 @@ impl VectorPlan {
             });
         }
         scaler.centres &= nonzeros > SPARSE_DENSITY * total * width as f64;
-        let readers = match kernel.input() {
-            Input::Columns => kernel.resolved(&[""; 0], width)?.1,
-            _ => Vec::new(),
-        };
         let mut columns = Vec::new();
         for (column, (count, mut moments)) in (0..).zip(first).chain(rest) {
-            if count > 0 && !readers.get(column as usize).is_some_and(|readers| readers.series) {
+            if count > 0 && !kernel.reads_as_series(column) {
                 if count < rows {
                     moments.add(0.0, (total - moments.weight).max(f64::MIN_POSITIVE));
                 }
@@ -102,12 +97,16 @@ impl VectorPlan {
         Ok(rows.finish(width).into())
     }
 
-    pub fn affine(&self) -> Vec<(f64, f64, f64)> {
-        let mut all = vec![(0.0, 1.0, f64::NAN); self.width];
+    pub fn scaled_columns(&self) -> impl Iterator<Item = (u32, f64, f64)> {
+        self.columns.iter().map(|&(column, affine)| (column, affine.offset, affine.spread))
+    }
+
+    pub fn affine(&self, width: usize) -> Option<Vec<(f64, f64, f64)>> {
+        let mut all = (width == self.width).then(|| vec![(0.0, 1.0, f64::NAN); width])?;
         for &(column, Affine { offset, spread }) in &self.columns {
             all[column as usize] = (offset, spread, f64::NAN);
         }
-        all
+        Some(all)
     }
 
     pub fn arrays(&self) -> Vec<(String, Array)> {
@@ -132,6 +131,7 @@ impl VectorPlan {
         // Only rows that are mostly non-zero are shifted, and so stored densely.
         let may_shift = columns.len() as f64 >= SPARSE_DENSITY * self.width as f64;
         Ok([offsets.len(), spreads.len()] == [columns.len(); 2]
+            && (1..=u32::MAX as usize).contains(&self.width)
             && columns.is_sorted_by(|a, b| a < b)
             && columns.last().is_none_or(|&last| (last as usize) < self.width)
             && self.columns.iter().all(|entry| entry.1.is_sound())

@@ -1,0 +1,1 @@
+"""The parts of an exported graph: its inputs, its kernel and its outputs."""

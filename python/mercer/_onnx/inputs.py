@@ -1,0 +1,169 @@
+"""From a graph's inputs to the rows that the kernel sees."""
+
+import itertools
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import (
+    MaxAbsScaler,
+    MinMaxScaler,
+    Normalizer,
+    RobustScaler,
+    StandardScaler,
+)
+from sklearn.utils.validation import check_is_fitted
+
+from .._estimator import Estimator
+from .graph import Graph, check_size
+
+_SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, Normalizer)
+# The library takes these, in any case, for a missing category.
+_MISSING = ("?", "na", "n/a", "#n/a", "nan", "null", "<na>")
+_NORMS = {"l1": "ReduceL1", "l2": "ReduceL2", "max": "ReduceMax"}
+
+
+@dataclass
+class Rows:
+    tensor: str
+    width: int
+    # For a table, the places that each column's numbers have.
+    places: dict[str, list[int]]
+
+
+def steps(model: Any) -> list[Any]:
+    """What rows pass through, with pipelines and searches opened up."""
+    if isinstance(model, Pipeline):
+        return [inner for _, step in model.steps for inner in steps(step)]
+    if hasattr(model, "best_estimator_"):
+        return steps(model.best_estimator_)
+    return [] if model is None or (isinstance(model, str) and model == "passthrough") else [model]
+
+
+def prepared_rows(graph: Graph, estimator: Estimator, scalers: list[Any], blueprint: Any) -> Rows:
+    for scaler in scalers:
+        if type(scaler) not in _SCALERS:
+            known = ", ".join(kind.__name__ for kind in _SCALERS)
+            raise ValueError(
+                f"cannot export the step {type(scaler).__name__}: only {known} may come before "
+                "the estimator"
+            )
+        check_is_fitted(scaler)
+    model = estimator._fitted.model
+    plan = (blueprint["preparation"] or {"plan": {}})["plan"]
+    numeric = [name for name, is_text in model.needs() if not is_text]
+    if "table" in plan:
+        numbers = _numbers(graph, estimator, scalers, numeric, len(numeric)) if numeric else None
+        return _table(graph, numbers, plan["table"]["columns"])
+    width = plan["vectors"]["width"] if "vectors" in plan else model.width()
+    check_size(width)
+    tensor = _numbers(graph, estimator, scalers, numeric, width)
+    if "vectors" in plan:
+        offsets, spreads = np.zeros(width), np.ones(width)
+        for column, offset, spread in blueprint["scaled_columns"]:
+            offsets[column], spreads[column] = offset, spread
+        tensor = graph("Div", graph("Sub", tensor, offsets), spreads)
+    return Rows(tensor, width, {name: [place] for place, name in enumerate(numeric)})
+
+
+def _numbers(
+    graph: Graph, estimator: Estimator, scalers: list[Any], needed: list[str], width: int
+) -> str:
+    """The input `X`, through the scalers: the `needed` columns, or else all `width` of them."""
+    first = scalers[0] if scalers else estimator
+    names = [str(name) for name in getattr(first, "feature_names_in_", [])]
+    if needed and not scalers:
+        names = needed
+    if names:
+        graph.metadata["X"] = json.dumps(names)
+    given = getattr(first, "n_features_in_", width) if scalers else width
+    tensor = graph.double(graph.input("X", graph.element, given))
+    for scaler in scalers:
+        tensor = _scaled(graph, scaler, tensor)
+    if not scalers or not (needed and names):
+        if given != width:
+            raise ValueError(f"the scalers give {given} columns, but the estimator takes {width}")
+        return tensor
+    # A scaler passes on the columns that the kernel does not read, too.
+    return graph("Gather", tensor, [names.index(name) for name in needed], axis=1)
+
+
+def _scaled(graph: Graph, scaler: Any, tensor: str) -> str:
+    if isinstance(scaler, Normalizer):
+        norms = graph(_NORMS[scaler.norm], graph("Abs", tensor), axes=[1])
+        is_tiny = graph("Less", norms, 10 * np.finfo(float).eps)
+        return graph("Div", tensor, graph("Where", is_tiny, 1.0, norms))
+
+    def apply(operator: str, operand: Any) -> None:
+        nonlocal tensor
+        if operand is not None:
+            tensor = graph(operator, tensor, np.asarray(operand, np.float64))
+
+    if isinstance(scaler, MinMaxScaler):
+        apply("Mul", scaler.scale_)
+        apply("Add", scaler.min_)
+    else:
+        centres = getattr(scaler, "with_mean", False)
+        apply("Sub", scaler.mean_ if centres else getattr(scaler, "center_", None))
+        apply("Div", scaler.scale_)
+    if getattr(scaler, "clip", False):
+        least, most = getattr(scaler, "feature_range", (-1, 1))
+        apply("Max", least)
+        apply("Min", most)
+    return tensor
+
+
+def _table(graph: Graph, numbers: str | None, columns: list[tuple[str, Any]]) -> Rows:
+    """Fills in, scales and encodes the columns, and puts them in the table's order."""
+    numeric = {name: step["numbers"] for name, step in columns if _is(step, "numbers")}
+    texts = {name: step["categories"] for name, step in columns if _is(step, "categories")}
+    blocks = []
+    if numbers is not None:
+        means, offsets, spreads = np.transpose(
+            [(s["mean"], s["affine"]["offset"], s["affine"]["spread"]) for s in numeric.values()]
+        )
+        filled = graph("Where", graph("IsNaN", numbers), means, numbers)
+        blocks.append(graph("Div", graph("Sub", filled, offsets), spreads))
+    if texts:
+        graph.metadata["categories"] = json.dumps(list(texts))
+        cells = graph.input("categories", TensorProto.STRING, len(texts))
+        for place, names in enumerate(texts.values()):
+            blocks.append(_flags(graph, graph("Gather", cells, [place], axis=1), names))
+
+    counts = {**dict.fromkeys(numeric, 1), **{name: len(names) for name, names in texts.items()}}
+    used = [name for name, _ in columns if name in counts]
+    now, wanted = _places(list(counts), counts), _places(used, counts)
+    order = [place for name in used for place in now[name]]
+    return Rows(
+        graph("Gather", graph("Concat", *blocks, axis=1), order, axis=1), len(order), wanted
+    )
+
+
+def _is(step: Any, kind: str) -> bool:
+    return isinstance(step, dict) and kind in step
+
+
+def _places(names: list[str], counts: dict[str, int]) -> dict[str, list[int]]:
+    places = itertools.count()
+    return {name: list(itertools.islice(places, counts[name])) for name in names}
+
+
+def _flags(graph: Graph, cells: str, names: list[str]) -> str:
+    """A category that training did not have sets no flag."""
+    codes = {name: code for code, name in enumerate(names)}
+    if "" in codes:
+        for marker in _MISSING:
+            for letters in itertools.product(*zip(marker, marker.upper(), strict=True)):
+                codes["".join(letters)] = codes[""]
+    found = graph(
+        "LabelEncoder",
+        cells,
+        domain="ai.onnx.ml",
+        keys_strings=list(codes),
+        values_int64s=list(codes.values()),
+        default_int64=-1,
+    )
+    return graph.double(graph("Equal", found, list(range(len(names)))))

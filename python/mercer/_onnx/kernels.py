@@ -1,0 +1,181 @@
+"""A kernel's tree as operators. No tensor is larger than rows × stored examples."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _rows
+from .._native import Model
+from .graph import Graph, check_size
+from .inputs import Rows
+
+_OF_DISTANCE = ("Rbf", "Laplacian", "ChiSquared")
+_ON_VECTORS = ("Linear", "Polynomial", "Sigmoid", "Cosine", "Tanimoto", *_OF_DISTANCE)
+_OF_TWO = {"Sum": "Add", "Product": "Mul"}
+_WITH_A_NUMBER = {"Shift": "Add", "Scale": "Mul", "Power": "Pow"}
+_LINEAR = {"kind": "Base", "of": {"name": "Linear"}}
+# The largest gamma × squared length at which a distance from inner products keeps ten digits.
+_LARGEST_FOR_PRODUCTS = 1e5
+
+
+def _bases(node: Any) -> Iterator[str]:
+    if node["kind"] == "Base":
+        yield node["of"]["name"]
+        return
+    for part in node["of"] if isinstance(node["of"], list) else [node["of"]]:
+        if isinstance(part, dict):
+            yield from _bases(part)
+
+
+def check(tree: Any, expression: str) -> None:
+    for name in _bases(tree):
+        if name not in _ON_VECTORS:
+            reads = "is a matrix that you supply"
+            if not name.startswith("Precomputed"):
+                reads = "compares series" if name == "Dtw" else "compares strings"
+            raise ValueError(
+                f"cannot export the kernel {expression}, which {reads}: only kernels on vectors "
+                "have ONNX operators; use `save` and `mercer.load`"
+            )
+
+
+def decision_values(graph: Graph, model: Model, tree: Any, rows: Rows) -> str:
+    """A column for each decision function."""
+    if (weights := model.weights()) is not None:
+        sums = graph(
+            "MatMul", rows.tensor, graph.dense(_rows.from_compressed(weights, rows.width).T)
+        )
+    else:
+        tensor, stored, columns = _sides(graph, model, rows)
+        coefficients = _rows.from_compressed(model.coefficients(), len(stored)).T
+        if not len(stored):
+            # Operators differ on empty tensors, so one example that counts for nothing stands in.
+            stored = np.zeros((1, stored.shape[1]))
+            coefficients.resize(1, coefficients.shape[1])
+        similarities = _View(graph, tensor, stored, columns).values(tree)
+        sums = graph("MatMul", similarities, graph.dense(coefficients))
+    return graph("Add", sums, np.array(model.intercepts()))
+
+
+def _sides(graph: Graph, model: Model, rows: Rows) -> tuple[str, Any, list[tuple[str, int]]]:
+    """The new rows and the stored ones in the same layout, and each column's name and width."""
+    check_size(max(len(model.support()), 1) * rows.width)
+    parts, table = model.support_vectors(), model.table()
+    assert parts is not None
+    if table is None:
+        stored = _rows.from_compressed(parts, rows.width).toarray()
+        return rows.tensor, stored, [("", 1)] * rows.width
+    places = [place for name in table[0] for place in rows.places[name]]
+    stored = _rows.from_compressed(parts, len(places)).toarray()
+    columns = [(name, len(rows.places[name])) for name in table[0]]
+    return graph("Gather", rows.tensor, places, axis=1), stored, columns
+
+
+@dataclass
+class _View:
+    """The columns that a part of the kernel sees, of the new rows and of the stored ones."""
+
+    graph: Graph
+    rows: str
+    stored: NDArray[np.float64]
+    columns: list[tuple[str, int]]
+
+    def narrowed(self, selectors: list[str | int]) -> "_View":
+        names = {name: at for at, (name, _) in enumerate(self.columns)}
+        chosen = [names[each] if isinstance(each, str) else each for each in selectors]
+        if max(chosen) >= len(self.columns):
+            raise ValueError(f"the kernel reads column {max(chosen)}, which training did not have")
+        starts = np.cumsum([0] + [width for _, width in self.columns])
+        places = [place for at in chosen for place in range(starts[at], starts[at + 1])]
+        rows = self.graph("Gather", self.rows, places, axis=1)
+        return _View(self.graph, rows, self.stored[:, places], [self.columns[at] for at in chosen])
+
+    def values(self, node: Any) -> str:
+        """K(row, stored example), with a column for each stored example."""
+        graph, kind, of = self.graph, node["kind"], node["of"]
+        if kind in _OF_TWO:
+            return graph(_OF_TWO[kind], self.values(of[0]), self.values(of[1]))
+        if kind in _WITH_A_NUMBER:
+            return graph(_WITH_A_NUMBER[kind], self.values(of[0]), self._each(of[1]))
+        if kind == "Exp":
+            return graph("Exp", self.values(of))
+        if kind == "Columns":
+            return self.narrowed(of[1]).values(of[0])
+        if kind == "Normalize" or of["name"] == "Cosine":
+            inner = of if kind == "Normalize" else _LINEAR
+            left, right = (graph("Sqrt", own) for own in self._own_values(inner, np.inf))
+            return graph("Div", graph("Div", self.values(inner), left), right)
+        if of["name"] == "Tanimoto":
+            products, sizes = self.values(_LINEAR), graph("Add", *self._own_values(_LINEAR, 1.0))
+            return graph("Div", products, graph("Sub", sizes, products))
+        if of["name"] in _OF_DISTANCE:
+            return graph("Exp", graph("Mul", self._distances(of), self._each(-of["gamma"])))
+        products = graph("MatMul", self.rows, of.get("gamma", 1.0) * self.stored.T)
+        return self._of_products(of, products)
+
+    def _each(self, number: float) -> NDArray[np.float64]:
+        """ONNX Runtime would round a single factor beside a matrix product to float32."""
+        return np.full(len(self.stored), float(number))
+
+    def _of_products(self, base: Any, scaled: str) -> str:
+        if base["name"] == "Linear":
+            return scaled
+        shifted = self.graph("Add", scaled, base["coef0"])
+        if base["name"] == "Sigmoid":
+            return self.graph("Tanh", shifted)
+        return self.graph("Pow", shifted, float(base["degree"]))
+
+    def _distances(self, base: Any) -> str:
+        graph, name = self.graph, base["name"]
+        centre = self.stored.mean(axis=0)
+        centred = self.stored - centre
+        sizes = (centred**2).sum(axis=1)
+        if name == "Rbf" and base["gamma"] * sizes.max() <= _LARGEST_FOR_PRODUCTS:
+            rows = graph("Sub", self.rows, centre)
+            both = graph("Add", graph.row_sums(graph("Mul", rows, rows)), sizes)
+            return graph("Max", graph("Sub", both, graph("MatMul", rows, 2 * centred.T)), 0.0)
+
+        def add_feature(sums: str, new: str, stored: str) -> str:
+            difference = factor = graph("Sub", new, stored)
+            if name == "Laplacian":
+                return graph("Add", sums, graph("Abs", difference))
+            if name == "ChiSquared":
+                total = graph("Max", graph("Add", new, stored), np.finfo(float).tiny)
+                factor = graph("Div", difference, total)
+            return graph("Add", sums, graph("Mul", difference, factor))
+
+        shape = graph("Concat", graph("Shape", self.rows, end=1), [len(self.stored)], axis=0)
+        features = graph("Unsqueeze", graph("Transpose", self.rows), [2])
+        return graph.fold(graph("Expand", 0.0, shape), [features, self.stored.T], add_feature)
+
+    def _own_values(self, node: Any, for_zero: float) -> tuple[str, str]:
+        """K(x, x) as a column for the new rows, and as a row for the stored ones."""
+        graph = self.graph
+        stored = _View(graph, graph.constant(self.stored), self.stored, self.columns)
+        left, right = (
+            graph("Where", graph("Equal", own, 0.0), for_zero, own)
+            for own in (self._own(node), stored._own(node))
+        )
+        return left, graph("Transpose", right)
+
+    def _own(self, node: Any) -> str:
+        graph, kind, of = self.graph, node["kind"], node["of"]
+        if kind in _OF_TWO:
+            return graph(_OF_TWO[kind], self._own(of[0]), self._own(of[1]))
+        if kind in _WITH_A_NUMBER:
+            return graph(_WITH_A_NUMBER[kind], self._own(of[0]), float(of[1]))
+        if kind == "Exp":
+            return graph("Exp", self._own(of))
+        if kind == "Columns":
+            return self.narrowed(of[1])._own(of[0])
+        if kind == "Normalize":
+            return graph("Sign", self._own(of))
+        squares = graph.row_sums(graph("Mul", self.rows, self.rows))
+        if of["name"] in ("Cosine", "Tanimoto"):
+            return graph("Sign", squares)
+        if of["name"] in _OF_DISTANCE:
+            return graph("Expand", 1.0, graph("Shape", squares))
+        return self._of_products(of, graph("Mul", squares, of.get("gamma", 1.0)))

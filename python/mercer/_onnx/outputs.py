@@ -1,0 +1,127 @@
+"""From decision values to labels, scores and probabilities, by the library's own rules."""
+
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper
+from scipy.sparse import identity
+
+from .._estimator import Estimator
+from .graph import Graph
+
+# These are the constants of `model/probability.rs`.
+_LEAST_PROBABILITY = 1e-7
+_CERTAIN = 1e3
+_ROUNDING = 1e-13
+
+
+def add(graph: Graph, estimator: Estimator, values: str, zero_within: float) -> None:
+    model = estimator._fitted.model
+    if model.classes():
+        _add_classes(graph, estimator, values)
+    elif model.learner() == "one-class":
+        is_zero = graph("LessOrEqual", graph("Abs", values), zero_within)
+        values = graph("Where", is_zero, 0.0, values)
+        _add_label(graph, [-1, 1], _sides(graph, values))
+        graph.output_numbers("scores", values, 1)
+    else:
+        graph.output_numbers("value", values, 1)
+
+
+def _add_classes(graph: Graph, estimator: Estimator, values: str) -> None:
+    model = estimator._fitted.model
+    classes, calibration = model.classes(), model.calibration()
+    name, scores, columns = "scores", values, len(model.intercepts())
+    if calibration is not None:
+        scores = _probabilities(
+            graph, values, calibration, len(classes), model.is_one_against_rest()
+        )
+        name, columns, merits = "probabilities", len(classes), scores
+    elif model.is_one_against_rest():
+        merits = values
+    elif len(classes) == 2:
+        merits = _sides(graph, values)
+    else:
+        merits, scores = _votes(graph, values, len(classes))
+        if getattr(estimator, "break_ties", False):
+            merits = scores
+        if getattr(estimator, "decision_function_shape", "ovr") == "ovo":
+            scores = graph("Neg", values)
+        else:
+            columns = len(classes)
+    _add_label(graph, classes, merits)
+    graph.output_numbers(name, scores, columns)
+
+
+def _sides(graph: Graph, values: str) -> str:
+    """Merits for two classes, of which the second takes a value of zero."""
+    return graph("Mul", graph("Sub", _wins(graph, values), 0.5), np.array([-1.0, 1.0]))
+
+
+def _wins(graph: Graph, values: str) -> str:
+    return graph.double(graph("GreaterOrEqual", values, 0.0))
+
+
+def _add_label(graph: Graph, classes: list[Any], merits: str) -> None:
+    """The first class with the highest merit."""
+    names = np.array(classes, object if isinstance(classes[0], str) else None)
+    element = TensorProto.STRING
+    if names.dtype != object:
+        element = helper.np_dtype_to_tensor_dtype(names.dtype)
+    best = graph("ArgMax", merits, axis=1, keepdims=0)
+    graph.output("label", graph("Gather", names, best), element)
+
+
+def _votes(graph: Graph, values: str, classes: int) -> tuple[str, str]:
+    """Each class's votes, and those plus under a third for their strength."""
+    earlier, later = np.triu_indices(classes, 1)
+    unit = identity(classes, format="csr")
+    sides = graph.dense(unit[later] - unit[earlier])
+    if_none_is_positive = np.arange(classes - 1.0, -1, -1)
+    votes = graph("Add", graph("MatMul", _wins(graph, values), sides), if_none_is_positive)
+    sums = graph("MatMul", values, sides)
+    strengths = graph("Div", sums, graph("Mul", graph("Add", graph("Abs", sums), 1.0), 3.0))
+    return votes, graph("Add", votes, strengths)
+
+
+def _probabilities(
+    graph: Graph, values: str, calibration: Any, classes: int, against_rest: bool
+) -> str:
+    slopes, offsets = np.transpose(calibration)
+    odds_against = graph("Exp", graph("Sub", graph("Mul", values, -slopes), offsets))
+    shares = graph("Div", 1.0, graph("Add", odds_against, 1.0))
+    least = np.where((slopes == 0) & (abs(offsets) >= _CERTAIN), 0.0, _LEAST_PROBABILITY)
+    shares = graph("Min", graph("Max", shares, least), 1 - least)
+    if not against_rest:
+        shares = graph("Concat", graph("Sub", 1.0, shares), shares, axis=1)
+        if classes > 2:
+            shares = _coupled(graph, shares, classes)
+    return graph("Div", shares, graph.row_sums(shares))
+
+
+def _coupled(graph: Graph, shares: str, classes: int) -> str:
+    """Solves (Q + 11ᵀ) p = 1 for each row, as the library does, but by Gauss-Jordan elimination.
+
+    `shares` has each pair's probability of its earlier class, and then of its later one.
+    """
+    earlier, later = np.triu_indices(classes, 1)
+    places, unit = np.zeros((classes, classes), np.int64), np.eye(classes)
+    places[later, earlier] = np.arange(len(earlier))
+    places[earlier, later] = np.arange(len(earlier)) + len(earlier)
+    losses = graph("Mul", graph("Gather", shares, places, axis=1), 1 - unit)
+    diagonal = graph("Mul", graph("ReduceSum", graph("Mul", losses, losses), [2]), unit)
+    matrix = graph(
+        "Sub", diagonal, graph("Mul", losses, graph("Transpose", losses, perm=[0, 2, 1]))
+    )
+    system = graph("Add", graph("Pad", matrix, [0, 0, 0, 0, 0, 1]), 1.0)
+
+    def eliminate(system: str, pivot: str, is_pivot: str) -> str:
+        row = graph("Gather", system, pivot, axis=1)
+        row = graph("Div", row, graph("Gather", row, pivot, axis=2))
+        factors = graph("Sub", graph("Gather", system, pivot, axis=2), is_pivot)
+        return graph("Sub", system, graph("Mul", factors, row))
+
+    pivots = np.arange(classes, dtype=np.int64)[:, None]
+    solved = graph.fold(system, [pivots, unit[:, :, None]], eliminate)
+    solution = graph("Gather", solved, np.int64(classes), axis=2)
+    return graph("Where", graph("LessOrEqual", solution, _ROUNDING), 0.0, solution)
