@@ -14,7 +14,7 @@ use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
 use crate::input::Bytes;
-use crate::table::{Cells, Series, Texts};
+use crate::table::{Cells, MAX_COLUMNS, Series, Texts};
 use crate::{Problem, ReadError, Table};
 
 type File = SerializedFileReader<bytes::Bytes>;
@@ -42,6 +42,10 @@ pub(crate) fn read(bytes: Bytes, name: &str) -> Result<Table, ReadError> {
 fn columns(bytes: Bytes) -> Result<(Vec<String>, Vec<Cells>)> {
     let file = File::new(bytes::Bytes::from_owner(Owner(bytes)))?;
     let schema = file.metadata().file_metadata().schema_descr();
+    let rows = file.metadata().file_metadata().num_rows() as usize;
+    if schema.num_columns() > MAX_COLUMNS {
+        return Err(ParquetError::General(Problem::ManyColumns.to_string()));
+    }
     let column = |at| {
         let descriptor = schema.column(at);
         let name = match descriptor.max_rep_level() {
@@ -54,7 +58,6 @@ fn columns(bytes: Bytes) -> Result<(Vec<String>, Vec<Cells>)> {
     };
     let columns: Result<Vec<_>> = (0..schema.num_columns()).into_par_iter().map(column).collect();
     let (names, cells): (_, Vec<Cells>) = columns?.into_iter().unzip();
-    let rows = file.metadata().file_metadata().num_rows() as usize;
     match cells.iter().filter_map(Cells::len).all(|len| len == rows) {
         true => Ok((names, cells)),
         false => Err(ParquetError::General("its columns differ in length".into())),
@@ -174,19 +177,24 @@ impl Column<'_> {
     ) -> Result<()> {
         let (defined, element) =
             (self.descriptor.max_def_level(), self.descriptor.repeated_ancestor_def_level());
+        let mut rows_left = self.file.metadata().file_metadata().num_rows();
         for group in 0..self.file.num_row_groups() {
             let reader = self.file.get_row_group(group)?.get_column_reader(self.at)?;
             let mut reader = get_typed_column_reader::<T>(reader);
             loop {
                 let (mut definitions, mut repetitions, mut values) = (vec![], vec![], vec![]);
-                let (_, _, levels) = reader.read_records(
+                let (rows, _, levels) = reader.read_records(
                     BATCH_ROWS,
                     Some(&mut definitions),
                     Some(&mut repetitions),
                     &mut values,
                 )?;
+                rows_left = rows_left.saturating_sub(rows as i64);
                 if levels == 0 {
                     break;
+                } else if rows_left < 0 {
+                    // A few damaged bytes can stand for a run of billions.
+                    return Err(ParquetError::General("it has more rows than it says".into()));
                 }
                 let mut values = values.iter();
                 for level in 0..levels {

@@ -77,7 +77,7 @@ impl Delimited {
         let (top, declared) = preamble(text, dialect.skip);
         let too_wide = head(&text[top..]).split(|&byte| byte == b'\n').any(|line| {
             line.len() > MAX_COLUMNS
-                && line.iter().filter(|byte| b",;\t".contains(byte)).count() >= MAX_COLUMNS
+                && line.iter().filter(|byte| b",;\t|".contains(byte)).count() >= MAX_COLUMNS
         });
         if too_wide {
             return Err(ReadError::of(&name, Problem::ManyColumns));
@@ -88,6 +88,9 @@ impl Delimited {
         let rows = syntax.sample(&text[top..]);
         if rows.is_empty() {
             return Err(ReadError::of(&name, Problem::Empty));
+        } else if rows.iter().any(|row| row.cells.len() > MAX_COLUMNS) {
+            // Spaces are counted only now, since a long string may have as many.
+            return Err(ReadError::of(&name, Problem::ManyColumns));
         }
         let header::Start { titles, mut header } =
             Sample { rows: &rows, dialect, delimiter }.start().map_err(|(row, problem)| {

@@ -71,8 +71,10 @@ impl Kernel {
     /// With the omitted parameters that do not come from data filled in, and numbers of columns
     /// checked against the training rows.
     fn with_constants(&self, names: &[String], width: usize) -> Result<Kernel> {
-        let lists_columns = self.input() == Input::Columns;
-        let mut kernel = if lists_columns { self.resolved(names, width)?.0 } else { self.clone() };
+        let mut kernel = match self.input() {
+            Input::Columns if !names.is_empty() => self.resolved(names, width)?.0,
+            _ => self.root.check_numbers(width).map(|()| self.clone())?,
+        };
         kernel.root.for_each_base(&mut |base| *base = base.with_constants());
         Ok(kernel)
     }

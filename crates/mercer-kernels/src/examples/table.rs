@@ -148,6 +148,8 @@ impl Table {
         }
         if width == 0 {
             return Err(self.lacks(ColumnKind::Numbers));
+        } else if width > u32::MAX as usize {
+            return Err(Error::Data(format!("there are over {} features", u32::MAX)));
         }
         side_by_side(&blocks, (self.len(), width), 3.0 * values < width as f64)
     }

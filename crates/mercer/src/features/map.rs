@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::monomials::Monomials;
 use super::transform::Engine;
-use crate::{ColumnKind, Error, Examples, Kernel, Preparation, Result, Warning};
+use crate::{ColumnKind, Error, Examples, Input, Kernel, Preparation, Result, Warning};
 
 /// A fitted map from rows to features, made by [`Features`](crate::Features). Cloning is cheap.
 #[derive(Clone)]
@@ -79,6 +79,8 @@ impl Parts {
             && kernel.is_precomputed() == self.landmarks.is_none()
             && [0, landmarks].contains(&self.landmark_rows.len())
             && (self.landmarks.is_some() || self.landmark_rows.iter().all(|&row| row < width));
+        let takes_numbers =
+            width > 0 && self.landmarks.is_none() && kernel.input() == Input::Numbers;
         let (fits, depth, offsets) = match (kind, kernel.family()) {
             (Kind::Raw, _) => (has_landmarks && columns == landmarks && degree == 1, 0, 0),
             (Kind::Span | Kind::Projected, _) => (has_landmarks && degree == 1, landmarks, 0),
@@ -92,7 +94,7 @@ impl Parts {
             _ => return false,
         };
         fits && columns > 0
-            && (landmarks > 0 || width > 0)
+            && (landmarks > 0 || takes_numbers)
             && (landmarks > 0) == matches!(kind, Kind::Raw | Kind::Span | Kind::Projected)
             && !kernel.omits_gamma()
             && self.weights.len() == depth.saturating_mul(products)

@@ -13,6 +13,8 @@ use super::map::{Description, Kind};
 use crate::{Error, Result};
 
 const MOST_MONOMIALS: usize = 1 << 24;
+/// Past this the binomial weights overflow.
+const HIGHEST_DEGREE: u32 = 1000;
 /// The numbers held for each monomial while a row is transformed.
 pub const WORDS_PER_MONOMIAL: usize = 4;
 
@@ -35,6 +37,12 @@ pub struct Monomials {
 impl Monomials {
     /// The number of monomials up to a degree.
     pub fn count(width: usize, degree: u32) -> Result<usize> {
+        if degree > HIGHEST_DEGREE || width >= MOST_MONOMIALS {
+            return Err(Error::Data(format!(
+                "an explicit map takes under {MOST_MONOMIALS} features and a degree of at most \
+                 {HIGHEST_DEGREE}, not {width} and {degree}; use random features or landmarks"
+            )));
+        }
         let (small, large) = (width.min(degree as usize), width.max(degree as usize));
         let grow = |count: usize, step| {
             let count = count.checked_mul(large.checked_add(step)?)? / step;

@@ -92,10 +92,14 @@ impl FeatureMap {
         let prepared = self.preparation().map(|plan| plan.apply(examples)).transpose()?;
         let (examples, width) = (prepared.as_ref().unwrap_or(examples), self.width());
         let examples = self.kernel().conform(examples, self.landmarks(), width)?;
-        if examples.width() <= width || self.landmarks().is_some() {
+        if self.parts.landmark_count() > 0 {
             return Ok(examples);
         }
+        // A table's column may hold several numbers.
         let vectors = examples.vectors()?;
+        if vectors.width() <= width {
+            return Ok(examples);
+        }
         for row in 0..vectors.len() {
             let mut last = 0;
             vectors.row(row).for_each_nonzero(|column, _| last = column as usize);

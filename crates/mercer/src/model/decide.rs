@@ -93,7 +93,11 @@ pub fn class_scores(values: impl Iterator<Item = f64> + Clone, out: &mut [f64]) 
         out[earlier] -= value;
         out[later] += value;
     }
-    out.iter_mut().for_each(|sum| *sum /= 3.0 * (sum.abs() + 1.0));
+    for sum in out.iter_mut() {
+        // Finite values may have an infinite sum.
+        let bounded = sum.clamp(-1e300, 1e300);
+        *sum = bounded / (3.0 * (bounded.abs() + 1.0));
+    }
     contests.for_each(|((earlier, later), value)| {
         out[if value >= 0.0 { later } else { earlier }] += 1.0
     });

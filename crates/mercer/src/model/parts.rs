@@ -93,6 +93,7 @@ impl Parts {
             "calibration",
         )?;
         require(!kernel.omits_gamma(), "kernel")?;
+        require(*width <= u32::MAX as usize, "width")?;
         let fits = |history: &History| {
             let has_rows = kernel.is_precomputed() || self.examples.is_some();
             let shape = (classes.len(), functions);
@@ -118,6 +119,10 @@ impl Parts {
         }
         let sigmoids = self.sigmoids.iter().flat_map(|sigmoid| [&sigmoid.slope, &sigmoid.offset]);
         let mut numbers = self.coefficients.values.iter().chain(&self.intercepts).chain(sigmoids);
-        numbers.all(|number| number.is_finite()).then_some(()).ok_or(Error::Overflow)
+        let are_finite = |weights: &Vectors<'_>| {
+            (0..weights.len()).all(|function| weights.row(function).sum_nonzero(|w| 0.0 * w) == 0.0)
+        };
+        let is_finite = numbers.all(|x| x.is_finite()) && self.weights.iter().all(are_finite);
+        is_finite.then_some(()).ok_or(Error::Overflow)
     }
 }
