@@ -1,6 +1,8 @@
 //! The `gamma` of a distance: 1 ÷ the median of the distances that are not zero, in a sample of the
 //! rows that depends only on their numbers.
 
+use serde::{Deserialize, Serialize};
+
 use crate::evaluate::{Evaluator, Lookup, sequence};
 use crate::expression::Base;
 use crate::targets::Targets;
@@ -9,7 +11,7 @@ use crate::{Error, Examples, Job, Result, lottery};
 const SAMPLE: usize = 128;
 
 /// The sample so far.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Median {
     /// (lot, weight, row)
     rows: Vec<(u64, f64, Examples<'static>)>,
@@ -44,9 +46,19 @@ impl Median {
         for (lot, row) in drawn {
             self.rows.push((lot, weight(row), examples.copy(&[row as u32])?));
         }
+        self.drop_late();
+        Ok(())
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.rows.extend(other.rows);
+        self.distances.extend(other.distances);
+        self.drop_late();
+    }
+
+    fn drop_late(&mut self) {
         self.rows.sort_by_key(|entry| entry.0);
         self.rows.truncate(SAMPLE);
-        Ok(())
     }
 
     pub fn gamma(mut self, base: Base, job: &Job<'_>) -> Result<f64> {

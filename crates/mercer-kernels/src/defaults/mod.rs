@@ -3,6 +3,8 @@
 mod median;
 mod spread;
 
+use serde::{Deserialize, Serialize};
+
 use crate::expression::{Base, Input};
 use crate::vectors::{Row, Vectors, sum_pairs};
 use crate::{Error, Examples, Job, Kernel, Result, Runtime};
@@ -105,20 +107,27 @@ pub fn settle(
 }
 
 /// As [`settle`], for rows that come in chunks. How they are cut plays no part.
+#[derive(Serialize, Deserialize)]
 pub struct Settling {
     kernel: Kernel,
     /// For each base kernel that omits `gamma`: what it has seen, and the most numbers in a row.
-    gathered: Vec<(Base, Spread, Median, usize)>,
+    gathered: Vec<(Spread, Median, usize)>,
 }
 
 impl Settling {
     pub fn new(kernel: &Kernel) -> Self {
-        let (mut kernel, mut gathered) = (kernel.clone(), Vec::new());
-        kernel.root.for_each_base(&mut |base| {
-            let empty = || (*base, Spread::default(), Median::default(), 0);
-            gathered.extend(base.omits_gamma().then(empty));
-        });
-        Self { kernel, gathered }
+        let gathered = Self::bases(kernel).iter().map(|_| Default::default()).collect();
+        Self { kernel: kernel.clone(), gathered }
+    }
+
+    /// Those that omit `gamma`.
+    fn bases(kernel: &Kernel) -> Vec<Base> {
+        let mut bases = Vec::new();
+        kernel
+            .clone()
+            .root
+            .for_each_base(&mut |base| bases.extend(base.omits_gamma().then_some(*base)));
+        bases
     }
 
     pub fn add(
@@ -133,28 +142,38 @@ impl Settling {
         let mut gathered = self.gathered.iter_mut();
         self.kernel.root.visit(examples, &mut |base, seen| {
             let next = base.omits_gamma().then(|| gathered.next()).flatten();
-            let Some((_, spread, median, width)) = next else { return Ok(()) };
+            let Some((spread, median, width)) = next else { return Ok(()) };
             if base.input() != Input::Numbers {
                 return median.add(base, (seen, first_row), weight, job);
             }
             let vectors = seen.vectors()?;
             *width = vectors.width().max(*width);
-            let rows = (0..vectors.len()).filter(|&row| weight(row) > 0.0);
-            rows.for_each(|row| spread.add(vectors.row(row), weight(row)));
+            (0..vectors.len())
+                .for_each(|row| spread.add(first_row + row, vectors.row(row), weight(row)));
             Ok(())
         })
     }
 
+    /// Takes in what was gathered from the rows that come next.
+    pub fn merge(&mut self, later: Self) {
+        for ((spread, median, width), later) in self.gathered.iter_mut().zip(later.gathered) {
+            spread.merge(later.0);
+            median.merge(later.1);
+            *width = later.2.max(*width);
+        }
+    }
+
     /// The rows had `width` columns, with these names or none.
     pub fn finish(self, names: &[String], width: usize, job: &Job<'_>) -> Result<Kernel> {
-        let gamma = |(base, spread, median, width): (Base, Spread, Median, usize)| {
+        let gamma = |(base, (spread, median, width)): (Base, (Spread, Median, usize))| {
             if base.input() == Input::Numbers {
                 spread.gamma(width)
             } else {
                 median.gamma(base, job)
             }
         };
-        let gammas = self.gathered.into_iter().map(gamma).collect::<Result<Vec<_>>>()?;
+        let gathered = Self::bases(&self.kernel).into_iter().zip(self.gathered);
+        let gammas = gathered.map(gamma).collect::<Result<Vec<_>>>()?;
         Ok(self.kernel.with_constants(names, width)?.or_gammas(&gammas)?)
     }
 }

@@ -5,6 +5,8 @@ mod row;
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 pub use build::{SparseRows, stacked, weighted_sums};
 pub use row::{Row, sum_pairs};
 
@@ -18,7 +20,7 @@ pub struct Vectors<'a> {
     width: usize,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Storage<'a> {
     Dense(Cow<'a, [f64]>),
     DenseSingle(Cow<'a, [f32]>),
