@@ -69,6 +69,8 @@
 //! | Turn a kernel into features for another learner | [`Features`], [`FeatureMap`] |
 //! | Set threads, memory, seed and time limit, or follow progress | [`Runtime`] |
 
+#[doc(hidden)]
+pub mod cluster;
 mod container;
 pub mod diagnose;
 mod features;

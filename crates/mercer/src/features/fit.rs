@@ -10,8 +10,9 @@ use super::map::{Kind, Parts};
 use super::monomials::{Monomials, WORDS_PER_MONOMIAL};
 use super::random::Draws;
 use super::span::triangular;
-use super::survey::Survey;
+use super::survey::{Survey, Wanted};
 use super::{Chunk, Drawn, FeatureMap, Landmarks, Source, SpanFactor};
+use crate::cluster::{Cluster, Rows};
 use crate::{Error, Examples, Input, Kernel, Labels, Preparation, Result, Runtime, Scaling};
 
 /// A kind of feature map, to be fitted to some rows.
@@ -134,6 +135,15 @@ impl Features {
     /// Draws the map, in one pass. An omitted `gamma` comes from the rows; a map without landmarks
     /// takes only that and their width from them.
     pub fn fit(&self, source: &impl Source, runtime: &Runtime) -> Result<FeatureMap> {
+        self.run(Rows::Local(source), runtime)
+    }
+
+    #[doc(hidden)]
+    pub fn fit_cluster(&self, cluster: &dyn Cluster, runtime: &Runtime) -> Result<FeatureMap> {
+        self.run(Rows::Remote(cluster), runtime)
+    }
+
+    fn run(&self, source: Rows<'_>, runtime: &Runtime) -> Result<FeatureMap> {
         self.check()?;
         let work = match &self.plan {
             Plan::Span(landmarks, _) if self.kernel.input() == Input::Numbers => {
@@ -171,30 +181,40 @@ impl Features {
         Ok(map.prepared_by(preparation))
     }
 
-    fn draw(&self, landmarks: &Landmarks, source: &dyn Source, job: &Job<'_>) -> Result<Drawn> {
+    fn draw(&self, landmarks: &Landmarks, source: Rows<'_>, job: &Job<'_>) -> Result<Drawn> {
         // Only the rows can tell whether there will be as many landmarks as were asked for.
-        let check = |chunk: &Chunk<'_>| {
+        let check = |rows: usize, values_per_row: f64| {
             let count = match landmarks {
                 Landmarks::Uniform(count)
                 | Landmarks::PerClass(count)
-                | Landmarks::Pivoted(count) => (*count).min(chunk.first_row + chunk.examples.len()),
+                | Landmarks::Pivoted(count) => (*count).min(rows),
                 _ => landmarks.count(),
             };
             if let Plan::Span(..) = self.plan {
                 SpanFactor::check_budget(count, job)?;
             }
-            let words =
-                f64::from(!self.kernel.is_precomputed()) * 3.0 * chunk.examples.values_per_row();
+            let words = f64::from(!self.kernel.is_precomputed()) * 3.0 * values_per_row;
             check_budget(count, words as usize + 8, &format!("{count} landmarks"), job)
         };
-        landmarks.draw(&self.kernel, &Checked { source, check }, job)
+        match source {
+            Rows::Local(source) => {
+                let check = |chunk: &Chunk<'_>| {
+                    check(chunk.first_row + chunk.examples.len(), chunk.examples.values_per_row())
+                };
+                landmarks.draw(&self.kernel, Rows::Local(&Checked { source, check }), job)
+            }
+            Rows::Remote(cluster) => {
+                check(cluster.rows(), 0.0)?;
+                landmarks.draw(&self.kernel, source, job)
+            }
+        }
     }
 
     fn fit_span(
         &self,
         landmarks: &Landmarks,
         basis: Basis,
-        source: &dyn Source,
+        source: Rows<'_>,
         job: &Job<'_>,
     ) -> Result<Parts> {
         let mut drawn = self.draw(landmarks, source, job)?;
@@ -228,8 +248,9 @@ impl Features {
         Ok(parts)
     }
 
-    fn fit_oblivious(&self, source: &dyn Source, job: &Job<'_>) -> Result<Parts> {
-        let Survey { kernel, width, .. } = Survey::take(&self.kernel, source, job, |_| Ok(()))?;
+    fn fit_oblivious(&self, source: Rows<'_>, job: &Job<'_>) -> Result<Parts> {
+        let (Survey { kernel, width, .. }, _) =
+            Survey::take(&self.kernel, Wanted::NONE, source, job)?;
         if width == 0 {
             return Err(Error::Data("the rows have no features".into()));
         }

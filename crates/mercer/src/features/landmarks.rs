@@ -5,10 +5,12 @@ use mercer_kernels::evaluate::{Evaluator, bind, bind_columns};
 use mercer_kernels::targets::Targets;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
 
 use super::reservoir::{Entry, Reservoir};
-use super::survey::Survey;
-use super::{Chunk, Source, pivoted};
+use super::survey::{Survey, Wanted};
+use super::{Chunk, pivoted};
+use crate::cluster::Rows;
 use crate::{Error, Examples, Kernel, Preparation, Result, Warning, WarningKind};
 
 /// Pivots are chosen among this many uniformly drawn rows for each landmark.
@@ -38,7 +40,7 @@ pub enum Landmarks {
 }
 
 /// Landmarks, and what the pass that drew them learnt.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Drawn {
     /// With every omitted parameter filled in.
     pub kernel: Kernel,
@@ -48,6 +50,7 @@ pub(crate) struct Drawn {
     pub examples: Option<Examples<'static>>,
     /// The number of features.
     pub width: usize,
+    #[serde(skip)]
     pub warnings: Vec<Warning>,
 }
 
@@ -73,19 +76,18 @@ impl Landmarks {
     }
 
     /// Draws the landmarks and settles the kernel, in one pass.
-    pub(crate) fn draw(
-        &self,
-        kernel: &Kernel,
-        source: &dyn Source,
-        job: &Job<'_>,
-    ) -> Result<Drawn> {
+    pub(crate) fn draw(&self, kernel: &Kernel, source: Rows<'_>, job: &Job<'_>) -> Result<Drawn> {
         let (count, copy) = (self.count(), !kernel.is_precomputed());
         if count == 0 {
             return Err(Error::parameter("the number of landmarks", 0, "at least 1"));
         }
         let size = match self {
             Self::Given(examples) => return Drawn::given(examples, kernel, source, job),
-            Self::Rows(rows) => return Drawn::numbered(rows, kernel, source, job),
+            Self::Rows(rows) => {
+                let wanted = Wanted::Numbered(rows.iter().map(|&row| (row, None)).collect());
+                let (survey, entries) = Survey::take(kernel, wanted, source, job)?;
+                return Drawn::new(&survey, &entries);
+            }
             Self::Pivoted(_) if copy && !kernel.is_psd() => {
                 return Err(Error::Data(format!(
                     "pivoted landmarks need a positive semi-definite kernel, which {kernel} may \
@@ -96,9 +98,8 @@ impl Landmarks {
             _ => count,
         };
         let per_class = matches!(self, Self::PerClass(_));
-        let mut reservoir = Reservoir::new(size, job.seed(), per_class, copy);
-        let survey = Survey::take(kernel, source, job, |chunk| reservoir.add(chunk))?;
-        let mut entries = reservoir.finish();
+        let wanted = Wanted::Sample(Reservoir::new(size, job.seed(), per_class, copy));
+        let (survey, mut entries) = Survey::take(kernel, wanted, source, job)?;
         let available = entries.len();
         match self {
             Self::WithReplacement(_) => {
@@ -182,7 +183,7 @@ impl Drawn {
     fn given(
         examples: &Examples<'static>,
         kernel: &Kernel,
-        source: &dyn Source,
+        source: Rows<'_>,
         job: &Job<'_>,
     ) -> Result<Self> {
         if kernel.is_precomputed() {
@@ -190,7 +191,7 @@ impl Drawn {
             return Err(Error::Data(problem.into()));
         }
         let unusable = |error| Error::Data(format!("the landmarks are unusable: {error}"));
-        let survey = Survey::take(kernel, source, job, |_| Ok(()))?;
+        let (survey, _) = Survey::take(kernel, Wanted::NONE, source, job)?;
         let template = survey.template.as_ref().map(|table| survey.keep(table)).transpose()?;
         let width = template.as_ref().map_or(survey.width, Examples::width);
         let width = if survey.sparse { examples.width() } else { width };
@@ -199,29 +200,6 @@ impl Drawn {
         let examples = survey.keep(&examples)?;
         let (kernel, width) = (survey.kernel, examples.width());
         Ok(Self { kernel, rows: Vec::new(), examples: Some(examples), width, warnings: Vec::new() })
-    }
-
-    fn numbered(
-        rows: &[usize],
-        kernel: &Kernel,
-        source: &dyn Source,
-        job: &Job<'_>,
-    ) -> Result<Self> {
-        let mut entries = vec![None; rows.len()];
-        let survey = Survey::take(kernel, source, job, |chunk| {
-            for (entry, row) in entries.iter_mut().zip(rows) {
-                if (chunk.first_row..chunk.first_row + chunk.examples.len()).contains(row) {
-                    *entry =
-                        Some(Entry::of(chunk, row - chunk.first_row, !kernel.is_precomputed())?);
-                }
-            }
-            Ok(())
-        })?;
-        let missing =
-            |row| Error::parameter("a landmark's row", row, format!("below {}", survey.rows));
-        let entries =
-            entries.into_iter().zip(rows).map(|(entry, row)| entry.ok_or_else(|| missing(row)));
-        Self::new(&survey, &entries.collect::<Result<Vec<_>>>()?)
     }
 
     pub fn len(&self) -> usize {
@@ -248,7 +226,7 @@ impl Drawn {
 
     /// For each landmark in turn, every landmark's similarity to it. Only a precomputed kernel reads
     /// the source.
-    pub fn gram(&self, source: &dyn Source, job: &Job<'_>) -> Result<Vec<f64>> {
+    pub fn gram(&self, source: Rows<'_>, job: &Job<'_>) -> Result<Vec<f64>> {
         check_budget(self.len(), self.len(), "the landmarks' Gram matrix", job)?;
         let all: Vec<usize> = (0..self.len()).collect();
         self.among(source, job, |matrix| matrix.block(&all, &all))
@@ -256,7 +234,7 @@ impl Drawn {
 
     fn among<R>(
         &self,
-        source: &dyn Source,
+        source: Rows<'_>,
         job: &Job<'_>,
         task: impl Fn(&Among<'_>) -> Result<R>,
     ) -> Result<R> {
@@ -266,7 +244,7 @@ impl Drawn {
             return task(&Among { evaluator: &*evaluator, examples, rows: rows.collect(), job });
         }
         let mut result = None;
-        source.read(&mut |&Chunk { examples, .. }| {
+        source.matrix()?.read(&mut |&Chunk { examples, .. }| {
             self.kernel.check_training(examples)?;
             let (all, rows) = ((0..examples.len() as u32).collect(), self.columns());
             let evaluator = bind_columns(&self.kernel, all, examples, job)?;

@@ -22,3 +22,4 @@ pub use map::FeatureMap;
 pub(crate) use random::Draws;
 pub use source::{Chunk, Source};
 pub(crate) use span::SpanFactor;
+pub(crate) use survey::Surveying;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use mercer_kernels::lottery;
+use serde::{Deserialize, Serialize};
 
 use super::Chunk;
 use crate::labels::Target;
@@ -11,7 +12,7 @@ use crate::{Error, Examples, Result};
 /// Entries that may gather beyond the sample before the late ones are dropped.
 const LEAST_SLACK: usize = 256;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
     pub row: usize,
     pub weight: f64,
@@ -30,6 +31,7 @@ impl Entry {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Reservoir {
     size: usize,
     seed: u64,
@@ -52,9 +54,10 @@ impl Reservoir {
     pub fn add(&mut self, chunk: &Chunk<'_>) -> Result<()> {
         let classes = match chunk.labels.map(|labels| &labels.target) {
             _ if !self.per_class => None,
-            Some(Target::Classes { names, of_row }) => {
-                Some((names.iter().map(|name| self.group(name)).collect::<Vec<_>>(), of_row))
-            }
+            Some(Target::Classes { names, of_row }) => Some((
+                names.iter().map(|name| self.group(name.to_string())).collect::<Vec<_>>(),
+                of_row,
+            )),
             _ => return Err(Error::Data("landmarks drawn per class need class labels".into())),
         };
         for row in 0..chunk.examples.len() {
@@ -71,8 +74,17 @@ impl Reservoir {
         Ok(())
     }
 
-    fn group(&mut self, class: &crate::Class) -> usize {
-        *self.group_of_class.entry(class.to_string()).or_insert_with(|| {
+    /// Takes in a sample of other rows. A row that is too late for either is too late for both.
+    pub fn merge(&mut self, other: Self) {
+        let mut groups = vec![0; other.deadlines.len()];
+        other.group_of_class.into_iter().for_each(|(class, at)| groups[at] = self.group(class));
+        let entries = other.entries.into_iter();
+        self.entries.extend(entries.map(|entry| Entry { group: groups[entry.group], ..entry }));
+        self.drop_late();
+    }
+
+    fn group(&mut self, class: String) -> usize {
+        *self.group_of_class.entry(class).or_insert_with(|| {
             self.deadlines.push(f64::INFINITY);
             self.deadlines.len() - 1
         })

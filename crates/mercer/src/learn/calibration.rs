@@ -3,10 +3,12 @@
 //! It is a logistic regression in two parameters, on targets drawn slightly in from 0 and 1 so that
 //! separable scores give a finite slope.
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::Sigmoid;
 
 /// A held-out row.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Observation {
     pub score: f64,
     pub positive: bool,

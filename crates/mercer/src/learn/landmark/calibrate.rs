@@ -1,9 +1,12 @@
 //! Sigmoids for a classifier's functions, from a bounded sample of the rows' scores.
 
 use mercer_kernels::Job;
+use serde::{Deserialize, Serialize};
 
 use super::census::Census;
+use super::passes::{Pass, Passes};
 use crate::Result;
+use crate::cluster::{Question, Topic};
 use crate::learn::calibration::{Observation, fit_sigmoid};
 use crate::model::Sigmoid;
 use crate::solver::streamed::{BLOCK_ROWS, Function, Linear, Matrix, Problem, Strip};
@@ -35,35 +38,61 @@ impl Calibrator<'_> {
         &self,
         function: Function,
         fitted: &Linear,
-        matrix: &mut impl Matrix,
+        matrix: &mut Passes<'_>,
         job: &Job<'_>,
     ) -> Result<Sigmoid> {
         let folds = self.extra_fits();
         let held_out = |fold| Function { held_out: Some((fold, folds)), ..function };
         let mut scorers = if folds == 0 { vec![fitted.clone()] } else { Vec::new() };
         for group in (0..folds).map(held_out).collect::<Vec<_>>().chunks(self.group) {
-            let solutions = self.problem.solve(group, matrix, job)?;
+            let solutions = matrix.solve(self.problem, group, job)?;
             scorers.extend(solutions.into_iter().map(|solution| solution.function));
         }
         let tallies = &self.census.tallies;
-        let add = |sample: &mut Option<Vec<Observation>>, strip: &Strip<'_>| {
+        let share = |tally: &(usize, f64)| (SAMPLE / (tallies.len() * tally.0) as f64).min(1.0);
+        let shares = tallies.iter().map(share).collect();
+        Ok(fit_sigmoid(&matrix.ask(&Scoring { function, scorers, shares, c: self.c }, job)?))
+    }
+}
+
+/// Asks for the scores of a sample of the rows.
+#[derive(Serialize, Deserialize)]
+pub struct Scoring {
+    function: Function,
+    /// One for each fold.
+    scorers: Vec<Linear>,
+    /// The share of each class's rows to take.
+    shares: Vec<f64>,
+    c: f64,
+}
+
+impl Question for Scoring {
+    const TOPIC: Topic = Topic::Scores;
+    type Answer = Vec<Observation>;
+
+    fn merge(sample: &mut Self::Answer, later: Self::Answer) -> Result<()> {
+        sample.extend(later);
+        Ok(())
+    }
+}
+
+impl Pass for Scoring {
+    fn answer(&self, matrix: &mut impl Matrix, job: &Job<'_>) -> Result<Self::Answer> {
+        let Self { function, scorers, shares, c } = self;
+        let add = |sample: &mut Option<Self::Answer>, strip: &Strip<'_>| {
             let scores = strip.scores(scorers.iter(), job.level);
             for (lane, row) in strip.rows.iter().enumerate() {
-                let share =
-                    (SAMPLE / (tallies.len() * tallies[row.label as usize].0) as f64).min(1.0);
+                let share = shares[row.label as usize];
                 if row.is_among(share) {
-                    let score = scores[row.fold(folds.max(1)) as usize * strip.lanes() + lane];
-                    let (positive, weight) = (function.favours(row), row.cost / self.c / share);
+                    let fold = row.fold(scorers.len() as u32) as usize;
+                    let score = scores[fold * strip.lanes() + lane];
+                    let (positive, weight) = (function.favours(row), row.cost / c / share);
                     sample.get_or_insert_default().push(Observation { score, positive, weight });
                 }
             }
         };
-        let mut observations = Vec::new();
-        let merge = |sample| {
-            observations.extend(sample);
-            Ok(())
-        };
-        matrix.pass(3 * BLOCK_ROWS, add, merge, job)?;
-        Ok(fit_sigmoid(&observations))
+        let mut all = Vec::new();
+        matrix.pass(3 * BLOCK_ROWS, add, |sample| Self::merge(&mut all, sample), job)?;
+        Ok(all)
     }
 }

@@ -3,27 +3,63 @@
 use std::cmp::Ordering;
 
 use mercer_kernels::Job;
+use serde::{Deserialize, Serialize};
 
+use crate::cluster::{Question, Reading, Rows, Topic};
 use crate::labels::Target;
 use crate::{Chunk, Class, Error, Labels, Result, Source};
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Census {
     /// All rows, and those that have weight.
     pub rows: usize,
     pub weighted_rows: usize,
     pub weight: f64,
+    #[serde(with = "as_json")]
     pub classes: Vec<Class>,
     /// For each class, the number of its rows that have weight, and their weight.
     pub tallies: Vec<(usize, f64)>,
     /// For regression, the values' mean, and their weighted squares about it.
     pub mean: f64,
     squares: f64,
+    /// Whether chunks listed different classes, which then have no order of their own.
+    lists_differ: bool,
 }
 
-impl Census {
-    pub fn take(source: &dyn Source, classifies: bool, job: &Job<'_>) -> Result<Self> {
-        let (mut census, mut lists_differ) = (Self::default(), false);
+/// Asks for a census.
+#[derive(Serialize, Deserialize)]
+pub struct Counting {
+    classifies: bool,
+}
+
+impl Question for Counting {
+    const TOPIC: Topic = Topic::Census;
+    type Answer = Census;
+
+    fn merge(census: &mut Census, later: Census) -> Result<()> {
+        census.learn_classes(&later.classes)?;
+        census.lists_differ |= later.lists_differ;
+        for (place, (rows, weight)) in census.places(&later.classes)?.into_iter().zip(later.tallies)
+        {
+            let tally = &mut census.tallies[place];
+            *tally = (tally.0 + rows, tally.1 + weight);
+        }
+        if later.weight > 0.0 {
+            let shift = later.mean - census.mean;
+            let share = later.weight / (census.weight + later.weight);
+            census.squares += later.squares + census.weight * share * shift * shift;
+            census.mean += shift * share;
+        }
+        census.rows += later.rows;
+        census.weighted_rows += later.weighted_rows;
+        census.weight += later.weight;
+        Ok(())
+    }
+}
+
+impl Reading for Counting {
+    fn answer(&self, source: &dyn Source, _: usize, job: &Job<'_>) -> Result<Census> {
+        let (mut census, classifies) = (Census::default(), self.classifies);
         source.read(&mut |chunk| {
             job.check()?;
             let labels = chunk.labels.filter(|labels| match labels.target {
@@ -35,13 +71,17 @@ impl Census {
                 true => Error::Data("a classifier needs class labels".into()),
                 false => Error::Data("a regressor needs numeric labels".into()),
             })?;
-            if labels.class_names() != census.classes {
-                lists_differ |= !census.classes.is_empty();
-                census.learn_classes(labels)?;
-            }
+            census.learn_classes(labels.class_names())?;
             census.add(chunk)
         })?;
-        if lists_differ {
+        Ok(census)
+    }
+}
+
+impl Census {
+    pub fn take(rows: Rows<'_>, classifies: bool, job: &Job<'_>) -> Result<Self> {
+        let mut census = rows.ask(&Counting { classifies }, job)?;
+        if census.lists_differ {
             let mut all: Vec<_> = census.classes.into_iter().zip(census.tallies).collect();
             all.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
             (census.classes, census.tallies) = all.into_iter().unzip();
@@ -50,14 +90,23 @@ impl Census {
         Ok(census)
     }
 
-    fn learn_classes(&mut self, labels: &Labels) -> Result<()> {
-        for class in labels.class_names() {
+    fn learn_classes(&mut self, classes: &[Class]) -> Result<()> {
+        if classes == self.classes {
+            return Ok(());
+        }
+        self.lists_differ |= !self.classes.is_empty();
+        for class in classes {
             if !self.classes.contains(class) {
                 self.classes.push(class.clone());
                 self.tallies.push((0, 0.0));
             }
         }
         Labels::numbered(self.classes.clone(), Vec::new()).map(drop)
+    }
+
+    fn places(&self, classes: &[Class]) -> Result<Vec<usize>> {
+        let place = |class| self.classes.iter().position(|known| known == class);
+        classes.iter().map(|class| place(class).ok_or_else(changed)).collect()
     }
 
     fn add(&mut self, chunk: &Chunk<'_>) -> Result<()> {
@@ -84,9 +133,7 @@ impl Census {
         chunk: &'c Chunk<'_>,
     ) -> Result<impl Fn(usize) -> (f64, f64) + Sync + use<'c>> {
         let labels: &Labels = chunk.labels.ok_or_else(changed)?;
-        let place = |class| self.classes.iter().position(|known| known == class);
-        let places: Option<Vec<usize>> = labels.class_names().iter().map(place).collect();
-        let places = places.ok_or_else(changed)?;
+        let places = self.places(labels.class_names())?;
         Ok(move |row: usize| {
             let label = match &labels.target {
                 Target::Classes { of_row, .. } => places[of_row[row] as usize] as f64,
@@ -124,4 +171,19 @@ impl Census {
 
 pub fn changed() -> Error {
     Error::Data("the rows changed between two readings".into())
+}
+
+/// A class can be read back only from a format that says what type each value has.
+mod as_json {
+    use serde::{Deserialize, Deserializer, Serializer, de, ser};
+
+    use crate::Class;
+
+    pub fn serialize<S: Serializer>(classes: &[Class], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&serde_json::to_string(classes).map_err(ser::Error::custom)?)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Class>, D::Error> {
+        serde_json::from_str(&String::deserialize(from)?).map_err(de::Error::custom)
+    }
 }

@@ -5,8 +5,11 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use mercer_kernels::Job;
+use serde::{Deserialize, Serialize};
 
 use super::Mapping;
+use super::passes::{Pass, Passes};
+use crate::cluster::{Question, Topic};
 use crate::features::{Drawn, Draws, SpanFactor};
 use crate::solver::streamed::{Basis, Matrix, Strip};
 use crate::{Error, Result, Warning};
@@ -19,7 +22,7 @@ pub fn basis(
     mapping: Mapping,
     (drawn, gram): (&Drawn, &[f64]),
     cost: f64,
-    matrix: &mut impl Matrix,
+    matrix: &mut Passes<'_>,
     job: &Job<'_>,
 ) -> Result<(Basis, Vec<Warning>)> {
     let count = drawn.len();
@@ -44,26 +47,8 @@ pub fn basis(
 }
 
 /// Gives each similarity mean 0 and variance 1 over the weighted rows. `guess` is near the means.
-fn standardised(guess: Vec<f64>, matrix: &mut impl Matrix, job: &Job<'_>) -> Result<Basis> {
-    // The total cost, and for each column the sums of its offsets from the guess and their squares.
-    let empty = || (0.0, vec![[0.0; 2]; guess.len()]);
-    let add = |sum: &mut Option<(f64, Vec<[f64; 2]>)>, strip: &Strip<'_>| {
-        let (cost, columns) = sum.get_or_insert_with(empty);
-        *cost += strip.rows.iter().map(|row| row.cost).sum::<f64>();
-        for ((sums, values), guess) in
-            columns.iter_mut().zip(strip.values.chunks(strip.lanes())).zip(&guess)
-        {
-            let terms = strip.rows.iter().zip(values).map(|(row, value)| (row.cost, value - guess));
-            *sums = terms.fold(*sums, |[a, b], (cost, x)| [a + cost * x, b + cost * x * x]);
-        }
-    };
-    let (mut cost, mut columns) = empty();
-    let merge = |part: (f64, Vec<[f64; 2]>)| {
-        cost += part.0;
-        columns.iter_mut().zip(part.1).for_each(|(all, [a, b])| *all = [all[0] + a, all[1] + b]);
-        Ok(())
-    };
-    matrix.pass(2 * guess.len(), add, merge, job)?;
+fn standardised(guess: Vec<f64>, matrix: &mut Passes<'_>, job: &Job<'_>) -> Result<Basis> {
+    let (cost, columns) = matrix.ask(&Moments { guess: guess.clone() }, job)?;
     if !columns.iter().all(|sums| sums[1].is_finite()) {
         return Err(Error::Overflow);
     }
@@ -75,4 +60,41 @@ fn standardised(guess: Vec<f64>, matrix: &mut impl Matrix, job: &Job<'_>) -> Res
     };
     let (centre, scales) = columns.into_iter().zip(&guess).map(standardise).unzip();
     Ok(Basis::scaled(centre, scales))
+}
+
+/// Asks for the total cost, and for each column the sums of its offsets from the guess and of their
+/// squares.
+#[derive(Serialize, Deserialize)]
+pub struct Moments {
+    guess: Vec<f64>,
+}
+
+impl Question for Moments {
+    const TOPIC: Topic = Topic::Moments;
+    type Answer = (f64, Vec<[f64; 2]>);
+
+    fn merge((cost, columns): &mut Self::Answer, part: Self::Answer) -> Result<()> {
+        *cost += part.0;
+        columns.iter_mut().zip(part.1).for_each(|(all, [a, b])| *all = [all[0] + a, all[1] + b]);
+        Ok(())
+    }
+}
+
+impl Pass for Moments {
+    fn answer(&self, matrix: &mut impl Matrix, job: &Job<'_>) -> Result<Self::Answer> {
+        let empty = || (0.0, vec![[0.0; 2]; self.guess.len()]);
+        let add = |sum: &mut Option<Self::Answer>, strip: &Strip<'_>| {
+            let (cost, columns) = sum.get_or_insert_with(empty);
+            *cost += strip.rows.iter().map(|row| row.cost).sum::<f64>();
+            for ((sums, values), guess) in
+                columns.iter_mut().zip(strip.values.chunks(strip.lanes())).zip(&self.guess)
+            {
+                let terms = strip.rows.iter().zip(values).map(|(row, x)| (row.cost, x - guess));
+                *sums = terms.fold(*sums, |[a, b], (cost, x)| [a + cost * x, b + cost * x * x]);
+            }
+        };
+        let mut all = empty();
+        matrix.pass(2 * self.guess.len(), add, |part| Self::merge(&mut all, part), job)?;
+        Ok(all)
+    }
 }

@@ -4,14 +4,16 @@ use mercer_kernels::Job;
 
 use super::calibrate::Calibrator;
 use super::census::Census;
-use super::similarities::Similarities;
+use super::passes::Passes;
+use super::similarities::{Kept, Similarities};
 use super::{LandmarkSvm, features};
+use crate::cluster::{Rows, encode};
 use crate::features::{Drawn, check_budget};
 use crate::learn::checks;
 use crate::model::{Description, NEVER, Output, Parts, Sigmoid};
 use crate::solver::linear::{Settings, Stop};
 use crate::solver::streamed::{Function, Problem, Shape, Solution, landmark_square};
-use crate::{Loss, Model, Penalty, Result, Source, Warning, WarningKind};
+use crate::{Loss, Model, Penalty, Result, Warning, WarningKind};
 
 /// Up to this many rows, the solution is finished to nearly the precision of `f64`.
 const POLISHED_ROWS: usize = 256;
@@ -32,7 +34,7 @@ type Each<'e> = dyn FnMut(usize, Result<Model>) -> Result<()> + 'e;
 pub fn fit(
     svm: &LandmarkSvm,
     costs: &[f64],
-    source: &dyn Source,
+    source: Rows<'_>,
     job: &Job<'_>,
     each: &mut Each<'_>,
 ) -> Result<()> {
@@ -91,14 +93,24 @@ impl Fit<'_> {
     fn run(
         &self,
         costs: &[f64],
-        source: &dyn Source,
+        source: Rows<'_>,
         job: &Job<'_>,
         each: &mut Each<'_>,
     ) -> Result<()> {
         let Self { svm, census, drawn, .. } = *self;
         let (group, room) = self.share_memory(svm.calibrates(), job);
         let gram = drawn.gram(source, job)?;
-        let mut matrix = Similarities::new(source, census, (drawn, &gram), room);
+        let kept = &mut Kept::default();
+        let mut matrix = match source {
+            Rows::Local(source) => {
+                let (rows, gram) = (0..census.rows, &gram);
+                Passes::Local(Similarities { source, rows, census, drawn, gram, kept, room })
+            }
+            Rows::Remote(cluster) => {
+                cluster.share(&encode(&(drawn, census))?)?;
+                Passes::Remote { cluster, c: 1.0 }
+            }
+        };
         let cost = costs.iter().copied().fold(0.0, f64::max) * census.weight;
         let (basis, warnings) =
             features::basis(svm.chosen_mapping(), (drawn, &gram), cost, &mut matrix, job)?;
@@ -137,7 +149,7 @@ impl Fit<'_> {
     fn solve(
         &self,
         calibrator: Calibrator<'_>,
-        matrix: &mut Similarities<'_>,
+        matrix: &mut Passes<'_>,
         warnings: Vec<Warning>,
         job: &Job<'_>,
     ) -> Result<Model> {
@@ -150,7 +162,7 @@ impl Fit<'_> {
         let functions: Vec<Function> = self.functions.iter().map(|entry| entry.1).collect();
         let (mut solutions, mut sigmoids) = (Vec::new(), Vec::new());
         for group in functions.chunks(group) {
-            solutions.extend(problem.solve(group, matrix, job)?);
+            solutions.extend(matrix.solve(problem, group, job)?);
         }
         for (&function, solution) in functions.iter().zip(&solutions) {
             if calibrates {

@@ -5,11 +5,19 @@ mod calibrate;
 mod census;
 mod features;
 mod fit;
+mod passes;
 mod similarities;
 
 use mercer_kernels::Job;
 
+pub(crate) use calibrate::Scoring;
+pub(crate) use census::{Census, Counting};
+pub(crate) use features::Moments;
+pub(crate) use passes::{Pass, Summing};
+pub(crate) use similarities::{Kept, Similarities};
+
 use super::checks;
+use crate::cluster::{Cluster, Rows};
 use crate::{
     Error, Examples, Kernel, Labels, Landmarks, Loss, Model, Penalty, Result, Runtime, Source,
 };
@@ -158,16 +166,22 @@ impl LandmarkSvm {
     ) -> Result<Model> {
         let rows = examples.len() as f64;
         let pairs = rows * rows.min(self.landmarks.count() as f64);
-        self.run(&(examples, labels), 50.0 * pairs + self.kernel.work(examples, pairs), runtime)
+        let work = 50.0 * pairs + self.kernel.work(examples, pairs);
+        self.run(Rows::Local(&(examples, labels)), work, runtime)
     }
 
     /// As [`LandmarkSvm::fit`], in passes over labelled chunks. The model is the same to the last
     /// bit however the rows are cut.
     pub fn fit_source(&self, source: &dyn Source, runtime: &Runtime) -> Result<Model> {
-        self.run(source, f64::INFINITY, runtime)
+        self.run(Rows::Local(source), f64::INFINITY, runtime)
     }
 
-    fn run(&self, source: &dyn Source, work: f64, runtime: &Runtime) -> Result<Model> {
+    #[doc(hidden)]
+    pub fn fit_cluster(&self, cluster: &dyn Cluster, runtime: &Runtime) -> Result<Model> {
+        self.run(Rows::Remote(cluster), f64::INFINITY, runtime)
+    }
+
+    fn run(&self, source: Rows<'_>, work: f64, runtime: &Runtime) -> Result<Model> {
         self.check()?;
         let mut fitted = Err(Error::Interrupted);
         let mut keep = |_, model| {
@@ -212,5 +226,6 @@ pub(crate) fn fit_path(
     each: &mut (dyn FnMut(usize, Result<Model>) -> Result<()> + Send),
 ) -> Result<()> {
     LandmarkSvm { c: 1.0, ..svm.clone() }.check()?;
-    Job::run(runtime, f64::INFINITY, |job| fit::fit(svm, costs, &(examples, labels), job, each))
+    let source = Rows::Local(&(examples, labels));
+    Job::run(runtime, f64::INFINITY, |job| fit::fit(svm, costs, source, job, each))
 }

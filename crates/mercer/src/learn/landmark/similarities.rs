@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use mercer_kernels::Job;
 use mercer_kernels::evaluate::{Evaluator, Scratch};
@@ -23,15 +24,23 @@ const WORTH_KEEPING: f64 = 24.0;
 const MOST_WAITING: usize = 32 << 20;
 
 pub struct Similarities<'a> {
-    source: &'a dyn Source,
-    census: &'a Census,
-    drawn: &'a Drawn,
-    gram: &'a [f64],
+    pub source: &'a dyn Source,
+    /// The numbers of the source's rows.
+    pub rows: Range<usize>,
+    pub census: &'a Census,
+    pub drawn: &'a Drawn,
+    /// The landmarks' own matrix, which saves computing their rows; or empty.
+    pub gram: &'a [f64],
+    pub kept: &'a mut Kept,
+    /// The bytes that blocks may take.
+    pub room: usize,
+}
+
+/// What lasts from pass to pass.
+pub struct Kept {
     c: f64,
     evaluator: Option<Box<dyn Evaluator>>,
-    kept: Vec<Vec<Held>>,
-    /// The bytes that blocks may take.
-    room: usize,
+    blocks: Vec<Vec<Held>>,
 }
 
 /// A strip that owns its values.
@@ -84,9 +93,10 @@ impl<Reading: Fn(usize) -> (f64, f64) + Sync> Computer<'_, Reading> {
         let block: Vec<f64> = Targets::block(self.evaluator, self.landmarks, targets, self.job)?;
         let mut computed = block.into_iter();
         let columns = values.chunks_mut(f64::padded(places.len()));
-        for (column, own) in columns.zip(self.gram.chunks(self.landmarks.len())) {
+        for (column, start) in columns.zip((0..).step_by(self.landmarks.len())) {
             for (value, known) in column.iter_mut().zip(&known) {
-                *value = known.map(|&at| own[at]).or_else(|| computed.next()).unwrap_or_default();
+                let own = known.map(|&at| self.gram[start + at]);
+                *value = own.or_else(|| computed.next()).unwrap_or_default();
             }
         }
         Ok(())
@@ -134,21 +144,17 @@ fn regroup(pieces: Vec<Held>, strip_len: usize, landmarks: usize) -> Vec<Held> {
     lanes.collect::<Vec<_>>().chunks(strip_len).map(gather).collect()
 }
 
-impl<'a> Similarities<'a> {
-    pub fn new(
-        source: &'a dyn Source,
-        census: &'a Census,
-        (drawn, gram): (&'a Drawn, &'a [f64]),
-        room: usize,
-    ) -> Self {
-        Self { source, census, drawn, gram, c: 1.0, evaluator: None, kept: Vec::new(), room }
+impl Default for Kept {
+    fn default() -> Self {
+        Self { c: 1.0, evaluator: None, blocks: Vec::new() }
     }
+}
 
-    /// Until this is called, C is 1.
+impl Kept {
     pub fn set_c(&mut self, c: f64) {
-        self.c = c;
-        for held in self.kept.iter_mut().flatten() {
-            held.rows.iter_mut().for_each(|row| row.set_c(c));
+        if std::mem::replace(&mut self.c, c) != c {
+            let rows = self.blocks.iter_mut().flatten().flat_map(|held| &mut held.rows);
+            rows.for_each(|row| row.set_c(c));
         }
     }
 }
@@ -161,9 +167,13 @@ impl Matrix for Similarities<'_> {
         mut merge: impl FnMut(Sum) -> Result<()>,
         job: &Job<'_>,
     ) -> Result<()> {
-        let Self { source, census, drawn, gram, c, ref mut evaluator, ref mut kept, room } = *self;
+        let Self {
+            source, rows: Range { start: first, end: last }, census, drawn, gram, room, ..
+        } = *self;
+        let Kept { c, ref mut evaluator, blocks: ref mut kept } = *self.kept;
         let waiting = MOST_WAITING.min(job.memory() / 16) / (size_of::<f64>() * values.max(1));
-        let wave = job.threads() * (waiting / job.threads()).clamp(1, 64);
+        let most = if job.threads() == 1 { 1 } else { 64 };
+        let wave = job.threads() * (waiting / job.threads()).clamp(1, most);
         let sum_of = |strips: &[Held]| {
             let mut sum = None;
             strips.iter().for_each(|held| add(&mut sum, &held.strip()));
@@ -175,16 +185,20 @@ impl Matrix for Similarities<'_> {
         }
 
         let landmarks: Vec<u32> = (0..drawn.len() as u32).collect();
-        let place_of_row = &drawn.rows.iter().copied().zip(0..).collect();
-        let rows_of = |block: usize| block * BLOCK_ROWS..census.rows.min((block + 1) * BLOCK_ROWS);
+        let place_of_row = &drawn.rows.iter().copied().zip(0..gram.len().isqrt()).collect();
+        let start_of = |block: usize| last.min(first + block * BLOCK_ROWS);
+        let rows_of = |block: usize| start_of(block)..start_of(block + 1);
         // The first row that has not been computed, and the part of its block that has.
-        let (mut next, mut pieces) = (census.rows.min(kept.len() * BLOCK_ROWS), Vec::new());
-        if next == census.rows {
+        let (mut next, mut pieces) = (start_of(kept.len()), Vec::new());
+        if next == last {
             return Ok(());
         }
+        // Where freed memory goes straight back to the system, a new buffer for each block is slow.
+        let spares = Mutex::new(Vec::new());
+        let spares = || spares.lock().unwrap_or_else(PoisonError::into_inner);
         source.read(&mut |chunk| {
             let end = chunk.first_row + chunk.examples.len();
-            if chunk.first_row > next || end > census.rows {
+            if chunk.first_row > next || end > last {
                 return Err(changed());
             }
             let evaluator = match &mut *evaluator {
@@ -203,19 +217,23 @@ impl Matrix for Similarities<'_> {
                 job,
             };
             let row_bytes = size_of::<f64>() * landmarks.len() + size_of::<Row>();
-            let is_kept =
-                |block| profile.cost > WORTH_KEEPING && rows_of(block).end * row_bytes <= room;
+            let is_kept = |block| {
+                profile.cost > WORTH_KEEPING && (rows_of(block).end - first) * row_bytes <= room
+            };
             let whole_block = |block: usize| {
                 let (mut sum, mut strips) = (None, Vec::new());
+                let mut spare = if is_kept(block) { None } else { spares().pop() };
                 for places in computer.places(rows_of(block)).chunks(profile.strip_len) {
-                    let held = computer.compute(places, strips.pop_if(|_| !is_kept(block)))?;
+                    let held = computer.compute(places, spare.take())?;
                     add(&mut sum, &held.strip());
-                    strips.push(held);
+                    if is_kept(block) { strips.push(held) } else { spare = Some(held) }
                 }
+                spares().extend(spare);
                 Ok((sum, is_kept(block).then_some(strips)))
             };
             while next < end {
-                let (block, rows) = (next / BLOCK_ROWS, rows_of(next / BLOCK_ROWS));
+                let block = (next - first) / BLOCK_ROWS;
+                let rows = rows_of(block);
                 let results = if next == rows.start && rows.end <= end {
                     let count = (block..block + wave)
                         .take_while(|&block| {
@@ -243,6 +261,6 @@ impl Matrix for Similarities<'_> {
             }
             Ok(())
         })?;
-        if next == census.rows { Ok(()) } else { Err(changed()) }
+        if next == last { Ok(()) } else { Err(changed()) }
     }
 }

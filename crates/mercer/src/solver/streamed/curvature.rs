@@ -3,6 +3,7 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 use mercer_kernels::Job;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Result;
 
@@ -47,15 +48,40 @@ impl Curvature {
         Ok(())
     }
 
-    /// The whole of this square plus `share` times another, with its diagonal raised by more than
-    /// its rounding, so that no change of basis can make it indefinite.
-    pub(super) fn finish(mut self, share: f64, other: &Self, job: &Job<'_>) -> Result<Vec<f64>> {
-        self.flush(job)?;
+    /// Adds `share` times a square that has been flushed.
+    pub(super) fn add_square(&mut self, share: f64, other: &Self) {
+        self.square.iter_mut().zip(&other.square).for_each(|(sum, other)| *sum += share * other);
+    }
+
+    /// The whole of this flushed square plus `share` times another, with its diagonal raised by
+    /// more than its rounding, so that no change of basis can make it indefinite.
+    pub(super) fn finish(mut self, share: f64, other: &Self) -> Vec<f64> {
+        self.add_square(share, other);
         let Self { mut square, side, .. } = self;
-        square.iter_mut().zip(&other.square).for_each(|(sum, other)| *sum += share * other);
         mirror(&mut square, side);
         square.iter_mut().step_by(side + 1).for_each(|diagonal| *diagonal *= 1.0 + RIDGE);
-        Ok(square)
+        square
+    }
+}
+
+/// A flushed square travels as its upper triangle.
+impl Serialize for Curvature {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let columns = self.square.chunks(self.side).enumerate();
+        serializer.collect_seq(columns.map(|(at, column)| &column[..=at]))
+    }
+}
+
+impl<'de> Deserialize<'de> for Curvature {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let columns = Vec::<Vec<f64>>::deserialize(deserializer)?;
+        let side = columns.len();
+        let mut square = Vec::with_capacity(side * side);
+        for (count, column) in (1..).zip(columns) {
+            square.extend(column);
+            square.resize(count * side, 0.0);
+        }
+        Ok(Self { square, side, waiting: Vec::new() })
     }
 }
 

@@ -138,7 +138,7 @@ impl<'p> Descent<'p> {
             let part = basis.unknowns() as f64 / (share * totals.curved).max(1.0);
             let stand_in = (1.0 - share) * 0.5 * part.min(1.0) * totals.curvature;
             self.metric = None;
-            let square = hessian.finish(stand_in, landmarks, job)?;
+            let square = hessian.finish(stand_in, landmarks);
             self.swamped = basis.swamped(&square, totals.curvature);
             let hessian = basis.hessian(square, job)?;
             let stiffness = if self.has_corners() { 1.0 / self.width } else { 1.0 };

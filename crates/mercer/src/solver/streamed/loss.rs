@@ -1,9 +1,11 @@
 //! What a row pays for its score.
 
+use serde::{Deserialize, Serialize};
+
 use super::Row;
 
 /// A row's score is free within an interval: beyond the margin, or within ε of its value.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
     /// The distance from the interval. Within some width of it, a parabola stands in.
     Distance,
@@ -13,7 +15,7 @@ pub enum Shape {
 }
 
 /// One decision function to fit.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Function {
     /// The class that it favours, or `None` for regression.
     pub class: Option<u32>,

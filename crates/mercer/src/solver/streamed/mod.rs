@@ -19,10 +19,12 @@ mod metric;
 mod sums;
 
 use mercer_kernels::Job;
+use serde::{Deserialize, Serialize};
 
 pub use basis::Basis;
 pub use loss::{Function, Shape};
 pub use matrix::{BLOCK_ROWS, Matrix, Row, Strip};
+pub use sums::{Request, Sums, sums};
 
 use super::linear::{Settings, Stop};
 use crate::Result;
@@ -45,7 +47,7 @@ pub struct Problem {
 }
 
 /// A function of a row k: coefficients·k + intercept.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Linear {
     pub coefficients: Vec<f64>,
     pub intercept: f64,
@@ -60,11 +62,12 @@ pub struct Solution {
 }
 
 impl Problem {
-    /// Fits these functions side by side. None's result depends on the others.
+    /// Fits these functions side by side. None's result depends on the others. `pass` gives the
+    /// [`sums`] of all the rows, about the basis's centre.
     pub fn solve(
         &self,
         functions: &[Function],
-        matrix: &mut impl Matrix,
+        mut pass: impl FnMut(Vec<Request>) -> Result<Vec<Sums>>,
         job: &Job<'_>,
     ) -> Result<Vec<Solution>> {
         let mut descents: Vec<_> =
@@ -76,7 +79,7 @@ impl Problem {
                 return Ok(descents.iter().map(Descent::solution).collect());
             }
             let requests: Vec<_> = unfinished.iter().map(|descent| descent.request()).collect();
-            let sums = sums::pass(&requests, self.basis.centre(), matrix, job)?;
+            let sums = pass(requests)?;
             job.map(unfinished.into_iter().zip(sums), |(descent, sums)| {
                 descent.advance(sums, job)?;
                 let mut progress = job.progress();

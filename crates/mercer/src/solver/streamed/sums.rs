@@ -2,12 +2,14 @@
 
 use mercer_kernels::Job;
 use mercer_simd::Level;
+use serde::{Deserialize, Serialize};
 
 use super::curvature::Curvature;
 use super::matrix::LANES;
 use super::{BLOCK_ROWS, Function, Linear, Matrix, Shape, Strip};
 use crate::Result;
 
+#[derive(Serialize, Deserialize)]
 pub struct Request {
     pub function: Function,
     pub at: Linear,
@@ -18,7 +20,7 @@ pub struct Request {
     pub sample: f64,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Totals {
     pub loss: f64,
     pub gap: f64,
@@ -29,6 +31,7 @@ pub struct Totals {
     pub curved: f64,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Sums {
     pub totals: Totals,
     /// The loss's derivative by each coefficient.
@@ -52,6 +55,17 @@ impl Totals {
         self.slope += other.slope;
         self.curvature += other.curvature;
         self.curved += other.curved;
+    }
+}
+
+impl Sums {
+    /// Adds those of other rows.
+    pub fn merge(&mut self, other: Self) {
+        self.totals.add(other.totals);
+        self.gradient.iter_mut().zip(other.gradient).for_each(|(sum, other)| *sum += other);
+        if let (Some(hessian), Some(other)) = (&mut self.hessian, &other.hessian) {
+            hessian.add_square(1.0, other);
+        }
     }
 }
 
@@ -87,7 +101,7 @@ impl Block {
 }
 
 /// Answers every request. A Hessian is that of the rows less `centre`.
-pub fn pass(
+pub fn sums(
     requests: &[Request],
     centre: &[f64],
     matrix: &mut impl Matrix,
@@ -126,5 +140,6 @@ pub fn pass(
         merge,
         job,
     )?;
+    all.iter_mut().flat_map(|sums| &mut sums.hessian).try_for_each(|square| square.flush(job))?;
     Ok(all)
 }
