@@ -51,8 +51,8 @@ def _column(values: Any, name: str, as_strings: bool) -> Any:
     kinds = "b" if as_strings else "biu"
     if getattr(getattr(values, "dtype", None), "kind", "O") in kinds + "f" and np.ndim(values) == 1:
         if hasattr(values, "iloc"):
-            return values.to_numpy(np.float64, na_value=np.nan)
-        return np.asarray(values, np.float64)
+            values = values.to_numpy(np.float64, na_value=np.nan)
+        return np.require(np.asarray(values), np.float64, ["ALIGNED"])
     cells = [None if _is_missing(cell) else cell for cell in values]
     present = [cell for cell in cells if cell is not None]
     if any(isinstance(cell, (list, tuple, np.ndarray)) for cell in present):
