@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 __all__ = [
     "VERSION",
     "Cells",
+    "Cluster",
     "FeatureMap",
     "Features",
     "Guarantee",
@@ -16,6 +17,7 @@ __all__ = [
     "Landmarks",
     "Learner",
     "Model",
+    "Partition",
     "Runtime",
     "Table",
     "default_gamma",
@@ -23,6 +25,7 @@ __all__ = [
     "diagnosis_page",
     "gram",
     "load",
+    "merge_answers",
     "run_command",
 ]
 
@@ -89,6 +92,8 @@ class Labels:
 @final
 class Table:
     def __new__(cls, names: list[str], columns: list[Any]) -> Table: ...
+    @staticmethod
+    def from_bytes(bytes: bytes) -> Table: ...
 
 @final
 class Learner:
@@ -246,3 +251,18 @@ class FeatureMap:
     def weights(self) -> _Numbers: ...
     def offsets(self) -> _Numbers: ...
     def warnings(self) -> list[tuple[str, str]]: ...
+
+@final
+class Cluster:
+    def __new__(cls, carrier: object, rows: int) -> Cluster: ...
+    def fit(self, learner: Learner, runtime: Runtime) -> Model: ...
+    def fit_map(self, features: Features, runtime: Runtime) -> FeatureMap: ...
+
+@final
+class Partition:
+    def __new__(cls, landmarks: bytes | None) -> Partition: ...
+    def answer(
+        self, question: bytes, rows: _Rows, first_row: int, labels: Labels, runtime: Runtime
+    ) -> bytes: ...
+
+def merge_answers(first: bytes, later: list[bytes]) -> bytes: ...

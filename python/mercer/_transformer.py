@@ -98,11 +98,14 @@ class Transformer(TransformerMixin, Base):
     def _run(
         self, features: Features, training: Training, labels: Labels | None = None
     ) -> FeatureMap:
-        seed = _parameters.seed(getattr(self, "random_state", None))
-        runtime = Runtime(_parameters.threads(self.n_jobs), self._budget(), None, seed)
-        fitted, comparison = features.fit(training.rows, labels, runtime), training.comparison
+        fitted = features.fit(training.rows, labels, self._training_runtime())
+        comparison = training.comparison
         self._comparison = comparison and comparison.keeping(fitted.landmark_rows())
         return fitted
+
+    def _training_runtime(self) -> Runtime:
+        seed = _parameters.seed(getattr(self, "random_state", None))
+        return Runtime(_parameters.threads(self.n_jobs), self._budget(), None, seed)
 
     def _budget(self) -> float:
         return _parameters.positive("cache_size", self.cache_size) * 2**20

@@ -98,29 +98,32 @@ class LandmarkFeatures(Transformer):
         return np.array([] if given else rows, np.intp)
 
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
+        features = self._features()
+        labels = _labels.classes(y)[1] if self._draws_by_class() else None
+        training = self._training_rows(X)
+        if callable(self.kernel) and self.landmarks is not None:
+            training = Training.compared(self.kernel, Objects(self.landmarks))
+        return self._run(features, training, labels)
+
+    def _draws_by_class(self) -> bool:
+        return self.landmarks is None and self.sampling == "per_class"
+
+    def _features(self) -> Features:
         mapping = choice("mapping", self.mapping, "raw", "span", "projected")
         choice("sampling", self.sampling, "uniform", "with_replacement", "per_class", "pivoted")
         count, dimensions = self._sizes()
-        labels = None
         if self.landmarks is None:
             landmarks = Landmarks(count, self.sampling)
-            labels = _labels.classes(y)[1] if self.sampling == "per_class" else None
         else:
             count, landmarks = self._given()
 
         kernel = Kernel("precomputed" if callable(self.kernel) else expression(self.kernel))
         if mapping == "raw":
-            features = Features.raw(kernel, landmarks)
-        elif mapping == "span":
-            features = Features.span(kernel, landmarks, False)
-        else:
-            signs = flag("signs", self.signs)
-            features = Features.projected(kernel, landmarks, dimensions or (count + 1) // 2, signs)
-
-        training = self._training_rows(X)
-        if callable(self.kernel) and self.landmarks is not None:
-            training = Training.compared(self.kernel, Objects(self.landmarks))
-        return self._run(features, training, labels)
+            return Features.raw(kernel, landmarks)
+        if mapping == "span":
+            return Features.span(kernel, landmarks, False)
+        signs = flag("signs", self.signs)
+        return Features.projected(kernel, landmarks, dimensions or (count + 1) // 2, signs)
 
     def _sizes(self) -> tuple[int, int | None]:
         guarantee = _guarantee(self)

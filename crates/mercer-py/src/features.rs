@@ -86,7 +86,7 @@ impl Landmarks {
 }
 
 #[pyclass(frozen, module = "mercer._native")]
-pub struct Features(mercer::Features);
+pub struct Features(pub mercer::Features);
 
 #[pymethods]
 impl Features {
@@ -140,7 +140,7 @@ impl Features {
 }
 
 #[pyclass(frozen, module = "mercer._native")]
-pub struct FeatureMap(mercer::FeatureMap);
+pub struct FeatureMap(pub mercer::FeatureMap);
 
 #[pymethods]
 impl FeatureMap {

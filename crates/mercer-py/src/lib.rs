@@ -4,6 +4,7 @@
 //! computes releases the interpreter. scikit-learn's conventions are the business of `python/mercer`.
 
 mod blueprint;
+mod cluster;
 mod error;
 mod features;
 mod kernel;
@@ -34,6 +35,9 @@ mod _native {
 
     #[pymodule_export]
     use crate::features::{FeatureMap, Features, Guarantee, Landmarks, default_gamma, load};
+
+    #[pymodule_export]
+    use crate::cluster::{Cluster, Partition, merge_answers};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

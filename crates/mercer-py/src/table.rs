@@ -7,6 +7,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyBytes;
 
 use crate::error::exception;
 use crate::rows::compress;
@@ -51,6 +52,20 @@ impl Table {
         let columns = columns.into_iter().enumerate().map(column).collect::<PyResult<_>>()?;
         let table = mercer_kernels::examples::Table::new(names, columns).map_err(exception)?;
         Ok(Self(table.into()))
+    }
+
+    #[staticmethod]
+    fn from_bytes(bytes: &[u8]) -> PyResult<Self> {
+        mercer::cluster::decode(bytes).map(Self).map_err(exception)
+    }
+
+    /// So that a worker can spill or hand over a partition.
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
+        let bytes = py.detach(|| mercer::cluster::encode(&self.0)).map_err(exception)?;
+        Ok((py.get_type::<Self>().getattr("from_bytes")?, (PyBytes::new(py, &bytes),)))
     }
 }
 
