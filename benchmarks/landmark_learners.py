@@ -125,19 +125,25 @@ def _isolated(model: Any, case: Case, rows: int, repeats: int) -> tuple[float, f
 
 
 def _fit(model: Any, case: Case, rows: int, repeats: int) -> tuple[float, float, float]:
-    """The best time, the accuracy and the peak. Rows past the set's own are jittered copies."""
+    """The best time, the accuracy and the peak."""
     loaded = data.load(case.name)
-    X, y = np.resize(loaded.train, (rows, loaded.train.shape[1])), loaded.train_labels
-    random = np.random.default_rng(0)
-    for copy in np.split(X, rows // len(y))[1:]:
-        copy += random.normal(0, 0.01, copy.shape)
-    y, best = np.resize(y, rows), math.inf
+    (X, y), best = jittered(loaded, rows), math.inf
     for _ in range(repeats):
         start = time.perf_counter()
         model.fit(X, y)
         best = min(best, time.perf_counter() - start)
     peak = peak_mb(Path("/proc/self/status").read_text())
     return best, model.score(loaded.test, loaded.test_labels), peak
+
+
+def jittered(loaded: data.Data, rows: int) -> tuple[Any, Any]:
+    """Training rows and labels. Those past the set's own are jittered copies."""
+    X, y = np.resize(loaded.train, (rows, loaded.train.shape[1])), loaded.train_labels
+    random = np.random.default_rng(0)
+    for first in range(len(y), rows, len(y)):
+        copy = X[first : first + len(y)]
+        copy += random.normal(0, 0.01, copy.shape)
+    return X, np.resize(y, rows)
 
 
 def peak_mb(status: str) -> float:

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 import cases
+import cluster
 import diagnosis
 import family
 import landmark_learners
@@ -39,6 +40,7 @@ SUITES = {
     "landmarks": (landmark_learners.PEER, landmark_learners.measure_peer),
     "landmarks-growth": (landmark_learners.GROWTH, landmark_learners.measure_growth),
     "landmarks-file": (landmark_learners.FILE, landmark_learners.measure_file),
+    "dask": (cluster.FITS, cluster.measure),
     "reading": (reading.READING, reading.measure),
 }
 
