@@ -91,3 +91,9 @@ def test_a_missing_number_is_named_and_a_missing_string_is_empty():
     X.loc[7, "age"] = np.nan
     with pytest.raises(ValueError, match='row 7: column "age" is missing'):
         mercer.SVC(kernel=KERNEL).fit(X, y)
+
+
+def test_text_that_a_vector_kernel_meets_is_named():
+    frame = pytest.importorskip("pandas").DataFrame({"age": [1, 2], "name": ["Ann", "Bo"]})
+    with pytest.raises(ValueError, match="column 'name'"):
+        mercer.SVC().fit(frame, [0, 1])

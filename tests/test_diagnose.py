@@ -1,6 +1,7 @@
 """`diagnose`, on problems whose answers are known, and its page in a browser."""
 
 import json
+import pickle
 import re
 import shutil
 import subprocess
@@ -104,3 +105,9 @@ def test_pages_draw_and_keep_names_as_text(page, tmp_path):
         assert tags.count("td") > 10
     else:
         assert tags.count("circle") > 10 and "&lt;img src=x" in shown
+
+
+def test_whole_numbers_can_be_a_quantity_and_reports_pickle():
+    X, _ = rings(200)
+    report = pickle.loads(pickle.dumps(mercer.diagnose("rbf", X, np.round(100 * X[:, 0]))))[0]
+    assert report.classes == [] and report.estimated_error < 0.1

@@ -147,3 +147,16 @@ def test_a_search_cut_short_keeps_the_best_so_far(ending):
         search.fit(*blobs())
     means = search.cv_results_["mean_test_score"]
     assert np.isnan(means).any() and search.best_score_ == np.nanmax(means)
+
+
+def test_a_setting_that_cannot_read_the_labels_fails_alone(capsys):
+    search = mercer.GridSearchCV(mercer.SVC(), {"class_weight": [{5: 2}, None]}, verbose=1)
+    with pytest.warns(FitFailedWarning):
+        assert search.fit(*blobs()).best_params_ == {"class_weight": None}
+    assert "10 of 10 fits" in capsys.readouterr().err
+
+
+def test_r2_of_one_row_is_no_score():
+    estimator, X, y = problem("SVR", rows=10)
+    with pytest.raises(ValueError, match="one row"):
+        mercer.GridSearchCV(estimator, {"C": [1, 2]}, cv=10).fit(X, y)

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from sklearn.utils.multiclass import type_of_target
 
 from . import _labels, _native, _parameters, _rows
 from ._base import Training
@@ -26,6 +25,9 @@ class Report(SimpleNamespace):
         super().__init__(**json.loads(json.dumps(fields), object_hook=_namespace).__dict__)
         self.negative_mass = fields["spectrum"]["negative_mass"]
         self._fields, self._boundary = fields, boundary
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Report, (self._fields, self._boundary), {"kernel": self.kernel}
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
@@ -79,12 +81,15 @@ def diagnose(
     """A report on each kernel, in the order given, from a seeded sample of the rows.
 
     A kernel is an expression or a callable `k(A, B)`; `None` tries some that suit the columns.
-    `task` is "classes" or "regression", and by default the second if `y` has fractions. `scale` is
-    "none", "standard" or "range". A data frame's categories are encoded, and its missing numbers
-    filled in.
+    `task` is "classes" or "regression", and by default the second if `y` has fractions or many
+    different numbers. `scale` is "none", "standard" or "range". A data frame's categories are
+    encoded, and its missing numbers filled in.
     """
     if _parameters.choice("task", task, "auto", "classes", "regression") == "auto":
-        task = "regression" if type_of_target(y) == "continuous" else "classes"
+        values = np.ravel(y)
+        is_numeric = values.dtype.kind in "iuf"
+        is_quantity = is_numeric and _native.looks_like_a_quantity(values.astype(np.float64))
+        task = "regression" if is_quantity else "classes"
     labels = _labels.values(y) if task == "regression" else _labels.classes(y)[1]
     scale = _parameters.choice("scale", scale, "none", "standard", "range")
     runtime = _native.Runtime(_parameters.threads(n_jobs), seed=_parameters.seed(random_state))
@@ -98,6 +103,8 @@ def diagnose(
         found = run(None, _rows.native(X, _reads(X))[0])
     else:
         given = [kernels] if isinstance(kernels, str) or callable(kernels) else list(kernels)
+        if not given:
+            raise ValueError("there are no kernels to diagnose; pass None to have some chosen")
         parsed = [_native.Kernel(_parameters.expression(k)) for k in given if not callable(k)]
         reads = {kernel.input() for kernel in parsed}
         rows = (
@@ -105,7 +112,7 @@ def diagnose(
             if parsed
             else None
         )
-        built_in = iter(run(parsed, rows) if parsed or not given else [])
+        built_in = iter(run(parsed, rows) if parsed else [])
         found = []
         for kernel in given:
             if not callable(kernel):

@@ -43,6 +43,8 @@ def matrix(X: Any, estimator: object = None) -> Any:
     if isinstance(X, np.ndarray) and X.dtype.kind in "biu" and X.dtype.itemsize <= 2:
         # Exact, and half the size: fingerprints and pixels come like this.
         X = X.astype(np.float32)
+    if hasattr(X, "columns"):
+        _refuse_text(X)
     # Changing a sparse matrix's dtype may sort the original in place, so `borrow` does that.
     X = check_array(
         X,
@@ -54,6 +56,18 @@ def matrix(X: Any, estimator: object = None) -> Any:
         input_name="X",
     )
     return X if issparse(X) else packed(X)
+
+
+def _refuse_text(frame: Any) -> None:
+    for name, dtype in zip(frame.columns, getattr(frame, "dtypes", ()), strict=False):
+        if getattr(dtype, "kind", "") == "O":
+            try:
+                np.asarray(frame[name], np.float64)
+            except ValueError as error:
+                advice = "encode it, or name the kernel's columns, as in rbf[age, fare]"
+                raise ValueError(
+                    f"the column {name!r} is not numbers ({error}); {advice}"
+                ) from None
 
 
 def borrow(X: Any) -> Any:

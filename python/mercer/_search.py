@@ -1,8 +1,12 @@
 """Filling a search's table of scores, through the native module's shared fits."""
 
 import copy
+import sys
+import threading
 import time
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +44,7 @@ class Table:
         self.reached = np.zeros((settings, folds), bool)
         self.errors: dict[tuple[int, int], str] = {}
         self.deadline: float | None = None
+        self.verbose, self._started = False, time.monotonic()
 
     def record(
         self, cell: tuple[int, int], fit: float, score: float, found: Any, error: Any
@@ -49,6 +54,33 @@ class Table:
             self.scores[cell] = np.reshape(found, self.scores.shape[2:])
         else:
             self.errors[cell] = error
+
+    @contextmanager
+    def following(self, collect: Callable[[], None]) -> Iterator[None]:
+        """Collects cells at the end, and if `verbose` every second too, with a line of progress."""
+        ended = threading.Event()
+
+        def follow() -> None:
+            while not ended.wait(1.0):
+                collect()
+                self._show_progress()
+
+        follower = threading.Thread(target=follow if self.verbose else None)
+        follower.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            follower.join()
+            collect()
+            if self.verbose:
+                self._show_progress()
+
+    def _show_progress(self) -> None:
+        done, total = int(self.reached.sum()), self.reached.size
+        left = (time.monotonic() - self._started) * (total - done) / max(done, 1)
+        ending = f", about {left:.0f} s left" if 0 < done < total else ""
+        print(f"{done} of {total} fits{ending}", file=sys.stderr)
 
     def finished(self) -> NDArray[np.bool_]:
         """Whether each setting has been fitted on every fold."""
@@ -162,16 +194,22 @@ class _Fits:
                 continue
             groups.setdefault((reads, repr(shared)), {})[place] = estimator
         for group in groups.values():
-            self._run_group(group)
+            leader, (X, y) = next(iter(group.values())), self.data
+            try:
+                training = leader._training_rows(X)
+                labels = leader._training_labels(y, None, training.shape[0])
+            except ValueError as error:
+                for place in group:
+                    self._fail(place, error)
+                continue
+            self._run_group(group, training, labels)
 
     def _fail(self, place: int, error: Exception) -> None:
         for fold in self.splits:
             self.table.record((place, fold), 0.0, 0.0, None, str(error))
 
-    def _run_group(self, group: dict[int, Any]) -> None:
-        leader, (X, y) = next(iter(group.values())), self.data
-        training = leader._training_rows(X)
-        labels = leader._training_labels(y, None, training.shape[0])
+    def _run_group(self, group: dict[int, Any], training: Training, labels: Any) -> None:
+        leader = next(iter(group.values()))
         if getattr(leader, "class_weight", None) == "balanced":
             labels = labels.balanced()
         learned = {name: value for name, value in vars(leader).items() if name.endswith("_")}
@@ -196,12 +234,14 @@ class _Fits:
             None if deadline is None else max(deadline - time.monotonic(), 0.0),
             _parameters.seed(getattr(leader, "random_state", None)),
         )
-        try:
-            splits = list(self.splits.values())
-            cells.run(list(learners.values()), training.rows, labels, splits, scoring, runtime)
-        finally:
+
+        def collect() -> None:
             for setting, fold, fit, scored, found, cause in cells.take():
                 self.table.record((places[setting], folds[fold]), fit, scored, found, cause)
+
+        with self.table.following(collect):
+            splits = list(self.splits.values())
+            cells.run(list(learners.values()), training.rows, labels, splits, scoring, runtime)
 
     def _score(self, unfitted: Any, model: Model, training: Training, split: Any) -> list[float]:
         estimator = copy.copy(unfitted)

@@ -28,7 +28,7 @@ class GridSearchCV(sklearn.model_selection.GridSearchCV):
 
     `n_jobs` is the number of threads, by default one for each core. After `time_limit` seconds, or
     Ctrl-C, the search warns and keeps the best of the settings that it has finished; the others'
-    scores are NaN.
+    scores are NaN. `verbose` shows the progress, and the time left.
     """
 
     def __init__(
@@ -76,6 +76,7 @@ class GridSearchCV(sklearn.model_selection.GridSearchCV):
         table = Table(len(settings), len(splits), len(scoring.names), self.return_train_score)
         seconds = _parameters.seconds(self.time_limit)
         table.deadline = None if seconds is None else time.monotonic() + seconds
+        table.verbose = self.verbose > 0
         try:
             self._fill(table, settings, (X, y), splits, scoring)
         except UnforeseenScores:

@@ -30,7 +30,7 @@ fn short_kernel(kernel: &Value) -> String {
 
 pub fn bound(bound: &Value) -> String {
     match (bound["value"].as_f64(), bound["vacuous"] == true) {
-        (None, _) => "no number".into(),
+        (None, _) => "no finite number".into(),
         (Some(value), true) => format!("{} (vacuous)", Significant(value, 3)),
         (Some(value), false) => Significant(value, 3).to_string(),
     }
@@ -38,7 +38,11 @@ pub fn bound(bound: &Value) -> String {
 
 fn pair(pair: &Value) -> String {
     match numbers(pair)[..] {
-        [share, gamma] => format!("({share:.2}, {})", Significant(gamma, 2)),
+        [share, gamma] => {
+            // A constant answer is right on half of the rows.
+            let verdict = if share >= 0.5 { " (vacuous)" } else { "" };
+            format!("({share:.2}, {}){verdict}", Significant(gamma, 2))
+        }
         _ => "none".into(),
     }
 }

@@ -49,7 +49,9 @@ impl HeatMap {
             Cell { text, heat: (place as f64 / merits.len() as f64).powi(2), is_best }
         };
         let label = |value: &Option<f64>| {
-            value.map_or(String::new(), |value| Significant(value, 3).to_string())
+            value.map_or(String::new(), |value| {
+                Significant(value, if value < 1e3 { 3 } else { 6 }).to_string()
+            })
         };
         let families = outcome.trials.iter().map(|trial| trial.family + 1).max().unwrap_or(0);
         let map = |family: usize| {
@@ -70,7 +72,7 @@ impl HeatMap {
             let title = outcome.kernels[family].to_string();
             Some(Self {
                 title,
-                corner: format!("{side}{top}"),
+                corner: format!("{side}{top}").trim_end_matches([' ', '\\']).into(),
                 rows: gammas.iter().map(row).collect(),
                 columns: columns.iter().map(label).collect(),
             })

@@ -29,7 +29,7 @@ mod _native {
         learners::Learner,
         model::Model,
         runtime::Runtime,
-        select::{Cells, diagnose_kernels, diagnosis_page},
+        select::{Cells, diagnose_kernels, diagnosis_page, looks_like_a_quantity},
         table::Table,
     };
 

@@ -132,6 +132,11 @@ pub fn diagnose_kernels(
     })
 }
 
+#[pyfunction]
+pub fn looks_like_a_quantity(labels: PyReadonlyArray1<'_, f64>) -> bool {
+    mercer_cli::looks_like_a_quantity(labels.as_array().to_vec())
+}
+
 /// The page of some diagnoses, from their JSON and their drawn boundaries.
 #[pyfunction]
 pub fn diagnosis_page(reports: Vec<(String, Option<String>)>) -> PyResult<String> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use mercer::diagnose::{Diagnosis, candidates, diagnose};
-use mercer::{Kernel, Task};
+use mercer::{Examples, Kernel, Task};
 use serde_json::{Value, json};
 
 use super::learner::reading_kernel;
@@ -20,6 +20,7 @@ use crate::session::Session;
 
 /// The classes that the terminal shows for each kernel.
 const CLASSES_SHOWN: usize = 10;
+const SHORTEST_SERIES: usize = 20;
 
 #[derive(Args)]
 pub struct Diagnose {
@@ -44,6 +45,13 @@ impl Diagnose {
         let set = self.reading.read(file, reading_kernel(&self.kernel)?.as_ref(), None, session)?;
         let mut report = Report::default();
         set.describe(&mut report, session);
+        if session.resources.time_limit.is_some() {
+            session
+                .warn("--time-limit does not apply to a diagnosis, whose sample bounds its time");
+        }
+        if self.kernel.is_empty() {
+            suggest_other_readings(&set.data.examples, session);
+        }
         // A named kernel is judged as `train` would use it, and told if the rows need scaling.
         let scaling =
             scaling_for(&set, self.reading.scale_is_chosen() || !self.kernel.is_empty(), session);
@@ -90,6 +98,17 @@ impl Diagnose {
     }
 }
 
+/// Numbers do not say whether they are features, a series or similarities.
+fn suggest_other_readings(examples: &Examples<'_>, session: &Session) {
+    if examples.width() == examples.len() {
+        session.note("the numbers are taken as features; if they are a matrix of similarities, give --kernel precomputed");
+    } else if examples.width() >= SHORTEST_SERIES && !examples.is_sparse() {
+        session.note(
+            "the numbers are taken as features; if each row is a series, try --kernel dtw too",
+        );
+    }
+}
+
 fn add_text(found: &[Value], report: &mut Report) {
     let mut ranked: Vec<&Value> = found.iter().collect();
     ranked.sort_by_key(|one| one["rank"].as_u64());
@@ -121,8 +140,10 @@ fn options_for_train(arguments: &[String], task: Task) -> Vec<String> {
     let (mut kept, mut has_command) = (Vec::new(), false);
     while let Some(word) = words.next() {
         match word.split('=').next() {
-            Some("--kernel" | "--html") if !word.contains('=') => drop(words.next()),
-            Some("--kernel" | "--html" | "--json" | "--quiet") => {}
+            Some("--kernel" | "--html" | "--time-limit") if !word.contains('=') => {
+                words.next();
+            }
+            Some("--kernel" | "--html" | "--time-limit" | "--json" | "--quiet") => {}
             Some("diagnose") if !std::mem::replace(&mut has_command, true) => {}
             _ => kept.push(quoted(word)),
         }

@@ -68,7 +68,7 @@ impl Train {
     pub fn run(&self, session: &Session) -> Result<()> {
         ensure!(
             self.tune || !(self.learner.has_lists() || self.search.is_given()),
-            "several values or kernels, and the options of a search, need --tune"
+            "several values or kernels, and the options of a search, need --tune; for one gamma, give --kernel 'rbf(gamma=1)'"
         );
         let task = self.learner.task(self.reading.task())?;
         let provisional = self.learner.provisional(task)?;

@@ -178,7 +178,7 @@ pub fn run(
     let failures: Vec<_> = outcome.trials.iter().filter_map(|trial| trial.error.as_ref()).collect();
     if let Some(first) = failures.first() {
         session.warn(format_args!(
-            "{} settings failed, and the search went on; the first, because {first}",
+            "{} of the settings failed, and the search went on; the first, because {first}",
             failures.len()
         ));
     }

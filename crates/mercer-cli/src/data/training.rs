@@ -13,7 +13,7 @@ use super::{Data, DataFile, FileOptions, Request, ScaleOption, describe_columns}
 use crate::report::Report;
 use crate::session::Session;
 
-const REGRESSION: &str = "--learner svr";
+const REGRESSION: &str = "--task regression";
 
 #[derive(Args, Clone)]
 pub struct DataOptions {
@@ -207,7 +207,7 @@ impl Data {
             };
         let name = &self.origin.name;
         session.note(format_args!(
-            "{name}: the rows are {kind}, so the kernel is {expression}; for another, give --kernel"
+            "{name}: the rows are {kind}, so the default kernel is {expression}; for another, give --kernel"
         ));
         Ok(expression.parse()?)
     }

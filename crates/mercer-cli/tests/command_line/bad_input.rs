@@ -16,7 +16,7 @@ fn bad_data_is_placed_and_the_output_is_kept() {
         ("1:1\n1:2\n", "", "no labels"),
         ("1\n2\n", "", "no features"),
         ("1 1:1\n0.5 1:2\n", "", "line 2: the label 0.5 is not a whole number"),
-        (&many, "", "--learner svr"),
+        (&many, "", "--task regression"),
         ("1 1:1\n# note\n2 1:-2\n", "--kernel chi2", "bad, line 3: it holds -2"),
         ("1 1:1\n2 1:2\n1 1:3\n", "--learner nu-svc --nu 0.9", "infeasible"),
         ("1 1:1\n2 1:2\n", "--cv 3", "more folds"),

@@ -60,9 +60,9 @@ impl Margins {
 
         let good = operating_point(&held_out, EXTRA_ERROR).filter(|point| point.1 > 1e-100);
         let gamma = thresholds(&held_out);
-        let mistakes = |(_, gamma): (f64, f64)| Bound {
+        let mistakes = |(alpha, gamma): (f64, f64)| Bound {
             value: gamma.powi(-2),
-            vacuous: gamma.powi(-2) >= population as f64,
+            vacuous: gamma.powi(-2) >= population as f64 || alpha >= 0.5,
         };
         let guarantee = |(_, gamma)| Guarantee::new(gamma, EXTRA_ERROR, DELTA);
         Ok(Self {

@@ -76,8 +76,7 @@ impl Metric {
                 return Err(Error::Data(format!("the metric {self:?} does not suit these labels")));
             }
         };
-        let problem =
-            "a fold's held-out rows have one class or no weight, so its score is undefined";
+        let problem = "a fold's held-out rows have one class, one row or no weight, so its score is undefined";
         score.is_finite().then_some(score).ok_or_else(|| Error::Data(problem.into()))
     }
 
@@ -90,6 +89,7 @@ impl Metric {
         let centre = values[0] + average(&|row| values[row] - values[0]);
         match average(&|row| (values[row] - centre).powi(2)) {
             _ if self == Self::Rmse => error.sqrt(),
+            _ if values.len() < 2 => f64::NAN,
             0.0 => f64::from(error == 0.0),
             variance => 1.0 - error / variance,
         }
