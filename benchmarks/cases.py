@@ -19,7 +19,7 @@ class Case:
     sparse: bool = False
     cache_mb: int = 2000
     kernel: str = "rbf"
-    with_libsvm: bool = True
+    with_slow_peers: bool = True
 
     def load(self) -> data.Data:
         return data.load(self.source or self.name, self.rows, self.sparse)
@@ -45,18 +45,18 @@ SPEED = [
 
 SPARSE = [Case("reuters-r8", 10, 0.5, sparse=True)]
 
-# LIBSVM takes several times as long as oneDAL on these.
+# On large sets the other peers trail oneDAL in f32, and take minutes.
 LARGE = [
-    Case("fashion-mnist", 10, 0.01, with_libsvm=False),
-    Case("flights-100k", 1, 2, source="flights", rows=100_000, with_libsvm=False),
+    Case("fashion-mnist", 10, 0.01, with_slow_peers=False),
+    Case("flights-100k", 1, 2, source="flights", rows=100_000, with_slow_peers=False),
 ]
 
 # A peer needs the whole matrix of a kernel that it lacks, which limits those rows.
 KERNELS = [
     Case("poly-usps", 10, 0.004, source="usps", kernel="poly"),
-    Case("poly-ijcnn1", 8, 1, source="ijcnn1", kernel="poly"),
-    Case("poly-a9a", 1, 0.05, source="a9a", kernel="poly"),
-    Case("linear-a9a", 1, 1, source="a9a", kernel="linear"),
+    Case("poly-ijcnn1", 8, 1, source="ijcnn1", kernel="poly", with_slow_peers=False),
+    Case("poly-a9a", 1, 0.05, source="a9a", kernel="poly", with_slow_peers=False),
+    Case("linear-a9a", 1, 1, source="a9a", kernel="linear", with_slow_peers=False),
     Case("linear-usps", 1, 1, source="usps", kernel="linear"),
     Case("linear-cod-rna", 8, 1, source="cod-rna", kernel="linear"),
     Case("laplacian-letter", 16, 0.5, source="letter", kernel="laplacian"),

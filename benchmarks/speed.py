@@ -15,8 +15,8 @@ def measure(case: Case, repeats: int, with_peers: bool) -> Row:
     peers = find_peers("SVC") if with_peers else []
     if case.kernel not in BUILT_IN:
         peers = [Contender(LIBSVM, OnMatrix)] if peers else []
-    elif not case.with_libsvm:
-        peers = peers[1:] or peers
+    elif not case.with_slow_peers:
+        peers = peers[-1:]
     race(ours, peers, data, case.parameters(), repeats)
 
     row: Row = {"Set": case.name}
