@@ -70,3 +70,25 @@ def test_it_prints_our_text_labels(tmp_path):
     model.save(tmp_path / "model")
     result = command("predict", tmp_path / "model", write(tmp_path / "data", X, y))
     assert_array_equal(result.stdout.split(), model.predict(X))
+
+
+def test_a_frame_as_pandas_reads_it_predicts_as_its_file_does(tmp_path):
+    pandas = pytest.importorskip("pandas")
+    data, model = tmp_path / "codes.csv", tmp_path / "model"
+    data.write_text("code,label\n" + "01,a\n02,b\n03,a\n" * 9)
+    assert command("train", data, "--categorical", "code", "-o", model).returncode == 0
+    frame, loaded = pandas.read_csv(data), mercer.load(model)
+    assert loaded.score(frame, frame["label"]) == 1
+    with pytest.warns(UserWarning, match="in 27 rows, the column 'code'"):
+        loaded.predict(frame.assign(code=7))
+
+
+@pytest.mark.parametrize("part", ["date", "array"])
+def test_dates_in_a_frame_are_those_of_parquet(part, tmp_path):
+    pandas, _ = map(pytest.importorskip, ["pandas", "pyarrow"])
+    days = getattr(pandas.date_range("2020-01-01", periods=40), part)
+    frame = pandas.DataFrame({"day": days, "label": np.repeat(["early", "late"], 20)})
+    data, model = tmp_path / "days.parquet", tmp_path / "model"
+    frame.to_parquet(data)
+    assert command("train", data, "-o", model).returncode == 0
+    assert mercer.load(model).score(frame, frame["label"]) == 1

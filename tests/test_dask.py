@@ -276,3 +276,11 @@ def test_a_killed_worker_changes_nothing(client):
     for after, before in zip(fit(), undisturbed, strict=True):
         assert_array_equal(after, before)
     assert victim not in client.nthreads()
+
+
+@pytest.mark.parametrize(("name", "y"), [("LandmarkClassifier", Y), ("LandmarkRegressor", VALUES)])
+def test_a_score_is_the_local_one(name, y):
+    model = getattr(mercer.dask, name)(n_landmarks=10).fit(X, y)
+    frame = dd.from_pandas(pd.DataFrame(X).assign(y=y), npartitions=3)
+    assert model.score(frame[[0, 1, 2, 3]], frame["y"]) == pytest.approx(model.score(X, y))
+    assert model.score(spread(X), y, WEIGHTS) == pytest.approx(model.score(X, y, WEIGHTS))

@@ -103,7 +103,9 @@ def test_matrices_callables_and_strings():
     X, y = blobs(80)
     assert_same_search(mercer.SVC(kernel="precomputed", tol=1e-7), {"C": [0.1, 10]}, rbf(X, X), y)
     assert_same_search(mercer.SVC(kernel=rbf, tol=1e-7), {"C": [0.1, 10]}, X, y)
-    words = ["".join("abcd"[int(abs(value)) % 4] for value in np.tile(row, 2) * 2) for row in X]
+    random = np.random.default_rng(0)
+    # Long enough that no two scores tie, which rounding would put in either order.
+    words = ["".join(random.choice([*"abcdefg", "ab"[label]], 30)) for label in y]
     grid = {"C": [0.1, 1], "kernel": ["spectrum(k=2)", "edit(gamma=1)", "edit(gamma=2)"]}
     assert_same_search(mercer.SVC(tol=1e-7), grid, words, y, scoring="roc_auc")
 
@@ -130,7 +132,10 @@ def test_an_empty_grid_is_refused(grid):
 
 
 @pytest.mark.parametrize("ending", ["time limit", "interrupt"])
-def test_a_search_cut_short_keeps_the_best_so_far(ending):
+def test_a_search_cut_short_keeps_the_best_so_far(ending, request):
+    # A process in the background starts with the signal ignored.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     calls = []
 
     def scorer(model, X, y):

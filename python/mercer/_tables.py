@@ -1,6 +1,7 @@
 """Strings, series and data frames as the native module's tables, and back."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date, datetime, timezone
 from numbers import Real
 from typing import Any
 
@@ -57,6 +58,8 @@ def _column(values: Any, name: str, as_strings: bool) -> Any:
     present = [cell for cell in cells if cell is not None]
     if any(isinstance(cell, (list, tuple, np.ndarray)) for cell in present):
         return _series(cells, place)
+    if not as_strings and present and all(isinstance(cell, date) for cell in present):
+        return np.array([None if cell is None else _seconds(cell) for cell in cells], np.float64)
     numeric = (bool, np.bool_, float) if as_strings else (Real, np.bool_)
     if all(isinstance(cell, numeric) for cell in present):
         return np.array(cells, np.float64)
@@ -64,6 +67,12 @@ def _column(values: Any, name: str, as_strings: bool) -> Any:
         cell if isinstance(cell, bytes) else "" if cell is None else str(cell) for cell in cells
     ]
     return _strings(texts, place)
+
+
+def _seconds(day: date) -> float:
+    """Since 1970, as Parquet's dates and times are read."""
+    moment = day if isinstance(day, datetime) else datetime(day.year, day.month, day.day)
+    return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
 
 
 def _is_missing(cell: Any) -> bool:

@@ -60,6 +60,9 @@ fn a_file_as_people_save_it_is_the_clean_one() {
         format!("Deer report,,\n,,\n{CLEAN}"),
         format!("\"Deer\" report, 2020\n# by me\n{CLEAN}"),
         format!("{CLEAN}Total,2.25,13200.5\n"),
+        format!("{CLEAN}Average,0.75,\n"),
+        format!("{CLEAN}Source: the wardens,,\n"),
+        format!("{CLEAN},,\nCounted in May,,\nSome are estimates,,\n"),
         format!("```csv\n{CLEAN}```\n"),
         CLEAN.replace("deer", "deer\0\0"),
         format!("sep=;\n{semicolons}"),
@@ -271,4 +274,14 @@ fn random_bytes_never_panic_or_invent_rows() {
             let _ = describe(table);
         }
     }
+}
+
+#[test]
+fn sums_with_no_name_are_left_out_and_a_large_last_row_is_not() {
+    let rows: String = (1..=10).map(|at| format!("deer,{at},{}\n", 2 * at)).collect();
+    let count = |last: &str| {
+        read_with(format!("kind,size,mass\n{rows}{last}\n"), &Dialect::default()).unwrap().rows()
+    };
+    assert_eq!([count(",55,110"), count("Summe,55,110")], [10, 10]);
+    assert_eq!([count("deer,55,3"), count("deer,,")], [11, 11]);
 }

@@ -98,6 +98,11 @@ impl Model {
         self.predict(mercer::Model::probabilities, rows, runtime)
     }
 
+    fn unseen(&self, rows: &Bound<'_, PyAny>, runtime: &Runtime) -> PyResult<Vec<(&str, usize)>> {
+        let Some(preparation) = self.0.preparation() else { return Ok(Vec::new()) };
+        runtime.run_on(rows, |examples, _| preparation.unseen(examples))
+    }
+
     fn margins(&self, py: Python<'_>, runtime: &Runtime) -> PyResult<Vec<Option<f64>>> {
         runtime.run(py, |runtime| self.0.margins(runtime))
     }

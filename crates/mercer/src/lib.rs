@@ -79,6 +79,7 @@ mod learn;
 mod linalg;
 mod model;
 mod prepare;
+mod questions;
 mod saved;
 pub mod select;
 mod solver;

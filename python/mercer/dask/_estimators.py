@@ -15,8 +15,11 @@ from .._estimator import Estimator
 from .._native import Cluster, FeatureMap
 from ._cluster import Carrier
 from ._prediction import predict
+from ._scores import score
 
 Self = TypeVar("Self", bound="_Learner")
+# Landmarks are numbered in 32 bits.
+_MOST_ROWS = 2**31
 
 
 class _OnDask(Base):
@@ -63,8 +66,10 @@ class _OnDask(Base):
                 if isinstance(self, Estimator):
                     self._training_labels(names, totals, len(names))
                     class_weights = self.class_weight_.tolist()
-            carrier.place(classes, class_weights)
             rows = sum(summary.rows for summary in summaries)
+            if rows > _MOST_ROWS:
+                raise ValueError(f"there are {rows} rows, and a fit takes at most {_MOST_ROWS}")
+            carrier.place(classes, class_weights)
             sparse = any(summary.sparse for summary in summaries)
             yield Cluster(carrier, rows), Training(None, (rows,), sparse)
 
@@ -88,6 +93,12 @@ class _Learner(_OnDask, Estimator):
     def predict(self, X: Any) -> Any:
         """The prediction for each row, which is lazy for a Dask collection."""
         return self._apply("predict", X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, or R². A Dask collection's rows stay on the workers."""
+        if is_dask_collection(X):
+            return score(self, X, y, sample_weight)
+        return float(self._local.score(self, X, y, sample_weight))
 
 
 class LandmarkClassifier(_Learner, landmark.LandmarkClassifier):

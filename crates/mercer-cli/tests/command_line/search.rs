@@ -62,7 +62,7 @@ fn a_search_that_cannot_be_run_says_why() {
     sandbox.refuses("tune small", "fewer than the 5 folds");
     sandbox.refuses("diagnose small", "too few rows");
     sandbox.refuses("tune rings.train.svm -c 8..1:2", "8..1");
-    sandbox.refuses("tune wave.train.svm --task regression --metric auc", "auc");
+    sandbox.refuses("tune wave.train.svm --task regression --metric auc", "R² or RMSE");
     sandbox.refuses("train rings.train.svm -c 1,2", "--tune");
 }
 

@@ -41,7 +41,7 @@ impl Delimited {
         )?;
         let mut table = self.finish(table, marks);
         table.source = Some(self);
-        table.remove_totals();
+        table.remove_footer();
         Ok(table)
     }
 

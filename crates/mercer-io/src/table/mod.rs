@@ -1,6 +1,7 @@
 //! Named columns, from any format. A column gets its type when it is asked for.
 
 mod cells;
+mod footer;
 mod numbers;
 pub(crate) mod spelling;
 
@@ -161,42 +162,6 @@ impl Table {
             _ => Err(self.wrong_kind(column, "series")),
         };
         (0..self.rows).map(series).collect()
-    }
-
-    /// Removes a last row that is called a total, and has the sum of a column.
-    pub(crate) fn remove_totals(&mut self) {
-        let last = self.rows - 1;
-        let says_total = |cells: &Cells| match cells {
-            Cells::Untyped(texts) => {
-                matches!(&*loose_form(texts.get(last)), "total" | "totals" | "grandtotal" | "sum")
-            }
-            _ => false,
-        };
-        let has_sum = |column: usize| {
-            let Ok(texts) = self.strings(column) else { return false };
-            let number = |cell| self.marks.parse(cell).ok();
-            let sum: f64 = texts.iter().take(last).filter_map(number).sum();
-            number(texts.get(last)).is_some_and(|total| (total - sum).abs() < 1e-3 * sum.abs())
-        };
-        if last >= 2
-            && self.has_header
-            && self.columns.iter().any(says_total)
-            && (0..self.columns.len()).any(has_sum)
-        {
-            self.notes.push(format!("line {} holds totals, so it is left out", self.lines[last]));
-            self.rows = last;
-            self.lines.pop();
-            self.spellings.take();
-            for cells in &mut self.columns {
-                match cells {
-                    Cells::Untyped(texts) => texts.truncate(last),
-                    Cells::Parsed(numbers) => {
-                        numbers.get_mut().into_iter().flatten().for_each(|all| all.truncate(last))
-                    }
-                    _ => {}
-                }
-            }
-        }
     }
 
     fn error(&self, row: usize, problem: Problem) -> ReadError {

@@ -12,7 +12,7 @@ use super::random::Draws;
 use super::span::triangular;
 use super::survey::{Survey, Wanted};
 use super::{Chunk, Drawn, FeatureMap, Landmarks, Source, SpanFactor};
-use crate::cluster::{Cluster, Rows};
+use crate::questions::{Cluster, Rows};
 use crate::{Error, Examples, Input, Kernel, Labels, Preparation, Result, Runtime, Scaling};
 
 /// A kind of feature map, to be fitted to some rows.

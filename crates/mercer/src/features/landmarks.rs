@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::reservoir::{Entry, Reservoir};
 use super::survey::{Survey, Wanted};
 use super::{Chunk, pivoted};
-use crate::cluster::Rows;
+use crate::questions::Rows;
 use crate::{Error, Examples, Kernel, Preparation, Result, Warning, WarningKind};
 
 /// Pivots are chosen among this many uniformly drawn rows for each landmark.

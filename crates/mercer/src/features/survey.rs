@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reservoir::{Entry, Reservoir};
 use super::{Chunk, Source};
-use crate::cluster::{Question, Reading, Rows, Topic};
+use crate::questions::{Question, Reading, Rows, Topic};
 use crate::{Error, Examples, Kernel, Result};
 
 #[derive(Serialize, Deserialize)]

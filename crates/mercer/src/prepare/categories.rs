@@ -20,20 +20,27 @@ pub fn gather(strings: &Strings, weights: &[f64]) -> (Vec<String>, usize) {
     (names.collect::<BTreeSet<_>>().into_iter().map(String::from).collect(), present)
 }
 
-/// Each row's place among the `names`. A reader may have taken a column of categories for numbers.
+/// Each row's place among the `names`. A reader may have taken a column of categories for numbers,
+/// or a spreadsheet dropped their leading zeros.
 pub fn places(names: &[String], cells: &Cells) -> Option<Vec<Option<u32>>> {
     let by_name: FxHashMap<&str, u32> = names.iter().map(String::as_str).zip(0..).collect();
+    let key = |value: f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
+    let mut by_value = FxHashMap::<u64, Option<u32>>::default();
+    // A value that two names spell is neither's, and long codes lose digits as numbers.
+    let is_exact = |value: &f64| value.is_nan() || value.abs() < 1e15;
+    for (value, at) in
+        names.iter().zip(0..).filter_map(|(name, at)| Some((number(name).filter(is_exact)?, at)))
+    {
+        by_value.entry(key(value)).and_modify(|place| *place = None).or_insert(Some(at));
+    }
+    let of_value = |value: f64| by_value.get(&key(value)).copied().flatten();
     match cells {
         Cells::Strings(all) => {
-            Some(all.iter().map(|text| by_name.get(name_of(text)).copied()).collect())
+            let place =
+                |text| by_name.get(name_of(text)).copied().or_else(|| of_value(number(text)?));
+            Some(all.iter().map(place).collect())
         }
-        Cells::Numbers(all) => {
-            let key = |value: f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
-            let numbered =
-                names.iter().zip(0..).filter_map(|(name, at)| Some((key(number(name)?), at)));
-            let by_value: FxHashMap<u64, u32> = numbered.collect();
-            Some(all.iter().map(|&value| by_value.get(&key(value)).copied()).collect())
-        }
+        Cells::Numbers(all) => Some(all.iter().copied().map(of_value).collect()),
         _ => None,
     }
 }

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::census::Census;
 use super::passes::{Pass, Passes};
 use crate::Result;
-use crate::cluster::{Question, Topic};
 use crate::learn::calibration::{Observation, fit_sigmoid};
 use crate::model::Sigmoid;
+use crate::questions::{Question, Topic};
 use crate::solver::streamed::{BLOCK_ROWS, Function, Linear, Matrix, Problem, Strip};
 
 const FOLDS: u32 = 5;

@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use mercer_kernels::Job;
 use serde::{Deserialize, Serialize};
 
-use crate::cluster::{Question, Reading, Rows, Topic};
 use crate::labels::Target;
+use crate::questions::{Question, Reading, Rows, Topic};
 use crate::{Chunk, Class, Error, Labels, Result, Source};
 
 #[derive(Default, Serialize, Deserialize)]

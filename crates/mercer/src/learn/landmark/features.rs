@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Mapping;
 use super::passes::{Pass, Passes};
-use crate::cluster::{Question, Topic};
 use crate::features::{Drawn, Draws, SpanFactor};
+use crate::questions::{Question, Topic};
 use crate::solver::streamed::{Basis, Matrix, Strip};
 use crate::{Error, Result, Warning};
 

@@ -17,7 +17,7 @@ pub(crate) use passes::{Pass, Summing};
 pub(crate) use similarities::{Kept, Similarities};
 
 use super::checks;
-use crate::cluster::{Cluster, Rows};
+use crate::questions::{Cluster, Rows};
 use crate::{
     Error, Examples, Kernel, Labels, Landmarks, Loss, Model, Penalty, Result, Runtime, Source,
 };

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::similarities::Similarities;
 use crate::Result;
-use crate::cluster::{self, Cluster, Question, Topic};
+use crate::questions::{self, Cluster, Question, Topic};
 use crate::solver::streamed::{Function, Matrix, Problem, Request, Solution, Sums, sums};
 
 /// A question about the similarities.
@@ -29,7 +29,7 @@ impl Passes<'_> {
     pub fn ask<Q: Pass>(&mut self, question: &Q, job: &Job<'_>) -> Result<Q::Answer> {
         match self {
             Self::Local(matrix) => question.answer(matrix, job),
-            Self::Remote { cluster, c } => cluster::ask(*cluster, question, *c, job),
+            Self::Remote { cluster, c } => questions::ask(*cluster, question, *c, job),
         }
     }
 

@@ -1,27 +1,24 @@
-//! Fitting on rows that other processes hold. This is internal to Mercer's Python package.
+//! What a fit asks of its rows, wherever they are.
 //!
 //! A fit learns of its rows only by putting questions to them. Local rows answer directly. On a
-//! [`Cluster`] each [`Partition`] answers for itself with the same code, and the answers are merged.
+//! [`Cluster`] each `Partition` answers for itself with the same code, and the answers are merged.
 //! No answer grows with the rows beyond a sample of a fixed size.
-
-mod partition;
 
 use mercer_kernels::Job;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, Source};
-pub use partition::{Partition, merge};
 
 /// Carries messages to the partitions, of which none is empty.
 pub trait Cluster: Sync {
     /// The number of rows in all.
     fn rows(&self) -> usize;
 
-    /// Has the later questions answered by a [`Partition::with_landmarks`] of these.
+    /// Has the later questions answered by a `Partition::with_landmarks` of these.
     fn share(&self, landmarks: &[u8]) -> Result<()>;
 
-    /// The [`merge`] of every partition's [`Partition::answer`]. A long wait should call `check`.
+    /// The `merge` of every partition's `Partition::answer`. A long wait should call `check`.
     fn ask(&self, question: &[u8], check: &dyn Fn() -> Result<()>) -> Result<Vec<u8>>;
 }
 
@@ -57,10 +54,10 @@ pub(crate) trait Reading: Question {
 
 /// What comes before a question.
 #[derive(Serialize, Deserialize)]
-struct Heading {
-    topic: Topic,
-    seed: u64,
-    c: f64,
+pub(crate) struct Heading {
+    pub topic: Topic,
+    pub seed: u64,
+    pub c: f64,
 }
 
 impl<'a> Rows<'a> {

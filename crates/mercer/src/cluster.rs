@@ -2,11 +2,12 @@
 
 use mercer_kernels::Job;
 
-use super::{Heading, Question, Reading, Topic, decode, encode};
 use crate::features::{Drawn, Surveying};
 use crate::learn::landmark::{
     Census, Counting, Kept, Moments, Pass, Scoring, Similarities, Summing,
 };
+pub use crate::questions::Cluster;
+use crate::questions::{Heading, Question, Reading, Topic, decode, encode};
 use crate::{Chunk, Error, Result, Runtime, Source};
 
 /// What one partition keeps from question to question. None of it changes an answer.
