@@ -90,7 +90,10 @@ fn impossible_maps_are_refused() {
     sandbox.refuses("embed absent.svm --margin 2", "margin must be");
     sandbox.refuses("embed rings.train.svm --memory 100k", "memory budget");
     sandbox.refuses("embed rings.train.svm --mapping random --dimensions 99999999999", "budget");
-    sandbox.refuses("embed rings.train.svm --mapping explicit --order 99999", "a degree of at most 1000");
+    sandbox.refuses(
+        "embed rings.train.svm --mapping explicit --order 99999",
+        "a degree of at most 1000",
+    );
     let report = sandbox.json("embed rings.train.svm --mapping raw --margin 0.01 --save-map m");
     assert!(report["warnings"][0].as_str().unwrap().contains("800185 landmarks"));
     assert_eq!(report["landmarks"], report["rows"]);

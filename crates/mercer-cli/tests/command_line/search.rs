@@ -26,8 +26,14 @@ fn each_cell_is_the_cross_validation_of_its_setting() {
 #[test]
 fn with_no_grid_it_improves_on_the_defaults() {
     let sandbox = Sandbox::new();
+    // It turns too quickly for the default gamma.
+    for (part, start) in [("train", 0.0), ("test", 0.05)] {
+        let row = |x: f64| format!("{} 1:{x}\n", x.sin());
+        let rows: String = (0..200).map(|at| row(start + f64::from(at) / 10.0)).collect();
+        sandbox.write(&format!("ripple.{part}.svm"), rows);
+    }
     for (name, task, score) in
-        [("spirals", "classification", "accuracy"), ("wave", "regression", "r2")]
+        [("spirals", "classification", "accuracy"), ("ripple", "regression", "r2")]
     {
         let line = format!("train {name}.train.svm --test {name}.test.svm --task {task}");
         let [plain, tuned] = [&line, &format!("{line} --tune")].map(|line| sandbox.json(line));

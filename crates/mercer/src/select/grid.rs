@@ -49,6 +49,11 @@ pub fn cost_scale(square: &[f64]) -> f64 {
     if is_bounded || !variance.is_normal() { 1.0 } else { (-variance.log2().round()).exp2() }
 }
 
+/// Three digits are enough, and can be typed.
+fn rounded(value: f64) -> Option<f64> {
+    format!("{value:.2e}").parse().ok()
+}
+
 fn powers(base: f64, exponents: impl Iterator<Item = i32>) -> Vec<Option<f64>> {
     exponents.map(|exponent| Some(base * 2f64.powi(exponent))).collect()
 }
@@ -65,9 +70,7 @@ impl Family {
         preparation.kernel().check_training(&prepared)?;
         let settled =
             preparation.kernel().settled(&prepared, labels.row_weights.as_deref(), runtime)?;
-        // Three digits are enough, and can be typed.
-        let rounded = |gamma: &f64| format!("{gamma:.2e}").parse().ok();
-        let gamma = kernel.omitted_gammas(&settled).first().and_then(rounded);
+        let gamma = kernel.omitted_gammas(&settled).first().copied().and_then(rounded);
         if search.c.is_some() {
             return Ok(Self { settled, gamma, c: 1.0 });
         }
@@ -146,7 +149,7 @@ impl<'s> Grid<'s> {
     pub fn coarse(&self) -> Vec<Trial> {
         let Search { learner, c, gamma, epsilon, nu, kernels, .. } = self.search;
         let epsilons = match learner {
-            Learner::Svm(_) => EPSILONS.map(|share| Some(share * self.spread)).into(),
+            Learner::Svm(_) => EPSILONS.map(|share| rounded(share * self.spread)).into(),
             _ => vec![learner.knob(Knob::Epsilon)],
         };
         let epsilons = self.axis(Knob::Epsilon, epsilon, epsilons);
