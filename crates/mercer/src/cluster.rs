@@ -6,8 +6,8 @@ use crate::features::{Drawn, Surveying};
 use crate::learn::landmark::{
     Census, Counting, Kept, Moments, Pass, Scoring, Similarities, Summing,
 };
-pub use crate::questions::Cluster;
-use crate::questions::{Heading, Question, Reading, Topic, decode, encode};
+pub use crate::questions::{Cluster, decode, encode};
+use crate::questions::{Heading, Question, Reading, Topic};
 use crate::{Chunk, Error, Result, Runtime, Source};
 
 /// What one partition keeps from question to question. None of it changes an answer.
