@@ -24,6 +24,11 @@ def predict(model: Any, X: Any, method: str = "predict") -> Any:
     The model may be any of Mercer's, or a pipeline or search that ends in one. `method` may also be
     `"decision_function"`, `"predict_proba"`, `"predict_log_proba"` or `"transform"`.
     """
+    return da.concatenate(pieces(model, X, method))
+
+
+def pieces(model: Any, X: Any, method: str) -> list[Any]:
+    """An array for each partition, even an empty one."""
     check_is_fitted(model)
     getattr(model, choice("method", method, *_METHODS))
     # A later fit must not change what is computed, and each task has one thread.
@@ -33,11 +38,10 @@ def predict(model: Any, X: Any, method: str = "predict") -> Any:
             part.n_jobs = 1
     columns, dtype = _result(list(_parts(model))[-1], method)
     sent, apply = dask.delayed(model, traverse=False), dask.delayed(_apply)
-    chunks = [
+    return [
         da.from_delayed(apply(sent, method, number, block, columns, dtype), (rows, *columns), dtype)
         for number, (block, rows) in enumerate(zip(blocks(X), lengths(X), strict=True))
     ]
-    return da.concatenate(chunks)
 
 
 def _parts(model: Any) -> Iterator[Any]:

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
 
-from ._collections import beside, blocks
-from ._prediction import predict
+from ._collections import beside
+from ._prediction import pieces
 
 
 def score(model: Any, X: Any, y: Any, weights: Any) -> float:
     parts = zip(
-        blocks(predict(model, X)),
+        pieces(model, X, "predict"),
         beside(X, y, "y"),
         beside(X, weights, "sample_weight"),
         strict=True,
