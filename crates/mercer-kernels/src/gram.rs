@@ -1,5 +1,7 @@
 //! The matrix of a kernel's values.
 
+use mercer_simd::large_zeros;
+
 use crate::defaults::settle;
 use crate::evaluate::{Evaluator, bind, check_width, sequence};
 use crate::expression::{Base, Node};
@@ -38,7 +40,7 @@ pub fn gram(
     }
     // Zeroed by the system, page by page, on the threads that fill it.
     drop(matrix);
-    let mut matrix = vec![0.0; len * width];
+    let mut matrix = large_zeros(len * width);
     Job::run(runtime, 2.0 * kernel.work(rows, len as f64 * width as f64), |job| {
         let evaluator = bind(&settle(kernel, rows, None, job)?, rows, false, job)?;
         let all: Vec<u32> = (0..len.max(width) as u32).collect();
@@ -70,7 +72,7 @@ pub fn distances(kernel: &Kernel, examples: &Examples<'_>, runtime: &Runtime) ->
     };
     kernel.check(examples)?;
     let all: Vec<u32> = (0..examples.len() as u32).collect();
-    let mut matrix = vec![0.0; all.len() * all.len()];
+    let mut matrix = large_zeros(all.len() * all.len());
     Job::run(runtime, kernel.work(examples, matrix.len() as f64), |job| {
         fill_by_symmetry(
             &*sequence::bind(base, examples, job.level)?,
@@ -101,16 +103,19 @@ fn fill_by_symmetry(
             job,
         )
     })?;
-    let mut rest = matrix;
-    for top in (0..len).step_by(TILE) {
-        let rows;
-        (rows, rest) = rest.split_at_mut(TILE.min(len - top) * len);
-        for (column, below) in (top + TILE..).zip(rest.chunks(len)) {
-            rows.chunks_mut(len).zip(&below[top..]).for_each(|(row, &value)| row[column] = value);
+    let (lower, mut upper): (Vec<&[f64]>, Vec<&mut [f64]>) = (matrix.chunks_mut(len).enumerate())
+        .map(|(at, row)| row.split_at_mut(at + 1))
+        .map(|(lower, upper)| (&*lower, upper))
+        .unzip();
+    job.map(upper.chunks_mut(TILE).enumerate(), |(number, rows)| {
+        let top = number * TILE;
+        for (column, below) in lower.iter().enumerate().skip(top + 1) {
+            let values = (top..).zip(&below[top..column]);
+            rows.iter_mut()
+                .zip(values)
+                .for_each(|(row, (at, &value))| row[column - at - 1] = value);
         }
-        for (i, j) in (0..rows.len() / len).flat_map(|i| (0..i).map(move |j| (i, j))) {
-            rows[j * len + top + i] = rows[i * len + top + j];
-        }
-    }
-    Ok(())
+        Ok(())
+    })
+    .map(drop)
 }
