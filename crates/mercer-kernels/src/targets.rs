@@ -3,6 +3,9 @@
 use crate::evaluate::{Evaluator, Precision, Profile, Scratch, Strip};
 use crate::{Examples, Job, Result};
 
+/// The most sums that a task holds before they are added up.
+const MOST_PARTIAL_SUMS: usize = 1 << 14;
+
 pub struct Targets<'s, T> {
     strips: Vec<Box<dyn Strip<T> + 's>>,
     len: usize,
@@ -103,6 +106,17 @@ impl<'s, T: Precision> Targets<'s, T> {
         .map(drop)
     }
 
+    /// Writes one source's values to `out`, which has [`Targets::lanes`], on this thread.
+    pub(crate) fn fill_one(
+        &self,
+        source: u32,
+        out: &mut [T],
+        scratch: &mut Scratch<T>,
+    ) -> Result<()> {
+        let mut parts = self.strips.iter().zip(out.chunks_mut(self.profile.strip_len));
+        parts.try_for_each(|(strip, out)| strip.fill(&[source], out, scratch))
+    }
+
     /// Adds Σ weight × K(source, target) to each target's total. No value leaves the cache.
     pub fn accumulate(
         &self,
@@ -127,20 +141,48 @@ pub(crate) fn sum_blocks<T: Precision>(
     fill: impl Fn(usize, std::ops::Range<usize>, &mut [T], &mut Scratch<T>) -> Result<()> + Sync,
 ) -> Result<()> {
     let Profile { strip_len, run_len, .. } = *profile;
-    let batch = job.batch(totals.len().div_ceil(strip_len), profile.work(weights.len(), strip_len));
+    let add_run = |strip: usize, run: usize, totals: &mut [f64], scratch: &mut Scratch<T>| {
+        let (run, lanes) = (run * run_len..weights.len().min((run + 1) * run_len), totals.len());
+        profile.check(job)?;
+        scratch.with(run.len() * lanes, |block, scratch| {
+            fill(strip, run.clone(), block, scratch).map(|()| {
+                let rows = weights[run].iter().copied().zip(block.chunks_exact(lanes));
+                job.level.add_weighted(rows, totals);
+            })
+        })
+    };
+    let (strips, runs) = (totals.len().div_ceil(strip_len), weights.len().div_ceil(run_len));
+    let batch = job.batch(runs, profile.work(run_len, totals.len()));
+    if job.threads() > 1
+        && (1..2 * job.threads()).contains(&strips)
+        && runs >= 2 * job.threads() * batch
+    {
+        // With too few strips to go round, threads take runs, whose sums are then added in order.
+        let batch = batch.min(MOST_PARTIAL_SUMS / totals.len()).max(1);
+        let firsts: Vec<usize> = (0..runs).step_by(batch).collect();
+        for wave in firsts.chunks(8 * job.threads()) {
+            let (lanes, add_run) = (totals.len(), &add_run);
+            let sums = job.map(wave, |&first| {
+                let mut sums = vec![0.0; batch.min(runs - first) * lanes];
+                let mut scratch = Scratch::default();
+                for (run, sums) in (first..).zip(sums.chunks_mut(lanes)) {
+                    for (strip, sums) in sums.chunks_mut(strip_len).enumerate() {
+                        add_run(strip, run, sums, &mut scratch)?;
+                    }
+                }
+                Ok(sums)
+            })?;
+            for sums in sums.iter().flat_map(|sums| sums.chunks(lanes)) {
+                totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+            }
+        }
+        return Ok(());
+    }
+    let batch = job.batch(strips, profile.work(weights.len(), strip_len));
     job.map(totals.chunks_mut(batch * strip_len).enumerate(), |(number, totals)| {
         let mut scratch = Scratch::default();
         for (strip, totals) in (number * batch..).zip(totals.chunks_mut(strip_len)) {
-            let lanes = totals.len();
-            for (start, weights) in (0..).step_by(run_len).zip(weights.chunks(run_len)) {
-                profile.check(job)?;
-                scratch.with(weights.len() * lanes, |block, scratch| {
-                    fill(strip, start..start + weights.len(), block, scratch).map(|()| {
-                        let rows = weights.iter().copied().zip(block.chunks_exact(lanes));
-                        job.level.add_weighted(rows, totals);
-                    })
-                })?;
-            }
+            (0..runs).try_for_each(|run| add_run(strip, run, totals, &mut scratch))?;
         }
         Ok(())
     })

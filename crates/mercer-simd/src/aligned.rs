@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::Float;
+use crate::{Float, large_zeros};
 
 /// A zeroed slice that starts on a 64-byte boundary.
 #[derive(Debug, Default)]
@@ -14,7 +14,7 @@ pub struct Aligned<T> {
 
 impl<T: Float> Aligned<T> {
     pub fn zeros(len: usize) -> Self {
-        let storage = vec![T::ZERO; len + T::PANEL];
+        let storage: Vec<T> = large_zeros(len + T::PANEL);
         let start = storage.as_ptr().align_offset(64).min(T::PANEL);
         Self { storage, start, len }
     }

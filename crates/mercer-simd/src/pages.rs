@@ -1,9 +1,11 @@
 //! Large buffers, whose first touch of each small page can cost more than filling it.
 
+use crate::Float;
+
 /// Zeros, in huge pages where the system gives those on request.
-pub fn large_zeros(len: usize) -> Vec<f64> {
+pub fn large_zeros<T: Float>(len: usize) -> Vec<T> {
     #[allow(unused_mut)]
-    let mut values = vec![0.0; len];
+    let mut values = vec![T::ZERO; len];
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 2 << 20;

@@ -4,7 +4,7 @@
 //! makes it a matrix product. When the rows are spread so far that this would cancel, the
 //! differences are taken directly.
 
-use mercer_simd::{DenseSources, DenseTerm, Finish, Float, Level, Panels};
+use mercer_simd::{DenseSources, DenseTerm, Finish, Float, Level, Panels, large_zeros};
 
 use super::measure::{Measure, Scaled, representative_size, sample_len};
 use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip};
@@ -90,7 +90,7 @@ impl<'a> Dense<'a> {
             sample.for_each(|row| row.add_to(share, &mut centre));
         }
 
-        let mut values = vec![0f32; if single { len * width } else { 0 }];
+        let mut values = large_zeros::<f32>(if single { len * width } else { 0 });
         let mut sizes = vec![(0.0, 0.0); len];
         let batch = job.batch(len, width as f64);
         let mut batches_of_values = values.chunks_mut(batch * width.max(1));

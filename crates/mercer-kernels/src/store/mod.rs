@@ -12,7 +12,7 @@ mod submatrix;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use block::{Block, Budget};
-pub use submatrix::{Selection, Submatrix};
+pub use submatrix::{Selection, Square, Submatrix};
 
 use crate::evaluate::{Evaluator, Precision, Profile, in_precision};
 use crate::targets::Targets;
@@ -74,6 +74,10 @@ impl<'a> Matrix<'a> {
     /// Whether values are kept, here or by the evaluator, as far as the budget goes.
     pub fn stores(&self) -> bool {
         self.profile.remembered || self.keeps_segments()
+    }
+
+    fn is_cheap(&self) -> bool {
+        self.profile.cost < WORTH_STORING && !self.profile.remembered
     }
 
     fn keeps_segments(&self) -> bool {

@@ -111,7 +111,9 @@ impl<'a> Sparse<'a> {
                     }
                 }
             }
-            rare.extend(split.rare.of(row).map(|(column, value)| (column, lane as u32, value)));
+            if !split.rare.keys.is_empty() {
+                rare.extend(split.rare.of(row).map(|(column, value)| (column, lane as u32, value)));
+            }
             offsets[lane] += T::of(offset(self.scaled, split.sizes[row]));
         }
         let source_offsets = in_precision::<Vec<T>>(&self.offsets);

@@ -1,6 +1,7 @@
 //! One problem's part of the kernel matrix, in one precision.
 
 mod keep;
+mod square;
 
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use super::{Block, Matrix};
 use crate::evaluate::{Precision, Profile};
 use crate::targets::{Targets, sum_blocks};
 use crate::{Job, Result};
+pub use square::Square;
 
 /// Below this share of a problem's rows, picking their values out of stored segments is faster than
 /// summing the segments whole.
@@ -20,6 +22,8 @@ pub struct Submatrix<'m, T> {
     groups: Vec<Group<'m, T>>,
     /// The linear kernel's sum of sources; zero between calls.
     collapsed: Vec<f64>,
+    /// Each row's value with itself, or NaN until a lazy square has needed it.
+    diagonal: Vec<T>,
 }
 
 struct Group<'m, T> {
@@ -63,7 +67,7 @@ impl<'m, T: Precision> Submatrix<'m, T> {
                 blocks: Vec::new(),
             });
         }
-        Self { matrix, examples, groups, collapsed: Vec::new() }
+        Self { matrix, examples, groups, collapsed: Vec::new(), diagonal: Vec::new() }
     }
 
     pub fn matrix(&self) -> &'m Matrix<'m> {
@@ -104,39 +108,6 @@ impl<'m, T: Precision> Submatrix<'m, T> {
             let (group, position) = self.locate(target);
             *out = stored[group][position];
         }
-    }
-
-    /// Writes the square block among `rows`, a whole number of panels, to `out`.
-    pub fn square(&self, rows: &[u32], out: &mut [T]) -> Result<()> {
-        let (len, job) = (rows.len(), self.matrix.job);
-        let compute = |rows: &[u32], out: &mut [T]| {
-            let sources = self.example_numbers(rows.iter().copied());
-            self.matrix.evaluator.expect(&sources, job)?;
-            self.pack(rows)?.fill(&sources, out.chunks_mut(rows.len()).collect(), job)
-        };
-        let stored: Vec<_> = rows.iter().map(|&row| self.stored(row)).collect();
-        let (missing, known): (Vec<usize>, Vec<_>) = (0..len).partition(|&at| stored[at].is_none());
-        if known.is_empty() {
-            return compute(rows, out);
-        }
-        let batch = job.batch(len, 2.0 * len as f64);
-        job.map(stored.chunks(batch).zip(out.chunks_mut(batch * len)), |(stored, out)| {
-            for (stored, out) in stored.iter().zip(out.chunks_mut(len)) {
-                stored.iter().for_each(|&stored| self.pick(stored, rows, out));
-            }
-            Ok(())
-        })?;
-        if missing.is_empty() {
-            return Ok(());
-        }
-        // Values are symmetric to the bit, so only those between two missing rows are unknown.
-        let mut block = vec![T::ZERO; missing.len() * missing.len()];
-        compute(&missing.iter().map(|&at| rows[at]).collect::<Vec<_>>(), &mut block)?;
-        for (&i, values) in missing.iter().zip(block.chunks(missing.len())) {
-            known.iter().for_each(|&j| out[i * len + j] = out[j * len + i]);
-            missing.iter().zip(values).for_each(|(&j, &value)| out[i * len + j] = value);
-        }
-        Ok(())
     }
 
     /// Σ weight × K(source, target) for each target, over distinct (source, weight) terms. With

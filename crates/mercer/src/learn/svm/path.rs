@@ -2,7 +2,7 @@
 //!
 //! A fold is the whole problem with some rows left out, so folds that see the same kernel values
 //! share one matrix. Each fit starts from its fold's last solution. As in calibration, its gap is
-//! checked in `f64` only where rounding gets in the way.
+//! checked in `f64` only where rounding could rival the tolerance.
 
 use std::time::Instant;
 

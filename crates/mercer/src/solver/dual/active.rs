@@ -1,5 +1,4 @@
-//! The variables that have not been shrunk away, laid out for fast scans, and the choice of a working
-//! set among them.
+//! The variables that have not been shrunk away, laid out for fast scans.
 
 use std::ops::Range;
 
@@ -9,8 +8,8 @@ use mercer_simd::Level;
 
 use super::state::{Extremes, State};
 
-const RISES: u8 = 1;
-const FALLS: u8 = 2;
+pub const RISES: u8 = 1;
+pub const FALLS: u8 = 2;
 pub const FREE: u8 = RISES | FALLS;
 
 /// A variable's place in these lists is its *slot*.
@@ -22,7 +21,6 @@ pub struct Active<'m, T> {
     pub freedom: Vec<u8>,
     pub sides: [Range<usize>; 2],
     level: Level,
-    keys: Vec<u64>,
 }
 
 #[inline]
@@ -53,7 +51,6 @@ impl<T> Active<'_, T> {
             positions,
             variables,
             level,
-            keys: Vec::new(),
         }
     }
 
@@ -125,96 +122,13 @@ impl<T> Active<'_, T> {
         flags
     }
 
-    /// The ascending slots of a working set of about `size`: the `kept` ones, and the worst
-    /// violators in each direction on each side.
-    pub fn select(&mut self, size: usize, kept: &[u32], extremes: &[Extremes; 2]) -> Vec<u32> {
-        if self.variables.len() <= size {
-            return (0..self.variables.len() as u32).collect();
-        }
-        let mut slots = kept.to_vec();
-        // Hiding a chosen variable's freedom keeps it from being chosen again.
-        let mut hidden: Vec<u8> =
-            slots.iter().map(|&s| std::mem::take(&mut self.freedom[s as usize])).collect();
-        let sides = if self.sides[1].is_empty() { 1 } else { 2 };
-        for turn in 0..2 * sides {
-            let (side, extremes) = (self.sides[turn / 2].clone(), extremes[turn / 2]);
-            let wanted = (size - slots.len()) / (2 * sides - turn);
-            let before = slots.len();
-            match turn % 2 {
-                0 => self.worst(side, RISES, (1.0, extremes.lowest), wanted, &mut slots),
-                _ => self.worst(side, FALLS, (-1.0, extremes.highest), wanted, &mut slots),
-            }
-            hidden.extend(
-                slots[before..].iter().map(|&s| std::mem::take(&mut self.freedom[s as usize])),
-            );
-        }
-        slots.iter().zip(hidden).for_each(|(&slot, freedom)| self.freedom[slot as usize] = freedom);
-        slots.sort_unstable();
-        slots
-    }
-
-    /// Appends the `wanted` slots that can move in `direction` and lie furthest beyond `opposite`.
-    fn worst(
-        &mut self,
-        side: Range<usize>,
-        direction: u8,
-        (sign, opposite): (f64, f64),
-        wanted: usize,
-        slots: &mut Vec<u32>,
-    ) {
-        let (slopes, freedom) = (&self.slopes[side.clone()], &self.freedom[side.clone()]);
-        // Positive numbers sort as their bits do. The top half of those is precise enough.
-        let key = |slope: f64, freedom: u8| {
-            let violation = sign * (slope - opposite);
-            let counts = (freedom & direction != 0) & (violation > 0.0);
-            if counts { (violation.to_bits() >> 32) as u32 } else { 0 }
-        };
-        let mut threshold = 1;
-        if slopes.len() >= 8 * wanted {
-            // A sample gives a threshold that about twice the wanted number should pass.
-            let stride = (wanted / 8).max(1);
-            let mut sample: Vec<u32> =
-                (0..slopes.len()).step_by(stride).map(|at| key(slopes[at], freedom[at])).collect();
-            let rank = sample.len() - (2 * wanted / stride).clamp(1, sample.len());
-            threshold = (*sample.select_nth_unstable(rank).1).max(1);
-        }
-        let keys = &mut self.keys;
-        loop {
-            keys.clear();
-            self.level.vectorize(
-                #[inline(always)]
-                || {
-                    for (block, (slopes, freedom)) in
-                        slopes.chunks(64).zip(freedom.chunks(64)).enumerate()
-                    {
-                        let mut passing = 0u64;
-                        for (at, (&slope, &freedom)) in slopes.iter().zip(freedom).enumerate() {
-                            passing |= u64::from(key(slope, freedom) >= threshold) << at;
-                        }
-                        while passing != 0 {
-                            let at = passing.trailing_zeros() as usize;
-                            let slot = (side.start + 64 * block + at) as u32;
-                            let high = (sign * (slopes[at] - opposite)).to_bits() >> 32 << 32;
-                            keys.push(high | u64::from(slot.wrapping_mul(SCRAMBLE)));
-                            passing &= passing - 1;
-                        }
-                    }
-                },
-            );
-            if keys.len() >= wanted || threshold == 1 {
-                break;
-            }
-            threshold = 1;
-        }
-        let surplus = keys.len().saturating_sub(wanted);
-        if surplus > 0 {
-            keys.select_nth_unstable(surplus - 1);
-        }
-        slots.extend(keys[surplus..].iter().map(|&key| (key as u32).wrapping_mul(UNSCRAMBLE)));
+    pub fn count_free(&self) -> usize {
+        count(&self.freedom, |&freedom| freedom == FREE)
     }
 }
 
-/// Ties are broken by scrambled slots, so that they are drawn from all over sorted data.
-const SCRAMBLE: u32 = 0x9E37_79B9;
-const UNSCRAMBLE: u32 = 0x144C_BC89;
-const _: () = assert!(SCRAMBLE.wrapping_mul(UNSCRAMBLE) == 1);
+/// Counts in bytes, which vectorises far better than in words.
+pub fn count<T>(items: &[T], counts: impl Fn(&T) -> bool) -> usize {
+    let of_block = |block: &[T]| block.iter().map(|item| u8::from(counts(item))).sum::<u8>();
+    items.chunks(192).map(|block| usize::from(of_block(block))).sum()
+}

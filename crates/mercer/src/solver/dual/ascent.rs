@@ -43,7 +43,7 @@ fn run<T: Precision>(
     if settings.shrinking && rows.state.is_cold() && !matrix.stores() {
         rows.start_on_sample();
     }
-    let mut rounds = Rounds::new(job.level);
+    let mut rounds = Rounds::new(matrix);
     let mut patience = Patience::new();
     let mut early_review = (10.0 * goal).max(NEARLY_SOLVED * first_gap);
     loop {

@@ -23,6 +23,7 @@ mod round;
 mod shrinking;
 mod state;
 mod subproblem;
+mod working_set;
 
 use mercer_kernels::store::{Matrix, Selection, Submatrix};
 use mercer_kernels::{Job, Result};
@@ -42,7 +43,8 @@ pub struct Settings {
     pub tolerance: f64,
     /// A finer gap, relative to the slopes, to go on towards while that is cheap.
     pub polish: Option<f64>,
-    /// Make the reported gap true in `f64`. Otherwise it is checked only if rounding is in the way.
+    /// Make the reported gap true in `f64`. Otherwise it is checked only if rounding could rival
+    /// the tolerance.
     pub certify: bool,
     pub shrinking: bool,
     pub max_iterations: u64,
@@ -166,7 +168,8 @@ impl<'m> Solver<'m> {
         let mut aim = SINGLE_AIM * settings.tolerance;
         for _ in 0..3 {
             let stop = ascend(single, state, state.positions(), aim, settings)?;
-            if stop == Stop::Converged && !settings.certify {
+            let rounding = single.matrix().profile().error * state.squares.max(0.0).sqrt();
+            if stop == Stop::Converged && !settings.certify && rounding <= settings.tolerance {
                 return Ok(stop);
             }
             certificate.forget();

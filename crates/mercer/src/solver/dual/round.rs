@@ -3,13 +3,14 @@
 
 use mercer_kernels::Result;
 use mercer_kernels::evaluate::Precision;
-use mercer_simd::Level;
+use mercer_kernels::store::Matrix;
 
 use super::Settings;
-use super::active::{FREE, freedom};
+use super::active::freedom;
 use super::shrinking::Shrinking;
 use super::state::Extremes;
 use super::subproblem::Subproblem;
+use super::working_set::Chooser;
 
 /// An active set of this size is always solved whole.
 const ALWAYS_WHOLE: usize = 256;
@@ -17,21 +18,21 @@ const MOST_WHEN_STUCK: usize = 2048;
 /// A part is solved until its gap is this share of the whole's; more is wasted while the rest is off.
 const SHARE_OF_GAP: f64 = 0.2;
 
-pub struct Rounds<T> {
-    subproblem: Subproblem<T>,
-    /// The last working set's free variables, the most recently freed first.
-    recent: Vec<u32>,
+pub struct Rounds<'m, T> {
+    subproblem: Subproblem<'m, T>,
+    chooser: Chooser,
     /// The cost of the rounds since waiting rows last came in, in values of a square.
     pub spent: f64,
     /// Iterations since the gap last halved.
     pub effort_without_progress: f64,
 }
 
-impl<T: Precision> Rounds<T> {
-    pub fn new(level: Level) -> Self {
+impl<'m, T: Precision> Rounds<'m, T> {
+    pub fn new(matrix: &Matrix<'_>) -> Self {
+        let level = matrix.job().level;
         Self {
             subproblem: Subproblem::new(level),
-            recent: Vec::new(),
+            chooser: Chooser::new(level, !matrix.stores()),
             spent: 0.0,
             effort_without_progress: 0.0,
         }
@@ -58,11 +59,7 @@ impl<T: Precision> Rounds<T> {
             return active;
         }
         // The free variables settle only together. Stored values make small, cheap rounds the better way.
-        let free = if stores {
-            0
-        } else {
-            rows.active.freedom.iter().filter(|&&freedom| freedom == FREE).count()
-        };
+        let free = if stores { 0 } else { rows.active.count_free() };
         (2 * active.isqrt())
             .max((3 * free / 2).min(active / 6))
             .next_multiple_of(64)
@@ -74,17 +71,15 @@ impl<T: Precision> Rounds<T> {
     /// variable could be moved.
     pub fn run(
         &mut self,
-        rows: &mut Shrinking<'_, '_, '_, T>,
+        rows: &mut Shrinking<'_, 'm, '_, T>,
         extremes: &[Extremes; 2],
         goal: f64,
         settings: &Settings,
     ) -> Result<Option<f64>> {
         let size = self.size(rows, settings);
         let (active, state) = (&mut rows.active, &mut *rows.state);
-        let slot =
-            |variable: &u32| active.variables.binary_search(variable).ok().map(|slot| slot as u32);
-        let kept: Vec<u32> = self.recent.iter().filter_map(slot).take(size / 2).collect();
-        let slots = active.select(size, &kept, extremes);
+        let set = self.chooser.choose(active, size, extremes);
+        let slots = &set.slots;
 
         let (share, iterations_each) = match slots.len() == active.variables.len() {
             // As far as the inner solver can resolve slopes.
@@ -93,7 +88,7 @@ impl<T: Precision> Rounds<T> {
         };
         let most =
             (slots.len() as u64 * iterations_each).min(settings.max_iterations - state.iterations);
-        self.subproblem.load(rows.matrix, state, active, &slots, extremes)?;
+        self.subproblem.load(rows.matrix, state, active, slots, extremes)?;
         let job = rows.matrix.matrix().job();
         let outcome =
             self.subproblem.solve((share * Extremes::gap(extremes)).max(0.9 * goal), most, job)?;
@@ -112,11 +107,7 @@ impl<T: Precision> Rounds<T> {
         if changes.is_empty() {
             return Ok(None);
         }
-        let mut sorted = kept.clone();
-        sorted.sort_unstable();
-        let by_age = slots.iter().filter(|slot| sorted.binary_search(slot).is_err()).chain(&kept);
-        let free = by_age.filter(|&&slot| active.freedom[slot as usize] == FREE);
-        self.recent = free.map(|&slot| active.variables[slot as usize]).collect();
+        self.chooser.remember(active, &set);
 
         let moved = rows.apply(&changes)?;
         // Summing stored values costs little beside picking a square out of them.

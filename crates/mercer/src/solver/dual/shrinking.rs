@@ -9,7 +9,7 @@ use mercer_kernels::Result;
 use mercer_kernels::evaluate::Precision;
 use mercer_kernels::store::{Selection, Submatrix};
 
-use super::active::Active;
+use super::active::{Active, count};
 use super::state::{Extremes, State};
 
 /// Repacking is worthwhile when at most this share of the active rows stays.
@@ -119,7 +119,7 @@ impl<'a, 'm, 'd, T: Precision> Shrinking<'a, 'm, 'd, T> {
     /// Drops the rows that are more than `reach` out of play, if there are enough to repay repacking.
     pub fn shrink(&mut self, extremes: &[Extremes; 2], reach: f64) {
         let flags = self.active.in_play(extremes, reach);
-        let count = flags.iter().filter(|&&flag| flag).count();
+        let count = count(&flags, |&flag| flag);
         if flags.len() <= 64 || count == 0 || count as f64 > STAYING_SHARE * flags.len() as f64 {
             return;
         }

@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use mercer_kernels::evaluate::Precision;
-use mercer_kernels::store::Submatrix;
+use mercer_kernels::store::{Square, Submatrix};
 use mercer_kernels::{Error, Job, Result};
 use mercer_simd::{Aligned, Level, Scanner};
 
@@ -27,11 +27,9 @@ struct Bounded {
 }
 
 /// Each side's variables are padded to whole panels with ones that cannot move.
-pub struct Subproblem<T> {
+pub struct Subproblem<'m, T> {
     level: Level,
-    rows: Vec<u32>,
-    kernel: Aligned<T>,
-    diagonal: Aligned<T>,
+    kernel: Square<'m, T>,
     slopes: Aligned<T>,
     rise_penalties: Aligned<T>,
     fall_penalties: Aligned<T>,
@@ -47,13 +45,11 @@ pub struct Outcome {
     pub effort: f64,
 }
 
-impl<T: Precision> Subproblem<T> {
+impl<'m, T: Precision> Subproblem<'m, T> {
     pub fn new(level: Level) -> Self {
         Self {
             level,
-            rows: Vec::new(),
-            kernel: Aligned::default(),
-            diagonal: Aligned::default(),
+            kernel: Square::default(),
             slopes: Aligned::default(),
             rise_penalties: Aligned::default(),
             fall_penalties: Aligned::default(),
@@ -66,7 +62,7 @@ impl<T: Precision> Subproblem<T> {
     /// Takes up the variables in the ascending `slots`.
     pub fn load(
         &mut self,
-        matrix: &Submatrix<'_, T>,
+        matrix: &mut Submatrix<'m, T>,
         state: &State<'_>,
         active: &Active<'_, T>,
         slots: &[u32],
@@ -80,12 +76,7 @@ impl<T: Precision> Subproblem<T> {
         self.unit = Extremes::gap(extremes);
         self.variables.clear();
         self.variables.resize(len, Bounded::default());
-        for array in [
-            &mut self.diagonal,
-            &mut self.slopes,
-            &mut self.rise_penalties,
-            &mut self.fall_penalties,
-        ] {
+        for array in [&mut self.slopes, &mut self.rise_penalties, &mut self.fall_penalties] {
             array.reuse(len);
             array.fill(T::ZERO);
         }
@@ -109,16 +100,10 @@ impl<T: Precision> Subproblem<T> {
                 rows[at] = row(slot);
             }
         }
-        if rows != self.rows {
-            self.kernel.reuse(len * len);
-            matrix.square(&rows, &mut self.kernel)?;
-            self.rows = rows;
-        }
-        for at in 0..len {
-            self.diagonal[at] = self.kernel[at * len + at];
-            self.set_penalties(at);
-        }
-        self.diagonal
+        matrix.load_square(rows, &mut self.kernel)?;
+        (0..len).for_each(|at| self.set_penalties(at));
+        self.kernel
+            .diagonal()
             .iter()
             .all(|value| (4.0 * value.widen()).is_finite())
             .then_some(())
@@ -150,15 +135,18 @@ impl<T: Precision> Subproblem<T> {
         let mut outcome = Outcome { iterations: 0, effort: 0.0 };
         let (mut next_newton, mut last_newton) = (2 * len as u64, 0);
         let mut least_budget = 0.0;
-        let mut highest = self.shift_slopes(&scanner, 0.0, 0, 0);
+        let mut highest = self.highest_slopes(&scanner);
         let (mut side, mut settled_sides) = (0, 0);
         while settled_sides < sides && outcome.iterations < most {
             side = if side + 1 < sides { side + 1 } else { 0 };
-            let Some((step, lowered)) = self.move_pair(&scanner, side, highest[side], goal) else {
+            let Some((step, lowered)) = self.move_pair(&scanner, side, highest[side], goal)? else {
                 settled_sides += 1;
                 continue;
             };
-            highest = self.shift_slopes(&scanner, step, highest[side], lowered);
+            let change =
+                (T::of(step / self.unit), self.kernel.row(highest[side]), self.kernel.row(lowered));
+            highest =
+                shift_slopes(&scanner, &self.sides, &mut self.slopes, change, &self.rise_penalties);
             settled_sides = 0;
             outcome.iterations += 1;
             if outcome.iterations >= next_newton {
@@ -167,8 +155,9 @@ impl<T: Precision> Subproblem<T> {
                 let zigzags = outcome.iterations >= ZIGZAG * len as u64;
                 let free = self.affordable_face(budget, zigzags && budget >= least_budget);
                 if free.len() >= 3 {
+                    free.iter().try_for_each(|&at| self.kernel.require(at))?;
                     self.newton_step(&free);
-                    highest = self.shift_slopes(&scanner, 0.0, 0, 0);
+                    highest = self.highest_slopes(&scanner);
                     outcome.effort += self.newton_cost(free.len());
                     last_newton = outcome.iterations;
                     // A part helps only if it outnumbers the kernel's rank, which sends many to bounds.
@@ -184,11 +173,6 @@ impl<T: Precision> Subproblem<T> {
         Ok(outcome)
     }
 
-    #[inline]
-    fn padded(&self, side: usize) -> Range<usize> {
-        self.sides[side].start..T::padded(self.sides[side].end)
-    }
-
     /// Raises one variable and lowers its best partner, unless the side's gap meets the goal.
     /// Returns the step and the partner.
     #[inline]
@@ -198,28 +182,32 @@ impl<T: Precision> Subproblem<T> {
         side: usize,
         raised: usize,
         goal: T,
-    ) -> Option<(f64, usize)> {
-        let len = self.variables.len();
-        let up = *self.variables.get(raised).filter(|up| up.value < up.upper)?;
-        let row = &self.kernel[raised * len..][..len];
+    ) -> Result<Option<(f64, usize)>> {
+        let Some(&up) = self.variables.get(raised).filter(|up| up.value < up.upper) else {
+            return Ok(None);
+        };
+        self.kernel.require(raised)?;
         // A curvature within rounding of zero, or negative, sends the pair to its bounds.
         let flattest =
             |size: f64| 4.0 * T::ROUNDING * size + if T::SINGLE { 1e-25 } else { 1e-200 };
-        let own = self.diagonal[raised].widen();
-        let diagonal = (&*self.diagonal, T::of(flattest(own.abs())));
+        let own = self.kernel.diagonal()[raised].widen();
+        let diagonal = (self.kernel.diagonal(), T::of(flattest(own.abs())));
         let partner = scanner.partner(
-            self.padded(side),
+            padded::<T>(&self.sides[side]),
             &self.slopes,
-            (raised, row),
+            (raised, self.kernel.row(raised)),
             diagonal,
             &self.fall_penalties,
         );
         let lowered = partner.position;
-        let down = *self.variables.get(lowered).filter(|_| partner.gap > goal)?;
+        let Some(&down) = self.variables.get(lowered).filter(|_| partner.gap > goal) else {
+            return Ok(None);
+        };
+        self.kernel.require(lowered)?;
 
-        let other = self.diagonal[lowered].widen();
-        let curvature =
-            (own + other - 2.0 * row[lowered].widen()).max(flattest(own.abs() + other.abs()));
+        let (other, between) =
+            (self.kernel.diagonal()[lowered].widen(), self.kernel.row(raised)[lowered].widen());
+        let curvature = (own + other - 2.0 * between).max(flattest(own.abs() + other.abs()));
         let drop = (self.slopes[raised] - self.slopes[lowered]).widen() * self.unit;
         let (room_up, room_down) = (up.upper - up.value, down.value - down.lower);
         let step = (drop / curvature).min(room_up).min(room_down);
@@ -229,37 +217,18 @@ impl<T: Precision> Subproblem<T> {
         let lower =
             if reaches(room_down) { down.lower } else { (down.value - step).max(down.lower) };
         if !(step > 0.0 && (higher != up.value || lower != down.value)) {
-            return None;
+            return Ok(None);
         }
         (self.variables[raised].value, self.variables[lowered].value) = (higher, lower);
         self.set_penalties(raised);
         self.set_penalties(lowered);
-        Some((step, lowered))
+        Ok(Some((step, lowered)))
     }
 
-    /// Applies a pair's step to the slopes, and returns the best variable to raise on each side.
-    #[inline]
-    fn shift_slopes(
-        &mut self,
-        scanner: &Scanner<T>,
-        step: f64,
-        raised: usize,
-        lowered: usize,
-    ) -> [usize; 2] {
-        let len = self.variables.len();
-        let mut highest = [usize::MAX; 2];
-        for (side, highest) in highest.iter_mut().enumerate() {
-            let range = self.padded(side);
-            if !range.is_empty() {
-                let change = (
-                    T::of(step / self.unit),
-                    &self.kernel[raised * len..][..len],
-                    &self.kernel[lowered * len..][..len],
-                );
-                *highest = scanner.step(range, &mut self.slopes, change, &self.rise_penalties);
-            }
-        }
-        highest
+    /// The best variable to raise on each side.
+    fn highest_slopes(&mut self, scanner: &Scanner<T>) -> [usize; 2] {
+        let no_change = (T::ZERO, self.kernel.diagonal(), self.kernel.diagonal());
+        shift_slopes(scanner, &self.sides, &mut self.slopes, no_change, &self.rise_penalties)
     }
 
     fn is_free(&self, at: usize) -> bool {
@@ -299,8 +268,8 @@ impl<T: Precision> Subproblem<T> {
         let face = Face {
             kernel: free
                 .iter()
-                .flat_map(|&i| free.iter().map(move |&j| i * len + j))
-                .map(|at| self.kernel[at].widen())
+                .map(|&at| self.kernel.row(at))
+                .flat_map(|row| free.iter().map(|&at| row[at].widen()))
                 .collect(),
             slopes: of_free(&|at| self.slopes[at].widen() * self.unit),
             values: of_free(&|at| self.variables[at].value),
@@ -313,7 +282,7 @@ impl<T: Precision> Subproblem<T> {
             let mut shifts = vec![0.0; len];
             for (&at, value) in free.iter().zip(values) {
                 let change = value - std::mem::replace(&mut self.variables[at].value, value);
-                let row = &self.kernel[at * len..][..len];
+                let row = self.kernel.row(at);
                 shifts.iter_mut().zip(row).for_each(|(shift, k)| *shift += change * k.widen());
                 self.set_penalties(at);
             }
@@ -323,4 +292,24 @@ impl<T: Precision> Subproblem<T> {
                 .for_each(|(slope, shift)| *slope += T::of(-shift / self.unit));
         }
     }
+}
+
+#[inline]
+fn padded<T: Precision>(side: &Range<usize>) -> Range<usize> {
+    side.start..T::padded(side.end)
+}
+
+/// Applies a (step, raised row, lowered row), and returns the best variable to raise on each side.
+#[inline]
+fn shift_slopes<T: Precision>(
+    scanner: &Scanner<T>,
+    sides: &[Range<usize>; 2],
+    slopes: &mut [T],
+    change: (T, &[T], &[T]),
+    rise_penalties: &[T],
+) -> [usize; 2] {
+    sides.each_ref().map(|side| match side.is_empty() {
+        true => usize::MAX,
+        false => scanner.step(padded::<T>(side), slopes, change, rise_penalties),
+    })
 }
