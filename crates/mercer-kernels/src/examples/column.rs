@@ -41,6 +41,7 @@ impl Column {
         }
     }
 
+    /// Text, for a kernel on strings or, through a `Preparation`, as categories.
     pub fn strings(rows: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         Ok(Cells::Strings(rows.into_iter().collect()).into())
     }
@@ -59,6 +60,7 @@ impl Column {
         Ok(Cells::Series(series).into())
     }
 
+    /// What it holds.
     pub fn kind(&self) -> ColumnKind {
         match self.cells() {
             Cells::Numbers(_) | Cells::Vectors(_) => ColumnKind::Numbers,

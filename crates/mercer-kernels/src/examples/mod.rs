@@ -96,6 +96,7 @@ impl<'a> Examples<'a> {
         Self(Arc::new(Form::Compared { len: values.len(), width: training.len(), block }))
     }
 
+    /// The number of rows.
     pub fn len(&self) -> usize {
         match &*self.0 {
             Form::Vectors(vectors) => vectors.len(),
@@ -104,6 +105,7 @@ impl<'a> Examples<'a> {
         }
     }
 
+    /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

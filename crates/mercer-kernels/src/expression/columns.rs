@@ -185,6 +185,7 @@ impl Kernel {
     }
 
     /// What the kernel expects of each column of a table with these names.
+    #[doc(hidden)]
     pub fn reads(&self, names: &[impl AsRef<str>]) -> Result<Vec<Reading>> {
         let reading = |Readers { numbers, strings, series, named }| match (numbers, strings, series)
         {

@@ -23,7 +23,7 @@ use base::check_gamma;
 /// A built-in kernel or a combination of them, parsed from an expression.
 ///
 /// ```
-/// use mercer_kernels::expression::Kernel;
+/// # use mercer_kernels::Kernel;
 ///
 /// let kernel: Kernel = "rbf(sigma=2) / 2 + linear**2".parse()?;
 /// assert_eq!(kernel.to_string(), "0.5 * rbf(gamma=0.125) + linear^2");
