@@ -4,7 +4,7 @@
 //! a precomputed matrix keeps its shape.
 
 use anyhow::{Context, Result, ensure};
-use mercer::select::deal;
+use mercer::internal::deal;
 use mercer::{Labels, Model, Task};
 
 use crate::data::Data;

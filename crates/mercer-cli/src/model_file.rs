@@ -4,7 +4,8 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use mercer::{FeatureMap, Model, Saved};
+use mercer::internal::Saved;
+use mercer::{FeatureMap, Model};
 use mercer_io::{Problem, ReadError};
 
 use crate::session::Session;

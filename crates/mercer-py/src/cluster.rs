@@ -2,7 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use mercer::{Chunk, Error, cluster};
+use mercer::internal::cluster;
+use mercer::{Chunk, Error};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -34,7 +35,7 @@ impl Cluster {
         let mercer::Learner::Landmark(svm) = &learner.0 else {
             return Err(PyValueError::new_err("only landmark learners are fitted on a cluster"));
         };
-        runtime.run(py, |runtime| svm.fit_cluster(self, runtime)).map(Model)
+        runtime.run(py, |runtime| cluster::fit(svm, self, runtime)).map(Model)
     }
 
     fn fit_map(
@@ -43,7 +44,7 @@ impl Cluster {
         features: &Features,
         runtime: &Runtime,
     ) -> PyResult<FeatureMap> {
-        runtime.run(py, |runtime| features.0.fit_cluster(self, runtime)).map(FeatureMap)
+        runtime.run(py, |runtime| cluster::fit_map(&features.0, self, runtime)).map(FeatureMap)
     }
 }
 

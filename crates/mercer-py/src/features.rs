@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use mercer::Saved;
+use mercer::internal::{self, Saved};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray2};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
@@ -30,7 +30,7 @@ pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<Py<PyAny>> {
 
 #[pyfunction]
 pub fn default_gamma(rows: &Bound<'_, PyAny>, runtime: &Runtime) -> PyResult<f64> {
-    runtime.run_on(rows, |rows, _| mercer::default_gamma(rows, None))
+    runtime.run_on(rows, |rows, _| internal::default_gamma(rows, None))
 }
 
 #[pyclass(frozen, module = "mercer._native")]
@@ -156,7 +156,7 @@ impl FeatureMap {
         offsets: PyReadonlyArray1<'_, f64>,
     ) -> PyResult<Self> {
         let (weights, offsets) = (weights.as_array().to_vec(), offsets.as_array().to_vec());
-        let map = mercer::FeatureMap::from_frequencies(kernel.0.clone(), weights, offsets);
+        let map = internal::fourier_map(kernel.0.clone(), weights, offsets);
         map.map(Self).map_err(exception)
     }
 

@@ -153,7 +153,7 @@ impl Model {
     }
 
     fn needs(&self) -> Vec<(&str, bool)> {
-        table::needs(self.0.columns())
+        table::needs(self.0.input_columns())
     }
 
     fn table(&self, py: Python<'_>) -> PyResult<Option<table::Contents>> {

@@ -3,7 +3,8 @@
 use std::sync::{Mutex, PoisonError};
 
 use mercer::diagnose;
-use mercer::select::{Cell, Metric, Split, Trials};
+use mercer::internal::{Cell, Trials};
+use mercer::select::{Metric, Split};
 use mercer::{Error, Scaling};
 use mercer_kernels::Job;
 use numpy::PyReadonlyArray1;

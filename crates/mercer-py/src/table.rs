@@ -1,5 +1,6 @@
 //! Strings, series and tables, which are copied where arrays are borrowed.
 
+use mercer::internal::cluster;
 use mercer::{Column, ColumnKind, Error, Examples};
 use mercer_kernels::examples::{Cells, Series};
 use numpy::{PyArray1, PyReadonlyArray1};
@@ -56,7 +57,7 @@ impl Table {
 
     #[staticmethod]
     fn from_bytes(bytes: &[u8]) -> PyResult<Self> {
-        mercer::cluster::decode(bytes).map(Self).map_err(exception)
+        cluster::decode(bytes).map(Self).map_err(exception)
     }
 
     /// So that a worker can spill or hand over a partition.
@@ -64,7 +65,7 @@ impl Table {
         &self,
         py: Python<'py>,
     ) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
-        let bytes = py.detach(|| mercer::cluster::encode(&self.0)).map_err(exception)?;
+        let bytes = py.detach(|| cluster::encode(&self.0)).map_err(exception)?;
         Ok((py.get_type::<Self>().getattr("from_bytes")?, (PyBytes::new(py, &bytes),)))
     }
 }

@@ -15,9 +15,13 @@ pub(crate) const MOST_CLASSES: usize = 2000;
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Class {
+    /// True or false.
     Boolean(bool),
+    /// A whole number.
     Integer(i64),
+    /// Any finite number.
     Number(f64),
+    /// A word.
     Text(String),
 }
 
@@ -182,8 +186,7 @@ impl Labels {
     }
 
     /// Those of some rows, which exist, with the same classes.
-    #[doc(hidden)]
-    pub fn select(&self, rows: &[usize]) -> Self {
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
         fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
             rows.iter().map(|&row| all[row]).collect()
         }
@@ -201,12 +204,6 @@ impl Labels {
 
     pub(crate) fn unweighted(self) -> Self {
         Self::new(self.target)
-    }
-
-    /// Each row's value, or the place of its class.
-    #[doc(hidden)]
-    pub fn numbers(&self) -> Vec<f64> {
-        (0..self.len()).map(|row| self.target.value(row)).collect()
     }
 
     /// A row's own weight, without its class's.

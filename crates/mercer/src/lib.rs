@@ -68,19 +68,23 @@
 //! | Predict, save and load | [`Model`] |
 //! | Turn a kernel into features for another learner | [`Features`], [`FeatureMap`] |
 //! | Set threads, memory, seed and time limit, or follow progress | [`Runtime`] |
+//!
+//! Later releases keep whatever is documented here. What is hidden from these pages, such as the
+//! module `internal`, serves the command line and the Python package, and may change.
 
-#[doc(hidden)]
-pub mod cluster;
+#![warn(missing_docs)]
+
 mod container;
 pub mod diagnose;
 mod features;
+#[doc(hidden)]
+pub mod internal;
 mod labels;
 mod learn;
 mod linalg;
 mod model;
 mod prepare;
 mod questions;
-mod saved;
 pub mod select;
 mod solver;
 
@@ -92,15 +96,13 @@ pub use learn::landmark::{LandmarkSvm, Mapping};
 pub use learn::linear::{LinearSvm, Loss, Penalty};
 pub use learn::perceptron::Perceptron;
 pub use learn::svm::Svm;
-pub use mercer_kernels::defaults::default_gamma;
-pub use mercer_kernels::expression::{ExpressionError, Input, Reading};
+pub use mercer_kernels::expression::{ExpressionError, Input};
 pub use mercer_kernels::{
     Column, ColumnKind, Error, Examples, Kernel, Progress, Result, Runtime, Similarity,
     SimilarityError, gram, simd_level,
 };
 pub use model::{Mistakes, Model, Task, Variant, Warning, WarningKind};
 pub use prepare::{Preparation, Scaling, Treatment};
-pub use saved::Saved;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/getting-started.md")]

@@ -91,6 +91,7 @@ pub(crate) fn ask<Q: Question>(
     decode(&answer).map(|(_, answer): (Topic, _)| answer)
 }
 
+/// A value as a message.
 pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
     postcard::to_allocvec(value).map_err(garbled)
 }

@@ -1,8 +1,9 @@
 //! Feature maps: exact distributions, independence of chunks and threads, and the file.
 
+use mercer::internal::default_gamma;
 use mercer::{
     Chunk, Error, Examples, FeatureMap, Features, Guarantee, Kernel, Labels, Landmarks, Model,
-    Result, Runtime, Source, Svm, default_gamma,
+    Result, Runtime, Source, Svm,
 };
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use mercer::{Class, Model, Preparation, Saved};
+use mercer::internal::Saved;
+use mercer::{Class, Model, Preparation};
 use serde_json::{Value, json};
 
 use crate::data::{Columns, Layout};

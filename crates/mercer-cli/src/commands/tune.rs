@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use mercer::diagnose::looks_unscaled;
+use mercer::internal::looks_unscaled;
 use mercer::select::{Ending, Folds, Metric, Outcome, Search};
 use mercer::{Input, Labels, Learner, Scaling};
 use serde_json::json;

@@ -96,7 +96,7 @@ impl Layout {
         let mut layout = Self::recorded(model.width(), |key| model.annotation(key))?;
         // A LIBSVM model, which has no record of its fit, does not say how many rows it was trained on.
         layout.may_be_wider |= model.iterations().is_empty();
-        layout.require(model.columns());
+        layout.require(model.input_columns());
         layout.classes = model.classes().into();
         Ok(layout)
     }

@@ -1,6 +1,7 @@
 //! A model of two features: its regions, its boundary and margins, and its support vectors.
 
 use mercer::diagnose::Diagnosis;
+use mercer::internal::{label_number, select_labels};
 use mercer::{Error, Examples, Labels, Model, Result, Runtime, Scaling, Task};
 
 use super::chart::{Axis, Chart, HEIGHT, WIDTH};
@@ -38,19 +39,19 @@ pub fn boundary_of(
     let mut rows: Vec<usize> = (0..examples.len()).collect();
     rows.sort_by_key(|&row| (row as u32).wrapping_mul(0x9E37_79B9));
     rows.truncate(MOST_POINTS);
-    let (sample, labels) = (examples.select(&rows)?, labels.select(&rows));
+    let (sample, labels) = (examples.select(&rows)?, select_labels(labels, &rows));
     let Some(points) = plane(&sample) else { return Ok(None) };
     let model = match diagnosis.next.fit.fit_prepared(scaling, &sample, &labels, runtime) {
         Err(Error::Interrupted) => return Err(Error::Interrupted),
         Err(_) => return Ok(None),
         Ok(model) => model,
     };
-    let dot = |((at, label), row): (((f64, f64), f64), u32)| Dot {
+    let dot = |(row, at): (usize, (f64, f64))| Dot {
         at,
-        class: (!model.classes().is_empty()).then_some(label as usize),
-        is_support: model.support().contains(&row),
+        class: (!model.classes().is_empty()).then(|| label_number(&labels, row) as usize),
+        is_support: model.support().contains(&(row as u32)),
     };
-    let dots: Vec<Dot> = points.into_iter().zip(labels.numbers()).zip(0..).map(dot).collect();
+    let dots: Vec<Dot> = points.into_iter().enumerate().map(dot).collect();
     draw(&model, &dots, sample.column_names(), runtime).map(Some)
 }
 

@@ -1,5 +1,6 @@
 //! The page of `mercer inspect --html`.
 
+use mercer::internal::affine;
 use mercer::{Model, Result, Runtime};
 
 use super::boundary::{Dot, draw, plane};
@@ -20,7 +21,7 @@ pub fn model_page(name: &str, model: &Model, summary: &str, runtime: &Runtime) -
 
 /// Around the support vectors, in the units of the raw rows.
 fn boundary(model: &Model, runtime: &Runtime) -> Result<Option<String>> {
-    let scales = model.preparation().map_or(Some(vec![(0.0, 1.0, 0.0); 2]), |plan| plan.affine(2));
+    let scales = model.preparation().map_or(Some(vec![(0.0, 1.0, 0.0); 2]), |plan| affine(plan, 2));
     let Some(&[x, y]) =
         scales.as_deref().filter(|_| model.width() == 2 && !model.kernel().is_precomputed())
     else {
@@ -40,7 +41,7 @@ fn boundary(model: &Model, runtime: &Runtime) -> Result<Option<String>> {
         class: classes.next(),
         is_support,
     };
-    let names: Vec<&str> = model.columns().into_iter().map(|column| column.0).collect();
+    let names: Vec<&str> = model.input_columns().into_iter().map(|column| column.0).collect();
     draw(model, &points.into_iter().map(dot).collect::<Vec<_>>(), &names, runtime).map(Some)
 }
 

@@ -1,7 +1,8 @@
 //! What to do about a diagnosis, in plain words.
 
+use super::Diagnosis;
 use super::sample::Subject;
-use super::{Diagnosis, looks_unscaled};
+use super::scales::looks_unscaled;
 use crate::Input;
 
 /// Below this, most rows' nearest neighbours count for nothing; and values that all lie this close

@@ -20,24 +20,31 @@ const ENOUGH_ROWS: usize = 1000;
 const MOST_EXACT_ROWS: usize = 200_000;
 const NORMAL_QUANTILE: f64 = 1.959_964;
 
+/// The held-out error against the number of landmarks.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Curve {
+    /// From the fewest landmarks to the most.
     pub points: Vec<Point>,
-    /// The rows that each fit had, and those that were evaluated in all.
+    /// The rows that each fit had.
     pub training_rows: usize,
+    /// The rows that were evaluated in all.
     pub evaluated_rows: usize,
     /// The C of the last point, which the reference rows chose.
     pub c: f64,
 }
 
+/// One learner's error on the evaluation rows.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Point {
+    /// The number that it had.
     pub landmarks: usize,
     /// Whether it is the exact SVM, for which every training row is a landmark.
     pub exact: bool,
+    /// The share of wrong classes, or for regression 1 − R².
     pub error: f64,
+    /// A 95% interval for it.
     pub interval: [f64; 2],
 }
 

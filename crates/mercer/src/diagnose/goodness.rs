@@ -17,23 +17,29 @@ use crate::{Guarantee, Result};
 /// The gaps that weightings aim at. The bands allow for a choice among these and no weighting.
 const AIMS: [f64; 3] = [0.1, 0.02, 0.004];
 
+/// How much more the rows are like their own class than the other: their gaps.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Goodness {
+    /// With every reference row counted alike.
     pub unweighted: GapCurve,
+    /// With a weighting of the reference rows that was fitted.
     pub weighted: GapCurve,
     /// The landmarks, of both sides together, that the weighted gap asks for.
     pub landmarks: Option<f64>,
 }
 
+/// The distribution of the gaps.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct GapCurve {
-    /// Each γ, and the share ε of the evaluation rows whose gap is below it.
+    /// Each γ, in ascending order.
     pub gamma: Vec<f64>,
+    /// The share ε of the evaluation rows whose gap is below it.
     pub epsilon: Vec<f64>,
-    /// A 95% band for that share, which allows for the evaluation rows being a sample.
+    /// The lower edge of a 95% band for that share, which allows for the evaluation rows being a sample.
     pub lower: Vec<f64>,
+    /// Its upper edge.
     pub upper: Vec<f64>,
     /// An upper bound that allows for the reference rows being one too. It is vacuous where it is 1.
     pub bound: Vec<f64>,

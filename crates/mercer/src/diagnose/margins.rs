@@ -14,8 +14,9 @@ const FIXED_MARGINS: i32 = 20;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Margins {
-    /// The curve: each γ, and the share α of the rows whose margin is below it.
+    /// Each γ of the curve, in ascending order.
     pub gamma: Vec<f64>,
+    /// The share α of the rows whose margin is below it.
     pub alpha: Vec<f64>,
     /// The (α, γ) on it that gives up a twentieth of the rows beyond those that are wrong.
     pub good: Option<[f64; 2]>,

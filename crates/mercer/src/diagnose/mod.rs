@@ -10,6 +10,7 @@ mod curve;
 mod goodness;
 mod margins;
 mod sample;
+pub(crate) mod scales;
 mod separator;
 mod spectrum;
 
@@ -18,7 +19,7 @@ use serde::Serialize;
 
 use crate::labels::Target;
 use crate::{Class, Error, Examples, Kernel, Labels, Learner, Result, Runtime, Scaling};
-pub use candidates::{candidates, looks_unscaled};
+pub use candidates::candidates;
 pub use curve::{Curve, Point};
 pub use goodness::{GapCurve, Goodness};
 pub use margins::Margins;
@@ -39,8 +40,9 @@ pub struct Diagnosis {
     pub kernel: Kernel,
     /// Its place among the candidates by `estimated_error`, from 1.
     pub rank: usize,
-    /// All the rows that have weight, and those of the sample.
+    /// All the rows that have weight.
     pub rows: usize,
+    /// Those that the figures come from.
     pub sampled_rows: usize,
     /// The end of the curve: the share of wrong classes, or for regression 1 − R².
     pub estimated_error: f64,
@@ -48,24 +50,29 @@ pub struct Diagnosis {
     pub interval: [f64; 2],
     /// The error of a constant prediction.
     pub guessing_error: f64,
+    /// Whether it is a kernel.
     pub spectrum: Spectrum,
     /// One class of two, or each of more, against the rest. None for regression.
     pub classes: Vec<ClassDiagnosis>,
+    /// The error against the number of landmarks.
     pub curve: Curve,
     /// The landmarks that the theory asks for, which is vacuous if they outnumber the rows.
     pub landmarks_in_theory: Option<Bound>,
     /// Plain sentences.
     pub advice: Vec<String>,
-    /// The learner to try next: `svc`, `svr`, `landmark` or `landmark-svr`, with these parameters.
+    /// The learner to try next.
     pub next: Suggestion,
 }
 
+/// How well a similarity tells one class from the rest.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct ClassDiagnosis {
+    /// That class.
     pub class: Class,
     /// `None` if the similarity is not a kernel.
     pub margins: Option<Margins>,
+    /// How good it is as a similarity.
     pub goodness: Goodness,
 }
 
@@ -73,19 +80,26 @@ pub struct ClassDiagnosis {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Bound {
+    /// The figure that the theory gives.
     pub value: f64,
+    /// Whether that is no better than the trivial one.
     pub vacuous: bool,
 }
 
+/// A learner, and the parameters that did best on the sample.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Suggestion {
     /// Ready to fit.
     #[serde(skip)]
     pub fit: Learner,
+    /// Its name: `svc`, `svr`, `landmark` or `landmark-svr`.
     pub learner: &'static str,
+    /// Its C.
     pub c: f64,
+    /// Its epsilon, if it is `svr`.
     pub epsilon: Option<f64>,
+    /// Its number of landmarks, unless it is exact.
     pub landmarks: Option<usize>,
 }
 

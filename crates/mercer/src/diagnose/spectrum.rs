@@ -24,6 +24,7 @@ pub struct Spectrum {
     pub effective_rank: f64,
     /// Whether the matrix is symmetric and positive semi-definite, to rounding.
     pub is_psd: bool,
+    /// A proof that it is not positive semi-definite, if there is one.
     pub witness: Option<Witness>,
 }
 
@@ -31,9 +32,11 @@ pub struct Spectrum {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Witness {
-    /// Counted from 0.
+    /// The rows of K, counted from 0.
     pub rows: Vec<usize>,
+    /// v, with an entry for each of those rows.
     pub vector: Vec<f64>,
+    /// vᵀKv.
     pub value: f64,
 }
 

@@ -12,7 +12,7 @@ use super::random::Draws;
 use super::span::triangular;
 use super::survey::{Survey, Wanted};
 use super::{Chunk, Drawn, FeatureMap, Landmarks, Source, SpanFactor};
-use crate::questions::{Cluster, Rows};
+use crate::questions::Rows;
 use crate::{Error, Examples, Input, Kernel, Labels, Preparation, Result, Runtime, Scaling};
 
 /// A kind of feature map, to be fitted to some rows.
@@ -138,12 +138,7 @@ impl Features {
         self.run(Rows::Local(source), runtime)
     }
 
-    #[doc(hidden)]
-    pub fn fit_cluster(&self, cluster: &dyn Cluster, runtime: &Runtime) -> Result<FeatureMap> {
-        self.run(Rows::Remote(cluster), runtime)
-    }
-
-    fn run(&self, source: Rows<'_>, runtime: &Runtime) -> Result<FeatureMap> {
+    pub(crate) fn run(&self, source: Rows<'_>, runtime: &Runtime) -> Result<FeatureMap> {
         self.check()?;
         let work = match &self.plan {
             Plan::Span(landmarks, _) if self.kernel.input() == Input::Numbers => {

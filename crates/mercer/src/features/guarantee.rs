@@ -23,6 +23,7 @@ pub struct Guarantee {
 }
 
 impl Guarantee {
+    /// The margin is above 0 and at most 1, and the other two lie strictly between 0 and 1.
     pub fn new(margin: f64, epsilon: f64, delta: f64) -> Result<Self> {
         if !(margin > 0.0 && margin <= 1.0) {
             return Err(Error::parameter("margin", margin, "above 0 and at most 1"));

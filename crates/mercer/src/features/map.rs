@@ -129,8 +129,11 @@ impl FeatureMap {
     }
 
     /// Fourier features of the caller's own drawing: `weights` has a row for each feature.
-    #[doc(hidden)]
-    pub fn from_frequencies(kernel: Kernel, weights: Vec<f64>, offsets: Vec<f64>) -> Result<Self> {
+    pub(crate) fn from_frequencies(
+        kernel: Kernel,
+        weights: Vec<f64>,
+        offsets: Vec<f64>,
+    ) -> Result<Self> {
         let (width, columns) = (weights.len() / offsets.len().max(1), offsets.len());
         Self::new(Parts { weights, offsets, ..Parts::new(Kind::Fourier, kernel, width, columns) })
     }

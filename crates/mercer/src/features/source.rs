@@ -39,10 +39,12 @@ impl<'a> Chunk<'a> {
         self.first_row
     }
 
+    /// The rows themselves.
     pub fn examples(&self) -> &'a Examples<'a> {
         self.examples
     }
 
+    /// Their labels and weights, if they were given any.
     pub fn labels(&self) -> Option<&'a Labels> {
         self.labels
     }

@@ -37,6 +37,7 @@ impl Averaging {
         Self { kernel, per_class: None }
     }
 
+    /// Replaces the similarity.
     pub fn kernel(self, kernel: Kernel) -> Self {
         Self { kernel, ..self }
     }

@@ -11,10 +11,15 @@ use crate::{Examples, Kernel, Labels, Model, Preparation, Result, Runtime, Scali
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Learner {
+    /// An exact SVM.
     Svm(Svm),
+    /// A linear SVM.
     Linear(LinearSvm),
+    /// A linear SVM on landmarks.
     Landmark(LandmarkSvm),
+    /// The perceptron.
     Perceptron(Perceptron),
+    /// The averaging classifier.
     Averaging(Averaging),
 }
 
@@ -138,6 +143,7 @@ impl Learner {
         }
     }
 
+    /// Its kernel, which is `linear` for a linear SVM.
     pub fn kernel(&self) -> Kernel {
         match self {
             Self::Svm(learner) => learner.kernel.clone(),
@@ -159,6 +165,7 @@ impl Learner {
         }
     }
 
+    /// What its models predict.
     pub fn task(&self) -> Task {
         match self {
             Self::Svm(learner) => learner.formulation.task(),

@@ -11,7 +11,9 @@ use crate::{Class, Kernel};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Task {
+    /// A row's class.
     Classification,
+    /// A quantity.
     Regression,
     /// Whether a row is like the training rows (1) or not (−1).
     Novelty,
@@ -21,10 +23,13 @@ pub enum Task {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Warning {
+    /// What it is about.
     pub kind: WarningKind,
+    /// The cause and a remedy, in words that may change between releases.
     pub message: String,
 }
 
+/// What a [`Warning`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

@@ -84,7 +84,7 @@ impl Model {
     }
 
     /// The name and kind of each column that new rows need; none unless it was trained on a table.
-    pub fn columns(&self) -> Vec<(&str, ColumnKind)> {
+    pub fn input_columns(&self) -> Vec<(&str, ColumnKind)> {
         Preparation::columns(self.preparation(), self.support_vectors())
     }
 
@@ -125,6 +125,7 @@ impl Model {
         &self.parts.description.kernel
     }
 
+    /// What the model predicts.
     pub fn task(&self) -> Task {
         match self.parts.description.output {
             Output::OneAgainstOne | Output::OneAgainstRest => Task::Classification,

@@ -103,8 +103,7 @@ impl Model {
     }
 
     /// A decision value of at most this size is zero.
-    #[doc(hidden)]
-    pub fn zero_within(&self) -> f64 {
+    pub(crate) fn zero_within(&self) -> f64 {
         match self.parts.description.output {
             Output::Inlier { precision } => precision,
             _ => 0.0,

@@ -15,18 +15,23 @@ pub enum Folds {
     Stratified(usize),
     /// This many, with all the rows of a group in one.
     Grouped {
+        /// The number of folds.
         count: usize,
+        /// Each row's group.
         groups: Vec<u64>,
     },
     /// A number for each row: the rows that share one are held out together.
     Numbered(Vec<u64>),
+    /// Splits of your own, which may overlap or leave rows out.
     Given(Vec<Split>),
 }
 
 /// The rows to train on and to test on, counted from 0. A row that is listed twice counts twice.
 #[derive(Clone, Debug)]
 pub struct Split {
+    /// The rows to fit.
     pub train: Vec<usize>,
+    /// The rows to score.
     pub test: Vec<usize>,
 }
 

@@ -10,6 +10,7 @@ use crate::{Error, Examples, Labels, Model, Result, Runtime, Task};
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Metric {
+    /// The share of rows that are given their own class.
     Accuracy,
     /// The mean of the classes' recalls.
     BalancedAccuracy,
@@ -17,6 +18,7 @@ pub enum Metric {
     F1,
     /// The area under the ROC curve; with more than two classes, the mean of each against the rest.
     Auc,
+    /// 1 − the mean squared error ÷ the labels' variance.
     R2,
     /// The root of the mean squared error, which is better when it is lower.
     Rmse,

@@ -4,11 +4,11 @@
 //! an exact SVM starts each from the last one's solution. A costly similarity is computed once for
 //! every fold and setting, and its distances once for every `gamma`.
 
-mod folds;
+pub(crate) mod folds;
 mod grid;
 mod metric;
 mod shared;
-mod trials;
+pub(crate) mod trials;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -16,15 +16,13 @@ use mercer_kernels::Job;
 use serde::Serialize;
 
 use crate::{Error, Examples, Kernel, Labels, Learner, Model, Result, Runtime, Scaling, Task};
-#[doc(hidden)]
-pub use folds::deal;
+pub(crate) use folds::deal;
 pub use folds::{Folds, Split};
 use grid::Grid;
 pub(crate) use grid::{cost_scale, label_spread};
 pub use metric::Metric;
 pub(crate) use shared::square;
-#[doc(hidden)]
-pub use trials::{Cell, Trials};
+pub(crate) use trials::Trials;
 
 /// With fewer rows, every fold is cheap, and one says too little to drop a setting by.
 const FEWEST_ROWS_TO_PRUNE: usize = 1000;
@@ -66,20 +64,26 @@ pub struct Search {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Trial {
+    /// The learner with this setting, ready to fit.
     #[serde(skip)]
     pub learner: Learner,
     /// Which of the search's kernels it has, counted from 0.
     pub family: usize,
     /// That kernel, with this `gamma`.
     pub kernel: Kernel,
+    /// Its C, if the learner has one.
     pub c: Option<f64>,
+    /// The value for where the kernel omitted `gamma`, if it did.
     pub gamma: Option<f64>,
+    /// Its epsilon, if the learner has one.
     pub epsilon: Option<f64>,
+    /// Its nu, if the learner has one.
     pub nu: Option<f64>,
     /// Each fold's score. It has none if it failed, was dropped as hopeless, or was not reached.
     pub scores: Vec<Option<f64>>,
     /// Their mean, if there is one for every fold.
     pub score: Option<f64>,
+    /// The time of its fits, summed over the folds.
     pub seconds: f64,
     /// Why a fold failed, if one did.
     pub error: Option<String>,
@@ -90,8 +94,11 @@ pub struct Trial {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Ending {
+    /// Nothing was left to try.
     Finished,
+    /// The runtime's time limit passed.
     TimeLimit,
+    /// The monitor stopped it.
     Interrupted,
 }
 
@@ -99,16 +106,22 @@ pub enum Ending {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Outcome {
+    /// What the scores measure.
     pub metric: Metric,
+    /// How the rows were scaled in each fold.
     pub scaling: Scaling,
+    /// Whether the search was cut short.
     pub ending: Ending,
+    /// The kernels, as they were given.
     pub kernels: Vec<Kernel>,
+    /// Every setting, in the order that they were drawn up.
     pub trials: Vec<Trial>,
     /// The place of the best trial: the first, if several are as good.
     pub best: usize,
 }
 
 impl Outcome {
+    /// The trial with the best score.
     pub fn best(&self) -> &Trial {
         &self.trials[self.best]
     }
@@ -134,10 +147,12 @@ impl Search {
         Self { learner, kernels, c, gamma, epsilon, nu, folds, metric, scaling, prune }
     }
 
+    /// Kernels to try in place of the learner's own.
     pub fn kernels(self, kernels: impl Into<Vec<Kernel>>) -> Self {
         Self { kernels: kernels.into(), ..self }
     }
 
+    /// Values of C to try.
     pub fn c(self, values: impl Into<Vec<f64>>) -> Self {
         Self { c: Some(values.into()), ..self }
     }
@@ -152,10 +167,12 @@ impl Search {
         Self { epsilon: Some(values.into()), ..self }
     }
 
+    /// Values of nu to try.
     pub fn nu(self, values: impl Into<Vec<f64>>) -> Self {
         Self { nu: Some(values.into()), ..self }
     }
 
+    /// How to hold rows out.
     pub fn folds(self, folds: Folds) -> Self {
         Self { folds, ..self }
     }

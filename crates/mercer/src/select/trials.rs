@@ -18,16 +18,23 @@ const SMALL: usize = 5000;
 /// The rows, and how they are held out.
 #[derive(Clone, Copy)]
 pub struct Trials<'a> {
+    /// As they were given.
     pub examples: &'a Examples<'a>,
+    /// Those of all the rows.
     pub labels: &'a Labels,
+    /// One for each fold.
     pub splits: &'a [Split],
+    /// It is fitted in each fold.
     pub scaling: Scaling,
 }
 
 /// One setting's fit on one fold.
 pub struct Cell<'a> {
+    /// The learner's place among those given.
     pub setting: usize,
+    /// The split's place.
     pub fold: usize,
+    /// The time of the fit.
     pub seconds: f64,
     fitted: Result<Model, &'a Error>,
     /// The held-out rows as that model takes them, if there is a model.
@@ -55,6 +62,7 @@ impl Cell<'_> {
         Ok((model, self.held_out.expect("a model has a fold")))
     }
 
+    /// On the held-out rows.
     pub fn score(&self, metric: Metric) -> Result<f64> {
         let (model, fold) = self.fit()?;
         metric.of(model, &fold.test, &fold.test_labels, self.runtime)

@@ -1,6 +1,7 @@
 //! Asking a model or a map everything, about rows of every form. It may refuse, but not give NaN.
 
-use mercer::{Column, Examples, FeatureMap, Model, Result, Runtime, Saved};
+use mercer::internal::{Saved, affine};
+use mercer::{Column, Examples, FeatureMap, Model, Result, Runtime};
 
 /// As wide, and with the same columns, as the rows that the fixtures were fitted to.
 pub fn rows_of_every_form() -> Vec<Examples<'static>> {
@@ -42,8 +43,8 @@ pub fn of_model(model: &Model) {
     assert_finite(model.margins(&runtime).map(|all| all.into_iter().flatten().collect()));
     assert_finite(Ok(model.landmark_weights()));
     assert_finite(Ok(model.weights(0).iter().flatten().map(|entry| entry.1).collect()));
-    model.preparation().map(|preparation| (preparation.feature_names(), preparation.affine(2)));
-    model.columns();
+    model.preparation().map(|preparation| (preparation.feature_names(), affine(preparation, 2)));
+    model.input_columns();
     model.to_libsvm().ok();
     Model::from_bytes(&model.to_bytes()).unwrap();
 }

@@ -49,7 +49,7 @@ fn mixed() -> Examples<'static> {
 fn input(model: &Model) -> Examples<'static> {
     let rows = rows().dense();
     match model.kernel().input() {
-        _ if !model.columns().is_empty() => mixed(),
+        _ if !model.input_columns().is_empty() => mixed(),
         Input::Strings => words(),
         Input::Series => series(),
         Input::Matrix => {

@@ -1,6 +1,7 @@
 //! Every kernel, in every layout that the engine can choose.
 
-use mercer::{Error, Examples, Runtime, default_gamma, gram};
+use mercer::internal::default_gamma;
+use mercer::{Error, Examples, Runtime, gram};
 
 use crate::problems::{Formula, Table, decay, dot, kernel, rbf};
 

@@ -4,7 +4,8 @@ mod matching;
 mod roles;
 
 use anyhow::{Result, ensure};
-use mercer::{Column, ColumnKind, Examples, Input as Compared, Reading};
+use mercer::internal::Reading;
+use mercer::{Column, ColumnKind, Examples, Input as Compared};
 use mercer_io::{Delimiter, Inferred, Table, Texts};
 use rayon::prelude::*;
 

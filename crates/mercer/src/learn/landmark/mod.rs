@@ -17,7 +17,7 @@ pub(crate) use passes::{Pass, Summing};
 pub(crate) use similarities::{Kept, Similarities};
 
 use super::checks;
-use crate::questions::{Cluster, Rows};
+use crate::questions::Rows;
 use crate::{
     Error, Examples, Kernel, Labels, Landmarks, Loss, Model, Penalty, Result, Runtime, Source,
 };
@@ -114,6 +114,7 @@ impl LandmarkSvm {
         Self { mapping: Some(mapping), ..self }
     }
 
+    /// The default is [`Loss::SquaredHinge`].
     pub fn loss(self, loss: Loss) -> Self {
         Self { loss, ..self }
     }
@@ -176,12 +177,7 @@ impl LandmarkSvm {
         self.run(Rows::Local(source), f64::INFINITY, runtime)
     }
 
-    #[doc(hidden)]
-    pub fn fit_cluster(&self, cluster: &dyn Cluster, runtime: &Runtime) -> Result<Model> {
-        self.run(Rows::Remote(cluster), f64::INFINITY, runtime)
-    }
-
-    fn run(&self, source: Rows<'_>, work: f64, runtime: &Runtime) -> Result<Model> {
+    pub(crate) fn run(&self, source: Rows<'_>, work: f64, runtime: &Runtime) -> Result<Model> {
         self.check()?;
         let mut fitted = Err(Error::Interrupted);
         let mut keep = |_, model| {

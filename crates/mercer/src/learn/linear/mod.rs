@@ -74,6 +74,7 @@ impl LinearSvm {
         Self { epsilon: Some(epsilon), loss: Loss::Hinge, ..Self::classifier(c) }
     }
 
+    /// The default is [`Loss::SquaredHinge`], or for a regressor [`Loss::Hinge`].
     pub fn loss(self, loss: Loss) -> Self {
         Self { loss, ..self }
     }

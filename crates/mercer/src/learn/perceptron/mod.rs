@@ -48,6 +48,7 @@ pub struct Perceptron {
 }
 
 impl Perceptron {
+    /// The plain perceptron, with no bias.
     pub fn new(kernel: Kernel) -> Self {
         Self {
             kernel,
@@ -61,10 +62,12 @@ impl Perceptron {
         }
     }
 
+    /// Replaces the similarity.
     pub fn kernel(self, kernel: Kernel) -> Self {
         Self { kernel, ..self }
     }
 
+    /// The default is [`Variant::Plain`].
     pub fn variant(self, variant: Variant) -> Self {
         Self { variant, ..self }
     }
@@ -74,6 +77,7 @@ impl Perceptron {
         Self { margin, ..self }
     }
 
+    /// Whether to add a feature that is always 1.
     pub fn bias(self, bias: bool) -> Self {
         Self { bias, ..self }
     }

@@ -1,4 +1,4 @@
-//! A worker's side: answering for some consecutive rows, and merging answers.
+//! Fitting on a cluster: starting a fit, answering for some consecutive rows, and merging answers.
 
 use mercer_kernels::Job;
 
@@ -7,8 +7,22 @@ use crate::learn::landmark::{
     Census, Counting, Kept, Moments, Pass, Scoring, Similarities, Summing,
 };
 pub use crate::questions::{Cluster, decode, encode};
-use crate::questions::{Heading, Question, Reading, Topic};
-use crate::{Chunk, Error, Result, Runtime, Source};
+use crate::questions::{Heading, Question, Reading, Rows, Topic};
+use crate::{Chunk, Error, FeatureMap, Features, LandmarkSvm, Model, Result, Runtime, Source};
+
+/// As [`LandmarkSvm::fit`], on the rows of a cluster.
+pub fn fit(svm: &LandmarkSvm, cluster: &dyn Cluster, runtime: &Runtime) -> Result<Model> {
+    svm.run(Rows::Remote(cluster), f64::INFINITY, runtime)
+}
+
+/// As [`Features::fit`], on the rows of a cluster.
+pub fn fit_map(
+    features: &Features,
+    cluster: &dyn Cluster,
+    runtime: &Runtime,
+) -> Result<FeatureMap> {
+    features.run(Rows::Remote(cluster), runtime)
+}
 
 /// What one partition keeps from question to question. None of it changes an answer.
 #[derive(Default)]
@@ -18,7 +32,7 @@ pub struct Partition {
 }
 
 impl Partition {
-    /// From what [`Cluster::share`](super::Cluster::share) was given.
+    /// From what [`Cluster::share`] was given.
     pub fn with_landmarks(landmarks: &[u8]) -> Result<Self> {
         Ok(Self { landmarks: Some(decode(landmarks)?), kept: Kept::default() })
     }

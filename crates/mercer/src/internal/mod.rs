@@ -1,0 +1,46 @@
+//! What the command line and the Python package need beyond the stable interface.
+//!
+//! Nothing here is supported: any release may change or remove it.
+
+pub mod cluster;
+mod saved;
+
+pub use mercer_kernels::defaults::default_gamma;
+pub use mercer_kernels::expression::Reading;
+
+pub use crate::diagnose::scales::looks_unscaled;
+pub use crate::select::folds::deal;
+pub use crate::select::trials::{Cell, Trials};
+use crate::{FeatureMap, Kernel, Labels, Model, Preparation, Result};
+pub use saved::Saved;
+
+/// The labels of some rows, which exist, with the same classes.
+pub fn select_labels(labels: &Labels, rows: &[usize]) -> Labels {
+    labels.select(rows)
+}
+
+/// A row's value, or the place of its class.
+pub fn label_number(labels: &Labels, row: usize) -> f64 {
+    labels.target.value(row)
+}
+
+/// A decision value of at most this size is zero.
+pub fn zero_within(model: &Model) -> f64 {
+    model.zero_within()
+}
+
+/// Fourier features of the caller's own drawing: `weights` has a row for each feature.
+pub fn fourier_map(kernel: Kernel, weights: Vec<f64>, offsets: Vec<f64>) -> Result<FeatureMap> {
+    FeatureMap::from_frequencies(kernel, weights, offsets)
+}
+
+/// The (offset, spread, stand-in if missing) of each number that the kernel sees, if the raw rows
+/// are just `width` numbers.
+pub fn affine(preparation: &Preparation, width: usize) -> Option<Vec<(f64, f64, f64)>> {
+    preparation.affine(width)
+}
+
+/// For rows of numbers, the (column, offset, spread) of each column that is scaled.
+pub fn scaled_columns(preparation: &Preparation) -> Vec<(u32, f64, f64)> {
+    preparation.scaled_columns()
+}
