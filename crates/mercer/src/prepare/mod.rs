@@ -57,12 +57,14 @@ enum Plan {
 pub enum Treatment {
     /// With this many missing in training.
     Numbers {
+        /// They take the mean.
         missing: usize,
     },
     /// This many, each a flag. A missing value is one of them if training had any.
     Categories(usize),
     /// A kernel on strings or series reads it as it is.
     Kept(ColumnKind),
+    /// It has one value, and is left out.
     Constant,
     /// Nearly every row has a value of its own.
     Identifier,
@@ -116,6 +118,7 @@ impl Preparation {
         self.table().map_or(Ok(Vec::new()), |plan| plan.unseen(examples))
     }
 
+    /// The scaling that was asked for.
     pub fn scaling(&self) -> Scaling {
         self.scaling
     }
@@ -132,8 +135,7 @@ impl Preparation {
 
     /// The (offset, spread) of each number that the kernel sees: it is (raw − offset) ÷ spread.
     /// `None` unless the raw rows are just `width` numbers. Missing ones become the third.
-    #[doc(hidden)]
-    pub fn affine(&self, width: usize) -> Option<Vec<(f64, f64, f64)>> {
+    pub(crate) fn affine(&self, width: usize) -> Option<Vec<(f64, f64, f64)>> {
         match &self.plan {
             Plan::Unchanged => None,
             Plan::Vectors(plan) => plan.affine(width),
@@ -142,8 +144,7 @@ impl Preparation {
     }
 
     /// For rows of numbers, the (column, offset, spread) of each column that is scaled.
-    #[doc(hidden)]
-    pub fn scaled_columns(&self) -> Vec<(u32, f64, f64)> {
+    pub(crate) fn scaled_columns(&self) -> Vec<(u32, f64, f64)> {
         match &self.plan {
             Plan::Vectors(plan) => plan.scaled_columns().collect(),
             _ => Vec::new(),

@@ -9,6 +9,7 @@ use crate::{Error, Result};
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Scaling {
+    /// Not at all.
     None,
     /// To mean 0 and variance 1.
     Standard,
