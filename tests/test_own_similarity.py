@@ -109,3 +109,22 @@ def test_a_functions_exception_arrives_unchanged_and_its_nan_is_placed(name):
     undefined = mercer.Pairwise(lambda a, b: np.nan if a == "c" else 1.0)
     with pytest.raises(ValueError, match="row 2: its similarity to training row . is NaN"):
         getattr(mercer, name)(kernel=undefined).fit(list("abcd"), [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, mercer.Pairwise])
+@pytest.mark.parametrize("kind", [set, list, lambda items: "".join(map(str, items))])
+def test_nystroem_compares_any_objects(kind, wrap):
+    def shared(a, b, power):
+        return jaccard(set(a), set(b)) ** power
+
+    rows = [kind(items) for items in ([1, 2], [1, 3, 4], [7], [7, 9, 1])]
+    options = {"kernel_params": {"power": 2}, "n_components": 4}
+    features = mercer.Nystroem(wrap(shared), **options).fit(rows).transform(rows)
+    exact = [[shared(a, b, 2) for b in rows] for a in rows]
+    assert_allclose(features @ features.T, exact, atol=1e-12)
+
+
+def test_nystroem_gives_a_function_lists_of_numbers_as_arrays():
+    rows = [[1, 0], [1, 2]]
+    features = mercer.Nystroem(lambda a, b: a @ b, n_components=2).fit_transform(rows)
+    assert_allclose(features @ features.T, [[1, 1], [1, 5]])

@@ -2,6 +2,7 @@
 
 import warnings
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,16 @@ from numpy.typing import NDArray
 from sklearn.metrics import pairwise_kernels
 from sklearn.utils import assert_all_finite, check_random_state
 
-from . import _rows
+from . import _rows, _tables
 from ._base import Training
-from ._callables import Objects
+from ._callables import Objects, Pairwise
 from ._native import FeatureMap, Features, Kernel, Landmarks, Runtime, default_gamma
 from ._parameters import expression, integer, invalid, number
 from ._transformer import Transformer
 
 __all__ = ["Nystroem", "RBFSampler"]
+
+_SEQUENCES = (list, tuple, np.ndarray)
 
 
 def _random(random_state: Any) -> Any:
@@ -25,10 +28,21 @@ def _random(random_state: Any) -> Any:
     return check_random_state(0 if random_state is None else random_state)
 
 
+def _is_matrix(X: Any) -> bool:
+    """Whether `X` is rows of as many numbers, which a callable gets as arrays."""
+    if _tables.holds_numbers(X):
+        return True
+    if not isinstance(X, (list, tuple)) or not all(isinstance(row, _SEQUENCES) for row in X):
+        return False
+    is_even = len({len(row) for row in X}) == 1
+    return is_even and all(isinstance(value, Real) for row in X for value in row)
+
+
 class Nystroem(Transformer):
     """The projection on the span of uniformly drawn rows, with scikit-learn's parameters.
 
-    `kernel` may also be an expression. As in scikit-learn, a callable compares two single rows.
+    `kernel` may also be an expression. As in scikit-learn, a callable compares two single rows,
+    which here may be any objects.
     `cache_size` is the memory budget of the fit in MiB, and `n_jobs` defaults to every core.
     `LandmarkFeatures` gives the same inner products with half the arithmetic.
     """
@@ -79,7 +93,11 @@ class Nystroem(Transformer):
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
         count = integer("n_components", self.n_components, 1)
         given = dict(self.kernel_params or {})
-        if callable(self.kernel) or self.kernel == "additive_chi2":
+        if isinstance(self.kernel, Pairwise) or (callable(self.kernel) and not _is_matrix(X)):
+            function = self.kernel.function if isinstance(self.kernel, Pairwise) else self.kernel
+            objects = self._objects(X, reset=True)
+            training = Training.compared(Pairwise(partial(function, **given)), objects)
+        elif callable(self.kernel) or self.kernel == "additive_chi2":
             matrix = self._training_matrix(X)
             assert_all_finite(matrix, input_name="X")
             similarity = partial(pairwise_kernels, metric=self.kernel, **given)
@@ -96,7 +114,8 @@ class Nystroem(Transformer):
         if named and (callable(self.kernel) or self.kernel == "precomputed"):
             raise ValueError("gamma, coef0 and degree are not for a callable or precomputed kernel")
         kernel = Kernel("precomputed") if training.comparison else self._kernel({**given, **named})
-        return self._run(Features.span(kernel, Landmarks.rows(rows.tolist()), True), training)
+        landmarks = Landmarks.rows(rows.tolist())
+        return self._run(Features.span(kernel, landmarks, symmetric=True), training)
 
     def _kernel(self, parameters: dict[str, Any]) -> Kernel:
         gamma, degree = parameters.get("gamma"), number("degree", parameters.get("degree", 3))
