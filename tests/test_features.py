@@ -164,6 +164,19 @@ def test_orthogonal_frequencies_lower_the_variance():
     assert error(True) < 0.6 * error(False)
 
 
+@pytest.mark.parametrize("mapping", ["raw", "span"])
+@pytest.mark.filterwarnings("error")
+def test_sizes_from_a_margin_warn_of_a_kernel_that_is_not_normalised(mapping):
+    rows = np.random.default_rng(0).normal(size=(60, 3))
+    sizes = {"mapping": mapping, "margin": 1, "epsilon": 0.5, "delta": 0.5}
+    cases = [("linear", rows), (lambda A, B: A @ B.T, rows), ("precomputed", rows @ rows.T)]
+    for kernel, given in cases:
+        with pytest.warns(UserWarning, match=r"K\(x, x\) = 1"):
+            LandmarkFeatures(kernel, **sizes).fit(given)
+        LandmarkFeatures(kernel, 20, mapping).fit(given)
+    LandmarkFeatures("normalize(linear)", **sizes).fit(rows)
+
+
 def test_sizes_from_a_margin():
     sizes = {"margin": 0.5, "epsilon": 0.1, "delta": 0.05}
     # 80 (4 + ln 20) = 559.7

@@ -41,7 +41,7 @@ class LandmarkFeatures(Transformer):
     n_components : the columns of "projected"; by default, half the landmarks.
     signs : whether that projection has entries of ±1, not Gaussian ones.
     margin, epsilon, delta : with a `margin`, the theory's sizes replace `n_landmarks` and
-        `n_components`.
+        `n_components`. They are for a kernel with K(x, x) = 1; any other gets a warning.
     separable : size "projected" so that a whole sample stays separable.
     cache_size : the memory budget of the fit, in MiB.
     n_jobs : the number of threads; by default, one for each core.
@@ -119,11 +119,13 @@ class LandmarkFeatures(Transformer):
 
         kernel = Kernel("precomputed" if callable(self.kernel) else expression(self.kernel))
         if mapping == "raw":
-            return Features.raw(kernel, landmarks)
-        if mapping == "span":
-            return Features.span(kernel, landmarks, False)
-        signs = flag("signs", self.signs)
-        return Features.projected(kernel, landmarks, dimensions or (count + 1) // 2, signs)
+            features = Features.raw(kernel, landmarks)
+        elif mapping == "span":
+            features = Features.span(kernel, landmarks, symmetric=False)
+        else:
+            signs = flag("signs", self.signs)
+            features = Features.projected(kernel, landmarks, dimensions or (count + 1) // 2, signs)
+        return features if self.margin is None else features.sized_by_margin()
 
     def _sizes(self) -> tuple[int, int | None]:
         guarantee = _guarantee(self)

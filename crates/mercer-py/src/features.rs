@@ -125,6 +125,10 @@ impl Features {
         Self(mercer::Features::explicit(kernel.0.clone(), order))
     }
 
+    fn sized_by_margin(&self) -> Self {
+        Self(internal::sized_by_margin(self.0.clone()))
+    }
+
     fn fit(
         &self,
         rows: &Bound<'_, PyAny>,

@@ -206,6 +206,22 @@ impl Labels {
         Self::new(self.target)
     }
 
+    /// The weighted standard deviation of values that differ, and otherwise 1.
+    pub(crate) fn spread(&self) -> f64 {
+        let Target::Values(values) = &self.target else { return 1.0 };
+        let weighted = values.iter().enumerate().map(|(row, &value)| (value, self.row_weight(row)));
+        let rows = weighted.filter(|&(_, weight)| weight > 0.0);
+        let total: f64 = rows.clone().map(|(_, weight)| weight).sum();
+        let average = |term: &dyn Fn(f64) -> f64| {
+            rows.clone().map(|(value, weight)| weight * term(value)).sum::<f64>() / total
+        };
+        // Measured from one of them, equal values have a variance of exactly 0.
+        let first = rows.clone().next().map_or(0.0, |(value, _)| value);
+        let mean = first + average(&|value| value - first);
+        let variance = average(&|value| (value - mean).powi(2));
+        if variance.is_normal() { variance.sqrt() } else { 1.0 }
+    }
+
     /// A row's own weight, without its class's.
     pub(crate) fn row_weight(&self, row: usize) -> f64 {
         self.row_weights.as_ref().map_or(1.0, |weights| weights[row])
@@ -283,4 +299,16 @@ impl Labels {
 
 fn is_weight(weight: f64) -> bool {
     weight.is_finite() && weight >= 0.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_spread_counts_rows_by_weight() {
+        let labels = Labels::values([0.0, 5.0, 100.0]).unwrap();
+        assert_eq!(labels.weighted([4.0, 1.0, 0.0]).unwrap().spread(), 2.0);
+        assert_eq!(Labels::values([0.1; 7]).unwrap().spread(), 1.0);
+    }
 }

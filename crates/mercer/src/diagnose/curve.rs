@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Suggestion;
 use super::sample::{Hands, Sample, Subject};
-use crate::select::{Split, Trials, cost_scale, label_spread};
+use crate::select::{Split, Trials, cost_scale};
 use crate::{
     Error, Examples, Kernel, LandmarkSvm, Landmarks, Learner, Mapping, Result, Scaling, Svm,
 };
@@ -155,7 +155,7 @@ pub fn measure(
         }
     };
     let classes = sample.labels.class_names().len();
-    let spread = (classes == 0).then(|| label_spread(&sample.labels));
+    let spread = (classes == 0).then(|| sample.labels.spread());
     let bench = Bench {
         kernel,
         examples,

@@ -34,6 +34,7 @@ pub struct Features {
     kernel: Kernel,
     plan: Plan,
     signs: bool,
+    is_sized_by_margin: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -103,8 +104,12 @@ impl Features {
         Self { signs, ..self }
     }
 
+    pub(crate) fn sized_by_margin(self) -> Self {
+        Self { is_sized_by_margin: true, ..self }
+    }
+
     fn new(kernel: Kernel, plan: Plan) -> Self {
-        Self { kernel, plan, signs: false }
+        Self { kernel, plan, signs: false, is_sized_by_margin: false }
     }
 
     /// Refuses what no rows could put right, as [`Features::fit`] does before it reads any.
@@ -191,7 +196,7 @@ impl Features {
             let words = f64::from(!self.kernel.is_precomputed()) * 3.0 * values_per_row;
             check_budget(count, words as usize + 8, &format!("{count} landmarks"), job)
         };
-        match source {
+        let mut drawn = match source {
             Rows::Local(source) => {
                 let check = |chunk: &Chunk<'_>| {
                     check(chunk.first_row + chunk.examples.len(), chunk.examples.values_per_row())
@@ -202,7 +207,11 @@ impl Features {
                 check(cluster.rows(), 0.0)?;
                 landmarks.draw(&self.kernel, source, job)
             }
+        }?;
+        if self.is_sized_by_margin {
+            drawn.warn_unless_normalized(source, job)?;
         }
+        Ok(drawn)
     }
 
     fn fit_span(

@@ -232,6 +232,19 @@ impl Drawn {
         self.among(source, job, |matrix| matrix.block(&all, &all))
     }
 
+    /// The theory's sizes are for a kernel that gives every row, unless it is empty, the length 1.
+    pub(super) fn warn_unless_normalized(&mut self, source: Rows<'_>, job: &Job<'_>) -> Result<()> {
+        let diagonal = self.among(source, job, |matrix| matrix.diagonal())?;
+        if let Some(own) = diagonal.iter().find(|&&own| own != 0.0 && (own - 1.0).abs() > 1e-3) {
+            let message = format!(
+                "the sizes for a margin hold for a kernel with K(x, x) = 1, but a landmark has \
+                 {own:.3e}; normalise the kernel, as in normalize(linear)"
+            );
+            self.warnings.push(Warning { kind: WarningKind::NotNormalized, message });
+        }
+        Ok(())
+    }
+
     fn among<R>(
         &self,
         source: Rows<'_>,

@@ -11,7 +11,7 @@ pub use mercer_kernels::expression::Reading;
 pub use crate::diagnose::scales::looks_unscaled;
 pub use crate::select::folds::deal;
 pub use crate::select::trials::{Cell, Trials};
-use crate::{FeatureMap, Kernel, Labels, Model, Preparation, Result};
+use crate::{FeatureMap, Features, Kernel, Labels, Model, Preparation, Result};
 pub use saved::Saved;
 
 /// The labels of some rows, which exist, with the same classes.
@@ -22,6 +22,16 @@ pub fn select_labels(labels: &Labels, rows: &[usize]) -> Labels {
 /// A row's value, or the place of its class.
 pub fn label_number(labels: &Labels, row: usize) -> f64 {
     labels.target.value(row)
+}
+
+/// The weighted standard deviation of labels that are values and differ, and otherwise 1.
+pub fn label_spread(labels: &Labels) -> f64 {
+    labels.spread()
+}
+
+/// A map whose sizes come from a margin, and which warns if its kernel is not normalised.
+pub fn sized_by_margin(features: Features) -> Features {
+    features.sized_by_margin()
 }
 
 /// A decision value of at most this size is zero.

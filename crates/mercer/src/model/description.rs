@@ -40,6 +40,8 @@ pub enum WarningKind {
     Indefinite,
     /// There are fewer rows than the landmarks or dimensions that were asked for.
     FewRows,
+    /// A map's sizes come from a margin, but its kernel does not give every row the length 1.
+    NotNormalized,
 }
 
 impl fmt::Display for Warning {

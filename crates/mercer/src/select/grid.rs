@@ -3,7 +3,6 @@
 use mercer_kernels::{Job, lottery};
 
 use super::{MOST_SETTINGS, Search, Trial, shared};
-use crate::labels::Target;
 use crate::learn::Knob;
 use crate::{Error, Examples, Kernel, Labels, Learner, Preparation, Result, Runtime};
 
@@ -27,16 +26,6 @@ struct Family {
     gamma: Option<f64>,
     /// The C that does here what 1 does for values between 0 and 1.
     c: f64,
-}
-
-/// The standard deviation of the labels if they are values, and otherwise 1.
-pub fn label_spread(labels: &Labels) -> f64 {
-    let Target::Values(values) = &labels.target else { return 1.0 };
-    let present =
-        || values.iter().enumerate().filter(|row| labels.weight(row.0) > 0.0).map(|row| row.1);
-    let (count, sum) = (present().count() as f64, present().sum::<f64>());
-    let variance = present().map(|value| (value - sum / count).powi(2)).sum::<f64>() / count;
-    Some(variance.sqrt()).filter(|spread| spread.is_normal()).unwrap_or(1.0)
 }
 
 /// 1 ÷ the variance in the feature space, as a power of two, from a square of a kernel's values.
@@ -128,7 +117,7 @@ impl<'s> Grid<'s> {
         if families.iter().all(Result::is_err) {
             families.swap_remove(0)?;
         }
-        Ok(Self { search, families, spread: label_spread(data.1), folds })
+        Ok(Self { search, families, spread: data.1.spread(), folds })
     }
 
     /// The values of a parameter: none if the learner lacks it, and else those listed or the usual.

@@ -19,7 +19,7 @@ use crate::{Error, Examples, Kernel, Labels, Learner, Model, Result, Runtime, Sc
 pub(crate) use folds::deal;
 pub use folds::{Folds, Split};
 use grid::Grid;
-pub(crate) use grid::{cost_scale, label_spread};
+pub(crate) use grid::cost_scale;
 pub use metric::Metric;
 pub(crate) use shared::square;
 pub(crate) use trials::Trials;

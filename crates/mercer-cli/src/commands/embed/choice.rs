@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use mercer::internal::sized_by_margin;
 use mercer::{Features, Guarantee, Kernel, Landmarks};
 
 const DEFAULT_SIZE: usize = 100;
@@ -151,6 +152,7 @@ impl Choice {
             Mapping::Orthogonal => Features::orthogonal(kernel, dimensions),
             Mapping::Explicit => Features::explicit(kernel, self.order.unwrap_or(2)),
         };
-        Ok(features.signs(self.signs))
+        let features = features.signs(self.signs);
+        Ok(if self.margin.is_some() { sized_by_margin(features) } else { features })
     }
 }
