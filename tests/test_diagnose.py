@@ -79,6 +79,30 @@ def test_regression_and_default_candidates():
     assert len(reports) > 2 and min(one.estimated_error for one in reports) < 0.05
 
 
+def test_an_unsuitable_kernel_is_recorded_and_changes_no_other_report():
+    X, y = rings(2500)
+    kernels = ["edit", "rbf", "chi2", "precomputed", "poly(degree=900, gamma=9)", "linear"]
+    with pytest.warns(UserWarning, match="was not judged") as caught:
+        reports = mercer.diagnose(kernels, X, y)
+    assert [one.rank for one in reports] == [None, 1, None, None, None, 2] and len(caught) == 4
+    assert np.isnan(reports[2].estimated_error) and "0 or more" in reports[2].failure
+    assert reports[1].to_dict() == mercer.diagnose("rbf", X, y)[0].to_dict()
+    assert "the kernel chi2 was not judged" in pickle.loads(pickle.dumps(reports)).to_html()
+    with pytest.raises(ValueError, match="the kernel chi2 was not judged: row"):
+        mercer.diagnose(["edit", "chi2"], X, y)
+
+
+def test_a_callables_nan_is_recorded_and_its_exception_is_raised():
+    def failing(A, B):
+        raise KeyError("mine")
+
+    with pytest.warns(UserWarning, match="NaN"):
+        reports = mercer.diagnose([lambda A, B: np.nan * rbf(A, B), "rbf"], *blobs(100))
+    assert [one.rank for one in reports] == [None, 1]
+    with pytest.raises(KeyError, match="mine"):
+        mercer.diagnose(["rbf", failing], *blobs(100))
+
+
 def test_too_few_rows_are_refused():
     with pytest.raises(ValueError, match="too few rows"):
         mercer.diagnose("rbf", *blobs(10))

@@ -2,6 +2,7 @@
 
 import html
 import json
+import warnings
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -19,11 +20,14 @@ class Report(SimpleNamespace):
     """One similarity's diagnosis. Its fields are those of `mercer diagnose --json`, as attributes.
 
     The main ones are `kernel`, `rank`, `negative_mass`, `estimated_error`, `interval` and `advice`.
+    If the similarity could not be judged, `failure` says why, there is no rank, and those two
+    figures are NaN.
     """
 
     def __init__(self, fields: dict[str, Any], boundary: str | None) -> None:
         super().__init__(**json.loads(json.dumps(fields), object_hook=_namespace).__dict__)
-        self.negative_mass = fields["spectrum"]["negative_mass"]
+        if self.failure is not None:
+            self.estimated_error = self.negative_mass = float("nan")
         self._fields, self._boundary = fields, boundary
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -34,9 +38,11 @@ class Report(SimpleNamespace):
 
     def to_dict(self) -> dict[str, Any]:
         """The report as plain data."""
-        return {**self._fields, "negative_mass": self.negative_mass}
+        return dict(self._fields)
 
     def __repr__(self) -> str:
+        if self.failure is not None:
+            return f"Report(kernel={self._fields['kernel']!r}, failure={self.failure!r})"
         return (
             f"Report(kernel={self._fields['kernel']!r}, rank={self.rank}, "
             f"estimated_error={self.estimated_error:.4f}, negative_mass={self.negative_mass:.4f})"
@@ -84,6 +90,9 @@ def diagnose(
     `task` is "classes" or "regression", and by default the second if `y` has fractions or many
     different numbers. `scale` is "none", "standard" or "range". A data frame's categories are
     encoded, and its missing numbers filled in.
+
+    A kernel that does not suit the rows gets a warning, and a report of its `failure`. It is an
+    error if none does.
     """
     if _parameters.choice("task", task, "auto", "classes", "regression") == "auto":
         values = np.ravel(y)
@@ -122,13 +131,27 @@ def diagnose(
                 [_native.Kernel("precomputed")], Training.compared(kernel, Objects(X)).rows
             )
             found[-1][0]["kernel"] = getattr(kernel, "__name__", type(kernel).__name__)
-    errors = [fields["estimated_error"] for fields, _ in found]
-    for rank, place in enumerate(np.argsort(errors, kind="stable"), 1):
-        found[place][0]["rank"] = rank
+    _rank([fields for fields, _ in found])
     reports = Reports(Report(fields, boundary) for fields, boundary in found)
     for report, kernel in zip(reports, given, strict=False):
         report.kernel = kernel if callable(kernel) else report.kernel
     return reports
+
+
+def _rank(reports: list[dict[str, Any]]) -> None:
+    """Ranks reports from separate calls together, and tells of those that failed."""
+    judged = [report for report in reports if report["failure"] is None]
+    failures = [
+        f"the kernel {report['kernel']} was not judged: {report['failure']}"
+        for report in reports
+        if report["failure"] is not None
+    ]
+    if not judged:
+        raise ValueError("; ".join(failures))
+    for message in failures:
+        warnings.warn(message, stacklevel=3)
+    for rank, report in enumerate(sorted(judged, key=lambda one: one["estimated_error"]), 1):
+        report["rank"] = rank
 
 
 def _reads(X: Any) -> str:

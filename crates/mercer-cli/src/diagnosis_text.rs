@@ -84,6 +84,12 @@ pub fn method(report: &Value) -> String {
     )
 }
 
+/// Why a kernel has no figures, if it has none.
+pub fn failure(report: &Value) -> Option<String> {
+    let cause = report["failure"].as_str()?;
+    Some(format!("the kernel {} was not judged: {cause}", name(&report["kernel"])))
+}
+
 pub fn advice(report: &Value) -> impl Iterator<Item = &str> {
     report["advice"].as_array().into_iter().flatten().filter_map(Value::as_str)
 }

@@ -26,6 +26,13 @@ pub struct Session {
     pool: OnceCell<ThreadPool>,
     first_fit: OnceCell<Instant>,
     has_read_stdin: Cell<bool>,
+    held_back: RefCell<Option<Vec<Remark>>>,
+}
+
+/// Something that the user has not been told yet.
+pub enum Remark {
+    Note(String),
+    Warning(String),
 }
 
 impl Session {
@@ -37,6 +44,7 @@ impl Session {
             pool: OnceCell::new(),
             first_fit: OnceCell::new(),
             has_read_stdin: Cell::new(false),
+            held_back: RefCell::default(),
         }
     }
 
@@ -117,14 +125,33 @@ impl Session {
 
     /// Tells the user now, and again in the JSON.
     pub fn warn(&self, warning: impl Display) {
+        if let Some(remarks) = &mut *self.held_back.borrow_mut() {
+            return remarks.push(Remark::Warning(warning.to_string()));
+        }
         report::to_stderr(format_args!("warning: {warning}"));
         self.warnings.borrow_mut().push(warning.to_string());
     }
 
     /// A remark beside a result that takes up standard output.
     pub fn note(&self, note: impl Display) {
-        if !self.resources.quiet && !self.resources.json {
+        if let Some(remarks) = &mut *self.held_back.borrow_mut() {
+            remarks.push(Remark::Note(note.to_string()));
+        } else if !self.resources.quiet && !self.resources.json {
             report::to_stderr(note);
+        }
+    }
+
+    /// Does work whose result may be thrown away, and returns its remarks instead of making them.
+    pub fn tentatively<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, Vec<Remark>)> {
+        self.held_back.replace(Some(Vec::new()));
+        let (outcome, remarks) = (work(), self.held_back.take());
+        Ok((outcome?, remarks.unwrap_or_default()))
+    }
+
+    pub fn tell(&self, remark: Remark) {
+        match remark {
+            Remark::Note(note) => self.note(note),
+            Remark::Warning(warning) => self.warn(warning),
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod blueprint;
 mod cluster;
+mod diagnose;
 mod error;
 mod features;
 mod kernel;
@@ -13,7 +14,7 @@ mod learners;
 mod model;
 mod rows;
 mod runtime;
-mod select;
+mod search;
 mod table;
 
 #[pyo3::pymodule]
@@ -24,12 +25,13 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        diagnose::{diagnose_kernels, diagnosis_page, looks_like_a_quantity},
         kernel::{Kernel, gram},
         labels::Labels,
         learners::Learner,
         model::Model,
         runtime::Runtime,
-        select::{Cells, diagnose_kernels, diagnosis_page, looks_like_a_quantity},
+        search::Cells,
         table::Table,
     };
 

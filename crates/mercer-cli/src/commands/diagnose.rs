@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::diagnose::{Diagnosis, candidates, diagnose};
-use mercer::{Examples, Kernel, Task};
+use mercer::{Examples, Input, Kernel, Labels, Preparation, Runtime, Scaling, Task};
 use serde_json::{Value, json};
 
-use super::learner::reading_kernel;
+use super::several_kernels;
 use super::tune::scaling_for;
-use crate::data::{DataFile, DataOptions};
+use crate::data::{Data, DataFile, DataOptions, TrainingSet};
 use crate::diagnosis_text as text;
-use crate::html::{boundary_of, diagnosis_page};
+use crate::html::{Finding, boundary_of, diagnosis_page};
 use crate::number::Significant;
 use crate::output::Output;
 use crate::report::{Report, printable};
@@ -42,59 +42,104 @@ impl Diagnose {
         let create = |path| Output::beside_json(Some(path), &inputs, session);
         let page = self.html.as_deref().map(create).transpose()?;
         let file = DataFile::open(&self.data, &self.reading.file, session)?;
-        let set = self.reading.read(file, reading_kernel(&self.kernel)?.as_ref(), None, session)?;
-        let mut report = Report::default();
-        set.describe(&mut report, session);
-        if session.resources.time_limit.is_some() {
-            session
-                .warn("--time-limit does not apply to a diagnosis, whose sample bounds its time");
-        }
-        if self.kernel.is_empty() {
-            suggest_other_readings(&set.data.examples, session);
-        }
+        let mut set =
+            several_kernels::read((&self.data, file), &self.reading, &self.kernel, None, session)?;
         // A named kernel is judged as `train` would use it, and told if the rows need scaling.
         let scaling =
             scaling_for(&set, self.reading.scale_is_chosen() || !self.kernel.is_empty(), session);
-        let (examples, labels) =
-            (&set.data.examples, set.labels.clone().weighted(set.weights.clone())?);
-
-        let runtime = session.runtime("diagnosing");
-        let examine = || {
-            let kernels = if self.kernel.is_empty() {
-                candidates(examples, scaling, &runtime)?
-            } else {
-                self.kernel.clone()
-            };
-            let mut options = options_for_train(&session.arguments, set.task);
-            options.extend(
-                (set.scaling.is_none() && scaling != mercer::Scaling::None)
-                    .then(|| "--scale standard".into()),
-            );
-            let describe = |diagnosis: Diagnosis| {
-                let boundary = page
-                    .as_ref()
-                    .map(|_| boundary_of(&diagnosis, (examples, &labels), scaling, &runtime));
-                let mut fields = json!(diagnosis);
-                fields["negative_mass"] = json!(diagnosis.spectrum.negative_mass);
-                fields["command"] = json!(command(&diagnosis, &options));
-                Ok((fields, boundary.transpose()?.flatten()))
-            };
-            diagnose(&kernels, examples, &labels, scaling, &runtime)?
-                .into_iter()
-                .map(describe)
-                .collect()
+        let labels = set.labels.clone().weighted(set.weights.clone())?;
+        let kernels = match self.kernel.is_empty() {
+            true => choose_kernels(&mut set, &labels, scaling, session)?,
+            false => self.kernel.clone(),
         };
-        let found: mercer::Result<Vec<_>> = examine();
-        let found = found.map_err(|error| set.data.origin.locate(error))?;
-        drop(runtime);
+        let mut report = Report::default();
+        set.describe(&mut report, session);
 
+        let examination =
+            Examination { set: &set, labels, scaling, draws: page.is_some(), session };
+        let found = examination.run(&kernels)?;
         let is_standard = page.as_ref().is_some_and(Output::is_standard);
         let name = self.data.file_name().unwrap_or_default().to_string_lossy();
         page.map(|page| page.commit_with(diagnosis_page(&name, &found).as_bytes())).transpose()?;
-        let found: Vec<Value> = found.into_iter().map(|entry| entry.0).collect();
+        let found: Vec<Value> = found.into_iter().map(|finding| finding.report).collect();
         add_text(&found, &mut report);
         report.set("reports", found);
         if is_standard { Ok(()) } else { session.finish(report) }
+    }
+}
+
+/// Candidates that suit the rows. The set's account of its columns then covers all that they read.
+fn choose_kernels(
+    set: &mut TrainingSet,
+    labels: &Labels,
+    scaling: Scaling,
+    session: &Session,
+) -> Result<Vec<Kernel>> {
+    let Data { examples, origin, .. } = &set.data;
+    let runtime = session.runtime("choosing candidates");
+    let kernels = candidates(examples, scaling, &runtime).map_err(|error| origin.locate(error))?;
+    drop(runtime);
+    if kernels.iter().any(|kernel| kernel.input() == Input::Columns) {
+        let reader = several_kernels::reading_kernel(&kernels).unwrap_or_default();
+        // Should this fail, so will the candidate that is to blame, which says why.
+        set.preparation =
+            Preparation::fit(examples, labels, &reader, scaling).ok().or(set.preparation.take());
+    } else if kernels.iter().all(|kernel| kernel.input() == Input::Numbers) {
+        suggest_other_readings(examples, session);
+    }
+    Ok(kernels)
+}
+
+struct Examination<'a> {
+    set: &'a TrainingSet,
+    labels: Labels,
+    scaling: Scaling,
+    /// Whether to draw the boundaries.
+    draws: bool,
+    session: &'a Session,
+}
+
+impl Examination<'_> {
+    /// A finding for each kernel, in order, of which at least one has a rank.
+    fn run(&self, kernels: &[Kernel]) -> Result<Vec<Finding>> {
+        let Self { set, scaling, session, .. } = *self;
+        let locate = |error| set.data.origin.locate(error);
+        let runtime = session.runtime("diagnosing");
+        let limit = session.resources.time_limit.into_iter();
+        let limited = limit.fold(runtime.clone(), Runtime::time_limit);
+        let kept = several_kernels::kept(set, kernels);
+        let diagnoses = diagnose(&kept, &set.data.examples, &self.labels, scaling, &limited);
+        let mut diagnoses = diagnoses.map_err(locate)?.into_iter();
+        let mut found = Vec::new();
+        for kernel in kernels {
+            found.push(match several_kernels::refusal(set, kernel) {
+                Some(cause) => Finding::of_failure(kernel, cause),
+                None => match diagnoses.next().expect("each kernel has an outcome") {
+                    Ok(diagnosis) => self.describe(&diagnosis, &runtime).map_err(locate)?,
+                    Err(error) => Finding::of_failure(kernel, locate(error)),
+                },
+            });
+        }
+        drop((runtime, limited));
+        let failures: Vec<String> =
+            found.iter().filter_map(|finding| text::failure(&finding.report)).collect();
+        ensure!(failures.len() < found.len(), "{}", failures.join("; "));
+        failures.iter().for_each(|failure| session.warn(failure));
+        Ok(found)
+    }
+
+    fn describe(&self, diagnosis: &Diagnosis, runtime: &Runtime) -> mercer::Result<Finding> {
+        let Self { set, scaling, .. } = *self;
+        let mut finding = Finding::of(diagnosis);
+        if self.draws {
+            let rows = (&set.data.examples, &self.labels);
+            finding.boundary = boundary_of(diagnosis, rows, scaling, runtime)?;
+        }
+        let mut options = options_for_train(&self.session.arguments, set.task);
+        let is_scaled = scaling != Scaling::None && diagnosis.kernel.input() == Input::Numbers;
+        options.extend((is_scaled && set.scaling.is_none()).then(|| "--scale standard".into()));
+        finding.report["command"] = json!(command(diagnosis, &options));
+        Ok(finding)
     }
 }
 
@@ -110,7 +155,7 @@ fn suggest_other_readings(examples: &Examples<'_>, session: &Session) {
 }
 
 fn add_text(found: &[Value], report: &mut Report) {
-    let mut ranked: Vec<&Value> = found.iter().collect();
+    let mut ranked: Vec<&Value> = found.iter().filter(|one| one["rank"].is_u64()).collect();
     ranked.sort_by_key(|one| one["rank"].as_u64());
     report.table(text::ranking(ranked.iter().copied()));
     report.line(text::method(ranked[0]));

@@ -10,6 +10,7 @@ mod inspect;
 mod learner;
 pub mod libsvm;
 mod predict;
+mod several_kernels;
 mod streaming;
 mod train;
 mod tune;

@@ -10,8 +10,8 @@ use mercer::{Labels, Learner, Model};
 use serde_json::json;
 
 use super::learner::{Choice, LearnerOptions};
-use super::streaming;
 use super::tune::{self, SearchOptions};
+use super::{several_kernels, streaming};
 use crate::cross_validation::CrossValidation;
 use crate::data::{ClassWeights, Data, DataFile, DataOptions, TrainingSet, warn_of_unseen};
 use crate::html::tuning_page;
@@ -94,7 +94,9 @@ impl Train {
             _ => {
                 let mut report = Report::default();
                 let reading = self.reading.naming_rows_by(self.search.column());
-                let set = reading.read(file, self.learner.kernel()?.as_ref(), task, session)?;
+                let kernels = self.learner.kernels();
+                let set =
+                    several_kernels::read((&self.data, file), &reading, &kernels, task, session)?;
                 set.describe(&mut report, session);
                 let test = test.map(|test| set.read_other(test, &other, session)).transpose()?;
                 (self.train_in_memory(set, (test, page), &mut report, session)?, report)
@@ -157,9 +159,9 @@ impl Train {
         let scaling = tune::scaling_for(set, self.reading.scale_is_chosen(), session);
         let folds = self.cv.unwrap_or(5) as usize;
         let search =
-            self.search.search(choice.learner.clone(), &self.learner, &set.data, folds, session)?;
+            self.search.search(choice.learner.clone(), &self.learner, set, folds, session)?;
         let labels = training.labels(set.weights.clone())?;
-        let outcome = tune::run(&search.scaling(scaling), (&set.data, &labels), report, session)?;
+        let outcome = tune::run(&search.scaling(scaling), (set, &labels), report, session)?;
         (training.choice.learner, training.set.scaling) =
             (outcome.best().learner.clone(), Some(scaling));
         Ok(outcome)

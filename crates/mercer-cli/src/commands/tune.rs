@@ -8,10 +8,11 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use mercer::internal::looks_unscaled;
 use mercer::select::{Ending, Folds, Metric, Outcome, Search};
-use mercer::{Input, Labels, Learner, Scaling};
-use serde_json::json;
+use mercer::{Error, Input, Labels, Learner, Scaling};
+use serde_json::{Value, json};
 
 use super::learner::LearnerOptions;
+use super::several_kernels;
 use crate::data::{Data, TrainingSet};
 use crate::heat_map::HeatMap;
 use crate::interrupt;
@@ -114,12 +115,16 @@ impl SearchOptions {
         &self,
         learner: Learner,
         options: &LearnerOptions,
-        data: &Data,
+        set: &TrainingSet,
         count: usize,
         session: &Session,
     ) -> Result<Search> {
         let mut search =
-            options.listed(Search::new(learner)).folds(self.folds(data, count, session)?);
+            options.listed(Search::new(learner)).folds(self.folds(&set.data, count, session)?);
+        let kernels = several_kernels::kept(set, &options.kernels());
+        if !kernels.is_empty() {
+            search = search.kernels(kernels);
+        }
         search = self.gamma.iter().fold(search, |search, values| search.gamma(values.0.clone()));
         search = self.metric.into_iter().fold(search, |search, name| search.metric(name.into()));
         Ok(if self.prune || self.no_prune { search.prune(self.prune) } else { search })
@@ -161,14 +166,20 @@ impl SearchOptions {
 /// Runs a search, and reports it.
 pub fn run(
     search: &Search,
-    (data, labels): (&Data, &Labels),
+    (set, labels): (&TrainingSet, &Labels),
     report: &mut Report,
     session: &Session,
 ) -> Result<Outcome> {
+    for (kernel, cause) in &set.left_out {
+        session.warn(format_args!("the search goes on without the kernel {kernel}: {cause}"));
+    }
     let (started, runtime) = (Instant::now(), session.search_runtime());
-    let outcome = interrupt::forgiving(|| search.run(&data.examples, labels, &runtime));
+    let outcome = interrupt::forgiving(|| search.run(&set.data.examples, labels, &runtime));
     drop(runtime);
-    let outcome = outcome.map_err(|error| data.origin.locate(error))?;
+    if let Err(Error::Interrupted) = outcome {
+        session.warn("the search was interrupted before any setting had been through every fold, so there is no model");
+    }
+    let outcome = outcome.map_err(|error| set.data.origin.locate(error))?;
     let finished = outcome.trials.iter().filter(|trial| trial.score.is_some()).count();
     match outcome.ending {
         Ending::Finished => {}
@@ -200,6 +211,11 @@ pub fn run(
     report.row(&format!("best {name}"), Significant(score, 5));
     report.set("cv", json!({ name.replace('-', "_"): score, "folds": folds }));
     report.set("best", json!(best));
-    report.set("search", json!(outcome));
+    let refused = set.left_out.iter().map(|(kernel, cause)| {
+        json!({ "kernel": kernel, "scores": vec![Value::Null; folds], "score": null, "error": cause })
+    });
+    let mut search = json!(outcome);
+    search["trials"] = outcome.trials.iter().map(|trial| json!(trial)).chain(refused).collect();
+    report.set("search", search);
     Ok(outcome)
 }

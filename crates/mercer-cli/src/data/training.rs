@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+use mercer::internal::label_spread;
 use mercer::{ColumnKind, Input, Kernel, Labels, Preparation, Scaling, Task};
 use mercer_io::Format;
 
@@ -55,6 +56,8 @@ pub struct TrainingSet {
     /// The unit of a regression's default C, epsilon and tolerance: for a table that is scaled, the
     /// labels' standard deviation, and else 1.
     pub label_unit: f64,
+    /// Of several kernels, each that the file could not be read for, and why.
+    pub left_out: Vec<(Kernel, String)>,
 }
 
 impl DataOptions {
@@ -127,15 +130,20 @@ impl DataOptions {
         let is_scaled_table = format != Format::Libsvm
             && self.scale.given() != Some(Scaling::None)
             && data.is_table_for(&kernel);
-        let label_unit = match data.labels() {
-            Some(values) if task == Task::Regression && is_scaled_table => {
-                deviation(values, &weights)
-            }
-            _ => 1.0,
-        };
-        let preparation =
-            data.prepare(&labels.clone().weighted(weights.clone())?, &kernel, scaling)?;
-        Ok(TrainingSet { data, task, labels, weights, kernel, scaling, preparation, label_unit })
+        let weighted = labels.clone().weighted(weights.clone())?;
+        let label_unit = if is_scaled_table { label_spread(&weighted) } else { 1.0 };
+        let (preparation, left_out) = (data.prepare(&weighted, &kernel, scaling)?, Vec::new());
+        Ok(TrainingSet {
+            data,
+            task,
+            labels,
+            weights,
+            kernel,
+            scaling,
+            preparation,
+            label_unit,
+            left_out,
+        })
     }
 }
 
@@ -282,15 +290,4 @@ fn labels(
         session,
     );
     target.labels(task, &data.origin, REGRESSION)
-}
-
-/// 1 for labels that are all the same.
-fn deviation(values: &[f64], weights: &[f64]) -> f64 {
-    let rows = || values.iter().zip(weights).filter(|row| *row.1 > 0.0);
-    let total: f64 = rows().map(|row| row.1).sum();
-    let first = rows().next().map_or(0.0, |row| *row.0);
-    let mean = first + rows().map(|(value, weight)| weight * (value - first)).sum::<f64>() / total;
-    let variance =
-        rows().map(|(value, weight)| weight * (value - mean).powi(2)).sum::<f64>() / total;
-    if variance.is_normal() { variance.sqrt() } else { 1.0 }
 }

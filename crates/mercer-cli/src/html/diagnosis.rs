@@ -1,6 +1,10 @@
 //! The page of `mercer diagnose`, from its JSON.
 
-use serde_json::Value;
+use std::fmt::Display;
+
+use mercer::Kernel;
+use mercer::diagnose::Diagnosis;
+use serde_json::{Value, json};
 
 use super::chart::{Axis, Chart};
 use super::{Text, colour, figure, page, table};
@@ -9,14 +13,45 @@ use crate::diagnosis_text::{self as text, number, numbers};
 /// The classes that have curves of their own. All are in the table.
 const MOST_DRAWN: usize = 8;
 
-/// Each report comes with its figure from [`boundary_of`](super::boundary_of), if it has one.
-pub fn diagnosis_page(data: &str, reports: &[(Value, Option<String>)]) -> String {
-    let mut ranked: Vec<_> = reports.iter().collect();
-    ranked.sort_by_key(|report| report.0["rank"].as_u64());
-    let ranking = table(text::ranking(ranked.iter().map(|report| &report.0)));
-    let method = ranked.first().map_or(String::new(), |report| text::method(&report.0));
-    let mut body = format!("<section>{ranking}<p class=\"note\">{}</p></section>\n", Text(method));
-    ranked.iter().for_each(|(report, boundary)| body += &section(report, boundary.as_deref()));
+/// What the page shows of one kernel.
+pub struct Finding {
+    /// Its entry in the JSON, which has either a `rank` or a `failure`.
+    pub report: Value,
+    /// Its figure from [`boundary_of`](super::boundary_of), if it has one.
+    pub boundary: Option<String>,
+}
+
+impl Finding {
+    pub fn of(diagnosis: &Diagnosis) -> Self {
+        let mut report = json!(diagnosis);
+        report["negative_mass"] = json!(diagnosis.spectrum.negative_mass);
+        report["failure"] = Value::Null;
+        Self { report, boundary: None }
+    }
+
+    pub fn of_failure(kernel: &Kernel, cause: impl Display) -> Self {
+        let report = json!({
+            "kernel": kernel,
+            "rank": null,
+            "estimated_error": null,
+            "negative_mass": null,
+            "advice": [],
+            "failure": cause.to_string(),
+        });
+        Self { report, boundary: None }
+    }
+}
+
+pub fn diagnosis_page(data: &str, findings: &[Finding]) -> String {
+    let mut ranked: Vec<_> = findings.iter().filter(|one| one.report["rank"].is_u64()).collect();
+    ranked.sort_by_key(|one| one.report["rank"].as_u64());
+    let ranking = table(text::ranking(ranked.iter().map(|one| &one.report)));
+    let method = ranked.first().map(|best| text::method(&best.report));
+    let failures = findings.iter().filter_map(|one| text::failure(&one.report));
+    let note = |text: String| format!("<p class=\"note\">{}</p>", Text(text));
+    let notes: String = method.into_iter().chain(failures).map(note).collect();
+    let mut body = format!("<section>{ranking}{notes}</section>\n");
+    ranked.iter().for_each(|one| body += &section(&one.report, one.boundary.as_deref()));
     page(&format!("Which similarity suits {data}?"), &body)
 }
 

@@ -11,7 +11,7 @@ mod tuning;
 use std::fmt::{self, Display, Formatter, Write};
 
 pub use boundary::boundary_of;
-pub use diagnosis::diagnosis_page;
+pub use diagnosis::{Finding, diagnosis_page};
 pub(crate) use model::model_page;
 pub(crate) use tuning::tuning_page;
 

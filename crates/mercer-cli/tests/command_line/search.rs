@@ -1,8 +1,11 @@
 //! `tune`, `train --tune` and `diagnose`.
 
-use serde_json::Value;
+use std::io::Write;
+use std::process::{Command, Stdio};
 
-use crate::sandbox::{Sandbox, assert_close};
+use serde_json::{Value, json};
+
+use crate::sandbox::{MERCER, Sandbox, assert_close, succeed};
 
 fn trials(report: &Value) -> &[Value] {
     report["search"]["trials"].as_array().unwrap()
@@ -70,6 +73,108 @@ fn a_search_that_cannot_be_run_says_why() {
     sandbox.refuses("tune rings.train.svm -c 8..1:2", "8..1");
     sandbox.refuses("tune wave.train.svm --task regression --metric auc", "R² or RMSE");
     sandbox.refuses("train rings.train.svm -c 1,2", "--tune");
+    sandbox.refuses("tune rings.train.svm --landmarks 10,20", "one number of landmarks");
+    sandbox.refuses("tune rings.train.svm --kernel edit --kernel spectrum[a]", "strings");
+    sandbox.refuses("diagnose rings.train.svm --kernel chi2 --kernel edit", "0 or more");
+}
+
+/// Labelled lines, whose class shows in a bump that each has at another place.
+fn series(length: impl Fn(usize) -> usize) -> String {
+    let line = |at: usize| {
+        let (centre, height) = ((6 + at * 7 % 17) as f64, [1.0, 1.3][at % 2]);
+        let value = |step: usize| 1.0 + height * (-(step as f64 - centre).powi(2) / 12.0).exp();
+        let values: String = (0..length(at)).map(|step| format!("\t{}", value(step))).collect();
+        format!("{}{values}\n", at % 2)
+    };
+    (0..60).map(line).collect()
+}
+
+/// A table whose class shows only in its column of free text.
+fn passengers() -> String {
+    let row = |at: usize| {
+        let (title, age) = (["Mister", "Countess"][at % 2], at as i32 * 7 % 13 - 3);
+        format!("{},{age},{},{title} {at}\n", at % 2, at % 5)
+    };
+    format!("label,age,fare,name\n{}", (0..60).map(row).collect::<String>())
+}
+
+#[test]
+fn kernels_that_do_not_suit_a_file_are_recorded_and_change_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("uneven.tsv", series(|at| 28 + at % 5));
+    sandbox.write("people.csv", passengers());
+    let word = |at: usize| format!("{}\t{}{at}\n", at % 2, ["banana", "pippin"][at % 2]);
+    sandbox.write("words.tsv", (0..60).map(word).collect::<String>());
+    for (file, suited, others) in [
+        ("rings.train.svm", "rbf", ["edit", "precomputed"]),
+        ("rings.train.svm", "rbf", ["chi2", "rbf[7,name]"]),
+        ("words.tsv", "edit", ["rbf", "dtw"]),
+        ("uneven.tsv", "dtw", ["rbf", "linear"]),
+        ("people.csv", "spectrum[name]", ["chi2[age]", "rbf[absent]"]),
+    ] {
+        let kernels = format!("--kernel {} --kernel {suited} --kernel {}", others[0], others[1]);
+        let run = |command: &str| {
+            [&kernels, &format!("--kernel {suited}")]
+                .map(|kernels| sandbox.json(&format!("{command} {file} {kernels}")))
+        };
+        let [mixed, alone] = run("tune -c 1");
+        assert_eq!(mixed["cv"], alone["cv"], "{file}");
+        assert_eq!(trials(&mixed).iter().filter(|one| one["error"].is_string()).count(), 2);
+
+        let [mixed, alone] = run("diagnose");
+        let [first, judged, last] = [0, 1, 2].map(|at| &mixed["reports"][at]);
+        assert_eq!(judged, &alone["reports"][0], "{file}");
+        assert!(first["failure"].is_string() && last["failure"].is_string(), "{file}");
+        assert_eq!(mixed["warnings"].as_array().unwrap().len(), 2);
+    }
+    let notes = sandbox.notes("diagnose words.tsv --kernel rbf --kernel edit --html page");
+    assert_eq!(notes.matches("the label is a").count() + notes.matches("is one of").count(), 1);
+    assert!(sandbox.read("page").contains("the kernel rbf was not judged"));
+}
+
+#[test]
+fn at_its_time_limit_a_diagnosis_keeps_the_first_candidate_whole() {
+    let (sandbox, line) = (Sandbox::new(), "diagnose rings.train.svm --kernel rbf --kernel linear");
+    let [cut, whole] =
+        ["1e-9", "1h"].map(|limit| sandbox.json(&format!("{line} --time-limit {limit}")));
+    assert_eq!(cut["reports"][0], whole["reports"][0]);
+    assert!(cut["reports"][1]["failure"].as_str().unwrap().contains("time limit"));
+    assert_eq!((&whole["reports"][1]["rank"], &whole["warnings"]), (&json!(2), &json!([])));
+}
+
+#[test]
+fn the_default_candidates_suit_series_and_free_text() {
+    let sandbox = Sandbox::new();
+    let judged = |report: &Value, start: &str| {
+        let mut reports = report["reports"].as_array().unwrap().iter();
+        reports.any(|one| one["kernel"].as_str().unwrap().contains(start) && one["rank"].is_u64())
+    };
+    sandbox.write("even.tsv", series(|_| 30));
+    assert!(judged(&sandbox.json("diagnose even.tsv"), "dtw"));
+    let rough =
+        |at: u32| (0..30).map(move |step| format!("\t{}", f64::from(at * 31 + step * step).sin()));
+    let line = |at: u32| format!("{}{}\n", at % 2, rough(at).collect::<String>());
+    sandbox.write("rough.tsv", (0..60).map(line).collect::<String>());
+    assert!(!judged(&sandbox.json("diagnose rough.tsv"), "dtw"));
+
+    sandbox.write("people.csv", passengers());
+    let report = sandbox.json("diagnose people.csv");
+    assert!(judged(&report, "spectrum"));
+    assert_eq!([&report["columns"][3]["name"], &report["columns"][3]["role"]], ["name", "kept"]);
+}
+
+#[test]
+fn ctrl_c_before_any_setting_has_finished_says_so() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(MERCER, "tune - --cv 5000 --threads 1 --quiet");
+    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // This is more than a pipe holds, so afterwards the command is known to be running.
+    let rows = sandbox.read("spirals.train.svm").repeat(20);
+    child.stdin.take().unwrap().write_all(rows.as_bytes()).unwrap();
+    succeed(Command::new("sh").arg("-c").arg(format!("sleep 1; kill -INT {}", child.id())));
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(130));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("before any setting"));
 }
 
 #[test]

@@ -5,6 +5,9 @@ use crate::{
 };
 
 const SAMPLE: usize = 2000;
+/// Rows of numbers may be series if they are this long, and neighbouring values this correlated.
+const SHORTEST_SERIES: usize = 20;
+const SERIES_CORRELATION: f64 = 0.8;
 
 fn spread_over(examples: &Examples<'_>) -> Vec<usize> {
     let count = examples.len().min(SAMPLE);
@@ -71,6 +74,9 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
     // A sum of absolute differences is about √features times their Euclidean length.
     let features = prepared.vectors()?.values_per_row().max(1.0);
     all.push(format!("laplacian(gamma={})", rounded((gamma / features).sqrt())));
+    if looks_like_series(sample) {
+        all.extend(["dtw", "dtw(window=0.05)"].map(String::from));
+    }
 
     let is_text = |(place, entry): &(usize, (&str, Treatment))| {
         entry.1 == Treatment::Identifier
@@ -88,4 +94,25 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
         all.push(format!("rbf[{used}] + normalize(spectrum(k=3))[{}]", quoted(name)));
     }
     Ok(all)
+}
+
+/// Whether the rows are numbers that change smoothly from each column to the next.
+fn looks_like_series(sample: &Examples<'_>) -> bool {
+    let (width, rows) = (sample.width(), sample.vectors());
+    let Some(rows) = rows.ok().filter(|rows| rows.width() == width && width >= SHORTEST_SERIES)
+    else {
+        return false;
+    };
+    // Runs of zeros are smooth too.
+    if rows.values_per_row() < 0.9 * width as f64 {
+        return false;
+    }
+    let (mut steps, mut deviations) = (0.0, 0.0);
+    for row in (0..rows.len()).map(|row| rows.row(row)) {
+        let values: Vec<f64> = (0..width as u32).map(|column| row.get(column)).collect();
+        let mean = values.iter().sum::<f64>() / width as f64;
+        steps += values.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>();
+        deviations += values.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
+    }
+    1.0 - steps / (2.0 * deviations) > SERIES_CORRELATION
 }

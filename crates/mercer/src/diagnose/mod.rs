@@ -106,6 +106,8 @@ pub struct Suggestion {
 /// A diagnosis of each kernel, in the order given. The rows are prepared as
 /// [`Learner::fit_prepared`] would. Those of weight 0 are left out, and other weights are ignored.
 ///
+/// A kernel that does not suit the rows has an error in its place, and no effect on the others. So
+/// do those that the runtime's time limit leaves unfinished, which never stops the first diagnosis.
 /// The time depends on the kernels, but not on the number of rows beyond some thousands.
 ///
 /// ```
@@ -114,9 +116,10 @@ pub struct Suggestion {
 ///
 /// let places: Vec<f64> = (0..300).map(|step| f64::from(step) / 20.0).collect();
 /// let labels = Labels::classes(places.iter().map(|place| place.sin() > 0.0))?;
-/// let kernels = ["linear".parse()?, "rbf(gamma=1)".parse()?];
+/// let kernels = ["linear".parse()?, "rbf(gamma=1)".parse()?, "edit".parse()?];
 /// let found = diagnose(&kernels, &Examples::dense(places, 1)?, &labels, Scaling::None, &Runtime::default())?;
-/// assert!(found[1].rank == 1 && found[1].estimated_error < 0.05);
+/// assert!(found[1].as_ref().is_ok_and(|rbf| rbf.rank == 1 && rbf.estimated_error < 0.05));
+/// assert!(found[2].is_err());
 /// # Ok::<(), mercer::Error>(())
 /// ```
 pub fn diagnose(
@@ -125,30 +128,63 @@ pub fn diagnose(
     labels: &Labels,
     scaling: Scaling,
     runtime: &Runtime,
-) -> Result<Vec<Diagnosis>> {
+) -> Result<Vec<Result<Diagnosis>>> {
     if kernels.is_empty() {
         return Err(Error::Data("there are no kernels to diagnose".into()));
     } else if let Target::None(_) = labels.target {
         return Err(Error::Data("a diagnosis needs labels".into()));
     }
     labels.weights(examples.len())?;
-    let mut all = Job::run(&runtime.without_time_limit(), f64::INFINITY, |job| {
-        // Candidates are compared on the same rows, as many as the costliest allows.
-        let sample = Sample::draw(kernels, examples, labels, job.seed())?;
-        job.progress().problems = kernels.len();
-        let one = |kernel: &Kernel| {
-            let subject = Subject::new(kernel, &sample, examples, scaling, job)?;
-            let diagnosis = Job::run(&job.nested(job.memory()), f64::INFINITY, |job| {
-                examine(&subject, &sample, job)
-            });
-            job.progress().solved += 1;
-            diagnosis
-        };
-        kernels.iter().map(one).collect::<Result<Vec<_>>>()
+    let mut all = Job::run(runtime, f64::INFINITY, |job| {
+        examine_each(kernels, examples, labels, scaling, job)
     })?;
-    let mut order: Vec<usize> = (0..all.len()).collect();
-    order.sort_by(|&a, &b| all[a].estimated_error.total_cmp(&all[b].estimated_error));
-    order.into_iter().zip(1..).for_each(|(at, rank)| all[at].rank = rank);
+    let mut ranked: Vec<&mut Diagnosis> = all.iter_mut().flatten().collect();
+    ranked.sort_by(|a, b| a.estimated_error.total_cmp(&b.estimated_error));
+    ranked.into_iter().zip(1..).for_each(|(diagnosis, rank)| diagnosis.rank = rank);
+    Ok(all)
+}
+
+fn examine_each(
+    kernels: &[Kernel],
+    examples: &Examples<'_>,
+    labels: &Labels,
+    scaling: Scaling,
+    job: &Job<'_>,
+) -> Result<Vec<Result<Diagnosis>>> {
+    // Candidates are compared on the same rows, as many as the costliest that suits them allows.
+    let mut sample = Sample::draw(kernels.iter(), examples, labels, job.seed())?;
+    let checks: Vec<Result<&Kernel>> = kernels
+        .iter()
+        .map(|kernel| sample.check(kernel, examples, scaling).map(|()| kernel))
+        .collect();
+    if checks.iter().any(Result::is_err) {
+        sample = Sample::draw(checks.iter().flatten().copied(), examples, labels, job.seed())?;
+    }
+    job.progress().problems = kernels.len();
+    let (mut all, mut has_one) = (Vec::new(), false);
+    for check in checks {
+        let in_time = || match has_one && job.is_out_of_time() {
+            true => Err(Error::Resources("the time limit passed before it was finished".into())),
+            false => Ok(()),
+        };
+        let found = check.and_then(|kernel| {
+            in_time()?;
+            let limited = job.nested(job.memory());
+            let runtime = if has_one { limited } else { limited.without_time_limit() };
+            let found = Job::run(&runtime, f64::INFINITY, |job| {
+                examine(&Subject::new(kernel, &sample, examples, scaling, job)?, &sample, job)
+            });
+            // Fits that were cut short would misjudge it.
+            in_time().and(found)
+        });
+        job.check()?;
+        job.progress().solved += 1;
+        has_one |= found.is_ok();
+        match found {
+            Err(error) if error.ends_a_search() => return Err(error),
+            found => all.push(found),
+        }
+    }
     Ok(all)
 }
 

@@ -29,8 +29,8 @@ pub struct Hands {
 }
 
 impl Sample {
-    pub fn draw(
-        kernels: &[Kernel],
+    pub fn draw<'k>(
+        kernels: impl Iterator<Item = &'k Kernel>,
         examples: &Examples<'_>,
         labels: &Labels,
         seed: u64,
@@ -41,7 +41,7 @@ impl Sample {
             let is_square = kernel.is_costly(examples) || kernel.is_precomputed();
             rows.min(if is_square { MOST_IN_SQUARE } else { MOST_ROWS })
         };
-        let most = kernels.iter().map(affordable).min().unwrap_or(MOST_ROWS);
+        let most = kernels.map(affordable).min().unwrap_or(MOST_ROWS);
         let present = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0);
         let mut drawn: Vec<_> = present.map(|row| (lottery::lot(seed, row), row)).collect();
         let population = drawn.len();
@@ -62,6 +62,35 @@ impl Sample {
             )));
         }
         Ok(sample)
+    }
+
+    /// Whether the kernel is defined on these rows of `all`.
+    pub fn check(&self, kernel: &Kernel, all: &Examples<'_>, scaling: Scaling) -> Result<()> {
+        if kernel.is_precomputed() {
+            return kernel.check_training(all);
+        }
+        let prepared = self.prepare(kernel, all, scaling);
+        prepared.and_then(|(kernel, rows)| kernel.check(&rows)).map_err(|error| self.locate(error))
+    }
+
+    /// These rows of `all` as the kernel sees them, and the kernel that reads them.
+    fn prepare(
+        &self,
+        kernel: &Kernel,
+        all: &Examples<'_>,
+        scaling: Scaling,
+    ) -> Result<(Kernel, Examples<'static>)> {
+        let raw = all.select(&self.rows)?;
+        let preparation = Preparation::fit(&raw, &self.labels, kernel, scaling)?;
+        Ok((preparation.kernel().clone(), preparation.apply(&raw)?))
+    }
+
+    /// Makes an error about one of these rows name it by its number among all.
+    fn locate(&self, error: Error) -> Error {
+        match error {
+            Error::Row { row, problem } => Error::Row { row: self.rows[row], problem },
+            other => other,
+        }
     }
 
     fn class_counts(&self) -> Vec<usize> {
@@ -136,6 +165,7 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// The kernel has passed [`Sample::check`].
     pub fn new(
         kernel: &Kernel,
         sample: &Sample,
@@ -145,24 +175,17 @@ impl Subject {
     ) -> Result<Self> {
         let (runtime, len) = (job.nested(job.memory()), sample.rows.len().min(MOST_IN_SQUARE));
         if kernel.is_precomputed() {
-            kernel.check_training(all)?;
             let kernel = kernel.settled(all, None, &runtime)?;
             let values = square(&kernel, all, &sample.rows, &runtime)?;
             return Ok(Self { kernel, examples: None, square: Square { values, len } });
         }
         let of_sample = || {
-            let raw = all.select(&sample.rows)?;
-            let preparation = Preparation::fit(&raw, &sample.labels, kernel, scaling)?;
-            let examples = preparation.apply(&raw)?;
-            let kernel = preparation.kernel().settled(&examples, None, &runtime)?;
+            let (kernel, examples) = sample.prepare(kernel, all, scaling)?;
+            let kernel = kernel.settled(&examples, None, &runtime)?;
             let values = square(&kernel, &examples, &Vec::from_iter(0..len), &runtime)?;
             let examples = (!kernel.is_costly(&examples)).then_some(examples);
             Ok(Self { kernel, examples, square: Square { values, len } })
         };
-        of_sample().map_err(|error| match error {
-            Error::Row { row, problem } => Error::Row { row: sample.rows[row], problem },
-            Error::Overflow => Error::Data(format!("with the kernel {kernel}, {error}")),
-            other => other,
-        })
+        of_sample().map_err(|error| sample.locate(error))
     }
 }

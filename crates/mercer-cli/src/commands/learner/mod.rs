@@ -2,13 +2,14 @@
 
 mod options;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use mercer::select::Search;
 use mercer::{
-    Averaging, Guarantee, Input, Kernel, LandmarkSvm, Landmarks, Learner, LinearSvm, Mapping,
-    Penalty, Perceptron, Svm, Task, Variant,
+    Averaging, Guarantee, Kernel, LandmarkSvm, Landmarks, Learner, LinearSvm, Mapping, Penalty,
+    Perceptron, Svm, Task, Variant,
 };
 
+use super::several_kernels::reading_kernel;
 use crate::values::Values;
 pub use options::LearnerOptions;
 use options::{LossName, MappingName, Name, PenaltyName, SamplingName, VariantName};
@@ -23,26 +24,6 @@ pub struct Choice {
     pub has_landmark_form: bool,
     /// The defaults that were multiplied by the unit of the labels.
     pub rescaled: Vec<&'static str>,
-}
-
-/// A kernel that reads all the columns that any of these does.
-pub fn reading_kernel(kernels: &[Kernel]) -> Result<Option<Kernel>> {
-    let is_alike = |first: &&Kernel| {
-        first.input() != Input::Columns
-            && kernels.iter().all(|kernel| kernel.input() == first.input())
-    };
-    if kernels.len() < 2 || kernels.first().filter(is_alike).is_some() {
-        return Ok(kernels.first().cloned());
-    }
-    // A row of numbers is a series too.
-    let of_numbers = kernels.iter().find(|kernel| kernel.input() == Input::Numbers);
-    if of_numbers.is_some()
-        && kernels.iter().all(|kernel| matches!(kernel.input(), Input::Numbers | Input::Series))
-    {
-        return Ok(of_numbers.cloned());
-    }
-    let parts: Vec<String> = kernels.iter().map(|kernel| format!("({kernel})")).collect();
-    Ok(Some(parts.join(" + ").parse().context("these kernels cannot read the same file")?))
 }
 
 /// A search sets the values of a longer list itself.
@@ -77,9 +58,14 @@ impl LearnerOptions {
     }
 
     /// The kernel that was asked for, or that the learner implies.
-    pub fn kernel(&self) -> Result<Option<Kernel>> {
+    fn kernel(&self) -> Option<Kernel> {
         let is_linear = matches!(self.learner, Some(Name::Linear | Name::LinearSvr));
-        Ok(reading_kernel(&self.kernel)?.or(is_linear.then(Kernel::linear)))
+        reading_kernel(&self.kernel).or(is_linear.then(Kernel::linear))
+    }
+
+    /// Each of those that were asked for, or the one that the learner implies.
+    pub fn kernels(&self) -> Vec<Kernel> {
+        if self.kernel.is_empty() { Vec::from_iter(self.kernel()) } else { self.kernel.clone() }
     }
 
     /// Whether some flag has several values, which only a search can use.
@@ -88,7 +74,7 @@ impl LearnerOptions {
         self.kernel.len() > 1 || lists.map(|values| values.0.len()).any(|count| count > 1)
     }
 
-    /// A search over the kernels and values that were given.
+    /// A search over the values that were given.
     pub fn listed(&self, mut search: Search) -> Search {
         type Setter = fn(Search, Vec<f64>) -> Search;
         let setters: [(_, Setter); 3] =
@@ -96,7 +82,7 @@ impl LearnerOptions {
         for (values, set) in setters {
             search = values.iter().fold(search, |search, values| set(search, values.0.clone()));
         }
-        if self.kernel.is_empty() { search } else { search.kernels(self.kernel.clone()) }
+        search
     }
 
     /// The choice for LIBSVM text. Making it checks the options before any file is read.
@@ -104,7 +90,7 @@ impl LearnerOptions {
         let of_loss = (self.loss == Some(LossName::Squared)).then_some(Task::Regression);
         self.choose(
             task.or(of_loss).unwrap_or(Task::Classification),
-            &self.kernel()?.unwrap_or_default(),
+            &self.kernel().unwrap_or_default(),
             1.0,
         )
     }

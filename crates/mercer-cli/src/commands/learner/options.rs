@@ -1,7 +1,7 @@
 //! The options that choose a learner, and which of them apply to which.
 
 use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, ValueEnum};
 use mercer::{Kernel, Loss};
 
 use crate::data::ClassWeights;
@@ -93,7 +93,7 @@ pub struct LearnerOptions {
     pub(super) kernel: Vec<Kernel>,
     /// Compare rows with only this many of them, and read LIBSVM text in passes; svc becomes landmark,
     /// and svr becomes landmark-svr [default for those: 1000]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = one_count)]
     pub(super) landmarks: Option<u32>,
     /// How to draw the landmarks [default: uniform]
     #[arg(long, value_name = "NAME")]
@@ -158,6 +158,16 @@ pub struct LearnerOptions {
     /// The chance that the sample for --margin may fail [default: 0.1]
     #[arg(long, value_name = "X", requires = "margin", help_heading = SIMPLE)]
     pub(super) delta: Option<f64>,
+}
+
+fn one_count(text: &str) -> Result<u32, &'static str> {
+    if text.parse::<Values>().is_ok_and(|values| values.0.len() > 1) {
+        return Err(
+            "a search takes one number of landmarks, since more are seldom worse; to see the \
+                    error against their number, run `mercer diagnose`",
+        );
+    }
+    text.parse().ok().filter(|&count| count > 0).ok_or("expected a whole number, at least 1")
 }
 
 impl LearnerOptions {

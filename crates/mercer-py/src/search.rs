@@ -1,8 +1,7 @@
-//! Searches and diagnoses.
+//! The fits of a search.
 
 use std::sync::{Mutex, PoisonError};
 
-use mercer::diagnose;
 use mercer::internal::{Cell, Trials};
 use mercer::select::{Metric, Split};
 use mercer::{Error, Scaling};
@@ -10,7 +9,6 @@ use mercer_kernels::Job;
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
-use crate::kernel::Kernel;
 use crate::labels::Labels;
 use crate::learners::{Learner, choose};
 use crate::model::Model;
@@ -24,8 +22,6 @@ const METRICS: [(&str, Metric); 6] = [
     ("r2", Metric::R2),
     ("rmse", Metric::Rmse),
 ];
-const SCALINGS: [(&str, Scaling); 3] =
-    [("none", Scaling::None), ("standard", Scaling::Standard), ("range", Scaling::Range)];
 
 type Numbers<'py> = PyReadonlyArray1<'py, usize>;
 /// (setting, fold, seconds to fit, seconds to score, scores, error)
@@ -106,46 +102,4 @@ impl Cells {
             Job::run(runtime, f64::INFINITY, |job| trials.run(&learners, job, &judge))
         })
     }
-}
-
-/// The diagnoses as JSON, and each one's section of the page. With no kernels, it picks some.
-#[pyfunction]
-pub fn diagnose_kernels(
-    kernels: Option<Vec<Bound<'_, Kernel>>>,
-    rows: &Bound<'_, PyAny>,
-    labels: &Labels,
-    scaling: &str,
-    runtime: &Runtime,
-) -> PyResult<Vec<(String, Option<String>)>> {
-    let kernels: Option<Vec<_>> =
-        kernels.map(|all| all.iter().map(|kernel| kernel.get().0.clone()).collect());
-    let scaling = choose(scaling, &SCALINGS)?;
-    runtime.run_on(rows, |examples, runtime| {
-        let kernels =
-            kernels.map_or_else(|| diagnose::candidates(examples, scaling, runtime), Ok)?;
-        let found = diagnose::diagnose(&kernels, examples, &labels.0, scaling, runtime)?;
-        let describe = |diagnosis| {
-            let boundary =
-                mercer_cli::html::boundary_of(diagnosis, (examples, &labels.0), scaling, runtime)?;
-            Ok((serde_json::json!(diagnosis).to_string(), boundary))
-        };
-        found.iter().map(describe).collect()
-    })
-}
-
-#[pyfunction]
-pub fn looks_like_a_quantity(labels: PyReadonlyArray1<'_, f64>) -> bool {
-    mercer_cli::looks_like_a_quantity(labels.as_array().to_vec())
-}
-
-/// The page of some diagnoses, from their JSON and their drawn boundaries.
-#[pyfunction]
-pub fn diagnosis_page(reports: Vec<(String, Option<String>)>) -> PyResult<String> {
-    let parse = |(text, boundary): (String, _)| {
-        serde_json::from_str(&text).map(|report| (report, boundary))
-    };
-    let reports: Result<Vec<_>, _> = reports.into_iter().map(parse).collect();
-    let reports =
-        reports.map_err(|error| pyo3::exceptions::PyValueError::new_err(error.to_string()))?;
-    Ok(mercer_cli::html::diagnosis_page("Python data", &reports))
 }

@@ -1,0 +1,61 @@
+//! Diagnoses, and their page.
+
+use mercer::{Scaling, diagnose};
+use mercer_cli::html::{self, Finding};
+use numpy::PyReadonlyArray1;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::kernel::Kernel;
+use crate::labels::Labels;
+use crate::learners::choose;
+use crate::runtime::Runtime;
+
+const SCALINGS: [(&str, Scaling); 3] =
+    [("none", Scaling::None), ("standard", Scaling::Standard), ("range", Scaling::Range)];
+
+/// A [`Finding`]: its report as JSON, and its boundary.
+type Plain = (String, Option<String>);
+
+/// A finding for each kernel. With no kernels, it picks some.
+#[pyfunction]
+pub fn diagnose_kernels(
+    kernels: Option<Vec<Bound<'_, Kernel>>>,
+    rows: &Bound<'_, PyAny>,
+    labels: &Labels,
+    scaling: &str,
+    runtime: &Runtime,
+) -> PyResult<Vec<Plain>> {
+    let kernels: Option<Vec<_>> =
+        kernels.map(|all| all.iter().map(|kernel| kernel.get().0.clone()).collect());
+    let scaling = choose(scaling, &SCALINGS)?;
+    runtime.run_on(rows, |examples, runtime| {
+        let kernels =
+            kernels.map_or_else(|| diagnose::candidates(examples, scaling, runtime), Ok)?;
+        let found = diagnose::diagnose(&kernels, examples, &labels.0, scaling, runtime)?;
+        let describe = |(kernel, outcome)| match outcome {
+            Ok(diagnosis) => {
+                let boundary =
+                    html::boundary_of(&diagnosis, (examples, &labels.0), scaling, runtime)?;
+                Ok((Finding::of(&diagnosis).report.to_string(), boundary))
+            }
+            Err(cause) => Ok((Finding::of_failure(kernel, cause).report.to_string(), None)),
+        };
+        kernels.iter().zip(found).map(describe).collect()
+    })
+}
+
+#[pyfunction]
+pub fn looks_like_a_quantity(labels: PyReadonlyArray1<'_, f64>) -> bool {
+    mercer_cli::looks_like_a_quantity(labels.as_array().to_vec())
+}
+
+#[pyfunction]
+pub fn diagnosis_page(reports: Vec<Plain>) -> PyResult<String> {
+    let parse = |(text, boundary): Plain| {
+        serde_json::from_str(&text).map(|report| Finding { report, boundary })
+    };
+    let findings: Result<Vec<_>, _> = reports.into_iter().map(parse).collect();
+    let findings = findings.map_err(|error| PyValueError::new_err(error.to_string()))?;
+    Ok(html::diagnosis_page("Python data", &findings))
+}
