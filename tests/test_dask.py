@@ -12,9 +12,11 @@ import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from test_docs import ROOT, examples
 
 distributed = pytest.importorskip("distributed")
 
+import dask  # noqa: E402
 import dask.array as da  # noqa: E402
 import dask.dataframe as dd  # noqa: E402
 import mercer.dask  # noqa: E402
@@ -284,3 +286,21 @@ def test_a_score_is_the_local_one(name, y):
     frame = dd.from_pandas(pd.DataFrame(X).assign(y=y), npartitions=3)
     assert model.score(frame[[0, 1, 2, 3]], frame["y"]) == pytest.approx(model.score(X, y))
     assert model.score(spread(X), y, WEIGHTS) == pytest.approx(model.score(X, y, WEIGHTS))
+
+
+@pytest.mark.filterwarnings("ignore:.*(landmarks were asked|Insufficient elements)")
+def test_the_manuals_examples_run(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = pd.DataFrame(X[::10], columns=list("abcd")).assign(late=VALUES[::10] > 0)
+    dd.from_pandas(rows, npartitions=2).to_parquet(tmp_path / "flights")
+    names = {}
+    # The page's `Client()` then joins this cluster, and starts none of its own.
+    with dask.config.set(scheduler_address=client.scheduler.address):
+        try:
+            for _, code in examples(ROOT / "docs" / "dask.md"):
+                exec(code, names)
+            assert names["chances"].compute().shape == (len(rows), 2)
+            assert np.mean(names["labels"].compute() == rows["late"]) > 0.9
+        finally:
+            if "client" in names:
+                names["client"].close()

@@ -17,8 +17,8 @@ from sklearn.datasets import dump_svmlight_file
 
 ROOT = Path(__file__).parent.parent
 ALL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-# Its examples need the reader's cluster and storage.
-NOT_RUN = {"dask.md"}
+# `test_dask.py` runs its examples, on a cluster.
+ELSEWHERE = {"dask.md"}
 
 
 def examples(page):
@@ -46,7 +46,7 @@ def readers_data():
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in ALL if examples(page) and page.name not in NOT_RUN],
+    [page for page in ALL if examples(page) and page.name not in ELSEWHERE],
     ids=lambda page: page.name,
 )
 @pytest.mark.filterwarnings("ignore")

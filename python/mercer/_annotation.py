@@ -31,15 +31,25 @@ def _plain(value: object) -> Any:
     raise ValueError(f"a model file cannot hold the parameter value {value!r}; use pickle")
 
 
-def restore(estimator: Any, text: str) -> bool:
-    """Applies what `describe` gave, and returns whether the training rows were sparse."""
-    description = json.loads(text)
-    # A subclass, or a later release, may have more parameters.
+def set_known(estimator: Any, parameters: Mapping[str, Any]) -> None:
+    """Sets those that the estimator has. A subclass, or a later release, may have had more."""
     known = estimator.get_params(deep=False)
-    parameters = {name: value for name, value in description["parameters"].items() if name in known}
+    estimator.set_params(**{name: value for name, value in parameters.items() if name in known})
+
+
+def restore(estimator: Any, text: str | None, path: object) -> bool:
+    """Applies what `describe` gave, if anything. Returns whether the training rows were sparse."""
+    try:
+        return text is not None and _apply(estimator, json.loads(text))
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise ValueError(f"{path}: its Python annotation is malformed: {error}") from error
+
+
+def _apply(estimator: Any, description: dict[str, Any]) -> bool:
+    parameters = description["parameters"]
     if isinstance(parameters.get("class_weight"), list):
         parameters["class_weight"] = dict(parameters["class_weight"])
-    estimator.set_params(**parameters)
+    set_known(estimator, parameters)
     if "feature_names_in_" in description:
         estimator.feature_names_in_ = np.array(description["feature_names_in_"], object)
         estimator.n_features_in_ = len(estimator.feature_names_in_)

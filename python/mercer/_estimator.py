@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.metaestimators import available_if
 
 from . import _annotation, _labels, _parameters
 from ._base import Base, Training
@@ -149,6 +151,33 @@ class Classifier(ClassifierMixin, Estimator):
         """The class of each row."""
         model, rows, runtime = self._query(X)
         return self.classes_.take(model.classify(rows, runtime))
+
+
+def gives_probabilities(classifier: "ProbabilityClassifier") -> bool:
+    """For `available_if`, which takes a function and so would not see an override."""
+    return classifier._gives_probabilities()
+
+
+class ProbabilityClassifier(Classifier):
+    """A classifier that has `predict_proba` under some parameters."""
+
+    def _gives_probabilities(self) -> bool:
+        """True, or an `AttributeError` that names those parameters."""
+        raise NotImplementedError
+
+    @available_if(gives_probabilities)
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each class in `classes_`."""
+        if self._fitted.model.calibration() is None:
+            raise NotFittedError("the model has no probabilities; fit it with probability=True")
+        model, rows, runtime = self._query(X)
+        return model.probabilities(rows, runtime).reshape(-1, len(self.classes_))
+
+    @available_if(gives_probabilities)
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self.predict_proba(X)))
 
 
 class Regressor(RegressorMixin, Estimator):

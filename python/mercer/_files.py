@@ -56,15 +56,10 @@ def load(path: str | PathLike[str]) -> Any:
         if name in model.parameters():
             implied[ours] = kind_of_value(model.parameters()[name])
     implied["variant"] = model.variant()
-    known = estimator.get_params()
-    estimator.set_params(**{name: value for name, value in implied.items() if name in known})
+    _annotation.set_known(estimator, implied)
     estimator._describe_input(model)
     if classes := model.classes():
         estimator.classes_ = np.array(classes)
-    annotation = model.annotation(_annotation.KEY)
-    try:
-        sparse = annotation is not None and _annotation.restore(estimator, annotation)
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ValueError(f"{path}: its Python annotation is malformed: {error}") from error
+    sparse = _annotation.restore(estimator, model.annotation(_annotation.KEY), path)
     estimator._fit = Fitted(model, sparse)
     return estimator

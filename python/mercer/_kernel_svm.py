@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.metaestimators import available_if
 
 from . import _parameters
 from ._base import Training
-from ._estimator import Classifier, KernelEstimator
+from ._estimator import Classifier, KernelEstimator, ProbabilityClassifier
 from ._fitted import Fitted
 from ._native import Learner, Model, Runtime
 from ._parameters import choice, flag, integer, positive
@@ -83,7 +81,7 @@ class KernelSvm(KernelEstimator):
         return np.array(fitted.model.margins(runtime), np.float64)
 
 
-class KernelClassifier(Classifier, KernelSvm):
+class KernelClassifier(ProbabilityClassifier, KernelSvm):
     probability: bool
     decision_function_shape: str
     break_ties: bool
@@ -124,20 +122,6 @@ class KernelClassifier(Classifier, KernelSvm):
         if not self.probability:
             raise AttributeError("probabilities need probability=True")
         return True
-
-    @available_if(_gives_probabilities)
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The probability of each class in `classes_`."""
-        if not self.probA_.size:
-            raise NotFittedError("the model has no probabilities; fit it with probability=True")
-        model, rows, runtime = self._query(X)
-        return model.probabilities(rows, runtime).reshape(-1, len(self.classes_))
-
-    @available_if(_gives_probabilities)
-    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
-        """The logarithm of `predict_proba`."""
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.log(self.predict_proba(X)))
 
     @property
     def probA_(self) -> Any:

@@ -24,15 +24,10 @@ def transformer(fitted: FeatureMap, path: str | PathLike[str]) -> Transformer:
     implied.update(mapping=fitted.kind(), order=fitted.degree())
     if rows := fitted.landmark_rows():
         implied["n_landmarks"] = len(rows)
-    known = result.get_params()
-    result.set_params(**{name: value for name, value in implied.items() if name in known})
+    _annotation.set_known(result, implied)
     result._describe_input(fitted)
     result._fit = fitted
-    if (annotation := fitted.annotation(_annotation.KEY)) is not None:
-        try:
-            _annotation.restore(result, annotation)
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise ValueError(f"{path}: its Python annotation is malformed: {error}") from error
+    _annotation.restore(result, fitted.annotation(_annotation.KEY), path)
     if isinstance(result, LandmarkFeatures) and not rows:
         result.landmarks = result.landmarks_
     return result

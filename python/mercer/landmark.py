@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.metaestimators import available_if
 
 from . import _parameters
 from ._callables import Similarity
-from ._estimator import Classifier, KernelEstimator, Regressor
+from ._estimator import KernelEstimator, ProbabilityClassifier, Regressor
 from ._native import Learner
 from ._parameters import choice, flag, integer, number, positive
 
@@ -60,7 +58,7 @@ class _LandmarkSvm(KernelEstimator):
         return max(self._fitted.model.iterations())
 
 
-class LandmarkClassifier(Classifier, _LandmarkSvm):
+class LandmarkClassifier(ProbabilityClassifier, _LandmarkSvm):
     """Linear classification on a row's similarities to `n_landmarks` of the training rows.
 
     It minimises penalty + `C` × loss, each class against the rest. `n_landmarks=None` is 1000, or
@@ -127,20 +125,6 @@ class LandmarkClassifier(Classifier, _LandmarkSvm):
         if not (self.probability or self.loss == "logistic"):
             raise AttributeError("probabilities need loss='logistic' or probability=True")
         return True
-
-    @available_if(_gives_probabilities)
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The probability of each class in `classes_`."""
-        if self._fitted.model.calibration() is None:
-            raise NotFittedError("the model has no probabilities; fit it again")
-        model, rows, runtime = self._query(X)
-        return model.probabilities(rows, runtime).reshape(-1, len(self.classes_))
-
-    @available_if(_gives_probabilities)
-    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
-        """The logarithm of `predict_proba`."""
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.log(self.predict_proba(X)))
 
 
 class LandmarkRegressor(Regressor, _LandmarkSvm):

@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 from .. import _labels, _parameters, features, landmark
 from .._base import Base, Training
-from .._estimator import Estimator
+from .._estimator import Estimator, gives_probabilities
 from .._native import Cluster, FeatureMap
 from ._cluster import Carrier
 from ._prediction import predict
@@ -113,12 +113,12 @@ class LandmarkClassifier(_Learner, landmark.LandmarkClassifier):
         """A score for each class; with two classes, one that is positive for the second."""
         return self._apply("decision_function", X)
 
-    @available_if(landmark.LandmarkClassifier._gives_probabilities)
+    @available_if(gives_probabilities)
     def predict_proba(self, X: Any) -> Any:
         """The probability of each class in `classes_`."""
         return self._apply("predict_proba", X)
 
-    @available_if(landmark.LandmarkClassifier._gives_probabilities)
+    @available_if(gives_probabilities)
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithm of `predict_proba`."""
         return self._apply("predict_log_proba", X)
