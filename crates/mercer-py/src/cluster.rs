@@ -10,9 +10,10 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
 use crate::error::exception;
-use crate::features::{FeatureMap, Features};
+use crate::features::Features;
 use crate::labels::Labels;
 use crate::learners::Learner;
+use crate::map::FeatureMap;
 use crate::model::Model;
 use crate::runtime::Runtime;
 

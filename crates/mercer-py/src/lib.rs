@@ -11,6 +11,7 @@ mod features;
 mod kernel;
 mod labels;
 mod learners;
+mod map;
 mod model;
 mod rows;
 mod runtime;
@@ -29,6 +30,7 @@ mod _native {
         kernel::{Kernel, gram},
         labels::Labels,
         learners::Learner,
+        map::{FeatureMap, load},
         model::Model,
         runtime::Runtime,
         search::Cells,
@@ -36,7 +38,7 @@ mod _native {
     };
 
     #[pymodule_export]
-    use crate::features::{FeatureMap, Features, Guarantee, Landmarks, default_gamma, load};
+    use crate::features::{Features, Guarantee, Landmarks, default_gamma};
 
     #[pymodule_export]
     use crate::cluster::{Cluster, Partition, merge_answers};

@@ -202,6 +202,23 @@ impl Labels {
             .rebalanced()
     }
 
+    /// The classes, and each row's place among them, for a classifier.
+    pub(crate) fn as_classes(&self) -> Result<(&[Class], &[u32])> {
+        match &self.target {
+            Target::Classes { names, of_row } => Ok((names, of_row)),
+            _ => Err(Error::Data("a classifier needs class labels".into())),
+        }
+    }
+
+    /// Checks that they are classes for a learner that `classifies`, and otherwise values.
+    pub(crate) fn check_kind(&self, classifies: bool) -> Result<()> {
+        match &self.target {
+            _ if classifies => self.as_classes().map(drop),
+            Target::Values(_) => Ok(()),
+            _ => Err(Error::Data("a regressor needs numeric labels".into())),
+        }
+    }
+
     pub(crate) fn unweighted(self) -> Self {
         Self::new(self.target)
     }

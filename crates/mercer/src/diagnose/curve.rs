@@ -60,8 +60,19 @@ struct Bench<'a> {
     job: &'a Job<'a>,
 }
 
-/// The best (loss, C) of a learner on the reference rows.
-type Choice = (f64, f64);
+/// A learner's best C on the reference rows, and its total loss there.
+#[derive(Clone, Copy)]
+struct Choice {
+    loss: f64,
+    c: f64,
+}
+
+/// What the reference rows of one turn chose.
+struct Verdict {
+    prefers_exact: bool,
+    exact_c: f64,
+    landmark_c: f64,
+}
 
 impl Bench<'_> {
     /// The exact SVM if there are no `landmarks`. C is in the labels' units only for that.
@@ -115,10 +126,11 @@ impl Bench<'_> {
             costs.iter().map(|&c| (landmarks.map(|most| most.min(hands.fit.len())), c)).collect();
         let losses = self
             .losses(&settings, Split { train: hands.fit.clone(), test: hands.reference.clone() })?;
-        let total =
-            |(losses, c): (Result<Vec<f64>>, f64)| losses.map(|all| (all.iter().sum::<f64>(), c));
+        let total = |(losses, c): (Result<Vec<f64>>, f64)| {
+            losses.map(|all| Choice { loss: all.iter().sum(), c })
+        };
         let better = |best: Result<Choice>, next: Result<Choice>| match (&best, &next) {
-            (Ok(a), Ok(b)) if b.0 < a.0 => next,
+            (Ok(a), Ok(b)) if b.loss < a.loss => next,
             (Err(_), Ok(_)) => next,
             _ => best,
         };
@@ -176,15 +188,15 @@ pub fn measure(
         SIZES.into_iter().filter(|&size| 4 * size <= 3 * most).chain([most]).collect();
 
     // For each size, and then for the better learner of each turn.
-    let (mut losses, mut choices) = (vec![Vec::new(); sizes.len() + 1], Vec::new());
+    let (mut losses, mut verdicts) = (vec![Vec::new(); sizes.len() + 1], Vec::new());
     for hands in &turns {
         let exact = bench.choose(None, hands)?;
         let landmark = if is_psd { exact } else { bench.choose(Some(most), hands)? };
-        let is_exact = is_psd || exact.0 < landmark.0;
+        let is_exact = is_psd || exact.loss < landmark.loss;
         let settings = sizes
             .iter()
-            .map(|&size| (Some(size), landmark.1))
-            .chain(is_exact.then_some((None, exact.1)));
+            .map(|&size| (Some(size), landmark.c))
+            .chain(is_exact.then_some((None, exact.c)));
         let mut train = [&hands.fit[..], &hands.reference].concat();
         train.sort_unstable();
         let found = bench.losses(
@@ -196,16 +208,20 @@ pub fn measure(
             .iter_mut()
             .zip(found.iter().chain(found.last()))
             .for_each(|(all, new)| all.extend(new));
-        choices.push((is_exact, exact.1, landmark.1));
+        verdicts.push(Verdict {
+            prefers_exact: is_exact,
+            exact_c: exact.c,
+            landmark_c: landmark.c,
+        });
     }
     let mut points: Vec<Point> =
         sizes.iter().zip(&losses).map(|(&size, all)| bench.point(size, false, all)).collect();
-    let is_exact = 2 * choices.iter().filter(|choice| choice.0).count() > choices.len();
+    let is_exact = 2 * verdicts.iter().filter(|turn| turn.prefers_exact).count() > verdicts.len();
     if is_exact {
         points.push(bench.point(training_rows, true, &losses[sizes.len()]));
     }
     let mut costs: Vec<f64> =
-        choices.iter().map(|choice| if is_exact { choice.1 } else { choice.2 }).collect();
+        verdicts.iter().map(|turn| if is_exact { turn.exact_c } else { turn.landmark_c }).collect();
     costs.sort_by(f64::total_cmp);
     let c = costs[costs.len() / 2];
 
@@ -216,8 +232,12 @@ pub fn measure(
     let unit = spread.filter(|_| landmarks.is_none());
     let next = Suggestion {
         fit: bench.learner(&subject.kernel, landmarks, c),
-        learner: [["svc", "svr"], ["landmark", "landmark-svr"]][usize::from(landmarks.is_some())]
-            [usize::from(spread.is_some())],
+        learner: match (landmarks, spread) {
+            (None, None) => "svc",
+            (None, Some(_)) => "svr",
+            (Some(_), None) => "landmark",
+            (Some(_), Some(_)) => "landmark-svr",
+        },
         c: c * unit.unwrap_or(1.0),
         epsilon: unit.map(|unit| 0.1 * unit),
         landmarks,

@@ -144,9 +144,7 @@ impl GapCurve {
                 .map(|gamma| (share_below(gaps, gamma + shift) + band).clamp(0.0, 1.0))
                 .collect()
         };
-        let good = operating_point(gaps, EXTRA_ERROR)
-            .filter(|point| point.1 > 1e-100)
-            .map(<[f64; 2]>::from);
+        let good = operating_point(gaps, EXTRA_ERROR);
         Self {
             epsilon: curve(0.0, 0.0),
             lower: curve(0.0, -band),

@@ -59,20 +59,20 @@ impl Margins {
             .fold(f64::INFINITY, f64::min);
         let larger_prior = 0.5 + (signs.iter().sum::<f64>() / rows).abs() / 2.0;
 
-        let good = operating_point(&held_out, EXTRA_ERROR).filter(|point| point.1 > 1e-100);
+        let good = operating_point(&held_out, EXTRA_ERROR);
         let gamma = thresholds(&held_out);
-        let mistakes = |(alpha, gamma): (f64, f64)| Bound {
+        let mistakes = |[alpha, gamma]: [f64; 2]| Bound {
             value: gamma.powi(-2),
             vacuous: gamma.powi(-2) >= population as f64 || alpha >= 0.5,
         };
-        let guarantee = |(_, gamma)| Guarantee::new(gamma, EXTRA_ERROR, DELTA);
+        let guarantee = |[_, gamma]: [f64; 2]| Guarantee::new(gamma, EXTRA_ERROR, DELTA);
         Ok(Self {
             alpha: gamma.iter().map(|&gamma| share_below(&held_out, gamma)).collect(),
             gamma,
-            good: good.map(<[f64; 2]>::from),
+            good,
             mistake_bound: good.map(mistakes),
             margin_bound: Bound { value: error, vacuous: error >= 1.0 - larger_prior },
-            as_similarity: good.map(|(alpha, gamma)| {
+            as_similarity: good.map(|[alpha, gamma]| {
                 [(alpha + EXTRA_ERROR).min(1.0), EXTRA_ERROR * gamma * gamma / larger_prior]
             }),
             landmarks: good

@@ -191,7 +191,7 @@ fn examine_each(
 fn examine(subject: &Subject, sample: &Sample, job: &Job<'_>) -> Result<Diagnosis> {
     let spectrum = Spectrum::of(&subject.square, &sample.rows)?;
     let (curve, next) = curve::measure(subject, sample, spectrum.is_psd, job)?;
-    let classes = against_the_rest(subject, sample, (spectrum.is_psd, curve.c), job)?;
+    let classes = against_the_rest(subject, sample, spectrum.is_psd, curve.c, job)?;
     let asked = classes.iter().map(|class| match &class.margins {
         Some(margins) => margins.landmarks,
         None => class.goodness.landmarks,
@@ -221,7 +221,8 @@ fn examine(subject: &Subject, sample: &Sample, job: &Job<'_>) -> Result<Diagnosi
 fn against_the_rest(
     subject: &Subject,
     sample: &Sample,
-    (is_psd, c): (bool, f64),
+    is_psd: bool,
+    c: f64,
     job: &Job<'_>,
 ) -> Result<Vec<ClassDiagnosis>> {
     let Target::Classes { names, of_row } = &sample.labels.target else { return Ok(Vec::new()) };

@@ -10,8 +10,9 @@ const FEWEST_ROWS: usize = 16;
 /// The most rows for the curve, and for the figures that take a whole square of values.
 const MOST_ROWS: usize = 12_000;
 const MOST_IN_SQUARE: usize = 2000;
-/// The vector operations that one kernel's square may take, unless that leaves too few rows.
-const MOST_WORK: (f64, usize) = (2e10, 400);
+/// The vector operations that one kernel's square may take, and the rows that it has at any cost.
+const MOST_WORK: f64 = 2e10;
+const ROWS_AT_ANY_COST: usize = 400;
 
 pub struct Sample {
     /// In a random order, so that its first rows are a sample too.
@@ -37,7 +38,7 @@ impl Sample {
     ) -> Result<Self> {
         let affordable = |kernel: &Kernel| {
             let rows =
-                ((MOST_WORK.0 / kernel.work(examples, 1.0)).sqrt() as usize).max(MOST_WORK.1);
+                ((MOST_WORK / kernel.work(examples, 1.0)).sqrt() as usize).max(ROWS_AT_ANY_COST);
             let is_square = kernel.is_costly(examples) || kernel.is_precomputed();
             rows.min(if is_square { MOST_IN_SQUARE } else { MOST_ROWS })
         };

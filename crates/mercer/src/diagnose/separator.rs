@@ -96,8 +96,9 @@ pub fn thresholds(sorted: &[f64]) -> Vec<f64> {
 
 /// The (share, threshold) at which a share `extra` more of the ascending values fall short than are
 /// wrong. `None` if that leaves no positive threshold.
-pub fn operating_point(sorted: &[f64], extra: f64) -> Option<(f64, f64)> {
+pub fn operating_point(sorted: &[f64], extra: f64) -> Option<[f64; 2]> {
     let wrong = sorted.partition_point(|&value| value <= 0.0);
     let threshold = *sorted.get(wrong + (extra * sorted.len() as f64) as usize)?;
-    Some((share_below(sorted, threshold), threshold))
+    // The bounds divide by its square.
+    (threshold > 1e-100).then(|| [share_below(sorted, threshold), threshold])
 }

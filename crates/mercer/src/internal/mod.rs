@@ -9,8 +9,9 @@ pub use mercer_kernels::defaults::default_gamma;
 pub use mercer_kernels::expression::Reading;
 
 pub use crate::diagnose::scales::looks_unscaled;
+pub use crate::select::cell::Cell;
 pub use crate::select::folds::deal;
-pub use crate::select::trials::{Cell, Trials};
+pub use crate::select::trials::Trials;
 use crate::{FeatureMap, Features, Kernel, Labels, Model, Preparation, Result};
 pub use saved::Saved;
 

@@ -8,7 +8,6 @@
 use mercer_kernels::defaults::settle;
 use mercer_kernels::{Job, lottery};
 
-use crate::labels::Target;
 use crate::model::{Description, NEVER, Output, Parts};
 use crate::{
     Error, Examples, Guarantee, Kernel, Labels, Model, Result, Runtime, Warning, WarningKind,
@@ -68,9 +67,7 @@ impl Averaging {
         runtime: &Runtime,
     ) -> Result<Model> {
         self.check()?;
-        let Target::Classes { names, of_row } = &labels.target else {
-            return Err(Error::Data("a classifier needs class labels".into()));
-        };
+        let (names, of_row) = labels.as_classes()?;
         let weights = labels.weights(examples.len())?;
         self.kernel.check_training(examples)?;
         let work = if self.kernel.omits_gamma() { self.kernel.work(examples, 1e4) } else { 0.0 };
@@ -107,7 +104,7 @@ impl Averaging {
             self.per_class.map(|rows| ("per_class", rows as f64)).into_iter().collect();
         let output = Output::against_rest(names.len());
         let description = Description {
-            classes: names.clone(),
+            classes: names.to_vec(),
             support_counts: classes.iter().map(Vec::len).collect(),
             warnings,
             ..Description::new("averaging", parameters, kernel, examples.width(), output)

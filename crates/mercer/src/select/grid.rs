@@ -2,10 +2,13 @@
 
 use mercer_kernels::{Job, lottery};
 
-use super::{MOST_SETTINGS, Search, Trial, shared};
+use super::{Search, Trial, shared};
 use crate::learn::Knob;
-use crate::{Error, Examples, Kernel, Labels, Learner, Preparation, Result, Runtime};
+use crate::{
+    Error, Examples, Input, Kernel, Labels, Learner, Mapping, Preparation, Result, Runtime,
+};
 
+const MOST_SETTINGS: usize = 100_000;
 /// The rows that the scale of a kernel's values is judged from.
 const SAMPLE: usize = 64;
 const NUS: [f64; 7] = [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7];
@@ -18,6 +21,21 @@ pub struct Grid<'s> {
     families: Vec<Result<Family>>,
     spread: f64,
     folds: usize,
+}
+
+/// The parameters that a search varies. One that the learner lacks is `None`.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Setting {
+    c: Option<f64>,
+    gamma: Option<f64>,
+    epsilon: Option<f64>,
+    nu: Option<f64>,
+}
+
+impl Setting {
+    fn of(&Trial { c, gamma, epsilon, nu, .. }: &Trial) -> Self {
+        Self { c, gamma, epsilon, nu }
+    }
 }
 
 struct Family {
@@ -146,14 +164,14 @@ impl<'s> Grid<'s> {
         let mut trials = Vec::new();
         for (number, (kernel, family)) in kernels.iter().zip(&self.families).enumerate() {
             let Ok(family) = family else {
-                trials.push(self.trial(number, [None; 4]));
+                trials.push(self.trial(number, Setting::default()));
                 continue;
             };
             let gammas = match (gamma, family.gamma) {
                 (_, None) => vec![None],
                 (Some(values), _) => values.iter().copied().map(Some).collect(),
                 // A distance that is not squared needs smaller steps.
-                (None, Some(usual)) if kernel.input() != crate::Input::Numbers => {
+                (None, Some(usual)) if kernel.input() != Input::Numbers => {
                     powers(usual, [0, 1, -2, 2, 3].into_iter())
                 }
                 (None, Some(usual)) => powers(usual, [0, -2, 2, -4, 4].into_iter()),
@@ -163,7 +181,9 @@ impl<'s> Grid<'s> {
                 gammas.iter().flat_map(|a| epsilons.iter().map(move |b| (a, b)))
             {
                 let pairs = nus.iter().flat_map(|&nu| costs.iter().map(move |&c| (nu, c)));
-                trials.extend(pairs.map(|(nu, c)| self.trial(number, [c, gamma, epsilon, nu])));
+                trials.extend(
+                    pairs.map(|(nu, c)| self.trial(number, Setting { c, gamma, epsilon, nu })),
+                );
             }
         }
         trials
@@ -176,7 +196,7 @@ impl<'s> Grid<'s> {
             Learner::Landmark(svm) => {
                 let unit = if svm.is_squared() { 1.0 } else { unit };
                 match svm.chosen_mapping() {
-                    crate::Mapping::Raw => powers(unit, (-10..=2).step_by(2)),
+                    Mapping::Raw => powers(unit, (-10..=2).step_by(2)),
                     _ => powers(unit * scale, (-2..=8).step_by(2)),
                 }
             }
@@ -192,14 +212,14 @@ impl<'s> Grid<'s> {
             _ => vec![value],
         };
         let (gammas, costs) = (near(best.gamma, &self.search.gamma), near(best.c, &self.search.c));
-        let key = |trial: &Trial| (trial.family, [trial.c, trial.gamma, trial.epsilon, trial.nu]);
+        let key = |trial: &Trial| (trial.family, Setting::of(trial));
         let pairs = gammas.iter().flat_map(|&gamma| costs.iter().map(move |&c| (c, gamma)));
-        let trials =
-            pairs.map(|(c, gamma)| self.trial(best.family, [c, gamma, best.epsilon, best.nu]));
+        let trials = pairs
+            .map(|(c, gamma)| self.trial(best.family, Setting { c, gamma, ..Setting::of(best) }));
         trials.filter(|new| found.iter().all(|old| key(old) != key(new))).collect()
     }
 
-    fn trial(&self, family: usize, [c, gamma, epsilon, nu]: [Option<f64>; 4]) -> Trial {
+    fn trial(&self, family: usize, Setting { c, gamma, epsilon, nu }: Setting) -> Trial {
         let typed = &self.search.kernels[family];
         let kernel = match (&self.families[family], gamma) {
             (Err(error), _) => Err(error.to_string()),

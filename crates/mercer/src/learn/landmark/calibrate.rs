@@ -3,7 +3,7 @@
 use mercer_kernels::Job;
 use serde::{Deserialize, Serialize};
 
-use super::census::Census;
+use super::census::{Census, Tally};
 use super::passes::{Pass, Passes};
 use crate::Result;
 use crate::learn::calibration::{Observation, fit_sigmoid};
@@ -30,7 +30,7 @@ pub struct Calibrator<'a> {
 impl Calibrator<'_> {
     /// The fits that each function takes beside its own.
     pub fn extra_fits(&self) -> u32 {
-        let counts = self.census.tallies.iter().map(|tally| tally.0).filter(|&count| count > 0);
+        let counts = self.census.tallies.iter().map(|tally| tally.rows).filter(|&count| count > 0);
         if counts.min() >= Some(PLENTY * self.problem.basis.unknowns()) { 0 } else { FOLDS }
     }
 
@@ -49,7 +49,7 @@ impl Calibrator<'_> {
             scorers.extend(solutions.into_iter().map(|solution| solution.function));
         }
         let tallies = &self.census.tallies;
-        let share = |tally: &(usize, f64)| (SAMPLE / (tallies.len() * tally.0) as f64).min(1.0);
+        let share = |tally: &Tally| (SAMPLE / (tallies.len() * tally.rows) as f64).min(1.0);
         let shares = tallies.iter().map(share).collect();
         Ok(fit_sigmoid(&matrix.ask(&Scoring { function, scorers, shares, c: self.c }, job)?))
     }

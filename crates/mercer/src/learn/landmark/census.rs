@@ -17,13 +17,27 @@ pub struct Census {
     pub weight: f64,
     #[serde(with = "as_json")]
     pub classes: Vec<Class>,
-    /// For each class, the number of its rows that have weight, and their weight.
-    pub tallies: Vec<(usize, f64)>,
+    /// One for each class.
+    pub tallies: Vec<Tally>,
     /// For regression, the values' mean, and their weighted squares about it.
     pub mean: f64,
     squares: f64,
     /// Whether chunks listed different classes, which then have no order of their own.
     lists_differ: bool,
+}
+
+/// The number of a class's rows that have weight, and their weight.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub rows: usize,
+    pub weight: f64,
+}
+
+impl Tally {
+    fn add(&mut self, more: Self) {
+        self.rows += more.rows;
+        self.weight += more.weight;
+    }
 }
 
 /// Asks for a census.
@@ -39,10 +53,8 @@ impl Question for Counting {
     fn merge(census: &mut Census, later: Census) -> Result<()> {
         census.learn_classes(&later.classes)?;
         census.lists_differ |= later.lists_differ;
-        for (place, (rows, weight)) in census.places(&later.classes)?.into_iter().zip(later.tallies)
-        {
-            let tally = &mut census.tallies[place];
-            *tally = (tally.0 + rows, tally.1 + weight);
+        for (place, tally) in census.places(&later.classes)?.into_iter().zip(later.tallies) {
+            census.tallies[place].add(tally);
         }
         if later.weight > 0.0 {
             let shift = later.mean - census.mean;
@@ -62,15 +74,9 @@ impl Reading for Counting {
         let (mut census, classifies) = (Census::default(), self.classifies);
         source.read(&mut |chunk| {
             job.check()?;
-            let labels = chunk.labels.filter(|labels| match labels.target {
-                Target::Classes { .. } => classifies,
-                Target::Values(_) => !classifies,
-                Target::None(_) => false,
-            });
-            let labels = labels.ok_or_else(|| match classifies {
-                true => Error::Data("a classifier needs class labels".into()),
-                false => Error::Data("a regressor needs numeric labels".into()),
-            })?;
+            let unlabelled = Labels::none(0);
+            let labels = chunk.labels.unwrap_or(&unlabelled);
+            labels.check_kind(classifies)?;
             census.learn_classes(labels.class_names())?;
             census.add(chunk)
         })?;
@@ -98,7 +104,7 @@ impl Census {
         for class in classes {
             if !self.classes.contains(class) {
                 self.classes.push(class.clone());
-                self.tallies.push((0, 0.0));
+                self.tallies.push(Tally::default());
             }
         }
         Labels::numbered(self.classes.clone(), Vec::new()).map(drop)
@@ -119,8 +125,7 @@ impl Census {
                 self.mean += shift * (weight / self.weight);
                 self.squares += weight * shift * (label - self.mean);
             } else {
-                let tally = &mut self.tallies[label as usize];
-                *tally = (tally.0 + 1, tally.1 + weight);
+                self.tallies[label as usize].add(Tally { rows: 1, weight });
             }
         }
         self.rows += chunk.examples.len();
@@ -156,7 +161,7 @@ impl Census {
             0 => (Labels::none(1), vec![self.weight]),
             count => (
                 Labels::numbered(self.classes.clone(), (0..count as u32).collect())?,
-                self.tallies.iter().map(|tally| tally.1).collect(),
+                self.tallies.iter().map(|tally| tally.weight).collect(),
             ),
         };
         let rows = weights.len();

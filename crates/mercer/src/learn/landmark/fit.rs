@@ -18,7 +18,8 @@ use crate::{Loss, Model, Penalty, Result, Warning, WarningKind};
 /// Up to this many rows, the solution is finished to nearly the precision of `f64`.
 const POLISHED_ROWS: usize = 256;
 /// Squares of the landmarks' size that are held at once: by a fit, and for each function in it.
-const SQUARES: (usize, usize) = (4, 3);
+const FIT_SQUARES: usize = 4;
+const FUNCTION_SQUARES: usize = 3;
 
 struct Fit<'a> {
     svm: &'a LandmarkSvm,
@@ -42,7 +43,7 @@ pub fn fit(
     let landmarks = &svm.landmarks;
     let check_room = |count: usize| {
         let what = format!("a fit with {count} landmarks");
-        check_budget(count, count.saturating_mul(SQUARES.0 + SQUARES.1), &what, job)
+        check_budget(count, count.saturating_mul(FIT_SQUARES + FUNCTION_SQUARES), &what, job)
     };
     check_room(landmarks.count().min(census.weighted_rows))?;
     let mut drawn = landmarks.draw(&svm.kernel, source, job)?;
@@ -60,7 +61,7 @@ impl Fit<'_> {
         let Census { tallies, weight, mean, .. } = self.census;
         let plain = Function { class: None, epsilon: 0.0, start: 0.0, spread: 1.0, held_out: None };
         let favouring = |class: usize| {
-            let share = (tallies[class].1 / weight).clamp(1e-12, 1.0 - 1e-12);
+            let share = (tallies[class].weight / weight).clamp(1e-12, 1.0 - 1e-12);
             let start = match self.svm.loss {
                 Loss::Logistic => (share / (1.0 - share)).ln(),
                 _ => 2.0 * share - 1.0,
@@ -73,7 +74,7 @@ impl Fit<'_> {
             }
             None if tallies.len() == 2 => vec![(0, favouring(1))],
             None => {
-                let present = (0..tallies.len()).filter(|&class| tallies[class].0 > 0);
+                let present = (0..tallies.len()).filter(|&class| tallies[class].rows > 0);
                 present.map(|class| (class, favouring(class))).collect()
             }
         }
@@ -83,8 +84,8 @@ impl Fit<'_> {
     fn share_memory(&self, calibrates: bool, job: &Job<'_>) -> (usize, usize) {
         // A function also holds a few hundred rows: those of its sample, and its corrections.
         let (count, row) = (self.drawn.len(), size_of::<f64>() * self.drawn.len());
-        let per_function = row * (SQUARES.1 * count + 400);
-        let free = (job.memory() - job.memory() / 8).saturating_sub(row * SQUARES.0 * count);
+        let per_function = row * (FUNCTION_SQUARES * count + 400);
+        let free = (job.memory() - job.memory() / 8).saturating_sub(row * FIT_SQUARES * count);
         let wanted = self.functions.len().max(if calibrates { 5 } else { 1 });
         let group = (free / 2 / per_function).clamp(1, wanted);
         (group, free.saturating_sub(group * per_function))

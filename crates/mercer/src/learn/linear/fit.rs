@@ -50,11 +50,7 @@ pub fn fit(
 
 impl<'a> Plan<'a> {
     fn new(svm: &'a LinearSvm, labels: &'a Labels, len: usize) -> Result<Self> {
-        match (&labels.target, svm.epsilon) {
-            (Target::Classes { .. }, None) | (Target::Values(_), Some(_)) => {}
-            (_, None) => return Err(Error::Data("a classifier needs class labels".into())),
-            (_, Some(_)) => return Err(Error::Data("a regressor needs numeric labels".into())),
-        }
+        labels.check_kind(svm.epsilon.is_none())?;
         let weights = labels.weights(len)?;
         let rows: Vec<usize> = (0..len).filter(|&row| weights[row] > 0.0).collect();
         let cost = rows.iter().map(|&row| (svm.c * weights[row]).max(f64::MIN_POSITIVE)).collect();

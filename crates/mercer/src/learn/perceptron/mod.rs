@@ -12,7 +12,6 @@ use mercer_kernels::Job;
 use mercer_kernels::defaults::settle;
 
 use super::checks;
-use crate::labels::Target;
 use crate::model::{Description, History, Output};
 use crate::{
     Error, Examples, Kernel, Labels, Mistakes, Model, Result, Runtime, Variant, Warning,
@@ -165,9 +164,7 @@ impl Perceptron {
         runtime: &Runtime,
     ) -> Result<Model> {
         self.check()?;
-        let Target::Classes { names, of_row } = &labels.target else {
-            return Err(Error::Data("a classifier needs class labels".into()));
-        };
+        let (names, of_row) = labels.as_classes()?;
         let mut history = earlier.map_or_else(|| self.start(), |earlier| earlier.1.clone());
         self.check_batch(examples, labels, history.rows)?;
         let stored = earlier.map_or(0, |earlier| earlier.0.support().len());
@@ -180,7 +177,7 @@ impl Perceptron {
             };
             let width = examples.width().max(earlier.map_or(0, |earlier| earlier.0.width()));
             let mut description = Description {
-                classes: names.clone(),
+                classes: names.to_vec(),
                 support_counts: vec![0; names.len()],
                 ..Description::new(
                     "perceptron",

@@ -49,6 +49,14 @@ pub struct Batch<'a> {
     is_first: bool,
 }
 
+/// How an example enters an update.
+#[derive(Clone, Copy)]
+struct Step {
+    factor: f64,
+    /// That of the update, or 0 if nothing needs it.
+    squared_length: f64,
+}
+
 /// How the weights do on one example.
 struct Verdict {
     is_wrong: bool,
@@ -93,19 +101,18 @@ impl<'a> Batch<'a> {
         self.perceptron.normalize || self.perceptron.variant == Variant::Margin
     }
 
-    /// The factor of an example in an update, and the squared length of that update.
-    fn step(&self, weights: &impl Weights, row: u32) -> Result<(f64, f64)> {
+    fn step(&self, weights: &impl Weights, row: u32) -> Result<Step> {
         if !self.normalizes() && !weights.is_psd() {
-            return Ok((1.0, 0.0));
+            return Ok(Step { factor: 1.0, squared_length: 0.0 });
         }
         let own = weights.own_value(row)? + f64::from(self.perceptron.bias);
         // With more than two classes, an update changes two functions.
         let squared = own * if self.labels.class_names().len() > 2 { 2.0 } else { 1.0 };
         match own {
             _ if !squared.is_finite() => Err(Error::Overflow),
-            _ if !self.normalizes() => Ok((1.0, squared)),
-            0.0 => Ok((0.0, 0.0)),
-            0.0.. => Ok((squared.sqrt().recip(), 1.0)),
+            _ if !self.normalizes() => Ok(Step { factor: 1.0, squared_length: squared }),
+            0.0 => Ok(Step { factor: 0.0, squared_length: 0.0 }),
+            0.0.. => Ok(Step { factor: squared.sqrt().recip(), squared_length: 1.0 }),
             _ => {
                 let problem = format!("its similarity to itself is {own}, so it has no length");
                 Err(Error::Row { row: row as usize, problem })
@@ -155,7 +162,7 @@ impl<'a> Batch<'a> {
     fn present(
         &self,
         (lane, row): (usize, u32),
-        (factor, squared_length): (f64, f64),
+        Step { factor, squared_length }: Step,
         weights: &mut impl Weights,
         (history, scores): (&mut History, &mut Vec<f64>),
         job: &Job<'_>,
@@ -198,7 +205,7 @@ impl<'a> Batch<'a> {
     fn bound(
         &self,
         weights: &mut impl Weights,
-        steps: &[(f64, f64)],
+        steps: &[Step],
         history: &History,
         outcome: Outcome,
     ) -> Result<Option<f64>> {
@@ -218,11 +225,11 @@ impl<'a> Batch<'a> {
             for (lane, (&row, step)) in rows.iter().zip(steps).enumerate() {
                 weights.scores(lane, row, &mut scores);
                 let lead = Verdict::of(&scores, self.classes[row as usize])?.lead;
-                margins.push((lead * step.0 / norm, weight(row)));
+                margins.push((lead * step.factor / norm, weight(row)));
             }
         }
         margins.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let radius = steps.iter().map(|step| step.1).fold(0.0, f64::max).sqrt();
+        let radius = steps.iter().map(|step| step.squared_length).fold(0.0, f64::max).sqrt();
         let bound = |&(margin, _): &(f64, f64)| {
             let short = margins.iter().take_while(|entry| entry.0 < margin);
             let squares: f64 = short.map(|(own, weight)| weight * (margin - own).powi(2)).sum();

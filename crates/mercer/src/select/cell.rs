@@ -1,0 +1,71 @@
+//! One setting's fit on one fold, and how it does on the rows that were held out.
+
+use super::Metric;
+use crate::labels::Target;
+use crate::{Error, Examples, Kernel, Labels, Model, Preparation, Result, Runtime};
+
+/// One setting's fit on one fold.
+pub struct Cell<'a> {
+    /// The learner's place among those given.
+    pub setting: usize,
+    /// The split's place.
+    pub fold: usize,
+    /// The time of the fit.
+    pub seconds: f64,
+    pub(super) fitted: Result<Model, &'a Error>,
+    /// The held-out rows as that model takes them, if there is a model.
+    pub(super) held_out: Option<&'a Fold<'a>>,
+    /// The kernel and the rows that a matrix stood in for.
+    pub(super) replaced: Option<(&'a Kernel, &'a Examples<'a>)>,
+    pub(super) runtime: &'a Runtime,
+}
+
+/// What is done with each cell.
+pub type Judge<'j> = dyn Fn(Cell<'_>) -> Result<()> + Sync + 'j;
+
+/// A fold's rows, prepared. Held-out rows have no weight in `labels`.
+pub struct Fold<'a> {
+    pub number: usize,
+    pub preparation: Preparation,
+    pub examples: Examples<'a>,
+    pub labels: Labels,
+    pub test: Examples<'a>,
+    pub test_labels: Labels,
+}
+
+impl Cell<'_> {
+    fn fit(&self) -> Result<(&Model, &Fold<'_>)> {
+        let model = self.fitted.as_ref().map_err(|error| Error::Data(error.to_string()))?;
+        Ok((model, self.held_out.expect("a model has a fold")))
+    }
+
+    /// On the held-out rows.
+    pub fn score(&self, metric: Metric) -> Result<f64> {
+        let (model, fold) = self.fit()?;
+        metric.of(model, &fold.test, &fold.test_labels, self.runtime)
+    }
+
+    /// Each held-out row's loss: 1 for a wrong class, or the squared error.
+    pub(crate) fn losses(&self) -> Result<Vec<f64>> {
+        let (model, Fold { test, test_labels, .. }) = self.fit()?;
+        Ok(match &test_labels.target {
+            Target::Classes { of_row, .. } => {
+                let predicted = model.classify(test, self.runtime)?;
+                predicted.iter().zip(of_row).map(|(a, b)| f64::from(a != b)).collect()
+            }
+            target => {
+                let predicted = model.predict_values(test, self.runtime)?.into_iter().enumerate();
+                predicted.map(|(row, value)| (value - target.value(row)).powi(2)).collect()
+            }
+        })
+    }
+
+    /// The model, for raw rows. A precomputed one takes a column for each of all the rows.
+    pub fn model(&self) -> Result<Model> {
+        let (model, fold) = self.fit()?;
+        match self.replaced {
+            Some((kernel, examples)) => model.with_rows_of(kernel, examples),
+            None => Ok(model.clone().prepared_by(fold.preparation.clone())),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Fitting settings that share kernel values, one after another, on every fold.
+
+use std::time::Instant;
+
+use mercer_kernels::Job;
+
+use super::cell::{Cell, Fold, Judge};
+use super::{Split, Trials};
+use crate::learn::svm::path::{self, View};
+use crate::learn::{Knob, landmark};
+use crate::{Error, Examples, Kernel, Learner, Model, Preparation, Result, Runtime, Scaling};
+
+/// With fewer rows than this, threads are better spent on several fits than within one.
+const SMALL: usize = 5000;
+
+/// Settings that differ only along a path, in the order to fit them.
+pub struct Path<'a> {
+    /// Among all the settings.
+    pub places: Vec<usize>,
+    /// With the kernel that reads `examples`.
+    pub learners: Vec<Learner>,
+    pub examples: &'a Examples<'a>,
+    /// The kernel and the rows that a matrix stands in for.
+    pub replaced: Option<(Kernel, &'a Examples<'a>)>,
+}
+
+impl Trials<'_> {
+    pub(super) fn run_paths(
+        &self,
+        paths: &[Path<'_>],
+        memory: usize,
+        job: &Job<'_>,
+        judge: &Judge<'_>,
+    ) -> Result<()> {
+        let is_light = |path: &Path<'_>| match &path.learners[0] {
+            // What two paths would store side by side, one had better have to itself.
+            Learner::Svm(_) => {
+                path.examples.values_per_row() < 64.0
+                    || 4 * self.examples.len().pow(2) * job.threads() < memory
+            }
+            Learner::Landmark(svm) => {
+                self.examples.len() < SMALL
+                    && 256 * svm.landmarks.count().min(self.examples.len()).pow(2) * job.threads()
+                        < memory
+            }
+            _ => self.examples.len() < SMALL,
+        };
+        let together = if paths.iter().all(is_light) { paths.len().min(job.threads()) } else { 1 };
+        let runtime = job.nested(memory / together.max(1));
+        let run = |path: &Path<'_>| self.run_path(path, &runtime, job, judge);
+        if together > 1 { job.map(paths, run).map(drop) } else { paths.iter().try_for_each(run) }
+    }
+
+    fn run_path(
+        &self,
+        path: &Path<'_>,
+        runtime: &Runtime,
+        job: &Job<'_>,
+        judge: &Judge<'_>,
+    ) -> Result<()> {
+        let report = |step: usize,
+                      fold: usize,
+                      held_out: Option<&Fold<'_>>,
+                      fitted: Result<Model, &Error>,
+                      seconds| {
+            // A fit that the time limit cut short would be misjudged.
+            if job.is_out_of_time() {
+                return Ok(());
+            }
+            let replaced = path.replaced.as_ref().map(|(kernel, examples)| (kernel, *examples));
+            judge(Cell {
+                setting: path.places[step],
+                fold,
+                seconds,
+                fitted,
+                held_out,
+                replaced,
+                runtime,
+            })?;
+            job.progress().solved += 1;
+            Ok(())
+        };
+        let fail = |steps: std::ops::Range<usize>, fold: usize, error: Error| match error
+            .ends_a_search()
+        {
+            true => Err(error),
+            false => {
+                steps.into_iter().try_for_each(|step| report(step, fold, None, Err(&error), 0.0))
+            }
+        };
+        let done = |step: usize, fold: &Fold<'_>, fitted: Result<Model>, seconds: f64| match fitted
+        {
+            Ok(model) => report(step, fold.number, Some(fold), Ok(model), seconds),
+            Err(error) => fail(step..step + 1, fold.number, error),
+        };
+        // Each fold has its own copy of rows that are prepared.
+        let bytes = 8.0 * path.examples.len() as f64 * path.examples.values_per_row();
+        let is_copied = self.scaling != Scaling::None || !path.examples.column_names().is_empty();
+        let at_once =
+            if is_copied { (job.memory() as f64 / (4.0 * bytes)) as usize } else { usize::MAX };
+        let numbers: Vec<usize> = (0..self.splits.len()).collect();
+        for numbers in numbers.chunks(at_once.clamp(1, 16)).take_while(|_| !job.is_out_of_time()) {
+            let mut folds = Vec::new();
+            for &number in numbers {
+                match self.fold(path, number) {
+                    Ok(fold) => folds.push(fold),
+                    Err(error) => fail(0..path.places.len(), number, error)?,
+                }
+            }
+            let svms: Vec<_> = path.learners.iter().filter_map(Learner::as_path_step).collect();
+            if svms.is_empty() {
+                for fold in folds.iter().take_while(|_| !job.is_out_of_time()) {
+                    let outcome =
+                        self.fit_apart(path, fold, runtime, &mut |step, fitted, seconds| {
+                            done(step, fold, fitted, seconds)
+                        });
+                    outcome.or_else(|error| fail(0..path.places.len(), fold.number, error))?;
+                }
+                continue;
+            }
+            let views = folds.iter().map(|fold| View {
+                examples: &fold.examples,
+                labels: &fold.labels,
+                kernel: fold.preparation.kernel(),
+            });
+            let each =
+                |step: usize, at: usize, fitted, seconds| done(step, &folds[at], fitted, seconds);
+            if let Err(error) =
+                path::fit(&svms, &views.collect::<Vec<_>>(), self.labels, runtime, &each)
+            {
+                if error.ends_a_search() {
+                    return Err(error);
+                }
+                folds.iter().try_for_each(|fold| {
+                    fail(0..svms.len(), fold.number, Error::Data(error.to_string()))
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn fold<'p>(&self, path: &Path<'p>, number: usize) -> Result<Fold<'p>> {
+        let Split { train, test } = &self.splits[number];
+        let mut weights = vec![0.0; self.labels.len()];
+        train.iter().for_each(|&row| weights[row] += self.labels.row_weight(row));
+        let labels = self.labels.clone().weighted(weights)?;
+        labels.weights(path.examples.len())?;
+        let preparation =
+            Preparation::fit(path.examples, &labels, &path.learners[0].kernel(), self.scaling)?;
+        let examples = preparation.apply(path.examples)?;
+        let (test, test_labels) = (examples.part(test, None)?, self.labels.select(test));
+        Ok(Fold { number, preparation, examples, labels, test, test_labels })
+    }
+
+    /// Fits on a copy of a fold's training rows, so that draws by row number are those of such a fit.
+    fn fit_apart(
+        &self,
+        path: &Path<'_>,
+        fold: &Fold<'_>,
+        runtime: &Runtime,
+        each: &mut (dyn FnMut(usize, Result<Model>, f64) -> Result<()> + Send),
+    ) -> Result<()> {
+        let (rows, kernel) = (&self.splits[fold.number].train, fold.preparation.kernel());
+        let examples = fold.examples.part(rows, kernel.is_precomputed().then_some(rows))?;
+        let (labels, mut started) = (self.labels.select(rows), Instant::now());
+        let learners =
+            path.learners.iter().map(|learner| learner.clone().prepared_by(&fold.preparation));
+        let learners = learners.collect::<Result<Vec<_>>>()?;
+        let mut done = |step: usize, fitted: Result<Model>| {
+            let fitted = fitted.and_then(|model| model.renumbered(rows, fold.examples.len()));
+            let outcome = each(step, fitted, started.elapsed().as_secs_f64());
+            started = Instant::now();
+            outcome
+        };
+        if let Learner::Landmark(first) = &learners[0] {
+            let costs: Vec<f64> =
+                learners.iter().filter_map(|learner| learner.knob(Knob::C)).collect();
+            return landmark::fit_path(first, &costs, (&examples, &labels), runtime, &mut done);
+        }
+        learners
+            .iter()
+            .enumerate()
+            .try_for_each(|(step, learner)| done(step, learner.fit(&examples, &labels, runtime)))
+    }
+}
