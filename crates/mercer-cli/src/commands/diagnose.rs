@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::diagnose::{Diagnosis, candidates, diagnose};
-use mercer::{Examples, Input, Kernel, Labels, Preparation, Runtime, Scaling, Task};
+use mercer::{Examples, Input, Kernel, Labels, Preparation, Runtime, Scaling};
 use serde_json::{Value, json};
 
+use super::next_command::{command, options_for_train};
 use super::several_kernels;
 use super::tune::scaling_for;
 use crate::data::{Data, DataFile, DataOptions, TrainingSet};
 use crate::diagnosis_text as text;
 use crate::html::{Finding, boundary_of, diagnosis_page};
-use crate::number::Significant;
 use crate::output::Output;
 use crate::report::{Report, printable};
 use crate::session::Session;
@@ -172,44 +172,4 @@ fn add_text(found: &[Value], report: &mut Report) {
     report.line("");
     report.row("next", printable(&text::name(&ranked[0]["command"])));
     report.set("next", ranked[0]["command"].clone());
-}
-
-/// A word that a POSIX shell passes on unchanged.
-fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| printable(word), String::from)
-}
-
-/// The user's own arguments, without those that only this command takes.
-fn options_for_train(arguments: &[String], task: Task) -> Vec<String> {
-    let mut words = arguments.iter().skip(1);
-    let (mut kept, mut has_command) = (Vec::new(), false);
-    while let Some(word) = words.next() {
-        match word.split('=').next() {
-            Some("--kernel" | "--html" | "--time-limit") if !word.contains('=') => {
-                words.next();
-            }
-            Some("--kernel" | "--html" | "--time-limit" | "--json" | "--quiet") => {}
-            Some("diagnose") if !std::mem::replace(&mut has_command, true) => {}
-            _ => kept.push(quoted(word)),
-        }
-    }
-    let names_task = arguments.iter().any(|word| word.starts_with("--task"));
-    kept.extend((task == Task::Regression && !names_task).then(|| "--task regression".into()));
-    kept
-}
-
-fn command(diagnosis: &Diagnosis, options: &[String]) -> String {
-    let (next, kernel) = (&diagnosis.next, quoted(&diagnosis.kernel.to_string()));
-    let mut command = format!(
-        "mercer train {} --kernel {kernel} -c {}",
-        options.join(" "),
-        Significant(next.c, 4)
-    );
-    if let Some(epsilon) = next.epsilon {
-        command += &format!(" --epsilon {}", Significant(epsilon, 4));
-    }
-    if let Some(count) = next.landmarks {
-        command += &format!(" --learner {} --landmarks {count}", next.learner);
-    }
-    command
 }

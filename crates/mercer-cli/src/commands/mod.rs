@@ -9,6 +9,7 @@ mod gram;
 mod inspect;
 mod learner;
 pub mod libsvm;
+mod next_command;
 mod predict;
 mod several_kernels;
 mod streaming;

@@ -15,8 +15,6 @@ use crate::solver::linear::{Settings, Stop};
 use crate::solver::streamed::{Function, Problem, Shape, Solution, landmark_square};
 use crate::{Loss, Model, Penalty, Result, Warning, WarningKind};
 
-/// Up to this many rows, the solution is finished to nearly the precision of `f64`.
-const POLISHED_ROWS: usize = 256;
 /// Squares of the landmarks' size that are held at once: by a fit, and for each function in it.
 const FIT_SQUARES: usize = 4;
 const FUNCTION_SQUARES: usize = 3;
@@ -127,11 +125,7 @@ impl Fit<'_> {
             rows: census.weighted_rows,
             cost,
             functions: self.functions.len(),
-            settings: Settings {
-                tolerance: svm.tolerance,
-                max_iterations: svm.max_passes,
-                polish: census.weighted_rows <= POLISHED_ROWS,
-            },
+            settings: Settings::new(svm.tolerance, svm.max_passes, census.weighted_rows),
         };
         for (step, &c) in
             costs.iter().enumerate().take_while(|step| step.0 == 0 || !job.is_out_of_time())

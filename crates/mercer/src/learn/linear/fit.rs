@@ -9,8 +9,6 @@ use crate::model::{Coefficients, Description, NEVER, Output, Parts, Warning, War
 use crate::solver::linear::{self, Losses, Matrix, Settings, Solution, Stop};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
 
-/// Up to this many rows, the solution is finished to nearly the precision of `f64`.
-const POLISHED_ROWS: usize = 256;
 /// The solver forms squares of products of costs, features and labels, which must stay finite.
 const LARGEST_SCALE: f64 = 1e100;
 
@@ -62,11 +60,7 @@ impl<'a> Plan<'a> {
             }
             _ => vec![(0, 1)],
         };
-        let settings = Settings {
-            tolerance: svm.tolerance,
-            max_iterations: svm.max_iterations,
-            polish: rows.len() <= POLISHED_ROWS,
-        };
+        let settings = Settings::new(svm.tolerance, svm.max_iterations, rows.len());
         Ok(Self { svm, labels, rows, cost, functions, settings })
     }
 
@@ -142,8 +136,7 @@ impl<'a> Plan<'a> {
         let (svm, classes) = (self.svm, self.labels.class_names());
         let output = match classes.len() {
             0 => Output::Value,
-            2 => Output::OneAgainstOne,
-            _ => Output::OneAgainstRest,
+            count => Output::against_rest(count),
         };
         let mut parameters = vec![
             ("C", svm.c),
@@ -156,7 +149,7 @@ impl<'a> Plan<'a> {
             support_counts: vec![0; classes.len()],
             gap: solutions.iter().map(|solution| solution.gap).fold(0.0, f64::max),
             warnings: self.warning(design, &solutions).into_iter().collect(),
-            ..Description::new("linear", parameters, "linear".parse()?, width, output)
+            ..Description::new("linear", parameters, Kernel::linear(), width, output)
         };
         let count = description.functions();
         description.iterations = vec![0; count];
@@ -167,16 +160,9 @@ impl<'a> Plan<'a> {
             intercepts[place] = design.intercept(&solution.weights);
             weights[place] = solution.weights;
         }
-        Model::new(Parts {
-            history: None,
-            description,
-            support: Vec::new(),
-            examples: None,
-            coefficients: Coefficients::from_functions((0..count).map(|_| Vec::new())),
-            weights: Some(design.spread(&weights, width)?),
-            intercepts,
-            sigmoids: Vec::new(),
-        })
+        let no_terms = Coefficients::from_functions((0..count).map(|_| Vec::new()));
+        let weights = Some(design.spread(&weights, width)?);
+        Model::new(Parts { weights, ..Parts::new(description, no_terms, intercepts) })
     }
 
     fn warning(&self, design: &Design, solutions: &[Solution]) -> Option<Warning> {

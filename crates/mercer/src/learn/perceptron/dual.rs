@@ -19,6 +19,14 @@ const WORTH_KEEPING: f64 = 40.0;
 /// The sources that are evaluated at a time.
 const RUN: usize = 1024;
 
+/// What an update adds to one function's coefficient of one source.
+#[derive(Clone, Copy)]
+struct Change {
+    source: u32,
+    function: usize,
+    size: f64,
+}
+
 struct Block<'a> {
     targets: Targets<'a, f64>,
     lanes: usize,
@@ -42,8 +50,7 @@ pub struct Dual<'a> {
     updates: Vec<Update>,
     updates_of: HashMap<u32, Vec<usize>>,
     oldest_first: VecDeque<u32>,
-    /// (source, function, change)
-    changes: Vec<(u32, usize, f64)>,
+    changes: Vec<Change>,
     blocks: Vec<Block<'a>>,
     current: usize,
     /// The rows of values that may still be kept.
@@ -132,7 +139,11 @@ impl Dual<'_> {
 
     fn log(&mut self, update: Update) {
         let changes = update.changes(self.functions);
-        self.changes.extend(changes.map(|(function, change)| (update.place, function, change)));
+        self.changes.extend(changes.map(|(function, size)| Change {
+            source: update.place,
+            function,
+            size,
+        }));
     }
 
     fn drop_oldest(&mut self) {
@@ -148,24 +159,26 @@ impl Dual<'_> {
     fn catch_up(&mut self) -> Result<()> {
         let Block { targets, lanes, scores, caught_up, kept } = &mut self.blocks[self.current];
         let mut pending = self.changes[std::mem::replace(caught_up, self.changes.len())..].to_vec();
-        pending.sort_by_key(|change| change.0);
-        let mut by_source: Vec<_> = pending.chunk_by(|a, b| a.0 == b.0).collect();
+        pending.sort_by_key(|change| change.source);
+        let mut by_source: Vec<_> = pending.chunk_by(|a, b| a.source == b.source).collect();
         if self.functions == 1 {
-            by_source.retain(|changes| changes.iter().map(|change| change.2).sum::<f64>() != 0.0);
+            by_source
+                .retain(|changes| changes.iter().map(|change| change.size).sum::<f64>() != 0.0);
         }
         let bias = f64::from(self.perceptron.bias);
         for run in by_source.chunks(RUN) {
-            let sources = run.iter().map(|changes| changes[0].0);
+            let sources = run.iter().map(|changes| changes[0].source);
             let missing: Vec<u32> = sources.filter(|source| !kept.contains_key(source)).collect();
             let mut fresh = vec![0.0; missing.len() * *lanes];
             targets.fill(&missing, fresh.chunks_mut(*lanes).collect(), self.job)?;
             let mut rows = fresh.chunks(*lanes);
             for changes in run {
-                let values = kept.get(&changes[0].0).map(Vec::as_slice).or_else(|| rows.next());
-                for &(_, function, change) in *changes {
+                let values =
+                    kept.get(&changes[0].source).map(Vec::as_slice).or_else(|| rows.next());
+                for &Change { function, size, .. } in *changes {
                     let pairs =
                         scores[function * *lanes..].iter_mut().zip(values.unwrap_or_default());
-                    pairs.for_each(|(score, value)| *score += change * (value + bias));
+                    pairs.for_each(|(score, value)| *score += size * (value + bias));
                 }
             }
             let count = missing.len().min(self.room);

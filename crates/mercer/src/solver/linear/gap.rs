@@ -4,6 +4,9 @@ use mercer_kernels::Job;
 
 use crate::linalg::dot;
 
+/// Up to this many rows, the solution is finished to nearly the precision of `f64`.
+const POLISHED_ROWS: usize = 256;
+
 /// A duality gap, in parts that are never negative, so that it does not cancel as it nears zero.
 #[derive(Clone, Copy, Debug)]
 pub struct Gap {
@@ -70,6 +73,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// For a problem with this many rows.
+    pub fn new(tolerance: f64, max_iterations: u64, rows: usize) -> Self {
+        Self { tolerance, max_iterations, polish: rows <= POLISHED_ROWS }
+    }
+
     /// The relative gap to aim for. It is well within the tolerance, since the last digits are cheap,
     /// and the gap of a `smooth` problem is the square of the error in its weights.
     pub(super) fn aim(&self, smooth: bool) -> f64 {

@@ -10,7 +10,8 @@ use crate::solver::linear::Stop;
 use crate::{Error, Result};
 
 /// Rows for each unknown in the first Hessian, which is soon out of date, and in the later ones.
-const SAMPLE: (f64, f64) = (3.0, 8.0);
+const FIRST_SAMPLE: f64 = 3.0;
+const LATER_SAMPLE: f64 = 8.0;
 /// The model's own estimate of what is left to gain is trusted only to within this factor.
 const CAUTION: f64 = 10.0;
 /// How much narrower a rounded corner becomes at a time.
@@ -38,6 +39,22 @@ struct Search {
     trials: u32,
 }
 
+/// When a Hessian was taken, from what share of the rows, and their total curvature then.
+#[derive(Clone, Copy, Default)]
+struct Sampled {
+    pass: u64,
+    share: f64,
+    curvature: f64,
+}
+
+/// The best point within the tolerance.
+struct GoodEnough {
+    point: Vec<f64>,
+    gap: f64,
+    /// The pass that found the first such point.
+    since: u64,
+}
+
 enum Next {
     /// A pass at the current point, with a Hessian from this share of the rows.
     Sample(f64),
@@ -52,8 +69,8 @@ pub struct Descent<'p> {
     metric: Option<Metric>,
     /// The features along which the metric is far too stiff, with a better guess at their curvature.
     swamped: Vec<(usize, f64)>,
-    /// The pass, share of the rows and total curvature of the metric's Hessian.
-    sampled: (u64, f64, f64),
+    /// Of the metric's Hessian.
+    sampled: Sampled,
     /// Whether the point is still the one where that Hessian was taken.
     is_fresh: bool,
     width: f64,
@@ -63,8 +80,7 @@ pub struct Descent<'p> {
     gain: f64,
     /// An objective this small counts as zero.
     negligible: f64,
-    /// The best point within the tolerance, its gap, and the pass that found the first.
-    good_enough: Option<(Vec<f64>, f64, u64)>,
+    good_enough: Option<GoodEnough>,
     passes: u64,
     pub gap: f64,
     pub stop: Option<Stop>,
@@ -78,10 +94,10 @@ impl<'p> Descent<'p> {
             problem,
             function,
             here: Place { point, ..Place::default() },
-            next: Next::Sample(problem.share(SAMPLE.0, problem.rows as f64)),
+            next: Next::Sample(problem.share(FIRST_SAMPLE, problem.rows as f64)),
             metric: None,
             swamped: Vec::new(),
-            sampled: (0, 0.0, 0.0),
+            sampled: Sampled::default(),
             is_fresh: false,
             width: 2.0 * function.spread,
             wider: None,
@@ -116,7 +132,7 @@ impl<'p> Descent<'p> {
 
     pub fn solution(&self) -> Solution {
         let (point, gap, stop) = match &self.good_enough {
-            Some((point, gap, _)) => (point, *gap, Stop::Converged),
+            Some(GoodEnough { point, gap, .. }) => (point, *gap, Stop::Converged),
             None => (&self.here.point, self.gap, self.stop.unwrap_or(Stop::Stalled)),
         };
         Solution { function: self.problem.basis.function(point), gap, passes: self.passes, stop }
@@ -144,13 +160,15 @@ impl<'p> Descent<'p> {
             let stiffness = if self.has_corners() { 1.0 / self.width } else { 1.0 };
             let usual = stiffness * self.problem.cost / self.problem.rows as f64;
             self.metric = Some(Metric::new(hessian, usual, *is_l1, job)?);
-            (self.sampled, self.is_fresh) = ((self.passes, *share, totals.curvature), true);
+            self.sampled =
+                Sampled { pass: self.passes, share: *share, curvature: totals.curvature };
+            self.is_fresh = true;
             self.here = place;
             self.plan(job)?;
         } else if self.accept(place) {
             self.plan(job)?;
         }
-        let polished = self.good_enough.as_ref().map_or(0, |best| self.passes - best.2);
+        let polished = self.good_enough.as_ref().map_or(0, |best| self.passes - best.since);
         if job.is_out_of_time() {
             self.stop.get_or_insert(Stop::TimeLimit);
         } else if self.passes >= settings.max_iterations || polished > MOST_POLISHING_PASSES {
@@ -214,7 +232,7 @@ impl<'p> Descent<'p> {
         if self.is_fresh {
             self.stop = Some(Stop::Stalled);
         }
-        self.next = Next::Sample(self.problem.share(SAMPLE.1, self.here.totals.curved));
+        self.next = Next::Sample(self.problem.share(LATER_SAMPLE, self.here.totals.curved));
     }
 
     fn plan(&mut self, job: &Job<'_>) -> Result<()> {
@@ -233,9 +251,10 @@ impl<'p> Descent<'p> {
         }
         let is_settled = self.gain <= settings.tolerance * scale;
         if self.gap <= settings.tolerance && is_settled {
-            let best = self.good_enough.get_or_insert((Vec::new(), f64::INFINITY, self.passes));
-            if self.gap < best.1 {
-                (best.0, best.1) = (point.clone(), self.gap);
+            let first = GoodEnough { point: Vec::new(), gap: f64::INFINITY, since: self.passes };
+            let best = self.good_enough.get_or_insert(first);
+            if self.gap < best.gap {
+                (best.point, best.gap) = (point.clone(), self.gap);
             }
             let polished = if self.has_corners() { 1e-10 } else { 1e-22 };
             if !settings.polish || self.gap <= polished {
@@ -243,7 +262,7 @@ impl<'p> Descent<'p> {
                 return Ok(());
             }
         }
-        let share = self.problem.share(SAMPLE.1, totals.curved);
+        let share = self.problem.share(LATER_SAMPLE, totals.curved);
         let is_rounding_too_coarse =
             settings.polish || totals.gap > 0.7 * settings.tolerance * scale;
         let gain = if self.problem.is_l1 { CAUTION * self.gain } else { self.gain };
@@ -286,12 +305,13 @@ impl<'p> Descent<'p> {
             }
         }
         (self.width, self.gain) = (self.width / NARROWING, f64::INFINITY);
-        self.next = Next::Sample(self.problem.share(SAMPLE.1, self.here.totals.curved / 2.0));
+        self.next = Next::Sample(self.problem.share(LATER_SAMPLE, self.here.totals.curved / 2.0));
     }
 
     /// Whether a Hessian from this share of the rows would repay its cost.
     fn is_out_of_date(&self, share: f64) -> bool {
-        let ((pass, old_share, curvature), totals) = (self.sampled, self.here.totals);
+        let Sampled { pass, share: old_share, curvature } = self.sampled;
+        let totals = self.here.totals;
         let (age, change) = (self.passes - pass, (totals.curvature / curvature).ln().abs());
         let is_stale = match share < 1.0 {
             true => change > 0.3 || share > 1.5 * old_share || age >= 25,
