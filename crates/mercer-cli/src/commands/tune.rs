@@ -174,11 +174,15 @@ pub fn run(
         session.warn(format_args!("the search goes on without the kernel {kernel}: {cause}"));
     }
     let (started, runtime) = (Instant::now(), session.search_runtime());
-    let outcome = interrupt::forgiving(|| search.run(&set.data.examples, labels, &runtime));
-    drop(runtime);
-    if let Err(Error::Interrupted) = outcome {
-        session.warn("the search was interrupted before any setting had been through every fold, so there is no model");
-    }
+    let outcome = interrupt::forgiving(|| {
+        let outcome = search.run(&set.data.examples, labels, &runtime);
+        drop(runtime);
+        // Afterwards, Ctrl-C may end the process at any moment.
+        if let Err(Error::Interrupted) = outcome {
+            session.warn("the search was interrupted before any setting had been through every fold, so there is no model");
+        }
+        outcome
+    });
     let outcome = outcome.map_err(|error| set.data.origin.locate(error))?;
     let finished = outcome.trials.iter().filter(|trial| trial.score.is_some()).count();
     match outcome.ending {

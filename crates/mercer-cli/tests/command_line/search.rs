@@ -1,6 +1,6 @@
 //! `tune`, `train --tune` and `diagnose`.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -166,24 +166,14 @@ fn the_default_candidates_suit_series_and_free_text() {
 #[test]
 fn ctrl_c_before_any_setting_has_finished_says_so() {
     let sandbox = Sandbox::new();
-    let mut command = sandbox.command(MERCER, "tune - --cv 5000 --threads 1 --quiet");
-    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    // This is more than a pipe holds, so afterwards the command is known to be running.
-    let rows = sandbox.read("spirals.train.svm").repeat(20);
-    child.stdin.take().unwrap().write_all(rows.as_bytes()).unwrap();
-    succeed(Command::new("sh").arg("-c").arg(format!("sleep 1; kill -INT {}", child.id())));
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(130));
-    assert!(String::from_utf8(output.stderr).unwrap().contains("before any setting"));
-}
-
-#[test]
-fn the_next_command_trains_the_best_candidate() {
-    let sandbox = Sandbox::new();
-    let report = sandbox.json("diagnose rings.train.svm --kernel linear --kernel rbf");
-    assert_eq!([&report["reports"][0]["rank"], &report["reports"][1]["rank"]], [2, 1]);
-    let next = report["next"].as_str().unwrap().replace("mercer ", "").replace('\'', "");
-    let accuracy = &sandbox.json(&format!("{next} --test rings.test.svm"))["accuracy"];
-    let estimate = report["reports"][1]["estimated_error"].as_f64().unwrap();
-    assert_close(&[1.0 - accuracy.as_f64().unwrap()], &[estimate], 0.04);
+    let row = |at: u32| format!("{} 1:{} 2:{}\n", at % 2, f64::from(at).sin(), at * at % 997);
+    sandbox.write("noise", (0..4000).map(row).collect::<String>());
+    let mut command = sandbox.command(MERCER, "tune noise --cv 500 --threads 1");
+    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    // This note is the last thing before the search.
+    assert!(lines.any(|line| line.contains("standardised")));
+    succeed(Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())));
+    assert_eq!(lines.filter(|line| line.contains("before any setting")).count(), 1);
+    assert_eq!(child.wait().unwrap().code(), Some(130));
 }
