@@ -2,16 +2,18 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use mercer::{Chunk, Error, cluster};
+use mercer::internal::cluster;
+use mercer::{Chunk, Error};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
 use crate::error::exception;
-use crate::features::{FeatureMap, Features};
+use crate::features::Features;
 use crate::labels::Labels;
 use crate::learners::Learner;
+use crate::map::FeatureMap;
 use crate::model::Model;
 use crate::runtime::Runtime;
 
@@ -34,7 +36,7 @@ impl Cluster {
         let mercer::Learner::Landmark(svm) = &learner.0 else {
             return Err(PyValueError::new_err("only landmark learners are fitted on a cluster"));
         };
-        runtime.run(py, |runtime| svm.fit_cluster(self, runtime)).map(Model)
+        runtime.run(py, |runtime| cluster::fit(svm, self, runtime)).map(Model)
     }
 
     fn fit_map(
@@ -43,7 +45,7 @@ impl Cluster {
         features: &Features,
         runtime: &Runtime,
     ) -> PyResult<FeatureMap> {
-        runtime.run(py, |runtime| features.0.fit_cluster(self, runtime)).map(FeatureMap)
+        runtime.run(py, |runtime| cluster::fit_map(&features.0, self, runtime)).map(FeatureMap)
     }
 }
 

@@ -5,15 +5,17 @@
 
 mod blueprint;
 mod cluster;
+mod diagnose;
 mod error;
 mod features;
 mod kernel;
 mod labels;
 mod learners;
+mod map;
 mod model;
 mod rows;
 mod runtime;
-mod select;
+mod search;
 mod table;
 
 #[pyo3::pymodule]
@@ -24,17 +26,19 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        diagnose::{diagnose_kernels, diagnosis_page, looks_like_a_quantity},
         kernel::{Kernel, gram},
         labels::Labels,
         learners::Learner,
+        map::{FeatureMap, load},
         model::Model,
         runtime::Runtime,
-        select::{Cells, diagnose_kernels, diagnosis_page, looks_like_a_quantity},
+        search::Cells,
         table::Table,
     };
 
     #[pymodule_export]
-    use crate::features::{FeatureMap, Features, Guarantee, Landmarks, default_gamma, load};
+    use crate::features::{Features, Guarantee, Landmarks, default_gamma};
 
     #[pymodule_export]
     use crate::cluster::{Cluster, Partition, merge_answers};

@@ -15,9 +15,13 @@ pub(crate) const MOST_CLASSES: usize = 2000;
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Class {
+    /// True or false.
     Boolean(bool),
+    /// A whole number.
     Integer(i64),
+    /// Any finite number.
     Number(f64),
+    /// A word.
     Text(String),
 }
 
@@ -182,8 +186,7 @@ impl Labels {
     }
 
     /// Those of some rows, which exist, with the same classes.
-    #[doc(hidden)]
-    pub fn select(&self, rows: &[usize]) -> Self {
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
         fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
             rows.iter().map(|&row| all[row]).collect()
         }
@@ -199,14 +202,41 @@ impl Labels {
             .rebalanced()
     }
 
+    /// The classes, and each row's place among them, for a classifier.
+    pub(crate) fn as_classes(&self) -> Result<(&[Class], &[u32])> {
+        match &self.target {
+            Target::Classes { names, of_row } => Ok((names, of_row)),
+            _ => Err(Error::Data("a classifier needs class labels".into())),
+        }
+    }
+
+    /// Checks that they are classes for a learner that `classifies`, and otherwise values.
+    pub(crate) fn check_kind(&self, classifies: bool) -> Result<()> {
+        match &self.target {
+            _ if classifies => self.as_classes().map(drop),
+            Target::Values(_) => Ok(()),
+            _ => Err(Error::Data("a regressor needs numeric labels".into())),
+        }
+    }
+
     pub(crate) fn unweighted(self) -> Self {
         Self::new(self.target)
     }
 
-    /// Each row's value, or the place of its class.
-    #[doc(hidden)]
-    pub fn numbers(&self) -> Vec<f64> {
-        (0..self.len()).map(|row| self.target.value(row)).collect()
+    /// The weighted standard deviation of values that differ, and otherwise 1.
+    pub(crate) fn spread(&self) -> f64 {
+        let Target::Values(values) = &self.target else { return 1.0 };
+        let weighted = values.iter().enumerate().map(|(row, &value)| (value, self.row_weight(row)));
+        let rows = weighted.filter(|&(_, weight)| weight > 0.0);
+        let total: f64 = rows.clone().map(|(_, weight)| weight).sum();
+        let average = |term: &dyn Fn(f64) -> f64| {
+            rows.clone().map(|(value, weight)| weight * term(value)).sum::<f64>() / total
+        };
+        // Measured from one of them, equal values have a variance of exactly 0.
+        let first = rows.clone().next().map_or(0.0, |(value, _)| value);
+        let mean = first + average(&|value| value - first);
+        let variance = average(&|value| (value - mean).powi(2));
+        if variance.is_normal() { variance.sqrt() } else { 1.0 }
     }
 
     /// A row's own weight, without its class's.
@@ -286,4 +316,16 @@ impl Labels {
 
 fn is_weight(weight: f64) -> bool {
     weight.is_finite() && weight >= 0.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_spread_counts_rows_by_weight() {
+        let labels = Labels::values([0.0, 5.0, 100.0]).unwrap();
+        assert_eq!(labels.weighted([4.0, 1.0, 0.0]).unwrap().spread(), 2.0);
+        assert_eq!(Labels::values([0.1; 7]).unwrap().spread(), 1.0);
+    }
 }

@@ -5,34 +5,13 @@ use crate::{
 };
 
 const SAMPLE: usize = 2000;
+/// Rows of numbers may be series if they are this long, and neighbouring values this correlated.
+const SHORTEST_SERIES: usize = 20;
+const SERIES_CORRELATION: f64 = 0.8;
 
 fn spread_over(examples: &Examples<'_>) -> Vec<usize> {
     let count = examples.len().min(SAMPLE);
     (0..count).map(|at| at * examples.len() / count).collect()
-}
-
-/// Whether rows of numbers run far outside [−1, 1], with some columns many times as wide as most.
-pub fn looks_unscaled(examples: &Examples<'_>) -> bool {
-    let Some(vectors) =
-        examples.vectors().ok().filter(|rows| rows.values_per_row() * 10.0 >= rows.width() as f64)
-    else {
-        return false;
-    };
-    let (rows, mut sums, mut largest) =
-        (vectors.sample(SAMPLE), vec![[0.0; 2]; vectors.width()], 0f64);
-    let count = rows.len() as f64;
-    for row in rows {
-        row.for_each_nonzero(|column, value| {
-            let [sum, squares] = &mut sums[column as usize];
-            (*sum, *squares, largest) =
-                (*sum + value, *squares + value * value, largest.max(value.abs()));
-        });
-    }
-    let spread = |[sum, squares]: &[f64; 2]| (squares / count - (sum / count).powi(2)).sqrt();
-    let mut spreads: Vec<f64> = sums.iter().map(spread).filter(|spread| *spread > 0.0).collect();
-    spreads.sort_by(f64::total_cmp);
-    largest > 2.0
-        && spreads.last().is_some_and(|widest| *widest > 10.0 * spreads[(spreads.len() - 1) / 4])
 }
 
 /// A handful of kernels that suit the columns of these rows, once they are prepared with this
@@ -95,6 +74,9 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
     // A sum of absolute differences is about √features times their Euclidean length.
     let features = prepared.vectors()?.values_per_row().max(1.0);
     all.push(format!("laplacian(gamma={})", rounded((gamma / features).sqrt())));
+    if looks_like_series(sample) {
+        all.extend(["dtw", "dtw(window=0.05)"].map(String::from));
+    }
 
     let is_text = |(place, entry): &(usize, (&str, Treatment))| {
         entry.1 == Treatment::Identifier
@@ -112,4 +94,25 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
         all.push(format!("rbf[{used}] + normalize(spectrum(k=3))[{}]", quoted(name)));
     }
     Ok(all)
+}
+
+/// Whether the rows are numbers that change smoothly from each column to the next.
+fn looks_like_series(sample: &Examples<'_>) -> bool {
+    let (width, rows) = (sample.width(), sample.vectors());
+    let Some(rows) = rows.ok().filter(|rows| rows.width() == width && width >= SHORTEST_SERIES)
+    else {
+        return false;
+    };
+    // Runs of zeros are smooth too.
+    if rows.values_per_row() < 0.9 * width as f64 {
+        return false;
+    }
+    let (mut steps, mut deviations) = (0.0, 0.0);
+    for row in (0..rows.len()).map(|row| rows.row(row)) {
+        let values: Vec<f64> = (0..width as u32).map(|column| row.get(column)).collect();
+        let mean = values.iter().sum::<f64>() / width as f64;
+        steps += values.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>();
+        deviations += values.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
+    }
+    1.0 - steps / (2.0 * deviations) > SERIES_CORRELATION
 }
