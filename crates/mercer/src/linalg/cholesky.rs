@@ -56,6 +56,27 @@ impl Cholesky {
         self.len += 1;
     }
 
+    /// Leaves an unknown out. Each later row is then one too long, which rotations of columns mend.
+    pub fn remove(&mut self, place: usize) {
+        let later = self.lower.split_off(place * (place + 1) / 2);
+        let (mut start, mut rotations) = (place + 1, Vec::<(f64, f64)>::new());
+        self.len -= 1;
+        for last in place..self.len {
+            let first = self.lower.len();
+            self.lower.extend_from_slice(&later[start..][..last + 2]);
+            start += last + 2;
+            let row = &mut self.lower[first..];
+            for (at, (cos, sin)) in (place..).zip(&rotations) {
+                (row[at], row[at + 1]) =
+                    (cos * row[at] + sin * row[at + 1], cos * row[at + 1] - sin * row[at]);
+            }
+            let length = row[last].hypot(row[last + 1]);
+            rotations.push((row[last] / length, row[last + 1] / length));
+            row[last] = length;
+            self.lower.pop();
+        }
+    }
+
     pub fn clear(&mut self) {
         self.lower.clear();
         self.len = 0;
@@ -90,5 +111,34 @@ impl Cholesky {
     pub fn solve(&self, x: &mut [f64]) {
         self.solve_lower(x, 0);
         self.solve_upper(x);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn factor_among(unknowns: &[usize]) -> Cholesky {
+        let value = |i: usize, j: usize| 1.0 / (1.0 + i.abs_diff(j) as f64);
+        let mut factor = Cholesky::default();
+        for (at, &i) in unknowns.iter().enumerate() {
+            let mut row: Vec<f64> = unknowns[..at].iter().map(|&j| value(i, j)).collect();
+            let pivot = factor.pivot(&mut row, value(i, i));
+            factor.push(&row, pivot);
+        }
+        factor
+    }
+
+    #[test]
+    fn removing_an_unknown_leaves_the_factor_of_the_others() {
+        for place in 0..5 {
+            let mut unknowns = vec![0, 1, 3, 4, 8];
+            let mut factor = factor_among(&unknowns);
+            factor.remove(place);
+            unknowns.remove(place);
+            let expected = factor_among(&unknowns);
+            assert_eq!((factor.len, factor.lower.len()), (4, 10));
+            assert!(factor.lower.iter().zip(expected.lower).all(|(a, b)| (a - b).abs() < 1e-14));
+        }
     }
 }

@@ -7,12 +7,12 @@
 use mercer_kernels::Job;
 
 use crate::Result;
-use crate::linalg::{add_scaled, dot};
+use crate::linalg::{Cholesky, add_scaled};
 
 pub fn step(hessian: &[f64], point: &[f64], gradient: &[f64], job: &Job<'_>) -> Result<Vec<f64>> {
     let (side, intercept) = (point.len(), point.len() - 1);
     let (mut next, mut gradient) = (point.to_vec(), gradient.to_vec());
-    let mut active = Active { hessian, side, members: Vec::new(), lower: Vec::new() };
+    let mut active = Active { hessian, side, members: Vec::new(), factor: Cholesky::default() };
     active.admit(intercept, 0.0);
     (0..intercept)
         .filter(|&at| point[at] != 0.0)
@@ -21,7 +21,7 @@ pub fn step(hessian: &[f64], point: &[f64], gradient: &[f64], job: &Job<'_>) -> 
         job.check()?;
         let mut moves: Vec<f64> =
             active.members.iter().map(|&(at, sign)| -gradient[at] - sign).collect();
-        active.solve(&mut moves);
+        active.factor.solve(&mut moves);
         let crossings = active.members.iter().zip(&moves).enumerate();
         let blocked = crossings
             .filter(|(_, ((_, sign), change))| sign * **change < 0.0)
@@ -58,49 +58,20 @@ struct Active<'h> {
     hessian: &'h [f64],
     side: usize,
     members: Vec<(usize, f64)>,
-    lower: Vec<Vec<f64>>,
+    factor: Cholesky,
 }
 
 impl Active<'_> {
-    fn forward(&self, x: &mut [f64]) {
-        for (i, row) in self.lower.iter().enumerate() {
-            x[i] = (x[i] - dot(&row[..i], &x[..i])) / row[i];
-        }
-    }
-
-    fn solve(&self, x: &mut [f64]) {
-        self.forward(x);
-        for (i, row) in self.lower.iter().enumerate().rev() {
-            x[i] /= row[i];
-            let solved = x[i];
-            add_scaled(&mut x[..i], -solved, row);
-        }
-    }
-
     fn admit(&mut self, at: usize, sign: f64) {
         let line = &self.hessian[at * self.side..];
         let mut row: Vec<f64> = self.members.iter().map(|member| line[member.0]).collect();
-        self.forward(&mut row);
-        row.push((line[at] - dot(&row, &row)).max(1e-13 * line[at].abs()).sqrt());
-        self.lower.push(row);
+        let pivot = self.factor.pivot(&mut row, line[at]);
+        self.factor.push(&row, pivot.max(1e-13 * line[at].abs()));
         self.members.push((at, sign));
     }
 
-    /// Each later row is then one too long, which a rotation of two columns mends.
     fn dismiss(&mut self, place: usize) -> usize {
-        self.lower.remove(place);
-        let mut rotations: Vec<(f64, f64)> = Vec::new();
-        for row in &mut self.lower[place..] {
-            for (at, (cos, sin)) in (place..).zip(&rotations) {
-                (row[at], row[at + 1]) =
-                    (cos * row[at] + sin * row[at + 1], cos * row[at + 1] - sin * row[at]);
-            }
-            let last = row.len() - 2;
-            let length = row[last].hypot(row[last + 1]);
-            rotations.push((row[last] / length, row[last + 1] / length));
-            row[last] = length;
-            row.pop();
-        }
+        self.factor.remove(place);
         self.members.remove(place).0
     }
 }
