@@ -83,6 +83,18 @@ def test_a_frame_as_pandas_reads_it_predicts_as_its_file_does(tmp_path):
         loaded.predict(frame.assign(code=7))
 
 
+@pytest.mark.parametrize("parsed", [[], ["day"]])
+def test_dates_in_a_frame_are_those_of_csv(parsed, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    days = pandas.date_range("2020-01-01", periods=40, freq="7h")
+    data, model = tmp_path / "days.csv", tmp_path / "model"
+    pandas.DataFrame({"day": days, "label": np.repeat(["early", "late"], 20)}).to_csv(data)
+    assert command("train", data, "-o", model).returncode == 0
+    scores = command("predict", model, data, "--scores").stdout.split()[1::2]
+    found = mercer.load(model).decision_function(pandas.read_csv(data, parse_dates=parsed))
+    assert_array_equal(found, np.array(scores, float))
+
+
 @pytest.mark.parametrize("part", ["date", "array"])
 def test_dates_in_a_frame_are_those_of_parquet(part, tmp_path):
     pandas, _ = map(pytest.importorskip, ["pandas", "pyarrow"])

@@ -70,7 +70,7 @@ def _column(values: Any, name: str, as_strings: bool) -> Any:
 
 
 def _seconds(day: date) -> float:
-    """Since 1970, as Parquet's dates and times are read."""
+    """Since 1970, as a file's dates are read."""
     moment = day if isinstance(day, datetime) else datetime(day.year, day.month, day.day)
     return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
 

@@ -1,9 +1,9 @@
 //! How often each class was predicted for each true one.
 
-use std::collections::HashMap;
 use std::fmt;
 
 use mercer::Class;
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use crate::data::Target;
@@ -26,10 +26,11 @@ impl Confusion {
     pub fn new(classes: &[Class], predicted: &[u32], target: &Target) -> Option<Self> {
         let width = classes.len();
         let mut matrix = Self { classes: classes.into(), counts: vec![vec![0; width]; width] };
-        let mut rows: HashMap<u64, usize> =
+        let mut rows: FxHashMap<u64, usize> =
             classes.iter().map(|class| target.value_of(class).to_bits()).zip(0..).collect();
         for (&label, &place) in target.values.iter().zip(predicted).filter(|row| !row.0.is_nan()) {
-            let row = *rows.entry(label.to_bits()).or_insert_with(|| {
+            let row = rows.get(&label.to_bits()).copied().unwrap_or_else(|| {
+                rows.insert(label.to_bits(), matrix.counts.len());
                 matrix.classes.push(target.class(label));
                 matrix.counts.push(vec![0; width]);
                 matrix.counts.len() - 1

@@ -13,8 +13,9 @@ mod heat_map;
 #[doc(hidden)]
 pub mod html;
 mod interrupt;
-mod matrix;
+mod matrix_format;
 mod model_file;
+mod model_report;
 mod number;
 mod output;
 mod prediction;

@@ -1,12 +1,12 @@
 //! Reading a feature map, or a model in Mercer's format or LIBSVM's.
 
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use mercer::internal::Saved;
 use mercer::{FeatureMap, Model};
-use mercer_io::{Problem, ReadError};
+use mercer_io::{Input, Problem, ReadError};
 
 use crate::session::Session;
 
@@ -42,7 +42,7 @@ pub fn read_either(path: &Path, session: &Session) -> Result<Saved> {
         source.read_to_end(&mut bytes).with_context(unreadable)?;
         Saved::from_bytes(&bytes)
     } else {
-        match mercer_io::read_text(bytes.chain(source), &name) {
+        match Input::new(Cursor::new(bytes).chain(source), &name).and_then(Input::text) {
             Ok(text) if text.trim_start().starts_with("svm_type") => {
                 Model::from_libsvm(&text).map(Saved::Model)
             }

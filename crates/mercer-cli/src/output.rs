@@ -1,13 +1,19 @@
 //! Where a command's rows or model go: a file that is replaced at the end, or standard output.
 
 use std::io::{self, BufWriter, Stdout, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use mercer_io::OutputFile;
+use rayon::prelude::*;
 
 use crate::interrupt;
 use crate::session::Session;
+
+/// One thread formats about this many values at a time.
+const TASK_VALUES: usize = 1 << 13;
+const TASKS_AT_A_TIME: usize = 256;
 
 pub enum Output {
     File(OutputFile),
@@ -46,6 +52,28 @@ impl Output {
 
     pub fn is_standard(&self) -> bool {
         matches!(self, Self::Standard(_))
+    }
+
+    /// Writes `len` rows of about `width` values, which `encode` formats on the session's threads.
+    pub fn write_rows(
+        &mut self,
+        (len, width): (usize, usize),
+        session: &Session,
+        encode: impl Fn(Range<usize>, &mut Vec<u8>) -> io::Result<()> + Sync,
+    ) -> Result<()> {
+        let step = (TASK_VALUES / width.max(1)).max(1);
+        let encoded = |&start: &usize| {
+            let mut bytes = Vec::new();
+            interrupt::check()?;
+            encode(start..len.min(start + step), &mut bytes)?;
+            Ok(bytes)
+        };
+        for starts in Vec::from_iter((0..len).step_by(step)).chunks(TASKS_AT_A_TIME) {
+            let parts: Result<Vec<_>> =
+                session.pool()?.install(|| starts.par_iter().map(encoded).collect());
+            parts?.iter().try_for_each(|bytes| self.write_all(bytes))?;
+        }
+        Ok(())
     }
 
     pub fn commit(self) -> Result<()> {

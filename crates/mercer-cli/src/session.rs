@@ -71,6 +71,13 @@ impl Session {
         Ok(Input::new(source, &name)?)
     }
 
+    /// A whole text file, and the name that messages should use.
+    pub fn text(&self, path: &Path) -> Result<(String, String)> {
+        let input = self.input(path)?;
+        let name = input.name().to_owned();
+        Ok((input.text()?, name))
+    }
+
     /// The threads that parse and format text.
     pub fn pool(&self) -> Result<&ThreadPool> {
         if let Some(pool) = self.pool.get() {

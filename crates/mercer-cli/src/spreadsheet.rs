@@ -3,23 +3,32 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-pub struct Sheet<W: Write>(csv::Writer<W>);
+pub struct Sheet<'a>(csv::Writer<&'a mut Vec<u8>>);
 
-impl<W: Write> Sheet<W> {
-    pub fn new(output: W, separator: char) -> Self {
+impl<'a> Sheet<'a> {
+    pub fn new(output: &'a mut Vec<u8>, separator: char) -> Self {
         Self(csv::WriterBuilder::new().delimiter(separator as u8).from_writer(output))
     }
 
-    pub fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<()> {
-        let written =
-            cells.into_iter().try_for_each(|cell| self.0.write_field(&*inert(cell.as_ref())));
-        written.and_then(|()| self.0.write_record(None::<&[u8]>)).map_err(|error| {
-            match error.into_kind() {
-                // Its kind tells a closed pipe from a failure.
-                csv::ErrorKind::Io(error) => error,
-                other => io::Error::other(format!("{other:?}")),
-            }
-        })
+    pub fn write_header(
+        output: &mut impl Write,
+        separator: char,
+        names: impl IntoIterator<Item = String>,
+    ) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        let mut sheet = Sheet::new(&mut bytes, separator);
+        names.into_iter().try_for_each(|name| sheet.cell(&name))?;
+        sheet.end_row()?;
+        sheet.finish()?;
+        output.write_all(&bytes)
+    }
+
+    pub fn cell(&mut self, text: &str) -> io::Result<()> {
+        Ok(self.0.write_field(&*inert(text))?)
+    }
+
+    pub fn end_row(&mut self) -> io::Result<()> {
+        Ok(self.0.write_record(None::<&[u8]>)?)
     }
 
     pub fn finish(mut self) -> io::Result<()> {

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::compression::{FREE_BYTES, MAX_EXPANSION};
 use crate::libsvm::MAX_INDEX;
 use crate::table::MAX_COLUMNS;
 use crate::text::MAX_LINE_BYTES;
@@ -27,6 +28,12 @@ pub enum Problem {
     Io(io::Error),
     #[error("the {0} data is cut short or damaged ({1}); copy or download the file again")]
     Archive(&'static str, io::Error),
+    #[error(
+        "it expands past the limit of {} MiB and {MAX_EXPANSION} times its size; if it is meant to, \
+         decompress it first",
+        FREE_BYTES >> 20
+    )]
+    Expansion,
     #[error("it holds no rows of data")]
     Empty,
     #[error(
@@ -99,7 +106,7 @@ pub enum Problem {
     Malformed(&'static str, String),
 }
 
-/// Why a cell is not the number that it should be.
+/// Why a cell is not the number or date that it should be.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Fault {
@@ -112,6 +119,11 @@ pub enum Fault {
         "where a number is needed; correct it, or give --missing WORD if it marks a missing value"
     )]
     NotNumber,
+    #[error(
+        "where a date such as 2024-01-31 is needed; correct it, give --missing WORD if it marks a \
+         missing value, or to train, --categorical COLUMN or --ignore COLUMN"
+    )]
+    NotDate,
     #[error("which is infinite or too large for float64; correct it, or give --missing WORD")]
     Infinite,
     #[error(
@@ -143,18 +155,24 @@ impl ReadError {
 
 impl Problem {
     pub(crate) fn of_reading(compression: Option<&'static str>, error: io::Error) -> Self {
-        match compression {
-            Some(format) if error.raw_os_error().is_none() => Self::Archive(format, error),
-            _ => Self::Io(error),
+        match (error.downcast(), compression) {
+            (Ok(problem), _) => problem,
+            (Err(error), Some(format)) if error.raw_os_error().is_none() => {
+                Self::Archive(format, error)
+            }
+            (Err(error), _) => Self::Io(error),
         }
     }
 }
 
-pub(crate) fn excerpt(text: impl AsRef<[u8]>) -> String {
+/// The start of a text, for a message.
+pub fn excerpt(text: impl AsRef<[u8]>) -> String {
+    const SHOWN: usize = 40;
     let text = text.as_ref();
-    let shown = &text[..text.len().min(40)];
-    let ellipsis = if shown.len() < text.len() { "..." } else { "" };
-    format!("{}{ellipsis}", String::from_utf8_lossy(shown))
+    let start = String::from_utf8_lossy(&text[..text.len().min(4 * SHOWN + 1)]);
+    let mut letters = start.chars();
+    let shown: String = letters.by_ref().take(SHOWN).collect();
+    shown + letters.next().map_or("", |_| "...")
 }
 
 /// An output file could not be written.

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use encoding_rs::Encoding;
 
-use crate::text::{Blocks, Stream, decode, decompress, needs_no_decoding};
+use crate::compression::{Stream, decompress};
+use crate::content::{Bytes, Text};
+use crate::text::{Blocks, decode};
 use crate::{Array, Delimited, Dialect, Format, Problem, ReadError, Table, fasta, libsvm};
 
 /// The format is told from this much of the content.
@@ -16,7 +18,7 @@ const HEAD_BYTES: u64 = 64 << 10;
 pub struct Input {
     name: String,
     head: Vec<u8>,
-    rest: Stream<'static>,
+    rest: Stream,
     compression: Option<&'static str>,
     encoding: Option<&'static Encoding>,
     /// A regular file whose bytes are the content, and so can be mapped.
@@ -62,32 +64,34 @@ impl Input {
         Ok(binary.unwrap_or_else(|| Format::of_text(&String::from_utf8_lossy(&text), &self.name)))
     }
 
-    pub fn libsvm(self) -> libsvm::Reader<'static> {
+    pub fn libsvm(self) -> libsvm::Reader {
         let name = self.name.clone();
-        libsvm::Reader::of_blocks(self.blocks(), name)
+        libsvm::Reader::new(self.blocks(), name)
     }
 
-    /// All of the text, with every line ending made LF.
+    /// All of the text, with every line ending made LF. What is not UTF-8, as in a comment, becomes
+    /// U+FFFD.
     pub fn text(self) -> Result<String, ReadError> {
         let name = self.name.clone();
-        self.blocks().into_string(&name)
+        self.blocks().into_lossy_string(&name)
     }
 
-    /// CSV and its kin. What `dialect` leaves open is worked out from the text.
+    /// CSV and its kin, read on the current rayon pool. What `dialect` leaves open is worked out
+    /// from the text.
     pub fn delimited(self, dialect: &Dialect) -> Result<Delimited, ReadError> {
         let name = self.name.clone();
-        let mapped = self.file.as_ref().filter(|_| self.encoding.is_none()).and_then(map);
-        let content: Bytes = match mapped.filter(|bytes| needs_no_decoding(bytes)) {
-            Some(mapped) => Box::new(mapped),
-            None => Box::new(self.text()?),
+        let mapped = self.file.as_ref().filter(|_| self.encoding.is_none()).and_then(Bytes::map);
+        let text = match mapped.and_then(Text::of_utf8) {
+            Some(text) => text,
+            None => Text::of_string(self.blocks().into_string(&name)?),
         };
-        Delimited::new(content, name, dialect)
+        Delimited::new(text, name, dialect)
     }
 
     /// A table with the columns [`fasta::HEADER`] and [`fasta::SEQUENCE`].
     pub fn fasta(self) -> Result<Table, ReadError> {
         let name = self.name.clone();
-        fasta::read(&self.text()?, &name)
+        fasta::read(&self.blocks().into_string(&name)?, &name)
     }
 
     pub fn npy(self) -> Result<Array, ReadError> {
@@ -107,17 +111,17 @@ impl Input {
             .error(Problem::Malformed("Parquet", "this build lacks the feature `parquet`".into())))
     }
 
-    fn blocks(self) -> Blocks<'static> {
+    fn blocks(self) -> Blocks {
         let bytes = Box::new(Cursor::new(self.head).chain(self.rest));
-        Blocks::of_decompressed(bytes, self.compression, self.encoding)
+        Blocks::new(bytes, self.compression, self.encoding)
     }
 
     fn bytes(mut self) -> Result<Bytes, ReadError> {
-        if let Some(map) = self.file.as_ref().and_then(map) {
-            return Ok(Box::new(map));
+        if let Some(map) = self.file.as_ref().and_then(Bytes::map) {
+            return Ok(map);
         }
         match self.rest.read_to_end(&mut self.head) {
-            Ok(_) => Ok(Box::new(self.head)),
+            Ok(_) => Ok(Bytes::new(self.head)),
             Err(error) => Err(self.error(Problem::of_reading(self.compression, error))),
         }
     }
@@ -125,14 +129,4 @@ impl Input {
     fn error(&self, problem: Problem) -> ReadError {
         ReadError::of(&self.name, problem)
     }
-}
-
-/// The whole of a file, mapped or in memory.
-pub(crate) type Bytes = Box<dyn AsRef<[u8]> + Send + Sync>;
-
-#[allow(unsafe_code)]
-fn map(file: &File) -> Option<memmap2::Mmap> {
-    // SAFETY: the map is only read, and stays valid unless another program changes the file
-    // meanwhile, which the manual rules out. Mercer's own output replaces a file, never rewrites it.
-    unsafe { memmap2::Mmap::map(file) }.ok()
 }

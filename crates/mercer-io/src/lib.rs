@@ -5,6 +5,9 @@
 //! result. A [`Table`] keeps its cells as text until a column is asked for, because only the caller
 //! knows which columns are used, and as what.
 
+mod compression;
+mod content;
+mod date;
 mod delimited;
 mod error;
 pub mod fasta;
@@ -20,9 +23,10 @@ mod parquet;
 mod table;
 mod text;
 
+pub use date::seconds_since_1970;
 pub use delimited::{Delimited, Delimiter, Dialect};
 pub use encoding_rs::Encoding;
-pub use error::{Fault, Problem, ReadError, WriteError};
+pub use error::{Fault, Problem, ReadError, WriteError, excerpt};
 pub use format::Format;
 pub use input::Input;
 pub use missing::is_missing;
@@ -30,4 +34,3 @@ pub use npy::{Array, Floats};
 pub use number::Shortest;
 pub use output::OutputFile;
 pub use table::{Decimal, Inferred, Markers, Table, Texts, is_code, loose_form};
-pub use text::read_text;

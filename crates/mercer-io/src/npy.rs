@@ -1,6 +1,6 @@
 //! NumPy's npy format, versions 1 to 3, for arrays of one or two dimensions.
 
-use crate::input::Bytes;
+use crate::content::Bytes;
 use crate::table::{Cells, MAX_COLUMNS, Texts};
 use crate::{Problem, ReadError, Table};
 
@@ -34,7 +34,7 @@ struct Header {
 
 impl Array {
     pub(crate) fn read(bytes: Bytes, name: &str) -> Result<Self, ReadError> {
-        let header = Header::read((*bytes).as_ref())
+        let header = Header::read(&bytes)
             .map_err(|cause| ReadError::of(name, Problem::Malformed("npy", cause)))?;
         if header.rows == 0 || header.width == 0 {
             return Err(ReadError::of(name, Problem::Empty));
@@ -98,7 +98,7 @@ impl Array {
     }
 
     fn data(&self) -> &[u8] {
-        &(*self.bytes).as_ref()[self.header.offset..]
+        &self.bytes[self.header.offset..]
     }
 
     fn item(&self, row: usize, column: usize) -> &[u8] {

@@ -13,22 +13,18 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
-use crate::input::Bytes;
+use crate::content::Bytes;
 use crate::table::{Cells, MAX_COLUMNS, Series, Texts};
 use crate::{Problem, ReadError, Table};
 
 type File = SerializedFileReader<bytes::Bytes>;
 const BATCH_ROWS: usize = 8192;
+/// A few bytes can stand for a run of billions, so a file may have only this many cells, or else
+/// this many for each byte.
+const FREE_CELLS: usize = 1 << 27;
+const MAX_CELLS_PER_BYTE: usize = 1000;
 /// Whole numbers from here on, which are identifiers, lose digits as `f64`.
 const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-
-struct Owner(Bytes);
-
-impl AsRef<[u8]> for Owner {
-    fn as_ref(&self) -> &[u8] {
-        (*self.0).as_ref()
-    }
-}
 
 pub(crate) fn read(bytes: Bytes, name: &str) -> Result<Table, ReadError> {
     // The library asserts some of what a damaged file can violate.
@@ -40,11 +36,17 @@ pub(crate) fn read(bytes: Bytes, name: &str) -> Result<Table, ReadError> {
 }
 
 fn columns(bytes: Bytes) -> Result<(Vec<String>, Vec<Cells>)> {
-    let file = File::new(bytes::Bytes::from_owner(Owner(bytes)))?;
+    let most_cells = FREE_CELLS.max(bytes.len().saturating_mul(MAX_CELLS_PER_BYTE));
+    let file = File::new(bytes::Bytes::from_owner(bytes))?;
     let schema = file.metadata().file_metadata().schema_descr();
     let rows = file.metadata().file_metadata().num_rows() as usize;
     if schema.num_columns() > MAX_COLUMNS {
         return Err(ParquetError::General(Problem::ManyColumns.to_string()));
+    } else if rows.saturating_mul(schema.num_columns()) > most_cells {
+        return Err(ParquetError::General(format!(
+            "it says that it has {rows} rows, which is past the limit of {MAX_CELLS_PER_BYTE} cells \
+             for each of its bytes; if it is not damaged, save it as CSV"
+        )));
     }
     let column = |at| {
         let descriptor = schema.column(at);
@@ -129,6 +131,15 @@ impl Column<'_> {
         }
     }
 
+    fn has_dates(&self) -> bool {
+        use ConvertedType::{DATE, TIMESTAMP_MICROS, TIMESTAMP_MILLIS};
+        matches!(self.descriptor.logical_type_ref(), Some(LogicalType::Timestamp(_)))
+            || matches!(
+                self.descriptor.converted_type(),
+                DATE | TIMESTAMP_MILLIS | TIMESTAMP_MICROS
+            )
+    }
+
     /// What a stored whole number is divided by. Times become seconds.
     fn unit(&self) -> f64 {
         let per_second = |unit: &TimeUnit| match unit {
@@ -157,14 +168,21 @@ impl Column<'_> {
             series.values.extend(is_element.then(|| value.map_or(f64::NAN, &number)));
             Ok(())
         })?;
-        Ok(if is_list { Cells::Series(series) } else { Cells::Numbers(series.values) })
+        Ok(match (is_list, self.has_dates()) {
+            (true, _) => Cells::Series(series),
+            (false, true) => Cells::Dates(series.values),
+            (false, false) => Cells::Numbers(series.values),
+        })
     }
 
     fn texts<T: DataType>(&self, text: impl Fn(&T::T) -> Result<String>) -> Result<Texts> {
         let mut texts = Texts::default();
         self.each::<T>(|value, _, _| {
             texts.push(&value.map(&text).transpose()?.unwrap_or_default());
-            Ok(())
+            match texts.is_too_large() {
+                true => Err(ParquetError::General(Problem::LargeColumn.to_string())),
+                false => Ok(()),
+            }
         })?;
         Ok(texts)
     }
@@ -193,7 +211,6 @@ impl Column<'_> {
                 if levels == 0 {
                     break;
                 } else if rows_left < 0 {
-                    // A few damaged bytes can stand for a run of billions.
                     return Err(ParquetError::General("it has more rows than it says".into()));
                 }
                 let mut values = values.iter();

@@ -1,11 +1,13 @@
-//! From a stream of bytes, perhaps compressed or in UTF-16, to blocks of whole lines.
+//! From a stream of bytes, perhaps in UTF-16, to blocks of whole lines.
 
-use std::io::{self, Cursor, Read};
+use std::borrow::Cow;
+use std::io::{self, Read};
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
+use crate::compression::Stream;
 use crate::{Problem, ReadError};
 
 /// Room for a row of three million features at full precision.
@@ -13,10 +15,8 @@ pub(crate) const MAX_LINE_BYTES: usize = 64 << 20;
 /// Small enough to be parsed from the processor's cache.
 const BLOCK_BYTES: usize = 256 << 10;
 
-pub(crate) type Stream<'a> = Box<dyn Read + Send + 'a>;
-
-pub(crate) struct Blocks<'a> {
-    stream: Stream<'a>,
+pub(crate) struct Blocks {
+    stream: Stream,
     compression: Option<&'static str>,
     /// The start of a line whose end has not been read.
     unfinished: Vec<u8>,
@@ -25,14 +25,10 @@ pub(crate) struct Blocks<'a> {
     ended: bool,
 }
 
-impl<'a> Blocks<'a> {
-    pub fn new(source: impl Read + Send + 'a) -> io::Result<Self> {
-        let (compression, bytes) = decompress(source)?;
-        Ok(Self::of_decompressed(bytes, compression, None))
-    }
-
-    pub fn of_decompressed(
-        bytes: Stream<'a>,
+impl Blocks {
+    /// `compression` is what the bytes have come out of, for messages.
+    pub fn new(
+        bytes: Stream,
         compression: Option<&'static str>,
         encoding: Option<&'static Encoding>,
     ) -> Self {
@@ -55,10 +51,22 @@ impl<'a> Blocks<'a> {
             if text.is_empty() && is_binary(&block) && !is_text() {
                 return Err(ReadError::of(name, Problem::Binary));
             }
-            let block = with_line_feeds(block);
+            let block = with_line_feeds(&block);
             text += str::from_utf8(&block)
                 .map_err(|fault| error(&block[..fault.valid_up_to()], Problem::Encoding))?;
         }
+    }
+
+    /// As [`Blocks::into_string`], with U+FFFD for what is not UTF-8.
+    pub fn into_lossy_string(mut self, name: &str) -> Result<String, ReadError> {
+        let mut text = String::new();
+        while let Some(block) = self.next().map_err(|problem| ReadError::of(name, problem))? {
+            if is_binary(&block) {
+                return Err(ReadError::of(name, Problem::Binary));
+            }
+            text += &String::from_utf8_lossy(&with_line_feeds(&block));
+        }
+        Ok(text)
     }
 
     /// The next lines, or `None` at the end. A problem lies on the line after the last one given.
@@ -97,56 +105,54 @@ pub(crate) fn decode<R: Read>(bytes: R, encoding: Option<&'static Encoding>) -> 
     decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
-/// Whether [`Blocks::into_string`] would give these very bytes.
-pub(crate) fn needs_no_decoding(bytes: &[u8]) -> bool {
-    let has_line_end = |part: &[u8]| memchr(b'\n', part).is_some();
-    let is_plain = || {
-        !bytes.starts_with("\u{feff}".as_bytes())
-            && !is_binary(bytes)
-            && bytes.chunks_exact(MAX_LINE_BYTES / 2).all(has_line_end)
-            && memchr(b'\r', bytes).is_none()
-    };
-    rayon::join(is_plain, || Encoding::utf8_valid_up_to(bytes) == bytes.len()) == (true, true)
+/// With every line ending made LF.
+pub(crate) fn with_line_feeds(text: &[u8]) -> Cow<'_, [u8]> {
+    if memchr(b'\r', text).is_none() {
+        return text.into();
+    }
+    let (mut copy, mut start) = (Vec::with_capacity(text.len()), 0);
+    for end in memchr_iter(b'\r', text) {
+        copy.extend_from_slice(&text[start..end]);
+        if text.get(end + 1) != Some(&b'\n') {
+            copy.push(b'\n');
+        }
+        start = end + 1;
+    }
+    copy.extend_from_slice(&text[start..]);
+    copy.into()
 }
 
-fn with_line_feeds(block: Vec<u8>) -> Vec<u8> {
-    if memchr(b'\r', &block).is_none() {
-        return block;
+/// Just past the first LF from a place on, or else the end of the text.
+pub(crate) fn line_end(text: &[u8], from: usize) -> usize {
+    let from = from.min(text.len());
+    memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1)
+}
+
+/// Text that is all in memory, as runs of whole lines.
+pub(crate) fn blocks(mut text: &[u8]) -> Vec<&[u8]> {
+    let next = || text.split_off(..line_end(text, BLOCK_BYTES)).filter(|block| !block.is_empty());
+    std::iter::from_fn(next).collect()
+}
+
+/// As `memchr2`, for a byte that is likely to be among the first few, where a call would cost more
+/// than the search.
+#[inline(always)]
+pub(crate) fn find_either(one: u8, other: u8, text: &[u8]) -> Option<usize> {
+    const EACH: u128 = u128::from_le_bytes([1; 16]);
+    let Some(&start) = text.first_chunk() else { return memchr2(one, other, text) };
+    // The lowest bit that is set marks the first such byte.
+    let marks = |byte| {
+        let differences = u128::from_le_bytes(start) ^ u128::from_le_bytes([byte; 16]);
+        differences.wrapping_sub(EACH) & !differences & (EACH << 7)
+    };
+    match marks(one) | marks(other) {
+        0 => memchr2(one, other, text),
+        marks => Some(marks.trailing_zeros() as usize / 8),
     }
-    let (mut text, mut rest) = (Vec::with_capacity(block.len()), &block[..]);
-    while !rest.is_empty() {
-        let line;
-        (line, rest) = split_line(rest);
-        text.extend(line);
-        text.push(b'\n');
-    }
-    text
 }
 
 pub(crate) fn count_lines(text: &[u8]) -> usize {
     memchr_iter(b'\n', text).count()
-}
-
-/// Every decoder reads on through concatenated archives, as parallel compressors write them.
-pub(crate) fn decompress<'a>(
-    mut source: impl Read + Send + 'a,
-) -> io::Result<(Option<&'static str>, Stream<'a>)> {
-    let mut magic = Vec::new();
-    source.by_ref().take(4).read_to_end(&mut magic)?;
-    let bytes = Cursor::new(magic.clone()).chain(source);
-    Ok(match magic[..] {
-        [0x1f, 0x8b, ..] => (Some("gzip"), Box::new(flate2::read::MultiGzDecoder::new(bytes))),
-        [b'B', b'Z', b'h', b'1'..=b'9'] => {
-            (Some("bzip2"), Box::new(bzip2::read::MultiBzDecoder::new(bytes)))
-        }
-        [0xfd, b'7', b'z', b'X'] => {
-            (Some("xz"), Box::new(liblzma::read::XzDecoder::new_multi_decoder(bytes)))
-        }
-        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
-            (Some("zstd"), Box::new(zstd::Decoder::new(bytes)?))
-        }
-        _ => (None, Box::new(bytes)),
-    })
 }
 
 /// Splits off the first line and its ending, which is LF, CRLF or CR.
@@ -158,18 +164,4 @@ pub(crate) fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
 /// No text has a zero byte, and nearly every other kind of file has one early on.
 pub(crate) fn is_binary(text: &[u8]) -> bool {
     memchr(0, &text[..text.len().min(1024)]).is_some()
-}
-
-/// Reads a whole text, plain or compressed, with every line ending made LF. Messages call it `name`.
-pub fn read_text(source: impl Read + Send, name: &str) -> Result<String, ReadError> {
-    let error = |problem| ReadError { file: name.into(), line: None, problem };
-    let mut blocks = Blocks::new(source).map_err(|cause| error(Problem::Io(cause)))?;
-    let mut text = String::new();
-    while let Some(block) = blocks.next().map_err(error)? {
-        if is_binary(&block) {
-            return Err(error(Problem::Binary));
-        }
-        text += &String::from_utf8_lossy(&block).replace("\r\n", "\n").replace('\r', "\n");
-    }
-    Ok(text)
 }

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
-use mercer_io::{Floats, Format, Input, fasta};
+use mercer_io::{Floats, Format, Input, Problem, fasta};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
@@ -65,18 +65,54 @@ fn parquet_columns_keep_their_types() {
         "size Numbers([1.5, NaN, -2.0])",
         "count Numbers([1.0, 2.0, 4000000000.0])",
         "price Numbers([1.25, -0.5, NaN])",
-        "day Numbers([86400.0, NaN, NaN])",
-        "time Numbers([1.5, 0.0, 0.0])",
+        "day Dates",
+        "time Dates",
         "flag Booleans([1.0, 0.0, NaN])",
         "code Text",
     ];
     assert_eq!(Vec::from_iter((0..7).map(inferred)), expected);
     assert_eq!(Vec::from_iter(table.strings(6).unwrap().iter()), ["007", "", "12"]);
+    let dates = [3, 4].map(|column| table.dates(column).unwrap());
+    assert_eq!(format!("{dates:?}"), "[[86400.0, NaN, NaN], [1.5, 0.0, 0.0]]");
+    let spelled = [3, 4].map(|column| table.strings(column).unwrap().get(0).to_owned());
+    assert_eq!(spelled, ["1970-01-02", "1970-01-01 00:00:01.500"]);
     assert_eq!(table.strings(7).unwrap().get(0), "9007199254740993");
     assert_eq!(table.series(8).unwrap(), [&[1.0, 2.0][..], &[], &[3.0]]);
     assert!(table.series(9).unwrap_err().to_string().contains("row 1: value 2 of the series"));
     assert!(table.infer(10).unwrap_err().to_string().contains("\"nested\" holds nested lists"));
     assert!(stream(&bytes[..bytes.len() / 2]).parquet().is_err());
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn the_rows_that_a_parquet_file_claims_are_checked() {
+    let bytes = std::fs::read(fixture("kinds.parquet")).unwrap();
+    let length_at = bytes.len() - 8;
+    let length = u32::from_le_bytes(*bytes[length_at..].first_chunk().unwrap()) as usize;
+    let (pages, footer) = bytes[..length_at].split_at(length_at - length);
+    // In Thrift, twice the count of rows comes before the list of the two row groups.
+    let at = footer.windows(4).position(|part| part == [0x16, 6, 0x19, 0x2c]).unwrap() + 1;
+    for (claim, expected) in [
+        (&[4][..], "more rows than it says"),
+        (&[8], "differ in length"),
+        (&[0x80, 0x80, 0x80, 0x80, 8], "1073741824 rows, which is past the limit"),
+    ] {
+        let footer = [&footer[..at], claim, &footer[at + 1..]].concat();
+        let file = [pages, &footer, &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat();
+        let error = stream(file).parquet().err().unwrap().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn a_small_archive_cannot_expand_without_bound() {
+    let lines = format!("{}\n", "#".repeat((1 << 16) - 1)).repeat(16);
+    let mebibyte = zstd::encode_all(lines.as_bytes(), 0).unwrap();
+    let problem = |count| stream(mebibyte.repeat(count)).libsvm().read(None).unwrap_err().problem;
+    assert!(matches!(problem(256), Problem::Empty));
+    assert!(matches!(problem(257), Problem::Expansion));
+    let huge = stream(mebibyte.repeat(1 << 16)).delimited(&Default::default());
+    assert!(huge.err().unwrap().to_string().contains("decompress it first"));
 }
 
 #[test]

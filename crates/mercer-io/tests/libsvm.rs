@@ -2,18 +2,18 @@ use std::fmt::Write;
 use std::io::{self, Read};
 
 use mercer_io::libsvm::{FirstIndex, Reader, Rows};
-use mercer_io::{Problem, ReadError};
+use mercer_io::{Input, Problem, ReadError};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 const CLEAN: &str = "1 1:0.5 3:2\n-1\n2 2:-0.001\n";
 
-fn reader(bytes: &[u8]) -> Reader<'_> {
-    Reader::new(bytes, "data").unwrap()
+fn reader(bytes: &[u8]) -> Reader {
+    Input::new(io::Cursor::new(bytes.to_vec()), "data").unwrap().libsvm()
 }
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<Rows, ReadError> {
-    reader(bytes.as_ref()).read(None)
+    Input::new(io::Cursor::new(bytes.as_ref().to_vec()), "data")?.libsvm().read(None)
 }
 
 fn archives(text: &[u8]) -> [Vec<u8>; 4] {
@@ -111,7 +111,7 @@ fn bad_input_is_told_by_cause_and_line() {
         assert_eq!(read(empty).unwrap_err().to_string(), "data: it holds no rows of data");
         assert!(reader(empty.as_bytes()).chunks(FirstIndex::One).next().unwrap().is_err());
     }
-    let endless = Reader::new(io::repeat(b'1'), "data").unwrap().read(None).unwrap_err();
+    let endless = Input::new(io::repeat(b'1'), "data").unwrap().libsvm().read(None).unwrap_err();
     assert_eq!(endless.to_string(), "data, line 1: the line is longer than the limit of 64 MiB");
 }
 

@@ -21,6 +21,7 @@ fn describe(table: Table) -> Result<String, ReadError> {
     let column = |(at, name): (usize, &String)| {
         Ok(match table.infer(at)? {
             Inferred::Numbers(values) | Inferred::Booleans(values) => format!("{name}={values:?}"),
+            Inferred::Dates => format!("{name}={:?}", table.dates(at)?),
             Inferred::Text => format!("{name}={:?}", Vec::from_iter(table.strings(at)?.iter())),
             Inferred::Series => format!("{name}={:?}", table.series(at)?),
         })
@@ -242,18 +243,36 @@ fn random_text_comes_back_with_its_lines() {
     assert!(found.eq(expected));
 }
 
-/// Text with no quotes takes a shorter way through the reader.
+/// Text in which every line is a full row takes a shorter way through the reader.
 #[test]
-fn quoting_a_field_changes_nothing() {
+fn a_blank_row_changes_nothing() {
     let mut random = ChaCha8Rng::seed_from_u64(2);
-    let cells =
-        ["1", "-2.5", "1e3", "007", " 4", "", "NA", "inf", "1e", "é", "5 kg", "6,7", "8\n9"];
+    let cells = [
+        "1",
+        "-2.5",
+        "1e3",
+        "007",
+        " 4",
+        "",
+        "NA",
+        "inf",
+        "1e",
+        "é",
+        "5 kg",
+        "6,7",
+        "8\n9",
+        "\"2\"",
+        "\"x,\ny\"",
+        "\"\"\"\"",
+        "5\"",
+        "\"3\" ",
+    ];
     for _ in 0..2000 {
         let mut cell =
             || cells[random.random_range(0..cells.len()).min(random.random_range(0..cells.len()))];
         let rows: Vec<String> = (0..3).map(|_| [cell(), cell(), cell()].join(",")).collect();
         let text = format!("a,b,c\n{}q,1,2\n{}", "p,1,2\n".repeat(260), rows.join("\n"));
-        assert_eq!(read(&text), read(text.replace('q', "\"q\"")), "{rows:?}");
+        assert_eq!(read(&text), read(format!("{text}\n,,\n")), "{rows:?}");
     }
 }
 
@@ -284,4 +303,114 @@ fn sums_with_no_name_are_left_out_and_a_large_last_row_is_not() {
     };
     assert_eq!([count(",55,110"), count("Summe,55,110")], [10, 10]);
     assert_eq!([count("deer,55,3"), count("deer,,")], [11, 11]);
+}
+
+#[test]
+fn a_category_called_average_is_no_footer() {
+    for (text, rows) in [
+        ("grade,year\ngood,2020\npoor,2021\naverage,2020\n", 3),
+        ("grade,size\naverage,1\npoor,3\naverage,2\n", 3),
+        ("grade,coat,size\ngood,wool,1\npoor,hair,3\naverage,wool,2\n", 3),
+        ("grade,a,b,c\ngood,1,1,1\npoor,3,4,5\naverage,2,9,9\n", 3),
+        ("id,text,size\na,b,1\nc,d,2\ne,\"two\nlines\",3\nf,,\n", 4),
+    ] {
+        let table = read_with(text, &Dialect::default()).unwrap();
+        assert_eq!((table.rows(), table.warnings), (rows, vec![]), "{text}");
+    }
+    let rows: String = (1..=10).map(|at| format!("deer,{at}\n")).collect();
+    let stale = read_with(format!("kind,size\n{rows}Total,50\n"), &Dialect::default()).unwrap();
+    assert!(stale.rows() == 11 && stale.warnings[0].starts_with("line 12 is called \"Total\""));
+}
+
+/// The values are those of Python's `datetime.timestamp`.
+#[test]
+fn dates_are_seconds_since_1970() {
+    for (text, seconds) in [
+        ("2024-01-31", "1706659200.0"),
+        ("2024/1/31", "1706659200.0"),
+        ("31 Jan 2024", "1706659200.0"),
+        ("31-JAN-2024 12:30", "1706704200.0"),
+        ("\"January 31, 2024\"", "1706659200.0"),
+        ("1969-12-31", "-86400.0"),
+        ("2024-01-31 12:30", "1706704200.0"),
+        ("2024-01-31T12:30:05.5Z", "1706704205.5"),
+        ("2024-01-31 12:30:05+01:00", "1706700605.0"),
+        ("2024-01-31 12:30:05-03", "1706715005.0"),
+        ("2024-01-31 12:30:05 UTC", "1706704205.0"),
+    ] {
+        assert_eq!(
+            read(format!("x,day\n1,{text}\n2,NA\n")),
+            format!("x=[1.0, 2.0] day=[{seconds}, NaN]")
+        );
+    }
+    for slip in ["soon", "2024-02-30", "45323", "01/02/24", "01-Feb-24", "2024-01-31 3:04 PM"] {
+        let error = read(format!("x,day\n1,2024-01-31\n2,{slip}\n3,2024-01-30\n"));
+        assert!(
+            error.contains(&format!("line 3: column \"day\" has {slip:?}, where a date")),
+            "{error}"
+        );
+    }
+    assert_eq!(read("x,code\n1,1234-56-78\n"), r#"x=[1.0] code=["1234-56-78"]"#);
+}
+
+/// A file is read where it lies, with its own line endings, and a stream is decoded first.
+#[test]
+fn a_file_reads_as_a_stream_of_its_bytes_does() {
+    let mut random = ChaCha8Rng::seed_from_u64(3);
+    let parts = [
+        "1",
+        "1",
+        "2.5",
+        "a",
+        ",",
+        ",",
+        "\t",
+        "\"",
+        "\"b\r\nc\"",
+        "\r\n",
+        "\r\n",
+        "\r\n",
+        "\n",
+        " ",
+        "#",
+    ];
+    let starts =
+        ["", "\u{feff}", "x,y\r\n", "\r\nA title\r\n\r\nx,y,z\r\n1,2,3\r\n", "sep=,\r\n", "\r"];
+    let (directory, mut tables) = (tempfile::tempdir().unwrap(), 0);
+    let path = directory.path().join("t");
+    for _ in 0..5000 {
+        let mut text = starts[random.random_range(0..starts.len())].to_owned();
+        (0..random.random_range(0..16))
+            .for_each(|_| text += parts[random.random_range(0..parts.len())]);
+        std::fs::write(&path, &text).unwrap();
+        let outcome = |input: Input| {
+            let whole = |table: Table| {
+                Ok(format!(
+                    "{:?} {:?} {}",
+                    table.notes.clone(),
+                    table.lines().to_vec(),
+                    describe(table)?
+                ))
+            };
+            let delimited =
+                input.delimited(&Dialect::default()).map_err(|error| error.to_string())?;
+            let both = [delimited.series(true), delimited.table()];
+            Ok::<_, String>(
+                both.map(|table| table.and_then(whole).map_err(|error| error.to_string())),
+            )
+        };
+        let expected = outcome(input(&text, path.to_str().unwrap()));
+        assert_eq!(outcome(Input::open(&path).unwrap()), expected, "{text:?}");
+        tables += usize::from(matches!(expected, Ok([_, Ok(_)])));
+    }
+    assert!(tables > 1000);
+}
+
+/// Quotes are checked a block at a time, and these lie in later blocks.
+#[test]
+fn quotes_far_down_a_file_are_found() {
+    let start = format!("x,y\n{}", "1,\"a\"\n".repeat(100_000));
+    let table = read_with(format!("{start}2, \"b,c\"\n3,\"d\ne\"\n"), &Dialect::default()).unwrap();
+    assert_eq!(Vec::from_iter(table.strings(1).unwrap().iter().skip(99_999)), ["a", "b,c", "d\ne"]);
+    assert!(read(format!("{start}2,\"b\n")).starts_with("t, line 100002: a quote opens here"));
 }

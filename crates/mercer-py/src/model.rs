@@ -100,7 +100,7 @@ impl Model {
 
     fn unseen(&self, rows: &Bound<'_, PyAny>, runtime: &Runtime) -> PyResult<Vec<(&str, usize)>> {
         let Some(preparation) = self.0.preparation() else { return Ok(Vec::new()) };
-        runtime.run_on(rows, |examples, _| preparation.unseen(examples))
+        runtime.run_on(rows, |examples, runtime| preparation.unseen(examples, runtime))
     }
 
     fn margins(&self, py: Python<'_>, runtime: &Runtime) -> PyResult<Vec<Option<f64>>> {

@@ -6,11 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::{Kernel, Labels, Preparation};
-use rayon::prelude::*;
 
 use crate::data::{Data, FileOptions, Request, ScaleOption, describe_columns, warn_of_unseen};
-use crate::interrupt;
-use crate::matrix::{Format, npy_header};
+use crate::matrix_format::{Format, npy_header};
 use crate::output::Output;
 use crate::report::Report;
 use crate::session::Session;
@@ -83,13 +81,12 @@ impl Gram {
             };
             let block = compute().map_err(|error| data.origin.locate_among(rows, error))?;
             drop(runtime);
-            let encode = |(values, &row): (_, &usize)| {
-                let label = labels.map(|labels| labels[row]);
-                Ok(interrupt::check().map(|()| format.encode(values, row, label))??)
-            };
-            let lines: Result<Vec<_>> =
-                session.pool()?.install(|| block.par_chunks(width).zip(rows).map(encode).collect());
-            lines?.iter().try_for_each(|line| output.write_all(line))?;
+            output.write_rows((rows.len(), width), session, |mut places, bytes| {
+                places.try_for_each(|at| {
+                    let label = labels.map(|labels| labels[rows[at]]);
+                    format.encode(&block[at * width..][..width], rows[at], label, bytes)
+                })
+            })?;
         }
 
         report.set("kernel", kernel.to_string());
@@ -109,9 +106,7 @@ impl Gram {
         let given = self.kernel.clone().map_or_else(|| data.default_kernel(session), Ok)?;
         let scaling = self.scale.for_data(&data, &given)?;
         let preparation = data.prepare(&Labels::none(data.examples.len()), &given, scaling)?;
-        if let Some(columns) = describe_columns(&data.layout, preparation.as_ref(), session) {
-            report.set("input_columns", columns);
-        }
+        describe_columns(&data.layout, preparation.as_ref(), (report, "input_columns"), session);
         let options = self.file.for_other(None);
         let request = Request::new(&options, Some(&given), session).like(&data.layout);
         let mut other = self.other.as_deref().map(|path| request.read(path)).transpose()?;

@@ -133,8 +133,7 @@ impl SearchOptions {
     fn folds(&self, data: &Data, count: usize, session: &Session) -> Result<Folds> {
         let names: Vec<String> = match (self.inputs().next(), &data.ids) {
             (Some(path), _) => {
-                let (source, name) = session.open(path)?;
-                let text = mercer_io::read_text(source, &name)?;
+                let (text, name) = session.text(path)?;
                 let names: Vec<String> = text
                     .lines()
                     .map(str::trim)

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use mercer_io::{Dialect, Format, Table, fasta};
 
-use super::request::parquet;
+use super::binary::parquet;
 use super::table::USUAL_LABELS;
 use super::{Data, Origin, Request, Target};
 
@@ -20,27 +20,50 @@ pub fn read(path: &Path, data: &Data, request: &Request<'_>) -> Result<Target> {
     let table = match input.format()? {
         Format::Npy => input.npy()?.table()?,
         Format::Parquet => parquet(input, request.session)?,
-        _ => input.delimited(&dialect)?.table()?,
+        _ => request.session.pool()?.install(|| input.delimited(&dialect)?.table())?,
     };
+    request.show_notes(&table);
     let (name, width) = (table.name(), table.names().len());
-    ensure!(
-        width <= 2,
-        "{name}: expected a label on each line, or an id and a label, but there are {width} columns"
-    );
-    let target = Target::of_column(&table, width - 1, false, request)?;
-    if let Some(ids) = data.ids.as_ref().filter(|_| width == 2 && !table.is_unnamed(0)) {
-        return Ok(Target {
-            values: by_name(&table, &target, &ids.values, &data.origin)?,
-            ..target
-        });
+    let called =
+        |wanted: &str| table.names().iter().position(|name| name.eq_ignore_ascii_case(wanted));
+    let label = USUAL_LABELS.into_iter().find_map(called).or((width <= 2).then_some(width - 1));
+    let label = label.with_context(|| {
+        format!(
+            "{name}: expected a label on each line, or an id and a label, but there are {width} \
+             columns, and none is called label"
+        )
+    })?;
+    let target = Target::of_column(&table, label, false, request)?;
+    if let Some(ids) = &data.ids {
+        let others = (0..width).filter(|&column| !table.is_unnamed(column));
+        let mut keys = [&ids.name, "id"].into_iter().filter_map(called).chain(others);
+        if let Some(key) = keys.find(|&column| column != label) {
+            let values = by_name(&table, key, &target, &ids.values, &data.origin)?;
+            return Ok(Target { values, ..target });
+        }
     }
     let (count, rows, data) = (table.rows(), data.examples.len(), &data.origin.name);
-    ensure!(count == rows, "{name}: there are {count} labels for the {rows} rows of {data}");
+    let header = match table.has_header() && count + 1 == rows {
+        true => {
+            "; its first line was taken for a header, so if that is a label, add a header above it"
+        }
+        false => "",
+    };
+    ensure!(
+        count == rows,
+        "{name}: there are {count} labels for the {rows} rows of {data}{header}"
+    );
     Ok(target)
 }
 
-fn by_name(table: &Table, target: &Target, ids: &[String], data: &Origin) -> Result<Vec<f64>> {
-    let (keys, mut labels) = (table.strings(0)?, HashMap::new());
+fn by_name(
+    table: &Table,
+    key: usize,
+    target: &Target,
+    ids: &[String],
+    data: &Origin,
+) -> Result<Vec<f64>> {
+    let (keys, mut labels) = (table.strings(key)?, HashMap::new());
     for (row, (key, &label)) in keys.iter().zip(&target.values).enumerate() {
         let key = key.strip_prefix('>').unwrap_or(key);
         let earlier =

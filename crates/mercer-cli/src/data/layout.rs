@@ -41,6 +41,12 @@ pub struct Schema {
     pub label: Option<String>,
     pub weight: Option<String>,
     pub id: Option<String>,
+    /// The columns that were left out for having no name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub index: Vec<String>,
+    /// The columns whose dates became numbers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dates: Vec<String>,
     /// What each row was, if it was a single string or series.
     pub sequences: Option<ColumnKind>,
     /// The column that held them, if the model does not know it by name.

@@ -44,8 +44,9 @@ pub fn of_table(table: &Table, request: &Request<'_>) -> Result<Data> {
         for (row, &value) in table.numbers(column)?[top..].iter().enumerate() {
             if value.is_nan() {
                 bail!(
-                    "{}: the value in column {column} is missing, but a matrix can have no gaps",
-                    origin.place(top + row)
+                    "{}: column {:?} is missing, but a matrix can have no gaps",
+                    origin.place(top + row),
+                    table.names()[column],
                 );
             }
             values[row * needed + place] = value;
@@ -63,7 +64,7 @@ pub fn of_table(table: &Table, request: &Request<'_>) -> Result<Data> {
 /// A column that could be part of a matrix of the wrong shape is never taken for names.
 fn assign_extra_column(table: &Table, roles: &mut Roles, request: &Request<'_>) -> Result<()> {
     let column = roles.usual_label(table).unwrap_or(roles.features()[0]);
-    let is_text = matches!(table.infer(column)?, Inferred::Text);
+    let is_text = matches!(table.infer(column)?, Inferred::Text | Inferred::Dates);
     let cells = table.strings(column)?;
     let are_names = match is_text {
         true => cells.iter().collect::<HashSet<_>>().len() == cells.len(),
@@ -89,9 +90,11 @@ pub fn check_shape(
     request: &Request<'_>,
 ) -> Result<()> {
     let (name, needed) = (&origin.name, request.training.map_or(rows, |training| training.width));
+    let remedy =
+        if width > needed { "; name any other with --id, --label or --ignore" } else { "" };
     ensure!(
         width == needed,
-        "{name}: a precomputed kernel needs a column for each of the {needed} training rows, but the matrix has {width}",
+        "{name}: a precomputed kernel needs a column for each of the {needed} training rows, but the matrix has {width}{remedy}",
     );
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! A command that learns flattens [`DataOptions`] and reads a [`TrainingSet`]. Any other reads
 //! [`Data`] through a [`Request`].
 
+mod binary;
 mod label_file;
 mod layout;
 mod libsvm;
@@ -11,6 +12,7 @@ mod options;
 mod precomputed;
 mod request;
 mod sequences;
+mod slips;
 mod spool;
 mod summary;
 mod table;
@@ -25,8 +27,9 @@ pub use layout::Layout;
 pub use libsvm::read_rows;
 pub use options::{FileOptions, ScaleOption};
 pub use request::{DataFile, Request};
+pub use slips::warn_of_unseen;
 pub use spool::{Part, Purpose, Spool};
-pub use summary::{Columns, describe_columns, warn_of_unseen};
+pub use summary::{Columns, describe_columns};
 pub use target::{Target, class_number, whole_labels};
 pub use training::{DataOptions, TrainingSet};
 pub use weights::ClassWeights;

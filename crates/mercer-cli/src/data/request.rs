@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
-use mercer::{Examples, Input as Compared, Kernel, Task};
-use mercer_io::{Array, Delimiter, Dialect, Floats, Format, Input, Table};
+use anyhow::{Result, bail, ensure};
+use mercer::{Input as Compared, Kernel, Task};
+use mercer_io::{Delimiter, Dialect, Format, Input, Table};
 
 use super::layout::Schema;
-use super::{Data, FileOptions, Layout, Origin, label_file, matrix, sequences, table};
+use super::{Data, FileOptions, Layout, binary, label_file, matrix, sequences, table};
 use crate::session::Session;
 
 /// A file whose format is known, and which has not yet been read.
@@ -70,15 +70,20 @@ impl<'a> Request<'a> {
         let mut data = match format {
             Format::Libsvm => self.libsvm(input)?,
             Format::Delimited => self.delimited(input)?,
-            Format::Parquet => self.table(parquet(input, self.session)?, None)?,
-            Format::Npy => self.npy(input.npy()?)?,
+            Format::Parquet => self.table(binary::parquet(input, self.session)?, None)?,
+            Format::Npy => binary::npy(input.npy()?, self)?,
             Format::Fasta => sequences::fasta(&input.fasta()?, self)?,
         };
         if let Some(path) = &self.options.labels {
             data.target = Some(label_file::read(path, &data, self)?);
         }
         data.ids.take_if(|_| self.options.id.is_none());
-        data.target.take_if(|target| target.values.iter().all(|value| value.is_nan()));
+        let blank = data.target.take_if(|target| target.values.iter().all(|value| value.is_nan()));
+        ensure!(
+            blank.is_none() || !self.needs_label,
+            "{}: every row's label is missing; choose another with --label or --labels",
+            data.origin.name,
+        );
         Ok(data)
     }
 
@@ -134,7 +139,7 @@ impl<'a> Request<'a> {
         dialect.earlier_delimiter = self.schema().and_then(|schema| schema.delimiter.clone());
         dialect.is_matrix = self.compares() == Some(Compared::Matrix);
         dialect.has_row_names = dialect.is_matrix || options.id.is_some();
-        let text = input.delimited(&dialect)?;
+        let text = self.session.pool()?.install(|| input.delimited(&dialect))?;
         if sequences::are_series(&text, self) {
             return sequences::series(&text, self);
         }
@@ -142,7 +147,7 @@ impl<'a> Request<'a> {
         self.table(self.session.pool()?.install(|| text.table())?, Some(delimiter))
     }
 
-    fn table(&self, mut table: Table, delimiter: Option<Delimiter>) -> Result<Data> {
+    pub(super) fn table(&self, mut table: Table, delimiter: Option<Delimiter>) -> Result<Data> {
         table.markers = self.dialect().markers;
         self.show_notes(&table);
         match self.compares() {
@@ -152,42 +157,9 @@ impl<'a> Request<'a> {
     }
 
     pub(super) fn show_notes(&self, table: &Table) {
-        table
-            .notes
-            .iter()
-            .for_each(|note| self.session.note(format_args!("{}: {note}", table.name())));
-    }
-
-    /// An array whose columns are all features is used where it lies.
-    fn npy(&self, array: Array) -> Result<Data> {
-        let is_matrix = self.compares() == Some(Compared::Matrix);
-        let are_all_features = match self.training {
-            Some(training) => training.columns.is_empty() && array.width() == training.width,
-            None => !self.needs_label || !self.may_infer_label(),
-        };
-        let is_complete = || match array.floats() {
-            Some(Floats::Double(values)) => !values.iter().any(|value| value.is_nan()),
-            Some(Floats::Single(values)) => !values.iter().any(|value| value.is_nan()),
-            None => false,
-        };
-        let is_plain = self.column_flag().is_none() && self.dialect().markers.missing.is_empty();
-        if !is_plain || !(is_matrix || (are_all_features && is_complete())) {
-            return self.table(array.table()?, None);
-        }
-        // The examples borrow the array, and are in use until the command ends.
-        let array: &'static Array = Box::leak(Box::new(array));
-        let (origin, width) =
-            (Origin { name: array.name().into(), lines: Vec::new() }, array.width());
-        if is_matrix {
-            matrix::check_shape((array.rows(), width), &origin, self)?;
-        }
-        let examples = match array.floats() {
-            Some(Floats::Double(values)) => Examples::dense(values, width),
-            Some(Floats::Single(values)) => Examples::dense_f32(values, width),
-            None => bail!("{}: it holds text, but a matrix of numbers is needed", origin.name),
-        };
-        let examples = examples.map_err(|error| origin.locate(error))?;
-        Ok(Data::new(examples, self.layout(width, Schema::default()), origin))
+        let (name, session) = (table.name(), self.session);
+        table.notes.iter().for_each(|note| session.note(format_args!("{name}: {note}")));
+        table.warnings.iter().for_each(|warning| session.warn(format_args!("{name}: {warning}")));
     }
 
     /// The layout of any file that is not LIBSVM text.
@@ -196,14 +168,4 @@ impl<'a> Request<'a> {
         let schema = Schema { missing: markers.missing, not_missing: markers.literal, ..schema };
         Layout { schema: Some(schema), ..Layout::of_width(width) }
     }
-}
-
-/// The Parquet library panics at some damage, which the reader turns into an error. Its own report
-/// of that is held back.
-pub(super) fn parquet(input: Input, session: &Session) -> Result<Table> {
-    let (pool, report) = (session.pool()?, std::panic::take_hook());
-    std::panic::set_hook(Box::new(|_| {}));
-    let table = pool.install(|| input.parquet());
-    std::panic::set_hook(report);
-    Ok(table?)
 }

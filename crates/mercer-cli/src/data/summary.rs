@@ -1,30 +1,26 @@
 //! Telling the user how a table's columns were read.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 
-use anyhow::Result;
 use mercer::{Preparation, Scaling, Treatment};
-use mercer_io::loose_form;
 use serde_json::{Value, json};
 
-use super::{Data, Layout};
+use super::Layout;
+use super::layout::Schema;
 use crate::report::{Report, abridged, printable};
 use crate::session::Session;
 
-/// A column with more values than this is not searched for slips of spelling.
-const MOST_COMPARED: usize = 200;
-
 /// What became of each column of a training table.
-pub struct Columns {
-    entries: Vec<Entry>,
-    scaling: Scaling,
-}
+pub struct Columns(Vec<Entry>);
 
 struct Entry {
     name: String,
     /// One word, for programs.
     role: &'static str,
-    description: String,
+    /// In words that suit every column that is treated so.
+    treatment: String,
+    /// What is particular to this one.
+    detail: Option<String>,
 }
 
 impl Columns {
@@ -33,22 +29,35 @@ impl Columns {
         let (preparation, schema) = (preparation?, layout.schema.clone().unwrap_or_default());
         let summary = Some(preparation.summary()).filter(|summary| !summary.is_empty())?;
         let treatments: HashMap<&str, Treatment> = summary.iter().copied().collect();
+        let features: HashSet<String> = preparation.feature_names().into_iter().collect();
+        let dates: HashSet<&str> = schema.dates.iter().map(String::as_str).collect();
         let entry = |name: &str| {
-            let is = |column: &Option<String>| column.as_deref() == Some(name);
-            let (role, description) = match treatments.get(name) {
-                Some(treatment) => (role(*treatment), treatment.to_string()),
-                None if is(&schema.label) => ("label", "the label".into()),
-                None if is(&schema.weight) => ("weight", "the weights".into()),
-                None if is(&schema.id) => ("id", "the rows' names".into()),
-                None => ("ignored", "left out".into()),
+            let Some(&treatment) = treatments.get(name) else {
+                let (role, treatment) = other_role(name, &schema);
+                return Entry {
+                    name: name.into(),
+                    role,
+                    treatment: treatment.into(),
+                    detail: None,
+                };
             };
-            Entry { name: name.into(), role, description }
+            let words = describe(treatment, dates.contains(name), preparation.scaling());
+            let detail = match treatment {
+                Treatment::Numbers { missing: missing @ 1.. } => {
+                    Some(format!("mean for {missing} missing"))
+                }
+                Treatment::Categories(count) if features.contains(&format!("{name}=")) => {
+                    Some(format!("{} and missing", values(count - 1)))
+                }
+                Treatment::Categories(count) => Some(values(count)),
+                _ => None,
+            };
+            Entry { name: name.into(), role: role(treatment), treatment: words, detail }
         };
-        let entries = match schema.names.is_empty() {
+        Some(Self(match schema.names.is_empty() {
             true => summary.iter().map(|column| entry(column.0)).collect(),
             false => schema.names.iter().map(|name| entry(name)).collect(),
-        };
-        Some(Self { entries, scaling: preparation.scaling() })
+        }))
     }
 
     pub fn add_to(&self, report: &mut Report) {
@@ -60,29 +69,64 @@ impl Columns {
 
     /// One for each way of treating a column.
     fn lines(&self) -> Vec<String> {
-        let mut groups: Vec<(&Entry, Vec<String>)> = Vec::new();
-        let mut places = HashMap::new();
-        for entry in &self.entries {
-            let place = *places.entry(&entry.description).or_insert(groups.len());
-            if place == groups.len() {
-                groups.push((entry, Vec::new()));
+        let mut groups: Vec<(&str, Vec<String>)> = Vec::new();
+        for entry in &self.0 {
+            let name = entry.with_detail(&printable(&entry.name));
+            match groups.iter_mut().find(|group| group.0 == entry.treatment) {
+                Some(group) => group.1.push(name),
+                None => groups.push((&entry.treatment, vec![name])),
             }
-            groups[place].1.push(printable(&entry.name));
         }
-        let line = |(entry, names): (&Entry, Vec<String>)| {
-            let scaled = match (entry.role, self.scaling) {
-                ("numbers", Scaling::Standard) => ", standardised",
-                ("numbers", Scaling::Range) => ", scaled from -1 to 1",
-                _ => "",
-            };
-            format!("{}: {}{scaled}", abridged(names.into_iter(), ", "), entry.description)
+        let line = |(treatment, names): (&str, Vec<String>)| {
+            format!("{treatment}: {}", abridged(names.into_iter(), ", "))
         };
         groups.into_iter().map(line).collect()
     }
 
     fn to_json(&self) -> Value {
-        let entry = |Entry { name, role, description }: &Entry| json!({ "name": name, "role": role, "description": description });
-        self.entries.iter().map(entry).collect()
+        let object = |entry: &Entry| {
+            let description = entry.with_detail(&entry.treatment);
+            json!({ "name": entry.name, "role": entry.role, "description": description })
+        };
+        self.0.iter().map(object).collect()
+    }
+}
+
+impl Entry {
+    fn with_detail(&self, text: &str) -> String {
+        self.detail.as_ref().map_or(text.into(), |detail| format!("{text} ({detail})"))
+    }
+}
+
+fn values(count: usize) -> String {
+    format!("{count} value{}", if count == 1 { "" } else { "s" })
+}
+
+fn describe(treatment: Treatment, has_dates: bool, scaling: Scaling) -> String {
+    let scaled = match scaling {
+        Scaling::Standard => ", standardised",
+        Scaling::Range => ", scaled from -1 to 1",
+        _ => "",
+    };
+    match treatment {
+        Treatment::Numbers { .. } if has_dates => format!("dates, as seconds since 1970{scaled}"),
+        Treatment::Numbers { .. } => format!("numbers{scaled}"),
+        Treatment::Categories(_) => "categories, as flags".into(),
+        other => other.to_string(),
+    }
+}
+
+/// Of a column that is no feature, as a word and in words.
+fn other_role(name: &str, schema: &Schema) -> (&'static str, &'static str) {
+    let is = |column: &Option<String>| column.as_deref() == Some(name);
+    match name {
+        _ if is(&schema.label) => ("label", "the label"),
+        _ if is(&schema.weight) => ("weight", "the weights"),
+        _ if is(&schema.id) => ("id", "the rows' names"),
+        _ if schema.index.iter().any(|index| index == name) => {
+            ("ignored", "left out, as it has no name, like a data frame's index")
+        }
+        _ => ("ignored", "left out, as asked"),
     }
 }
 
@@ -97,67 +141,21 @@ fn role(treatment: Treatment) -> &'static str {
     }
 }
 
-/// Notes how each column is treated, and gives the same as JSON.
+/// Notes how each column is treated, and puts the same in the report's JSON under `key`.
 pub fn describe_columns(
     layout: &Layout,
     preparation: Option<&Preparation>,
+    (report, key): (&mut Report, &str),
     session: &Session,
-) -> Option<Value> {
+) {
     let Some(columns) = Columns::new(layout, preparation) else {
         if preparation.is_some() && layout.schema.is_some() {
             session.note("the columns are scaled; to use them as they are, give --scale none");
         }
-        return None;
+        return;
     };
     let has_header = layout.schema.as_ref().is_none_or(|schema| schema.has_header);
     let heading = if has_header { "columns" } else { "columns, with no header" };
-    session.note(format_args!("{heading}:\n  {}", abridged(columns.lines().into_iter(), "\n  ")));
-    Some(columns.to_json())
-}
-
-/// Counts the categories that training did not have, as `unseen` in the report.
-pub fn warn_of_unseen(
-    preparation: Option<&Preparation>,
-    data: &Data,
-    report: &mut Report,
-    session: &Session,
-) -> Result<()> {
-    let Some(preparation) = preparation else { return Ok(()) };
-    let unseen = preparation.unseen(&data.examples).map_err(|error| data.origin.locate(error))?;
-    for (column, count) in &unseen {
-        session.warn(format_args!(
-            "{}: in {count} of {} rows, column {column:?} has a category unseen in training, which counts as none of the others",
-            data.origin.name,
-            data.examples.len(),
-        ));
-    }
-    report.set("unseen", Value::from_iter(unseen));
-    Ok(())
-}
-
-/// Warns of two values that are probably one, such as `Male` and `male.`.
-pub fn warn_of_spellings<'a>(
-    what: &str,
-    mut values: impl Iterator<Item = &'a str>,
-    session: &Session,
-) {
-    let mut distinct = BTreeSet::new();
-    if values.any(|value| distinct.insert(value) && distinct.len() > MOST_COMPARED) {
-        return;
-    }
-    // Signs tell grades and ranges apart, as in B+ and <5.
-    let key = |value: &str| {
-        (loose_form(value), value.matches(['+', '-', '<', '>', '=', '#']).collect::<String>())
-    };
-    let mut spellings = HashMap::new();
-    let mut words = distinct
-        .into_iter()
-        .filter(|value| value.chars().filter(|letter| letter.is_alphabetic()).nth(1).is_some());
-    if let Some((one, other)) =
-        words.find_map(|value| Some((spellings.insert(key(value), value)?, value)))
-    {
-        session.warn(format_args!(
-            "{what} has both {one:?} and {other:?}, which count as different; if they are one, correct the spelling"
-        ));
-    }
+    session.note(format_args!("{heading}:\n  {}", columns.lines().join("\n  ")));
+    report.set(key, columns.to_json());
 }

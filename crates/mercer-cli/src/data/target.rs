@@ -1,10 +1,11 @@
 //! A file's labels, and the task that they suggest.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use mercer::{Class, Labels, Task};
 use mercer_io::{Inferred, Table, is_code};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Origin, Request};
 
@@ -28,8 +29,11 @@ impl Target {
 
     /// A blank is a missing label.
     pub fn of_names<'a>(labels: impl Iterator<Item = &'a str> + Clone) -> Self {
-        let names: BTreeSet<&str> = labels.clone().filter(|label| !label.is_empty()).collect();
-        let places: HashMap<&str, u32> = names.iter().copied().zip(0..).collect();
+        let mut distinct = FxHashSet::default();
+        labels.clone().for_each(|label| _ = distinct.insert(label));
+        let names: BTreeSet<&str> =
+            distinct.into_iter().filter(|label| !label.is_empty()).collect();
+        let places: FxHashMap<&str, u32> = names.iter().copied().zip(0..).collect();
         let place = |label| places.get(label).map_or(f64::NAN, |&place| place.into());
         Self {
             values: labels.map(place).collect(),
@@ -54,6 +58,9 @@ impl Target {
     ) -> Result<Self> {
         let classes = request.training.map_or(&[][..], |training| &training.classes);
         let inferred = match table.infer(column) {
+            Ok(Inferred::Dates) if request.task == Some(Task::Regression) => {
+                Inferred::Numbers(table.dates(column)?)
+            }
             _ if request.task == Some(Task::Regression) => {
                 Inferred::Numbers(table.numbers(column)?)
             }
@@ -67,7 +74,7 @@ impl Target {
         Ok(match inferred {
             // Adding zero makes -0 and 0 one class.
             Inferred::Numbers(values) => {
-                Self::of_numbers(values.iter().map(|value| value + 0.0).collect())
+                Self::of_numbers(values.into_iter().map(|value| value + 0.0).collect())
             }
             Inferred::Booleans(values) => Self { values, names: vec![false.into(), true.into()] },
             _ => Self::of_names(table.categories(column)?.iter()),

@@ -8,7 +8,7 @@ use mercer::internal::label_spread;
 use mercer::{ColumnKind, Input, Kernel, Labels, Preparation, Scaling, Task};
 use mercer_io::Format;
 
-use super::summary::warn_of_spellings;
+use super::slips::warn_of_spellings;
 use super::weights::read_weights;
 use super::{Data, DataFile, FileOptions, Request, ScaleOption, describe_columns};
 use crate::report::Report;
@@ -150,11 +150,12 @@ impl DataOptions {
 impl TrainingSet {
     /// Says how each column is treated: in a note, and as `columns` in the report.
     pub fn describe(&self, report: &mut Report, session: &Session) {
-        if let Some(columns) =
-            describe_columns(&self.data.layout, self.preparation.as_ref(), session)
-        {
-            report.set("columns", columns);
-        }
+        describe_columns(
+            &self.data.layout,
+            self.preparation.as_ref(),
+            (report, "columns"),
+            session,
+        );
     }
 
     /// Reads more rows, such as a test file's, with their columns matched to these.
@@ -289,5 +290,12 @@ fn labels(
         names.iter().map(String::as_str),
         session,
     );
-    target.labels(task, &data.origin, REGRESSION)
+    let labels = target.labels(task, &data.origin, REGRESSION)?;
+    if names.len() == weights.len() && names.len() > 2 {
+        session.warn(format_args!(
+            "{}: each row has a label of its own; if those are the rows' names, choose another with --label or --labels",
+            data.origin.name,
+        ));
+    }
+    Ok(labels)
 }

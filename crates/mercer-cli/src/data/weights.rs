@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use mercer::{Class, Labels};
+use mercer_io::excerpt;
 
 use super::{Data, class_number};
 use crate::report::{abridged, class_name};
@@ -12,13 +13,12 @@ use crate::session::Session;
 
 /// One number on a line for each row of `data`.
 pub fn read_weights(path: &Path, data: &Data, session: &Session) -> Result<Vec<f64>> {
-    let (source, name) = session.open(path)?;
-    let text = mercer_io::read_text(source, &name)?;
+    let (text, name) = session.text(path)?;
     let lines = (1..).zip(text.lines().map(str::trim));
     let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
     let read = |(number, line): (usize, &str)| {
         weight(line).with_context(|| {
-            let start: String = line.chars().take(40).collect();
+            let start = excerpt(line);
             format!("{name}, line {number}: expected one weight, a finite number of 0 or more, but found {start:?}")
         })
     };

@@ -44,7 +44,7 @@ fn a_faulty_matrix_is_refused() {
             MATRIX.replace('\n', ",7\n"),
             "a column for each of the 4 training rows, but the matrix has 5",
         ),
-        (MATRIX.replace(",9,", ",NaN,"), "k, line 3: the value in column 2 is missing"),
+        (MATRIX.replace(",9,", ",NaN,"), "k, line 3: column \"column2\" is missing"),
         (",p,q\nq,0,1\np,1,0\n".into(), "different orders"),
     ] {
         sandbox.write("k", text);

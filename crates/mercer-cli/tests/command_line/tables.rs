@@ -235,3 +235,89 @@ fn a_model_from_the_library_takes_a_table() {
     }
     sandbox.refuses("predict plain line.csv", "the model takes 1 columns");
 }
+
+#[test]
+fn the_summary_says_what_became_of_each_column() {
+    let sandbox = Sandbox::new();
+    let rows = ["0,1,wool,f,2024-01-31,m,1,a", "1,NA,hair,m,2024-02-01,m,2,b", "2,3,fur,,,m,3,a"];
+    sandbox.write("t.csv", format!(",mass,coat,sex,born,unit,pen,label\n{}\n", rows.join("\n")));
+    let expected = "columns:
+  left out, as it has no name, like a data frame's index: column0
+  numbers, standardised: mass (mean for 1 missing)
+  categories, as flags: coat (3 values), sex (2 values and missing)
+  dates, as seconds since 1970, standardised: born (mean for 1 missing)
+  left out, as constant: unit
+  left out, as asked: pen
+  the label: label
+";
+    let notes = sandbox.notes("train t.csv --ignore pen -o model");
+    assert!(notes.contains(expected), "{notes}");
+    let inspected = sandbox.run("inspect model");
+    assert!(expected.lines().skip(1).all(|line| inspected.contains(line)), "{inspected}");
+}
+
+#[test]
+fn dates_are_time_and_any_other_spelling_is_named() {
+    let sandbox = Sandbox::new();
+    let days = "day,label\n2024-01-10,early\n2024-01-12,early\n2024-01-14,late\n2024-01-16,late\n";
+    sandbox.write("days.csv", days);
+    sandbox.run("train days.csv --kernel linear -c inf -o model");
+    sandbox.write("new.csv", "day\n2024-02-01\n2024-01-13 12:00\n");
+    assert_close(&scores(&sandbox, "model new.csv"), &[19.0, 0.5], 1e-6);
+    for resaved in ["45323", "01/02/2024"] {
+        sandbox.write("new.csv", format!("day\n{resaved}\n"));
+        sandbox.refuses("predict model new.csv", "where a date such as 2024-01-31 is needed");
+    }
+    assert_eq!(roles(&sandbox.json("train days.csv --categorical day"))[0], "categories");
+    for start in ["1/2/20", "1.2.20", "1-Feb-"] {
+        sandbox.write("days.csv", days.replace("2024-01-", start));
+        assert!(sandbox.notes("train days.csv --quiet").contains("\"day\" looks like dates"));
+    }
+}
+
+#[test]
+fn a_line_that_is_left_out_is_always_told_of() {
+    let sandbox = Sandbox::new();
+    sandbox.write("line.csv", format!("{LINE}52,Total,\n"));
+    let report = sandbox.json("train line.csv --label kind");
+    let warnings = json!(["line.csv: line 6 holds totals or averages, so it is left out"]);
+    assert_eq!((&report["rows"], &report["warnings"]), (&json!(4), &warnings));
+}
+
+#[test]
+fn a_file_of_labels_has_its_columns_found_by_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("x.csv", "tag,x\na,10\nb,12\nc,14\nd,16\n");
+    for (text, options) in [
+        ("label,id\n1,d\n0,a\n1,c\n0,b\n", "--id tag"),
+        ("seen,Tag,Class\nx,d,1\nx,a,0\ny,c,1\ny,b,0\n", "--id tag"),
+        (",id,label\n0,d,1\n1,a,0\n2,c,1\n3,b,0\n", "--id tag"),
+        ("label,id\n0,a\n0,b\n1,c\n1,d\n", "--ignore tag"),
+    ] {
+        sandbox.write("y.csv", text);
+        sandbox
+            .run(&format!("train x.csv --labels y.csv --kernel linear -c inf -o model {options}"));
+        assert_close(&scores(&sandbox, "model x.csv"), &[-3.0, -1.0, 1.0, 3.0], 1e-6);
+    }
+    sandbox.write("y.csv", "a\nb\nc\nd\n");
+    sandbox.refuses("train x.csv --labels y.csv", "taken for a header");
+    sandbox.write("y.csv", "id\na\nb\nc\nd\n");
+    assert!(sandbox.notes("train x.csv --labels y.csv").contains("a label of its own"));
+    sandbox.write("y.csv", "id,label\na,\nb,\nc,\nd,\n");
+    sandbox.refuses("train x.csv --labels y.csv", "every row's label is missing");
+}
+
+/// There are enough rows for every stage to be shared among threads.
+#[test]
+fn many_rows_keep_their_order_and_their_count_of_unseen_categories() {
+    let sandbox = Sandbox::new();
+    sandbox.write("farm.csv", FARM);
+    sandbox.run("train farm.csv --id tag --kernel linear -o model");
+    let (header, rows) = ("tag,mass,coat\n", "a,1,wool\nb,,hair\nc,9,fur\n");
+    sandbox.write("few.csv", format!("{header}{rows}"));
+    sandbox.write("many.csv", format!("{header}{}", rows.repeat(340_000)));
+    let few = sandbox.run("predict model few.csv --id tag --scores");
+    let report = sandbox.json("predict model many.csv --id tag --scores --threads 3 -o out");
+    assert!(sandbox.read("out") == few.repeat(340_000));
+    assert_eq!(report["unseen"], json!({"coat": 340_000}));
+}

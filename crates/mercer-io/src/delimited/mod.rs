@@ -11,10 +11,10 @@ mod syntax;
 
 pub use syntax::Delimiter;
 
+use crate::content::{Bytes, Text};
 use crate::format::extension;
-use crate::input::Bytes;
 use crate::table::MAX_COLUMNS;
-use crate::text::{count_lines, split_line};
+use crate::text::{count_lines, split_line, with_line_feeds};
 use crate::{Decimal, Markers, Problem, ReadError};
 use header::{Sample, filled_width};
 use quotes::Quotes;
@@ -44,7 +44,7 @@ pub struct Dialect {
 /// Text whose layout is known, ready to be split into a [`Table`](crate::Table).
 pub struct Delimited {
     name: String,
-    /// UTF-8, whose lines end in LF.
+    /// UTF-8, whose lines end in LF or CRLF.
     content: Bytes,
     /// Where the rows of data start.
     start: usize,
@@ -52,8 +52,9 @@ pub struct Delimited {
     /// Of the text from `start` on.
     quotes: Quotes,
     header: Option<Vec<String>>,
-    /// The usual number of fields in a row, and how many of the first row's are in use.
+    /// The usual number of fields in a row.
     width: usize,
+    /// How many of the first row's are in use.
     least_width: usize,
     dialect: Dialect,
     notes: Vec<String>,
@@ -61,18 +62,17 @@ pub struct Delimited {
 
 impl Delimited {
     pub(crate) fn new(
-        mut content: Bytes,
+        Text { bytes: mut content, has_quotes }: Text,
         name: String,
         dialect: &Dialect,
     ) -> Result<Self, ReadError> {
         // Text that was copied from Markdown. The opening fence passes for a title.
-        let whole = (*content).as_ref();
         if let Some(fenced) =
-            whole.trim_ascii_end().strip_suffix(b"\n```").filter(|_| whole.starts_with(b"```"))
+            content.trim_ascii_end().strip_suffix(b"\n```").filter(|_| content.starts_with(b"```"))
         {
-            content = Box::new(fenced.to_vec());
+            content = Bytes::new(with_line_feeds(fenced).into_owned());
         }
-        let text = (*content).as_ref();
+        let text = &*content;
         let line_at = |text: &[u8], position: usize| count_lines(&text[..position]) + 1;
         let (top, declared) = preamble(text, dialect.skip);
         let too_wide = head(&text[top..]).split(|&byte| byte == b'\n').any(|line| {
@@ -84,7 +84,10 @@ impl Delimited {
         }
         let delimiter =
             dialect.delimiter.or(declared).unwrap_or_else(|| choose(&text[top..], &name, dialect));
-        let syntax = Syntax::new(delimiter, &text[top..]);
+        let syntax = match has_quotes {
+            true => Syntax::new(delimiter, &text[top..]),
+            false => Syntax { delimiter, has_quotes },
+        };
         let rows = syntax.sample(&text[top..]);
         if rows.is_empty() {
             return Err(ReadError::of(&name, Problem::Empty));
@@ -119,7 +122,7 @@ impl Delimited {
         if quotes.has_indented() {
             let mut copy = text.to_vec();
             quotes.unindent(&mut copy[start..]);
-            content = Box::new(copy);
+            content = Bytes::new(copy);
         }
         let widths = rows[titles..].iter().map(|row| row.cells.len());
         let (usual, count) = most_common(widths).unwrap_or_default();
@@ -148,7 +151,7 @@ impl Delimited {
     }
 
     fn text(&self) -> &[u8] {
-        (*self.content).as_ref()
+        &self.content
     }
 
     pub fn delimiter(&self) -> Delimiter {

@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
-use memchr::memchr;
+use rayon::prelude::*;
 
 use crate::Problem;
+use crate::text::{blocks, find_either};
 
 #[derive(Default)]
 pub(super) struct Quotes {
     /// The quoted fields that hold a line break.
     pub multiline: Vec<Range<usize>>,
-    /// Where a field starts and where its quote is, if spaces lie between.
-    indented: Vec<(usize, usize)>,
+    /// The spaces between the start of a field and its quote.
+    indented: Vec<Range<usize>>,
     /// Whether a quote is inside an unquoted field, or a field holds what looks like more rows.
     looks_unquoted: bool,
     /// The first fault, and where its field opens. Nothing past it was looked at.
@@ -19,34 +20,58 @@ pub(super) struct Quotes {
 }
 
 impl Quotes {
+    /// Each block is scanned by itself, on the current rayon pool. If none has a fault, then none
+    /// ends inside a quoted field, so each was right to start outside one.
     pub fn scan(text: &[u8], delimiter: u8) -> Self {
+        let scan = |block: &[u8]| {
+            let quotes = Self::scan_in_order(block, delimiter);
+            quotes.fault.is_none().then_some((quotes, block.len()))
+        };
+        let Some(parts) = blocks(text).into_par_iter().map(scan).collect::<Option<Vec<_>>>() else {
+            return Self::scan_in_order(text, delimiter);
+        };
+        let (mut all, mut before) = (Self::default(), 0);
+        for (part, len) in parts {
+            let shifted = |range: Range<usize>| before + range.start..before + range.end;
+            all.multiline.extend(part.multiline.into_iter().map(shifted));
+            all.indented.extend(part.indented.into_iter().map(shifted));
+            all.looks_unquoted |= part.looks_unquoted;
+            before += len;
+        }
+        all
+    }
+
+    /// The same on this thread, for a little text.
+    pub fn scan_in_order(text: &[u8], delimiter: u8) -> Self {
         let mut quotes = Self::default();
-        let next = |from: usize| memchr(b'"', &text[from..]).map(|at| from + at);
+        let next = |from: usize, or| find_either(b'"', or, &text[from..]).map(|at| from + at);
         let is_padding = |byte: &&u8| **byte == b' ' && delimiter != b' ';
-        let is_boundary = |byte: &u8| *byte == delimiter || *byte == b'\n';
+        let is_boundary = |byte: &u8| [delimiter, b'\n', b'\r'].contains(byte);
         let mut position = 0;
-        while let Some(open) = next(position) {
+        while let Some(open) = next(position, b'"') {
             let start = open - text[..open].iter().rev().take_while(is_padding).count();
             position = open + 1;
             if !text[..start].last().is_none_or(is_boundary) {
                 quotes.looks_unquoted = true;
                 continue;
             }
+            let mut is_multiline = false;
             loop {
-                let Some(close) = next(position) else {
+                let Some(close) = next(position, b'\n') else {
                     return Self { fault: Some((open, Problem::UnclosedQuote)), ..quotes };
                 };
                 position = close + 1;
-                if text.get(position) != Some(&b'"') {
-                    break;
+                match text[close..] {
+                    [b'\n', ..] => is_multiline = true,
+                    [_, b'"', ..] => position += 1,
+                    _ => break,
                 }
-                position += 1;
             }
             if !text[position..].iter().find(|byte| !is_padding(byte)).is_none_or(is_boundary) {
                 return Self { fault: Some((open, Problem::TextAfterQuote)), ..quotes };
             }
-            quotes.indented.extend((start < open).then_some((start, open)));
-            if memchr(b'\n', &text[open..position]).is_some() {
+            quotes.indented.extend((start < open).then_some(start..open));
+            if is_multiline {
                 quotes.multiline.push(open..position);
                 quotes.looks_unquoted |= text[open..position].contains(&delimiter);
             }
@@ -65,6 +90,6 @@ impl Quotes {
 
     /// Moves each opening quote to the start of its field, which is where the parser looks for it.
     pub fn unindent(&self, text: &mut [u8]) {
-        self.indented.iter().for_each(|&(start, quote)| text.swap(start, quote));
+        self.indented.iter().for_each(|spaces| text.swap(spaces.start, spaces.end));
     }
 }

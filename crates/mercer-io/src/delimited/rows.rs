@@ -7,7 +7,7 @@ use super::split::{Gathered, Split};
 use super::{Delimited, Delimiter};
 use crate::error::excerpt;
 use crate::table::{Cells, Marks, Series, Texts};
-use crate::text::count_lines;
+use crate::text::{count_lines, with_line_feeds};
 use crate::{Decimal, Problem, ReadError, Table};
 
 impl Delimited {
@@ -91,7 +91,7 @@ impl Delimited {
     pub fn series(&self, is_labelled: bool) -> Result<Table, ReadError> {
         let (mut labels, mut values) = (Texts::default(), Texts::default());
         let (mut starts, mut lines, first_line) = (Vec::new(), Vec::new(), self.first_line());
-        self.syntax.each::<()>(&self.text()[self.start..], |record| {
+        self.syntax.each::<()>(&with_line_feeds(&self.text()[self.start..]), |record| {
             let mut cells: Vec<&str> = record.cells().collect();
             // A spreadsheet pads the shorter rows.
             while cells.pop_if(|last| last.is_empty()).is_some() {}

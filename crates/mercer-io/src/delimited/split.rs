@@ -2,14 +2,14 @@
 
 use std::ops::{ControlFlow, Range};
 
-use memchr::{memchr, memchr2};
 use rayon::prelude::*;
 
 use super::syntax::trimmed;
 use super::{Delimited, Delimiter};
+use crate::number::leading_number;
 use crate::table::Texts;
 use crate::table::spelling::is_code;
-use crate::text::count_lines;
+use crate::text::{count_lines, find_either, line_end, with_line_feeds};
 use crate::{Problem, ReadError};
 
 /// A piece is parsed from the processor's cache, unless its rows are very wide.
@@ -30,46 +30,88 @@ pub(super) enum Gathered {
     Nothing,
 }
 
+impl Gathered {
+    /// Makes it `empty` again, and keeps its memory if it can.
+    fn reset(&mut self, empty: &Self) {
+        match self {
+            Self::Texts(texts) => texts.truncate(0),
+            Self::Numbers(numbers) => numbers.clear(),
+            Self::Nothing => self.clone_from(empty),
+        }
+    }
+
+    fn append(&mut self, more: &Self, likely_rows: usize) {
+        match (&mut *self, more) {
+            (Self::Texts(all), Self::Texts(more)) => all.append(more),
+            (Self::Numbers(all), Self::Numbers(more)) => {
+                all.reserve_exact(if all.is_empty() { likely_rows } else { 0 });
+                all.extend(more);
+            }
+            _ => *self = Self::Nothing,
+        }
+    }
+}
+
 pub(super) struct Split {
     pub columns: Vec<Gathered>,
     pub lines: Vec<usize>,
 }
 
-/// Some rows, whose lines count from the start of their piece.
+/// Some rows, whose lines count from the start of their piece. Its memory serves piece after piece.
 struct Piece {
     split: Split,
     line_count: usize,
     fault: Option<(usize, Problem)>,
 }
 
+impl Split {
+    fn new(empty: &[Gathered]) -> Self {
+        Self { columns: empty.to_vec(), lines: Vec::new() }
+    }
+
+    fn reset(&mut self, empty: &[Gathered]) {
+        self.columns.iter_mut().zip(empty).for_each(|(column, empty)| column.reset(empty));
+        self.lines.clear();
+    }
+}
+
+impl Piece {
+    fn new(empty: &[Gathered]) -> Self {
+        Self { split: Split::new(empty), line_count: 0, fault: None }
+    }
+}
+
 impl Delimited {
     /// Fills the `empty` columns.
     pub(super) fn split(&self, empty: &[Gathered]) -> Result<Split, ReadError> {
-        let (mut columns, mut lines) = (empty.to_vec(), Vec::new());
-        let (ranges, mut first_line) = (self.pieces(), self.first_line());
+        let Split { mut columns, mut lines } = Split::new(empty);
+        let (ranges, mut first_line, mut pieces) = (self.pieces(), self.first_line(), Vec::new());
         for batch in ranges.chunks(BATCH_PIECES) {
-            let mut pieces: Vec<Piece> =
-                batch.par_iter().map(|range| self.split_piece(range.clone(), empty)).collect();
+            pieces.resize_with(batch.len(), || Piece::new(empty));
+            pieces.par_iter_mut().zip(batch).with_max_len(1).for_each(|(piece, range)| {
+                self.split_piece(range.clone(), empty, piece);
+            });
+            let mut first_lines = Vec::new();
             for piece in &mut pieces {
                 if let Some((line, problem)) = piece.fault.take() {
                     return Err(ReadError::at(&self.name, first_line + line, problem));
                 }
-                lines.extend(piece.split.lines.iter().map(|line| first_line + line));
+                first_lines.push(first_line);
                 first_line += piece.line_count;
             }
-            let likely_rows = lines.len() * ranges.len().div_ceil(BATCH_PIECES);
-            columns.par_iter_mut().enumerate().for_each(|(at, column)| {
-                for piece in &pieces {
-                    match (&mut *column, &piece.split.columns[at]) {
-                        (Gathered::Texts(all), Gathered::Texts(more)) => all.append(more),
-                        (Gathered::Numbers(all), Gathered::Numbers(more)) => {
-                            all.reserve_exact(if all.is_empty() { likely_rows } else { 0 });
-                            all.extend(more);
-                        }
-                        _ => *column = Gathered::Nothing,
-                    }
+            let rows: usize = pieces.iter().map(|piece| piece.split.lines.len()).sum();
+            let likely_rows = rows * ranges.len().div_ceil(BATCH_PIECES);
+            let append = |(at, column): (usize, &mut Gathered)| {
+                pieces
+                    .iter()
+                    .for_each(|piece| column.append(&piece.split.columns[at], likely_rows));
+            };
+            let number_lines = || {
+                for (piece, first_line) in pieces.iter().zip(first_lines) {
+                    lines.extend(piece.split.lines.iter().map(|line| first_line + line));
                 }
-            });
+            };
+            rayon::join(number_lines, || columns.par_iter_mut().enumerate().for_each(append));
         }
         Ok(Split { columns, lines })
     }
@@ -78,6 +120,8 @@ impl Delimited {
     /// to this thread, since the pool's others may be waiting for it.
     pub(crate) fn spellings(&self, rows: usize) -> Vec<Texts> {
         let empty = vec![Gathered::Texts(Texts::default()); self.width];
+        let mut whole = Piece::new(&empty);
+        self.split_piece(self.start..self.text().len(), &empty, &mut whole);
         let texts = |column| match column {
             Gathered::Texts(mut texts) => {
                 texts.truncate(rows);
@@ -85,12 +129,7 @@ impl Delimited {
             }
             _ => Texts::default(),
         };
-        self.split_piece(self.start..self.text().len(), &empty)
-            .split
-            .columns
-            .into_iter()
-            .map(texts)
-            .collect()
+        whole.split.columns.into_iter().map(texts).collect()
     }
 
     /// NaN for a missing value, and `None` for anything that takes more thought.
@@ -105,10 +144,6 @@ impl Delimited {
     /// Ranges of whole rows.
     fn pieces(&self) -> Vec<Range<usize>> {
         let (text, multiline) = (&self.text()[self.start..], &self.quotes.multiline);
-        let line_end = |from: usize| {
-            let from = from.min(text.len());
-            memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1)
-        };
         let field_around = |at: usize| {
             multiline
                 .get(multiline.partition_point(|field| field.end <= at))
@@ -116,9 +151,10 @@ impl Delimited {
         };
         let (mut pieces, mut start) = (Vec::new(), 0);
         while start < text.len() {
-            let mut end = line_end(start + PIECE_BYTES.max(self.width * PIECE_BYTES_PER_COLUMN));
+            let mut end =
+                line_end(text, start + PIECE_BYTES.max(self.width * PIECE_BYTES_PER_COLUMN));
             while let Some(field) = field_around(end) {
-                end = line_end(field.end);
+                end = line_end(text, field.end);
             }
             pieces.push(self.start + start..self.start + end);
             start = end;
@@ -126,19 +162,25 @@ impl Delimited {
         pieces
     }
 
-    fn split_piece(&self, range: Range<usize>, empty: &[Gathered]) -> Piece {
-        let (text, width) = (&self.text()[range], self.width);
-        let line_count = count_lines(text);
-        if let Some(split) = self.split_plain(text, line_count, empty) {
-            return Piece { split, line_count, fault: None };
+    fn split_piece(&self, range: Range<usize>, empty: &[Gathered], piece: &mut Piece) {
+        let text = &*with_line_feeds(&self.text()[range]);
+        piece.line_count = count_lines(text);
+        piece.split.reset(empty);
+        if self.split_plain(text, &mut piece.split).is_none() {
+            piece.split.reset(empty);
+            piece.fault = self.split_records(text, &mut piece.split);
         }
-        let (mut columns, mut lines) = (empty.to_vec(), Vec::new());
+    }
+
+    /// Gives the first fault, and the lines before it.
+    fn split_records(&self, text: &[u8], split: &mut Split) -> Option<(usize, Problem)> {
+        let (Split { columns, lines }, width) = (split, self.width);
         let (named, expected) = match &self.header {
             Some(names) => (names.len().max(self.least_width), self.least_width),
             None => (width, width),
         };
         let least = expected.max(width.saturating_sub(MOST_OMITTED_CELLS));
-        let fault = self.syntax.each(text, |record| {
+        self.syntax.each(text, |record| {
             let (found, used) = (record.len(), named.min(width));
             let spills = found > used && record.cells().skip(used).any(|cell| !cell.is_empty());
             if found < least || found > named.max(width) || spills {
@@ -155,25 +197,18 @@ impl Delimited {
             }
             lines.push(record.lines_before);
             ControlFlow::Continue(())
-        });
-        Piece { split: Split { columns, lines }, line_count, fault }
+        })
     }
 
-    /// The same, but faster, for text with no quotes in which every line is a full row: a
-    /// number is parsed where it lies, which also finds its end. `None` for any other text.
-    fn split_plain(&self, bytes: &[u8], line_count: usize, empty: &[Gathered]) -> Option<Split> {
+    /// The same, but faster, for text in which every line is a full row: a number is parsed where it
+    /// lies, which also finds its end. `None` for any other text.
+    fn split_plain(&self, bytes: &[u8], split: &mut Split) -> Option<()> {
         let is_simple =
             matches!(self.delimiter(), Delimiter::Comma | Delimiter::Semicolon | Delimiter::Tab)
                 && !self.has_bare_strings()
-                && self.header.as_ref().is_none_or(|names| names.len() >= self.width)
-                && memchr(b'"', bytes).is_none();
+                && self.header.as_ref().is_none_or(|names| names.len() >= self.width);
         let text = str::from_utf8(bytes).ok().filter(|_| is_simple)?;
-        let (delimiter, mut columns) = (self.delimiter().byte(), empty.to_vec());
-        for column in &mut columns {
-            if let Gathered::Numbers(numbers) = column {
-                numbers.reserve(line_count.min(bytes.len() / self.width) + 1);
-            }
-        }
+        let (delimiter, Split { columns, lines }) = (self.delimiter().byte(), split);
         let (mut start, mut rows) = (0, 0);
         while start < bytes.len() {
             let mut is_blank = true;
@@ -182,8 +217,8 @@ impl Delimited {
                     (bytes.get(start..)?, if at + 1 == self.width { b'\n' } else { delimiter });
                 let ends_at = |length: usize| *rest.get(length).unwrap_or(&b'\n') == ending;
                 if let Gathered::Numbers(numbers) = column
-                    && !matches!(rest, [b'0', b'0'..=b'9', ..])
-                    && let Ok((number, length)) = fast_float2::parse_partial::<f64, _>(rest)
+                    && !rest.first_chunk().is_some_and(|&[a, b]| b.is_ascii_digit() & (a == b'0'))
+                    && let Some((number, length)) = leading_number(rest)
                     && ends_at(length)
                     && number.is_finite()
                 {
@@ -191,9 +226,18 @@ impl Delimited {
                     (start, is_blank) = (start + length + 1, false);
                     continue;
                 }
-                let length = Some(memchr2(delimiter, b'\n', rest).unwrap_or(rest.len()))
-                    .filter(|&length| ends_at(length))?;
-                let cell = trimmed(&text[start..start + length]);
+                let (cell, length) = match rest {
+                    [b'"', inside @ ..] if self.syntax.has_quotes => {
+                        let length =
+                            find_either(b'"', b'\n', inside).filter(|&at| inside[at] == b'"')?;
+                        (&text[start + 1..][..length], length + 2)
+                    }
+                    _ => {
+                        let length = find_either(delimiter, b'\n', rest).unwrap_or(rest.len());
+                        (&text[start..][..length], length)
+                    }
+                };
+                let cell = ends_at(length).then(|| trimmed(cell))?;
                 self.push(column, cell);
                 (start, is_blank) = (start + length + 1, is_blank && cell.is_empty());
             }
@@ -202,7 +246,8 @@ impl Delimited {
             }
             rows += 1;
         }
-        Some(Split { columns, lines: (0..rows).collect() })
+        lines.extend(0..rows);
+        Some(())
     }
 
     #[inline]

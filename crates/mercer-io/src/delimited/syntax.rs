@@ -151,10 +151,11 @@ impl Syntax {
                 fields = fields.iter().filter(|field| !field.is_empty()).collect();
             }
             let from = before.byte() as usize;
-            let blank = text[from..].iter().take_while(|&&byte| byte == b'\n').count();
+            let blank = text[from..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+            let breaks = text[from..][..blank].iter().filter(|&&byte| byte == b'\n').count();
             let record = Record {
                 fields: &fields,
-                lines_before: before.line() as usize - 1 + blank,
+                lines_before: before.line() as usize - 1 + breaks,
                 start: from + blank,
                 end: reader.position().byte() as usize,
             };
@@ -170,12 +171,14 @@ impl Syntax {
     pub fn sample(self, text: &[u8]) -> Vec<Row> {
         let mut head = head(text).to_vec();
         if self.has_quotes {
-            Quotes::scan(&head, self.delimiter.byte()).unindent(&mut head);
+            Quotes::scan_in_order(&head, self.delimiter.byte()).unindent(&mut head);
         }
         let mut rows = Vec::new();
         self.each::<()>(&head, |record| {
-            let cells = record.cells().map(String::from).collect();
-            rows.push(Row { start: record.start, end: record.end, cells });
+            let cells = record.cells().map(|cell| cell.replace("\r\n", "\n")).collect();
+            // The parser stops between a CR and its LF.
+            let end = record.end + usize::from(head[..record.end].ends_with(b"\r"));
+            rows.push(Row { start: record.start, end, cells });
             ControlFlow::Continue(())
         });
         rows
@@ -195,8 +198,9 @@ pub(super) fn head(text: &[u8]) -> &[u8] {
     let is_enough = |&(lines, end): &(usize, usize)| {
         lines >= SAMPLE_LINES || (lines >= LEAST_SAMPLE_LINES && end >= SAMPLE_BYTES)
     };
-    let mut filled =
-        memchr_iter(b'\n', text).filter(|&end| end > 0 && text[end - 1] != b'\n').enumerate();
+    let is_filled =
+        |&end: &usize| !matches!(text[..end], [] | [b'\r'] | [.., b'\n'] | [.., b'\n', b'\r']);
+    let mut filled = memchr_iter(b'\n', text).filter(is_filled).enumerate();
     &text[..filled.find(is_enough).map_or(text.len(), |(_, end)| end + 1)]
 }
 

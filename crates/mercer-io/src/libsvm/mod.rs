@@ -1,9 +1,9 @@
 //! LIBSVM text: one row a line, as `label index:value index:value ...`.
 //!
 //! ```
-//! use mercer_io::libsvm::{FirstIndex, Reader};
+//! use mercer_io::{Input, libsvm::FirstIndex};
 //!
-//! let rows = Reader::new(&b"+1 1:0.5 3:2\n-1 2:4\n"[..], "example")?.read(None)?;
+//! let rows = Input::new(&b"+1 1:0.5 3:2\n-1 2:4\n"[..], "example")?.libsvm().read(None)?;
 //! assert_eq!(rows.first_index, FirstIndex::One);
 //! assert_eq!(rows.columns, [0, 2, 1]);
 //! assert_eq!(rows.labels, Some(vec![1.0, -1.0]));
@@ -12,10 +12,6 @@
 
 mod parse;
 mod rows;
-
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
 
 pub use rows::{FirstIndex, Rows};
 
@@ -29,35 +25,17 @@ pub const MAX_INDEX: u32 = i32::MAX as u32;
 const CHUNK_BYTES: usize = 4 << 20;
 const MAX_CHUNK_BLOCKS: usize = 16;
 
-/// Reads plain, gzip, bzip2, xz or zstd LIBSVM text, parsing on the current rayon pool.
-pub struct Reader<'a> {
+/// Parses LIBSVM text on the current rayon pool.
+pub struct Reader {
     name: String,
-    blocks: Blocks<'a>,
+    blocks: Blocks,
     lines_read: usize,
     /// Whether rows have labels, once a row has been seen.
     labelled: Option<bool>,
 }
 
-impl<'a> Reader<'a> {
-    /// Opens a file. Its content tells how it is compressed, not its name.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, ReadError> {
-        let name = path.as_ref().display().to_string();
-        match File::open(path) {
-            Ok(file) => Self::new(file, name),
-            Err(error) => Err(ReadError { file: name, line: None, problem: Problem::Io(error) }),
-        }
-    }
-
-    /// Reads from any stream, which messages call `name`.
-    pub fn new(source: impl Read + Send + 'a, name: impl Into<String>) -> Result<Self, ReadError> {
-        let name = name.into();
-        match Blocks::new(source) {
-            Ok(blocks) => Ok(Self::of_blocks(blocks, name)),
-            Err(error) => Err(ReadError { file: name, line: None, problem: Problem::Io(error) }),
-        }
-    }
-
-    pub(crate) fn of_blocks(blocks: Blocks<'a>, name: String) -> Self {
+impl Reader {
+    pub(crate) fn new(blocks: Blocks, name: String) -> Self {
         Self { name, blocks, lines_read: 0, labelled: None }
     }
 
@@ -91,7 +69,7 @@ impl<'a> Reader<'a> {
     pub fn chunks(
         self,
         first_index: FirstIndex,
-    ) -> impl Iterator<Item = Result<Rows, ReadError>> + Send + 'a {
+    ) -> impl Iterator<Item = Result<Rows, ReadError>> + Send {
         let mut unfinished = Some(self);
         std::iter::from_fn(move || {
             let mut rows = Rows::new();

@@ -5,6 +5,7 @@ use memchr::{memchr, memchr_iter};
 use super::{MAX_INDEX, Rows};
 use crate::Problem;
 use crate::error::excerpt;
+use crate::number::leading_number;
 use crate::text::{is_binary, split_line};
 
 pub(super) struct Block {
@@ -79,7 +80,7 @@ fn number(text: &[u8]) -> Option<(f64, &[u8])> {
     if let [digit @ b'0'..=b'9', b' ', rest @ ..] = text {
         return Some((f64::from(digit - b'0'), rest.trim_ascii_start()));
     }
-    let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
+    let (value, length) = leading_number(text)?;
     let rest = &text[length..];
     let is_whole_word = rest.first().is_none_or(u8::is_ascii_whitespace);
     (is_whole_word && value.is_finite()).then(|| (value, rest.trim_ascii_start()))

@@ -10,6 +10,9 @@ pub(crate) enum Cells {
     Text(Texts),
     /// NaN is a missing value.
     Numbers(Vec<f64>),
+    /// As seconds since 1970, or NaN.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+    Dates(Vec<f64>),
     Series(Series),
     /// Of the type named. It is an error only if the column is used.
     #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
@@ -20,7 +23,7 @@ impl Cells {
     pub fn len(&self) -> Option<usize> {
         match self {
             Self::Untyped(texts) | Self::Text(texts) => Some(texts.len()),
-            Self::Numbers(numbers) => Some(numbers.len()),
+            Self::Numbers(numbers) | Self::Dates(numbers) => Some(numbers.len()),
             Self::Series(series) => Some(series.starts.len()),
             Self::Parsed(numbers) => numbers.lock().ok()?.as_ref().map(Vec::len),
             Self::Unreadable(_) => None,
@@ -31,6 +34,7 @@ impl Cells {
         match self {
             Self::Untyped(_) | Self::Text(_) => "text",
             Self::Numbers(_) | Self::Parsed(_) => "numbers",
+            Self::Dates(_) => "dates",
             Self::Series(_) => "series",
             Self::Unreadable(kind) => kind,
         }
@@ -113,5 +117,20 @@ pub(crate) struct Series {
 impl Series {
     pub fn get(&self, row: usize) -> &[f64] {
         &self.values[self.starts[row]..*self.starts.get(row + 1).unwrap_or(&self.values.len())]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Problem, Table};
+
+    /// The zeros are never written, so they take no memory.
+    #[cfg(target_pointer_width = "64")]
+    #[test]
+    fn a_column_with_too_much_text_is_refused() {
+        let texts = Texts { text: String::from_utf8(vec![0; 1 << 32]).unwrap(), ends: vec![0] };
+        let error = Table::new("t", None, vec![Cells::Text(texts)], Vec::new()).err().unwrap();
+        assert!(matches!(error.problem, Problem::LargeColumn));
     }
 }

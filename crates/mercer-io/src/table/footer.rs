@@ -7,9 +7,11 @@ const SUMMARIES: [&str; 6] = ["total", "totals", "grandtotal", "sum", "average",
 const MOST_LINES: usize = 8;
 /// A sum of fewer terms could equal the last row by chance.
 const FEWEST_TERMS: usize = 8;
+/// A summary may have been rounded by this share of itself.
+const ROUNDING: f64 = 1e-3;
 
 impl Table {
-    /// Removes them, with a note for each.
+    /// Removes them, with a warning for each.
     pub(crate) fn remove_footer(&mut self) {
         if !self.has_header {
             return;
@@ -19,6 +21,13 @@ impl Table {
         }
         while self.rows > 2 && self.ends_in_a_summary() {
             self.remove_last("totals or averages");
+        }
+        if let Some(word) = self.summary_word().filter(|_| self.rows > FEWEST_TERMS) {
+            self.warnings.push(format!(
+                "line {} is called {word:?}, but its numbers are not the sums or averages of those \
+                 above, so it is read as a row; if it is none, delete it",
+                self.lines[self.rows - 1],
+            ));
         }
     }
 
@@ -57,7 +66,11 @@ impl Table {
             self.text(0, row).is_some_and(|text| text.contains(char::is_alphabetic))
                 && (1..width).all(|column| is_blank(column, row))
         };
-        let follows_a_gap = |row: usize| self.lines[row] > self.lines[row - 1] + 1;
+        let follows_a_gap = |row: usize| {
+            let above = (0..width).filter_map(|column| self.text(column, row - 1));
+            let breaks: usize = above.map(|cell| cell.matches('\n').count()).sum();
+            self.lines[row] > self.lines[row - 1] + breaks + 1
+        };
         let starts = |&row: &usize| {
             let first_word = self.text(0, row).and_then(|text| text.split(':').next());
             let is_named = ["source", "sources", "note", "notes"]
@@ -68,34 +81,36 @@ impl Table {
         alone.filter(starts).last().filter(|_| width > 2).map_or(0, |first| self.rows - first)
     }
 
-    /// A row that is called a summary needs one column to bear that out, and another needs most.
+    /// The last row's word for a summary, if that is all its text and no row above has it. In any
+    /// other row, a word such as `average` is a category.
+    fn summary_word(&self) -> Option<&str> {
+        let last = self.rows - 1;
+        let cells = (0..self.columns.len()).filter_map(|at| Some((at, self.text(at, last)?)));
+        let mut words = cells.filter(|(_, cell)| {
+            !self.markers.is_missing_number(cell) && self.marks.parse(cell).is_err()
+        });
+        let (column, word) = words.next().filter(|_| words.next().is_none())?;
+        let is_new = || (0..last).all(|row| self.text(column, row) != Some(word));
+        (SUMMARIES.contains(&&*loose_form(word)) && is_new()).then_some(word)
+    }
+
+    /// Whether most of the last row's numbers sum up those above them.
     fn ends_in_a_summary(&self) -> bool {
-        let (last, columns) = (self.rows - 1, 0..self.columns.len());
-        let mut words = columns.clone().filter_map(|column| self.text(column, last));
-        let is_named = words.any(|word| SUMMARIES.contains(&&*loose_form(word)));
-        let sums_up = |values: &[f64]| {
-            let earlier = values[..last].iter().filter(|value| !value.is_nan());
-            let (count, terms, sum) = earlier.fold((0.0, 0, 0.0), |(count, terms, sum), &value| {
-                (count + 1.0, terms + usize::from(value != 0.0), sum + value)
-            });
-            let equals = |summary: f64| (values[last] - summary).abs() < 1e-3 * summary.abs();
-            match is_named {
-                true => equals(sum) || equals(sum / count),
-                false => {
-                    let dwarfs_all = || !values[..last].iter().any(|x| 2.0 * x.abs() > sum.abs());
-                    terms >= FEWEST_TERMS && equals(sum) && dwarfs_all()
-                }
-            }
+        let judge = if self.summary_word().is_some() { is_sum_or_mean } else { is_clear_sum };
+        let verdict = |at| {
+            self.ending_in_a_number(at, |all| judge(&all[..self.rows - 1], all[self.rows - 1]))?
         };
-        let found: Vec<bool> =
-            columns.filter_map(|at| self.ending_in_a_number(at, sums_up)).collect();
-        let matches = found.iter().filter(|&&matches| matches).count();
-        if is_named { matches > 0 } else { 2 * matches > found.len() }
+        (0..self.columns.len())
+            .filter_map(verdict)
+            .map(|agrees| if agrees { 1 } else { -1 })
+            .sum::<i32>()
+            > 0
     }
 
     fn remove_last(&mut self, what: &str) {
         self.rows -= 1;
-        self.notes.push(format!("line {} holds {what}, so it is left out", self.lines[self.rows]));
+        self.warnings
+            .push(format!("line {} holds {what}, so it is left out", self.lines[self.rows]));
         self.lines.pop();
         self.spellings.take();
         for cells in &mut self.columns {
@@ -108,4 +123,30 @@ impl Table {
             }
         }
     }
+}
+
+fn present(values: &[f64]) -> impl Iterator<Item = f64> + Clone {
+    values.iter().copied().filter(|value| !value.is_nan())
+}
+
+fn rounds_to(summary: f64, shown: f64) -> bool {
+    (shown - summary).abs() < ROUNDING * summary.abs()
+}
+
+/// `None` where any row would pass for the mean, as in a column of years.
+fn is_sum_or_mean(above: &[f64], last: f64) -> Option<bool> {
+    let sum: f64 = present(above).sum();
+    let mean = sum / present(above).count() as f64;
+    if present(above).chain([last]).all(|value| value == mean || rounds_to(mean, value)) {
+        return None;
+    }
+    Some(rounds_to(sum, last) || rounds_to(mean, last))
+}
+
+fn is_clear_sum(above: &[f64], last: f64) -> Option<bool> {
+    Some(
+        present(above).all(|value| 2.0 * value.abs() <= last.abs())
+            && present(above).filter(|&value| value != 0.0).count() >= FEWEST_TERMS
+            && rounds_to(present(above).sum(), last),
+    )
 }

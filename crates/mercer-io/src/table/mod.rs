@@ -1,6 +1,7 @@
 //! Named columns, from any format. A column gets its type when it is asked for.
 
 mod cells;
+mod dates;
 mod footer;
 mod numbers;
 pub(crate) mod spelling;
@@ -18,7 +19,7 @@ pub(crate) use numbers::Marks;
 pub use spelling::{Decimal, Markers, is_code};
 
 use crate::error::excerpt;
-use crate::{Delimited, Problem, ReadError, Shortest};
+use crate::{Delimited, Problem, ReadError, Shortest, date};
 
 pub(crate) const MAX_COLUMNS: usize = 1 << 20;
 
@@ -39,6 +40,8 @@ pub struct Table {
     pub markers: Markers,
     /// What was skipped or assumed, for the user to check.
     pub notes: Vec<String>,
+    /// The same, where it bears on whether a line is a row.
+    pub warnings: Vec<String>,
 }
 
 impl Table {
@@ -71,6 +74,7 @@ impl Table {
             marks: Marks::Known(Decimal::Point),
             markers: Markers::default(),
             notes: Vec::new(),
+            warnings: Vec::new(),
         })
     }
 
@@ -105,13 +109,14 @@ impl Table {
 
     /// The cells as text. A missing number is blank.
     pub fn strings(&self, column: usize) -> Result<Cow<'_, Texts>, ReadError> {
-        let spell = |&number: &f64| match number.is_nan() {
-            true => String::new(),
-            false => Shortest(number).to_string(),
+        let spelled = |numbers: &[f64], spell: fn(f64) -> String| {
+            let text = |&number: &f64| if number.is_nan() { String::new() } else { spell(number) };
+            Ok(Cow::Owned(numbers.iter().map(text).collect()))
         };
         match &self.columns[column] {
             Cells::Untyped(texts) | Cells::Text(texts) => Ok(Cow::Borrowed(texts)),
-            Cells::Numbers(numbers) => Ok(Cow::Owned(numbers.iter().map(spell).collect())),
+            Cells::Numbers(numbers) => spelled(numbers, |one| Shortest(one).to_string()),
+            Cells::Dates(seconds) => spelled(seconds, date::spell),
             Cells::Parsed(_) => self.spelling(column).map(Cow::Borrowed),
             _ => Err(self.wrong_kind(column, "strings")),
         }

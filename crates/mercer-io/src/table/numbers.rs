@@ -17,6 +17,8 @@ pub enum Inferred {
     Numbers(Vec<f64>),
     /// True and false, as 1 and 0.
     Booleans(Vec<f64>),
+    /// See [`Table::dates`], which may still find a fault.
+    Dates,
     Text,
     Series,
 }
@@ -60,7 +62,7 @@ impl Table {
                 let (numbers, words) = self.parse(texts);
                 self.with_booleans(column, texts, numbers, &words, Fault::NotNumber)
             }
-            Cells::Numbers(numbers) => {
+            Cells::Numbers(numbers) | Cells::Dates(numbers) => {
                 if let Some(row) = numbers.iter().position(|number| number.is_infinite()) {
                     return Err(self.bad_cell(
                         row,
@@ -99,6 +101,8 @@ impl Table {
     /// A few words among numbers are an error, so that a slip cannot turn them into categories.
     pub fn infer(&self, column: usize) -> Result<Inferred, ReadError> {
         let texts = match &self.columns[column] {
+            _ if self.has_dates(column) => return Ok(Inferred::Dates),
+            Cells::Untyped(texts) if self.is_clearly_text(texts) => return Ok(Inferred::Text),
             Cells::Untyped(texts) => texts,
             Cells::Text(_) => return Ok(Inferred::Text),
             Cells::Series(_) => return Ok(Inferred::Series),
@@ -127,6 +131,18 @@ impl Table {
             true => Err(self.bad_word(words[0], column, texts, Fault::Stray)),
             false => Ok(Inferred::Text),
         }
+    }
+
+    /// Whether no cell even starts like a number, which spares parsing them all.
+    fn is_clearly_text(&self, texts: &Texts) -> bool {
+        let is_word = |cell: &str| {
+            !self.markers.is_missing_number(cell)
+                && boolean(cell).is_none()
+                && near_miss(cell).is_none()
+        };
+        let starts_like_a_word =
+            |cell: &str| cell.as_bytes().first().is_none_or(u8::is_ascii_alphabetic);
+        texts.iter().all(starts_like_a_word) && texts.iter().any(is_word)
     }
 
     /// The numbers, and the rows that have neither a number nor a mark of a missing one.
@@ -171,7 +187,13 @@ impl Table {
         self.bad_cell(row, column, cell, fault.unwrap_or(otherwise))
     }
 
-    fn bad_cell(&self, row: usize, column: usize, cell: &str, fault: Fault) -> ReadError {
+    pub(super) fn bad_cell(
+        &self,
+        row: usize,
+        column: usize,
+        cell: &str,
+        fault: Fault,
+    ) -> ReadError {
         self.error(
             row,
             Problem::Cell { column: self.names[column].clone(), value: excerpt(cell), fault },

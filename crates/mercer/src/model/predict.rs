@@ -154,8 +154,13 @@ impl Model {
     }
 
     /// Raw rows as the kernel sees them, checked.
-    pub(crate) fn conform<'a>(&self, examples: &Examples<'a>) -> Result<Examples<'a>> {
-        let prepared = self.preparation().map(|plan| plan.apply(examples)).transpose()?;
+    pub(crate) fn conform<'a>(
+        &self,
+        examples: &Examples<'a>,
+        runtime: &Runtime,
+    ) -> Result<Examples<'a>> {
+        let prepared =
+            self.preparation().map(|plan| plan.apply_with(examples, runtime)).transpose()?;
         let examples = prepared.as_ref().unwrap_or(examples);
         self.kernel().conform(examples, self.support_vectors(), self.width())
     }
@@ -166,7 +171,7 @@ impl Model {
         runtime: &Runtime,
         task: impl FnOnce(&Examples<'_>, &Job<'_>) -> Result<R> + Send,
     ) -> Result<R> {
-        let examples = &self.conform(examples)?;
+        let examples = &self.conform(examples, runtime)?;
         let sources =
             if self.is_linear() { 8 * self.intercepts().len() } else { self.support().len() };
         let work = self.kernel().work(examples, examples.len() as f64 * sources as f64);

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use mercer_io::is_missing;
+use mercer_io::{is_missing, seconds_since_1970};
 use mercer_kernels::examples::{Cells, Strings};
-use mercer_kernels::vectors::{SparseRows, Vectors};
 use rustc_hash::FxHashMap;
 
 /// A missing value is the empty name.
@@ -15,48 +14,81 @@ fn name_of(text: &str) -> &str {
 /// The categories of the rows that have weight, in ascending order, and how many of those rows are
 /// not missing.
 pub fn gather(strings: &Strings, weights: &[f64]) -> (Vec<String>, usize) {
-    let names = strings.iter().zip(weights).filter(|row| *row.1 > 0.0).map(|row| name_of(row.0));
-    let present = names.clone().filter(|name| !name.is_empty()).count();
-    (names.collect::<BTreeSet<_>>().into_iter().map(String::from).collect(), present)
+    let mut counts = FxHashMap::<&str, usize>::default();
+    for (text, _) in strings.iter().zip(weights).filter(|row| *row.1 > 0.0) {
+        *counts.entry(text).or_default() += 1;
+    }
+    let present =
+        counts.iter().filter(|entry| !name_of(entry.0).is_empty()).map(|entry| entry.1).sum();
+    let names: BTreeSet<&str> = counts.into_keys().map(name_of).collect();
+    (names.into_iter().map(String::from).collect(), present)
 }
 
-/// Each row's place among the `names`. A reader may have taken a column of categories for numbers,
+/// Finds each row's place among the categories. A reader may have taken a column of them for numbers,
 /// or a spreadsheet dropped their leading zeros.
-pub fn places(names: &[String], cells: &Cells) -> Option<Vec<Option<u32>>> {
-    let by_name: FxHashMap<&str, u32> = names.iter().map(String::as_str).zip(0..).collect();
-    let key = |value: f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
-    let mut by_value = FxHashMap::<u64, Option<u32>>::default();
-    // A value that two names spell is neither's, and long codes lose digits as numbers.
-    let is_exact = |value: &f64| value.is_nan() || value.abs() < 1e15;
-    for (value, at) in
-        names.iter().zip(0..).filter_map(|(name, at)| Some((number(name).filter(is_exact)?, at)))
-    {
-        by_value.entry(key(value)).and_modify(|place| *place = None).or_insert(Some(at));
-    }
-    let of_value = |value: f64| by_value.get(&key(value)).copied().flatten();
-    match cells {
-        Cells::Strings(all) => {
-            let place =
-                |text| by_name.get(name_of(text)).copied().or_else(|| of_value(number(text)?));
-            Some(all.iter().map(place).collect())
+pub struct Lookup<'c> {
+    cells: &'c Cells,
+    count: usize,
+    by_name: FxHashMap<&'c str, u32>,
+    /// A value that two names spell is neither's.
+    by_value: FxHashMap<u64, Option<u32>>,
+}
+
+impl<'c> Lookup<'c> {
+    /// `None` for cells that cannot be categories.
+    pub fn new(names: &'c [String], cells: &'c Cells) -> Option<Self> {
+        let by_name = names.iter().map(String::as_str).zip(0..).collect();
+        let mut by_value = FxHashMap::<u64, Option<u32>>::default();
+        // Long codes lose digits as numbers.
+        let is_exact = |value: &f64| value.is_nan() || value.abs() < 1e15;
+        for (name, at) in names.iter().zip(0..) {
+            if let Some(value) = number(name).filter(is_exact) {
+                by_value.entry(key(value)).and_modify(|place| *place = None).or_insert(Some(at));
+            }
         }
-        Cells::Numbers(all) => Some(all.iter().copied().map(of_value).collect()),
-        _ => None,
+        let lookup = Self { cells, count: names.len(), by_name, by_value };
+        matches!(cells, Cells::Strings(_) | Cells::Numbers(_)).then_some(lookup)
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    #[inline]
+    pub fn place(&self, row: usize) -> Option<u32> {
+        match self.cells {
+            Cells::Strings(all) => {
+                let text = all.get(row);
+                self.by_name.get(text).copied().or_else(|| self.of_other_spelling(text))
+            }
+            Cells::Numbers(all) => self.of_value(all[row]),
+            _ => None,
+        }
+    }
+
+    fn of_other_spelling(&self, text: &str) -> Option<u32> {
+        self.by_name.get(name_of(text)).copied().or_else(|| self.of_value(number(text)?))
+    }
+
+    fn of_value(&self, value: f64) -> Option<u32> {
+        self.by_value.get(&key(value)).copied().flatten()
     }
 }
 
-/// A cell's text as a number, which is NaN if it is missing.
+fn key(value: f64) -> u64 {
+    if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() }
+}
+
+/// A cell's text as a number, which is NaN if it is missing, and for a date is seconds.
 pub fn number(text: &str) -> Option<f64> {
     match name_of(text) {
         "" => Some(f64::NAN),
         word if word.eq_ignore_ascii_case("true") => Some(1.0),
         word if word.eq_ignore_ascii_case("false") => Some(0.0),
-        text => text.parse().ok().filter(|value: &f64| value.is_finite()),
+        text => text
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())
+            .or_else(|| seconds_since_1970(text)),
     }
-}
-
-pub fn flags(places: &[Option<u32>], count: usize) -> Vectors<'static> {
-    let mut rows = SparseRows::default();
-    places.iter().for_each(|place| rows.push_unordered(place.map(|at| (at, 1.0)).as_mut_slice()));
-    rows.finish(count)
 }

@@ -1,7 +1,9 @@
 //! From raw rows to the ones that a kernel sees: filling in, encoding and scaling.
 
 mod categories;
+mod encoded;
 mod scale;
+mod step;
 mod table;
 mod vectors;
 
@@ -9,7 +11,7 @@ use mercer_kernels::expression::Input;
 use serde::{Deserialize, Serialize};
 
 use crate::container::{Array, Arrays};
-use crate::{ColumnKind, Error, Examples, Kernel, Labels, Result};
+use crate::{ColumnKind, Error, Examples, Kernel, Labels, Result, Runtime};
 pub use scale::Scaling;
 use table::TablePlan;
 use vectors::VectorPlan;
@@ -106,16 +108,24 @@ impl Preparation {
     /// The rows as the kernel sees them. A table's columns are found by name. A category that
     /// training did not have sets no flag.
     pub fn apply<'a>(&self, examples: &Examples<'a>) -> Result<Examples<'a>> {
+        self.apply_with(examples, &Runtime::default().threads(1))
+    }
+
+    pub(crate) fn apply_with<'a>(
+        &self,
+        examples: &Examples<'a>,
+        runtime: &Runtime,
+    ) -> Result<Examples<'a>> {
         match &self.plan {
             Plan::Unchanged => Ok(examples.clone()),
             Plan::Vectors(plan) => plan.apply(examples),
-            Plan::Table(plan) => plan.apply(examples),
+            Plan::Table(plan) => plan.apply(examples, runtime),
         }
     }
 
     /// Each column in which some of these rows have a category that training did not, and how many.
-    pub fn unseen(&self, examples: &Examples<'_>) -> Result<Vec<(&str, usize)>> {
-        self.table().map_or(Ok(Vec::new()), |plan| plan.unseen(examples))
+    pub fn unseen(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<(&str, usize)>> {
+        self.table().map_or(Ok(Vec::new()), |plan| plan.unseen(examples, runtime))
     }
 
     /// The scaling that was asked for.
@@ -220,9 +230,12 @@ impl std::fmt::Display for Treatment {
             Self::Numbers { missing } => write!(formatter, "numbers, {missing} missing (the mean)"),
             Self::Categories(count) => write!(formatter, "{count} categories"),
             Self::Kept(kind) => write!(formatter, "{kind}, as they are"),
-            Self::Constant => write!(formatter, "left out: constant"),
-            Self::Identifier => write!(formatter, "left out: like an identifier"),
-            Self::Unread => write!(formatter, "left out: the kernel does not read it"),
+            Self::Constant => write!(formatter, "left out, as constant"),
+            Self::Identifier => write!(
+                formatter,
+                "left out, as nearly every row has a value of its own, like an identifier"
+            ),
+            Self::Unread => write!(formatter, "left out, as the kernel does not read it"),
         }
     }
 }

@@ -1,18 +1,18 @@
 //! Preparing a table, column by column.
 
-use std::borrow::Cow;
-
-use mercer_kernels::examples::{Cells, Table};
+use mercer_kernels::Job;
+use mercer_kernels::examples::Table;
 use mercer_kernels::expression::Readers;
 use serde::{Deserialize, Serialize};
 
-use super::scale::{Affine, Moments, Scaler};
-use super::{Treatment, categories};
-use crate::{Column, ColumnKind, Error, Examples, Result};
+use super::categories::Lookup;
+use super::scale::Scaler;
+use super::step::Step;
+use super::{Treatment, encoded};
+use crate::{Column, ColumnKind, Error, Examples, Result, Runtime};
 
-/// With fewer distinct values than this, no column is taken for an identifier.
-const FEWEST_IDENTIFIERS: usize = 20;
-const MOST_CATEGORIES: usize = 10_000;
+/// Finding a category takes about as long as this many vector operations.
+const LOOKUP_WORK: f64 = 20.0;
 /// The most text in all the categories' names, which go in a model's header.
 const MOST_NAME_BYTES: usize = 8 << 20;
 
@@ -22,126 +22,6 @@ pub struct TablePlan {
     columns: Vec<(String, Step)>,
     /// Whether the result is plain rows of numbers.
     flat: bool,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-enum Step {
-    Numbers { mean: f64, missing: usize, affine: Affine },
-    Categories(Vec<String>),
-    Kept(ColumnKind),
-    Constant,
-    Identifier,
-    Unread,
-}
-
-impl Step {
-    fn fit(
-        name: &str,
-        column: &Column,
-        readers: Readers,
-        weights: &[f64],
-        scaler: Scaler,
-    ) -> Result<Self> {
-        Ok(match column.cells() {
-            _ if readers.read_sequences(column.kind()) => Self::Kept(column.kind()),
-            _ if !readers.numbers && !readers.named => Self::Unread,
-            Cells::Numbers(values) if readers.numbers => {
-                let rows = values.iter().zip(weights).filter(|row| *row.1 > 0.0);
-                let (mut moments, mut present) = (Moments::NONE, Vec::new());
-                for (&value, &weight) in rows.clone().filter(|row| !row.0.is_nan()) {
-                    moments.add(value, weight);
-                    present.push(value);
-                }
-                let missing = rows.count() - present.len();
-                match moments.least < moments.most {
-                    false if !readers.named => Self::Constant,
-                    true if !readers.named && numbers_identify(name, present) => Self::Identifier,
-                    _ => Self::Numbers {
-                        mean: moments.mean,
-                        missing,
-                        affine: scaler.affine(moments)?,
-                    },
-                }
-            }
-            Cells::Strings(strings) if readers.numbers => {
-                let (names, present) = categories::gather(strings, weights);
-                let is_unique = names.len() >= FEWEST_IDENTIFIERS && 2 * names.len() > present;
-                match names.len() {
-                    count if count > MOST_CATEGORIES && readers.named => {
-                        return Err(Error::Data(format!(
-                            "column {name:?} has {count} categories, and the limit is \
-                             {MOST_CATEGORIES}; compare its strings with edit or spectrum"
-                        )));
-                    }
-                    _ if readers.named => Self::Categories(names),
-                    0 | 1 => Self::Constant,
-                    count if is_unique || count > MOST_CATEGORIES => Self::Identifier,
-                    _ => Self::Categories(names),
-                }
-            }
-            // The kernel's own check says why it does not suit the column.
-            _ => Self::Kept(column.kind()),
-        })
-    }
-
-    fn is_used(&self) -> bool {
-        matches!(self, Self::Numbers { .. } | Self::Categories(_) | Self::Kept(_))
-    }
-
-    fn apply(&self, name: &str, column: &Column) -> Result<Column> {
-        let mismatch = |then: &str| {
-            let now = column.kind();
-            Error::Data(format!("column {name:?} holds {now}, but in training it held {then}"))
-        };
-        match (self, column.cells()) {
-            (Self::Numbers { mean, affine, .. }, cells) => {
-                let values = as_numbers(name, cells)?.ok_or_else(|| mismatch("numbers"))?;
-                let scaled = values.iter().map(|&x| affine.of(if x.is_nan() { *mean } else { x }));
-                Column::numbers(scaled.collect::<Vec<_>>()).map_err(|_| Error::Overflow)
-            }
-            (Self::Categories(names), cells) => {
-                let places =
-                    categories::places(names, cells).ok_or_else(|| mismatch("categories"))?;
-                Ok(Cells::Vectors(categories::flags(&places, names.len())).into())
-            }
-            // A reader takes a column of blanks for missing numbers.
-            (Self::Kept(ColumnKind::Strings), Cells::Numbers(all))
-                if all.iter().all(|x| x.is_nan()) =>
-            {
-                Column::strings(all.iter().map(|_| ""))
-            }
-            (Self::Kept(kind), _) if *kind != column.kind() => Err(mismatch(&kind.to_string())),
-            _ => Ok(column.clone()),
-        }
-    }
-}
-
-/// Distinct whole numbers are a measurement only if they are far apart, and not called an id.
-fn numbers_identify(name: &str, mut values: Vec<f64>) -> bool {
-    if values.len() < FEWEST_IDENTIFIERS || values.iter().any(|value| value.fract() != 0.0) {
-        return false;
-    }
-    values.sort_by(f64::total_cmp);
-    let is_run = values[values.len() - 1] - values[0] < 3.0 * values.len() as f64;
-    let last_word = name.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or(name);
-    let is_called_id = last_word.eq_ignore_ascii_case("id") || name.ends_with("Id");
-    values.is_sorted_by(|a, b| a < b) && (is_run || is_called_id)
-}
-
-/// A reader may have taken a column of numbers for strings.
-fn as_numbers<'c>(name: &str, cells: &'c Cells) -> Result<Option<Cow<'c, [f64]>>> {
-    let parse = |(row, text): (usize, &str)| {
-        categories::number(text).ok_or_else(|| {
-            let start: String = text.chars().take(40).collect();
-            Error::Row { row, problem: format!("column {name:?} holds {start:?}, not a number") }
-        })
-    };
-    Ok(match cells {
-        Cells::Numbers(values) => Some(values.into()),
-        Cells::Strings(all) => Some(all.iter().enumerate().map(parse).collect::<Result<_>>()?),
-        _ => None,
-    })
 }
 
 impl TablePlan {
@@ -226,35 +106,47 @@ impl TablePlan {
         found.collect()
     }
 
-    pub fn apply(&self, examples: &Examples<'_>) -> Result<Examples<'static>> {
+    pub fn apply(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Examples<'static>> {
+        let (found, len) = (self.find(examples)?, examples.len());
+        if self.flat {
+            let encoded = found
+                .iter()
+                .filter_map(|(name, step, column)| step.encode(name, column).transpose());
+            let columns = encoded.collect::<Result<Vec<_>>>()?;
+            let work = (len * columns.len()) as f64;
+            return Job::run(runtime, work, |job| encoded::rows(&columns, len, job))
+                .map(Into::into);
+        }
         let prepare = |(name, step, column): (&String, &Step, Column)| {
-            step.apply(name, &column).map(|column| (name.clone(), column))
+            step.apply(name, &column, len).map(|column| (name.clone(), column))
         };
-        let columns: Result<Vec<_>> = self.find(examples)?.into_iter().map(prepare).collect();
-        let (names, columns) = columns?.into_iter().unzip();
-        let table = Table::new(names, columns)?;
-        Ok(if self.flat { table.gather_numbers()?.into() } else { table.into() })
+        let (names, columns) = found.into_iter().map(prepare).collect::<Result<_>>()?;
+        Ok(Table::new(names, columns)?.into())
     }
 
-    pub fn unseen(&self, examples: &Examples<'_>) -> Result<Vec<(&str, usize)>> {
-        let counts = self.find(examples)?.into_iter().filter_map(|(name, step, column)| {
-            let Step::Categories(names) = step else { return None };
-            let places = categories::places(names, column.cells())?;
-            Some((name.as_str(), places.iter().filter(|place| place.is_none()).count()))
+    pub fn unseen(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<(&str, usize)>> {
+        let (found, len) = (self.find(examples)?, examples.len());
+        let lookups = found.iter().filter_map(|&(name, step, ref column)| match step {
+            Step::Categories(names) => Some((name.as_str(), Lookup::new(names, column.cells())?)),
+            _ => None,
         });
-        Ok(counts.filter(|entry| entry.1 > 0).collect())
+        let lookups: Vec<_> = lookups.collect();
+        Job::run(runtime, LOOKUP_WORK * (len * lookups.len()) as f64, |job| {
+            let (batch, mut counts) = (job.batch(len, LOOKUP_WORK), Vec::new());
+            for (name, lookup) in &lookups {
+                let count = |first: usize| {
+                    let rows = first..len.min(first + batch);
+                    Ok(rows.filter(|&row| lookup.place(row).is_none()).count())
+                };
+                let count = job.map((0..len).step_by(batch), count)?.iter().sum();
+                counts.extend((count > 0).then_some((*name, count)));
+            }
+            Ok(counts)
+        })
     }
 
     pub fn summary(&self) -> Vec<(&str, Treatment)> {
-        let treatment = |step: &Step| match *step {
-            Step::Numbers { missing, .. } => Treatment::Numbers { missing },
-            Step::Categories(ref names) => Treatment::Categories(names.len()),
-            Step::Kept(kind) => Treatment::Kept(kind),
-            Step::Constant => Treatment::Constant,
-            Step::Identifier => Treatment::Identifier,
-            Step::Unread => Treatment::Unread,
-        };
-        self.columns.iter().map(|(name, step)| (name.as_str(), treatment(step))).collect()
+        self.columns.iter().map(|(name, step)| (name.as_str(), step.treatment())).collect()
     }
 
     pub fn feature_names(&self) -> Vec<String> {
@@ -277,10 +169,12 @@ impl TablePlan {
     }
 
     pub fn is_sound(&self) -> bool {
-        self.columns.iter().all(|entry| match &entry.1 {
-            Step::Numbers { mean, affine, .. } => mean.is_finite() && affine.is_sound(),
-            Step::Categories(names) => !names.is_empty(),
-            _ => true,
-        })
+        self.columns.iter().any(|entry| entry.1.is_used())
+            && self.columns.iter().all(|entry| match &entry.1 {
+                Step::Numbers { mean, affine, .. } => mean.is_finite() && affine.is_sound(),
+                Step::Categories(names) => !names.is_empty(),
+                Step::Kept(_) => !self.flat,
+                _ => true,
+            })
     }
 }

@@ -38,7 +38,7 @@ pub fn of_model(model: &Model) {
         assert_finite(model.predict_values(&rows, &runtime));
         let classes = model.classify(&rows, &runtime).unwrap_or_default();
         assert!(classes.iter().all(|&class| (class as usize) < model.classes().len()));
-        model.preparation().map(|preparation| preparation.unseen(&rows));
+        model.preparation().map(|preparation| preparation.unseen(&rows, &Runtime::default()));
     }
     assert_finite(model.margins(&runtime).map(|all| all.into_iter().flatten().collect()));
     assert_finite(Ok(model.landmark_weights()));

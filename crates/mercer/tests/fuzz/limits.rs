@@ -73,6 +73,19 @@ fn too_many_categories_are_refused() {
 }
 
 #[test]
+fn too_much_text_in_the_categories_is_refused() {
+    let prepare = |extra: &str| {
+        let column = Column::strings(["a".repeat(4 << 20), "b".repeat(4 << 20) + extra]).unwrap();
+        let rows = Examples::table([("c", column)]).unwrap();
+        Preparation::fit(&rows, &Labels::none(2), &Kernel::default(), Scaling::None).map(drop)
+    };
+    within(64, || {
+        assert!(prepare("").is_ok());
+        assert!(prepare("b").unwrap_err().to_string().contains("exceed 8 MiB"));
+    });
+}
+
+#[test]
 fn a_long_expression_is_refused() {
     within(32, || {
         for part in ["(", "exp(", "-", "linear + ", "2^", "2 * "] {

@@ -9,12 +9,11 @@ use std::path::{Path, PathBuf, absolute};
 use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::{FeatureMap, Labels, Scaling, Task};
-use rayon::prelude::*;
 
 use crate::data::{
     DataFile, FileOptions, Layout, Part, Request, ScaleOption, describe_columns, warn_of_unseen,
 };
-use crate::matrix::{Format, npy_header};
+use crate::matrix_format::{Format, npy_header};
 use crate::model_file;
 use crate::output::Output;
 use crate::report::Report;
@@ -128,10 +127,12 @@ impl Embed {
                 };
                 let scaling = self.scale.for_data(data, &kernel)?;
                 let preparation = data.prepare(&labels, &kernel, scaling)?;
-                if let Some(columns) = describe_columns(&data.layout, preparation.as_ref(), session)
-                {
-                    report.set("input_columns", columns);
-                }
+                describe_columns(
+                    &data.layout,
+                    preparation.as_ref(),
+                    (report, "input_columns"),
+                    session,
+                );
                 let features = self.choice.features(kernel, count)?;
                 let map = match scaling {
                     Some(scaling) => {
@@ -165,9 +166,7 @@ impl Embed {
                 let numbered = |column| format!("x{}", data.layout().index(column as u32));
                 let name =
                     |column: usize| known.get(column).cloned().unwrap_or_else(|| numbered(column));
-                let mut sheet = Sheet::new(&mut *output, separator);
-                sheet.row(map.column_names(name))?;
-                sheet.finish()?;
+                Sheet::write_header(output, separator, map.column_names(name))?;
             }
             _ => {}
         }
@@ -177,12 +176,14 @@ impl Embed {
                 let activity = format!("row {} of {}", first_row + rows[0] + 1, data.len());
                 let block = map.transform(&examples.select(rows)?, &session.runtime(&activity));
                 let block = block.map_err(|error| origin.locate_among(rows, error))?;
-                let encode = |(values, &row): (_, &usize)| {
-                    format.encode(values, first_row + row, labels.map(|all| all[row]))
-                };
-                let lines = block.par_chunks(map.columns()).zip(rows).map(encode);
-                let lines: std::io::Result<Vec<_>> = session.pool()?.install(|| lines.collect());
-                lines?.iter().try_for_each(|line| output.write_all(line))?;
+                let width = map.columns();
+                output.write_rows((rows.len(), width), session, |mut places, bytes| {
+                    places.try_for_each(|at| {
+                        let (values, label) =
+                            (&block[at * width..][..width], labels.map(|all| all[rows[at]]));
+                        format.encode(values, first_row + rows[at], label, bytes)
+                    })
+                })?;
             }
             Ok(())
         })

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use mercer_io::excerpt;
 use mercer_io::libsvm::Rows;
 
 use super::exact;
@@ -81,7 +82,7 @@ impl Ranges {
         let mut lines = lines.filter(|line| !line.1.is_empty()).peekable();
         let unexpected = |line: Option<(usize, &str)>, expected: &str| match line {
             Some((number, text)) => {
-                let start: String = text.chars().take(40).collect();
+                let start = excerpt(text);
                 anyhow!("{name}, line {number}: expected {expected}, but found {start:?}")
             }
             None => anyhow!("{name}: the range file ends before {expected}"),

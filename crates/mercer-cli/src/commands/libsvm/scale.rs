@@ -83,8 +83,8 @@ fn limits(least: f64, greatest: f64, flags: &str) -> Result<Range> {
 }
 
 fn read_ranges(path: &Path, session: &Session) -> Result<Ranges> {
-    let (source, name) = session.open(path)?;
-    Ranges::parse(&mercer_io::read_text(source, &name)?, &name)
+    let (text, name) = session.text(path)?;
+    Ranges::parse(&text, &name)
 }
 
 fn warn_of_unknown_features(rows: &Rows, ranges: &Ranges, origin: &Origin, session: &Session) {

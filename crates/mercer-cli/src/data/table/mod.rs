@@ -3,6 +3,8 @@
 mod matching;
 mod roles;
 
+use std::collections::HashSet;
+
 use anyhow::{Result, ensure};
 use mercer::internal::Reading;
 use mercer::{Column, ColumnKind, Examples, Input as Compared};
@@ -12,13 +14,14 @@ use rayon::prelude::*;
 pub use roles::{Roles, USUAL_LABELS};
 
 use super::layout::Schema;
-use super::summary::warn_of_spellings;
+use super::slips::warn_of_spellings;
 use super::{Data, Layout, Origin, Request};
 
 /// How to read a column.
 #[derive(Clone, Copy, PartialEq)]
 enum As {
     Numbers,
+    Dates,
     Categories,
     Strings,
     Series,
@@ -80,17 +83,19 @@ fn training_examples(
     let ways: Vec<As> = places.iter().enumerate().map(way).collect();
     let columns = columns(table, &places, &ways, request)?;
     for ((&at, column), way) in places.iter().zip(&columns).zip(&ways) {
-        let is_category = matches!(way, As::Categories | As::Inferred { has_strings: false });
-        if is_category && column.kind() == ColumnKind::Strings {
-            let what = format!("{file}: column {:?}", table.names()[at]);
-            warn_of_spellings(&what, table.categories(at)?.iter(), request.session);
+        if column.kind() == ColumnKind::Strings {
+            warn_of_text(table, at, *way, request)?;
         }
     }
     let is_sequence = |column: &&Column| {
         ways == [As::Strings] || (places.len() == 1 && column.kind() == ColumnKind::Series)
     };
     let is_list = ways == [As::Strings] && compares_strings && !table.has_header();
+    let is_inferred = |pair: &(&usize, &As)| matches!(pair.1, As::Inferred { .. });
+    let inferred = places.iter().zip(&ways).filter(is_inferred).map(|pair| *pair.0);
     let schema = Schema {
+        index: roles.index.iter().copied().map(name).collect(),
+        dates: inferred.filter(|&at| table.has_dates(at)).map(name).collect(),
         unnamed: is_list.then(|| name(places[0])),
         names: table.names().into(),
         has_header: table.has_header(),
@@ -105,6 +110,21 @@ fn training_examples(
         false => Examples::table(names.into_iter().zip(columns))?,
     };
     Ok((examples, schema))
+}
+
+fn warn_of_text(table: &Table, column: usize, way: As, request: &Request<'_>) -> Result<()> {
+    let what = format!("{}: column {:?}", table.name(), table.names()[column]);
+    let is_asked = way == As::Categories || (way == As::Strings && request.kernel.is_some());
+    if !is_asked && table.has_unclear_dates(column) {
+        request.session.warn(format_args!(
+            "{what} looks like dates, but is read as text; to have it read as time, save its dates \
+             like 2024-01-31"
+        ));
+    }
+    if matches!(way, As::Categories | As::Inferred { has_strings: false }) {
+        warn_of_spellings(&what, table.categories(column)?.iter(), request.session);
+    }
+    Ok(())
 }
 
 /// Whether the only feature is better compared as a string than encoded as a category.
@@ -129,10 +149,13 @@ fn new_examples(
         request.compares() == Some(Compared::Strings)
             || readings.as_ref().is_some_and(|all| all[at] == Reading::Strings)
     };
-    let way = |(at, (_, kind)): (usize, &(String, ColumnKind))| match kind {
+    let dates: HashSet<&String> =
+        request.schema().iter().flat_map(|schema| &schema.dates).collect();
+    let way = |(at, (name, kind)): (usize, &(String, ColumnKind))| match kind {
         ColumnKind::Strings if is_compared(at) => As::Strings,
         ColumnKind::Strings => As::Categories,
         ColumnKind::Series => As::Series,
+        _ if dates.contains(name) => As::Dates,
         _ => As::Numbers,
     };
     let ways: Vec<As> = training.columns.iter().enumerate().map(way).collect();
@@ -190,12 +213,14 @@ fn column(table: &Table, at: usize, way: As) -> Result<Column> {
     Ok(match way {
         As::Categories if are_plain(&*table.strings(at)?) => column(table, at, As::Strings)?,
         As::Numbers => Column::numbers(table.numbers(at)?)?,
+        As::Dates => Column::numbers(table.dates(at)?)?,
         As::Categories => Column::strings(table.categories(at)?.iter())?,
         As::Strings => Column::strings(table.strings(at)?.iter())?,
         As::Series => Column::series(table.series(at)?)?,
         As::Placeholder => Column::numbers(vec![0.0; table.rows()])?,
         As::Inferred { has_strings } => match table.infer(at)? {
             Inferred::Numbers(values) | Inferred::Booleans(values) => Column::numbers(values)?,
+            Inferred::Dates => column(table, at, As::Dates)?,
             Inferred::Series => column(table, at, As::Series)?,
             Inferred::Text => {
                 column(table, at, if has_strings { As::Strings } else { As::Categories })?

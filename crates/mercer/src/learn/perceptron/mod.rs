@@ -150,7 +150,7 @@ impl Perceptron {
         };
         let examples = match model.kernel().is_precomputed() {
             true => examples.clone(),
-            false => model.conform(examples)?,
+            false => model.conform(examples, runtime)?,
         };
         let updated = self.run(Some((model, history)), (&examples, labels), true, runtime)?;
         Ok(model.preparation().cloned().into_iter().fold(updated, Model::prepared_by))

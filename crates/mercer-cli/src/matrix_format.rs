@@ -46,13 +46,19 @@ impl Format {
         Ok(Some(&target.values))
     }
 
-    pub fn encode(self, values: &[f64], row: usize, label: Option<f64>) -> io::Result<Vec<u8>> {
-        let mut line = Vec::new();
+    /// Appends a row, which has at least one value.
+    pub fn encode(
+        self,
+        values: &[f64],
+        row: usize,
+        label: Option<f64>,
+        line: &mut Vec<u8>,
+    ) -> io::Result<()> {
         match self {
             Self::Npy => line.extend(values.iter().flat_map(|value| value.to_le_bytes())),
             Self::Json => {
                 line.extend((row > 0).then_some(b','));
-                serde_json::to_writer(&mut line, values)?;
+                serde_json::to_writer(line, values)?;
             }
             Self::Separated(separator) => {
                 values
@@ -73,7 +79,7 @@ impl Format {
                 line.push(b'\n');
             }
         }
-        Ok(line)
+        Ok(())
     }
 }
 

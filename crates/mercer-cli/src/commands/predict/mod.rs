@@ -1,0 +1,142 @@
+//! `mercer predict`
+
+mod outcome;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use mercer::Model;
+use serde_json::json;
+
+use crate::confusion::Confusion;
+use crate::data::{Data, FileOptions, Layout, Request, warn_of_unseen};
+use crate::matrix_format::Format;
+use crate::model_file;
+use crate::output::Output;
+use crate::prediction::{Metric, Predictions};
+use crate::report::{Report, abridged, class_name};
+use crate::session::Session;
+use crate::spreadsheet::Sheet;
+use outcome::Outcome;
+
+#[derive(Args)]
+pub struct Predict {
+    /// A model file, Mercer's or LIBSVM's
+    model: PathBuf,
+    /// The rows, with or without labels; - is standard input
+    data: PathBuf,
+    /// Write to this file, instead of standard output; .csv and .tsv have a header
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Follow each prediction with its score, or with a score for each of more than two classes
+    #[arg(long)]
+    scores: bool,
+    /// Follow each prediction with the probability of each class
+    #[arg(long)]
+    probabilities: bool,
+    #[command(flatten)]
+    file: FileOptions,
+}
+
+impl Predict {
+    pub fn run(&self, session: &Session) -> Result<()> {
+        let inputs = [&self.model, &self.data].into_iter().chain(&self.file.labels);
+        let inputs: Vec<_> = inputs.map(PathBuf::as_path).collect();
+        let mut output = Output::create(self.output.as_deref(), &inputs)?;
+        let model = model_file::read(&self.model, session)?;
+        ensure!(
+            !self.probabilities || model.calibration().is_some(),
+            "{}: the model gives no probabilities; train a classifier with --probability",
+            self.model.display(),
+        );
+        let layout = Layout::of_model(&model)?;
+        let request = Request::new(&self.file, Some(model.kernel()), session).like(&layout);
+        let started = Instant::now();
+        let data = Request { task: Some(model.task()), ..request }.read(&self.data)?;
+        let reading_seconds = started.elapsed().as_secs_f64();
+        let outcome =
+            self.compute(&model, &data, session).map_err(|error| data.origin.locate(error))?;
+
+        let mut report = Report::default();
+        report.set("rows", data.examples.len());
+        report.set("reading_seconds", reading_seconds);
+        report.set("classes", json!(model.classes()));
+        warn_of_unseen(model.preparation(), &data, &mut report, session)?;
+        match self.separator(&data) {
+            _ if session.resources.json && output.is_standard() => outcome.add_to_json(&mut report),
+            Some(separator) => {
+                Sheet::write_header(&mut output, separator, outcome.header())?;
+                output.write_rows(outcome.shape(), session, |rows, bytes| {
+                    outcome.write_sheet(rows, Sheet::new(bytes, separator), true)
+                })?
+            }
+            None => output.write_rows(outcome.shape(), session, |rows, bytes| match data.ids {
+                Some(_) => outcome.write_sheet(rows, Sheet::new(bytes, ','), false),
+                None => outcome.write_lines(rows, bytes),
+            })?,
+        }
+        output.commit()?;
+        assess(&model, &data, &outcome.predictions, &mut report, session);
+        session.finish(report)
+    }
+
+    /// Of the table to write, if the output's name asks for one. LIBSVM text always gets plain lines.
+    fn separator(&self, data: &Data) -> Option<char> {
+        let path = self.output.as_deref().filter(|_| data.layout.schema.is_some())?;
+        let is_csv =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
+        match Format::of_path(path) {
+            Format::Separated('\t') => Some('\t'),
+            _ => is_csv.then_some(','),
+        }
+    }
+
+    fn compute<'a>(
+        &self,
+        model: &'a Model,
+        data: &'a Data,
+        session: &Session,
+    ) -> mercer::Result<Outcome<'a>> {
+        let (examples, runtime) = (&data.examples, session.runtime("predicting"));
+        let predictions = Predictions::new(model, examples, &runtime)?;
+        let mut outcome = Outcome::new(model.classes(), data.ids.as_ref(), predictions);
+        if self.scores {
+            outcome.add(["scores", "score"], model.scores(examples, &runtime)?);
+        }
+        if self.probabilities {
+            outcome.add(["probabilities", "probability"], model.probabilities(examples, &runtime)?);
+        }
+        Ok(outcome)
+    }
+}
+
+/// Compares the predictions with the labels, if the rows have any.
+fn assess(
+    model: &Model,
+    data: &Data,
+    predictions: &Predictions,
+    report: &mut Report,
+    session: &Session,
+) {
+    let predicted = predictions.numbers(model, data.target.as_ref());
+    if let Some(metric) = Metric::new(model.task(), &predicted, data.labels()) {
+        session.note(format_args!("{} {metric}", metric.name()));
+        report.merge(metric.fields());
+    }
+    if let (Predictions::Classes(places), Some(target)) = (predictions, &data.target)
+        && let Some(confusion) = Confusion::new(model.classes(), places, target)
+    {
+        if confusion.fits_a_terminal() {
+            session.note(&confusion);
+        }
+        if !confusion.unknown().is_empty() && data.layout.schema.is_some() {
+            let (name, unknown) =
+                (&data.origin.name, abridged(confusion.unknown().iter().map(class_name), ", "));
+            session
+                .warn(format_args!("{name}: the model was not trained on these labels: {unknown}"));
+        }
+        report.set("confusion", confusion.to_json());
+    }
+}

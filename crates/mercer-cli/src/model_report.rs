@@ -1,0 +1,104 @@
+//! The part of a report that describes a model and its fit.
+
+use std::time::Instant;
+
+use mercer::{Mistakes, Model, Task};
+use serde_json::{Value, json};
+
+use crate::number::{Shortest, Significant};
+use crate::prediction::Metric;
+use crate::report::{Report, abridged, class_name, printable};
+use crate::session::Session;
+
+const LANDMARKS_SHOWN: usize = 5;
+
+impl Report {
+    /// What `train` and `inspect` both say about a model.
+    pub fn of_model(model: &Model) -> Self {
+        let mut report = Self::default();
+        let parameters =
+            model.parameters().map(|(name, value)| format!(", {name} = {}", Shortest(value)));
+        report.row("learner", format!("{}{}", model.learner(), parameters.collect::<String>()));
+        report.set("learner", model.learner());
+        report.set("task", format!("{:?}", model.task()).to_lowercase());
+        report.set("parameters", Value::from_iter(model.parameters()));
+        report.entry("kernel", model.kernel().to_string());
+        report.entry("features", model.width());
+        report.set("classes", json!(model.classes()));
+        if model.task() == Task::Classification {
+            report.row("classes", abridged(model.classes().iter().map(class_name), ", "));
+        }
+        report.entry("support_vectors", model.support().len());
+        if let Some(mistakes) = model.mistakes() {
+            report.add_mistakes(model, mistakes);
+        // A model from a LIBSVM file has no record of its fit.
+        } else if !model.iterations().is_empty() {
+            let iterations: u64 = model.iterations().iter().sum();
+            let verdict = if model.converged() { "converged" } else { "not converged" };
+            let gap = Significant(model.gap(), 3);
+            report.row("gap", format!("{gap} after {iterations} iterations: {verdict}"));
+            report.set("gap", model.gap());
+            report.set("converged", model.converged());
+            report.set("iterations", iterations);
+        }
+        if model.learner().starts_with("landmark") {
+            report.add_landmarks(model);
+        }
+        report
+    }
+
+    fn add_mistakes(&mut self, model: &Model, mistakes: Mistakes) {
+        let passes = model.iterations().first().copied().unwrap_or(0);
+        let bound = match mistakes.bound {
+            Some(bound) => format!("the bound is {}", Significant(bound, 6)),
+            None => "the theory gives no bound for this fit".into(),
+        };
+        let variant = model.variant().map(|variant| format!("{variant:?}").to_lowercase());
+        self.entry("variant", variant.unwrap_or_default());
+        self.row("mistakes", format_args!("{} in {passes} passes; {bound}", mistakes.count));
+        self.set("mistakes", mistakes.count);
+        self.set("mistake_bound", mistakes.bound);
+        self.set("iterations", passes);
+        self.set("converged", model.converged());
+    }
+
+    /// The landmarks that carry the most weight.
+    fn add_landmarks(&mut self, model: &Model) {
+        let mut heaviest: Vec<(usize, f64)> =
+            model.landmark_weights().into_iter().enumerate().collect();
+        heaviest.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut listed = Vec::new();
+        for (place, share) in
+            heaviest.into_iter().filter(|entry| entry.1 > 0.0).take(LANDMARKS_SHOWN)
+        {
+            let row = model.support()[place];
+            let text = model.support_vectors().and_then(|landmarks| landmarks.string(place));
+            let start: Option<String> = text.map(|text| text.chars().take(48).collect());
+            let shown =
+                start.as_deref().map_or(String::new(), |start| format!("  {}", printable(start)));
+            let heading = if listed.is_empty() { "top landmarks" } else { "" };
+            self.row(heading, format_args!("row {row:<7} {:5.1}%{shown}", 100.0 * share));
+            listed.push(json!({ "row": row, "share": share, "text": start }));
+        }
+        self.set("top_landmarks", listed);
+    }
+
+    /// What `train` says about a fit that has just ended. Its warnings are given at once.
+    pub fn of_fit(model: &Model, rows: usize, started: Instant, session: &Session) -> Self {
+        let seconds = started.elapsed().as_secs_f64();
+        model.warnings().iter().for_each(|warning| session.warn(warning));
+        let mut report = Self::of_model(model);
+        report.entry("rows", rows);
+        report.row("training time", format_args!("{seconds:.2} s"));
+        report.set("seconds", seconds);
+        report
+    }
+
+    pub fn add_test(&mut self, rows: usize, metric: Option<Metric>) {
+        self.set("test_rows", rows);
+        if let Some(metric) = metric {
+            self.row(&format!("test {}", metric.name()), &metric);
+            self.merge(metric.fields());
+        }
+    }
+}
