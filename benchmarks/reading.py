@@ -29,6 +29,8 @@ class Case:
     rows: int
     numbers: int
     categories: int = 0
+    quote: str = ""
+    line_ending: str = "\n"
 
 
 READING = [
@@ -38,6 +40,8 @@ READING = [
     Case("csv-double", "csv", 400_000, 50),
     Case("csv-wide", "csv", 10_000, 1000),
     Case("csv-mixed", "csv", 1_000_000, 8, categories=3),
+    Case("csv-quoted", "csv", 1_000_000, 8, categories=3, quote='"'),
+    Case("csv-crlf", "csv", 1_000_000, 8, categories=3, line_ending="\r\n"),
 ]
 
 
@@ -79,8 +83,9 @@ def _generate(path: Path, case: Case, rows: int) -> None:
     else:
         names = (f"x{column}" for column in range(case.numbers + case.categories))
         header = ",".join(["label", *names]) + "\n"
-        line = "%d" + ",%.6g" * case.numbers + ",kind %d" * case.categories
-    with path.open("w") as file:
+        category = f",{case.quote}kind %d{case.quote}"
+        line = "%d" + ",%.6g" * case.numbers + category * case.categories
+    with path.open("w", newline=case.line_ending) as file:
         file.write(header)
         for start in range(0, rows, BATCH_ROWS):
             numbers = random.normal(size=(min(BATCH_ROWS, rows - start), case.numbers))
