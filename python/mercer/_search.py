@@ -43,6 +43,7 @@ class Table:
         self.fit_seconds, self.score_seconds = np.zeros((2, settings, folds))
         self.reached = np.zeros((settings, folds), bool)
         self.errors: dict[tuple[int, int], str] = {}
+        self.doubts: dict[tuple[int, int], str] = {}
         self.deadline: float | None = None
         self.verbose, self._started = False, time.monotonic()
 
@@ -137,6 +138,16 @@ def can_share(estimator: Any, settings: list[dict[str, Any]]) -> bool:
     )
 
 
+def _with_setting(estimator: Any, setting: dict[str, Any]) -> Any:
+    """A clone would have a copy of a callable kernel, and so share no values with the others."""
+    cloned = clone(estimator)
+    for name, value in estimator.get_params().items():
+        is_own_kernel = name.rpartition("__")[2] == "kernel" and callable(value)
+        if is_own_kernel and not any(key.startswith(f"{name}__") for key in setting):
+            cloned.set_params(**{name: value})
+    return cloned.set_params(**setting)
+
+
 def fill(
     table: Table,
     estimator: Any,
@@ -149,10 +160,10 @@ def fill(
     X, y = data[0], np.asarray(data[1])
     splits = [tuple(np.arange(len(y), dtype=np.uintp)[side] for side in split) for split in splits]
     if type(estimator) is not Pipeline:
-        estimators = [clone(estimator).set_params(**setting) for setting in settings]
+        estimators = [_with_setting(estimator, setting) for setting in settings]
         _Fits(table, (X, y), dict(enumerate(splits)), scoring, n_jobs).run(estimators)
         return
-    estimators = [clone(estimator).set_params(**setting)[-1] for setting in settings]
+    estimators = [_with_setting(estimator, setting)[-1] for setting in settings]
     if len(estimator) == 1:
         _Fits(table, (X, y), dict(enumerate(splits)), scoring, n_jobs).run(estimators)
         return
@@ -236,8 +247,11 @@ class _Fits:
         )
 
         def collect() -> None:
-            for setting, fold, fit, scored, found, cause in cells.take():
-                self.table.record((places[setting], folds[fold]), fit, scored, found, cause)
+            for setting, fold, fit, scored, found, cause, doubt in cells.take():
+                cell = places[setting], folds[fold]
+                self.table.record(cell, fit, scored, found, cause)
+                if doubt is not None:
+                    self.table.doubts[cell] = doubt
 
         with self.table.following(collect):
             splits = list(self.splits.values())

@@ -1,5 +1,6 @@
 """What every transformer does around its native map: checking input, transforming and saving."""
 
+from collections.abc import Iterator
 from os import PathLike
 from typing import Any, TypeVar
 
@@ -44,6 +45,11 @@ class Transformer(TransformerMixin, Base):
         self._fit = self._fit_map(X, y)
         self._warn(self._fit)
         return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[Any]:
+        """Draws the map, and gives the features of the same rows."""
+        rows = list(X) if isinstance(X, Iterator) else X
+        return self.fit(rows, y).transform(rows)
 
     def transform(self, X: Any) -> NDArray[Any]:
         """The features of each row, which depend on no other row."""

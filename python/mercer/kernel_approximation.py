@@ -42,7 +42,8 @@ class Nystroem(Transformer):
     """The projection on the span of uniformly drawn rows, with scikit-learn's parameters.
 
     `kernel` may also be an expression. As in scikit-learn, a callable compares two single rows,
-    which here may be any objects.
+    which here may be any objects. Even rows of numbers reach it as arrays of floats, unless it is
+    wrapped in `Pairwise`, which passes every object as it is.
     `cache_size` is the memory budget of the fit in MiB, and `n_jobs` defaults to every core.
     `LandmarkFeatures` gives the same inner products with half the arithmetic.
     """

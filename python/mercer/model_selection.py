@@ -9,7 +9,7 @@ import numpy as np
 import sklearn.model_selection
 from scipy.stats import rankdata
 from sklearn.base import clone, is_classifier
-from sklearn.exceptions import FitFailedWarning
+from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import ParameterGrid, check_cv
 
@@ -118,6 +118,10 @@ class GridSearchCV(sklearn.model_selection.GridSearchCV):
         if causes:
             message = f"{len(table.errors)} fits failed, and score {self.error_score}: "
             warnings.warn(message + "; ".join(causes[:3]), FitFailedWarning, stacklevel=3)
+        if table.doubts:
+            message = f"the scores of {len(table.doubts)} fits are in doubt; in the first, "
+            first = table.doubts[min(table.doubts)]
+            warnings.warn(message + first, ConvergenceWarning, stacklevel=3)
         if unreached := int((~table.reached.all(axis=1)).sum()):
             message = f"the search was cut short, with {unreached} settings unfinished"
             warnings.warn(f"{message}; it keeps the best so far", stacklevel=3)

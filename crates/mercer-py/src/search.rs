@@ -24,8 +24,8 @@ const METRICS: [(&str, Metric); 6] = [
 ];
 
 type Numbers<'py> = PyReadonlyArray1<'py, usize>;
-/// (setting, fold, seconds to fit, seconds to score, scores, error)
-type Record = (usize, usize, f64, f64, Vec<f64>, Option<String>);
+/// (setting, fold, seconds to fit, seconds to score, scores, error, warning)
+type Record = (usize, usize, f64, f64, Vec<f64>, Option<String>, Option<String>);
 
 /// The cells of a search so far, which outlast an interruption.
 #[pyclass(frozen, module = "mercer._native")]
@@ -91,6 +91,7 @@ impl Cells {
                 started.elapsed().as_secs_f64(),
                 scores,
                 error,
+                cell.warning(),
             );
             self.0.lock().unwrap_or_else(PoisonError::into_inner).push(record);
             Ok(())

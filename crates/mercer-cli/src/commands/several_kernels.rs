@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use mercer::{Input, Kernel, Task};
 
 use crate::data::{DataFile, DataOptions, TrainingSet};
@@ -54,16 +54,32 @@ pub fn read(
         for kernel in kernels {
             interrupt::check()?;
             kept.push(kernel.clone());
-            match session.tentatively(|| again(&kept)) {
+            // Alone first: a reading for several need not check each, and a later one would take the blame.
+            let alone = session.tentatively(|| again(std::slice::from_ref(kernel)));
+            let together = |alone| {
+                if kept.len() > 1 { session.tentatively(|| again(&kept)) } else { Ok(alone) }
+            };
+            match alone.and_then(together) {
                 Ok(reading) => found = Some(reading),
                 Err(cause) => left_out.extend(kept.pop().map(|last| (last, format!("{cause:#}")))),
             }
         }
     }
-    // If none can, the first one's reading says why, with the notes that lead up to that.
-    let Some((set, remarks)) = found else { return again(&kernels[..1]) };
+    let Some((set, remarks)) = found else {
+        let causes =
+            left_out.iter().map(|(kernel, cause)| format!("for the kernel {kernel}, {cause}"));
+        let differ = left_out.iter().any(|(_, cause)| *cause != left_out[0].1);
+        ensure!(!differ, "{}", causes.collect::<Vec<_>>().join("; "));
+        // The fault is the file's, so the notes that lead up to it are wanted too.
+        return again(&kernels[..1]);
+    };
     remarks.into_iter().for_each(|remark| session.tell(remark));
-    Ok(TrainingSet { left_out, ..set })
+    let set = TrainingSet { left_out, ..set };
+    if set.kernel.is_precomputed() && !self::kept(&set, kernels).iter().all(Kernel::is_precomputed)
+    {
+        session.warn("the numbers are read as a matrix, so the other kernels take its rows as features, unscaled; to scale them, leave out the precomputed kernel");
+    }
+    Ok(set)
 }
 
 /// Why the set was not read for this kernel, if it was not.

@@ -196,6 +196,13 @@ pub fn run(
             failures.len()
         ));
     }
+    let doubts: Vec<_> = outcome.trials.iter().filter_map(|trial| trial.warning.as_ref()).collect();
+    if let Some(first) = doubts.first() {
+        session.warn(format_args!(
+            "the scores of {} settings are in doubt; in the first, {first}",
+            doubts.len()
+        ));
+    }
     for map in HeatMap::all(&outcome) {
         report.line(crate::report::printable(&map.title));
         report.table(map.into_text());
@@ -212,10 +219,21 @@ pub fn run(
         ),
     );
     report.row(&format!("best {name}"), Significant(score, 5));
+    let unusable = outcome.trials.iter().filter(|trial| trial.c.or(trial.nu).is_none());
+    let unusable = unusable.filter_map(|trial| Some((&trial.kernel, trial.error.as_ref()?)));
+    for (kernel, cause) in
+        set.left_out.iter().map(|(kernel, cause)| (kernel, cause)).chain(unusable)
+    {
+        report.row("not tried", crate::report::printable(&format!("{kernel}: {cause}")));
+    }
     report.set("cv", json!({ name.replace('-', "_"): score, "folds": folds }));
     report.set("best", json!(best));
     let refused = set.left_out.iter().map(|(kernel, cause)| {
-        json!({ "kernel": kernel, "scores": vec![Value::Null; folds], "score": null, "error": cause })
+        let mut trial = json!(best);
+        trial.as_object_mut().into_iter().flatten().for_each(|(_, value)| *value = Value::Null);
+        (trial["kernel"], trial["error"]) = (json!(kernel), json!(cause));
+        (trial["scores"], trial["seconds"]) = (json!(vec![Value::Null; folds]), json!(0.0));
+        trial
     });
     let mut search = json!(outcome);
     search["trials"] = outcome.trials.iter().map(|trial| json!(trial)).chain(refused).collect();

@@ -49,7 +49,7 @@ pub fn bind_training<'a>(
         _ if !is_matrix => bind(kernel, examples, single, job)?,
         Form::Compared { .. } => bind_columns(kernel, (0..len as u32).collect(), examples, job)?,
         _ => {
-            let (lookup, symmetry) = Lookup::square(examples)?;
+            let (lookup, symmetry) = Lookup::square(examples, job)?;
             return Ok((bind_lookup(kernel, lookup, job)?, symmetry));
         }
     };

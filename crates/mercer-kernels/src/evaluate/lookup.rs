@@ -3,8 +3,8 @@
 
 use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip, pack_in_both_precisions};
 use crate::examples::Form;
-use crate::vectors::Storage;
-use crate::{Error, Examples, Result};
+use crate::vectors::{Row, Storage};
+use crate::{Error, Examples, Job, Result};
 
 /// How far a square matrix is from its transpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,30 +18,35 @@ pub enum Symmetry {
 
 impl Symmetry {
     /// With the size of the largest value.
-    pub fn of(len: usize, value: impl Fn(usize, usize) -> f64) -> (f64, Self) {
-        const TILE: usize = 32;
-        let (mut magnitude, mut difference) = (0f64, 0f64);
-        let tiles = (0..len).step_by(TILE).flat_map(|i| (0..=i).step_by(TILE).map(move |j| (i, j)));
-        for (top, left) in tiles {
-            for i in top..len.min(top + TILE) {
-                for j in left..len.min(left + TILE) {
-                    let (below, above) = (value(i, j), value(j, i));
-                    magnitude = magnitude.max(below.abs()).max(above.abs());
-                    difference = difference.max((below - above).abs());
+    pub fn of(
+        len: usize,
+        value: impl Fn(usize, usize) -> f64 + Sync,
+        job: &Job<'_>,
+    ) -> Result<(f64, Self)> {
+        const TILE: usize = 64;
+        let larger = |a: f64, b: f64| if b > a { b } else { a };
+        let bands = job.map((0..len).step_by(TILE).rev(), |top| {
+            // One maximum for each column of a tile, so that none waits for the last.
+            let mut most = [[0f64; 2]; TILE];
+            for left in (0..=top).step_by(TILE) {
+                for i in top..len.min(top + TILE) {
+                    for (j, [magnitude, difference]) in (left..len).zip(&mut most) {
+                        let (below, above) = (value(i, j), value(j, i));
+                        *magnitude = larger(*magnitude, larger(below.abs(), above.abs()));
+                        *difference = larger(*difference, (below - above).abs());
+                    }
                 }
             }
-        }
-        let within = |share: f64| difference <= share * magnitude;
-        (
-            magnitude,
-            if within(1e-12) {
-                Self::Exact
-            } else if within(1e-5) {
-                Self::Close
-            } else {
-                Self::None
-            },
-        )
+            Ok(most)
+        })?;
+        let [magnitude, difference] =
+            [0, 1].map(|at| bands.iter().flatten().map(|most| most[at]).fold(0.0, larger));
+        let symmetry = match difference {
+            _ if difference <= 1e-12 * magnitude => Self::Exact,
+            _ if difference <= 1e-5 * magnitude => Self::Close,
+            _ => Self::None,
+        };
+        Ok((magnitude, symmetry))
     }
 }
 
@@ -62,14 +67,24 @@ enum Reading {
     Symmetrized,
 }
 
+fn gather<T: Precision>(row: Row<'_>, columns: &[u32], out: &mut [T]) {
+    let places = out.iter_mut().zip(columns);
+    match row {
+        Row::Dense(values) => places.for_each(|(out, &at)| *out = T::of(values[at as usize])),
+        Row::DenseSingle(values) => {
+            places.for_each(|(out, &at)| *out = T::of(values[at as usize].into()))
+        }
+        Row::Sparse(..) => places.for_each(|(out, &at)| *out = T::of(row.get(at))),
+    }
+}
+
 /// Writes the matrix's block at these rows and columns, row by row.
 fn read(matrix: &Examples<'_>, rows: &[u32], columns: &[u32], out: &mut [f64]) -> Result<()> {
     match matrix.form() {
         Form::Vectors(_) | Form::Table(_) => {
             let vectors = matrix.vectors()?;
             for (&row, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
-                let row = vectors.row(row as usize);
-                out.iter_mut().zip(columns).for_each(|(out, &column)| *out = row.get(column));
+                gather(vectors.row(row as usize), columns, out);
             }
         }
         Form::Compared { block, .. } if !out.is_empty() => {
@@ -99,16 +114,23 @@ impl Lookup {
     }
 
     /// For training on a square matrix in memory. The dual problem sees only its symmetric part.
-    pub fn square(matrix: &Examples<'_>) -> Result<(Self, Symmetry)> {
+    pub fn square(matrix: &Examples<'_>, job: &Job<'_>) -> Result<(Self, Symmetry)> {
         let (vectors, len) = (matrix.vectors()?, matrix.len());
         let (magnitude, symmetry) = match vectors.storage() {
-            Storage::Dense(values) => Symmetry::of(len, |i, j| values[i * len + j]),
-            _ => Symmetry::of(len, |i, j| vectors.row(i).get(j as u32)),
+            Storage::Dense(values) => Symmetry::of(len, |i, j| values[i * len + j], job)?,
+            Storage::DenseSingle(values) => {
+                Symmetry::of(len, |i, j| values[i * len + j].into(), job)?
+            }
+            _ => Symmetry::of(len, |i, j| vectors.row(i).get(j as u32), job)?,
         };
         let mut lookup = Self::new((0..len as u32).collect(), matrix);
         lookup.profile.magnitude = magnitude;
-        lookup.reading =
-            if symmetry == Symmetry::Exact { Reading::Transposed } else { Reading::Symmetrized };
+        lookup.reading = Reading::Symmetrized;
+        if symmetry == Symmetry::Exact {
+            // Memory is read fastest in long stretches.
+            lookup.profile = Profile { strip_len: 1024, run_len: 8, ..lookup.profile };
+            lookup.reading = Reading::Transposed;
+        }
         Ok((lookup, symmetry))
     }
 
@@ -139,23 +161,29 @@ struct LookupStrip<'s> {
 impl<T: Precision> Strip<T> for LookupStrip<'_> {
     fn fill(&self, sources: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
         let Lookup { columns, reading, .. } = self.lookup;
-        let columns: Vec<u32> = sources.iter().map(|&source| columns[source as usize]).collect();
         let (count, lanes) = (self.rows.len(), T::padded(self.rows.len()));
+        if *reading == Reading::Transposed {
+            let vectors = self.matrix.vectors()?;
+            for (&source, out) in sources.iter().zip(out.chunks_mut(lanes)) {
+                gather(vectors.row(source as usize), &self.rows, out);
+                out[count..].fill(T::ZERO);
+            }
+            return Ok(());
+        }
+        let columns: Vec<u32> = sources.iter().map(|&source| columns[source as usize]).collect();
         let share = if *reading == Reading::Symmetrized { 0.5 } else { 1.0 };
         let mut block = vec![0.0; count * columns.len()];
         out.fill(T::ZERO);
-        if *reading != Reading::AsGiven {
+        if *reading == Reading::Symmetrized {
             read(&self.matrix, &columns, &self.rows, &mut block)?;
             for (out, values) in out.chunks_mut(lanes).zip(block.chunks(count)) {
                 out.iter_mut().zip(values).for_each(|(out, value)| *out = T::of(share * value));
             }
         }
-        if *reading != Reading::Transposed {
-            read(&self.matrix, &self.rows, &columns, &mut block)?;
-            for (lane, values) in block.chunks(columns.len().max(1)).enumerate() {
-                for (out, value) in out.chunks_mut(lanes).zip(values) {
-                    out[lane] += T::of(share * value);
-                }
+        read(&self.matrix, &self.rows, &columns, &mut block)?;
+        for (lane, values) in block.chunks(columns.len().max(1)).enumerate() {
+            for (out, value) in out.chunks_mut(lanes).zip(values) {
+                out[lane] += T::of(share * value);
             }
         }
         Ok(())

@@ -32,6 +32,9 @@ pub fn candidates(
                 .map(String::from)
                 .to_vec()
         }
+        _ if columns.iter().any(|column| column.kind() == ColumnKind::Series) => {
+            for_table_with_series(&sample)
+        }
         _ => for_numbers(&sample, scaling, runtime).or_else(|error| match sample.as_strings() {
             Ok(_) if columns.len() == 1 => Ok(for_strings(&sample)),
             _ => Err(error),
@@ -63,6 +66,26 @@ fn for_strings(sample: &Examples<'_>) -> Vec<String> {
     all
 }
 
+fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+/// The first column of series, the columns of numbers, and both.
+fn for_table_with_series(sample: &Examples<'_>) -> Vec<String> {
+    let columns = sample.as_table().map_or(&[][..], |table| table.columns());
+    let named = |kind| {
+        let all = sample.column_names().iter().zip(columns);
+        all.filter(move |(_, column)| column.kind() == kind).map(|(name, _)| quoted(name))
+    };
+    let series = named(ColumnKind::Series).next().unwrap_or_default();
+    let mut all = vec![format!("dtw[{series}]"), format!("dtw(window=0.1)[{series}]")];
+    let numbers = named(ColumnKind::Numbers).collect::<Vec<_>>().join(", ");
+    if !numbers.is_empty() {
+        all.extend([format!("rbf[{numbers}]"), format!("rbf[{numbers}] + dtw[{series}]")]);
+    }
+    all
+}
+
 fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Result<Vec<String>> {
     let rbf = Kernel::default();
     let preparation = Preparation::fit(sample, &Labels::none(sample.len()), &rbf, scaling)?;
@@ -85,13 +108,13 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
                 .is_some_and(|table| table.columns()[*place].kind() == ColumnKind::Strings)
     };
     let summary = preparation.summary();
-    let quoted = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
     let used = summary
         .iter()
         .filter(|entry| matches!(entry.1, Treatment::Numbers { .. } | Treatment::Categories(_)));
     let used = used.map(|entry| quoted(entry.0)).collect::<Vec<_>>().join(", ");
     if let Some((_, (name, _))) = summary.iter().copied().enumerate().find(is_text) {
-        all.push(format!("rbf[{used}] + normalize(spectrum(k=3))[{}]", quoted(name)));
+        let of_text = format!("normalize(spectrum(k=3))[{}]", quoted(name));
+        all.extend([format!("rbf[{used}] + {of_text}"), of_text]);
     }
     Ok(all)
 }

@@ -88,7 +88,8 @@ impl Preparation {
         }
         let weights = labels.row_weights.clone().unwrap_or_else(|| vec![1.0; examples.len()]);
         let (names, mut kernel) = (examples.column_names(), kernel.clone());
-        let scaler = scale::Scaler { scaling, centres: !kernel.needs_positive_values() };
+        let keeps_positive = kernel.needs_positive_values();
+        let scaler = scale::Scaler { scaling, centres: !keeps_positive, keeps_positive };
         let plan = match examples.as_table() {
             _ if kernel.is_precomputed() => Plan::Unchanged,
             Some(table) if !names.is_empty() => {

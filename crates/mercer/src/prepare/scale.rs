@@ -11,7 +11,7 @@ use crate::{Error, Result};
 pub enum Scaling {
     /// Not at all.
     None,
-    /// To mean 0 and variance 1.
+    /// To mean 0 and variance 1; for `chi2`, to a mean square of 1.
     Standard,
     /// To run from −1 to 1.
     Range,
@@ -72,6 +72,9 @@ impl Moments {
 pub struct Scaler {
     pub scaling: Scaling,
     pub centres: bool,
+    /// Whether a standard column has a mean square of 1, and not a variance, so that one far from
+    /// zero does not outweigh the rest.
+    pub keeps_positive: bool,
 }
 
 impl Scaler {
@@ -80,6 +83,9 @@ impl Scaler {
         let (offset, spread) = match self.scaling {
             Scaling::None => return Ok(Affine::SAME),
             _ if least >= most => (mean, 1.0),
+            Scaling::Standard if self.keeps_positive => {
+                (0.0, (squares / weight).sqrt().hypot(mean))
+            }
             Scaling::Standard => (mean, (squares / weight).sqrt()),
             Scaling::Range if self.centres => (least / 2.0 + most / 2.0, most / 2.0 - least / 2.0),
             Scaling::Range => (0.0, most.max(-least)),

@@ -2,7 +2,7 @@
 
 use super::Metric;
 use crate::labels::Target;
-use crate::{Error, Examples, Kernel, Labels, Model, Preparation, Result, Runtime};
+use crate::{Error, Examples, Kernel, Labels, Model, Preparation, Result, Runtime, WarningKind};
 
 /// One setting's fit on one fold.
 pub struct Cell<'a> {
@@ -37,6 +37,12 @@ impl Cell<'_> {
     fn fit(&self) -> Result<(&Model, &Fold<'_>)> {
         let model = self.fitted.as_ref().map_err(|error| Error::Data(error.to_string()))?;
         Ok((model, self.held_out.expect("a model has a fold")))
+    }
+
+    /// Why the fit's score is in doubt, if it did not converge.
+    pub fn warning(&self) -> Option<String> {
+        let mut warnings = self.fitted.as_ref().ok()?.warnings().iter();
+        warnings.find(|warning| warning.kind == WarningKind::NotConverged).map(ToString::to_string)
     }
 
     /// On the held-out rows.

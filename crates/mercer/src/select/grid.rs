@@ -251,6 +251,7 @@ impl<'s> Grid<'s> {
             score: None,
             seconds: 0.0,
             error,
+            warning: None,
         }
     }
 }

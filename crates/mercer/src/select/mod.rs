@@ -152,7 +152,7 @@ impl Search {
                     Error::Data(format!("every setting failed: {cause}"))
                 }
                 _ => Error::Data(
-                    "the time limit passed before any setting had been through every fold".into(),
+                    "the time limit passed before any setting had been through every fold; allow more time, or use fewer folds or rows".into(),
                 ),
             });
         };

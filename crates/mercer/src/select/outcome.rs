@@ -32,6 +32,8 @@ pub struct Trial {
     pub seconds: f64,
     /// Why a fold failed, if one did.
     pub error: Option<String>,
+    /// Why a fold's fit did not converge, if one did not. It is scored all the same.
+    pub warning: Option<String>,
 }
 
 /// Why a search ended.

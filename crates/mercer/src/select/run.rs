@@ -64,6 +64,7 @@ impl Run<'_> {
             };
             let trial = &mut self.found()[places[cell.setting]];
             trial.seconds += cell.seconds;
+            trial.warning = trial.warning.take().into_iter().chain(cell.warning()).min();
             match score {
                 Ok(score) => trial.scores[folds.start + cell.fold] = Some(score),
                 // Whichever fold fails first, the message is the same on any number of threads.

@@ -199,8 +199,8 @@ impl Svm {
             functions.sort_by_key(|entry| entry.0);
             let functions: Vec<_> = functions.into_iter().map(|entry| entry.1).collect();
 
-            let warnings =
-                warnings::collect(self, (&kernel, symmetry), &matrix, &plan, &functions)?;
+            let mut warnings = warnings::of_convergence(self, &matrix, &plan, &functions);
+            warnings.extend(warnings::of_curvature(&kernel, symmetry, &matrix, &plan)?);
             assemble::model(
                 self,
                 kernel.clone(),

@@ -13,7 +13,7 @@ use mercer_kernels::store::Matrix;
 
 use super::formulation::Member;
 use super::plan::Plan;
-use super::{Effort, Function, POLISHED_ROWS, Svm, assemble, recentre};
+use super::{Effort, Function, POLISHED_ROWS, Svm, assemble, recentre, warnings};
 use crate::solver::dual::{Point, Solver};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
 
@@ -61,7 +61,7 @@ impl Track<'_> {
     }
 }
 
-/// `all` labels every row that any fold trains on. The models carry no warnings.
+/// `all` labels every row that any fold trains on. The models warn only of their convergence.
 pub fn fit(
     svms: &[&Svm],
     folds: &[View<'_>],
@@ -124,7 +124,9 @@ pub fn fit(
                 });
                 let model = functions.and_then(|functions| {
                     let examples = (folds[at].examples, recentred.as_ref());
-                    assemble::model(svm, kernel.clone(), examples, plan, &functions, Vec::new())
+                    let matrix = &matrices[at % matrices.len()];
+                    let warnings = warnings::of_convergence(svm, matrix, plan, &functions);
+                    assemble::model(svm, kernel.clone(), examples, plan, &functions, warnings)
                 });
                 each(step, at, model, started.elapsed().as_secs_f64())
             })?;

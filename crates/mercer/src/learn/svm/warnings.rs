@@ -13,13 +13,13 @@ use crate::{Kernel, Result};
 /// Rows sampled to look for negative curvature in a matrix of unknown kind.
 const SAMPLE: usize = 128;
 
-pub fn collect(
+/// Why the solution itself is in doubt, if it is.
+pub fn of_convergence(
     svm: &Svm,
-    (kernel, symmetry): (&Kernel, Symmetry),
     matrix: &Matrix<'_>,
     plan: &Plan<'_>,
     functions: &[Function],
-) -> Result<Vec<Warning>> {
+) -> Vec<Warning> {
     let mut warnings = Vec::new();
     let unfinished = functions
         .iter()
@@ -58,6 +58,16 @@ pub fn collect(
         );
         warnings.push(Warning { kind: WarningKind::NotConverged, message });
     }
+    warnings
+}
+
+/// Why the solution may not be the only one, if the kernel may be indefinite.
+pub fn of_curvature(
+    kernel: &Kernel,
+    symmetry: Symmetry,
+    matrix: &Matrix<'_>,
+    plan: &Plan<'_>,
+) -> Result<Option<Warning>> {
     let fault = if !kernel.is_precomputed() {
         (!kernel.is_psd())
             .then(|| format!("the kernel {kernel} need not be positive semi-definite"))
@@ -69,14 +79,13 @@ pub fn collect(
                 .into()
         })
     };
-    if let Some(fault) = fault {
+    Ok(fault.map(|fault| {
         let message = format!(
             "{fault}, so the solution is a stationary point and perhaps not the optimum; the landmark \
              learner (LandmarkClassifier, or --learner landmark) is convex for any similarity"
         );
-        warnings.push(Warning { kind: WarningKind::Indefinite, message });
-    }
-    Ok(warnings)
+        Warning { kind: WarningKind::Indefinite, message }
+    }))
 }
 
 /// Tries a Cholesky factorisation of a sample of the matrix, on the directions that sum to zero.

@@ -13,8 +13,8 @@ use super::state::Extremes;
 
 /// The share of the violators' places that are drawn from all over.
 const SCATTERED_SHARE: f64 = 0.8;
-/// A violation of this share of the gap is serious.
-const SERIOUS: f64 = 0.5;
+/// A violation of this share of the gap is serious. Half would admit variables that lie in its middle.
+const SERIOUS: f64 = 0.55;
 
 pub struct Chooser {
     level: Level,
@@ -98,7 +98,8 @@ impl Chooser {
         self.recent = free.map(|&slot| (active.variables[slot as usize], slot)).collect();
     }
 
-    /// Takes up to `wanted` candidates whose violation passes `bar`, from as many short stretches.
+    /// Takes up to `wanted` candidates at a bound whose violation passes `bar`, from as many short
+    /// stretches. Free ones would be moved again while others had not moved once.
     fn scatter<T>(
         &mut self,
         active: &mut Active<'_, T>,
@@ -117,7 +118,7 @@ impl Chooser {
             let mut serious = 0u32;
             for (at, (slope, freedom)) in stretch.enumerate() {
                 serious |=
-                    u32::from((freedom & direction != 0) & (sign * (slope - opposite) > bar)) << at;
+                    u32::from((freedom == direction) & (sign * (slope - opposite) > bar)) << at;
             }
             while serious != 0 {
                 chosen.take(active, first as u32 + serious.trailing_zeros());
