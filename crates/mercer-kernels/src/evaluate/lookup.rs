@@ -70,11 +70,9 @@ enum Reading {
 fn gather<T: Precision>(row: Row<'_>, columns: &[u32], out: &mut [T]) {
     let places = out.iter_mut().zip(columns);
     match row {
-        Row::Dense(values) => places.for_each(|(out, &at)| *out = T::of(values[at as usize])),
-        Row::DenseSingle(values) => {
-            places.for_each(|(out, &at)| *out = T::of(values[at as usize].into()))
-        }
-        Row::Sparse(..) => places.for_each(|(out, &at)| *out = T::of(row.get(at))),
+        Row::Dense(values) => places
+            .for_each(|(out, &at)| *out = T::of(values.get(at as usize).copied().unwrap_or(0.0))),
+        _ => places.for_each(|(out, &at)| *out = T::of(row.get(at))),
     }
 }
 

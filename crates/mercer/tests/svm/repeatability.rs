@@ -9,11 +9,11 @@ fn cases() -> Vec<(Svm, Table, Labels)> {
     let wide = Table::random(2, 1200, 90, |_| 1.0);
     let text = Table::random(3, 1200, 700, |column| 1.0 / (1.0 + column as f64).sqrt());
     let binary = Table::random(4, 900, 50, |_| 0.2).map(|_, x| x.ceil());
-    let wider = Table::random(5, 900, 230, |_| 1.0);
+    let wider = Table::random(5, 900, 410, |_| 1.0);
     let classifier = |expression| Svm::classifier(5.0).kernel(kernel(expression));
     let values = |table: &Table| Labels::values(table.values(0.1)).unwrap();
     vec![
-        (classifier("rbf(gamma=0.03)"), wider.clone(), wider.labels(3, 0.3)),
+        (classifier("rbf(gamma=0.02)"), wider.clone(), wider.labels(3, 0.3)),
         (classifier("rbf(gamma=3)"), narrow.clone(), narrow.labels(2, 0.3)),
         (classifier("linear"), narrow.clone(), narrow.labels(3, 0.3)),
         (classifier("rbf(gamma=0.1)"), wide.clone(), wide.labels(2, 0.3)),

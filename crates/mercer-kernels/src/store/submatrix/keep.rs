@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
-use mercer_simd::Aligned;
+use mercer_simd::{Aligned, prefetch};
 
 use super::{Block, Group, Submatrix};
 use crate::Result;
 use crate::evaluate::Precision;
 use crate::targets::Targets;
 
-/// The cost above which fetching a value from its mirror image beats computing it.
-const WORTH_MIRRORING: f64 = 200.0;
+/// The cost above which fetching a value from its mirror image beats computing it. Each such
+/// value lies in a cache line of its own.
+const WORTH_MIRRORING: f64 = 400.0;
+/// How many of them to ask memory for ahead of their use.
+const IN_FLIGHT: usize = 48;
 /// The fewest newly stored rows that repay packing a group again without them.
 const WORTH_REPACKING: usize = 96;
 
@@ -119,7 +122,13 @@ impl<'m, T: Precision> Submatrix<'m, T> {
                 }
                 segments.push((self.locate(*row), segment));
             }
-            for (&to, mirror) in packed.mirrored.iter().zip(&mirrors) {
+            let ahead = IN_FLIGHT.div_ceil(segments.len());
+            for (at, (&to, mirror)) in packed.mirrored.iter().zip(&mirrors).enumerate() {
+                if let Some(later) = mirrors.get(at + ahead) {
+                    segments
+                        .iter()
+                        .for_each(|&((group, position), _)| prefetch(&later[group][position]));
+                }
                 for ((group, position), segment) in &mut segments {
                     segment[to as usize] = mirror[*group][*position];
                 }
