@@ -65,6 +65,11 @@ KERNELS = [
     Case("sum-ijcnn1", 32, 2, source="ijcnn1", rows=15_000, kernel="rbf + 0.01 * linear"),
 ]
 
+WEAKEST = [
+    Case(f"normal-{rows}x{features}", 10, 1 / features, with_slow_peers=False)
+    for rows, features in [(10_000, 50), (8000, 100), (4000, 500), (3000, 2000)]
+]
+
 # A small cache keeps the bound tight enough to notice a copy too many.
 MEMORY = [
     Case("fashion-mnist", 10, 0.01, cache_mb=200),

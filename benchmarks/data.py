@@ -28,6 +28,8 @@ def load(name: str, rows: int | None = None, sparse: bool = False) -> Data:
     """Loads a data set, or the first `rows` of its training rows and all its test rows."""
     if name == "fashion-mnist":
         return Data(*_fashion_mnist("train", rows), *_fashion_mnist("t10k", None))
+    if name.startswith("normal-"):
+        return _normal(*map(int, name.removeprefix("normal-").split("x")))
     files = [_open(name, part) for part in ("train", "test")]
     train, train_labels, test, test_labels = load_svmlight_files(files)
     train, test = _prepare(train[:rows], sparse), _prepare(test, sparse)
@@ -50,6 +52,15 @@ def load_sequences(name: str) -> Data:
         rows = np.loadtxt(values, delimiter="\t") if is_series else list(values)
         parts += [rows, np.array(labels)]
     return Data(*parts)
+
+
+def _normal(rows: int, features: int) -> Data:
+    """Independent features and a noisy, wavy boundary, which make most rows support vectors."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2 * rows, features))
+    along, across = (X @ random.normal(size=(features, 2))).T / np.sqrt(features)
+    y = (along + np.sin(2 * across) + random.normal(0, 0.3, len(X)) > 0).astype(np.float64)
+    return Data(X[:rows], y[:rows], X[rows:], y[rows:])
 
 
 def _open(name: str, part: str, kind: str = "svm") -> io.BytesIO:

@@ -23,6 +23,7 @@ SUITES = {
     "sparse": (cases.SPARSE, speed.measure),
     "large": (cases.LARGE, speed.measure),
     "kernels": (cases.KERNELS, speed.measure),
+    "weakest": (cases.WEAKEST, speed.measure),
     "threads": (cases.SPEED, threads.measure),
     "limit": (cases.SPEED, threads.measure_limit),
     "memory": (cases.MEMORY, memory.measure),

@@ -135,3 +135,14 @@ def test_whole_numbers_can_be_a_quantity_and_reports_pickle():
     X, _ = rings(200)
     report = pickle.loads(pickle.dumps(mercer.diagnose("rbf", X, np.round(100 * X[:, 0]))))[0]
     assert report.classes == [] and report.estimated_error < 0.1
+
+
+def test_a_column_of_series_gets_candidates_of_its_own():
+    pandas = pytest.importorskip("pandas")
+    random, y = np.random.default_rng(0), np.arange(120) % 2
+    waves = [np.sin(np.linspace(0, 3 + 9 * label, random.integers(20, 30))) for label in y]
+    frame = pandas.DataFrame({"noise": random.normal(size=len(y)), "wave": waves})
+    reports = mercer.diagnose(None, frame, y)
+    best = min(reports, key=lambda report: report.rank)
+    assert "dtw" in best.kernel and best.estimated_error < 0.05
+    assert any(report.kernel.startswith("rbf") for report in reports)

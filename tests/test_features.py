@@ -244,3 +244,9 @@ def test_rbf_sampler_is_scikit_learns(gamma):
 def test_refusals(transformer, error, message):
     with pytest.raises(error, match=message):
         transformer.fit(X)
+
+
+def test_fit_transform_reads_an_iterator_once():
+    sets = [{1, 2}, {2, 3}, {3, 4, 5}]
+    features = mercer.Nystroem(lambda a, b: len(a & b), n_components=3).fit_transform(iter(sets))
+    assert_allclose(features @ features.T, [[2, 1, 0], [1, 2, 1], [0, 1, 3]], atol=1e-12)

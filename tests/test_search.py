@@ -12,7 +12,7 @@ import sklearn.svm
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import blobs, problem, rbf
 from scipy.sparse import csr_matrix
-from sklearn.exceptions import FitFailedWarning
+from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import GroupKFold, PredefinedSplit, ShuffleSplit
 from sklearn.pipeline import make_pipeline
@@ -165,3 +165,27 @@ def test_r2_of_one_row_is_no_score():
     estimator, X, y = problem("SVR", rows=10)
     with pytest.raises(ValueError, match="one row"):
         mercer.GridSearchCV(estimator, {"C": [1, 2]}, cv=10).fit(X, y)
+
+
+def test_a_fit_that_does_not_converge_is_reported():
+    search = mercer.GridSearchCV(mercer.SVC(max_iter=2), {"C": [1, 10]}, refit=False)
+    with pytest.warns(ConvergenceWarning, match="10 fits are in doubt.*2 iterations"):
+        search.fit(*blobs(150))
+
+
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_settings_share_the_values_of_a_callable_object(in_pipeline):
+    calls = []
+
+    def similarity(a, b):
+        calls.append(None)
+        return np.exp(-((a - b) ** 2).sum())
+
+    def count(costs):
+        calls.clear()
+        svm = mercer.SVC(kernel=mercer.Pairwise(similarity))
+        estimator, name = (make_pipeline(svm), "svc__C") if in_pipeline else (svm, "C")
+        mercer.GridSearchCV(estimator, {name: costs}, refit=False).fit(*blobs(40))
+        return len(calls)
+
+    assert count([1, 10, 100]) == count([1]) == 40 * 40

@@ -177,3 +177,32 @@ fn ctrl_c_before_any_setting_has_finished_says_so() {
     assert_eq!(lines.filter(|line| line.contains("before any setting")).count(), 1);
     assert_eq!(child.wait().unwrap().code(), Some(130));
 }
+
+#[test]
+fn a_kernel_is_not_blamed_for_the_fault_of_another() {
+    let sandbox = Sandbox::new();
+    let kernels = "rings.train.svm --kernel rbf --kernel chi2 --kernel rbf[0]";
+    let report = sandbox.json(&format!("diagnose {kernels}"));
+    let is_judged = [0, 1, 2].map(|at| report["reports"][at]["rank"].is_u64());
+    assert_eq!(is_judged, [true, false, true]);
+
+    let report = sandbox.json(&format!("tune {kernels} -c 1 --gamma 1"));
+    let failed: Vec<_> = trials(&report).iter().filter(|one| one["score"].is_null()).collect();
+    assert_eq!((failed.len(), &failed[0]["kernel"]), (1, &json!("chi2")));
+    let fields = |trial: &Value| Vec::from_iter(trial.as_object().unwrap().keys().cloned());
+    assert_eq!(fields(failed[0]), fields(&report["best"]));
+}
+
+#[test]
+fn a_setting_whose_fit_does_not_converge_is_marked() {
+    let report = Sandbox::new().json("tune spirals.train.svm -c 100 --gamma 1 --tol 1e-300");
+    assert!(trials(&report)[0]["warning"].as_str().unwrap().contains("did not converge"));
+}
+
+#[test]
+fn a_column_far_from_zero_does_not_flatten_chi2() {
+    let sandbox = Sandbox::new();
+    let row = |at: u32| format!("{},{},{}\n", 2007 + at % 3, 1 + at % 2 * 3 + at % 5 / 3, at % 2);
+    sandbox.write("years.csv", format!("year,size,y\n{}", (0..90).map(row).collect::<String>()));
+    assert_eq!(sandbox.json("train years.csv --kernel chi2 --cv 3")["cv"]["accuracy"], 1.0);
+}
