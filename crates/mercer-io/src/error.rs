@@ -78,9 +78,10 @@ pub enum Problem {
     )]
     TextAfterQuote,
     #[error(
-        "this row has {found} fields separated by {delimiter}, but the table has {expected}; mend the \
+        "this row has {found} field{} separated by {delimiter}, but the table has {expected}; mend the \
          row, put quotes round a field that holds the delimiter, or give --delimiter or --skip (or \
-         for series, --kernel dtw)"
+         for series, --kernel dtw)",
+        if *.found == 1 { "" } else { "s" }
     )]
     Ragged { found: usize, expected: usize, delimiter: &'static str },
     #[error(
@@ -137,7 +138,7 @@ pub enum Fault {
     )]
     OtherMark,
     #[error(
-        "a number with a unit, a currency, a percent sign, brackets or a trailing minus; save it as a plain \
+        "a number with a unit, a currency, a percent sign or another mark beside it; save it as a plain \
          number, or give --categorical COLUMN or --ignore COLUMN"
     )]
     Decorated,

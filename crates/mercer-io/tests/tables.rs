@@ -64,6 +64,10 @@ fn a_file_as_people_save_it_is_the_clean_one() {
         format!("{CLEAN}Average,0.75,\n"),
         format!("{CLEAN}Source: the wardens,,\n"),
         format!("{CLEAN},,\nCounted in May,,\nSome are estimates,,\n"),
+        format!("{CLEAN}\nSource: me\n"),
+        format!("{CLEAN}Total,2.25,13200.5\n\nCounted in May\r\nby me"),
+        format!("{CLEAN}Total (3 rows),2.25,13200.5\nMax,3,12000.5\nPrepared by me,,\n"),
+        format!("{CLEAN}Min,-2.25,1200\nAvg,0.75,6600.25\nGrand total,2.25,13200.5\n"),
         format!("```csv\n{CLEAN}```\n"),
         CLEAN.replace("deer", "deer\0\0"),
         format!("sep=;\n{semicolons}"),
@@ -98,6 +102,7 @@ fn headers_are_told_from_data() {
 fn quotes_in_a_tab_file_count_only_if_all_are_well_formed() {
     for (text, expected) in [
         ("1\t\"a \"\"b\"\"\"\n2\t\"c\nd\"\n", r#"["a \"b\"", "c\nd"]"#),
+        ("1\t\"a\tb\nc\"\n2\td\n", r#"["a\tb\nc", "d"]"#),
         ("1\t\"a b\n2\tc d\"\n", r#"["\"a b", "c d\""]"#),
         ("1\t\"a b\"\n2\t5\" nail \n", r#"["\"a b\"", "5\" nail "]"#),
     ] {
@@ -112,7 +117,7 @@ fn faults_name_their_line_and_remedy() {
         ("x,y,z\n", "t: it holds no rows"),
         (
             "x,y\n1,2\n\n3\n4,5\n",
-            "t, line 4: this row has 1 fields separated by commas, but the table has 2",
+            "t, line 4: this row has 1 field separated by commas, but the table has 2",
         ),
         ("x,y\r\n1,2\r\n3,4,\r\n4,5\r\n", "t, line 3: this row has 3 fields"),
         ("x,y\n1,a\n2,\"b\n3,c\n", "t, line 3: a quote opens here and is never closed"),
@@ -413,4 +418,35 @@ fn quotes_far_down_a_file_are_found() {
     let table = read_with(format!("{start}2, \"b,c\"\n3,\"d\ne\"\n"), &Dialect::default()).unwrap();
     assert_eq!(Vec::from_iter(table.strings(1).unwrap().iter().skip(99_999)), ["a", "b,c", "d\ne"]);
     assert!(read(format!("{start}2,\"b\n")).starts_with("t, line 100002: a quote opens here"));
+}
+
+#[test]
+fn a_summary_among_the_last_rows_is_left_out_or_warned_of() {
+    let rows: String = (1..=10).map(|at| format!("deer,{at},{}\n", 2 * at)).collect();
+    for (text, count, warning) in [
+        (format!("{rows}Total,55,110\n"), 10, "line 11 holds totals"),
+        (format!("k,a,b\n{rows},55,110\nSD,3,6\n"), 10, "line 12 holds totals"),
+        (format!("k,a,b\n{rows}Total,55,110\nelk,1,2\n"), 12, "line 12 is called \"Total\""),
+        (format!("k,a,b\n{rows}Summe,55,110\nelk,1,2\n"), 12, "line 12 has the sums"),
+        (format!("k,a,b\n{rows}Median,5,11\n"), 11, "line 12 is called \"Median\""),
+        ("k,a,b\np,1,2\nq,3,4\nTotal,9,9\n".into(), 3, "line 4 is called \"Total\""),
+    ] {
+        let table = read_with(&text, &Dialect::default()).unwrap();
+        assert!(table.rows() == count && table.warnings[0].starts_with(warning), "{text}");
+    }
+}
+
+#[test]
+fn quantities_with_marks_are_refused_and_codes_are_not() {
+    let column = |pattern: &str| {
+        let rows: String =
+            (10..40).map(|at| pattern.replace('N', &at.to_string()) + ",1\n").collect();
+        read(format!("x,y\nunknown,1\n{rows}"))
+    };
+    for pattern in ["N mm", "USD N.9", "N.11K", "<N", "'N.78", "=\"N.5\"", "N.5,1\n<N"] {
+        assert!(column(pattern).contains("a number with a unit"), "{pattern}");
+    }
+    for pattern in ["CN", "Room N", "EN.9", "N-N", "NA,1\nNB,1\nNC", "1.2.N"] {
+        assert!(column(pattern).starts_with("x=[\"unknown\""), "{pattern}");
+    }
 }

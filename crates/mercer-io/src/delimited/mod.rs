@@ -39,6 +39,8 @@ pub struct Dialect {
     pub has_row_names: bool,
     /// Whether a first row of `0,1,2` is more likely distances than the names of columns.
     pub is_matrix: bool,
+    /// Whether each row is to get a prediction, so that one with a single value is still a row.
+    pub is_to_predict: bool,
 }
 
 /// Text whose layout is known, ready to be split into a [`Table`](crate::Table).
@@ -48,6 +50,8 @@ pub struct Delimited {
     content: Bytes,
     /// Where the rows of data start.
     start: usize,
+    /// The length of the remarks that follow them.
+    tail: usize,
     syntax: Syntax,
     /// Of the text from `start` on.
     quotes: Quotes,
@@ -140,6 +144,7 @@ impl Delimited {
             name,
             content,
             start,
+            tail: 0,
             syntax,
             quotes,
             header,
@@ -151,7 +156,7 @@ impl Delimited {
     }
 
     fn text(&self) -> &[u8] {
-        &self.content
+        &self.content[..self.content.len() - self.tail]
     }
 
     pub fn delimiter(&self) -> Delimiter {

@@ -73,7 +73,7 @@ impl Quotes {
             quotes.indented.extend((start < open).then_some(start..open));
             if is_multiline {
                 quotes.multiline.push(open..position);
-                quotes.looks_unquoted |= text[open..position].contains(&delimiter);
+                quotes.looks_unquoted |= delimiter == b'\t' && spans_rows(text, open..position);
             }
         }
         quotes
@@ -92,4 +92,15 @@ impl Quotes {
     pub fn unindent(&self, text: &mut [u8]) {
         self.indented.iter().for_each(|spaces| text.swap(spaces.start, spaces.end));
     }
+}
+
+/// Whether a field has a tab, and each line that it touches has as many as the others.
+fn spans_rows(text: &[u8], field: Range<usize>) -> bool {
+    let start = memchr::memrchr(b'\n', &text[..field.start]).map_or(0, |at| at + 1);
+    let end = memchr::memchr(b'\n', &text[field.end..]).map_or(text.len(), |at| field.end + at);
+    let lines = text[start..end].split(|&byte| byte == b'\n');
+    let filled = lines.filter(|line| !line.trim_ascii().is_empty());
+    let mut tabs = filled.map(|line| memchr::memchr_iter(b'\t', line).count());
+    let first = tabs.next();
+    text[field].contains(&b'\t') && tabs.all(|count| Some(count) == first)
 }

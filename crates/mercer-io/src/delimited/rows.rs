@@ -6,13 +6,15 @@ use std::sync::Mutex;
 use super::split::{Gathered, Split};
 use super::{Delimited, Delimiter};
 use crate::error::excerpt;
+use crate::table::footer::{MOST_LINES, is_called_a_remark};
 use crate::table::{Cells, Marks, Series, Texts};
 use crate::text::{count_lines, with_line_feeds};
 use crate::{Decimal, Problem, ReadError, Table};
 
 impl Delimited {
     /// A column for each field. A row with another number of fields is an error.
-    pub fn table(self) -> Result<Table, ReadError> {
+    pub fn table(mut self) -> Result<Table, ReadError> {
+        self.tail = self.bare_remarks().unwrap_or(0);
         let (Split { mut columns, lines }, marks) = self.columns()?;
         // Spaces round a string are part of it only where spaces are among its letters.
         if let Some(Gathered::Texts(strings)) =
@@ -40,9 +42,38 @@ impl Delimited {
             lines,
         )?;
         let mut table = self.finish(table, marks);
+        table.remove_footer(self.dialect.is_to_predict);
+        if self.tail > 0 {
+            let line = count_lines(self.text()) + 1;
+            table
+                .warnings
+                .push(format!("from line {line} on there are remarks, which are left out"));
+        }
         table.source = Some(self);
-        table.remove_footer();
         Ok(table)
+    }
+
+    /// The length of the last lines, if they have no delimiter and stand apart or say what they are.
+    fn bare_remarks(&self) -> Option<usize> {
+        let (text, delimiter) = (&self.text()[self.start..], self.delimiter().byte());
+        let lines = text.rsplit(|&byte| byte == b'\n').take(MOST_LINES);
+        let is_bare = |line: &&[u8]| {
+            self.least_width > 2 && !line.iter().any(|byte| [delimiter, b'"'].contains(byte))
+        };
+        let (mut length, mut words, mut remarks) = (0, None, None);
+        for line in lines.take_while(is_bare) {
+            length += line.len() + 1;
+            let line = String::from_utf8_lossy(line);
+            if line.contains(char::is_alphabetic) {
+                words = Some(length - 1);
+            } else if !line.trim().is_empty() {
+                break;
+            }
+            if line.trim().is_empty() || is_called_a_remark(&line) {
+                remarks = words;
+            }
+        }
+        remarks
     }
 
     /// A column that starts with plain numbers is gathered as such. If that turns out wrong, it is

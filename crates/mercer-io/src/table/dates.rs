@@ -9,11 +9,15 @@ use crate::{Fault, ReadError, seconds_since_1970};
 const SAMPLE_CELLS: usize = 250;
 
 impl Table {
-    /// The column as seconds since 1970, with NaN for a missing date. In text, a number is an error,
+    /// The column as seconds since 1970, with NaN for a missing date. A plain number is an error,
     /// since a spreadsheet counts its dates in days.
     pub fn dates(&self, column: usize) -> Result<Vec<f64>, ReadError> {
-        if matches!(self.columns[column], Cells::Dates(_) | Cells::Numbers(_)) {
-            return self.numbers(column);
+        if matches!(self.columns[column], Cells::Dates(_)) {
+            let marked = Vec::from_iter(
+                self.markers.missing.iter().filter_map(|word| seconds_since_1970(word)),
+            );
+            let unmarked = |seconds| if marked.contains(&seconds) { f64::NAN } else { seconds };
+            return Ok(self.numbers(column)?.into_iter().map(unmarked).collect());
         }
         let seconds = |(row, cell): (usize, &str)| {
             let missing = || self.markers.is_missing_number(cell).then_some(f64::NAN);

@@ -2,7 +2,7 @@
 
 mod cells;
 mod dates;
-mod footer;
+pub(crate) mod footer;
 mod numbers;
 pub(crate) mod spelling;
 
@@ -139,8 +139,14 @@ impl Table {
     /// The cells as names of things: a missing one is blank, and accents are composed.
     pub fn categories(&self, column: usize) -> Result<Texts, ReadError> {
         let strings = self.strings(column)?;
-        let category =
-            |cell| if self.markers.is_missing(cell) { "".into() } else { composed(cell) };
+        let codes = self.missing_codes();
+        let is_missing = |cell: &str| {
+            self.markers.is_missing(cell)
+                || (!codes.is_empty()
+                    && !is_code(cell)
+                    && self.marks.parse(cell).is_ok_and(|number| codes.contains(&number)))
+        };
+        let category = |cell| if is_missing(cell) { "".into() } else { composed(cell) };
         Ok(strings.iter().map(str::trim).map(category).collect())
     }
 

@@ -9,6 +9,8 @@ use crate::{Fault, Problem, ReadError};
 
 /// So few different words among numbers are slips or markers, not categories.
 const FEW_WORDS: usize = 5;
+/// Whether words are measurements is judged from this many.
+const SAMPLE_WORDS: usize = 250;
 
 /// What a column holds, judged from its cells.
 #[derive(Debug, PartialEq)]
@@ -118,8 +120,8 @@ impl Table {
                 .with_booleans(column, texts, numbers, &words, Fault::Stray)
                 .map(Inferred::Booleans);
         }
-        if have_one_unit(cells.clone()) {
-            return Err(self.bad_word(words[0], column, texts, Fault::Decorated));
+        if let Some(row) = first_measurement(texts, words.iter().copied()) {
+            return Err(self.bad_word(row, column, texts, Fault::Decorated));
         }
         let true_words: Vec<&str> = cells.filter(|cell| near_miss(cell).is_none()).collect();
         let numeric = present.clone().count() + words.len() - true_words.len();
@@ -142,7 +144,11 @@ impl Table {
         };
         let starts_like_a_word =
             |cell: &str| cell.as_bytes().first().is_none_or(u8::is_ascii_alphabetic);
-        texts.iter().all(starts_like_a_word) && texts.iter().any(is_word)
+        let present =
+            (0..texts.len()).filter(|&row| !self.markers.is_missing_number(texts.get(row)));
+        texts.iter().all(starts_like_a_word)
+            && texts.iter().any(is_word)
+            && first_measurement(texts, present).is_none()
     }
 
     /// The numbers, and the rows that have neither a number nor a mark of a missing one.
@@ -177,7 +183,7 @@ impl Table {
     }
 
     /// The numbers that stand for a missing value, such as −999.
-    fn missing_codes(&self) -> Vec<f64> {
+    pub(super) fn missing_codes(&self) -> Vec<f64> {
         self.markers.missing.iter().filter_map(|word| self.marks.parse(word).ok()).collect()
     }
 
@@ -201,17 +207,42 @@ impl Table {
     }
 }
 
-/// Whether the cells are measurements such as `38.9 mm`, with too many values to be categories.
-fn have_one_unit<'a>(mut cells: impl Iterator<Item = &'a str> + Clone) -> bool {
-    let unit = |cell: &'a str| {
-        let (number, unit) =
-            cell.split_at(cell.find(|letter: char| letter.is_alphabetic() || letter == '°')?);
-        is_number(number.trim_end()).then_some(unit)
-    };
-    let first = cells.clone().next().and_then(unit);
-    first.is_some()
-        && has_more_than(2 * FEW_WORDS, cells.clone())
-        && cells.all(|cell| unit(cell) == first)
+/// The first of the rows that is like `181 mm`, `USD 38.9` or `<31`, if most are and the column has
+/// too many values to be categories.
+fn first_measurement(texts: &Texts, rows: impl Iterator<Item = usize>) -> Option<usize> {
+    let rows = Vec::from_iter(rows.take(SAMPLE_WORDS));
+    let units = Vec::from_iter(rows.iter().filter_map(|&row| Some((unit(texts.get(row))?, row))));
+    let mut sorted = units.clone();
+    sorted.sort_unstable();
+    // A unit that most have is in the middle.
+    let usual = sorted.get(sorted.len() / 2)?.0;
+    let alike = units.iter().filter(|(unit, _)| unit.is_empty() || *unit == usual);
+    let mut alike = alike.map(|&(_, row)| row);
+    let are_measurements = 3 * alike.clone().count() > 2 * rows.len()
+        && has_more_than(FEW_WORDS, alike.clone().map(|row| texts.get(row)))
+        && has_more_than(2 * FEW_WORDS, texts.iter());
+    alike.next().filter(|_| are_measurements)
+}
+
+/// What follows a whole number, as in `181 mm`. It is empty for a fraction or a bound, which is a
+/// quantity whatever its unit. A code such as `C85`, `Room 12` or `E11.9` has none.
+fn unit(cell: &str) -> Option<&str> {
+    let (before, rest) = cell.split_at(cell.find(|letter: char| letter.is_ascii_digit())?);
+    let after =
+        rest.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".,".contains(letter));
+    let (number, after) = (&rest[..rest.len() - after.len()], after.trim_start());
+    let is_unit =
+        after.starts_with(|letter: char| letter.is_alphabetic() || "°\"".contains(letter));
+    let is_quantity = number.trim_end_matches(['.', ',']).contains(['.', ','])
+        || before.starts_with(['<', '>', '≤', '≥', '~', '≈']);
+    let is_code = before.ends_with(char::is_alphabetic) || before.chars().count() > 4;
+    if is_code || !is_number(number) || !(is_unit || after.is_empty()) {
+        None
+    } else if is_quantity {
+        Some("")
+    } else {
+        (is_unit && ["", "-", "+", "−"].contains(&before)).then_some(after)
+    }
 }
 
 fn has_more_than<T: Eq + std::hash::Hash>(
