@@ -5,7 +5,7 @@ use std::time::Instant;
 use mercer::{Mistakes, Model, Task};
 use serde_json::{Value, json};
 
-use crate::number::{Shortest, Significant};
+use crate::number::Significant;
 use crate::prediction::Metric;
 use crate::report::{Report, abridged, class_name, printable};
 use crate::session::Session;
@@ -17,7 +17,7 @@ impl Report {
     pub fn of_model(model: &Model) -> Self {
         let mut report = Self::default();
         let parameters =
-            model.parameters().map(|(name, value)| format!(", {name} = {}", Shortest(value)));
+            model.parameters().map(|(name, value)| format!(", {name} = {}", Significant(value, 6)));
         report.row("learner", format!("{}{}", model.learner(), parameters.collect::<String>()));
         report.set("learner", model.learner());
         report.set("task", format!("{:?}", model.task()).to_lowercase());

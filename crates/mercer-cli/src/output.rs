@@ -14,6 +14,8 @@ use crate::session::Session;
 /// One thread formats about this many values at a time.
 const TASK_VALUES: usize = 1 << 13;
 const TASKS_AT_A_TIME: usize = 256;
+/// A file with one of these extensions would not be what its name says.
+const UNWRITTEN: [&str; 9] = ["xlsx", "xls", "ods", "parquet", "zip", "gz", "bz2", "xz", "zst"];
 
 pub enum Output {
     File(OutputFile),
@@ -31,6 +33,12 @@ impl Output {
         let Some(path) = path.filter(|path| !is_dash(path)) else {
             return Ok(Self::Standard(BufWriter::with_capacity(1 << 16, io::stdout())));
         };
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        ensure!(
+            !UNWRITTEN.contains(&&*extension),
+            "{}: Mercer does not write .{extension} files; choose another name, and convert or compress the file afterwards",
+            path.display(),
+        );
         if let Some(target) = path.canonicalize().ok().filter(|target| target.is_file()) {
             let is_target = |input: &&Path| input.canonicalize().is_ok_and(|input| input == target);
             let path = path.display();

@@ -47,6 +47,9 @@ pub struct Schema {
     /// The columns whose dates became numbers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub dates: Vec<String>,
+    /// The columns that a kernel compares as strings, in which no word marks a missing value.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub strings: Vec<String>,
     /// What each row was, if it was a single string or series.
     pub sequences: Option<ColumnKind>,
     /// The column that held them, if the model does not know it by name.

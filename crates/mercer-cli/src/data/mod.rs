@@ -42,6 +42,8 @@ pub struct Data {
     pub ids: Option<Ids>,
     pub layout: Layout,
     pub origin: Origin,
+    /// The rows as they were read, until a file of labels has been matched with them.
+    table: Option<mercer_io::Table>,
 }
 
 /// The column that names the rows.
@@ -58,7 +60,7 @@ pub struct Origin {
 
 impl Data {
     fn new(examples: Examples<'static>, layout: Layout, origin: Origin) -> Self {
-        Self { examples, target: None, weights: None, ids: None, layout, origin }
+        Self { examples, target: None, weights: None, ids: None, layout, origin, table: None }
     }
 
     /// The labels, which the file must have.

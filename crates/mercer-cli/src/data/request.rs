@@ -77,6 +77,7 @@ impl<'a> Request<'a> {
         if let Some(path) = &self.options.labels {
             data.target = Some(label_file::read(path, &data, self)?);
         }
+        data.table = None;
         data.ids.take_if(|_| self.options.id.is_none());
         let blank = data.target.take_if(|target| target.values.iter().all(|value| value.is_nan()));
         ensure!(
@@ -138,6 +139,7 @@ impl<'a> Request<'a> {
         dialect.may_be_strings = self.compares() == Some(Compared::Strings) && !has_label;
         dialect.earlier_delimiter = self.schema().and_then(|schema| schema.delimiter.clone());
         dialect.is_matrix = self.compares() == Some(Compared::Matrix);
+        dialect.is_to_predict = self.training.is_some();
         dialect.has_row_names = dialect.is_matrix || options.id.is_some();
         let text = self.session.pool()?.install(|| input.delimited(&dialect))?;
         if sequences::are_series(&text, self) {
@@ -150,10 +152,11 @@ impl<'a> Request<'a> {
     pub(super) fn table(&self, mut table: Table, delimiter: Option<Delimiter>) -> Result<Data> {
         table.markers = self.dialect().markers;
         self.show_notes(&table);
-        match self.compares() {
+        let data = match self.compares() {
             Some(Compared::Matrix) => matrix::of_table(&table, self),
             _ => table::read(&table, delimiter, self),
-        }
+        };
+        Ok(Data { table: Some(table), ..data? })
     }
 
     pub(super) fn show_notes(&self, table: &Table) {

@@ -157,5 +157,11 @@ pub fn describe_columns(
     let has_header = layout.schema.as_ref().is_none_or(|schema| schema.has_header);
     let heading = if has_header { "columns" } else { "columns, with no header" };
     session.note(format_args!("{heading}:\n  {}", columns.lines().join("\n  ")));
+    if let Some(entry) = columns.0.iter().find(|entry| entry.role == "identifier") {
+        session.note(format_args!(
+            "to keep a column such as {:?}, list it with the others in the kernel, as in --kernel 'rbf[a, b]'",
+            entry.name,
+        ));
+    }
     report.set(key, columns.to_json());
 }

@@ -321,3 +321,41 @@ fn many_rows_keep_their_order_and_their_count_of_unseen_categories() {
     assert!(sandbox.read("out") == few.repeat(340_000));
     assert_eq!(report["unseen"], json!({"coat": 340_000}));
 }
+
+#[test]
+fn a_file_of_labels_is_checked_against_the_columns_that_it_shares() {
+    let sandbox = Sandbox::new();
+    sandbox.write("x.csv", "tag,x\na,10\nb,12\nc,14\nd,16\n");
+    for (text, options) in [
+        ("won,tag\n0,a\n0,b\n1,c\n1,d\n", "--ignore tag"),
+        ("won,RowId\n0,1\n0,2\n1,3\n1,4\n", "--ignore tag"),
+        ("won,tag\n1,d\n0,a\n1,c\n0,b\n", "--id tag"),
+    ] {
+        sandbox.write("y.csv", text);
+        let line = format!("train x.csv --labels y.csv --kernel linear -c inf -o model {options}");
+        assert!(sandbox.notes(&line).contains("the label is \"won\""), "{text}");
+        assert_close(&scores(&sandbox, "model x.csv"), &[-3.0, -1.0, 1.0, 3.0], 1e-6);
+    }
+    sandbox.refuses("train x.csv --labels y.csv", "y.csv, line 2: column \"tag\" has \"d\", but");
+}
+
+#[test]
+fn a_row_with_one_value_gets_a_prediction_in_a_file_that_is_what_its_name_says() {
+    let sandbox = Sandbox::new();
+    sandbox.write("farm.csv", FARM);
+    sandbox.run("train farm.csv --id tag -o model");
+    sandbox.write("new.csv", format!("{FARM}\ng,,,\n"));
+    assert_eq!(sandbox.run("predict model new.csv").lines().count(), 7);
+    for name in ["o.xlsx", "o.parquet", "o.csv.gz"] {
+        sandbox.refuses(&format!("predict model new.csv -o {name}"), "does not write");
+    }
+}
+
+#[test]
+fn the_note_on_an_identifier_says_how_to_keep_it() {
+    let sandbox = Sandbox::new();
+    let rows: String = (18..60).map(|age| format!("{age},{},{}\n", age % 2, age / 40)).collect();
+    sandbox.write("t.csv", format!("a,b,label\n{rows}"));
+    assert!(sandbox.notes("train t.csv").contains("such as \"a\", list it"));
+    assert_eq!(roles(&sandbox.json("train t.csv --kernel rbf[a,b]"))[0], "numbers");
+}

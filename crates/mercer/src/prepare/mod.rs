@@ -68,7 +68,7 @@ pub enum Treatment {
     Kept(ColumnKind),
     /// It has one value, and is left out.
     Constant,
-    /// Nearly every row has a value of its own.
+    /// Its values seldom repeat, and it is left out.
     Identifier,
     /// The kernel does not read it.
     Unread,
@@ -232,10 +232,9 @@ impl std::fmt::Display for Treatment {
             Self::Categories(count) => write!(formatter, "{count} categories"),
             Self::Kept(kind) => write!(formatter, "{kind}, as they are"),
             Self::Constant => write!(formatter, "left out, as constant"),
-            Self::Identifier => write!(
-                formatter,
-                "left out, as nearly every row has a value of its own, like an identifier"
-            ),
+            Self::Identifier => {
+                write!(formatter, "left out, as its values seldom repeat, like an identifier")
+            }
             Self::Unread => write!(formatter, "left out, as the kernel does not read it"),
         }
     }

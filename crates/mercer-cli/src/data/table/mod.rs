@@ -93,9 +93,11 @@ fn training_examples(
     let is_list = ways == [As::Strings] && compares_strings && !table.has_header();
     let is_inferred = |pair: &(&usize, &As)| matches!(pair.1, As::Inferred { .. });
     let inferred = places.iter().zip(&ways).filter(is_inferred).map(|pair| *pair.0);
+    let compared = places.iter().zip(&ways).filter(|pair| *pair.1 == As::Strings);
     let schema = Schema {
         index: roles.index.iter().copied().map(name).collect(),
         dates: inferred.filter(|&at| table.has_dates(at)).map(name).collect(),
+        strings: compared.map(|pair| name(*pair.0)).collect(),
         unnamed: is_list.then(|| name(places[0])),
         names: table.names().into(),
         has_header: table.has_header(),
