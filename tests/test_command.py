@@ -104,3 +104,22 @@ def test_dates_in_a_frame_are_those_of_parquet(part, tmp_path):
     frame.to_parquet(data)
     assert command("train", data, "-o", model).returncode == 0
     assert mercer.load(model).score(frame, frame["label"]) == 1
+
+
+def test_a_frames_names_may_differ_as_a_files_do(tmp_path):
+    data, model = tmp_path / "t.csv", tmp_path / "model"
+    data.write_text("body_mass,label\n1,a\n2,a\n8,b\n9,b\n")
+    assert command("train", data, "-o", model).returncode == 0
+    loaded = mercer.load(model)
+    assert_array_equal(loaded.predict({"other": [9, 1], "Body Mass": [1, 9]}), ["a", "b"])
+    with pytest.raises(ValueError, match="no column"):
+        loaded.predict({"BodyMass": [9, 1], "Body Mass": [1, 9]})
+
+
+def test_numbers_in_parquet_are_not_dates(tmp_path):
+    pandas, _ = map(pytest.importorskip, ["pandas", "pyarrow"])
+    data, new, model = tmp_path / "t.csv", tmp_path / "new.parquet", tmp_path / "model"
+    data.write_text("day,label\n2024-01-10,a\n2024-01-12,a\n2024-01-14,b\n")
+    assert command("train", data, "-o", model).returncode == 0
+    pandas.DataFrame({"day": [45323]}).to_parquet(new)
+    assert "where a date such as" in command("predict", model, new).stderr

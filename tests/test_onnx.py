@@ -257,3 +257,17 @@ def test_misuse():
         to_onnx(mercer.SVC())
     with pytest.raises(ValueError, match="float32 or float64"):
         to_onnx(mercer.SVC().fit(X, CLASSES), dtype=int)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_commands_words_for_a_missing_value(tmp_path, dtype):
+    sizes, ports = X[:, 0].copy(), np.where(X[:, 1] > 0.5, "C", "Q")
+    sizes[::5], ports[::7] = -99.9, "S"
+    data, model = tmp_path / "t.csv", tmp_path / "model"
+    pd.DataFrame({"size": sizes, "port": ports, "label": VALUES}).to_csv(data, index=False)
+    command = [sys.executable, "-m", "mercer"]
+    subprocess.run([*command, "train", data, "--missing=-99.9", "--missing=S", "-o", model])
+    expected = subprocess.check_output([*command, "predict", model, data]).split()
+    inputs = {"X": sizes.astype(dtype)[:, None], "categories": ports.astype(object)[:, None]}
+    found = run(to_onnx(mercer.load(model), dtype=dtype), **inputs)[0]
+    assert_allclose(found, np.array(expected, float), atol=1e-5)

@@ -1,6 +1,9 @@
 """Strings, series and data frames as the native module's tables, and back."""
 
+import json
+import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime, timezone
 from numbers import Real
 from typing import Any
@@ -8,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
 
-from ._native import Table
+from ._native import FeatureMap, Model, Table
 
 
 def is_frame(X: Any) -> bool:
@@ -25,12 +28,101 @@ def holds_numbers(X: Any) -> bool:
 def from_frame(X: Any, needs: Sequence[tuple[str, bool]] = ()) -> tuple[Table, int]:
     """The table and its length. A model's `needs` name its columns, and say which hold strings."""
     wanted = dict(needs)
-    keys = list(X.columns if hasattr(X, "columns") else X)
-    if len(set(map(str, keys))) < len(keys):
+    keys = _keys(X, wanted)
+    columns = [_column(X[key], name, wanted.get(name, False)) for name, key in keys.items()]
+    return Table(list(keys), columns), next((len(X[key]) for key in keys.values()), 0)
+
+
+def _keys(X: Any, wanted: Mapping[str, bool]) -> dict[str, Any]:
+    """The key of each wanted column, or else of all. Case, spaces and punctuation may differ."""
+    given = list(X.columns if hasattr(X, "columns") else X)
+    keys = {str(key): key for key in given}
+    if len(keys) < len(given):
         raise ValueError("X has two columns of the same name")
-    keys = [key for key in keys if str(key) in wanted] or keys
-    columns = [_column(X[key], str(key), wanted.get(str(key), False)) for key in keys]
-    return Table([str(key) for key in keys], columns), len(X[keys[0]]) if keys else 0
+    found = {name: key for name, key in keys.items() if name in wanted}
+    if len(found) < len(wanted):
+        spare: dict[str, list[Any]] = {}
+        for name in keys.keys() - found.keys():
+            spare.setdefault(_loose_form(name), []).append(keys[name])
+        for name in wanted:
+            if name not in found and len(like := spare.pop(_loose_form(name), [])) == 1:
+                found[name] = like[0]
+    return found or keys
+
+
+def _loose_form(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name))).lower()
+
+
+class Conventions:
+    """What the command knew of the table that it trained on, such as the words of `--missing`."""
+
+    def __init__(self, fitted: Model | FeatureMap) -> None:
+        schema = json.loads(fitted.annotation("table") or "{}")
+        self._fitted = fitted
+        self.words: list[str] = schema.get("missing", [])
+        self.dates = set(schema.get("dates", []))
+        self._strings = set(schema.get("strings", []))
+        numbers = (_number(word.replace(",", ".")) for word in self.words)
+        self.codes = [number for number in numbers if number is not None]
+        for word in self.words if self.dates else ():
+            with suppress(ValueError):
+                self.codes.append(_seconds(datetime.fromisoformat(word)))
+
+    def apply(self, X: Any) -> Any:
+        """`X` with its marked values missing. A plain number among dates is an error."""
+        if not (self.words or self.dates) or not (wanted := dict(self._fitted.needs())):
+            return X
+        if is_frame(X):
+            return {name: self._cells(X[key], name) for name, key in _keys(X, wanted).items()}
+        if not self.codes:
+            return X
+        matrix = X.toarray() if issparse(X) else np.asarray(X)
+        if matrix.dtype.kind not in "iuf" or matrix.ndim != 2:
+            return X
+        # Only a table may have gaps.
+        matrix = self._without_codes(matrix)
+        return (
+            dict(zip(wanted, matrix.T, strict=True)) if matrix.shape[1] == len(wanted) else matrix
+        )
+
+    def _without_codes(self, values: Any) -> Any:
+        codes = np.array(self.codes, values.dtype if values.dtype.kind == "f" else np.float64)
+        return np.where(np.isin(values, codes), np.nan, values)
+
+    def _cells(self, values: Any, name: str) -> Any:
+        if name in self._strings or not (self.words or name in self.dates):
+            return values
+        dtype = getattr(values, "dtype", None)
+        if name not in self.dates and isinstance(dtype, np.dtype) and dtype.kind == "f":
+            return self._without_codes(np.asarray(values))
+        cells = [None if self._is_marked(cell) else cell for cell in values]
+        for row, cell in enumerate(cells if name in self.dates else ()):
+            if _number(cell) is not None:
+                raise ValueError(
+                    f"column {name!r}, row {row}: expected a date such as 2024-01-31, as in "
+                    f"training, but found the number {cell}; convert it with pandas.to_datetime"
+                )
+        return cells
+
+    def _is_marked(self, cell: Any) -> bool:
+        if _is_missing(cell):
+            return True
+        if isinstance(cell, date):
+            return _seconds(cell) in self.codes
+        if isinstance(cell, str):
+            text = cell.strip()
+            is_code = len(text) > 1 and text.startswith("0") and text.isdigit()
+            return text in self.words or (not is_code and _number(text) in self.codes)
+        return _number(cell) in self.codes
+
+
+def _number(cell: Any) -> float | None:
+    """The finite number that a cell is or spells."""
+    with suppress(ValueError):
+        if isinstance(cell, (str, Real)) and np.isfinite(number := float(cell)):
+            return number
+    return None
 
 
 def from_list(X: Any) -> tuple[Table, int]:

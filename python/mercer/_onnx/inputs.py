@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from onnx import TensorProto
+from onnx.helper import tensor_dtype_to_np_dtype
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import (
     MaxAbsScaler,
@@ -18,6 +19,7 @@ from sklearn.preprocessing import (
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimator import Estimator
+from .._tables import Conventions
 from .graph import Graph, check_size
 
 _SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, Normalizer)
@@ -57,7 +59,7 @@ def prepared_rows(graph: Graph, estimator: Estimator, scalers: list[Any], bluepr
     numeric = [name for name, is_text in model.needs() if not is_text]
     if "table" in plan:
         numbers = _numbers(graph, estimator, scalers, numeric, len(numeric)) if numeric else None
-        return _table(graph, numbers, plan["table"]["columns"])
+        return _table(graph, numbers, plan["table"]["columns"], Conventions(model))
     width = plan["vectors"]["width"] if "vectors" in plan else model.width()
     check_size(width)
     tensor = _numbers(graph, estimator, scalers, numeric, width)
@@ -116,7 +118,9 @@ def _scaled(graph: Graph, scaler: Any, tensor: str) -> str:
     return tensor
 
 
-def _table(graph: Graph, numbers: str | None, columns: list[tuple[str, Any]]) -> Rows:
+def _table(
+    graph: Graph, numbers: str | None, columns: list[tuple[str, Any]], conventions: Conventions
+) -> Rows:
     """Fills in, scales and encodes the columns, and puts them in the table's order."""
     numeric = {name: step["numbers"] for name, step in columns if _is(step, "numbers")}
     texts = {name: step["categories"] for name, step in columns if _is(step, "categories")}
@@ -125,13 +129,18 @@ def _table(graph: Graph, numbers: str | None, columns: list[tuple[str, Any]]) ->
         means, offsets, spreads = np.transpose(
             [(s["mean"], s["affine"]["offset"], s["affine"]["spread"]) for s in numeric.values()]
         )
-        filled = graph("Where", graph("IsNaN", numbers), means, numbers)
+        is_missing = graph("IsNaN", numbers)
+        # A code is rounded as the input is.
+        for code in np.array(conventions.codes, tensor_dtype_to_np_dtype(graph.element)):
+            is_missing = graph("Or", is_missing, graph("Equal", numbers, float(code)))
+        filled = graph("Where", is_missing, means, numbers)
         blocks.append(graph("Div", graph("Sub", filled, offsets), spreads))
     if texts:
         graph.metadata["categories"] = json.dumps(list(texts))
         cells = graph.input("categories", TensorProto.STRING, len(texts))
         for place, names in enumerate(texts.values()):
-            blocks.append(_flags(graph, graph("Gather", cells, [place], axis=1), names))
+            column = graph("Gather", cells, [place], axis=1)
+            blocks.append(_flags(graph, column, names, conventions))
 
     counts = {**dict.fromkeys(numeric, 1), **{name: len(names) for name, names in texts.items()}}
     used = [name for name, _ in columns if name in counts]
@@ -151,10 +160,12 @@ def _places(names: list[str], counts: dict[str, int]) -> dict[str, list[int]]:
     return {name: list(itertools.islice(places, counts[name])) for name in names}
 
 
-def _flags(graph: Graph, cells: str, names: list[str]) -> str:
+def _flags(graph: Graph, cells: str, names: list[str], conventions: Conventions) -> str:
     """A category that training did not have sets no flag."""
     codes = {name: code for code, name in enumerate(names)}
     if "" in codes:
+        for word in [*conventions.words, *map(str, conventions.codes)]:
+            codes.setdefault(word, codes[""])
         for marker in _MISSING:
             for letters in itertools.product(*zip(marker, marker.upper(), strict=True)):
                 codes["".join(letters)] = codes[""]
