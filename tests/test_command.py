@@ -123,3 +123,28 @@ def test_numbers_in_parquet_are_not_dates(tmp_path):
     assert command("train", data, "-o", model).returncode == 0
     pandas.DataFrame({"day": [45323]}).to_parquet(new)
     assert "where a date such as" in command("predict", model, new).stderr
+
+
+def test_the_commands_words_for_a_missing_value_hold_in_python(tmp_path):
+    pandas = pytest.importorskip("pandas")
+    data, model = tmp_path / "t.csv", tmp_path / "model"
+    rows = "1.5,3,C,2020-01-01,a\n-999,4,S,2020-01-05,b\n2.5,-999,Q,1900-01-01,b\n"
+    data.write_text("size,age,port,day,label\n" + rows * 3)
+    words = ["--missing=-999", "--missing=S", "--missing=1900-01-01"]
+    for ignored in ("", "port,day"):
+        flags = ["--ignore", ignored] if ignored else []
+        assert command("train", data, *words, *flags, "-o", model).returncode == 0
+        scores = np.array(command("predict", model, data, "--scores").stdout.split()[1::2], float)
+        frame = pandas.read_csv(data, parse_dates=["day"])
+        forms = [frame, frame.convert_dtypes(), pandas.read_csv(data, dtype=str)]
+        for X in [*forms, frame[["size", "age"]].to_numpy()] if ignored else forms:
+            assert_allclose(mercer.load(model).decision_function(X), scores, rtol=1e-12)
+
+
+@pytest.mark.parametrize("day", [45323, 202401.0, "45323"])
+def test_numbers_in_a_frame_are_not_dates(day, tmp_path):
+    data, model = tmp_path / "t.csv", tmp_path / "model"
+    data.write_text("day,label\n2024-01-10,a\n2024-01-12,a\n2024-01-14,b\n")
+    assert command("train", data, "-o", model).returncode == 0
+    with pytest.raises(ValueError, match="'day', row 1: expected a date"):
+        mercer.load(model).predict({"day": [None, day]})

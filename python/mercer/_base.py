@@ -15,6 +15,7 @@ from . import _rows
 from ._callables import Comparison, Objects, Similarity
 from ._native import FeatureMap, Kernel, Model
 from ._parameters import expression
+from ._tables import Conventions
 from .exceptions import IndefiniteKernelWarning
 
 _WARNINGS = {"not-converged": ConvergenceWarning, "indefinite": IndefiniteKernelWarning}
@@ -104,6 +105,8 @@ class Base(BaseEstimator):
             objects = self._objects(X, reset=False)
             return comparison.matrix(objects), len(objects)
         reads, needs = fitted.input(), fitted.needs()
+        if needs:
+            X = Conventions(fitted).apply(X)
         if not _rows.is_plain(X) and (table := _rows.table(X, reads, needs)) is not None:
             return table
         matrix = _rows.matrix(X, self)
