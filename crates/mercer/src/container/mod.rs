@@ -18,7 +18,7 @@ use crate::{Error, Result};
 pub use examples::StoredColumn;
 
 const SIGNATURE: &[u8; 8] = b"\x89MERCER\n";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const HEADER_KEY: &str = "mercer";
 
 /// Replaces the file whole, or not at all.
@@ -79,9 +79,9 @@ impl<'b> Contents<'b> {
             return Err(damaged());
         }
         let version = u32::from_le_bytes(*version);
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(Error::Model(format!(
-                "the {expected} has format version {version}, and this release reads version {VERSION}; upgrade Mercer"
+                "the {expected} has format version {version}, and this release reads up to version {VERSION}; upgrade Mercer"
             )));
         }
         let (_, metadata) = SafeTensors::read_metadata(payload).map_err(unreadable)?;
