@@ -10,7 +10,18 @@ use crate::{Error, Result};
 
 /// A column for [`Examples::table`](crate::Examples::table). Cloning is cheap.
 #[derive(Clone, Debug)]
-pub struct Column(Arc<Cells>);
+pub struct Column {
+    cells: Arc<Cells>,
+    marks: Marks,
+}
+
+/// What is known of a column that its cells do not show.
+#[derive(Clone, Copy, Debug, Default)]
+struct Marks {
+    is_dates: bool,
+    is_categorical: bool,
+    is_interpreted: bool,
+}
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,9 +80,47 @@ impl Column {
         }
     }
 
+    /// Marks its numbers as dates: seconds since 1970.
+    pub fn dates(mut self) -> Self {
+        self.marks.is_dates = true;
+        self
+    }
+
+    /// Whether it is marked as dates.
+    pub fn is_dates(&self) -> bool {
+        self.marks.is_dates
+    }
+
+    /// Marks its strings as categories, however many there are and whatever they look like.
+    pub fn categorical(mut self) -> Self {
+        self.marks.is_categorical = true;
+        self
+    }
+
+    /// Whether it is marked as categories.
+    pub fn is_categorical(&self) -> bool {
+        self.marks.is_categorical
+    }
+
+    /// Marks it as read by a schema, after which only NaN and the empty string are missing.
+    #[doc(hidden)]
+    pub fn interpreted(mut self) -> Self {
+        self.marks.is_interpreted = true;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn is_interpreted(&self) -> bool {
+        self.marks.is_interpreted
+    }
+
     #[doc(hidden)]
     pub fn cells(&self) -> &Cells {
-        &self.0
+        &self.cells
+    }
+
+    fn with_cells(&self, cells: Cells) -> Self {
+        Self { cells: Arc::new(cells), marks: self.marks }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -85,7 +134,7 @@ impl Column {
 
     pub(super) fn select(&self, rows: &[u32]) -> Self {
         let places = rows.iter().map(|&row| row as usize);
-        Self::from(match self.cells() {
+        self.with_cells(match self.cells() {
             Cells::Numbers(values) => Cells::Numbers(places.map(|row| values[row]).collect()),
             Cells::Vectors(vectors) => Cells::Vectors(vectors.select(rows)),
             Cells::Strings(all) => Cells::Strings(places.map(|row| all.get(row)).collect()),
@@ -97,9 +146,10 @@ impl Column {
     pub(super) fn join<'c>(parts: impl Iterator<Item = &'c Self>) -> Option<Self> {
         let (mut numbers, mut blocks) = (Vec::new(), Vec::new());
         let (mut strings, mut series) = (Vec::new(), Vec::new());
-        let mut sort = None;
+        let mut parts = parts.peekable();
+        let first = *parts.peek()?;
         for cells in parts.map(Self::cells) {
-            if std::mem::discriminant(*sort.get_or_insert(cells)) != std::mem::discriminant(cells) {
+            if std::mem::discriminant(first.cells()) != std::mem::discriminant(cells) {
                 return None;
             }
             match cells {
@@ -109,7 +159,7 @@ impl Column {
                 Cells::Series(all) => series.extend(all.iter()),
             }
         }
-        Some(Self::from(match sort? {
+        Some(first.with_cells(match first.cells() {
             Cells::Numbers(_) => Cells::Numbers(numbers),
             Cells::Vectors(_) => Cells::Vectors(vectors::stacked(&blocks)),
             Cells::Strings(_) => Cells::Strings(strings.into_iter().collect()),
@@ -121,7 +171,7 @@ impl Column {
 #[doc(hidden)]
 impl From<Cells> for Column {
     fn from(cells: Cells) -> Self {
-        Self(Arc::new(cells))
+        Self { cells: Arc::new(cells), marks: Marks::default() }
     }
 }
 
