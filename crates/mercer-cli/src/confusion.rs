@@ -3,11 +3,11 @@
 use std::fmt;
 
 use mercer::Class;
+use mercer_report::class_name;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use crate::data::Target;
-use crate::report::class_name;
 
 /// With more classes, the matrix is too wide for a terminal, and only the JSON has it.
 const MOST_SHOWN: usize = 30;

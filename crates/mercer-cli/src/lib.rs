@@ -3,26 +3,20 @@
 //! A command checks everything that it can before its long work, and puts its output files in place
 //! last. So an error or Ctrl-C leaves them as they were.
 
-mod arguments;
 mod commands;
 mod confusion;
 mod cross_validation;
 mod data;
-mod diagnosis_text;
-mod heat_map;
-#[doc(hidden)]
-pub mod html;
 mod interrupt;
 mod matrix_format;
 mod model_file;
-mod model_report;
-mod number;
 mod output;
 mod prediction;
 mod progress;
-mod report;
+mod resources;
 mod session;
 mod spreadsheet;
+mod terminal;
 mod values;
 
 use std::ffi::OsString;
@@ -30,7 +24,7 @@ use std::io::{self, ErrorKind, Write};
 
 use mercer_io::WriteError;
 
-use arguments::Arguments;
+use commands::Arguments;
 use session::Session;
 
 const BAD_INPUT: u8 = 2;
@@ -47,7 +41,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Err(_) if interrupt::is_requested() => interrupt::STATUS,
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
-            report::to_stderr(format_args!("error: {error:#}"));
+            terminal::to_stderr(format_args!("error: {error:#}"));
             BAD_INPUT
         }
     }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use mercer::Class;
+use mercer_io::Shortest;
 
 use crate::data::Data;
-use crate::number::Shortest;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {

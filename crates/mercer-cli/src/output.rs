@@ -9,7 +9,7 @@ use mercer_io::OutputFile;
 use rayon::prelude::*;
 
 use crate::interrupt;
-use crate::session::Session;
+use crate::session::{Session, is_dash};
 
 /// One thread formats about this many values at a time.
 const TASK_VALUES: usize = 1 << 13;
@@ -20,10 +20,6 @@ const UNWRITTEN: [&str; 9] = ["xlsx", "xls", "ods", "parquet", "zip", "gz", "bz2
 pub enum Output {
     File(OutputFile),
     Standard(BufWriter<Stdout>),
-}
-
-pub fn is_dash(path: &Path) -> bool {
-    path == Path::new("-")
 }
 
 impl Output {

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use mercer::{Examples, Model, Runtime, Task};
+use mercer_report::Significant;
 use serde_json::{Map, Value, json};
 
 use crate::data::{Target, class_number};
-use crate::number::Significant;
 
 pub enum Predictions {
     /// Places in the model's classes.
@@ -86,6 +86,14 @@ impl Metric {
             Self::Accuracy { .. } => "accuracy",
             Self::Regression { .. } => "r2",
             Self::Inliers { .. } => "inliers",
+        }
+    }
+
+    pub fn add_test(metric: Option<Self>, rows: usize, report: &mut mercer_report::Report) {
+        report.set("test_rows", rows);
+        if let Some(metric) = metric {
+            report.row(&format!("test {}", metric.name()), &metric);
+            report.merge(metric.fields());
         }
     }
 

@@ -9,14 +9,14 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use mercer::Runtime;
+use mercer::{Model, Runtime};
 use mercer_io::Input;
+use mercer_report::Report;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::arguments::Resources;
 use crate::progress::Bar;
-use crate::report::{self, Report};
-use crate::{interrupt, output};
+use crate::resources::Resources;
+use crate::{interrupt, terminal};
 
 pub struct Session {
     pub resources: Resources,
@@ -35,6 +35,11 @@ pub enum Remark {
     Warning(String),
 }
 
+/// Whether the path stands for standard input or output.
+pub fn is_dash(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 impl Session {
     pub fn new(resources: Resources, arguments: Vec<String>) -> Self {
         Self {
@@ -50,7 +55,7 @@ impl Session {
 
     /// Opens a file, or standard input for `-`, and gives the name that messages should use.
     pub fn open(&self, path: &Path) -> Result<(Box<dyn Read + Send>, String)> {
-        if output::is_dash(path) {
+        if is_dash(path) {
             ensure!(
                 !self.has_read_stdin.replace(true),
                 "only one input can be `-`, standard input"
@@ -64,7 +69,7 @@ impl Session {
 
     /// As [`Session::open`], for a data file.
     pub fn input(&self, path: &Path) -> Result<Input> {
-        if !output::is_dash(path) {
+        if !is_dash(path) {
             return Ok(Input::open(path)?);
         }
         let (source, name) = self.open(path)?;
@@ -135,7 +140,7 @@ impl Session {
         if let Some(remarks) = &mut *self.held_back.borrow_mut() {
             return remarks.push(Remark::Warning(warning.to_string()));
         }
-        report::to_stderr(format_args!("warning: {warning}"));
+        terminal::to_stderr(format_args!("warning: {warning}"));
         self.warnings.borrow_mut().push(warning.to_string());
     }
 
@@ -144,7 +149,7 @@ impl Session {
         if let Some(remarks) = &mut *self.held_back.borrow_mut() {
             remarks.push(Remark::Note(note.to_string()));
         } else if !self.resources.quiet && !self.resources.json {
-            report::to_stderr(note);
+            terminal::to_stderr(note);
         }
     }
 
@@ -160,6 +165,17 @@ impl Session {
             Remark::Note(note) => self.note(note),
             Remark::Warning(warning) => self.warn(warning),
         }
+    }
+
+    /// What `train` says about a fit that has just ended. Its warnings are given at once.
+    pub fn report_fit(&self, model: &Model, rows: usize, started: Instant) -> Report {
+        let seconds = started.elapsed().as_secs_f64();
+        model.warnings().iter().for_each(|warning| self.warn(warning));
+        let mut report = Report::of_model(model);
+        report.entry("rows", rows);
+        report.row("training time", format_args!("{seconds:.2} s"));
+        report.set("seconds", seconds);
+        report
     }
 
     /// A command's result, in the form that the user asked for.

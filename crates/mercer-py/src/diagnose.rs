@@ -1,7 +1,7 @@
 //! Diagnoses, and their page.
 
 use mercer::{Scaling, diagnose};
-use mercer_cli::html::{self, Finding};
+use mercer_report::html::{self, Finding};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;

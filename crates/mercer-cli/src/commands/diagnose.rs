@@ -6,16 +6,16 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::diagnose::{Diagnosis, candidates, diagnose};
 use mercer::{Examples, Input, Kernel, Labels, Preparation, Runtime, Scaling};
+use mercer_report::diagnosis_text as text;
+use mercer_report::html::{Finding, boundary_of, diagnosis_page};
+use mercer_report::{Report, printable};
 use serde_json::{Value, json};
 
 use super::next_command::{command, options_for_train};
 use super::several_kernels;
 use super::tune::scaling_for;
 use crate::data::{Data, DataFile, DataOptions, TrainingSet};
-use crate::diagnosis_text as text;
-use crate::html::{Finding, boundary_of, diagnosis_page};
 use crate::output::Output;
-use crate::report::{Report, printable};
 use crate::session::Session;
 
 /// The classes that the terminal shows for each kernel.

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use mercer_report::Report;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::output::{Output, is_dash};
-use crate::report::Report;
-use crate::session::Session;
+use crate::output::Output;
+use crate::session::{Session, is_dash};
 
 const TRAINING_ROWS: usize = 1000;
 const TEST_ROWS: usize = 500;

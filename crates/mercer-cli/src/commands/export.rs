@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
+use mercer_report::Report;
 
 use crate::model_file;
 use crate::output::Output;
-use crate::report::Report;
 use crate::session::Session;
 
 #[derive(Args)]

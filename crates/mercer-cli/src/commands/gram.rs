@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::{Kernel, Labels, Preparation};
+use mercer_report::Report;
 
 use crate::data::{Data, FileOptions, Request, ScaleOption, describe_columns, warn_of_unseen};
 use crate::matrix_format::{Format, npy_header};
 use crate::output::Output;
-use crate::report::Report;
 use crate::session::Session;
 
 /// The matrix is computed and written this many values at a time.

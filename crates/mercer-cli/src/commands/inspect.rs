@@ -6,14 +6,13 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::internal::Saved;
 use mercer::{Class, Model, Preparation};
+use mercer_report::html::model_page;
+use mercer_report::{Report, Significant, abridged, class_name};
 use serde_json::{Value, json};
 
 use crate::data::{Columns, Layout};
-use crate::html::model_page;
 use crate::model_file;
-use crate::number::Significant;
 use crate::output::Output;
-use crate::report::{Report, abridged, class_name};
 use crate::session::Session;
 
 #[derive(Args)]

@@ -1,5 +1,6 @@
 //! The commands. Each has a file with its options and its work.
 
+mod arguments;
 mod completions;
 mod diagnose;
 mod embed;
@@ -8,7 +9,7 @@ mod export;
 mod gram;
 mod inspect;
 mod learner;
-pub mod libsvm;
+mod libsvm;
 mod next_command;
 mod predict;
 mod several_kernels;
@@ -20,6 +21,7 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use crate::session::Session;
+pub use arguments::Arguments;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -2,9 +2,7 @@
 
 use mercer::Task;
 use mercer::diagnose::Diagnosis;
-
-use crate::number::Significant;
-use crate::report::printable;
+use mercer_report::{Significant, printable};
 
 /// A word that a POSIX shell passes on unchanged.
 fn quoted(word: &str) -> String {

@@ -5,11 +5,11 @@ use std::time::Instant;
 use anyhow::Result;
 use mercer::{LandmarkSvm, Model, Task};
 use mercer_io::Input;
+use mercer_report::Report;
 
 use super::learner::Choice;
 use crate::data::{ClassWeights, Part, Purpose, Spool};
 use crate::prediction::{Metric, Predictions, count_correct, covariance, mean_squared_error};
-use crate::report::Report;
 use crate::session::Session;
 
 const REGRESSION: &str = "--learner landmark-svr";
@@ -34,10 +34,10 @@ pub fn train(
     let model = svm.fit_source(&data, &runtime.memory(memory - RESERVE.min(memory / 2)));
     let mut model = model.map_err(|error| data.origin.locate(error))?;
     data.layout.record(&mut model);
-    let mut report = Report::of_fit(&model, data.rows, started, session);
+    let mut report = session.report_fit(&model, data.rows, started);
     if let Some(test) = test {
         let metric = measure(&model, &test, session)?;
-        report.add_test(test.rows, Some(metric));
+        Metric::add_test(Some(metric), test.rows, &mut report);
     }
     Ok((model, report))
 }

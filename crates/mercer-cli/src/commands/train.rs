@@ -7,6 +7,8 @@ use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use mercer::select::Outcome;
 use mercer::{Labels, Learner, Model};
+use mercer_report::html::tuning_page;
+use mercer_report::{Report, Significant};
 use serde_json::json;
 
 use super::learner::{Choice, LearnerOptions};
@@ -14,12 +16,10 @@ use super::tune::{self, SearchOptions};
 use super::{several_kernels, streaming};
 use crate::cross_validation::CrossValidation;
 use crate::data::{ClassWeights, Data, DataFile, DataOptions, TrainingSet, warn_of_unseen};
-use crate::html::tuning_page;
-use crate::number::Significant;
 use crate::output::Output;
 use crate::prediction::{Metric, Predictions};
-use crate::report::{Report, to_stderr};
 use crate::session::Session;
+use crate::terminal::to_stderr;
 
 /// Operations in the whole kernel matrix: that of 160,000 narrow rows, say.
 const LONG_FIT: f64 = 1e12;
@@ -138,7 +138,7 @@ impl Train {
         let started = Instant::now();
         let mut model = training.fit("training", weights.clone(), folds)?;
         data.layout.record(&mut model);
-        report.append(Report::of_fit(&model, weights.len(), started, session));
+        report.append(session.report_fit(&model, weights.len(), started));
         if folds > 0 {
             training.cross_validate(folds, report)?;
         }
@@ -237,6 +237,6 @@ fn report_test(model: &Model, test: &Data, session: &Session, report: &mut Repor
         .map_err(|error| test.origin.locate(error))?
         .numbers(model, test.target.as_ref());
     warn_of_unseen(model.preparation(), test, report, session)?;
-    report.add_test(predicted.len(), Metric::new(model.task(), &predicted, test.labels()));
+    Metric::add_test(Metric::new(model.task(), &predicted, test.labels()), predicted.len(), report);
     Ok(())
 }

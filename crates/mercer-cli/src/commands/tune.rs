@@ -9,15 +9,14 @@ use clap::{Args, ValueEnum};
 use mercer::internal::looks_unscaled;
 use mercer::select::{Ending, Folds, Metric, Outcome, Search};
 use mercer::{Error, Input, Labels, Learner, Scaling};
+use mercer_report::heat_map::HeatMap;
+use mercer_report::{Report, Significant};
 use serde_json::{Value, json};
 
 use super::learner::LearnerOptions;
 use super::several_kernels;
 use crate::data::{Data, TrainingSet};
-use crate::heat_map::HeatMap;
 use crate::interrupt;
-use crate::number::Significant;
-use crate::report::Report;
 use crate::session::Session;
 use crate::values::Values;
 
@@ -204,7 +203,7 @@ pub fn run(
         ));
     }
     for map in HeatMap::all(&outcome) {
-        report.line(crate::report::printable(&map.title));
+        report.line(mercer_report::printable(&map.title));
         report.table(map.into_text());
         report.line("");
     }
@@ -224,7 +223,7 @@ pub fn run(
     for (kernel, cause) in
         set.left_out.iter().map(|(kernel, cause)| (kernel, cause)).chain(unusable)
     {
-        report.row("not tried", crate::report::printable(&format!("{kernel}: {cause}")));
+        report.row("not tried", mercer_report::printable(&format!("{kernel}: {cause}")));
     }
     report.set("cv", json!({ name.replace('-', "_"): score, "folds": folds }));
     report.set("best", json!(best));

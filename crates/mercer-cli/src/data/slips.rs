@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use anyhow::Result;
 use mercer::Preparation;
 use mercer_io::loose_form;
+use mercer_report::Report;
 use serde_json::Value;
 
 use super::Data;
-use crate::report::Report;
 use crate::session::Session;
 
 /// A column with more values than this is not searched for slips of spelling.

@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use mercer::{Preparation, Scaling, Treatment};
+use mercer_report::{Report, abridged, printable};
 use serde_json::{Value, json};
 
 use super::Layout;
 use super::layout::Schema;
-use crate::report::{Report, abridged, printable};
 use crate::session::Session;
 
 /// What became of each column of a training table.

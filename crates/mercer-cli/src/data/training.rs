@@ -7,11 +7,11 @@ use clap::{Args, ValueEnum};
 use mercer::internal::label_spread;
 use mercer::{ColumnKind, Input, Kernel, Labels, Preparation, Scaling, Task};
 use mercer_io::Format;
+use mercer_report::Report;
 
 use super::slips::warn_of_spellings;
 use super::weights::read_weights;
 use super::{Data, DataFile, FileOptions, Request, ScaleOption, describe_columns};
-use crate::report::Report;
 use crate::session::Session;
 
 const REGRESSION: &str = "--task regression";

@@ -6,9 +6,9 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use mercer::{Class, Labels};
 use mercer_io::excerpt;
+use mercer_report::{abridged, class_name};
 
 use super::{Data, class_number};
-use crate::report::{abridged, class_name};
 use crate::session::Session;
 
 /// One number on a line for each row of `data`.

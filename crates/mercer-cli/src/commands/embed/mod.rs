@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf, absolute};
 use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::{FeatureMap, Labels, Scaling, Task};
+use mercer_report::Report;
 
 use crate::data::{
     DataFile, FileOptions, Layout, Part, Request, ScaleOption, describe_columns, warn_of_unseen,
@@ -16,7 +17,6 @@ use crate::data::{
 use crate::matrix_format::{Format, npy_header};
 use crate::model_file;
 use crate::output::Output;
-use crate::report::Report;
 use crate::session::Session;
 use crate::spreadsheet::Sheet;
 use choice::Choice;

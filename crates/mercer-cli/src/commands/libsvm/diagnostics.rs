@@ -5,10 +5,10 @@
 
 use anyhow::Result;
 use mercer::Model;
+use mercer_report::Report;
 
 use super::train::{SvmTrain, SvmType};
 use crate::data::{Data, class_number};
-use crate::report::Report;
 use crate::session::Session;
 
 /// Decision values are computed about this many at a time.

@@ -10,14 +10,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use mercer::Task;
+use mercer_report::{Report, Significant};
 
 pub use predict::SvmPredict;
 pub use scale::SvmScale;
 pub use train::SvmTrain;
 
-use crate::number::Significant;
 use crate::prediction::{Metric, covariance};
-use crate::report::Report;
 
 const PROGRAMS: [&str; 3] = ["svm-train", "svm-predict", "svm-scale"];
 /// The model's annotation for the spread of a regression's errors.

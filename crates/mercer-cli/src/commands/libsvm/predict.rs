@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{ArgAction, Args};
 use mercer::{Model, Task};
+use mercer_report::{Report, class_name};
 
 use super::{LAPLACE_SCALE, exact, general, report_laplace_scale, report_quality, switch};
 use crate::data::{Data, Layout};
 use crate::model_file;
 use crate::output::Output;
 use crate::prediction::Predictions;
-use crate::report::{Report, class_name};
 use crate::session::Session;
 
 #[derive(Args)]

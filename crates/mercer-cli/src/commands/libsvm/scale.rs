@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{ArgAction, Args};
 use mercer_io::libsvm::{FirstIndex, Rows};
+use mercer_report::abridged;
 
 use super::ranges::{Range, Ranges, feature_ranges};
 use super::{exact, general};
 use crate::data::{Origin, read_rows};
 use crate::output::Output;
-use crate::report::abridged;
 use crate::session::Session;
 
 #[derive(Args)]

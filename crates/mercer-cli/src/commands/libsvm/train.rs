@@ -7,14 +7,14 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::{ArgAction, Args, ValueEnum, value_parser};
 use mercer::{Class, Kernel, Labels, Model, Svm, Task};
 use mercer_io::libsvm::FirstIndex;
+use mercer_report::Report;
 
 use super::diagnostics::Diagnostics;
 use super::{LAPLACE_SCALE, report_laplace_scale, report_quality, switch};
-use crate::arguments::bytes;
 use crate::cross_validation::CrossValidation;
 use crate::data::{Data, whole_labels};
 use crate::output::Output;
-use crate::report::Report;
+use crate::resources::bytes;
 use crate::session::Session;
 
 const REGRESSION: &str = "-s 3";

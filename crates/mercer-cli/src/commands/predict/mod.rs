@@ -8,6 +8,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::Model;
+use mercer_report::{Report, abridged, class_name};
 use serde_json::json;
 
 use crate::confusion::Confusion;
@@ -16,7 +17,6 @@ use crate::matrix_format::Format;
 use crate::model_file;
 use crate::output::Output;
 use crate::prediction::{Metric, Predictions};
-use crate::report::{Report, abridged, class_name};
 use crate::session::Session;
 use crate::spreadsheet::Sheet;
 use outcome::Outcome;

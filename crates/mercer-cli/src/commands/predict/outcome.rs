@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use mercer::Class;
+use mercer_io::Shortest;
+use mercer_report::{Report, class_name, printable};
 use serde_json::{Value, json};
 
 use crate::data::Ids;
-use crate::number::Shortest;
 use crate::prediction::Predictions;
-use crate::report::{Report, class_name, printable};
 use crate::spreadsheet::Sheet;
 
 /// As many numbers for every row.

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
 use mercer_io::{Table, loose_form};
+use mercer_report::{abridged, printable};
 
 use super::Roles;
 use crate::data::{Layout, Request};
-use crate::report::{abridged, printable};
 
 /// Where each of the model's columns is. It also finds the label, if the table has it.
 pub fn places(

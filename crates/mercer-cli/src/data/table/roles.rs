@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::{Context, Result, bail, ensure};
 use mercer::Input as Compared;
 use mercer_io::{Inferred, Table, loose_form};
+use mercer_report::{abridged, printable};
 
 use crate::data::{Data, Ids, Request, Target};
-use crate::report::{abridged, printable};
 
 pub const USUAL_LABELS: [&str; 5] = ["label", "labels", "class", "target", "y"];
 

@@ -1,14 +1,11 @@
 //! The part of a report that describes a model and its fit.
 
-use std::time::Instant;
-
 use mercer::{Mistakes, Model, Task};
 use serde_json::{Value, json};
 
 use crate::number::Significant;
-use crate::prediction::Metric;
-use crate::report::{Report, abridged, class_name, printable};
-use crate::session::Session;
+use crate::report::Report;
+use crate::text::{abridged, class_name, printable};
 
 const LANDMARKS_SHOWN: usize = 5;
 
@@ -81,24 +78,5 @@ impl Report {
             listed.push(json!({ "row": row, "share": share, "text": start }));
         }
         self.set("top_landmarks", listed);
-    }
-
-    /// What `train` says about a fit that has just ended. Its warnings are given at once.
-    pub fn of_fit(model: &Model, rows: usize, started: Instant, session: &Session) -> Self {
-        let seconds = started.elapsed().as_secs_f64();
-        model.warnings().iter().for_each(|warning| session.warn(warning));
-        let mut report = Self::of_model(model);
-        report.entry("rows", rows);
-        report.row("training time", format_args!("{seconds:.2} s"));
-        report.set("seconds", seconds);
-        report
-    }
-
-    pub fn add_test(&mut self, rows: usize, metric: Option<Metric>) {
-        self.set("test_rows", rows);
-        if let Some(metric) = metric {
-            self.row(&format!("test {}", metric.name()), &metric);
-            self.merge(metric.fields());
-        }
     }
 }

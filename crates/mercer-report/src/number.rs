@@ -2,8 +2,6 @@
 
 use std::fmt::{self, Display};
 
-pub use mercer_io::Shortest;
-
 /// A number to so many significant digits, as C's `%g` writes it.
 pub struct Significant(pub f64, pub usize);
 

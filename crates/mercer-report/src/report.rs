@@ -1,10 +1,10 @@
 //! A command's result, as lines for people and as JSON for programs.
 
 use std::fmt::Display;
-use std::io::{self, Write};
 
-use mercer::Class;
 use serde_json::{Map, Value};
+
+use crate::text::printable;
 
 #[derive(Default)]
 pub struct Report {
@@ -71,26 +71,4 @@ impl Report {
     pub fn into_json(self) -> String {
         format!("{}\n", Value::Object(self.fields))
     }
-}
-
-pub fn class_name(class: &Class) -> String {
-    printable(&class.to_string())
-}
-
-/// Text that stays on its line, and sends a terminal no commands.
-pub fn printable(text: &str) -> String {
-    let shown = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    text.chars().map(shown).collect()
-}
-
-/// The start of a list, and its length if there is more.
-pub fn abridged(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
-    const SHOWN: usize = 30;
-    let more = (items.len() > SHOWN).then(|| format!("... ({} in all)", items.len()));
-    items.take(SHOWN).chain(more).collect::<Vec<_>>().join(separator)
-}
-
-/// Unlike `eprintln!`, this does not panic when nobody is listening.
-pub fn to_stderr(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
 }

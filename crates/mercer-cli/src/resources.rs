@@ -1,21 +1,8 @@
-//! The command line as a whole, and the options that every command takes.
+//! The options that every command takes.
 
-use std::ffi::OsString;
 use std::time::Duration;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, value_parser};
-
-use crate::commands::{Command, libsvm};
-
-/// Fast, exact learning from kernels.
-#[derive(Parser)]
-#[command(name = "mercer", bin_name = "mercer")]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub command: Command,
-    #[command(flatten)]
-    pub resources: Resources,
-}
+use clap::{Args, value_parser};
 
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -38,17 +25,6 @@ pub struct Resources {
     /// Print the result as one JSON object
     #[arg(long, global = true)]
     pub json: bool,
-}
-
-impl Arguments {
-    pub fn read(arguments: Vec<OsString>, simd_level: &str) -> Result<Self, clap::Error> {
-        let version = format!("{} (SIMD: {simd_level})", env!("CARGO_PKG_VERSION"));
-        // A negative number gets the message about its range, not one about an unknown flag.
-        let command = Self::command()
-            .version(version)
-            .mut_subcommands(|command| command.allow_negative_numbers(true));
-        Self::from_arg_matches(&command.try_get_matches_from(libsvm::respell(arguments))?)
-    }
 }
 
 /// A number above zero, times its unit's size.

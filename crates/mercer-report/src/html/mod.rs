@@ -12,8 +12,8 @@ use std::fmt::{self, Display, Formatter, Write};
 
 pub use boundary::boundary_of;
 pub use diagnosis::{Finding, diagnosis_page};
-pub(crate) use model::model_page;
-pub(crate) use tuning::tuning_page;
+pub use model::model_page;
+pub use tuning::tuning_page;
 
 /// Okabe and Ito's colours, which most colour-blind readers tell apart.
 const COLOURS: [&str; 8] =
