@@ -3,11 +3,13 @@
 use std::fmt::Debug;
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub};
 
+use crate::strip::Multiply;
 use crate::vector::Vectors;
 
 /// `f32` or `f64`.
 pub trait Float:
     Vectors
+    + Multiply
     + Copy
     + Debug
     + Default
@@ -35,6 +37,7 @@ pub trait Float:
 
     fn of(value: f64) -> Self;
     fn widen(self) -> f64;
+    fn root(self) -> Self;
     fn bits(self) -> u64;
     fn with_bits(bits: u64) -> Self;
 
@@ -60,6 +63,10 @@ macro_rules! float {
             #[inline(always)]
             fn widen(self) -> f64 {
                 self.into()
+            }
+            #[inline(always)]
+            fn root(self) -> Self {
+                self.sqrt()
             }
             #[inline(always)]
             fn bits(self) -> u64 {

@@ -1,11 +1,15 @@
-//! Small dense linear algebra, in `f64`.
+//! Dense linear algebra.
 
+mod blocked;
 mod cholesky;
 pub mod eigen;
+mod product;
 
 use mercer_kernels::vectors::sum_pairs;
 
+pub use blocked::BlockedCholesky;
 pub use cholesky::{Cholesky, MOST_FACTORED};
+pub use product::{Strip, View, inner_products, symmetric_inner_products};
 
 #[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
