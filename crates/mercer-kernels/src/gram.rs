@@ -3,10 +3,10 @@
 use mercer_simd::large_zeros;
 
 use crate::defaults::settle;
-use crate::evaluate::{Evaluator, bind, check_width, sequence};
+use crate::evaluate::{check_width, sequence};
 use crate::expression::{Base, Node};
-use crate::targets::Targets;
-use crate::{Error, Examples, Job, Kernel, Result, Runtime};
+use crate::matrix::{Cpu, Precision};
+use crate::{Error, Examples, Job, Kernel, KernelMatrix, Result, Runtime};
 
 /// The kernel's value for each of `rows` with each of `columns`, row by row, in double precision.
 /// An omitted `gamma` comes from `rows`.
@@ -42,19 +42,19 @@ pub fn gram(
     drop(matrix);
     let mut matrix = large_zeros(len * width);
     Job::run(runtime, 2.0 * kernel.work(rows, len as f64 * width as f64), |job| {
-        let evaluator = bind(&settle(kernel, rows, None, job)?, rows, false, job)?;
+        let values =
+            KernelMatrix::new(&settle(kernel, rows, None, job)?, rows, Precision::Double, job)?;
         let all: Vec<u32> = (0..len.max(width) as u32).collect();
-        if is_square && evaluator.profile().costly {
-            fill_by_symmetry(&*evaluator, (rows, &all), &mut matrix, job)?;
+        if is_square && values.profile().costly {
+            values.fill_symmetric(&all, &mut matrix, job)?;
         } else {
-            let targets = Targets::<f64>::pack(&*evaluator, columns, &all[..width], job)?;
-            targets.fill(&all[..len], matrix.chunks_mut(width).collect(), job)?;
+            let values = values.against(columns);
+            values.columns(&all[..width], job)?.fill(&all[..len], &mut matrix, width, job)?;
         }
         if is_square {
             // An expanded distance from a row to itself is zero only to rounding.
-            for row in 0..len {
-                matrix[row * width + row] = evaluator.diagonal(rows, row as u32)?;
-            }
+            let diagonal = matrix.iter_mut().step_by(width + 1);
+            diagonal.zip(values.diagonal(&all)?).for_each(|(value, exact)| *value = exact);
         }
         let finite =
             |values: &[f64]| values.iter().fold(true, |all, value| all & value.is_finite());
@@ -74,48 +74,8 @@ pub fn distances(kernel: &Kernel, examples: &Examples<'_>, runtime: &Runtime) ->
     let all: Vec<u32> = (0..examples.len() as u32).collect();
     let mut matrix = large_zeros(all.len() * all.len());
     Job::run(runtime, kernel.work(examples, matrix.len() as f64), |job| {
-        fill_by_symmetry(
-            &*sequence::bind(base, examples, job.level)?,
-            (examples, &all),
-            &mut matrix,
-            job,
-        )
+        let distance = Cpu::matrix(sequence::bind(base, examples, job.level)?, examples);
+        distance.fill_symmetric(&all, &mut matrix, job)
     })?;
     Ok(matrix)
-}
-
-/// Evaluates bands of rows as far as the diagonal, and mirrors them.
-fn fill_by_symmetry(
-    evaluator: &dyn Evaluator,
-    (examples, all): (&Examples<'_>, &[u32]),
-    matrix: &mut [f64],
-    job: &Job<'_>,
-) -> Result<()> {
-    const TILE: usize = 32;
-    let len = all.len();
-    let band = len.div_ceil(16).next_multiple_of(16);
-    job.map(matrix.chunks_mut(band * len).enumerate().rev(), |(number, rows)| {
-        let (first, end) = (number * band, number * band + rows.len() / len);
-        let targets = Targets::<f64>::pack(evaluator, examples, &all[..end], job)?;
-        targets.fill(
-            &all[first..end],
-            rows.chunks_mut(len).map(|row| &mut row[..end]).collect(),
-            job,
-        )
-    })?;
-    let (lower, mut upper): (Vec<&[f64]>, Vec<&mut [f64]>) = (matrix.chunks_mut(len).enumerate())
-        .map(|(at, row)| row.split_at_mut(at + 1))
-        .map(|(lower, upper)| (&*lower, upper))
-        .unzip();
-    job.map(upper.chunks_mut(TILE).enumerate(), |(number, rows)| {
-        let top = number * TILE;
-        for (column, below) in lower.iter().enumerate().skip(top + 1) {
-            let values = (top..).zip(&below[top..column]);
-            rows.iter_mut()
-                .zip(values)
-                .for_each(|(row, (at, &value))| row[column - at - 1] = value);
-        }
-        Ok(())
-    })
-    .map(drop)
 }

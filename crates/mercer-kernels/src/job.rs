@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 
 use mercer_simd::Level;
 
+use crate::budget::{Budget, Lease};
+use crate::matrix::Backend;
 use crate::{Error, Progress, Result, Runtime};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -37,7 +39,7 @@ pub struct Job<'a> {
     threads: usize,
     call: Arc<Call>,
     /// The progress of a job within another, which the monitor is not shown.
-    unseen: Option<Mutex<Progress>>,
+    unseen: Option<Arc<Mutex<Progress>>>,
 }
 
 /// What a call shares with the jobs within it.
@@ -45,6 +47,7 @@ pub(crate) struct Call {
     started: Instant,
     interrupted: AtomicBool,
     progress: Mutex<Progress>,
+    budget: Arc<Budget>,
     threads: usize,
 }
 
@@ -56,7 +59,7 @@ impl<'a> Job<'a> {
         task: impl FnOnce(&Job<'a>) -> Result<R> + Send,
     ) -> Result<R> {
         if let Some(call) = runtime.outer.clone() {
-            let (threads, unseen) = (call.threads, Some(Mutex::default()));
+            let (threads, unseen) = (call.threads, Some(Arc::default()));
             return task(&Job { level: level()?, runtime, threads, call, unseen });
         }
         let threads = match runtime.threads {
@@ -69,7 +72,8 @@ impl<'a> Job<'a> {
             threads => threads,
         };
         let (started, interrupted, progress) = (Instant::now(), false.into(), Mutex::default());
-        let call = Arc::new(Call { started, interrupted, progress, threads });
+        let budget = Arc::new(Budget::new(runtime.memory));
+        let call = Arc::new(Call { started, interrupted, progress, budget, threads });
         let job = &Job { level: level()?, runtime, threads, call, unseen: None };
         if threads == 1 {
             return task(job);
@@ -103,8 +107,23 @@ impl<'a> Job<'a> {
     }
 
     /// For calls that this job makes from its own threads.
-    pub fn nested(&self, memory: usize) -> Runtime {
-        Runtime { memory, outer: Some(self.call.clone()), ..self.runtime.clone() }
+    pub fn nested(&self) -> Runtime {
+        Runtime { outer: Some(self.call.clone()), ..self.runtime.clone() }
+    }
+
+    /// The same job for a task that already has its share of the threads: it starts no others.
+    pub fn serial(&self) -> Self {
+        let (call, unseen) = (self.call.clone(), self.unseen.clone());
+        Self { threads: 1, call, unseen, ..*self }
+    }
+
+    pub fn backend(&self) -> &dyn Backend {
+        &*self.runtime.backend
+    }
+
+    /// An empty lease on the budget, through which a cache takes its memory.
+    pub fn lease(&self) -> Lease {
+        Lease::new(self.call.budget.clone())
     }
 
     pub fn has_time_limit(&self) -> bool {
@@ -115,6 +134,7 @@ impl<'a> Job<'a> {
         self.threads
     }
 
+    /// The whole budget, however much of it is leased.
     pub fn memory(&self) -> usize {
         self.runtime.memory
     }
@@ -136,13 +156,13 @@ impl<'a> Job<'a> {
 
     /// The figures that the monitor will be shown.
     pub fn progress(&self) -> MutexGuard<'_, Progress> {
-        lock(self.unseen.as_ref().unwrap_or(&self.call.progress))
+        lock(self.unseen.as_deref().unwrap_or(&self.call.progress))
     }
 
     /// Fails if the monitor has asked to stop. Long loops call this every few milliseconds.
     #[inline]
     pub fn check(&self) -> Result<()> {
-        if self.threads == 1
+        if self.call.threads == 1
             && self.runtime.monitor.is_some()
             && self.call.started.elapsed() > lock(&self.call.progress).elapsed + POLL_INTERVAL
         {

@@ -1,10 +1,10 @@
 //! Kernels, and the engine that evaluates them in blocks.
 //!
-//! Everything above this crate sees a similarity only as blocks of values and weighted sums of them,
+//! Everything above this crate sees a similarity only as a [`KernelMatrix`],
 //! so one solver serves dense rows, sparse rows, sequences, precomputed matrices and callers' own functions.
 //! What the `mercer` crate does not re-export is internal.
 
-pub mod combination;
+mod budget;
 pub mod defaults;
 mod error;
 pub mod evaluate;
@@ -13,14 +13,17 @@ pub mod expression;
 mod gram;
 mod job;
 pub mod lottery;
+pub mod matrix;
 mod runtime;
 pub mod store;
-pub mod targets;
+mod targets;
 pub mod vectors;
 
+pub use budget::Lease;
 pub use error::{Error, Result, SimilarityError};
 pub use examples::{Column, ColumnKind, Examples, Similarity};
 pub use expression::Kernel;
 pub use gram::{distances, gram};
 pub use job::{Job, simd_level};
+pub use matrix::KernelMatrix;
 pub use runtime::{Progress, Runtime};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::job::Call;
+use crate::matrix::{Backend, Cpu};
 
 type Monitor = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 
@@ -18,7 +19,8 @@ pub struct Runtime {
     pub(crate) time_limit: Option<Duration>,
     pub(crate) seed: u64,
     pub(crate) monitor: Option<Arc<Monitor>>,
-    /// The call that this one is part of, whose threads, clock and monitor it shares.
+    pub(crate) backend: Arc<dyn Backend>,
+    /// The call that this one is part of, whose threads, clock, budget and monitor it shares.
     pub(crate) outer: Option<Arc<Call>>,
 }
 
@@ -41,7 +43,15 @@ pub struct Progress {
 impl Default for Runtime {
     /// Every core, 1 GiB, no time limit and seed 0.
     fn default() -> Self {
-        Self { threads: 0, memory: 1 << 30, time_limit: None, seed: 0, monitor: None, outer: None }
+        Self {
+            threads: 0,
+            memory: 1 << 30,
+            time_limit: None,
+            seed: 0,
+            monitor: None,
+            backend: Arc::new(Cpu),
+            outer: None,
+        }
     }
 }
 
@@ -51,7 +61,7 @@ impl Runtime {
         Self { threads, ..self }
     }
 
-    /// The budget in bytes for stored kernel values.
+    /// The budget in bytes for stored kernel values, which all of the call's caches share.
     pub fn memory(self, bytes: usize) -> Self {
         Self { memory: bytes, ..self }
     }
@@ -81,7 +91,7 @@ impl Runtime {
     }
 
     #[doc(hidden)]
-    pub fn share_of_memory(&self, parts: usize) -> Self {
-        self.clone().memory(self.memory / parts.max(1))
+    pub fn backend(self, backend: Arc<dyn Backend>) -> Self {
+        Self { backend, ..self }
     }
 }

@@ -1,6 +1,6 @@
 //! Many targets packed as strips, and the threaded operations on them.
 
-use crate::evaluate::{Evaluator, Precision, Profile, Scratch, Strip};
+use crate::evaluate::{Evaluator, Profile, Real, Scratch, Strip};
 use crate::{Examples, Job, Result};
 
 /// The most sums that a task holds before they are added up.
@@ -12,7 +12,7 @@ pub struct Targets<'s, T> {
     profile: Profile,
 }
 
-impl<'s, T: Precision> Targets<'s, T> {
+impl<'s, T: Real> Targets<'s, T> {
     pub fn pack(
         evaluator: &'s dyn Evaluator,
         examples: &Examples<'s>,
@@ -44,6 +44,14 @@ impl<'s, T: Precision> Targets<'s, T> {
             targets.fill(sources, block.chunks_mut(rows.len()).collect(), job)?;
         }
         Ok(block)
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn profile(&self) -> Profile {
+        self.profile
     }
 
     /// The number of targets, rounded up to whole panels.
@@ -133,7 +141,7 @@ impl<'s, T: Precision> Targets<'s, T> {
 
 /// Adds weighted rows to `totals`, one block at a time. `fill` writes the block of a strip, given by
 /// its number, and a run of sources. Each run is summed in `T`, and the runs in `f64`.
-pub(crate) fn sum_blocks<T: Precision>(
+pub(crate) fn sum_blocks<T: Real>(
     profile: &Profile,
     weights: &[T],
     totals: &mut [f64],

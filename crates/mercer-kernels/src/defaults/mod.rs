@@ -94,7 +94,7 @@ pub fn settle(
     if kernel.omits_gamma() {
         kernel.root.visit(examples, &mut |base, seen| {
             if base.omits_gamma() && base.input() == Input::Numbers {
-                gammas.push(default_gamma(seen, weights)?);
+                gammas.push(base.default_gamma(default_gamma(seen, weights)?));
             } else if base.omits_gamma() {
                 let mut median = Median::default();
                 median.add(base, (seen, 0), &weight, job)?;
@@ -167,7 +167,7 @@ impl Settling {
     pub fn finish(self, names: &[String], width: usize, job: &Job<'_>) -> Result<Kernel> {
         let gamma = |(base, (spread, median, width)): (Base, (Spread, Median, usize))| {
             if base.input() == Input::Numbers {
-                spread.gamma(width)
+                spread.gamma(width).map(|of_rbf| base.default_gamma(of_rbf))
             } else {
                 median.gamma(base, job)
             }

@@ -1,8 +1,10 @@
 //! Functions of one similarity, and sums and products of two, applied to blocks in the cache.
 
+use std::f64::consts::LOG2_E;
+
 use mercer_simd::{Float, Level};
 
-use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip, pack_in_both_precisions};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
 use crate::{Examples, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -11,6 +13,10 @@ pub enum Function {
     Decay,
     Exp,
     Tanh,
+    /// Of s², the polynomial in s of this order, times e⁻ˢ.
+    Matern {
+        nu: f64,
+    },
     Power(u32),
     Affine {
         scale: f64,
@@ -34,12 +40,46 @@ fn raise<T: Float, const N: usize>(mut bases: [T; N], mut exponent: u32) -> [T; 
     }
 }
 
+/// The coefficients of s and s² in a Matérn function's polynomial.
+fn matern_terms(nu: f64) -> [f64; 2] {
+    [f64::from(nu > 1.0), f64::from(nu > 2.0) / 3.0]
+}
+
+fn matern<T: Float>(nu: f64, level: Level, values: &mut [T]) {
+    let [linear, quadratic] = matern_terms(nu).map(T::of);
+    // Past this the exponential is nothing, and the polynomial must not overflow.
+    let farthest = T::of(1e6);
+    let mut polynomials = [T::ZERO; 512];
+    for values in values.chunks_mut(polynomials.len()) {
+        level.vectorize(
+            #[inline(always)]
+            || {
+                for (value, polynomial) in values.iter_mut().zip(&mut polynomials) {
+                    let square = if *value < T::ZERO { T::ZERO } else { *value };
+                    let s = if square > farthest { farthest } else { square }.root();
+                    *polynomial = T::ONE + s * (linear + s * quadratic);
+                    *value = s * T::of(-LOG2_E);
+                }
+            },
+        );
+        level.decay(values);
+        level.vectorize(
+            #[inline(always)]
+            || values.iter_mut().zip(&polynomials).for_each(|(value, &factor)| *value *= factor),
+        );
+    }
+}
+
 impl Function {
     fn of(self, x: f64) -> f64 {
         match self {
             Self::Decay => x.exp2(),
             Self::Exp => x.exp(),
             Self::Tanh => x.tanh(),
+            Self::Matern { nu } => {
+                let (s, [linear, quadratic]) = (x.sqrt(), matern_terms(nu));
+                (1.0 + s * (linear + s * quadratic)) * (-s).exp()
+            }
             Self::Power(exponent) => raise([x], exponent)[0],
             Self::Affine { scale, shift } => scale * x + shift,
         }
@@ -50,6 +90,7 @@ impl Function {
             Self::Decay => level.decay(values),
             Self::Exp => level.exp(values),
             Self::Tanh => level.tanh(values),
+            Self::Matern { nu } => matern(nu, level, values),
             Self::Power(exponent) => level.vectorize(
                 #[inline(always)]
                 || match exponent {
@@ -77,7 +118,7 @@ pub struct Mapped<'a> {
 }
 
 impl Mapped<'_> {
-    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let inner = T::pack(&*self.inner, targets, rows)?;
         Ok(Box::new(MappedStrip { inner, function: self.function, level: self.level }))
     }
@@ -91,6 +132,8 @@ impl Evaluator for Mapped<'_> {
             Function::Decay => (1.0, std::f64::consts::LN_2, 8.0),
             Function::Exp => (size.exp(), size.exp(), 10.0),
             Function::Tanh => (size.tanh(), 1.0, 16.0),
+            // Direct differences bound the error of the root, where the slope in s² is unbounded.
+            Function::Matern { .. } => (1.0, 1.0, 16.0),
             Function::Power(n) => {
                 (size.powf(n.into()), f64::from(n) * size.powf(f64::from(n) - 1.0), 3.0)
             }
@@ -138,7 +181,7 @@ pub struct Combined<'a> {
 }
 
 impl Combined<'_> {
-    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let parts =
             [T::pack(&*self.parts[0], targets, rows)?, T::pack(&*self.parts[1], targets, rows)?];
         Ok(Box::new(CombinedStrip { parts, operator: self.operator, level: self.level }))

@@ -40,7 +40,8 @@ fn bind_lookup(kernel: &Kernel, lookup: Lookup, job: &Job<'_>) -> Bound<'static>
 /// The values are symmetric, whether or not the similarity was.
 pub fn bind_training<'a>(
     kernel: &Kernel,
-    (examples, rows): (&Examples<'a>, &[u32]),
+    examples: &Examples<'a>,
+    rows: &[u32],
     single: bool,
     job: &Job<'_>,
 ) -> Result<(Box<dyn Evaluator + 'a>, Symmetry)> {
@@ -123,7 +124,7 @@ impl<'a> Binder<'_, 'a> {
             gamma.ok_or_else(|| Error::parameter("gamma", "missing", "given in the expression"))
         };
         let measure = |measure, scale, shift: Option<f64>| {
-            let scaled = Scaled { measure, scale, shift: shift.unwrap_or(0.0) };
+            let scaled = Scaled { shift: shift.unwrap_or(0.0), ..Scaled::new(measure, scale) };
             scaled.bind(self.sources, self.single, self.job)
         };
         let decay = |distance, gamma| {
@@ -150,6 +151,13 @@ impl<'a> Binder<'_, 'a> {
             }
             Base::Rbf { gamma } => decay(Measure::SquaredDistance, gamma),
             Base::Laplacian { gamma } => decay(Measure::Manhattan, gamma),
+            Base::Matern { nu, gamma } => {
+                let nu = nu.unwrap_or_default();
+                let scale = (2.0 * nu * settled(gamma)?.powi(2)).min(f64::MAX);
+                let squared =
+                    Scaled { is_direct: nu == 0.5, ..Scaled::new(Measure::SquaredDistance, scale) };
+                self.map(squared.bind(self.sources, self.single, self.job), Function::Matern { nu })
+            }
             Base::ChiSquared { gamma } => decay(Measure::ChiSquared, gamma),
             Base::Cosine => self.normalize(dot(), Normalization::Cosine),
             Base::Tanimoto => match Bits::new(self.sources.vectors()?, self.job.level) {

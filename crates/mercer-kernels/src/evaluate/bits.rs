@@ -3,7 +3,7 @@
 
 use mercer_simd::{BitRows, Float, Level};
 
-use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip, pack_in_both_precisions};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
 use crate::vectors::{Row, Vectors};
 use crate::{Examples, Result};
 
@@ -42,7 +42,7 @@ impl Bits {
         is_binary.then_some(Self { sources, words, level })
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let (vectors, mut words) = (targets.vectors()?, vec![0; self.words]);
         let (mut binary, mut others) = (BitRows::zeros(rows.len(), self.words), Vec::new());
         for (lane, &row) in rows.iter().enumerate() {

@@ -7,7 +7,7 @@
 use mercer_simd::{DenseSources, DenseTerm, Finish, Float, Level, Panels, large_zeros};
 
 use super::measure::{Measure, Scaled, representative_size, sample_len};
-use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip};
 use super::{in_precision, pack_in_both_precisions};
 use crate::vectors::{Row, sum_pairs};
 use crate::{Examples, Job, Result};
@@ -119,8 +119,11 @@ impl<'a> Dense<'a> {
 
         let largest_size = sizes.iter().fold(0.0, |largest, sizes| sizes.1.max(largest));
         let usual_size = representative_size(sizes.iter().map(|sizes| sizes.1));
-        let expands =
-            |limit| measure == Measure::SquaredDistance && scaled.scale.abs() * usual_size <= limit;
+        let expands = |limit| {
+            measure == Measure::SquaredDistance
+                && !scaled.is_direct
+                && scaled.scale.abs() * usual_size <= limit
+        };
         let offset = |expanded, size: f64| if expanded { scaled.scale * size } else { 0.0 };
         let expanded = expands(EXPANDS_UP_TO.0);
         let offsets = sizes.iter().map(|sizes| offset(expanded, sizes.0) as f32).collect();
@@ -134,9 +137,9 @@ impl<'a> Dense<'a> {
         Ok(Self { scaled, sources, level, largest_size, usual_size, layouts: (single, double) })
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let layout: &Layout<T> = in_precision(&self.layouts);
-        let Scaled { measure, scale, shift } = self.scaled;
+        let Scaled { measure, scale, shift, .. } = self.scaled;
         let (vectors, width) = (targets.vectors()?, layout.centre.len());
         let mut panels = Panels::zeros(rows.len(), width);
         let mut offsets = vec![T::of(shift); panels.lanes()];

@@ -1,7 +1,7 @@
 //! The kernel `precomputed`: each target is a row of similarities, and each source one of its
 //! columns. The matrix may be held in memory, or computed on demand by the caller's similarity.
 
-use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip, pack_in_both_precisions};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
 use crate::examples::Form;
 use crate::vectors::{Row, Storage};
 use crate::{Error, Examples, Job, Result};
@@ -67,7 +67,7 @@ enum Reading {
     Symmetrized,
 }
 
-fn gather<T: Precision>(row: Row<'_>, columns: &[u32], out: &mut [T]) {
+fn gather<T: Real>(row: Row<'_>, columns: &[u32], out: &mut [T]) {
     let places = out.iter_mut().zip(columns);
     match row {
         Row::Dense(values) => places
@@ -132,7 +132,7 @@ impl Lookup {
         Ok((lookup, symmetry))
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         Ok(Box::new(LookupStrip { lookup: self, matrix: targets.clone(), rows: rows.to_vec() }))
     }
 }
@@ -156,7 +156,7 @@ struct LookupStrip<'s> {
     rows: Vec<u32>,
 }
 
-impl<T: Precision> Strip<T> for LookupStrip<'_> {
+impl<T: Real> Strip<T> for LookupStrip<'_> {
     fn fill(&self, sources: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
         let Lookup { columns, reading, .. } = self.lookup;
         let (count, lanes) = (self.rows.len(), T::padded(self.rows.len()));

@@ -81,9 +81,15 @@ pub struct Scaled {
     pub measure: Measure,
     pub scale: f64,
     pub shift: f64,
+    /// Whether a small distance needs all its digits, as it does if its root is taken.
+    pub is_direct: bool,
 }
 
 impl Scaled {
+    pub fn new(measure: Measure, scale: f64) -> Self {
+        Self { measure, scale, shift: 0.0, is_direct: false }
+    }
+
     pub fn diagonal(&self, row: Row<'_>) -> f64 {
         match self.measure {
             Measure::Dot => self.scale * row.sum_nonzero(|x| x * x) + self.shift,
@@ -110,7 +116,8 @@ impl Scaled {
             return Ok(Box::new(Dense::new(self, sources, single, job)?));
         }
         let sparse = Sparse::new(self, sources, job)?;
-        let cancels = self.scale.abs() * sparse.largest_size() > LARGEST_FOR_OVERLAP;
+        let cancels =
+            self.is_direct || self.scale.abs() * sparse.largest_size() > LARGEST_FOR_OVERLAP;
         Ok(if self.measure == Measure::Dot || !cancels {
             Box::new(sparse)
         } else if vectors.width() <= WIDEST_TO_UNPACK {

@@ -5,12 +5,11 @@
 //! kept until the budget is spent. Values for those that come later are evaluated as they are needed.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::lookup::Symmetry;
-use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip, pack_in_both_precisions};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
 use crate::targets::Targets;
-use crate::{Examples, Job, Result};
+use crate::{Examples, Job, Lease, Result};
 
 /// The rows that are completed first, to judge the similarity's size and symmetry.
 const SAMPLE: usize = 64;
@@ -23,8 +22,7 @@ pub struct Memo<'a> {
     /// The rows that training uses.
     wanted: Vec<u32>,
     rows: Vec<OnceLock<Vec<f64>>>,
-    /// How many more rows the budget holds.
-    room: AtomicUsize,
+    lease: Lease,
     symmetric: bool,
     profile: Profile,
 }
@@ -47,7 +45,7 @@ impl<'a> Memo<'a> {
             examples: examples.clone(),
             wanted: wanted.to_vec(),
             rows: (0..examples.len()).map(|_| OnceLock::new()).collect(),
-            room: AtomicUsize::new(room),
+            lease: job.lease(),
             symmetric,
             profile,
         };
@@ -67,9 +65,7 @@ impl<'a> Memo<'a> {
 
     /// Takes up to `count` rows from the budget.
     fn reserve(&self, count: usize) -> usize {
-        let before =
-            self.room.fetch_update(Relaxed, Relaxed, |room| Some(room.saturating_sub(count)));
-        before.map_or(0, |room| room.min(count))
+        self.lease.take_up_to(count, size_of::<f64>() * self.rows.len())
     }
 
     /// The values as they are given, source by source.
@@ -140,7 +136,7 @@ impl<'a> Memo<'a> {
     }
 
     /// The targets are the training rows themselves.
-    fn pack<'s, T: Precision>(&'s self, _: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, _: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         Ok(Box::new(MemoStrip { memo: self, targets: rows.to_vec() }))
     }
 }
@@ -173,7 +169,7 @@ struct MemoStrip<'s> {
     targets: Vec<u32>,
 }
 
-impl<T: Precision> Strip<T> for MemoStrip<'_> {
+impl<T: Real> Strip<T> for MemoStrip<'_> {
     fn fill(&self, sources: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
         let Self { memo, targets } = self;
         let (mut missing, mut places) = (Vec::new(), Vec::new());

@@ -5,7 +5,7 @@
 use std::cmp::Ordering;
 
 use super::measure::Scaled;
-use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip, pack_in_both_precisions};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
 use crate::vectors::Vectors;
 use crate::{Examples, Result};
 
@@ -44,7 +44,7 @@ impl Merged {
         self.scaled.scale * (sum + rest)
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let vectors = targets.vectors()?;
         let targets = rows.iter().map(|&row| entries(vectors, row as usize)).collect();
         Ok(Box::new(MergedStrip { merged: self, targets }))
@@ -72,7 +72,7 @@ struct MergedStrip<'s> {
     targets: Vec<Entries>,
 }
 
-impl<T: Precision> Strip<T> for MergedStrip<'_> {
+impl<T: Real> Strip<T> for MergedStrip<'_> {
     fn fill(&self, sources: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
         for (&source, out) in sources.iter().zip(out.chunks_mut(T::padded(self.targets.len()))) {
             for (target, out) in self.targets.iter().zip(out) {

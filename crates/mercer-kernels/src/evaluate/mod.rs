@@ -24,7 +24,7 @@ use std::any::Any;
 
 use mercer_simd::{Aligned, Float};
 
-pub use bind::{bind, bind_columns, bind_training};
+pub(crate) use bind::{bind, bind_columns, bind_training};
 pub use check::check_width;
 pub(crate) use lookup::Lookup;
 pub use lookup::Symmetry;
@@ -122,18 +122,18 @@ impl Profile {
     }
 }
 
-/// A precision that evaluators offer.
-pub trait Precision: Float {
+/// A floating-point type that evaluators offer.
+pub trait Real: Float {
     fn pack<'s>(of: &'s dyn Evaluator, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, Self>;
 }
 
-impl Precision for f32 {
+impl Real for f32 {
     fn pack<'s>(of: &'s dyn Evaluator, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, f32> {
         of.pack_single(targets, rows)
     }
 }
 
-impl Precision for f64 {
+impl Real for f64 {
     fn pack<'s>(of: &'s dyn Evaluator, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, f64> {
         of.pack_double(targets, rows)
     }

@@ -3,7 +3,7 @@
 
 use mercer_simd::{Float, Level};
 
-use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip, pack_in_both_precisions};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
 use crate::{Error, Examples, Job, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +66,7 @@ impl<'a> Normalized<'a> {
         })
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let mut parts = vec![T::ONE; T::padded(rows.len())];
         for (part, &row) in parts.iter_mut().zip(rows) {
             *part = self.part(match targets.is(&self.sources) {

@@ -1,6 +1,6 @@
 //! A similarity that sees only some of the columns.
 
-use super::{Evaluator, Packed, Precision, Profile, pack_in_both_precisions};
+use super::{Evaluator, Packed, Profile, Real, pack_in_both_precisions};
 use crate::expression::{Selector, view};
 use crate::{Error, Examples, Result};
 
@@ -31,7 +31,7 @@ impl Selected<'_> {
         })
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         self.with_view(targets, rows, |seen, rows| T::pack(&*self.inner, seen, rows))
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::measure::{Measure, Scaled};
-use super::{Evaluator, Packed, Precision, Profile, pack_in_both_precisions};
+use super::{Evaluator, Packed, Profile, Real, pack_in_both_precisions};
 use crate::vectors::SparseRows;
 use crate::{Examples, Job, Result};
 
@@ -43,12 +43,12 @@ impl<'a> Spectrum<'a> {
             columns.get(run).copied().or_else(|| columns.insert(run.into(), next).or(Some(next)))
         });
         let counts = counts.finish(columns.len().max(1)).into();
-        let product = Scaled { measure: Measure::Dot, scale: 1.0, shift: 0.0 };
+        let product = Scaled::new(Measure::Dot, 1.0);
         let product = product.bind(&counts, single, job)?;
         Ok(Self { k, sources: sources.clone(), columns, counts, product })
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         if targets.is(&self.sources) {
             return T::pack(&*self.product, &self.counts, rows);
         }

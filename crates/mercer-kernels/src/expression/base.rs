@@ -25,6 +25,11 @@ pub enum Base {
     Laplacian {
         gamma: Option<f64>,
     },
+    /// `nu` is 0.5, 1.5 or 2.5.
+    Matern {
+        nu: Option<f64>,
+        gamma: Option<f64>,
+    },
     ChiSquared {
         gamma: Option<f64>,
     },
@@ -65,12 +70,13 @@ const NOT_BOTH: &str = "give a matrix, or match and mismatch, but not both";
 
 impl Base {
     /// Every base kernel, with its parameters omitted.
-    pub(super) const ALL: [Base; 14] = [
+    pub(super) const ALL: [Base; 15] = [
         Base::Linear,
         Base::Polynomial { degree: None, gamma: None, coef0: None },
         Base::Rbf { gamma: None },
         Base::Sigmoid { gamma: None, coef0: None },
         Base::Laplacian { gamma: None },
+        Base::Matern { nu: None, gamma: None },
         Base::ChiSquared { gamma: None },
         Base::Cosine,
         Base::Tanimoto,
@@ -89,6 +95,7 @@ impl Base {
             Base::Rbf { .. } => "rbf",
             Base::Sigmoid { .. } => "sigmoid",
             Base::Laplacian { .. } => "laplacian",
+            Base::Matern { .. } => "matern",
             Base::ChiSquared { .. } => "chi2",
             Base::Cosine => "cosine",
             Base::Tanimoto => "tanimoto",
@@ -110,6 +117,7 @@ impl Base {
             | Base::ChiSquared { .. }
             | Base::Edit { .. }
             | Base::PrecomputedDistance { .. } => &["gamma"],
+            Base::Matern { .. } => &["nu", "gamma"],
             Base::Spectrum { .. } => &["k"],
             Base::SmithWaterman { .. } => &["matrix", "match", "mismatch", "open", "extend"],
             Base::Dtw { .. } => &["gamma", "window"],
@@ -124,7 +132,15 @@ impl Base {
             }
             Base::Dtw { .. } => Input::Series,
             Base::Precomputed | Base::PrecomputedDistance { .. } => Input::Matrix,
-            _ => Input::Numbers,
+            Base::Linear
+            | Base::Polynomial { .. }
+            | Base::Rbf { .. }
+            | Base::Sigmoid { .. }
+            | Base::Laplacian { .. }
+            | Base::Matern { .. }
+            | Base::ChiSquared { .. }
+            | Base::Cosine
+            | Base::Tanimoto => Input::Numbers,
         }
     }
 
@@ -133,14 +149,34 @@ impl Base {
             Base::Polynomial { degree, coef0, .. } => {
                 degree == Some(0) || coef0.unwrap_or(0.0) >= 0.0
             }
-            Base::Sigmoid { .. } => false,
-            Base::Spectrum { .. } => true,
-            _ => self.input() == Input::Numbers,
+            Base::Linear
+            | Base::Rbf { .. }
+            | Base::Laplacian { .. }
+            | Base::Matern { .. }
+            | Base::ChiSquared { .. }
+            | Base::Cosine
+            | Base::Tanimoto
+            | Base::Spectrum { .. } => true,
+            Base::Sigmoid { .. }
+            | Base::Edit { .. }
+            | Base::SmithWaterman { .. }
+            | Base::Dtw { .. }
+            | Base::Precomputed
+            | Base::PrecomputedDistance { .. } => false,
         }
     }
 
     pub fn aligns(self) -> bool {
         matches!(self, Base::Edit { .. } | Base::SmithWaterman { .. } | Base::Dtw { .. })
+    }
+
+    /// For a kernel on numbers, its default `gamma`, given that of `rbf`.
+    pub fn default_gamma(self, of_rbf: f64) -> f64 {
+        match self {
+            // Its gamma is 1 ÷ a length, and this is the length of that `rbf`.
+            Base::Matern { .. } => (2.0 * of_rbf).sqrt(),
+            _ => of_rbf,
+        }
     }
 
     pub fn omits_gamma(mut self) -> bool {
@@ -154,6 +190,7 @@ impl Base {
             | Base::Rbf { gamma }
             | Base::Sigmoid { gamma, .. }
             | Base::Laplacian { gamma }
+            | Base::Matern { gamma, .. }
             | Base::ChiSquared { gamma }
             | Base::Edit { gamma }
             | Base::Dtw { gamma, .. }
@@ -183,6 +220,7 @@ impl Base {
                 Base::Polynomial { degree: degree.or(Some(3)), gamma, coef0: coef0.or(Some(0.0)) }
             }
             Base::Sigmoid { gamma, coef0 } => Base::Sigmoid { gamma, coef0: coef0.or(Some(0.0)) },
+            Base::Matern { nu, gamma } => Base::Matern { nu: nu.or(Some(2.5)), gamma },
             Base::Spectrum { k } => Base::Spectrum { k: k.or(Some(3)) },
             Base::SmithWaterman { scores, open, extend } => {
                 let scores = Some(match scores {
@@ -211,6 +249,9 @@ impl Base {
         let cost = || within(value >= 0.0, "a cost from 0 to 1e100");
         Ok(match (name, self) {
             ("k", Base::Spectrum { k }) => put(Some(k), whole_number("k", value, 1)?),
+            ("nu", Base::Matern { nu, .. }) => {
+                put(Some(nu), within([0.5, 1.5, 2.5].contains(&value), "0.5, 1.5 or 2.5")?)
+            }
             ("window", Base::Dtw { window, .. }) => {
                 let is_share = (0.0..=1.0).contains(&value);
                 put(Some(window), within(is_share, "a share of the length, from 0 to 1")?)
@@ -262,6 +303,7 @@ impl Base {
         ];
         match self {
             Base::Spectrum { k } => given.push(k.map(|k| format!("k={k}"))),
+            Base::Matern { nu, .. } => given.insert(0, number("nu", nu)),
             Base::Dtw { window, .. } => given.push(number("window", window)),
             Base::SmithWaterman { scores, open, extend } => {
                 match scores {

@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-use crate::evaluate::{Evaluator, Precision, Scratch};
+use super::{KernelMatrix, Sums};
+use crate::evaluate::{Evaluator, Real, Scratch};
 use crate::{Examples, Job, Result};
 
 /// The most sums to hold for one strip of targets.
 const MOST_TOTALS: usize = 1 << 20;
+/// The columns of a precomputed matrix that are read at a time.
+const COLUMNS_AT_A_TIME: usize = 256;
 
 /// A sparse matrix of weights, outputs by sources, arranged by runs of sources.
 pub struct Combination {
@@ -20,12 +23,14 @@ pub struct Combination {
 }
 
 impl Combination {
-    /// From each output's (source, weight) terms.
+    /// From each output's (source, weight) terms, for the sources of a matrix, or else of any that
+    /// is precomputed.
     pub fn new<Terms: Iterator<Item = (u32, f64)>>(
         outputs: impl Iterator<Item = Terms>,
         sources: usize,
-        run_len: usize,
+        matrix: Option<&KernelMatrix<'_>>,
     ) -> Self {
+        let run_len = matrix.map_or(COLUMNS_AT_A_TIME, |matrix| matrix.profile().run_len);
         let mut by_run = vec![Vec::new(); sources.div_ceil(run_len)];
         let mut count = 0;
         for terms in outputs {
@@ -45,16 +50,31 @@ impl Combination {
         Self { outputs: count, sources: (0..sources as u32).collect(), run_len, runs, terms }
     }
 
-    /// Computes the outputs for the given rows of `targets`, and has `finish` turn each strip's
-    /// into `per_row` results for each of its rows. It gets them output by output, and the stride.
-    pub fn apply<T: Precision, R: Clone + Default + Send>(
+    /// From a dense matrix, with a weight for each output in the row of each of these sources.
+    pub fn dense(sources: &[u32], weights: &[f64], matrix: &KernelMatrix<'_>) -> Self {
+        let outputs = weights.len() / sources.len().max(1);
+        let terms = |output| (0..).zip(weights[output..].iter().step_by(outputs).copied());
+        let combination = Self::new((0..outputs).map(terms), sources.len(), Some(matrix));
+        Self { sources: sources.to_vec(), ..combination }
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.outputs
+    }
+
+    pub fn sources(&self) -> &[u32] {
+        &self.sources
+    }
+
+    /// Computes the outputs for the given rows of `targets`, a strip at a time.
+    pub(super) fn apply<T: Real>(
         &self,
         evaluator: &dyn Evaluator,
-        (targets, rows): (&Examples<'_>, &[u32]),
-        per_row: usize,
+        targets: &Examples<'_>,
+        rows: &[u32],
         job: &Job<'_>,
-        finish: impl Fn(&[f64], usize, &mut [R]) -> Result<()> + Sync,
-    ) -> Result<Vec<R>> {
+        deliver: &(dyn Fn(usize, Sums<'_>) -> Result<()> + Sync),
+    ) -> Result<()> {
         let profile = evaluator.profile();
         let mut most = MOST_TOTALS / self.outputs.max(1);
         if profile.costly && job.threads() > 1 {
@@ -64,12 +84,9 @@ impl Combination {
         let work = profile.work(self.sources.len() + 32, strip_len)
             + (self.terms.len() * strip_len / 16) as f64;
         let batch = strip_len * job.batch(rows.len().div_ceil(strip_len), work);
-        let mut results = vec![R::default(); rows.len() * per_row];
-        job.map(rows.chunks(batch).zip(results.chunks_mut(batch * per_row)), |(rows, results)| {
+        job.map(rows.chunks(batch).enumerate(), |(number, rows)| {
             let (mut scratch, mut values) = (Scratch::<T>::default(), Vec::new());
-            for (rows, results) in
-                rows.chunks(strip_len).zip(results.chunks_mut(strip_len * per_row))
-            {
+            for (first, rows) in (number * batch..).step_by(strip_len).zip(rows.chunks(strip_len)) {
                 let (strip, lanes) = (T::pack(evaluator, targets, rows)?, T::padded(rows.len()));
                 values.clear();
                 values.resize(self.outputs * lanes, 0.0);
@@ -88,10 +105,10 @@ impl Combination {
                         Ok::<_, crate::Error>(())
                     })?;
                 }
-                finish(&values, lanes, results)?;
+                deliver(first, Sums { values: &values, stride: lanes, targets: rows.len() })?;
             }
             Ok(())
-        })?;
-        Ok(results)
+        })
+        .map(drop)
     }
 }

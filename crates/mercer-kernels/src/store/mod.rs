@@ -1,4 +1,4 @@
-//! The kernel matrix of a training set, as solvers see it, with a store of computed values.
+//! The kernel matrix of a training set as the dual solver sees it, with a cache of computed values.
 //!
 //! The rows fall into *groups*, normally the classes, and a problem uses one or two of them. Where
 //! reading a value is cheaper than computing it, values are kept as *segments*: one row against one
@@ -11,12 +11,13 @@ mod submatrix;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use block::{Block, Budget};
+use block::Block;
 pub use submatrix::{Selection, Square, Submatrix};
 
-use crate::evaluate::{Evaluator, Precision, Profile, in_precision};
+use crate::evaluate::{Evaluator, Profile, Real, in_precision};
+use crate::matrix::Precision;
 use crate::targets::Targets;
-use crate::{Examples, Job, Result};
+use crate::{Examples, Job, Kernel, KernelMatrix, Result};
 
 /// The cost, in vector operations, above which a value is worth storing.
 const WORTH_STORING: f64 = 64.0;
@@ -32,29 +33,28 @@ pub struct Matrix<'a> {
     groups: &'a [Vec<u32>],
     profile: Profile,
     collapses: bool,
-    budget: Arc<Budget>,
     shared: (SharedBlocks<f32>, SharedBlocks<f64>),
 }
 
 impl<'a> Matrix<'a> {
-    /// `evaluator` is bound to `examples`; `linear` says that it is their plain inner product, and
-    /// `single` that it may be used in `f32`.
+    /// For a training matrix of this `kernel`, and the `precision` that it was prepared for.
     pub fn new(
-        evaluator: &'a dyn Evaluator,
-        examples: &'a Examples<'a>,
+        matrix: &'a KernelMatrix<'a>,
+        kernel: &Kernel,
         groups: &'a [Vec<u32>],
-        (linear, single): (bool, bool),
+        precision: Precision,
         job: &'a Job<'a>,
     ) -> Self {
-        let profile = evaluator.profile();
+        let (evaluator, examples, profile) =
+            (matrix.evaluator(), matrix.targets(), matrix.profile());
+        let single = precision == Precision::Single;
         Self {
             evaluator,
             examples,
             job,
             groups,
             profile: if single { profile } else { Profile { error: f64::INFINITY, ..profile } },
-            collapses: linear && examples.width() <= WIDEST_TO_COLLAPSE,
-            budget: Arc::new(Budget::new(job.memory())),
+            collapses: kernel.is_linear() && examples.width() <= WIDEST_TO_COLLAPSE,
             shared: (Mutex::new(vec![None; groups.len()]), Mutex::new(vec![None; groups.len()])),
         }
     }
@@ -90,7 +90,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// The part of the matrix among the rows of one or two groups, numbered in that order.
-    pub fn among<T: Precision>(&self, groups: &[usize]) -> Submatrix<'_, T> {
+    pub fn among<T: Real>(&self, groups: &[usize]) -> Submatrix<'_, T> {
         Submatrix::new(self, groups)
     }
 
@@ -100,16 +100,16 @@ impl<'a> Matrix<'a> {
         Targets::block(self.evaluator, examples, (self.examples, examples), self.job)
     }
 
-    fn own_block<T: Precision>(&self, group: usize) -> Arc<Block<T>> {
+    fn own_block<T: Real>(&self, group: usize) -> Arc<Block<T>> {
         let shared: &SharedBlocks<T> = in_precision(&self.shared);
         let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
         let len = self.groups[group].len();
-        shared[group].get_or_insert_with(|| Arc::new(Block::new(len, &self.budget))).clone()
+        shared[group].get_or_insert_with(|| Arc::new(Block::new(len, self.job.lease()))).clone()
     }
 
     /// Drops the largest of the shared blocks that no problem is using, if there is one.
     fn evict(&self) -> bool {
-        fn evict<T: Precision>(shared: &SharedBlocks<T>) -> bool {
+        fn evict<T: Real>(shared: &SharedBlocks<T>) -> bool {
             let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
             let idle = shared
                 .iter_mut()

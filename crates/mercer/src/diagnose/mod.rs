@@ -169,7 +169,7 @@ fn examine_each(
         };
         let found = check.and_then(|kernel| {
             in_time()?;
-            let limited = job.nested(job.memory());
+            let limited = job.nested();
             let runtime = if has_one { limited } else { limited.without_time_limit() };
             let found = Job::run(&runtime, f64::INFINITY, |job| {
                 examine(&Subject::new(kernel, &sample, examples, scaling, job)?, &sample, job)

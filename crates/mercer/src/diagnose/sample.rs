@@ -174,7 +174,7 @@ impl Subject {
         scaling: Scaling,
         job: &Job<'_>,
     ) -> Result<Self> {
-        let (runtime, len) = (job.nested(job.memory()), sample.rows.len().min(MOST_IN_SQUARE));
+        let (runtime, len) = (job.nested(), sample.rows.len().min(MOST_IN_SQUARE));
         if kernel.is_precomputed() {
             let kernel = kernel.settled(all, None, &runtime)?;
             let values = square(&kernel, all, &sample.rows, &runtime)?;

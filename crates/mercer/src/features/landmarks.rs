@@ -1,8 +1,7 @@
 //! Choosing the examples that others are compared with.
 
-use mercer_kernels::Job;
-use mercer_kernels::evaluate::{Evaluator, bind, bind_columns};
-use mercer_kernels::targets::Targets;
+use mercer_kernels::matrix::Precision;
+use mercer_kernels::{Job, KernelMatrix};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
@@ -206,21 +205,14 @@ impl Drawn {
         self.examples.as_ref().map_or(self.rows.len(), Examples::len)
     }
 
-    /// The similarity whose sources are the landmarks, in order. `single` prepares it for `f32`.
-    /// Only the kernel `precomputed` looks at `targets`, and only at what form they have.
-    pub fn evaluator(
-        &self,
-        targets: &Examples<'_>,
-        single: bool,
-        job: &Job<'_>,
-    ) -> Result<Box<dyn Evaluator>> {
-        match &self.examples {
-            Some(examples) => bind(&self.kernel, examples, single, job),
-            None => bind_columns(&self.kernel, self.columns(), targets, job),
-        }
+    /// The matrix among the landmarks, unless the kernel is precomputed.
+    pub fn matrix(&self, job: &Job<'_>) -> Result<Option<KernelMatrix<'static>>> {
+        let bind = |examples| KernelMatrix::new(&self.kernel, examples, Precision::Double, job);
+        self.examples.as_ref().map(bind).transpose()
     }
 
-    fn columns(&self) -> Vec<u32> {
+    /// The landmarks as columns of a precomputed matrix.
+    pub fn columns(&self) -> Vec<u32> {
         self.rows.iter().map(|&row| row as u32).collect()
     }
 
@@ -251,17 +243,15 @@ impl Drawn {
         job: &Job<'_>,
         task: impl Fn(&Among<'_>) -> Result<R>,
     ) -> Result<R> {
-        if let Some(examples) = &self.examples {
-            let (evaluator, rows) =
-                (bind(&self.kernel, examples, false, job)?, 0..self.len() as u32);
-            return task(&Among { evaluator: &*evaluator, examples, rows: rows.collect(), job });
+        if let Some(matrix) = self.matrix(job)? {
+            return task(&Among { matrix, rows: (0..self.len() as u32).collect(), job });
         }
         let mut result = None;
         source.matrix()?.read(&mut |&Chunk { examples, .. }| {
             self.kernel.check_training(examples)?;
-            let (all, rows) = ((0..examples.len() as u32).collect(), self.columns());
-            let evaluator = bind_columns(&self.kernel, all, examples, job)?;
-            result = Some(task(&Among { evaluator: &*evaluator, examples, rows, job })?);
+            let all = Vec::from_iter(0..examples.len() as u32);
+            let matrix = KernelMatrix::precomputed(&self.kernel, &all, examples, job)?;
+            result = Some(task(&Among { matrix, rows: self.columns(), job })?);
             Ok(())
         })?;
         result.ok_or_else(|| Error::Data("the rows changed between two readings".into()))
@@ -270,22 +260,19 @@ impl Drawn {
 
 /// The similarities among some rows, computed on demand.
 pub(super) struct Among<'a> {
-    evaluator: &'a dyn Evaluator,
-    examples: &'a Examples<'a>,
+    matrix: KernelMatrix<'a>,
     rows: Vec<u32>,
     pub job: &'a Job<'a>,
 }
 
 impl Among<'_> {
     pub fn diagonal(&self) -> Result<Vec<f64>> {
-        self.rows.iter().map(|&row| self.evaluator.diagonal(self.examples, row)).collect()
+        self.matrix.diagonal(&self.rows)
     }
 
     /// The block at the given places among the rows, row by row.
     pub fn block(&self, rows: &[usize], columns: &[usize]) -> Result<Vec<f64>> {
         let numbers = |places: &[usize]| places.iter().map(|&at| self.rows[at]).collect::<Vec<_>>();
-        let targets = (self.examples, &numbers(columns)[..]);
-        let block: Vec<f64> = Targets::block(self.evaluator, &numbers(rows), targets, self.job)?;
-        block.iter().all(|value| value.is_finite()).then_some(block).ok_or(Error::Overflow)
+        self.matrix.block(&numbers(rows), &numbers(columns), self.job)
     }
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use mercer_kernels::Job;
-use mercer_kernels::evaluate::{Evaluator, Scratch, bind, bind_columns};
+use mercer_kernels::matrix::Precision;
 use mercer_kernels::vectors::{Row, Vectors};
+use mercer_kernels::{Job, KernelMatrix};
 use mercer_simd::{Float, LeftFactor, Level, RightFactor};
 
 use super::FeatureMap;
@@ -19,7 +19,7 @@ const BLOCK_VALUES: usize = 1 << 20;
 
 /// What transforming keeps from call to call.
 pub struct Engine {
-    evaluator: Option<Box<dyn Evaluator>>,
+    among_landmarks: Option<KernelMatrix<'static>>,
     weights: Option<RightFactor>,
     monomials: Option<Monomials>,
 }
@@ -60,13 +60,16 @@ impl FeatureMap {
             2.0 * self.kernel().work(examples, landmarks) + products as f64 * (depth + 20.0) / 8.0;
         Job::run(runtime, rows as f64 * work, |job| {
             let engine = self.engine(job)?;
-            let columns_read = || parts.landmark_rows.iter().map(|&row| row as u32).collect();
-            let lookup = || bind_columns(self.kernel(), columns_read(), examples, job);
-            let lookup = self.kernel().is_precomputed().then(lookup).transpose()?;
-            let evaluator = lookup.as_deref().or(engine.evaluator.as_deref());
+            let is_precomputed = self.kernel().is_precomputed();
+            let matrix = if is_precomputed {
+                let read = Vec::from_iter(parts.landmark_rows.iter().map(|&row| row as u32));
+                Some(KernelMatrix::precomputed(self.kernel(), &read, examples, job)?)
+            } else {
+                engine.among_landmarks.as_ref().map(|matrix| matrix.against(examples))
+            };
             let longest = products.max(depth as usize);
-            let block = match evaluator.map(|evaluator| evaluator.profile()) {
-                Some(profile) if lookup.is_some() => profile.strip_len,
+            let block = match matrix.as_ref().map(KernelMatrix::profile) {
+                Some(profile) if is_precomputed => profile.strip_len,
                 Some(profile) if profile.costly => {
                     profile.strip_len.min(rows.div_ceil(2 * job.threads()).next_multiple_of(16))
                 }
@@ -75,11 +78,17 @@ impl FeatureMap {
             let block = block.min(BLOCK_VALUES / longest).clamp(1, rows.max(1));
             let batch = block * job.batch(rows.div_ceil(block), block as f64 * work / 8.0);
             job.map(out.chunks_mut(batch * columns).enumerate(), |(number, out)| {
+                let job = &job.serial();
                 let mut worker = Worker::new(parts, engine, examples, block, job.level);
                 let starts = (number * batch..).step_by(block);
                 for (start, out) in starts.zip(out.chunks_mut(block * columns)) {
                     job.check()?;
-                    worker.transform(evaluator, start..start + out.len() / columns, out)?;
+                    worker.transform(
+                        matrix.as_ref(),
+                        start..start + out.len() / columns,
+                        out,
+                        job,
+                    )?;
                 }
                 Ok(())
             })
@@ -117,9 +126,9 @@ impl FeatureMap {
             return Ok(engine);
         }
         let Parts { description, landmarks, weights, .. } = &*self.parts;
-        let evaluator = landmarks.as_ref().map(|rows| bind(&description.kernel, rows, false, job));
+        let bind = |rows| KernelMatrix::new(&description.kernel, rows, Precision::Double, job);
         let engine = Engine {
-            evaluator: evaluator.transpose()?,
+            among_landmarks: landmarks.as_ref().map(bind).transpose()?,
             weights: (!weights.is_empty())
                 .then(|| RightFactor::new(weights, self.parts.products())),
             monomials: Monomials::of(description),
@@ -136,7 +145,6 @@ struct Worker<'a> {
     level: Level,
     left: LeftFactor,
     values: Vec<f64>,
-    scratch: Scratch<f64>,
 }
 
 impl<'a> Worker<'a> {
@@ -153,19 +161,20 @@ impl<'a> Worker<'a> {
             0 => parts.description.width,
             count => count,
         };
-        let (left, values, scratch) = (LeftFactor::zeros(block, depth), vec![], Scratch::default());
-        Self { parts, engine, examples, level, left, values, scratch }
+        let (left, values) = (LeftFactor::zeros(block, depth), Vec::new());
+        Self { parts, engine, examples, level, left, values }
     }
 
     fn transform(
         &mut self,
-        evaluator: Option<&dyn Evaluator>,
+        matrix: Option<&KernelMatrix<'_>>,
         rows: Range<usize>,
         out: &mut [f64],
+        job: &Job<'_>,
     ) -> Result<()> {
         let Description { width, columns, .. } = self.parts.description;
-        if let Some(evaluator) = evaluator {
-            self.compare(evaluator, rows, out)?;
+        if let Some(matrix) = matrix {
+            self.compare(matrix, rows, out, job)?;
         } else if let Some(monomials) = &self.engine.monomials {
             let (vectors, mut features) = (self.examples.vectors()?, vec![0.0; width]);
             for (row, out) in rows.zip(out.chunks_mut(columns)) {
@@ -185,32 +194,30 @@ impl<'a> Worker<'a> {
     /// The rows' similarities to the landmarks, times the weights if there are any.
     fn compare(
         &mut self,
-        evaluator: &dyn Evaluator,
+        matrix: &KernelMatrix<'_>,
         rows: Range<usize>,
         out: &mut [f64],
+        job: &Job<'_>,
     ) -> Result<()> {
-        let (profile, count) = (evaluator.profile(), self.parts.landmark_count());
+        let (profile, count) = (matrix.profile(), self.parts.landmark_count());
         let (left, weights) = (&mut self.left, &self.engine.weights);
         let rows: Vec<u32> = rows.map(|row| row as u32).collect();
         let landmarks: Vec<u32> = (0..count as u32).collect();
         for (first, rows) in (0..).step_by(profile.strip_len).zip(rows.chunks(profile.strip_len)) {
-            let (strip, lanes) =
-                (evaluator.pack_double(self.examples, rows)?, f64::padded(rows.len()));
+            let (columns, lanes) = (matrix.columns(rows, job)?, f64::padded(rows.len()));
             for run in landmarks.chunks(profile.run_len) {
-                self.scratch.with(run.len() * lanes, |block, scratch| {
-                    strip.fill(run, block, scratch)?;
-                    for lane in 0..rows.len() {
-                        let (row, start) = (first + lane, run[0] as usize);
-                        let values = block.chunks_exact(lanes).map(|line| line[lane]);
-                        if weights.is_some() {
-                            left.set(row, start, values);
-                        } else {
-                            let out = &mut out[row * count + start..];
-                            out.iter_mut().zip(values).for_each(|(out, value)| *out = value);
-                        }
+                self.values.resize(run.len() * lanes, 0.0);
+                columns.fill(run, &mut self.values, lanes, job)?;
+                for lane in 0..rows.len() {
+                    let (row, start) = (first + lane, run[0] as usize);
+                    let values = self.values.chunks_exact(lanes).map(|line| line[lane]);
+                    if weights.is_some() {
+                        left.set(row, start, values);
+                    } else {
+                        let out = &mut out[row * count + start..];
+                        out.iter_mut().zip(values).for_each(|(out, value)| *out = value);
                     }
-                    Ok::<_, Error>(())
-                })?;
+                }
             }
         }
         weights.iter().for_each(|weights| self.level.product(left, weights, out));

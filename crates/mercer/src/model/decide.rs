@@ -1,13 +1,13 @@
 //! From the decision functions' values to classes.
 
+use mercer_kernels::matrix::Sums;
+
 use super::{Description, Output, class_pairs};
 
 /// Every decision function's value for a few rows.
 pub struct Values<'v> {
-    /// The values less the intercepts, function by function, each `lanes` long.
-    pub sums: &'v [f64],
-    pub lanes: usize,
-    pub rows: usize,
+    /// The values less the intercepts.
+    pub sums: Sums<'v>,
     pub intercepts: &'v [f64],
 }
 
@@ -15,16 +15,12 @@ impl Values<'_> {
     #[inline]
     fn of_function(&self, function: usize) -> impl Iterator<Item = f64> {
         let intercept = self.intercepts[function];
-        self.sums[function * self.lanes..][..self.rows].iter().map(move |sum| sum + intercept)
+        self.sums.of_output(function).iter().map(move |sum| sum + intercept)
     }
 
     #[inline]
     pub fn of_row(&self, row: usize) -> impl Iterator<Item = f64> + Clone {
-        self.sums[row..]
-            .iter()
-            .step_by(self.lanes)
-            .zip(self.intercepts)
-            .map(|(sum, intercept)| sum + intercept)
+        self.sums.of_target(row).zip(self.intercepts).map(|(sum, intercept)| sum + intercept)
     }
 
     pub fn are_finite(&self) -> bool {
@@ -49,7 +45,7 @@ pub fn classes(
     out: &mut [Option<u32>],
 ) {
     let error = |function: usize| errors.map_or(0.0, |errors| errors[function]);
-    let (classes, rows) = (description.classes.len(), values.rows);
+    let (classes, rows) = (description.classes.len(), values.sums.targets);
     if description.output == Output::OneAgainstRest {
         for (row, out) in out.iter_mut().enumerate() {
             let winner = first_largest(values.of_row(row));

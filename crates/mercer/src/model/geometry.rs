@@ -1,8 +1,7 @@
 //! A model's separating hyperplanes: their normals, and their margins.
 
-use mercer_kernels::Job;
-use mercer_kernels::evaluate::bind;
-use mercer_kernels::targets::Targets;
+use mercer_kernels::matrix::{Combination, Precision, Product};
+use mercer_kernels::{Job, KernelMatrix};
 
 use super::Model;
 use crate::{Error, Result, Runtime};
@@ -36,13 +35,14 @@ impl Model {
         };
         let work = 2.0 * self.kernel().work(examples, (examples.len() as f64).powi(2));
         Job::run(runtime, work, |job| {
-            let evaluator = bind(self.kernel(), examples, false, job)?;
+            let precision = Precision::Double;
+            let matrix = KernelMatrix::new(self.kernel(), examples, precision, job)?;
             job.map(0..self.intercepts().len(), |function| {
                 let (places, coefficients): (Vec<u32>, Vec<f64>) =
                     self.coefficients(function).unzip();
-                let targets = Targets::<f64>::pack(&*evaluator, examples, &places, job)?;
-                let mut scores = vec![0.0; targets.lanes()];
-                targets.accumulate(&places, &coefficients, &mut scores, job)?;
+                let weights = &Combination::dense(&places, &coefficients, &matrix);
+                let scores =
+                    matrix.multiply(Product { weights, targets: &places, precision }, job)?;
                 Ok(margin(
                     coefficients
                         .iter()

@@ -1,10 +1,10 @@
 //! What a perceptron has done so far: enough to go on learning, and for the voted kind to predict.
 
-use mercer_kernels::evaluate::Evaluator;
-use mercer_kernels::targets::Targets;
-use mercer_kernels::{Examples, Job};
+use mercer_kernels::matrix::Sums;
+use mercer_kernels::{Job, KernelMatrix};
 use serde::{Deserialize, Serialize};
 
+use super::Parts;
 use super::decide::first_largest;
 use crate::container::{Array, Arrays};
 use crate::{Error, Result};
@@ -128,18 +128,20 @@ impl History {
     /// those are the votes for the second class less those for the first.
     pub fn vote<R: Clone + Default + Send>(
         &self,
-        (evaluator, support, functions): (&dyn Evaluator, usize, usize),
-        (examples, rows): (&Examples<'_>, &[u32]),
+        matrix: &KernelMatrix<'_>,
+        parts: &Parts,
+        rows: &[u32],
         per_row: usize,
         job: &Job<'_>,
-        finish: impl Fn(&[f64], usize, &mut [R]) -> Result<()> + Sync,
+        finish: impl Fn(Sums<'_>, &mut [R]) -> Result<()> + Sync,
     ) -> Result<Vec<R>> {
+        let (support, functions) = (parts.support.len(), parts.intercepts.len());
         let sources: Vec<u32> = (0..support as u32).collect();
         let most = (MOST_VALUES / support.max(functions)).clamp(1, 64);
         let mut results = vec![R::default(); rows.len() * per_row];
         job.map(rows.chunks(most).zip(results.chunks_mut(most * per_row)), |(rows, results)| {
-            let values: Vec<f64> = Targets::block(evaluator, &sources, (examples, rows), job)?;
-            finish(&self.tally(&values, rows.len(), functions)?, rows.len(), results)
+            let votes = self.tally(&matrix.block(&sources, rows, job)?, rows.len(), functions)?;
+            finish(Sums { values: &votes, stride: rows.len(), targets: rows.len() }, results)
         })?;
         Ok(results)
     }

@@ -4,21 +4,18 @@
 //! rows first tried in `f32`; those whose class its rounding could change are then done again. So a
 //! row's result never depends on the rows around it.
 
-use mercer_kernels::Job;
-use mercer_kernels::combination::Combination;
-use mercer_kernels::evaluate::{Evaluator, Precision, bind, bind_columns};
+use mercer_kernels::matrix::{Combination, Precision, Product, Sums};
 use mercer_kernels::vectors::Vectors;
+use mercer_kernels::{Job, KernelMatrix};
 
 use super::decide::{self, Values};
 use super::{History, Model, Output, Task, Variant, probability};
 use crate::{Error, Examples, Result, Runtime};
 
-/// The columns of a precomputed matrix that are read at a time.
-const COLUMNS_AT_A_TIME: usize = 256;
-
 /// What prediction keeps from call to call.
 pub struct Engine {
-    evaluator: Option<Box<dyn Evaluator>>,
+    /// Among the support vectors, unless the kernel is precomputed.
+    matrix: Option<KernelMatrix<'static>>,
     combination: Combination,
     /// How far each function's value may be out in `f32`, if that is worth trying.
     single_errors: Option<Vec<f64>>,
@@ -59,15 +56,20 @@ impl Model {
                 let finish = |values: &Values<'_>, out: &mut [_]| {
                     decide::classes(description, values, Some(errors), out)
                 };
-                classes = self.evaluate::<f32, _>(examples, &rows, 1, job, &finish)?;
+                classes = self.evaluate(examples, &rows, Precision::Single, 1, job, &finish)?;
                 rows.retain(|&row| classes[row as usize].is_none());
             }
             let finish = |values: &Values<'_>, out: &mut [_]| {
                 decide::classes(description, values, None, out)
             };
-            for (&row, class) in
-                rows.iter().zip(self.evaluate::<f64, _>(examples, &rows, 1, job, &finish)?)
-            {
+            for (&row, class) in rows.iter().zip(self.evaluate(
+                examples,
+                &rows,
+                Precision::Double,
+                1,
+                job,
+                &finish,
+            )?) {
                 classes[row as usize] = class;
             }
             classes.into_iter().map(|class| class.ok_or(Error::Overflow)).collect()
@@ -149,7 +151,7 @@ impl Model {
     ) -> Result<Vec<f64>> {
         let rows: Vec<u32> = (0..examples.len() as u32).collect();
         self.run(examples, runtime, |examples, job| {
-            self.evaluate::<f64, _>(examples, &rows, per_row, job, finish)
+            self.evaluate(examples, &rows, Precision::Double, per_row, job, finish)
         })
     }
 
@@ -194,14 +196,11 @@ impl Model {
             return Ok(Some(engine));
         }
         let single = self.task() == Task::Classification && self.voters().is_none();
-        let evaluator = self
-            .support_vectors()
-            .map(|examples| bind(self.kernel(), examples, single, job))
-            .transpose()?;
-        let profile = evaluator.as_ref().map(|evaluator| evaluator.profile());
-        let run_len = profile.map_or(COLUMNS_AT_A_TIME, |profile| profile.run_len);
-        let combination =
-            Combination::new(self.parts.coefficients.functions(), self.support().len(), run_len);
+        let bind = |rows| KernelMatrix::new(self.kernel(), rows, Precision::single_if(single), job);
+        let matrix = self.support_vectors().map(bind).transpose()?;
+        let profile = matrix.as_ref().map(KernelMatrix::profile);
+        let functions = self.parts.coefficients.functions();
+        let combination = Combination::new(functions, self.support().len(), matrix.as_ref());
         let screens = profile
             .filter(|profile| single && profile.suits_single() && profile.holds_for_any_target);
         let single_errors = screens.map(|profile| {
@@ -216,22 +215,23 @@ impl Model {
         });
         let single_errors =
             single_errors.filter(|errors| errors.iter().sum::<f64>() < 0.5 * errors.len() as f64);
-        Ok(Some(self.engine.get_or_init(|| Engine { evaluator, combination, single_errors })))
+        Ok(Some(self.engine.get_or_init(|| Engine { matrix, combination, single_errors })))
     }
 
-    fn evaluate<T: Precision, R: Clone + Default + Send>(
+    fn evaluate<R: Clone + Default + Send>(
         &self,
         examples: &Examples<'_>,
         rows: &[u32],
+        precision: Precision,
         per_row: usize,
         job: &Job<'_>,
         finish: Finish<'_, R>,
     ) -> Result<Vec<R>> {
         let no_intercepts = self.voters().map(|_| vec![0.0; self.intercepts().len()]);
         let intercepts = no_intercepts.as_deref().unwrap_or(self.intercepts());
-        let checked = |sums: &[f64], lanes: usize, out: &mut [R]| {
-            let values = Values { sums, lanes, rows: out.len() / per_row, intercepts };
-            if !T::SINGLE && !values.are_finite() {
+        let checked = |sums: Sums<'_>, out: &mut [R]| {
+            let values = Values { sums, intercepts };
+            if precision == Precision::Double && !values.are_finite() {
                 return Err(Error::Overflow);
             }
             finish(&values, out);
@@ -241,30 +241,26 @@ impl Model {
             let weights = self.parts.weights.as_ref().expect("only linear models have no engine");
             return inner_products(weights, examples.vectors()?, rows, per_row, job, checked);
         };
-        let lookup;
-        let evaluator = match &engine.evaluator {
-            Some(evaluator) => &**evaluator,
-            None => {
-                lookup = bind_columns(self.kernel(), self.support().to_vec(), examples, job)?;
-                &*lookup
-            }
+        let matrix = match &engine.matrix {
+            Some(matrix) => matrix.against(examples),
+            None => KernelMatrix::precomputed(self.kernel(), self.support(), examples, job)?,
         };
         if let Some(history) = self.voters() {
-            let shape = (evaluator, self.support().len(), intercepts.len());
-            return history.vote(shape, (examples, rows), per_row, job, checked);
+            return history.vote(&matrix, &self.parts, rows, per_row, job, checked);
         }
-        engine.combination.apply::<T, R>(evaluator, (examples, rows), per_row, job, checked)
+        let product = Product { weights: &engine.combination, targets: rows, precision };
+        matrix.multiply_then(product, per_row, job, checked)
     }
 }
 
-/// A linear model's sums, handed to `finish` as [`Combination::apply`] does.
+/// A linear model's sums, handed to `finish` as [`KernelMatrix::multiply_then`] does.
 fn inner_products<R: Clone + Default + Send>(
     weights: &Vectors<'_>,
     vectors: &Vectors<'_>,
     rows: &[u32],
     per_row: usize,
     job: &Job<'_>,
-    finish: impl Fn(&[f64], usize, &mut [R]) -> Result<()> + Sync,
+    finish: impl Fn(Sums<'_>, &mut [R]) -> Result<()> + Sync,
 ) -> Result<Vec<R>> {
     let lanes = ((1 << 16) / weights.len()).clamp(1, 64);
     let batch = lanes
@@ -281,7 +277,7 @@ fn inner_products<R: Clone + Default + Send>(
                 for function in (0..weights.len()).map(|function| weights.row(function)) {
                     sums.extend(rows.iter().map(|&row| vectors.row(row as usize).inner(function)));
                 }
-                finish(&sums, rows.len(), results)
+                finish(Sums { values: &sums, stride: rows.len(), targets: rows.len() }, results)
             },
         )
     })?;

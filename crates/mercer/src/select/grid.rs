@@ -129,7 +129,7 @@ impl<'s> Grid<'s> {
         {
             return Err(Error::Data("the linear learner takes no other kernel".into()));
         }
-        let family = |kernel| Family::new(kernel, search, data, &job.nested(job.memory()));
+        let family = |kernel| Family::new(kernel, search, data, &job.nested());
         let mut families: Vec<_> = search.kernels.iter().map(family).collect();
         job.check()?;
         if families.iter().all(Result::is_err) {

@@ -46,7 +46,7 @@ impl Trials<'_> {
             _ => self.examples.len() < SMALL,
         };
         let together = if paths.iter().all(is_light) { paths.len().min(job.threads()) } else { 1 };
-        let runtime = job.nested(memory / together.max(1));
+        let runtime = job.nested();
         let run = |path: &Path<'_>| self.run_path(path, &runtime, job, judge);
         if together > 1 { job.map(paths, run).map(drop) } else { paths.iter().try_for_each(run) }
     }

@@ -1,10 +1,8 @@
 //! A costly similarity, computed once and then read as a precomputed matrix.
 
-use mercer_kernels::evaluate::bind_columns;
-use mercer_kernels::targets::Targets;
-use mercer_kernels::{Job, distances};
+use mercer_kernels::{Job, KernelMatrix, distances};
 
-use crate::{Error, Examples, Kernel, Result, Runtime, gram};
+use crate::{Examples, Kernel, Result, Runtime, gram};
 
 /// A settled kernel's values among some rows: for each in turn, its similarity to all of them.
 pub fn square(
@@ -20,13 +18,13 @@ pub fn square(
     let (len, rows) = (rows.len(), Vec::from_iter(rows.iter().map(|&row| row as u32)));
     let mut block: Vec<f64> =
         Job::run(runtime, kernel.work(examples, (len * len) as f64), |job| {
-            let evaluator = bind_columns(kernel, rows.clone(), examples, job)?;
-            Targets::block(&*evaluator, &Vec::from_iter(0..len as u32), (examples, &rows), job)
+            let matrix = KernelMatrix::precomputed(kernel, &rows, examples, job)?;
+            matrix.block(&Vec::from_iter(0..len as u32), &rows, job)
         })?;
     (0..len)
         .flat_map(|i| (0..i).map(move |j| (i, j)))
         .for_each(|(i, j)| block.swap(i * len + j, j * len + i));
-    block.iter().all(|value| value.is_finite()).then_some(block).ok_or(Error::Overflow)
+    Ok(block)
 }
 
 /// The matrix that stands in for some kernels.

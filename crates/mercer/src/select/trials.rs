@@ -55,9 +55,7 @@ impl<'a> Trials<'a> {
                 break;
             }
             // If the matrix cannot be had, each fit says why.
-            let matrix = match matrix
-                .map(|matrix| matrix.compute(self.examples, &job.nested(job.memory())))
-            {
+            let matrix = match matrix.map(|matrix| matrix.compute(self.examples, &job.nested())) {
                 Some(Err(error)) if error.ends_a_search() => return Err(error),
                 matrix => matrix.and_then(Result::ok),
             };
@@ -78,8 +76,9 @@ impl<'a> Trials<'a> {
                 Path { places, learners, examples, replaced }
             };
             let paths: Vec<Path<'_>> = paths.into_iter().map(path).collect();
-            let left = job.memory() - matrix.as_ref().map_or(0, |all| 8 * all.len() * all.len());
-            self.run_paths(&paths, left, job, judge)?;
+            let held = job.lease();
+            held.take(matrix.as_ref().map_or(0, |all| size_of::<f64>() * all.len() * all.len()));
+            self.run_paths(&paths, job.memory() - held.bytes(), job, judge)?;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ mod warping;
 
 use mercer_simd::Level;
 
-use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip, pack_in_both_precisions};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
 use crate::examples::Ragged;
 use crate::expression::Base;
 use crate::{Error, Examples, Result};
@@ -113,7 +113,7 @@ impl<C: Comparison + 'static> Sequences<C> {
         Ok(Box::new(Self { comparison, sources, profile }))
     }
 
-    fn pack<'s, T: Precision>(&'s self, examples: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, examples: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let mut targets = Ragged::<Vec<C::Item>>::default();
         for &row in rows {
             targets.push_with(|out| self.comparison.read(examples, row as usize, out))?;
@@ -144,7 +144,7 @@ struct SequenceStrip<'s, C: Comparison> {
     by_length: Vec<usize>,
 }
 
-impl<C: Comparison, T: Precision> Strip<T> for SequenceStrip<'_, C> {
+impl<C: Comparison, T: Real> Strip<T> for SequenceStrip<'_, C> {
     fn fill(&self, sources: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
         let Sequences { comparison, sources: all, .. } = self.sequences;
         let sources: Vec<_> = sources.iter().map(|&source| all.get(source as usize)).collect();

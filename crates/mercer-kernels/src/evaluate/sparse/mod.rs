@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use mercer_simd::{Finish, FlagSources, Flags, Float, Level, Panels, SparseSources};
 
 use super::measure::{Measure, Scaled, representative_size};
-use super::{Evaluator, Packed, Precision, Profile, Scratch, Strip};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip};
 use super::{in_precision, pack_in_both_precisions};
 use crate::{Examples, Job, Result};
 use index::Index;
@@ -80,7 +80,7 @@ impl<'a> Sparse<'a> {
         values.downcast_ref::<Vec<T>>().expect("one of the two precisions")
     }
 
-    fn pack<'s, T: Precision>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
+    fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let vectors = targets.vectors()?;
         let fresh = (!targets.is(&self.sources)).then(|| {
             let rows = rows.iter().map(|&row| vectors.row(row as usize));

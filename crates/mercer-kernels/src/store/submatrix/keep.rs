@@ -6,7 +6,7 @@ use mercer_simd::{Aligned, prefetch};
 
 use super::{Block, Group, Submatrix};
 use crate::Result;
-use crate::evaluate::Precision;
+use crate::evaluate::Real;
 use crate::targets::Targets;
 
 /// The cost above which fetching a value from its mirror image beats computing it. Each such
@@ -28,7 +28,7 @@ pub struct Packed<'m, T> {
 /// (row, its segment to be)
 type Fresh<T> = Vec<(u32, Aligned<T>)>;
 
-impl<'m, T: Precision> Submatrix<'m, T> {
+impl<'m, T: Real> Submatrix<'m, T> {
     /// Computes and keeps the missing segments of these rows, as far as the budget allows.
     pub(super) fn store(&mut self, rows: &[u32]) -> Result<()> {
         if self.groups[0].blocks.is_empty() {
@@ -56,7 +56,7 @@ impl<'m, T: Precision> Submatrix<'m, T> {
         for against in 0..self.groups.len() {
             let block = |(group, of): (usize, &Group<'_, T>)| match group == against {
                 true => self.matrix.own_block(of.number),
-                false => Arc::new(Block::new(of.rows.len(), &self.matrix.budget)),
+                false => Arc::new(Block::new(of.rows.len(), self.matrix.job.lease())),
             };
             self.groups[against].blocks = self.groups.iter().enumerate().map(block).collect();
         }

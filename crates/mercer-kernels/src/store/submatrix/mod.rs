@@ -6,7 +6,7 @@ mod square;
 use std::sync::Arc;
 
 use super::{Block, Matrix};
-use crate::evaluate::{Precision, Profile};
+use crate::evaluate::{Profile, Real};
 use crate::targets::{Targets, sum_blocks};
 use crate::{Job, Result};
 pub use square::Square;
@@ -53,7 +53,7 @@ impl<T> Selection<'_, T> {
 /// A row's segments against the first and the last group.
 type Stored<'s, T> = [&'s [T]; 2];
 
-impl<'m, T: Precision> Submatrix<'m, T> {
+impl<'m, T: Real> Submatrix<'m, T> {
     pub(super) fn new(matrix: &'m Matrix<'m>, numbers: &[usize]) -> Self {
         assert!(matches!(numbers.len(), 1 | 2));
         let (mut examples, mut groups) = (Vec::new(), Vec::new());

@@ -7,7 +7,7 @@ use mercer_simd::Aligned;
 
 use super::Submatrix;
 use crate::Result;
-use crate::evaluate::{Precision, Scratch};
+use crate::evaluate::{Real, Scratch};
 use crate::targets::Targets;
 
 /// A lone row shares neither its loads nor its work among threads. It pays while a value's cost,
@@ -33,7 +33,7 @@ struct Lazy<'m, T> {
     scratch: Scratch<T>,
 }
 
-impl<T: Precision> Square<'_, T> {
+impl<T: Real> Square<'_, T> {
     /// Makes a row readable, and its entry in the diagonal equal to the row's to the bit.
     #[inline]
     pub fn require(&mut self, at: usize) -> Result<()> {
@@ -70,7 +70,7 @@ impl<T: Precision> Square<'_, T> {
     }
 }
 
-impl<'m, T: Precision> Submatrix<'m, T> {
+impl<'m, T: Real> Submatrix<'m, T> {
     /// Makes `square` that of `rows`, a whole number of panels.
     pub fn load_square(&mut self, rows: Vec<u32>, square: &mut Square<'m, T>) -> Result<()> {
         if rows == square.rows {

@@ -98,6 +98,9 @@ impl Fit<'_> {
     ) -> Result<()> {
         let Self { svm, census, drawn, .. } = *self;
         let (group, room) = self.share_memory(svm.calibrates(), job);
+        // Other fits of a search may hold some of the budget.
+        let (lease, row_bytes) = (job.lease(), size_of::<f64>() * (drawn.len() + 4));
+        let room = row_bytes * lease.take_up_to(census.rows.min(room / row_bytes), row_bytes);
         let gram = drawn.gram(source, job)?;
         let kept = &mut Kept::default();
         let mut matrix = match source {

@@ -7,10 +7,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use mercer_kernels::Job;
-use mercer_kernels::evaluate::{Evaluator, Scratch};
 use mercer_kernels::lottery::mix;
-use mercer_kernels::targets::Targets;
+use mercer_kernels::{Job, KernelMatrix};
 use mercer_simd::{Aligned, Float};
 
 use super::census::{Census, changed};
@@ -39,7 +37,7 @@ pub struct Similarities<'a> {
 /// What lasts from pass to pass.
 pub struct Kept {
     c: f64,
-    evaluator: Option<Box<dyn Evaluator>>,
+    among_landmarks: Option<KernelMatrix<'static>>,
     blocks: Vec<Vec<Held>>,
 }
 
@@ -59,7 +57,7 @@ impl Held {
 struct Computer<'c, Reading> {
     chunk: &'c Chunk<'c>,
     reading: Reading,
-    evaluator: &'c dyn Evaluator,
+    matrix: &'c KernelMatrix<'c>,
     landmarks: &'c [u32],
     /// The landmarks' matrix, and the place there of each row that is one.
     gram: &'c [f64],
@@ -76,11 +74,8 @@ impl<Reading: Fn(usize) -> (f64, f64) + Sync> Computer<'_, Reading> {
     }
 
     fn fill(&self, places: &[u32], values: &mut [f64]) -> Result<()> {
-        let (lanes, run_len) = (f64::padded(places.len()), self.evaluator.profile().run_len);
-        let strip = self.evaluator.pack_double(self.chunk.examples, places)?;
-        let mut scratch = Scratch::default();
-        let mut runs = self.landmarks.chunks(run_len).zip(values.chunks_mut(run_len * lanes));
-        runs.try_for_each(|(run, out)| strip.fill(run, out, &mut scratch))
+        let (lanes, job) = (f64::padded(places.len()), &self.job.serial());
+        self.matrix.columns(places, job)?.fill(self.landmarks, values, lanes, job)
     }
 
     /// Shares the work among the threads, and copies the landmarks' own rows from their matrix.
@@ -89,9 +84,7 @@ impl<Reading: Fn(usize) -> (f64, f64) + Sync> Computer<'_, Reading> {
         let known: Vec<_> = places.iter().map(|&place| landmark(place)).collect();
         let others: Vec<u32> =
             places.iter().copied().filter(|&at| landmark(at).is_none()).collect();
-        let targets = (self.chunk.examples, &others[..]);
-        let block: Vec<f64> = Targets::block(self.evaluator, self.landmarks, targets, self.job)?;
-        let mut computed = block.into_iter();
+        let mut computed = self.matrix.block(self.landmarks, &others, self.job)?.into_iter();
         let columns = values.chunks_mut(f64::padded(places.len()));
         for (column, start) in columns.zip((0..).step_by(self.landmarks.len())) {
             for (value, known) in column.iter_mut().zip(&known) {
@@ -108,7 +101,7 @@ impl<Reading: Fn(usize) -> (f64, f64) + Sync> Computer<'_, Reading> {
         let mut values = spare.map(|spare| spare.values).unwrap_or_default();
         let lanes = f64::padded(places.len());
         values.reuse(lanes * self.landmarks.len());
-        let filled = match self.evaluator.profile().costly {
+        let filled = match self.matrix.profile().costly {
             true => self.fill_costly(places, &mut values),
             false => self.fill(places, &mut values),
         };
@@ -146,7 +139,7 @@ fn regroup(pieces: Vec<Held>, strip_len: usize, landmarks: usize) -> Vec<Held> {
 
 impl Default for Kept {
     fn default() -> Self {
-        Self { c: 1.0, evaluator: None, blocks: Vec::new() }
+        Self { c: 1.0, among_landmarks: None, blocks: Vec::new() }
     }
 }
 
@@ -170,7 +163,7 @@ impl Matrix for Similarities<'_> {
         let Self {
             source, rows: Range { start: first, end: last }, census, drawn, gram, room, ..
         } = *self;
-        let Kept { c, ref mut evaluator, blocks: ref mut kept } = *self.kept;
+        let Kept { c, ref mut among_landmarks, blocks: ref mut kept } = *self.kept;
         let waiting = MOST_WAITING.min(job.memory() / 16) / (size_of::<f64>() * values.max(1));
         let most = if job.threads() == 1 { 1 } else { 64 };
         let wave = job.threads() * (waiting / job.threads()).clamp(1, most);
@@ -201,15 +194,20 @@ impl Matrix for Similarities<'_> {
             if chunk.first_row > next || end > last {
                 return Err(changed());
             }
-            let evaluator = match &mut *evaluator {
-                Some(evaluator) => &**evaluator,
-                none => &**none.insert(drawn.evaluator(chunk.examples, false, job)?),
+            if among_landmarks.is_none() {
+                *among_landmarks = drawn.matrix(job)?;
+            }
+            let matrix = &match among_landmarks {
+                Some(matrix) => matrix.against(chunk.examples),
+                None => {
+                    KernelMatrix::precomputed(&drawn.kernel, &drawn.columns(), chunk.examples, job)?
+                }
             };
-            let (profile, reading) = (evaluator.profile(), census.reading(chunk)?);
+            let (profile, reading) = (matrix.profile(), census.reading(chunk)?);
             let computer = Computer {
                 chunk,
                 reading,
-                evaluator,
+                matrix,
                 landmarks: &landmarks,
                 gram,
                 place_of_row,

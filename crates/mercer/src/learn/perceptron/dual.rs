@@ -5,9 +5,8 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use mercer_kernels::Job;
-use mercer_kernels::evaluate::{Evaluator, bind, bind_columns};
-use mercer_kernels::targets::Targets;
+use mercer_kernels::matrix::{Columns, Precision};
+use mercer_kernels::{Job, KernelMatrix, Lease};
 
 use super::Perceptron;
 use super::passes::{BLOCK, Batch, Weights};
@@ -28,7 +27,7 @@ struct Change {
 }
 
 struct Block<'a> {
-    targets: Targets<'a, f64>,
+    targets: Box<dyn Columns + 'a>,
     lanes: usize,
     /// Function by function.
     scores: Vec<f64>,
@@ -53,8 +52,8 @@ pub struct Dual<'a> {
     changes: Vec<Change>,
     blocks: Vec<Block<'a>>,
     current: usize,
-    /// The rows of values that may still be kept.
-    room: usize,
+    /// For the blocks' kept values, if those are worth keeping.
+    lease: Option<Lease>,
     job: &'a Job<'a>,
 }
 
@@ -76,21 +75,24 @@ impl Dual<'_> {
             Some(stored) => Some(Examples::join(&[stored, examples])?),
             None => Some(examples.clone()),
         };
-        let (evaluator, of_batch): (Box<dyn Evaluator + '_>, _) = match &sources {
-            Some(sources) => (bind(kernel, sources, false, job)?, None),
+        let (matrix, of_batch) = match &sources {
+            Some(sources) => {
+                let matrix = KernelMatrix::new(kernel, sources, Precision::Double, job)?;
+                (matrix.against(examples), matrix.against(examples))
+            }
             None => (
-                bind_columns(kernel, rows.clone(), examples, job)?,
-                Some(bind_columns(kernel, new_rows, examples, job)?),
+                KernelMatrix::precomputed(kernel, &rows, examples, job)?,
+                KernelMatrix::precomputed(kernel, &new_rows, examples, job)?,
             ),
         };
-        let own_value = |row| of_batch.as_deref().unwrap_or(&*evaluator).diagonal(examples, row);
+        let own_value = |row| Ok(of_batch.diagonal(&[row])?[0]);
         let functions = description.functions();
         let block = |rows: &[u32]| {
-            let targets = Targets::pack(&*evaluator, examples, rows, job)?;
+            let targets = matrix.columns(rows, job)?;
             let (lanes, scores) = (rows.len(), vec![0.0; functions * rows.len()]);
             Ok(Block { targets, lanes, scores, caught_up: 0, kept: HashMap::new() })
         };
-        let keeps = evaluator.profile().cost > WORTH_KEEPING;
+        let keeps = matrix.profile().cost > WORTH_KEEPING;
         let mut dual = Dual {
             perceptron,
             first_of_batch: (rows.len() - examples.len()) as u32,
@@ -105,7 +107,7 @@ impl Dual<'_> {
             changes: Vec::new(),
             blocks: batch.order.chunks(BLOCK).map(block).collect::<Result<_>>()?,
             current: 0,
-            room: if keeps { job.memory() / (size_of::<f64>() * (BLOCK + 8)) } else { 0 },
+            lease: keeps.then(|| job.lease()),
             job,
         };
         history.updates.iter().for_each(|&update| dual.record(update));
@@ -170,7 +172,7 @@ impl Dual<'_> {
             let sources = run.iter().map(|changes| changes[0].source);
             let missing: Vec<u32> = sources.filter(|source| !kept.contains_key(source)).collect();
             let mut fresh = vec![0.0; missing.len() * *lanes];
-            targets.fill(&missing, fresh.chunks_mut(*lanes).collect(), self.job)?;
+            targets.fill(&missing, &mut fresh, *lanes, self.job)?;
             let mut rows = fresh.chunks(*lanes);
             for changes in run {
                 let values =
@@ -181,8 +183,9 @@ impl Dual<'_> {
                     pairs.for_each(|(score, value)| *score += size * (value + bias));
                 }
             }
-            let count = missing.len().min(self.room);
-            self.room -= count;
+            let row_bytes = size_of::<f64>() * (BLOCK + 8);
+            let count =
+                self.lease.as_ref().map_or(0, |lease| lease.take_up_to(missing.len(), row_bytes));
             kept.extend(missing.into_iter().zip(fresh.chunks(*lanes).map(Vec::from)).take(count));
         }
         Ok(())

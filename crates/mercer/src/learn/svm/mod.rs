@@ -9,8 +9,9 @@ mod recentre;
 mod warnings;
 
 use mercer_kernels::Job;
+use mercer_kernels::KernelMatrix;
 use mercer_kernels::defaults::settle;
-use mercer_kernels::evaluate::bind_training;
+use mercer_kernels::matrix::Precision;
 use mercer_kernels::store::Matrix;
 
 use super::checks;
@@ -167,11 +168,9 @@ impl Svm {
                 false => None,
             };
             let seen = recentred.as_ref().map_or(examples, |recentred| &recentred.examples);
-            let single = !polish && !self.formulation.is_hard_margin();
-            let (evaluator, symmetry) =
-                bind_training(&kernel, (seen, &plan.present()), single, job)?;
-            let matrix =
-                Matrix::new(&*evaluator, seen, &plan.groups, (kernel.is_linear(), single), job);
+            let precision = Precision::single_if(!polish && !self.formulation.is_hard_margin());
+            let values = KernelMatrix::training(&kernel, seen, &plan.present(), precision, job)?;
+            let matrix = Matrix::new(&values, &kernel, &plan.groups, precision, job);
             let fingerprints = if self.probabilities {
                 folds::fingerprints(examples, job.seed())
             } else {
@@ -200,7 +199,7 @@ impl Svm {
             let functions: Vec<_> = functions.into_iter().map(|entry| entry.1).collect();
 
             let mut warnings = warnings::of_convergence(self, &matrix, &plan, &functions);
-            warnings.extend(warnings::of_curvature(&kernel, symmetry, &matrix, &plan)?);
+            warnings.extend(warnings::of_curvature(&kernel, values.symmetry(), &matrix, &plan)?);
             assemble::model(
                 self,
                 kernel.clone(),

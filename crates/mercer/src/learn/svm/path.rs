@@ -7,8 +7,9 @@
 use std::time::Instant;
 
 use mercer_kernels::Job;
+use mercer_kernels::KernelMatrix;
 use mercer_kernels::defaults::settle;
-use mercer_kernels::evaluate::bind_training;
+use mercer_kernels::matrix::Precision;
 use mercer_kernels::store::Matrix;
 
 use super::formulation::Member;
@@ -75,8 +76,7 @@ pub fn fit(
     let is_shared =
         !first.kernel.omits_gamma() && folds.iter().all(|fold| fold.examples.is(first.examples));
     let distinct = if is_shared { &folds[..1] } else { folds };
-    let runtime = runtime.share_of_memory(distinct.len());
-    Job::run(&runtime, f64::INFINITY, |job| {
+    Job::run(runtime, f64::INFINITY, |job| {
         let settle_view = |view: &View<'_>| {
             view.kernel.check_training(view.examples)?;
             let kernel =
@@ -89,18 +89,12 @@ pub fn fit(
             settled[at].1.as_ref().map_or(distinct[at].examples, |moved| &moved.examples)
         };
         let single = !polish && !svms.iter().any(|svm| svm.formulation.is_hard_margin());
+        let (precision, rows) = (Precision::single_if(single), whole.present());
         let bind =
-            |at: usize| bind_training(&settled[at].0, (seen(at), &whole.present()), single, job);
-        let evaluators = (0..distinct.len()).map(bind).collect::<Result<Vec<_>>>()?;
-        let matrix = |at: usize| {
-            Matrix::new(
-                &*evaluators[at].0,
-                seen(at),
-                &whole.groups,
-                (settled[at].0.is_linear(), single),
-                job,
-            )
-        };
+            |at: usize| KernelMatrix::training(&settled[at].0, seen(at), &rows, precision, job);
+        let values = (0..distinct.len()).map(bind).collect::<Result<Vec<_>>>()?;
+        let matrix =
+            |at: usize| Matrix::new(&values[at], &settled[at].0, &whole.groups, precision, job);
         let matrices: Vec<Matrix<'_>> = (0..distinct.len()).map(matrix).collect();
 
         let plans =

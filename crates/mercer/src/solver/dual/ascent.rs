@@ -1,7 +1,7 @@
 //! Block ascent in one precision: when to run a round, to take rows back, and to stop.
 
 use mercer_kernels::Result;
-use mercer_kernels::evaluate::Precision;
+use mercer_kernels::evaluate::Real;
 use mercer_kernels::store::Submatrix;
 
 use super::round::Rounds;
@@ -16,7 +16,7 @@ const NEARLY_SOLVED: f64 = 0.05;
 
 /// Optimises the variables at `positions`, whose slopes are current before and after, until their
 /// gap is at most `goal`.
-pub fn ascend<T: Precision>(
+pub fn ascend<T: Real>(
     matrix: &mut Submatrix<'_, T>,
     state: &mut State<'_>,
     positions: Vec<u32>,
@@ -31,7 +31,7 @@ pub fn ascend<T: Precision>(
     Ok(stop)
 }
 
-fn run<T: Precision>(
+fn run<T: Real>(
     rows: &mut Shrinking<'_, '_, '_, T>,
     goal: f64,
     settings: &Settings,
@@ -117,7 +117,7 @@ impl Patience {
         Self { gap_to_beat: f64::INFINITY, effort: 0.0 }
     }
 
-    fn is_spent<T: Precision>(&mut self, gap: f64, variables: usize, settings: &Settings) -> bool {
+    fn is_spent<T: Real>(&mut self, gap: f64, variables: usize, settings: &Settings) -> bool {
         if gap < self.gap_to_beat {
             *self = Self { gap_to_beat: gap / 2.0, effort: 0.0 };
         }

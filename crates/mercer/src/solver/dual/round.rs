@@ -2,7 +2,7 @@
 //! slopes for the variables that moved.
 
 use mercer_kernels::Result;
-use mercer_kernels::evaluate::Precision;
+use mercer_kernels::evaluate::Real;
 use mercer_kernels::store::Matrix;
 
 use super::Settings;
@@ -27,7 +27,7 @@ pub struct Rounds<'m, T> {
     pub effort_without_progress: f64,
 }
 
-impl<'m, T: Precision> Rounds<'m, T> {
+impl<'m, T: Real> Rounds<'m, T> {
     pub fn new(matrix: &Matrix<'_>) -> Self {
         let level = matrix.job().level;
         Self {

@@ -6,7 +6,7 @@
 //! matter long before the gap is small enough to.
 
 use mercer_kernels::Result;
-use mercer_kernels::evaluate::Precision;
+use mercer_kernels::evaluate::Real;
 use mercer_kernels::store::{Selection, Submatrix};
 
 use super::active::{Active, count};
@@ -38,7 +38,7 @@ pub struct Shrinking<'a, 'm, 'd, T> {
     net: Vec<f64>,
 }
 
-impl<'a, 'm, 'd, T: Precision> Shrinking<'a, 'm, 'd, T> {
+impl<'a, 'm, 'd, T: Real> Shrinking<'a, 'm, 'd, T> {
     pub fn new(
         matrix: &'a mut Submatrix<'m, T>,
         state: &'a mut State<'d>,

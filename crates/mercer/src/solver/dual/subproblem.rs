@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use mercer_kernels::evaluate::Precision;
+use mercer_kernels::evaluate::Real;
 use mercer_kernels::store::{Square, Submatrix};
 use mercer_kernels::{Error, Job, Result};
 use mercer_simd::{Aligned, Level, Scanner};
@@ -45,7 +45,7 @@ pub struct Outcome {
     pub effort: f64,
 }
 
-impl<'m, T: Precision> Subproblem<'m, T> {
+impl<'m, T: Real> Subproblem<'m, T> {
     pub fn new(level: Level) -> Self {
         Self {
             level,
@@ -295,13 +295,13 @@ impl<'m, T: Precision> Subproblem<'m, T> {
 }
 
 #[inline]
-fn padded<T: Precision>(side: &Range<usize>) -> Range<usize> {
+fn padded<T: Real>(side: &Range<usize>) -> Range<usize> {
     side.start..T::padded(side.end)
 }
 
 /// Applies a (step, raised row, lowered row), and returns the best variable to raise on each side.
 #[inline]
-fn shift_slopes<T: Precision>(
+fn shift_slopes<T: Real>(
     scanner: &Scanner<T>,
     sides: &[Range<usize>; 2],
     slopes: &mut [T],
