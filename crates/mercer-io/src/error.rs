@@ -89,6 +89,16 @@ pub enum Problem {
          --has-header or --no-header"
     )]
     UnclearHeader(String),
+    #[error(
+        "this row counts from 0, as the names that pandas gives to columns do, so it may be a header \
+         or data; give --has-header or --no-header"
+    )]
+    CountingHeader,
+    #[error(
+        "this row has {name:?}, which is unlike what is below it, but also {value:?}, which comes \
+         again, so it may be a header or data; give --has-header or --no-header"
+    )]
+    RecurringHeader { name: String, value: String },
     #[error("there are more columns than the limit of {MAX_COLUMNS}; use LIBSVM text or npy")]
     ManyColumns,
     #[error("a column has more text than the limit of 4 GiB")]

@@ -27,15 +27,19 @@ impl Format {
         Err(Problem::Foreign(foreign))
     }
 
-    pub(crate) fn of_text(head: &str, name: &str) -> Self {
-        let named = match extension(name).as_str() {
+    pub(crate) fn of_name(name: &str) -> Option<Self> {
+        match extension(name).as_str() {
             "svm" | "libsvm" | "svmlight" => Some(Self::Libsvm),
             "csv" | "tsv" | "tab" => Some(Self::Delimited),
             "fasta" | "fa" | "faa" | "fna" => Some(Self::Fasta),
-            "parquet" => return Self::Parquet,
-            "npy" => return Self::Npy,
+            "parquet" => Some(Self::Parquet),
+            "npy" => Some(Self::Npy),
             _ => None,
-        };
+        }
+    }
+
+    pub(crate) fn of_text(head: &str, name: &str) -> Self {
+        let named = Self::of_name(name);
         let lines = head.split(['\n', '\r']).map(str::trim);
         // A bare number is a row of LIBSVM text with no features, and also one of a table.
         let mut telling = lines.filter(|line| {
@@ -44,6 +48,7 @@ impl Format {
                 && !line.is_empty()
         });
         match (telling.next(), named) {
+            (_, Some(binary @ (Self::Parquet | Self::Npy))) => binary,
             (Some(line), None) if line.starts_with('>') => Self::Fasta,
             (Some(line), _) if is_libsvm(line, named == Some(Self::Delimited)) => Self::Libsvm,
             (_, Some(named)) => named,

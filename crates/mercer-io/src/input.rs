@@ -64,6 +64,11 @@ impl Input {
         Ok(binary.unwrap_or_else(|| Format::of_text(&String::from_utf8_lossy(&text), &self.name)))
     }
 
+    /// What a binary format's first bytes say, or else the name's extension. Text is not looked at.
+    pub fn named_format(&self) -> Option<Format> {
+        Format::of_magic(&self.head).ok().flatten().or_else(|| Format::of_name(&self.name))
+    }
+
     pub fn libsvm(self) -> libsvm::Reader {
         let name = self.name.clone();
         libsvm::Reader::new(self.blocks(), name)

@@ -139,7 +139,7 @@ impl<'a> Request<'a> {
         dialect.may_be_strings = self.compares() == Some(Compared::Strings) && !has_label;
         dialect.earlier_delimiter = self.schema().and_then(|schema| schema.delimiter.clone());
         dialect.is_matrix = self.compares() == Some(Compared::Matrix);
-        dialect.is_to_predict = self.training.is_some();
+        dialect.keeps_every_row = self.training.is_some();
         dialect.has_row_names = dialect.is_matrix || options.id.is_some();
         let text = self.session.pool()?.install(|| input.delimited(&dialect))?;
         if sequences::are_series(&text, self) {

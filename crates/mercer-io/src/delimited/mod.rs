@@ -3,6 +3,7 @@
 //! The delimiter and the header are judged from the first rows, and the quotes and the decimal mark
 //! from the whole text. The rows are then split in pieces, on the current rayon pool.
 
+mod first_row;
 mod header;
 mod quotes;
 mod rows;
@@ -39,8 +40,8 @@ pub struct Dialect {
     pub has_row_names: bool,
     /// Whether a first row of `0,1,2` is more likely distances than the names of columns.
     pub is_matrix: bool,
-    /// Whether each row is to get a prediction, so that one with a single value is still a row.
-    pub is_to_predict: bool,
+    /// Whether no footer and no row of blank fields is left out, as when each is to get a prediction.
+    pub keeps_every_row: bool,
 }
 
 /// Text whose layout is known, ready to be split into a [`Table`](crate::Table).
@@ -50,7 +51,7 @@ pub struct Delimited {
     content: Bytes,
     /// Where the rows of data start.
     start: usize,
-    /// The length of the remarks that follow them.
+    /// The length of the remarks or empty lines that follow them.
     tail: usize,
     syntax: Syntax,
     /// Of the text from `start` on.
@@ -62,6 +63,7 @@ pub struct Delimited {
     least_width: usize,
     dialect: Dialect,
     notes: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl Delimited {
@@ -99,22 +101,34 @@ impl Delimited {
             // Spaces are counted only now, since a long string may have as many.
             return Err(ReadError::of(&name, Problem::ManyColumns));
         }
-        let header::Start { titles, mut header } =
+        let header::Start { titles, mut header, may_be_header } =
             Sample { rows: &rows, dialect, delimiter }.start().map_err(|(row, problem)| {
                 ReadError::at(&name, line_at(text, top + rows[row].start), problem)
             })?;
 
-        let (first, mut notes) = (&rows[titles], Vec::new());
+        let (first, mut notes, mut warnings) = (&rows[titles], Vec::new(), Vec::new());
+        let line = line_at(text, top + first.start);
         if titles > 0 {
-            let line = line_at(text, top + first.start);
             notes
                 .push(format!("the table starts on line {line}, and what is above it is left out"));
         }
-        let start = top + if header.is_some() { first.end } else { first.start };
+        if may_be_header {
+            warnings.push(format!(
+                "the numbers of line {line} count up, as a header's might, but it is read as a row; \
+                 give --has-header or --no-header"
+            ));
+        }
+        let start = match header {
+            Some(_) => top + first.end,
+            // Blank rows may come first.
+            None if titles == 0 => top,
+            None => top + first.start,
+        };
         let mut quotes = Quotes::default();
         if syntax.has_quotes {
             // The header is checked too, since a quote that opens there could swallow the rows.
-            let above = Quotes::scan(&text[top + first.start..start], delimiter.byte()).fault;
+            let above =
+                Quotes::scan(&text[start.min(top + first.start)..start], delimiter.byte()).fault;
             quotes = Quotes::scan(&text[start..], delimiter.byte());
             let below = quotes.fault.take().map(|(at, problem)| (start + at, problem));
             if let Some((at, problem)) =
@@ -152,6 +166,7 @@ impl Delimited {
             least_width,
             dialect: dialect.clone(),
             notes,
+            warnings,
         })
     }
 

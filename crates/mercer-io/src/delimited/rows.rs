@@ -8,14 +8,15 @@ use super::{Delimited, Delimiter};
 use crate::error::excerpt;
 use crate::table::footer::{MOST_LINES, is_called_a_remark};
 use crate::table::{Cells, Marks, Series, Texts};
-use crate::text::{count_lines, with_line_feeds};
+use crate::text::{count_lines, line_end, with_line_feeds};
 use crate::{Decimal, Problem, ReadError, Table};
 
 impl Delimited {
     /// A column for each field. A row with another number of fields is an error.
     pub fn table(mut self) -> Result<Table, ReadError> {
-        self.tail = self.bare_remarks().unwrap_or(0);
-        let (Split { mut columns, lines }, marks) = self.columns()?;
+        let remarks = self.bare_remarks();
+        self.tail = remarks.unwrap_or_else(|| self.empty_last_lines());
+        let (Split { mut columns, lines, blanks }, marks) = self.columns()?;
         // Spaces round a string are part of it only where spaces are among its letters.
         if let Some(Gathered::Texts(strings)) =
             columns.last_mut().filter(|_| self.has_bare_strings())
@@ -42,15 +43,55 @@ impl Delimited {
             lines,
         )?;
         let mut table = self.finish(table, marks);
-        table.remove_footer(self.dialect.is_to_predict);
-        if self.tail > 0 {
-            let line = count_lines(self.text()) + 1;
-            table
-                .warnings
-                .push(format!("from line {line} on there are remarks, which are left out"));
+        table.warnings.extend(self.warning_of_blanks(&blanks));
+        if !self.dialect.keeps_every_row {
+            table.remove_footer();
+        }
+        table.warn_of_footer();
+        table.sort_out_unnamed();
+        let next_line = || count_lines(self.text()) + 1;
+        if remarks.is_some() {
+            table.warnings.push(format!(
+                "from line {} on there are words and no fields, so they are left out as remarks; if \
+                 they are rows, give them their {}",
+                next_line(),
+                self.delimiter().name(),
+            ));
+        } else if self.tail > 0 && self.width == 1 && self.dialect.keeps_every_row {
+            table.warnings.push(format!(
+                "from line {} on the file is blank, which is read as no row; for a missing value \
+                 there, write NA",
+                next_line(),
+            ));
         }
         table.source = Some(self);
         Ok(table)
+    }
+
+    /// Whether a blank line in a table of one column, or a line of blank fields, is a row.
+    pub(super) fn keeps_blank_rows(&self) -> bool {
+        self.dialect.keeps_every_row || (self.width == 1 && self.has_header())
+    }
+
+    fn warning_of_blanks(&self, lines: &[usize]) -> Option<String> {
+        let which = match lines {
+            [] => return None,
+            [line] => format!("line {line} is blank, and is"),
+            [line, rest @ ..] => {
+                format!("line {line} and {} more are blank, and each is", rest.len())
+            }
+        };
+        Some(match self.keeps_blank_rows() {
+            true => format!("{which} read as a row of missing values; if it is none, delete it"),
+            false => format!("{which} left out; if it is a row of missing values, give --all-rows"),
+        })
+    }
+
+    /// The length of the lines at the end that have only spaces. Editors add them, so they are no rows.
+    fn empty_last_lines(&self) -> usize {
+        let text = &self.text()[self.start..];
+        let last = text.iter().rposition(|byte| !b" \r\n".contains(byte));
+        text.len() - last.map_or(0, |last| line_end(text, last))
     }
 
     /// The length of the last lines, if they have no delimiter and stand apart or say what they are.
@@ -176,6 +217,7 @@ impl Delimited {
     fn finish(&self, mut table: Table, marks: Marks) -> Table {
         (table.marks, table.markers) = (marks, self.dialect.markers.clone());
         table.notes.clone_from(&self.notes);
+        table.warnings.clone_from(&self.warnings);
         if matches!(marks, Marks::Known(Decimal::Comma)) && self.dialect.decimal.is_none() {
             table.notes.push("its numbers have decimal commas".into());
         }

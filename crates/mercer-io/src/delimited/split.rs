@@ -55,6 +55,8 @@ impl Gathered {
 pub(super) struct Split {
     pub columns: Vec<Gathered>,
     pub lines: Vec<usize>,
+    /// The lines that are blank, and may or may not be meant as rows.
+    pub blanks: Vec<usize>,
 }
 
 /// Some rows, whose lines count from the start of their piece. Its memory serves piece after piece.
@@ -66,12 +68,13 @@ struct Piece {
 
 impl Split {
     fn new(empty: &[Gathered]) -> Self {
-        Self { columns: empty.to_vec(), lines: Vec::new() }
+        Self { columns: empty.to_vec(), lines: Vec::new(), blanks: Vec::new() }
     }
 
     fn reset(&mut self, empty: &[Gathered]) {
         self.columns.iter_mut().zip(empty).for_each(|(column, empty)| column.reset(empty));
         self.lines.clear();
+        self.blanks.clear();
     }
 }
 
@@ -84,7 +87,7 @@ impl Piece {
 impl Delimited {
     /// Fills the `empty` columns.
     pub(super) fn split(&self, empty: &[Gathered]) -> Result<Split, ReadError> {
-        let Split { mut columns, mut lines } = Split::new(empty);
+        let Split { mut columns, mut lines, mut blanks } = Split::new(empty);
         let (ranges, mut first_line, mut pieces) = (self.pieces(), self.first_line(), Vec::new());
         for batch in ranges.chunks(BATCH_PIECES) {
             pieces.resize_with(batch.len(), || Piece::new(empty));
@@ -109,11 +112,12 @@ impl Delimited {
             let number_lines = || {
                 for (piece, first_line) in pieces.iter().zip(first_lines) {
                     lines.extend(piece.split.lines.iter().map(|line| first_line + line));
+                    blanks.extend(piece.split.blanks.iter().map(|line| first_line + line));
                 }
             };
             rayon::join(number_lines, || columns.par_iter_mut().enumerate().for_each(append));
         }
-        Ok(Split { columns, lines })
+        Ok(Split { columns, lines, blanks })
     }
 
     /// The text of the first `rows` of every column, for a file that has been split before. It keeps
@@ -174,16 +178,26 @@ impl Delimited {
 
     /// Gives the first fault, and the lines before it.
     fn split_records(&self, text: &[u8], split: &mut Split) -> Option<(usize, Problem)> {
-        let (Split { columns, lines }, width) = (split, self.width);
+        let (Split { columns, lines, blanks }, width) = (split, self.width);
         let (named, expected) = match &self.header {
             Some(names) => (names.len().max(self.least_width), self.least_width),
             None => (width, width),
         };
         let least = expected.max(width.saturating_sub(MOST_OMITTED_CELLS));
-        self.syntax.each(text, |record| {
+        let outcome = self.syntax.each_with_blanks(text, |record| {
             let (found, used) = (record.len(), named.min(width));
             let spills = found > used && record.cells().skip(used).any(|cell| !cell.is_empty());
-            if found < least || found > named.max(width) || spills {
+            if record.is_blank() {
+                // This is how pandas writes a missing value that is alone on its line.
+                let is_missing_value = width == 1 && text[record.start] == b'"';
+                let has_every_field = width == 1 || found >= least.max(2);
+                if has_every_field && !is_missing_value {
+                    blanks.push(record.lines_before);
+                }
+                if !(is_missing_value || (has_every_field && self.keeps_blank_rows())) {
+                    return ControlFlow::Continue(());
+                }
+            } else if found < least || found > named.max(width) || spills {
                 let problem =
                     Problem::Ragged { found, expected, delimiter: self.delimiter().name() };
                 return ControlFlow::Break((record.lines_before, problem));
@@ -197,7 +211,8 @@ impl Delimited {
             }
             lines.push(record.lines_before);
             ControlFlow::Continue(())
-        })
+        });
+        outcome.break_value()
     }
 
     /// The same, but faster, for text in which every line is a full row: a number is parsed where it
@@ -208,7 +223,7 @@ impl Delimited {
                 && !self.has_bare_strings()
                 && self.header.as_ref().is_none_or(|names| names.len() >= self.width);
         let text = str::from_utf8(bytes).ok().filter(|_| is_simple)?;
-        let (delimiter, Split { columns, lines }) = (self.delimiter().byte(), split);
+        let (delimiter, Split { columns, lines, .. }) = (self.delimiter().byte(), split);
         let (mut start, mut rows) = (0, 0);
         while start < bytes.len() {
             let mut is_blank = true;

@@ -88,12 +88,12 @@ pub(super) struct Row {
     pub cells: Vec<String>,
 }
 
-/// A row that is not blank.
+/// A line, or several where a field has line breaks.
 pub(super) struct Record<'a> {
     fields: &'a StringRecord,
     /// The line breaks before it.
     pub lines_before: usize,
-    start: usize,
+    pub start: usize,
     end: usize,
 }
 
@@ -106,6 +106,10 @@ impl Record<'_> {
     #[inline]
     pub fn field(&self, at: usize) -> &str {
         self.fields.get(at).unwrap_or_default()
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.cells().all(str::is_empty)
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &str> {
@@ -132,38 +136,51 @@ impl Syntax {
         Self { delimiter, has_quotes }
     }
 
+    /// Shows `visit` the records that are not blank.
     pub fn each<B>(
         self,
         text: &[u8],
         mut visit: impl FnMut(Record<'_>) -> ControlFlow<B>,
     ) -> Option<B> {
+        self.each_with_blanks(text, |record| match record.is_blank() {
+            true => ControlFlow::Continue(()),
+            false => visit(record),
+        })
+        .break_value()
+    }
+
+    /// An empty line is a record with no fields, provided that lines end in LF alone.
+    pub fn each_with_blanks<B>(
+        self,
+        text: &[u8],
+        mut visit: impl FnMut(Record<'_>) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
         let mut builder = ReaderBuilder::new();
         builder.has_headers(false).flexible(true).delimiter(self.delimiter.byte());
         let mut reader = builder.quoting(self.has_quotes).from_reader(text);
         let mut fields = StringRecord::new();
         loop {
             let before = reader.position().clone();
+            let (mut start, mut lines_before) =
+                (before.byte() as usize, before.line() as usize - 1);
+            // The parser passes over empty lines.
+            fields.clear();
+            while let Some(&ending @ (b'\r' | b'\n')) = text.get(start) {
+                if ending == b'\n' {
+                    visit(Record { fields: &fields, lines_before, start, end: start + 1 })?;
+                    lines_before += 1;
+                }
+                start += 1;
+            }
             // Text in memory that is known to be UTF-8 gives no errors.
             if !reader.read_record(&mut fields).unwrap_or(false) {
-                return None;
+                return ControlFlow::Continue(());
             }
             if self.delimiter == Delimiter::Space {
                 fields = fields.iter().filter(|field| !field.is_empty()).collect();
             }
-            let from = before.byte() as usize;
-            let blank = text[from..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-            let breaks = text[from..][..blank].iter().filter(|&&byte| byte == b'\n').count();
-            let record = Record {
-                fields: &fields,
-                lines_before: before.line() as usize - 1 + breaks,
-                start: from + blank,
-                end: reader.position().byte() as usize,
-            };
-            if !record.cells().all(str::is_empty)
-                && let ControlFlow::Break(value) = visit(record)
-            {
-                return Some(value);
-            }
+            let end = reader.position().byte() as usize;
+            visit(Record { fields: &fields, lines_before, start, end })?;
         }
     }
 

@@ -49,6 +49,12 @@ pub struct Texts {
 }
 
 impl Texts {
+    /// A missing number is blank.
+    pub(crate) fn of_numbers(numbers: &[f64], spell: fn(f64) -> String) -> Self {
+        let text = |&number: &f64| if number.is_nan() { String::new() } else { spell(number) };
+        numbers.iter().map(text).collect()
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }

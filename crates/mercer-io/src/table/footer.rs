@@ -6,36 +6,43 @@ use super::cells::Cells;
 use super::{Table, loose_form};
 
 const TOTALS: [&str; 5] = ["total", "totals", "grandtotal", "subtotal", "sum"];
-/// These may be categories or names too.
-const STATISTICS: [&str; 14] = [
-    "average", "averages", "avg", "mean", "median", "min", "minimum", "max", "maximum", "count",
-    "sd", "std", "stdev", "stddev",
-];
+/// These and the rest may be categories or names too.
+const MEANS: [&str; 4] = ["average", "averages", "avg", "mean"];
+const MINIMA: [&str; 2] = ["min", "minimum"];
+const MAXIMA: [&str; 2] = ["max", "maximum"];
+const OTHER_STATISTICS: [&str; 6] = ["median", "count", "sd", "std", "stdev", "stddev"];
 pub(crate) const MOST_LINES: usize = 12;
 /// A cell with more words than this is prose, rather than a name.
 const MOST_WORDS: usize = 3;
 /// A sum of fewer terms could equal the last row by chance.
 const FEWEST_TERMS: usize = 8;
+/// Of three rows, one is often midway between the others.
+const FEWEST_AVERAGED: usize = 3;
 /// A summary may have been rounded by this share of itself.
 const ROUNDING: f64 = 1e-3;
 
+/// Whether a number is a certain summary of those above it, or `None` if that cannot be told.
+type Judge = fn(Above<'_>, f64) -> Option<bool>;
+
 impl Table {
-    /// Removes them, with a warning for each, and warns of any row that may be one. In rows to
-    /// predict, a short name with no other value is a row.
-    pub(crate) fn remove_footer(&mut self, is_to_predict: bool) {
-        if !self.has_header && self.columns.len() <= 2 {
-            return;
-        }
-        if let Some(first) = self.first_remark(is_to_predict) {
+    /// Removes them, with a warning for each.
+    pub(crate) fn remove_footer(&mut self) {
+        if let Some(first) = self.first_remark() {
             self.remove_from(first);
         }
         if let Some(first) = self.last_rows().find(|&row| self.starts_summaries(row)) {
             self.remove_from(first);
         }
+    }
+
+    /// Warns of any row that is kept, but may be no row.
+    pub(crate) fn warn_of_footer(&mut self) {
+        let first_remark = self.first_remark();
         for row in self.last_rows() {
             let is_telling = |word: &&str| self.rows > FEWEST_TERMS || is_among(&TOTALS, word);
             let doubt = match self.summary_word(row).filter(is_telling) {
-                Some(word) => format!("is called {word:?}, but is not clearly a footer"),
+                Some(word) => format!("is called {word:?}, as a footer might be"),
+                None if first_remark == Some(row) => "looks like a remark".into(),
                 None if self.sums_up(row, row, is_clear_sum) => {
                     "has the sums of those above".into()
                 }
@@ -48,8 +55,10 @@ impl Table {
         }
     }
 
+    /// Those that a footer may be among. A list of strings has none.
     fn last_rows(&self) -> Range<usize> {
-        self.rows.saturating_sub(MOST_LINES).max(2)..self.rows
+        let is_list = !self.has_header && self.columns.len() <= 2;
+        self.rows.saturating_sub(if is_list { 0 } else { MOST_LINES }).max(2)..self.rows
     }
 
     fn text(&self, column: usize, row: usize) -> Option<&str> {
@@ -61,15 +70,9 @@ impl Table {
 
     /// Whether a row has only words in its first cell, which no row above has.
     fn is_alone(&self, row: usize) -> bool {
-        let is_blank = |column: usize| match &self.columns[column] {
-            Cells::Parsed(numbers) => {
-                numbers.lock().is_ok_and(|all| all.as_ref().is_some_and(|all| all[row].is_nan()))
-            }
-            _ => self.text(column, row) == Some(""),
-        };
         self.columns.len() > 2
             && self.text(0, row).is_some_and(|text| text.contains(char::is_alphabetic))
-            && (1..self.columns.len()).all(is_blank)
+            && (1..self.columns.len()).all(|column| self.is_blank(column, row))
             && self.is_new(0, row)
     }
 
@@ -78,17 +81,15 @@ impl Table {
     }
 
     /// Of the last rows that are alone, the first that stands apart or says that it is a remark.
-    fn first_remark(&self, is_to_predict: bool) -> Option<usize> {
+    fn first_remark(&self) -> Option<usize> {
         let follows_a_gap = |row: usize| {
             let above = (0..self.columns.len()).filter_map(|column| self.text(column, row - 1));
             let breaks: usize = above.map(|cell| cell.matches('\n').count()).sum();
             self.lines[row] > self.lines[row - 1] + breaks + 1
         };
         let starts = |&row: &usize| {
-            let text = self.text(0, row).unwrap_or_default();
-            let may_be_row = is_to_predict && text.split(' ').count() < MOST_WORDS;
-            is_called_a_remark(text)
-                || (!may_be_row && follows_a_gap(row) && !follows_a_gap(row - 1))
+            self.text(0, row).is_some_and(is_called_a_remark)
+                || (follows_a_gap(row) && !follows_a_gap(row - 1))
         };
         self.last_rows().rev().take_while(|&row| self.is_alone(row)).filter(starts).last()
     }
@@ -103,25 +104,34 @@ impl Table {
                 && cell.contains(char::is_alphabetic)
         });
         let (column, word) = words.next()?;
-        let is_summary =
-            is_among(&TOTALS, word) || (is_among(&STATISTICS, word) && words.next().is_none());
+        let statistics = [&MEANS[..], &MINIMA, &MAXIMA, &OTHER_STATISTICS];
+        let is_statistic = statistics.iter().any(|names| is_among(names, word));
+        let is_summary = is_among(&TOTALS, word) || (is_statistic && words.next().is_none());
         (is_summary && self.is_new(column, row)).then_some(word)
     }
 
-    /// Whether only summaries and remarks are left from this row on, and one of them adds up.
+    /// Whether only summaries and remarks are left from this row on, and one of them adds up as its
+    /// name says. A row called `Max` starts them only if it has the largest values.
     fn starts_summaries(&self, first: usize) -> bool {
         let is_named = |row| self.summary_word(row).is_some();
-        let is_sum = |row| self.has_header && self.sums_up(row, first, is_clear_sum);
+        let is_called = |row, names| self.summary_word(row).is_some_and(|it| is_among(names, it));
+        let is_unnamed_sum =
+            |row| self.has_header && !is_named(row) && self.sums_up(row, first, is_clear_sum);
         let adds_up = |row| {
-            if is_named(row) { self.sums_up(row, first, is_sum_or_mean) } else { is_sum(row) }
+            (is_called(row, &TOTALS) && self.sums_up(row, first, is_sum_or_mean))
+                || (is_called(row, &MEANS) && self.sums_up(row, first, is_mean))
+                || is_unnamed_sum(row)
         };
-        (first..self.rows)
-            .all(|row| is_named(row) || (row > first && self.is_alone(row)) || is_sum(row))
+        let is_footer =
+            |row| is_named(row) || (row > first && self.is_alone(row)) || is_unnamed_sum(row);
+        (first..self.rows).all(is_footer)
             && (first..self.rows).any(adds_up)
+            && (!is_called(first, &MINIMA) || self.sums_up(first, first, is_least))
+            && (!is_called(first, &MAXIMA) || self.sums_up(first, first, is_largest))
     }
 
     /// Whether most of a row's numbers sum up those of the first `rows`.
-    fn sums_up(&self, row: usize, rows: usize, judge: fn(Above<'_>, f64) -> Option<bool>) -> bool {
+    fn sums_up(&self, row: usize, rows: usize, judge: Judge) -> bool {
         let verdict = |number: &dyn Fn(usize) -> f64| {
             judge(Above { number, rows }, Some(number(row)).filter(|own| !own.is_nan())?)
         };
@@ -140,7 +150,11 @@ impl Table {
     fn remove_from(&mut self, first: usize) {
         for row in first..self.rows {
             let what = if self.is_alone(row) { "a remark" } else { "totals or averages" };
-            self.warnings.push(format!("line {} holds {what}, so it is left out", self.lines[row]));
+            let line = self.lines[row];
+            self.warnings.push(format!(
+                "line {line} holds {what}, it seems, so it is left out as a footer; if it is a row, \
+                 give --all-rows"
+            ));
         }
         self.rows = first;
         self.lines.truncate(first);
@@ -186,13 +200,26 @@ fn rounds_to(summary: f64, shown: f64) -> bool {
 }
 
 /// `None` where any row would pass for the mean, as in a column of years.
-fn is_sum_or_mean(above: Above<'_>, last: f64) -> Option<bool> {
-    let sum: f64 = present(above).sum();
-    let mean = sum / present(above).count() as f64;
+fn is_mean(above: Above<'_>, last: f64) -> Option<bool> {
+    let count = present(above).count();
+    let mean = present(above).sum::<f64>() / count as f64;
     if present(above).chain([last]).all(|value| value == mean || rounds_to(mean, value)) {
         return None;
     }
-    Some(rounds_to(sum, last) || rounds_to(mean, last))
+    Some(count >= FEWEST_AVERAGED && rounds_to(mean, last))
+}
+
+/// A row of totals often has the mean of a column such as a price.
+fn is_sum_or_mean(above: Above<'_>, last: f64) -> Option<bool> {
+    Some(is_mean(above, last)? || rounds_to(present(above).sum(), last))
+}
+
+fn is_least(above: Above<'_>, last: f64) -> Option<bool> {
+    present(above).reduce(f64::min).map(|least| least == last || rounds_to(least, last))
+}
+
+fn is_largest(above: Above<'_>, last: f64) -> Option<bool> {
+    present(above).reduce(f64::max).map(|largest| largest == last || rounds_to(largest, last))
 }
 
 fn is_clear_sum(above: Above<'_>, last: f64) -> Option<bool> {

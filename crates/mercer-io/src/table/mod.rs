@@ -5,6 +5,7 @@ mod dates;
 pub(crate) mod footer;
 mod numbers;
 pub(crate) mod spelling;
+mod unnamed;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -29,6 +30,10 @@ pub struct Table {
     /// Whether each column's name comes from the file.
     is_named: Vec<bool>,
     has_header: bool,
+    /// The columns of a data frame's index, in ascending order.
+    pub(crate) index: Vec<usize>,
+    /// The columns that only catch what spills from the named ones, in ascending order.
+    strays: Vec<usize>,
     columns: Vec<Cells>,
     rows: usize,
     /// Each row's line, in a format that has lines.
@@ -66,6 +71,8 @@ impl Table {
             is_named: header.iter().map(|name| !name.is_empty()).collect(),
             names: distinct_names(header),
             has_header,
+            index: Vec::new(),
+            strays: Vec::new(),
             columns,
             rows,
             lines,
@@ -93,9 +100,12 @@ impl Table {
         self.has_header
     }
 
-    /// Whether the header leaves this column's name blank, as it does for a data frame's index.
-    pub fn is_unnamed(&self, column: usize) -> bool {
-        self.has_header && !self.is_named[column]
+    /// The mark before decimals, if the file is text and was said or seen to have one.
+    pub fn decimal(&self) -> Option<Decimal> {
+        match self.marks {
+            Marks::Known(decimal) if !self.lines.is_empty() => Some(decimal),
+            _ => None,
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -109,10 +119,7 @@ impl Table {
 
     /// The cells as text. A missing number is blank.
     pub fn strings(&self, column: usize) -> Result<Cow<'_, Texts>, ReadError> {
-        let spelled = |numbers: &[f64], spell: fn(f64) -> String| {
-            let text = |&number: &f64| if number.is_nan() { String::new() } else { spell(number) };
-            Ok(Cow::Owned(numbers.iter().map(text).collect()))
-        };
+        let spelled = |numbers, spell| Ok(Cow::Owned(Texts::of_numbers(numbers, spell)));
         match &self.columns[column] {
             Cells::Untyped(texts) | Cells::Text(texts) => Ok(Cow::Borrowed(texts)),
             Cells::Numbers(numbers) => spelled(numbers, |one| Shortest(one).to_string()),
@@ -125,6 +132,17 @@ impl Table {
     /// Whether a cell is digits after a leading zero, which makes it a name rather than a number.
     pub fn has_codes(&self, column: usize) -> bool {
         matches!(&self.columns[column], Cells::Untyped(texts) if texts.iter().any(is_code))
+    }
+
+    /// Whether a cell of a text file is blank, or among plain numbers, missing.
+    fn is_blank(&self, column: usize, row: usize) -> bool {
+        match &self.columns[column] {
+            Cells::Parsed(numbers) => {
+                numbers.lock().is_ok_and(|all| all.as_ref().is_some_and(|all| all[row].is_nan()))
+            }
+            Cells::Untyped(texts) => texts.get(row).trim().is_empty(),
+            _ => false,
+        }
     }
 
     fn spelling(&self, column: usize) -> Result<&Texts, ReadError> {

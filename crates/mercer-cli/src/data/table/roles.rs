@@ -34,8 +34,7 @@ impl Roles {
             });
             words.map(|word| find(table, flag, word.trim())).collect::<Result<_>>()
         };
-        let is_index =
-            |&column: &usize| table.is_unnamed(column) && (column == 0 || table.lines().is_empty());
+        let is_index = |&column: &usize| table.is_index(column) || table.is_stray(column);
         // New rows may lack the column that was the label in training.
         let trained = request.schema().and_then(|schema| schema.label.as_deref());
         let label = options

@@ -1,12 +1,16 @@
 //! Parquet, a column at a time. A list of numbers is a series.
 
+mod arrow;
+mod pandas;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use half::f16;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::get_typed_column_reader;
 use parquet::data_type::{
     BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type,
-    Int64Type,
+    Int64Type, Int96, Int96Type,
 };
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -15,7 +19,8 @@ use rayon::prelude::*;
 
 use crate::content::Bytes;
 use crate::table::{Cells, MAX_COLUMNS, Series, Texts};
-use crate::{Problem, ReadError, Table};
+use crate::{Problem, ReadError, Shortest, Table};
+use pandas::Frame;
 
 type File = SerializedFileReader<bytes::Bytes>;
 const BATCH_ROWS: usize = 8192;
@@ -25,17 +30,30 @@ const FREE_CELLS: usize = 1 << 27;
 const MAX_CELLS_PER_BYTE: usize = 1000;
 /// Whole numbers from here on, which are identifiers, lose digits as `f64`.
 const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+const SECONDS_PER_DAY: f64 = 86400.0;
+/// The Julian day of 1 January 1970.
+const JULIAN_1970: f64 = 2_440_588.0;
+
+struct Field {
+    name: String,
+    is_index: bool,
+    cells: Cells,
+}
 
 pub(crate) fn read(bytes: Bytes, name: &str) -> Result<Table, ReadError> {
     // The library asserts some of what a damaged file can violate.
-    let outcome = catch_unwind(AssertUnwindSafe(|| columns(bytes)));
+    let outcome = catch_unwind(AssertUnwindSafe(|| fields(bytes)));
     let outcome = outcome.unwrap_or_else(|_| Err(ParquetError::General("it is damaged".into())));
-    let (names, cells) = outcome
+    let fields = outcome
         .map_err(|error| ReadError::of(name, Problem::Malformed("Parquet", error.to_string())))?;
-    Table::new(name, Some(names), cells, Vec::new())
+    let index = (0..fields.len()).filter(|&at| fields[at].is_index).collect();
+    let (names, cells) = fields.into_iter().map(|field| (field.name, field.cells)).unzip();
+    let mut table = Table::new(name, Some(names), cells, Vec::new())?;
+    table.index = index;
+    Ok(table)
 }
 
-fn columns(bytes: Bytes) -> Result<(Vec<String>, Vec<Cells>)> {
+fn fields(bytes: Bytes) -> Result<Vec<Field>> {
     let most_cells = FREE_CELLS.max(bytes.len().saturating_mul(MAX_CELLS_PER_BYTE));
     let file = File::new(bytes::Bytes::from_owner(bytes))?;
     let schema = file.metadata().file_metadata().schema_descr();
@@ -48,28 +66,79 @@ fn columns(bytes: Bytes) -> Result<(Vec<String>, Vec<Cells>)> {
              for each of its bytes; if it is not damaged, save it as CSV"
         )));
     }
-    let column = |at| {
-        let descriptor = schema.column(at);
+    let frame = metadata(&file, "pandas", Frame::parse)?.unwrap_or_default();
+    let durations = duration_units(&file)?;
+    let field = |at| {
+        let (descriptor, root) = (schema.column(at), schema.get_column_root(at).name());
         let name = match descriptor.max_rep_level() {
-            // This is what pandas calls an index with no name.
-            _ if descriptor.name().starts_with("__index_level_") => String::new(),
+            _ if pandas::is_placeholder(root) => String::new(),
             0 => descriptor.path().string(),
-            _ => schema.get_column_root(at).name().into(),
+            _ => root.into(),
         };
-        Ok((name, Column { file: &file, at, descriptor: &descriptor }.cells()?))
+        let column = Column { file: &file, at, descriptor: &descriptor, duration: durations[at] };
+        let cells = match column.cells()? {
+            Cells::Numbers(codes) if frame.is_categorical(root) => {
+                Cells::Text(Texts::of_numbers(&codes, |code| Shortest(code).to_string()))
+            }
+            cells => cells,
+        };
+        Ok(Field { name, is_index: frame.is_index(root), cells })
     };
-    let columns: Result<Vec<_>> = (0..schema.num_columns()).into_par_iter().map(column).collect();
-    let (names, cells): (_, Vec<Cells>) = columns?.into_iter().unzip();
-    match cells.iter().filter_map(Cells::len).all(|len| len == rows) {
-        true => Ok((names, cells)),
+    let fields =
+        (0..schema.num_columns()).into_par_iter().map(field).collect::<Result<Vec<_>>>()?;
+    match fields.iter().filter_map(|field| field.cells.len()).all(|len| len == rows) {
+        true => Ok(fields),
         false => Err(ParquetError::General("its columns differ in length".into())),
     }
+}
+
+/// What a writer left under this key, if anything.
+fn metadata<T>(file: &File, key: &str, parse: fn(&str) -> Option<T>) -> Result<Option<T>> {
+    let mut entries = file.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+    let value = entries.find(|entry| entry.key == key).and_then(|entry| entry.value.as_deref());
+    let damaged = || ParquetError::General(format!("its {key} metadata is damaged"));
+    value.map(|value| parse(value).ok_or_else(damaged)).transpose()
+}
+
+/// For each column that is a duration, its ticks in a second.
+fn duration_units(file: &File) -> Result<Vec<Option<f64>>> {
+    let columns = file.metadata().file_metadata().schema_descr().num_columns();
+    match metadata(file, "ARROW:schema", arrow::duration_units)? {
+        Some(units) if units.len() == columns => Ok(units),
+        Some(units) if units.iter().any(Option::is_some) => Err(ParquetError::General(
+            "its Arrow schema has other columns, so the unit of its durations is unknown".into(),
+        )),
+        _ => Ok(vec![None; columns]),
+    }
+}
+
+/// A signed whole number of any length.
+fn big_endian(bytes: &[u8]) -> f64 {
+    let sign = if bytes.first().is_some_and(|&first| first > 127) { -1 } else { 0 };
+    let (mut leading, mut scale) = (sign, 1.0);
+    for &byte in bytes {
+        match i128::checked_mul(leading, 256) {
+            Some(shifted) => leading = shifted | i128::from(byte),
+            // Further bytes are far below the precision of the result.
+            None => scale *= 256.0,
+        }
+    }
+    leading as f64 * scale
+}
+
+/// Spark's and Hive's: the nanoseconds of the day, then the Julian day.
+fn legacy_timestamp(value: &Int96) -> f64 {
+    let [low, high, day] = [0, 1, 2].map(|at| value.data()[at]);
+    let nanoseconds = u64::from(high) << 32 | u64::from(low);
+    (f64::from(day) - JULIAN_1970) * SECONDS_PER_DAY + nanoseconds as f64 / 1e9
 }
 
 struct Column<'a> {
     file: &'a File,
     at: usize,
     descriptor: &'a ColumnDescriptor,
+    /// The ticks in a second, if it holds durations.
+    duration: Option<f64>,
 }
 
 impl Column<'_> {
@@ -77,11 +146,7 @@ impl Column<'_> {
         use ConvertedType::{DATE, DECIMAL, UINT_32, UINT_64};
         let (meaning, depth) = (self.descriptor.converted_type(), self.descriptor.max_rep_level());
         let unit = self.unit();
-        let decimal = |bytes: &[u8]| {
-            let sign = if bytes.first().is_some_and(|&first| first > 127) { -1 } else { 0 };
-            bytes.iter().fold(sign, |value: i128, &byte| value << 8 | i128::from(byte)) as f64
-                / unit
-        };
+        let is_half = matches!(self.descriptor.logical_type_ref(), Some(LogicalType::Float16));
         let whole = |&value: &i64| match meaning {
             UINT_64 => i128::from(value as u64),
             _ => value.into(),
@@ -92,7 +157,7 @@ impl Column<'_> {
             Type::FLOAT => self.numbers::<FloatType>(|&value| value.into()),
             Type::INT32 => self.numbers::<Int32Type>(|&value| match meaning {
                 UINT_32 => f64::from(value as u32),
-                DATE => f64::from(value) * 86400.0,
+                DATE => f64::from(value) * SECONDS_PER_DAY,
                 _ => f64::from(value) / unit,
             }),
             Type::INT64 => match self.numbers::<Int64Type>(|value| whole(value) as f64 / unit)? {
@@ -104,13 +169,20 @@ impl Column<'_> {
                 }
                 cells => Ok(cells),
             },
+            Type::INT96 => self.numbers::<Int96Type>(legacy_timestamp),
             Type::BYTE_ARRAY if meaning == DECIMAL => {
-                self.numbers::<ByteArrayType>(|value| decimal(value.data()))
+                self.numbers::<ByteArrayType>(|value| big_endian(value.data()) / unit)
             }
-            Type::FIXED_LEN_BYTE_ARRAY
-                if meaning == DECIMAL && self.descriptor.type_length() <= 16 =>
-            {
-                self.numbers::<FixedLenByteArrayType>(|value| decimal(value.data()))
+            Type::FIXED_LEN_BYTE_ARRAY if meaning == DECIMAL => {
+                self.numbers::<FixedLenByteArrayType>(|value| big_endian(value.data()) / unit)
+            }
+            Type::FIXED_LEN_BYTE_ARRAY if is_half => {
+                self.numbers::<FixedLenByteArrayType>(|value| {
+                    value
+                        .data()
+                        .try_into()
+                        .map_or(f64::NAN, |bytes| f16::from_le_bytes(bytes).into())
+                })
             }
             Type::BOOLEAN if depth == 0 => {
                 self.texts::<BoolType>(|value| Ok(value.to_string())).map(Cells::Untyped)
@@ -134,13 +206,14 @@ impl Column<'_> {
     fn has_dates(&self) -> bool {
         use ConvertedType::{DATE, TIMESTAMP_MICROS, TIMESTAMP_MILLIS};
         matches!(self.descriptor.logical_type_ref(), Some(LogicalType::Timestamp(_)))
+            || self.descriptor.physical_type() == Type::INT96
             || matches!(
                 self.descriptor.converted_type(),
                 DATE | TIMESTAMP_MILLIS | TIMESTAMP_MICROS
             )
     }
 
-    /// What a stored whole number is divided by. Times become seconds.
+    /// What a stored whole number is divided by. Times and durations become seconds.
     fn unit(&self) -> f64 {
         let per_second = |unit: &TimeUnit| match unit {
             TimeUnit::MILLIS => 1e3,
@@ -154,7 +227,7 @@ impl Column<'_> {
             (_, ConvertedType::DECIMAL) => 10f64.powi(self.descriptor.type_scale()),
             (_, ConvertedType::TIMESTAMP_MILLIS | ConvertedType::TIME_MILLIS) => 1e3,
             (_, ConvertedType::TIMESTAMP_MICROS | ConvertedType::TIME_MICROS) => 1e6,
-            _ => 1.0,
+            _ => self.duration.unwrap_or(1.0),
         }
     }
 

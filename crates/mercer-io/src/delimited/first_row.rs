@@ -1,0 +1,195 @@
+//! Whether a row names the columns below it, judged from its cells alone.
+
+use std::collections::HashSet;
+
+use super::syntax::Row;
+use super::{Delimiter, Dialect};
+use crate::Problem;
+use crate::error::excerpt;
+use crate::table::spelling::{boolean, is_number, near_miss};
+
+const USUAL_NAMES: [&str; 17] = [
+    "label",
+    "class",
+    "target",
+    "category",
+    "text",
+    "string",
+    "sequence",
+    "seq",
+    "message",
+    "sentence",
+    "name",
+    "id",
+    "body",
+    "content",
+    "review",
+    "comment",
+    "description",
+];
+const LONGEST_NAME: usize = 24;
+/// Data seldom counts up for this long.
+const LONG_COUNT: usize = 5;
+const YEARS: std::ops::Range<i32> = 1800..2200;
+
+pub(super) enum Verdict {
+    Header,
+    Data,
+    /// Its numbers count up, which those of a short row may do by chance.
+    LikelyData,
+    Unclear(Problem),
+}
+
+impl Verdict {
+    fn header_if(is_header: bool) -> Self {
+        if is_header { Self::Header } else { Self::Data }
+    }
+}
+
+pub(super) struct FirstRow<'a> {
+    pub cells: &'a [String],
+    pub below: &'a [Row],
+    pub dialect: &'a Dialect,
+    pub delimiter: Delimiter,
+}
+
+impl FirstRow<'_> {
+    pub fn judge(&self) -> Verdict {
+        if self.below.is_empty() {
+            let has_values = self.cells.iter().any(|cell| is_value(cell));
+            return Verdict::header_if(self.cells.len() > 2 && !has_values);
+        }
+        let (numeric, textual): (Vec<usize>, Vec<usize>) =
+            (0..self.cells.len()).partition(|&column| self.is_numeric(column));
+        let has_long_text = textual.iter().any(|&column| !self.is_short(column));
+        if self.may_be_string() && numeric.len() == 1 && has_long_text {
+            return Verdict::Data;
+        }
+        let tops = || numeric.iter().map(|&column| self.cells[column].as_str());
+        let words = Vec::from_iter(tops().filter(|cell| is_word(cell, self.dialect)));
+        let numbers = Vec::from_iter(tops().filter(|cell| is_value(cell)));
+        let is_all_counted = count_start(self.cells) == Some(0) && !self.dialect.is_matrix;
+        let has_text = |&column: &usize| self.under(column).all(|cell| is_word(cell, self.dialect));
+        if let Some(word) = words.first() {
+            match words.len() >= numbers.len() || count_start(&numbers).is_some() {
+                true => Verdict::Header,
+                false => Verdict::Unclear(Problem::UnclearHeader(excerpt(word))),
+            }
+        } else if is_all_counted && (textual.iter().any(has_text) || self.is_expected()) {
+            Verdict::Header
+        } else if numbers.is_empty() {
+            self.above_text()
+        } else if let Some(start) = count_start(&numbers) {
+            self.counting(start, numbers.len(), &textual)
+        } else {
+            Verdict::Data
+        }
+    }
+
+    /// For a row whose numbers count up, as years do, and the names that pandas gives to columns.
+    fn counting(&self, start: i32, count: usize, textual: &[usize]) -> Verdict {
+        let has_name = |&column: &usize| self.has_usual_name(column) && !self.recurs(column);
+        let has_fractions =
+            || self.below.iter().flat_map(|row| &row.cells).any(|it| it.contains('.'));
+        let is_pandas = start == 0 && count > 2;
+        let is_odd_pair = || start == 0 && !(0..self.cells.len()).any(|column| self.recurs(column));
+        if textual.iter().any(has_name) || (start == 0 && self.cells[0].is_empty()) {
+            Verdict::Header
+        } else if self.dialect.is_matrix {
+            Verdict::Data
+        } else if is_pandas && has_fractions() {
+            Verdict::Header
+        } else if is_pandas && !self.dialect.keeps_every_row {
+            Verdict::Unclear(Problem::CountingHeader)
+        } else if is_pandas || count >= LONG_COUNT || YEARS.contains(&start) || is_odd_pair() {
+            Verdict::LikelyData
+        } else {
+            Verdict::Data
+        }
+    }
+
+    /// For a row with nothing above numbers.
+    fn above_text(&self) -> Verdict {
+        let filled = (0..self.cells.len()).filter(|&column| !self.cells[column].is_empty());
+        let (recurring, new): (Vec<usize>, Vec<usize>) = filled.partition(|&at| self.recurs(at));
+        let has_usual_name = new.iter().any(|&column| self.has_usual_name(column));
+        let odd = new.iter().find(|&&column| self.stands_out(column));
+        let are_short = (0..self.cells.len()).all(|column| self.is_short(column));
+        match (&recurring[..], odd) {
+            ([], _) if self.may_be_string() => {
+                let is_telling = has_usual_name || odd.is_some();
+                Verdict::header_if(self.cells.len() == 2 && is_telling && are_short)
+            }
+            ([], _) => Verdict::header_if(self.cells.iter().any(|it| is_word(it, self.dialect))),
+            // A column of labels may be called after one of them.
+            ([_], _) if has_usual_name && are_short => Verdict::Header,
+            (&[value], Some(&name)) if are_short => Verdict::Unclear(Problem::RecurringHeader {
+                name: excerpt(&self.cells[name]),
+                value: excerpt(&self.cells[value]),
+            }),
+            _ => Verdict::Data,
+        }
+    }
+
+    fn under(&self, column: usize) -> impl Iterator<Item = &str> {
+        let cells = self.below.iter().filter_map(move |row| row.cells.get(column));
+        cells.map(String::as_str).filter(|cell| !cell.is_empty())
+    }
+
+    fn is_numeric(&self, column: usize) -> bool {
+        let numbers = self.under(column).filter(|cell| is_value(cell)).count();
+        let words = self.under(column).filter(|cell| is_word(cell, self.dialect)).count();
+        numbers > 0 && numbers >= words
+    }
+
+    /// This is the shape of a label and a string, which seldom has a header.
+    fn may_be_string(&self) -> bool {
+        matches!(self.delimiter, Delimiter::Tab | Delimiter::None) && self.cells.len() <= 2
+    }
+
+    /// Whether every cell is a name that a model or a flag has.
+    fn is_expected(&self) -> bool {
+        let expected: HashSet<_> = self.dialect.expected_names.iter().collect();
+        self.cells.iter().all(|cell| expected.contains(cell))
+    }
+
+    fn is_short(&self, column: usize) -> bool {
+        self.cells[column].len() <= LONGEST_NAME
+    }
+
+    fn has_usual_name(&self, column: usize) -> bool {
+        USUAL_NAMES.contains(&&*self.cells[column].to_lowercase())
+    }
+
+    fn recurs(&self, column: usize) -> bool {
+        self.under(column).any(|cell| cell == self.cells[column])
+    }
+
+    /// Whether a new cell lies above a few categories, or is one word above sentences or far longer
+    /// strings.
+    fn stands_out(&self, column: usize) -> bool {
+        let (top, cells) = (&self.cells[column], Vec::from_iter(self.under(column)));
+        let is_unlike = |cell: &&&str| cell.contains(' ') || cell.len() > 3 * top.len();
+        let is_above_text =
+            !top.contains(' ') && 10 * cells.iter().filter(is_unlike).count() > 9 * cells.len();
+        let categories = cells.iter().collect::<HashSet<_>>().len();
+        cells.len() > 2 && (is_above_text || 10 * categories <= cells.len())
+    }
+}
+
+/// The first of several whole numbers that each exceed the last by one.
+fn count_start(cells: &[impl AsRef<str>]) -> Option<i32> {
+    let number = |at: usize| cells.get(at)?.as_ref().parse::<i32>().ok();
+    let follows = |at: usize| {
+        number(at).is_some() && number(at) == number(at - 1).and_then(|it| it.checked_add(1))
+    };
+    number(0).filter(|_| cells.len() > 1 && (1..cells.len()).all(follows))
+}
+
+fn is_value(cell: &str) -> bool {
+    is_number(cell) || boolean(cell).is_some() || near_miss(cell).is_some()
+}
+
+pub(super) fn is_word(cell: &str, dialect: &Dialect) -> bool {
+    !is_value(cell) && !dialect.markers.is_missing_number(cell)
+}

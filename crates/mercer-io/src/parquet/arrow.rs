@@ -1,0 +1,87 @@
+//! The Arrow schema in a Parquet file's metadata. Parquet has no type for a duration, so only this
+//! says what its whole numbers count.
+//!
+//! It is a FlatBuffers message in Base64, laid out as Arrow's `Message.fbs` and `Schema.fbs` say.
+//! Arrow's own reader would bring in all of its arrays for the four entries that are needed.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+/// The places of entries in their tables.
+const MESSAGE_HEADER: usize = 2;
+const SCHEMA_FIELDS: usize = 1;
+const FIELD_TYPE_TAG: usize = 2;
+const FIELD_TYPE: usize = 3;
+const FIELD_CHILDREN: usize = 5;
+const DURATION_UNIT: usize = 0;
+
+const DURATION_TAG: u8 = 18;
+/// Of each `TimeUnit`, in order.
+const TICKS_PER_SECOND: [f64; 4] = [1.0, 1e3, 1e6, 1e9];
+const DEFAULT_UNIT: u8 = 1;
+
+/// For each column that holds values, in Parquet's order, its ticks in a second if it is a duration.
+/// `None` if the schema is damaged.
+pub fn duration_units(encoded: &str) -> Option<Vec<Option<f64>>> {
+    let framed = BASE64_STANDARD.decode(encoded).ok()?;
+    // A marker, which early writers lack, and the length come first.
+    let bytes = framed.strip_prefix(&[0xff; 4]).unwrap_or(&framed).get(4..)?;
+    let schema = Node { bytes, at: 0 }.follow()?.entry(MESSAGE_HEADER)?.follow()?;
+    let mut pending = schema.tables(SCHEMA_FIELDS)?;
+    pending.reverse();
+    let (mut units, mut fields) = (Vec::new(), 0);
+    while let Some(field) = pending.pop() {
+        let children = field.tables(FIELD_CHILDREN)?;
+        fields += children.len();
+        if fields > bytes.len() {
+            // Fields that share their children could stand for billions.
+            return None;
+        } else if !children.is_empty() {
+            pending.extend(children.into_iter().rev());
+        } else if field.entry(FIELD_TYPE_TAG)?.read()? == [DURATION_TAG] {
+            let unit = field.entry(FIELD_TYPE)?.follow()?.entry(DURATION_UNIT);
+            let [unit] = unit.map_or(Some([DEFAULT_UNIT]), Node::read)?;
+            units.push(Some(*TICKS_PER_SECOND.get(usize::from(unit))?));
+        } else {
+            units.push(None);
+        }
+    }
+    Some(units)
+}
+
+/// A place in the message.
+#[derive(Clone, Copy)]
+struct Node<'a> {
+    bytes: &'a [u8],
+    at: usize,
+}
+
+impl Node<'_> {
+    fn read<const N: usize>(self) -> Option<[u8; N]> {
+        self.bytes.get(self.at..)?.first_chunk().copied()
+    }
+
+    fn moved(self, distance: i64) -> Option<Self> {
+        Some(Self { at: self.at.checked_add_signed(distance.try_into().ok()?)?, ..self })
+    }
+
+    /// What the offset here points to.
+    fn follow(self) -> Option<Self> {
+        self.moved(u32::from_le_bytes(self.read()?).into())
+    }
+
+    /// An entry of the table here, unless it is absent.
+    fn entry(self, place: usize) -> Option<Self> {
+        let layout = self.moved(-i64::from(i32::from_le_bytes(self.read()?)))?;
+        let (size, slot) = (u16::from_le_bytes(layout.read()?), 4 + 2 * place as i64);
+        let offset = u16::from_le_bytes(layout.moved(slot)?.read()?);
+        self.moved(offset.into()).filter(|_| slot < size.into() && offset != 0)
+    }
+
+    /// The tables that an entry lists.
+    fn tables(self, place: usize) -> Option<Vec<Self>> {
+        let Some(entry) = self.entry(place) else { return Some(Vec::new()) };
+        let list = entry.follow()?;
+        let count = u32::from_le_bytes(list.read()?);
+        (1..=i64::from(count)).map(|nth| list.moved(4 * nth)?.follow()).collect()
+    }
+}
