@@ -2,24 +2,23 @@
 //! checksum. `docs/formats.md` specifies it.
 
 mod examples;
+mod payload;
 
-use std::borrow::Cow;
-use std::collections::HashMap;
 use std::io::{Read, Write};
 use std::path::Path;
 
 use mercer_io::{OutputFile, WriteError};
 use mercer_kernels::vectors::{Storage, Vectors};
-use safetensors::{Dtype, SafeTensors, View};
+use safetensors::Dtype;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 pub use examples::StoredColumn;
+use payload::Payload;
 
 const SIGNATURE: &[u8; 8] = b"\x89MERCER\n";
 const VERSION: u32 = 2;
-const HEADER_KEY: &str = "mercer";
 
 /// Replaces the file whole, or not at all.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -42,18 +41,14 @@ pub fn load<T>(path: &Path, from_bytes: fn(&[u8]) -> Result<T>) -> Result<T> {
 
 pub fn to_bytes(header: &impl Serialize, arrays: Vec<(String, Array)>) -> Vec<u8> {
     let header = serde_json::to_string(header).expect("a header has only text keys");
-    let metadata = HashMap::from([(HEADER_KEY.to_owned(), header)]);
-    let payload =
-        safetensors::serialize(arrays, Some(metadata)).expect("each array matches its shape");
-
-    let mut bytes = [&SIGNATURE[..], &VERSION.to_le_bytes(), &payload].concat();
+    let mut bytes = [&SIGNATURE[..], &VERSION.to_le_bytes()].concat();
+    payload::write(header, arrays, &mut bytes);
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     bytes
 }
 
 /// A file that is whole, and of a version that this release reads.
 pub struct Contents<'b> {
-    header: String,
     pub arrays: Arrays<'b>,
 }
 
@@ -84,14 +79,11 @@ impl<'b> Contents<'b> {
                 "the {expected} has format version {version}, and this release reads up to version {VERSION}; upgrade Mercer"
             )));
         }
-        let (_, metadata) = SafeTensors::read_metadata(payload).map_err(unreadable)?;
-        let header = metadata.metadata().as_ref().and_then(|entries| entries.get(HEADER_KEY));
-        let header = header.ok_or_else(|| unreadable("it has no header"))?.clone();
-        Ok(Self { header, arrays: Arrays(SafeTensors::deserialize(payload).map_err(unreadable)?) })
+        Ok(Self { arrays: Arrays(Payload::read(payload)?) })
     }
 
     pub fn header<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_str(&self.header).map_err(unreadable)
+        serde_json::from_str(self.arrays.0.header()?).map_err(unreadable)
     }
 
     pub fn is_map(&self) -> Result<bool> {
@@ -136,13 +128,13 @@ elements!(u8 => U8, u32 => U32, u64 => U64, f32 => F32, f64 => F64);
 
 pub struct Array {
     dtype: Dtype,
-    shape: [usize; 1],
+    len: usize,
     bytes: Vec<u8>,
 }
 
 impl Array {
     pub fn named<T: Element>(name: &str, values: &[T]) -> (String, Self) {
-        (name.into(), Self { dtype: T::DTYPE, shape: [values.len()], bytes: T::encode(values) })
+        (name.into(), Self { dtype: T::DTYPE, len: values.len(), bytes: T::encode(values) })
     }
 
     pub fn of_starts(name: &str, starts: &[usize]) -> (String, Self) {
@@ -163,33 +155,15 @@ impl Array {
     }
 }
 
-impl View for Array {
-    fn dtype(&self) -> Dtype {
-        self.dtype
-    }
-
-    fn shape(&self) -> &[usize] {
-        &self.shape
-    }
-
-    fn data(&self) -> Cow<'_, [u8]> {
-        Cow::Borrowed(&self.bytes)
-    }
-
-    fn data_len(&self) -> usize {
-        self.bytes.len()
-    }
-}
-
-pub struct Arrays<'p>(SafeTensors<'p>);
+pub struct Arrays<'p>(Payload<'p>);
 
 impl Arrays<'_> {
     pub fn read<T: Element>(&self, name: &str) -> Result<Vec<T>> {
-        let array = self.0.tensor(name).map_err(unreadable)?;
-        if array.dtype() != T::DTYPE {
-            return Err(unreadable(format!("the array {name} has the type {:?}", array.dtype())));
+        match self.0.array(name) {
+            Some((dtype, bytes)) if dtype == T::DTYPE => Ok(T::decode(bytes)),
+            Some((dtype, _)) => Err(unreadable(format!("the array {name} has the type {dtype:?}"))),
+            None => Err(unreadable(format!("it has no array {name}"))),
         }
-        Ok(T::decode(array.data()))
     }
 
     pub fn starts(&self, name: &str) -> Result<Vec<usize>> {
@@ -202,15 +176,15 @@ impl Arrays<'_> {
     pub fn vectors(&self, name: &str, width: usize) -> Result<Option<Vectors<'static>>> {
         let [starts, columns, values] =
             ["starts", "columns", "values"].map(|part| format!("{name}.{part}"));
-        let storage = match self.0.tensor(&values).map(|array| array.dtype()) {
-            Err(_) => return Ok(None),
-            Ok(_) if self.0.tensor(&starts).is_ok() => Storage::Sparse {
+        let storage = match self.0.array(&values) {
+            None => return Ok(None),
+            Some(_) if self.0.array(&starts).is_some() => Storage::Sparse {
                 starts: self.starts(&starts)?.into(),
                 columns: self.read::<u32>(&columns)?.into(),
                 values: self.read::<f64>(&values)?.into(),
             },
-            Ok(Dtype::F32) => Storage::DenseSingle(self.read::<f32>(&values)?.into()),
-            Ok(_) => Storage::Dense(self.read::<f64>(&values)?.into()),
+            Some((Dtype::F32, _)) => Storage::DenseSingle(self.read::<f32>(&values)?.into()),
+            Some(_) => Storage::Dense(self.read::<f64>(&values)?.into()),
         };
         Vectors::new(storage, width).map(Some).map_err(unreadable)
     }
