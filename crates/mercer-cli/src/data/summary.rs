@@ -28,11 +28,13 @@ impl Columns {
     pub fn new(layout: &Layout, preparation: Option<&Preparation>) -> Option<Self> {
         let (preparation, schema) = (preparation?, layout.schema.clone().unwrap_or_default());
         let summary = Some(preparation.summary()).filter(|summary| !summary.is_empty())?;
-        let treatments: HashMap<&str, Treatment> = summary.iter().copied().collect();
+        let treated = summary.iter().zip(preparation.scalings());
+        let treatments: HashMap<&str, (Treatment, Scaling)> =
+            treated.map(|(&(name, treatment), scaling)| (name, (treatment, scaling))).collect();
         let features: HashSet<String> = preparation.feature_names().into_iter().collect();
         let dates: HashSet<&str> = schema.dates.iter().map(String::as_str).collect();
         let entry = |name: &str| {
-            let Some(&treatment) = treatments.get(name) else {
+            let Some(&(treatment, scaling)) = treatments.get(name) else {
                 let (role, treatment) = other_role(name, &schema);
                 return Entry {
                     name: name.into(),
@@ -41,7 +43,7 @@ impl Columns {
                     detail: None,
                 };
             };
-            let words = describe(treatment, dates.contains(name), preparation.scaling());
+            let words = describe(treatment, dates.contains(name), scaling);
             let detail = match treatment {
                 Treatment::Numbers { missing: missing @ 1.. } => {
                     Some(format!("mean for {missing} missing"))
@@ -137,6 +139,8 @@ fn role(treatment: Treatment) -> &'static str {
         Treatment::Kept(_) => "kept",
         Treatment::Constant => "constant",
         Treatment::Identifier => "identifier",
+        Treatment::Text => "text",
+        Treatment::ManyCategories => "many-categories",
         _ => "unread",
     }
 }
@@ -157,9 +161,18 @@ pub fn describe_columns(
     let has_header = layout.schema.as_ref().is_none_or(|schema| schema.has_header);
     let heading = if has_header { "columns" } else { "columns, with no header" };
     session.note(format_args!("{heading}:\n  {}", columns.lines().join("\n  ")));
-    if let Some(entry) = columns.0.iter().find(|entry| entry.role == "identifier") {
+    let text = columns.0.iter().find(|entry| entry.role == "text");
+    if let (Some(entry), Some(preparation)) = (text, preparation) {
+        let kernel = preparation.kernel_with_text(&entry.name);
         session.note(format_args!(
-            "to keep a column such as {:?}, list it with the others in the kernel, as in --kernel 'rbf[a, b]'",
+            "to learn from the text in {:?} too, give --kernel {}",
+            entry.name,
+            shlex::try_quote(&kernel).unwrap_or_default(),
+        ));
+    } else if let Some(entry) = columns.0.iter().find(|entry| entry.role == "identifier") {
+        session.note(format_args!(
+            "to keep a column such as {:?}, name it in the kernel: as in rbf[a, b] if it holds \
+             numbers, or rbf + spectrum[a] if it holds strings",
             entry.name,
         ));
     }

@@ -237,7 +237,7 @@ impl ScaleOption {
                 "--scale does not apply to the kernel {kernel}, which takes its input as it is"
             );
         }
-        let usual = if data.is_table_for(kernel) { Scaling::Standard } else { Scaling::None };
+        let usual = if data.is_table_for(kernel) { Scaling::Auto } else { Scaling::None };
         let scaling = self.given().unwrap_or(usual);
         Ok((scaling != Scaling::None || !data.examples.column_names().is_empty())
             .then_some(scaling))

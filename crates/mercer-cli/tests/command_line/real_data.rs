@@ -39,7 +39,7 @@ fn identifiers_are_left_out() {
     let columns = report["columns"].as_array().unwrap().iter();
     let left_out =
         columns.filter(|column| column["role"] == "identifier").map(|column| &column["name"]);
-    assert_eq!(Vec::from_iter(left_out), ["PassengerId", "Name", "Ticket", "Cabin"]);
+    assert_eq!(Vec::from_iter(left_out), ["PassengerId", "Ticket", "Cabin"]);
 }
 
 #[test]

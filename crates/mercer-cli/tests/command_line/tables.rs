@@ -355,7 +355,7 @@ fn a_row_with_one_value_gets_a_prediction_in_a_file_that_is_what_its_name_says()
 fn the_note_on_an_identifier_says_how_to_keep_it() {
     let sandbox = Sandbox::new();
     let rows: String = (18..60).map(|age| format!("{age},{},{}\n", age % 2, age / 40)).collect();
-    sandbox.write("t.csv", format!("a,b,label\n{rows}"));
-    assert!(sandbox.notes("train t.csv").contains("such as \"a\", list it"));
-    assert_eq!(roles(&sandbox.json("train t.csv --kernel rbf[a,b]"))[0], "numbers");
+    sandbox.write("t.csv", format!("id,b,label\n{rows}"));
+    assert!(sandbox.notes("train t.csv").contains("such as \"id\", name it"));
+    assert_eq!(roles(&sandbox.json("train t.csv --kernel rbf[id,b]"))[0], "numbers");
 }

@@ -8,6 +8,7 @@ mod columns;
 mod family;
 mod parse;
 mod print;
+mod raw;
 #[cfg(test)]
 mod tests;
 

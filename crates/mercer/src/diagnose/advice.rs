@@ -12,7 +12,10 @@ const NEGLIGIBLE: f64 = 0.02;
 pub fn give(diagnosis: &Diagnosis, subject: &Subject) -> Vec<String> {
     let Diagnosis { kernel, spectrum, interval, guessing_error, curve, next, .. } = diagnosis;
     let mut advice = Vec::new();
-    if kernel.input() == Input::Numbers && subject.examples.as_ref().is_some_and(looks_unscaled) {
+    if kernel.input() == Input::Numbers
+        && !kernel.needs_raw_values()
+        && subject.examples.as_ref().is_some_and(looks_unscaled)
+    {
         advice.push(
             "The features are unscaled: a few wide ones decide every similarity. Standardise them."
                 .into(),

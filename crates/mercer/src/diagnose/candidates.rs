@@ -1,5 +1,6 @@
 //! Similarities that suit some rows, for a user who has named none.
 
+use crate::prepare::quoted;
 use crate::{
     ColumnKind, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling, Treatment,
 };
@@ -66,10 +67,6 @@ fn for_strings(sample: &Examples<'_>) -> Vec<String> {
     all
 }
 
-fn quoted(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
 /// The first column of series, the columns of numbers, and both.
 fn for_table_with_series(sample: &Examples<'_>) -> Vec<String> {
     let columns = sample.as_table().map_or(&[][..], |table| table.columns());
@@ -102,7 +99,7 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
     }
 
     let is_text = |(place, entry): &(usize, (&str, Treatment))| {
-        entry.1 == Treatment::Identifier
+        matches!(entry.1, Treatment::Text | Treatment::Identifier)
             && sample
                 .as_table()
                 .is_some_and(|table| table.columns()[*place].kind() == ColumnKind::Strings)

@@ -6,14 +6,17 @@ use mercer_io::{is_missing, seconds_since_1970};
 use mercer_kernels::examples::{Cells, Strings};
 use rustc_hash::FxHashMap;
 
-/// A missing value is the empty name.
-fn name_of(text: &str) -> &str {
-    if is_missing(text.trim()) { "" } else { text.trim() }
+use crate::Column;
+
+/// A missing value is the empty name. Where a schema has read the cells, it has blanked those already.
+fn name_of(text: &str, is_interpreted: bool) -> &str {
+    if !is_interpreted && is_missing(text.trim()) { "" } else { text.trim() }
 }
 
 /// The categories of the rows that have weight, in ascending order, and how many of those rows are
 /// not missing.
-pub fn gather(strings: &Strings, weights: &[f64]) -> (Vec<String>, usize) {
+pub fn gather(strings: &Strings, weights: &[f64], is_interpreted: bool) -> (Vec<String>, usize) {
+    let name_of = |text| name_of(text, is_interpreted);
     let mut counts = FxHashMap::<&str, usize>::default();
     for (text, _) in strings.iter().zip(weights).filter(|row| *row.1 > 0.0) {
         *counts.entry(text).or_default() += 1;
@@ -28,6 +31,7 @@ pub fn gather(strings: &Strings, weights: &[f64]) -> (Vec<String>, usize) {
 /// or a spreadsheet dropped their leading zeros.
 pub struct Lookup<'c> {
     cells: &'c Cells,
+    is_interpreted: bool,
     count: usize,
     by_name: FxHashMap<&'c str, u32>,
     /// A value that two names spell is neither's.
@@ -36,17 +40,18 @@ pub struct Lookup<'c> {
 
 impl<'c> Lookup<'c> {
     /// `None` for cells that cannot be categories.
-    pub fn new(names: &'c [String], cells: &'c Cells) -> Option<Self> {
+    pub fn new(names: &'c [String], column: &'c Column) -> Option<Self> {
+        let (cells, is_interpreted) = (column.cells(), column.is_interpreted());
         let by_name = names.iter().map(String::as_str).zip(0..).collect();
         let mut by_value = FxHashMap::<u64, Option<u32>>::default();
         // Long codes lose digits as numbers.
         let is_exact = |value: &f64| value.is_nan() || value.abs() < 1e15;
         for (name, at) in names.iter().zip(0..) {
-            if let Some(value) = number(name).filter(is_exact) {
+            if let Some(value) = value_of(name).filter(is_exact) {
                 by_value.entry(key(value)).and_modify(|place| *place = None).or_insert(Some(at));
             }
         }
-        let lookup = Self { cells, count: names.len(), by_name, by_value };
+        let lookup = Self { cells, is_interpreted, count: names.len(), by_name, by_value };
         matches!(cells, Cells::Strings(_) | Cells::Numbers(_)).then_some(lookup)
     }
 
@@ -67,7 +72,8 @@ impl<'c> Lookup<'c> {
     }
 
     fn of_other_spelling(&self, text: &str) -> Option<u32> {
-        self.by_name.get(name_of(text)).copied().or_else(|| self.of_value(number(text)?))
+        let name = name_of(text, self.is_interpreted);
+        self.by_name.get(name).copied().or_else(|| self.of_value(value_of(name)?))
     }
 
     fn of_value(&self, value: f64) -> Option<u32> {
@@ -81,7 +87,11 @@ fn key(value: f64) -> u64 {
 
 /// A cell's text as a number, which is NaN if it is missing, and for a date is seconds.
 pub fn number(text: &str) -> Option<f64> {
-    match name_of(text) {
+    value_of(name_of(text, false))
+}
+
+fn value_of(name: &str) -> Option<f64> {
+    match name {
         "" => Some(f64::NAN),
         word if word.eq_ignore_ascii_case("true") => Some(1.0),
         word if word.eq_ignore_ascii_case("false") => Some(0.0),

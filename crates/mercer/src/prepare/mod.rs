@@ -2,6 +2,7 @@
 
 mod categories;
 mod encoded;
+mod identifiers;
 mod scale;
 mod step;
 mod table;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::container::{Array, Arrays};
 use crate::{ColumnKind, Error, Examples, Kernel, Labels, Result, Runtime};
+use scale::Scaler;
 pub use scale::Scaling;
 use table::TablePlan;
 use vectors::VectorPlan;
@@ -19,8 +21,8 @@ use vectors::VectorPlan;
 /// How a model turns raw rows into the ones that its kernel sees.
 ///
 /// Rows of numbers are scaled. In a table, missing numbers also become their column's mean, strings
-/// become a flag for each category, and constant or identifier-like columns are left out, unless
-/// the kernel names them. What a kernel on strings or series reads is left as it is.
+/// become a flag for each category, and constant columns, identifiers and free text are left out,
+/// unless the kernel names them. What a kernel on strings or series reads is left as it is.
 ///
 /// ```
 /// use mercer::{Column, Examples, Labels, Learner, Runtime, Scaling, Svm};
@@ -31,7 +33,7 @@ use vectors::VectorPlan;
 /// let rows = table(vec![3700.0, f64::NAN, 5000.0, 5200.0], &["Dream", "Dream", "Biscoe", "Biscoe"])?;
 /// let labels = Labels::classes(["Adelie", "Adelie", "Gentoo", "Gentoo"])?;
 /// let (learner, runtime) = (Learner::from(Svm::classifier(1.0)), Runtime::default());
-/// let model = learner.fit_prepared(Scaling::Standard, &rows, &labels, &runtime)?;
+/// let model = learner.fit_prepared(Scaling::Auto, &rows, &labels, &runtime)?;
 /// assert_eq!(model.classify(&table(vec![5100.0], &["Biscoe"])?, &runtime)?, [1]);
 /// # Ok::<(), mercer::Error>(())
 /// ```
@@ -68,10 +70,14 @@ pub enum Treatment {
     Kept(ColumnKind),
     /// It has one value, and is left out.
     Constant,
-    /// Its values seldom repeat, and it is left out.
+    /// It names or numbers the rows, and is left out.
     Identifier,
     /// The kernel does not read it.
     Unread,
+    /// It is free text that no kernel on strings reads, and is left out.
+    Text,
+    /// It has more categories than the limit, and is left out.
+    ManyCategories,
 }
 
 impl Preparation {
@@ -88,18 +94,19 @@ impl Preparation {
         }
         let weights = labels.row_weights.clone().unwrap_or_else(|| vec![1.0; examples.len()]);
         let (names, mut kernel) = (examples.column_names(), kernel.clone());
-        let keeps_positive = kernel.needs_positive_values();
-        let scaler = scale::Scaler { scaling, centres: !keeps_positive, keeps_positive };
+        let scaler = Scaler::new(scaling, &kernel);
         let plan = match examples.as_table() {
             _ if kernel.is_precomputed() => Plan::Unchanged,
             Some(table) if !names.is_empty() => {
                 let readers;
                 (kernel, readers) = kernel.resolved(names, names.len())?;
-                let is_flat = kernel.input() == Input::Numbers;
-                Plan::Table(TablePlan::fit(table, &readers, is_flat, &weights, scaler)?)
+                Plan::Table(TablePlan::fit(table, &kernel, &readers, &weights, scaler)?)
             }
             None if scaling != Scaling::None && kernel.input() != Input::Series => {
-                Plan::Vectors(VectorPlan::fit(examples.vectors()?, &kernel, &weights, scaler)?)
+                match VectorPlan::fit(examples.vectors()?, &kernel, &weights, scaler)? {
+                    plan if scaling == Scaling::Auto && plan.changes_nothing() => Plan::Unchanged,
+                    plan => Plan::Vectors(plan),
+                }
             }
             _ => Plan::Unchanged,
         };
@@ -137,6 +144,17 @@ impl Preparation {
     /// Each column of the training table, and what became of it.
     pub fn summary(&self) -> Vec<(&str, Treatment)> {
         self.table().map_or(Vec::new(), TablePlan::summary)
+    }
+
+    /// How each column of [`Preparation::summary`] is scaled in the end, which is never `Auto`.
+    pub fn scalings(&self) -> Vec<Scaling> {
+        self.table().map_or(Vec::new(), |plan| plan.scalings(self.scaling))
+    }
+
+    /// An expression that would also use a column of strings that was left out.
+    #[doc(hidden)]
+    pub fn kernel_with_text(&self, column: &str) -> String {
+        format!("{} + normalize(spectrum)[{}]", self.kernel, quoted(column))
     }
 
     /// For a table, a name for each number that the kernel sees, such as `mass` or `island=Dream`.
@@ -224,6 +242,11 @@ impl Preparation {
     }
 }
 
+/// A column's name as an expression spells it.
+pub(crate) fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
 impl std::fmt::Display for Treatment {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
@@ -234,6 +257,10 @@ impl std::fmt::Display for Treatment {
             Self::Constant => write!(formatter, "left out, as constant"),
             Self::Identifier => {
                 write!(formatter, "left out, as its values seldom repeat, like an identifier")
+            }
+            Self::Text => write!(formatter, "left out, as text that the kernel does not compare"),
+            Self::ManyCategories => {
+                write!(formatter, "left out, as it has over {} categories", step::MOST_CATEGORIES)
             }
             Self::Unread => write!(formatter, "left out, as the kernel does not read it"),
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Kernel, Result};
 
 /// How each column of numbers is scaled. Mostly zero rows, and rows for `chi2`, are not shifted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +15,9 @@ pub enum Scaling {
     Standard,
     /// To run from −1 to 1.
     Range,
+    /// As `Standard`, but a column that `tanimoto`, `cosine` or `chi2` reads stays as it is, since
+    /// scaling would change what they mean. This is the default for a table.
+    Auto,
 }
 
 /// x becomes (x − offset) ÷ spread.
@@ -70,23 +73,31 @@ impl Moments {
 
 #[derive(Clone, Copy)]
 pub struct Scaler {
-    pub scaling: Scaling,
+    scaling: Scaling,
     pub centres: bool,
     /// Whether a standard column has a mean square of 1, and not a variance, so that one far from
     /// zero does not outweigh the rest.
-    pub keeps_positive: bool,
+    keeps_positive: bool,
 }
 
 impl Scaler {
-    pub fn affine(self, column: Moments) -> Result<Affine> {
+    pub fn new(scaling: Scaling, kernel: &Kernel) -> Self {
+        // By default, the columns that must stay positive are not scaled at all.
+        let keeps_positive = kernel.needs_positive_values() && scaling != Scaling::Auto;
+        Self { scaling, centres: !keeps_positive, keeps_positive }
+    }
+
+    /// `is_wanted_raw` says whether the kernel's meaning rests on the column's own values.
+    pub fn affine(self, column: Moments, is_wanted_raw: bool) -> Result<Affine> {
         let Moments { weight, mean, squares, least, most } = column;
         let (offset, spread) = match self.scaling {
             Scaling::None => return Ok(Affine::SAME),
+            Scaling::Auto if is_wanted_raw => return Ok(Affine::SAME),
             _ if least >= most => (mean, 1.0),
             Scaling::Standard if self.keeps_positive => {
                 (0.0, (squares / weight).sqrt().hypot(mean))
             }
-            Scaling::Standard => (mean, (squares / weight).sqrt()),
+            Scaling::Standard | Scaling::Auto => (mean, (squares / weight).sqrt()),
             Scaling::Range if self.centres => (least / 2.0 + most / 2.0, most / 2.0 - least / 2.0),
             Scaling::Range => (0.0, most.max(-least)),
         };

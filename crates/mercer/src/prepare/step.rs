@@ -10,12 +10,21 @@ use serde::{Deserialize, Serialize};
 use super::Treatment;
 use super::categories::{self, Lookup};
 use super::encoded::Encoded;
+use super::identifiers::{are_text, numbers_identify, seldom_repeat};
 use super::scale::{Affine, Moments, Scaler};
 use crate::{Column, ColumnKind, Error, Result};
 
-/// With fewer distinct values than this, no column is taken for an identifier.
-const FEWEST_IDENTIFIERS: usize = 20;
-const MOST_CATEGORIES: usize = 10_000;
+pub const MOST_CATEGORIES: usize = 10_000;
+
+/// What the kernel and the user ask of a column.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    pub readers: Readers,
+    /// Whether it is to be used, whatever its values look like.
+    pub is_wanted: bool,
+    /// Whether the kernel's meaning rests on its own values, so that even a constant counts.
+    pub is_raw: bool,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -26,19 +35,22 @@ pub enum Step {
     Constant,
     Identifier,
     Unread,
+    Text,
+    ManyCategories,
 }
 
 impl Step {
     pub fn fit(
         name: &str,
         column: &Column,
-        readers: Readers,
+        demand: Demand,
         weights: &[f64],
         scaler: Scaler,
     ) -> Result<Self> {
-        Ok(match column.cells() {
-            _ if readers.read_sequences(column.kind()) => Self::Kept(column.kind()),
-            _ if !readers.numbers && !readers.named => Self::Unread,
+        let readers = demand.readers;
+        match column.cells() {
+            _ if readers.read_sequences(column.kind()) => Ok(Self::Kept(column.kind())),
+            _ if !readers.numbers && !readers.named => Ok(Self::Unread),
             Cells::Numbers(values) if readers.numbers => {
                 let rows = values.iter().zip(weights).filter(|row| *row.1 > 0.0);
                 let (mut moments, mut present) = (Moments::NONE, Vec::new());
@@ -47,34 +59,42 @@ impl Step {
                     present.push(value);
                 }
                 let missing = rows.count() - present.len();
-                match moments.least < moments.most {
-                    false if !readers.named => Self::Constant,
-                    true if !readers.named && numbers_identify(name, present) => Self::Identifier,
-                    _ => Self::Numbers {
-                        mean: moments.mean,
-                        missing,
-                        affine: scaler.affine(moments)?,
-                    },
+                let tells_nothing =
+                    present.is_empty() || (moments.least == moments.most && !demand.is_raw);
+                if !demand.is_wanted && tells_nothing {
+                    return Ok(Self::Constant);
+                } else if !demand.is_wanted && !column.is_dates() && numbers_identify(name, present)
+                {
+                    return Ok(Self::Identifier);
                 }
+                let affine = scaler.affine(moments, demand.is_raw)?;
+                Ok(Self::Numbers { mean: moments.mean, missing, affine })
             }
             Cells::Strings(strings) if readers.numbers => {
-                let (names, present) = categories::gather(strings, weights);
-                let is_unique = names.len() >= FEWEST_IDENTIFIERS && 2 * names.len() > present;
-                match names.len() {
-                    count if count > MOST_CATEGORIES && readers.named => {
-                        return Err(Error::Data(format!(
-                            "column {name:?} has {count} categories, and the limit is \
-                             {MOST_CATEGORIES}; compare its strings with edit or spectrum"
-                        )));
-                    }
-                    _ if readers.named => Self::Categories(names),
-                    0 | 1 => Self::Constant,
-                    count if is_unique || count > MOST_CATEGORIES => Self::Identifier,
-                    _ => Self::Categories(names),
-                }
+                let (names, present) =
+                    categories::gather(strings, weights, column.is_interpreted());
+                Self::of_strings(name, names, present, demand.is_wanted)
             }
             // The kernel's own check says why it does not suit the column.
-            _ => Self::Kept(column.kind()),
+            _ => Ok(Self::Kept(column.kind())),
+        }
+    }
+
+    /// For a column with these distinct `names`, in `present` rows.
+    fn of_strings(name: &str, names: Vec<String>, present: usize, is_wanted: bool) -> Result<Self> {
+        Ok(match names.len() {
+            count if is_wanted && count > MOST_CATEGORIES => {
+                return Err(Error::Data(format!(
+                    "column {name:?} has {count} categories, and the limit is {MOST_CATEGORIES}; \
+                     merge the rare ones, leave it out, or compare its strings with edit or spectrum"
+                )));
+            }
+            _ if is_wanted => Self::Categories(names),
+            0 | 1 => Self::Constant,
+            _ if seldom_repeat(&names, present) && are_text(&names) => Self::Text,
+            _ if seldom_repeat(&names, present) => Self::Identifier,
+            count if count > MOST_CATEGORIES => Self::ManyCategories,
+            _ => Self::Categories(names),
         })
     }
 
@@ -90,6 +110,8 @@ impl Step {
             Self::Constant => Treatment::Constant,
             Self::Identifier => Treatment::Identifier,
             Self::Unread => Treatment::Unread,
+            Self::Text => Treatment::Text,
+            Self::ManyCategories => Treatment::ManyCategories,
         }
     }
 
@@ -102,7 +124,7 @@ impl Step {
                 Some(Encoded::Numbers { values, mean, affine })
             }
             Self::Categories(ref names) => {
-                let lookup = Lookup::new(names, column.cells());
+                let lookup = Lookup::new(names, column);
                 Some(Encoded::Flags(lookup.ok_or_else(|| mismatch(name, column, "categories"))?))
             }
             _ => None,
@@ -131,18 +153,6 @@ impl Step {
 fn mismatch(name: &str, column: &Column, then: &str) -> Error {
     let now = column.kind();
     Error::Data(format!("column {name:?} holds {now}, but in training it held {then}"))
-}
-
-/// Distinct whole numbers are a measurement only if they are far apart, and not called an id.
-fn numbers_identify(name: &str, mut values: Vec<f64>) -> bool {
-    if values.len() < FEWEST_IDENTIFIERS || values.iter().any(|value| value.fract() != 0.0) {
-        return false;
-    }
-    values.sort_by(f64::total_cmp);
-    let is_run = values[values.len() - 1] - values[0] < 3.0 * values.len() as f64;
-    let last_word = name.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or(name);
-    let is_called_id = last_word.eq_ignore_ascii_case("id") || name.ends_with("Id");
-    values.is_sorted_by(|a, b| a < b) && (is_run || is_called_id)
 }
 
 /// A reader may have taken a column of numbers for strings.

@@ -2,14 +2,14 @@
 
 use mercer_kernels::Job;
 use mercer_kernels::examples::Table;
-use mercer_kernels::expression::Readers;
+use mercer_kernels::expression::{Input, Readers};
 use serde::{Deserialize, Serialize};
 
 use super::categories::Lookup;
-use super::scale::Scaler;
-use super::step::Step;
+use super::scale::{Affine, Scaler};
+use super::step::{Demand, Step};
 use super::{Treatment, encoded};
-use crate::{Column, ColumnKind, Error, Examples, Result, Runtime};
+use crate::{Column, ColumnKind, Error, Examples, Kernel, Result, Runtime, Scaling};
 
 /// Finding a category takes about as long as this many vector operations.
 const LOOKUP_WORK: f64 = 20.0;
@@ -25,26 +25,28 @@ pub struct TablePlan {
 }
 
 impl TablePlan {
+    /// The kernel has been resolved with the table's names, which gave the `readers`.
     pub fn fit(
         table: &Table,
+        kernel: &Kernel,
         readers: &[Readers],
-        flat: bool,
         weights: &[f64],
         scaler: Scaler,
     ) -> Result<Self> {
         let fit = |keeps_numbers: bool| {
             let columns = table.names().iter().zip(table.columns()).zip(readers);
             let step = |((name, column), &readers): ((&String, &Column), &Readers)| {
-                let named =
-                    keeps_numbers && readers.numbers && column.kind() == ColumnKind::Numbers;
-                let readers = Readers { named: readers.named || named, ..readers };
-                Ok((name.clone(), Step::fit(name, column, readers, weights, scaler)?))
+                let is_wanted = readers.named
+                    || column.is_categorical()
+                    || (keeps_numbers && column.kind() == ColumnKind::Numbers);
+                let demand = Demand { readers, is_wanted, is_raw: kernel.needs_raw_column(name) };
+                Ok((name.clone(), Step::fit(name, column, demand, weights, scaler)?))
             };
             columns.map(step).collect::<Result<Vec<_>>>()
         };
         let mut columns = fit(false)?;
         if !columns.iter().any(|entry| entry.1.is_used()) {
-            // A run of years, say, that is the only feature.
+            // Row numbers, say, that are the only feature.
             columns = fit(true)?;
         }
         let names = columns.iter().flat_map(|entry| match &entry.1 {
@@ -58,12 +60,13 @@ impl TablePlan {
             )));
         } else if !columns.iter().any(|entry| entry.1.is_used()) {
             return Err(Error::Data(
-                "no column is left to learn from: each is constant, like an identifier, or not read \
-                 by the kernel; to compare strings, use a kernel such as edit or spectrum"
+                "no column is left to learn from: each is constant, an identifier, free text, or not \
+                 read by the kernel; to compare strings, use a kernel such as edit or spectrum"
                     .into(),
             ));
         }
-        let flat = flat && !columns.iter().any(|entry| matches!(entry.1, Step::Kept(_)));
+        let flat = kernel.input() == Input::Numbers
+            && !columns.iter().any(|entry| matches!(entry.1, Step::Kept(_)));
         Ok(Self { columns, flat })
     }
 
@@ -127,7 +130,7 @@ impl TablePlan {
     pub fn unseen(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<(&str, usize)>> {
         let (found, len) = (self.find(examples)?, examples.len());
         let lookups = found.iter().filter_map(|&(name, step, ref column)| match step {
-            Step::Categories(names) => Some((name.as_str(), Lookup::new(names, column.cells())?)),
+            Step::Categories(names) => Some((name.as_str(), Lookup::new(names, column)?)),
             _ => None,
         });
         let lookups: Vec<_> = lookups.collect();
@@ -147,6 +150,16 @@ impl TablePlan {
 
     pub fn summary(&self) -> Vec<(&str, Treatment)> {
         self.columns.iter().map(|(name, step)| (name.as_str(), step.treatment())).collect()
+    }
+
+    pub fn scalings(&self, asked: Scaling) -> Vec<Scaling> {
+        let scaling = |(_, step): &(String, Step)| match (step, asked) {
+            (Step::Numbers { affine: Affine::SAME, .. }, Scaling::Auto) => Scaling::None,
+            (Step::Numbers { .. }, Scaling::Auto) => Scaling::Standard,
+            (Step::Numbers { .. }, _) => asked,
+            _ => Scaling::None,
+        };
+        self.columns.iter().map(scaling).collect()
     }
 
     pub fn feature_names(&self) -> Vec<String> {

@@ -54,7 +54,7 @@ impl VectorPlan {
                 if count < rows {
                     moments.add(0.0, (total - moments.weight).max(f64::MIN_POSITIVE));
                 }
-                columns.push((column, scaler.affine(moments)?));
+                columns.push((column, scaler.affine(moments, kernel.needs_raw_feature(column))?));
             }
         }
         columns.sort_by_key(|entry| entry.0);
@@ -95,6 +95,10 @@ impl VectorPlan {
             rows.push_unordered(&mut entries);
         }
         Ok(rows.finish(width).into())
+    }
+
+    pub fn changes_nothing(&self) -> bool {
+        self.columns.iter().all(|entry| entry.1 == Affine::SAME)
     }
 
     pub fn scaled_columns(&self) -> impl Iterator<Item = (u32, f64, f64)> {
