@@ -4,7 +4,7 @@
 //! small calls avoid by staying on the caller's thread, and it leaves nothing to go wrong in `fork`.
 
 use std::num::NonZero;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -40,6 +40,8 @@ pub struct Job<'a> {
     call: Arc<Call>,
     /// The progress of a job within another, which the monitor is not shown.
     unseen: Option<Arc<Mutex<Progress>>>,
+    /// How long after the call began this job's work is abandoned.
+    deadline: Option<Duration>,
 }
 
 /// What a call shares with the jobs within it.
@@ -58,9 +60,19 @@ impl<'a> Job<'a> {
         work: f64,
         task: impl FnOnce(&Job<'a>) -> Result<R> + Send,
     ) -> Result<R> {
+        let job = Self::start(runtime, work)?;
+        if job.threads == 1 || runtime.outer.is_some() {
+            return task(&job);
+        }
+        let mut outcome = None;
+        job.on_new_threads(Box::new(|| outcome = Some(task(&job))))?;
+        outcome.expect("the scope passes on a panic in the task")
+    }
+
+    fn start(runtime: &'a Runtime, work: f64) -> Result<Self> {
         if let Some(call) = runtime.outer.clone() {
             let (threads, unseen) = (call.threads, Some(Arc::default()));
-            return task(&Job { level: level()?, runtime, threads, call, unseen });
+            return Ok(Job { level: level()?, runtime, threads, call, unseen, deadline: None });
         }
         let threads = match runtime.threads {
             threads if threads > MOST_THREADS => {
@@ -74,36 +86,35 @@ impl<'a> Job<'a> {
         let (started, interrupted, progress) = (Instant::now(), false.into(), Mutex::default());
         let budget = Arc::new(Budget::new(runtime.memory));
         let call = Arc::new(Call { started, interrupted, progress, budget, threads });
-        let job = &Job { level: level()?, runtime, threads, call, unseen: None };
-        if threads == 1 {
-            return task(job);
-        }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        Ok(Job { level: level()?, runtime, threads, call, unseen: None, deadline: None })
+    }
+
+    /// Runs `task` in a pool while this thread calls the monitor. It is boxed so that all this is
+    /// compiled once, not for each caller.
+    fn on_new_threads(&self, task: Box<dyn FnOnce() + Send + '_>) -> Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
         let pool =
             pool.map_err(|cause| Error::Resources(format!("cannot start threads: {cause}")))?;
-        let (sender, receiver) = mpsc::channel();
+        // Nothing is sent: the channel closes when the task ends, even in a panic.
+        let (sender, receiver) = mpsc::channel::<()>();
         let (task, finished) = (Mutex::new(Some((task, sender))), AtomicBool::new(false));
-        let outcome = pool.in_place_scope(|scope| {
+        pool.in_place_scope(|scope| {
             scope.spawn_broadcast(|_, _| {
                 let first = lock(&task).take();
                 match first {
-                    Some((task, sender)) => {
+                    Some((task, _sender)) => {
                         let _finished = RaiseOnDrop(&finished);
-                        drop(sender.send(task(job)));
+                        task();
                     }
                     None => stay_awake(|| finished.load(Relaxed)),
                 }
             });
-            loop {
-                match receiver.recv_timeout(POLL_INTERVAL) {
-                    Err(RecvTimeoutError::Timeout) => job.poll(),
-                    outcome => return outcome,
-                }
+            while receiver.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                self.poll();
             }
         });
         // The monitor may have consumed a signal just as the task ended.
-        job.check()?;
-        outcome.expect("the scope passes on a panic in the task")
+        self.check()
     }
 
     /// For calls that this job makes from its own threads.
@@ -154,6 +165,26 @@ impl<'a> Job<'a> {
         self.runtime.time_limit.is_some_and(|limit| seconds >= limit.as_secs_f64())
     }
 
+    /// Runs `task` with a job whose checks also fail once the time limit, and then `grace`, have
+    /// passed. Gives `None` if that is how the task ended.
+    pub fn within_time_limit<R>(
+        &self,
+        grace: Duration,
+        task: impl FnOnce(&Job<'a>) -> Result<R>,
+    ) -> Result<Option<R>> {
+        let deadline = self.runtime.time_limit.map(|limit| limit.saturating_add(grace));
+        let job = Job { deadline, call: self.call.clone(), unseen: self.unseen.clone(), ..*self };
+        match task(&job) {
+            Err(Error::Interrupted) if job.is_past_deadline() => self.check().map(|()| None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    #[inline]
+    fn is_past_deadline(&self) -> bool {
+        self.deadline.is_some_and(|deadline| self.call.started.elapsed() >= deadline)
+    }
+
     /// The figures that the monitor will be shown.
     pub fn progress(&self) -> MutexGuard<'_, Progress> {
         lock(self.unseen.as_deref().unwrap_or(&self.call.progress))
@@ -168,7 +199,8 @@ impl<'a> Job<'a> {
         {
             self.poll();
         }
-        if self.call.interrupted.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+        let must_stop = self.call.interrupted.load(Relaxed) || self.is_past_deadline();
+        if must_stop { Err(Error::Interrupted) } else { Ok(()) }
     }
 
     fn poll(&self) {
@@ -197,21 +229,40 @@ impl<'a> Job<'a> {
         items: impl IntoIterator<Item = I>,
         task: impl Fn(I) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let checked = |item| self.check().and_then(|()| task(item));
-        let items = items.into_iter();
-        if self.threads == 1 || items.size_hint().1.is_some_and(|count| count <= 1) {
-            return items.map(checked).collect();
+        self.map_all(items.into_iter().collect(), &task)
+    }
+
+    /// Callers whose items and results have the same types share one copy of this.
+    fn map_all<I: Send, R: Send>(
+        &self,
+        items: Vec<I>,
+        task: &(dyn Fn(I) -> Result<R> + Sync),
+    ) -> Result<Vec<R>> {
+        let slots: Vec<Mutex<Slot<I, R>>> =
+            items.into_iter().map(|item| Slot { item: Some(item), result: None }.into()).collect();
+        self.take_turns(slots.len(), &|turn| {
+            let slot = &mut *lock(&slots[turn]);
+            slot.result = slot.item.take().map(task).transpose()?;
+            Ok(())
+        })?;
+        Ok(slots.iter().map(|slot| lock(slot).result.take().expect("no turn failed")).collect())
+    }
+
+    fn take_turns(&self, count: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
+        let checked = |turn| self.check().and_then(|()| task(turn));
+        let workers = self.threads.min(count);
+        if workers <= 1 {
+            return (0..count).try_for_each(checked);
         }
-        let items: Vec<I> = items.collect();
-        let workers = self.threads.min(items.len());
-        let queue = Mutex::new(items.into_iter().enumerate());
-        let batches = Mutex::new(Vec::new());
+        let (next, failures) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
         let work = || {
-            let turns = std::iter::from_fn(|| lock(&queue).next()).map(|(turn, item)| {
-                (turn, checked(item).inspect_err(|_| lock(&queue).by_ref().for_each(drop)))
-            });
-            let batch: Vec<_> = turns.collect();
-            lock(&batches).push(batch);
+            let turns = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+            for turn in turns.take_while(|&turn| turn < count) {
+                if let Err(error) = checked(turn) {
+                    next.store(count, Relaxed);
+                    lock(&failures).push((turn, error));
+                }
+            }
         };
         let finished: Vec<_> = (1..workers).map(|_| AtomicBool::new(false)).collect();
         rayon::in_place_scope(|scope| {
@@ -224,10 +275,15 @@ impl<'a> Job<'a> {
             work();
             stay_awake(|| finished.iter().all(|finished| finished.load(Relaxed)));
         });
-        let mut results: Vec<_> = lock(&batches).drain(..).flatten().collect();
-        results.sort_by_key(|(turn, _)| *turn);
-        results.into_iter().map(|(_, result)| result).collect()
+        let first = lock(&failures).drain(..).min_by_key(|(turn, _)| *turn);
+        first.map_or(Ok(()), |(_, error)| Err(error))
     }
+}
+
+/// An item of [`Job::map`], and later its result.
+struct Slot<I, R> {
+    item: Option<I>,
+    result: Option<R>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -189,7 +189,7 @@ fn examine_each(
 }
 
 fn examine(subject: &Subject, sample: &Sample, job: &Job<'_>) -> Result<Diagnosis> {
-    let spectrum = Spectrum::of(&subject.square, &sample.rows)?;
+    let spectrum = Spectrum::of(&subject.square, &sample.rows, job)?;
     let (curve, next) = curve::measure(subject, sample, spectrum.is_psd, job)?;
     let classes = against_the_rest(subject, sample, spectrum.is_psd, curve.c, job)?;
     let asked = classes.iter().map(|class| match &class.margins {

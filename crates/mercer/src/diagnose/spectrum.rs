@@ -1,10 +1,11 @@
 //! Is it a kernel?
 
+use mercer_kernels::Job;
 use serde::Serialize;
 
 use super::sample::Square;
 use crate::Result;
-use crate::linalg::eigen;
+use crate::linalg::Eigen;
 
 const MOST_ROWS: usize = 500;
 /// Enough to excuse a matrix that was computed in single precision, or written to six digits.
@@ -42,10 +43,11 @@ pub struct Witness {
 
 impl Spectrum {
     /// `rows` are the square's, among all the examples.
-    pub(super) fn of(square: &Square, rows: &[usize]) -> Result<Self> {
+    pub(super) fn of(square: &Square, rows: &[usize], job: &Job<'_>) -> Result<Self> {
         let len = square.len.min(MOST_ROWS);
         let block: Vec<f64> = (0..len).flat_map(|row| &square.row(row)[..len]).copied().collect();
-        let (values, vectors, scale) = eigen::of_symmetric_part(block.clone(), len)?;
+        let (eigen, scale) = Eigen::of_symmetric_part(block.clone(), len, job)?;
+        let values = &eigen.values;
         let scaled = |at: usize| block[at] / scale;
         let norm =
             |of: &dyn Fn(usize) -> f64| (0..len * len).map(|at| of(at).powi(2)).sum::<f64>().sqrt();
@@ -58,7 +60,7 @@ impl Spectrum {
         let shares = values.iter().map(|value| value.abs() / total).filter(|&share| share > 0.0);
         let witness = is_indefinite.then(|| Witness {
             rows: rows[..len].to_vec(),
-            vector: vectors.col_as_slice(0).to_vec(),
+            vector: eigen.vector(0).to_vec(),
             value: values[0] * scale,
         });
         Ok(Self {

@@ -1,7 +1,5 @@
 //! Fitting a feature map.
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatMut, MatRef, Par};
 use mercer_kernels::Job;
 use mercer_kernels::expression::Family;
 
@@ -10,7 +8,6 @@ use super::map::{Kind, Parts};
 use super::monomials::{Monomials, WORDS_PER_MONOMIAL};
 use super::plan::{Basis, Plan};
 use super::random::Draws;
-use super::span::triangular;
 use super::survey::{Survey, Wanted};
 use super::{Chunk, Drawn, FeatureMap, Features, Landmarks, Source, SpanFactor};
 use crate::questions::Rows;
@@ -109,24 +106,12 @@ impl Features {
             Basis::Projected(dimensions) => (Kind::Projected, dimensions.min(len)),
             _ => (Kind::Span, len),
         };
-        let rank = span.rank();
-        let factor = MatRef::from_row_major_slice(&span.matrix, rank, len);
-        let mut weights = vec![0.0; len * columns];
-        let out = MatMut::from_row_major_slice_mut(&mut weights, len, columns);
-        match basis {
-            _ if rank == 0 => {}
-            Basis::Symmetric => {
-                let root = |row: usize| span.eigenvalues[row].abs().sqrt();
-                let vectors = Mat::from_fn(rank, len, |i, j| root(i) * factor[(i, j)]);
-                matmul(out, Accum::Replace, factor.transpose(), vectors, 1.0, Par::Seq);
-            }
-            _ if columns < rank => {
-                let projection = Draws::new(job.seed()).projection(rank, columns, self.signs);
-                let projection = MatRef::from_row_major_slice(&projection, rank, columns);
-                matmul(out, Accum::Replace, factor.transpose(), projection, 1.0, Par::Seq);
-            }
-            _ => out.subcols_mut(0, rank).copy_from(triangular(factor.to_owned()).transpose()),
-        }
+        let weights = match basis {
+            _ if span.rank() == 0 => vec![0.0; len * columns],
+            Basis::Symmetric => span.symmetric(job)?,
+            _ if columns < span.rank() => span.projected(columns, self.signs, job)?,
+            _ => span.triangular(columns, job)?,
+        };
         let mut parts = Parts { weights, ..landmark_parts(kind, drawn) };
         parts.description.columns = columns;
         Ok(parts)
@@ -177,7 +162,7 @@ impl Features {
             }
             Family::Rbf { gamma } => {
                 let frequencies = match orthogonal {
-                    true => draws.orthogonal((width, pairs), (2.0 * gamma).sqrt(), job)?,
+                    true => draws.orthogonal(width, pairs, (2.0 * gamma).sqrt(), job)?,
                     false => draws.normals(width * pairs, (2.0 * gamma).sqrt()),
                 };
                 draws.paired(&frequencies, columns)

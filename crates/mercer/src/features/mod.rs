@@ -20,7 +20,6 @@ pub use landmarks::Landmarks;
 pub(crate) use landmarks::{Drawn, check_budget};
 pub use map::FeatureMap;
 pub use plan::Features;
-pub(crate) use random::Draws;
 pub use source::{Chunk, Source};
 pub(crate) use span::SpanFactor;
 pub(crate) use survey::Surveying;

@@ -5,13 +5,12 @@
 //! its residual that the earlier ones leave. That keeps the distribution, and turns the work into
 //! matrix products (Epperly, Tropp and Webber, 2024).
 
-use faer::linalg::matmul::matmul;
-use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use mercer_kernels::Job;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::landmarks::{Among, check_budget};
+use crate::linalg::{View, ViewMut, add_product, add_scaled};
 use crate::{Error, Result};
 
 const PROPOSALS: usize = 64;
@@ -24,34 +23,29 @@ pub fn pivots(matrix: &Among<'_>, count: usize) -> Result<Vec<usize>> {
     if !diagonal.iter().sum::<f64>().is_finite() {
         return Err(Error::Overflow);
     }
-    let len = diagonal.len();
-    check_budget(count, len, "choosing the landmarks by pivoting", matrix.job)?;
+    let (len, job) = (diagonal.len(), matrix.job);
+    check_budget(count, len, "choosing the landmarks by pivoting", job)?;
     let all: Vec<usize> = (0..len).collect();
-    let mut random = ChaCha8Rng::seed_from_u64(matrix.job.seed());
+    let mut random = ChaCha8Rng::seed_from_u64(job.seed());
     let mut residuals: Vec<f64> = diagonal.iter().map(|value| value.max(0.0)).collect();
     let (mut pivots, mut factor) = (Vec::new(), Vec::with_capacity(count * len));
     while pivots.len() < count {
-        matrix.job.check()?;
+        job.check()?;
         let proposals = propose(&residuals, &mut random);
         if proposals.is_empty() {
             break;
         }
-        let known = MatRef::from_row_major_slice(&factor, pivots.len(), len);
-        let columns = |places: &[usize]| {
-            Mat::from_fn(known.nrows(), places.len(), |row, at| known[(row, places[at])])
-        };
-
         let mut block = matrix.block(&proposals, &proposals)?;
-        let mut block = MatMut::from_row_major_slice_mut(&mut block, PROPOSALS, PROPOSALS);
-        let proposed = columns(&proposals);
-        matmul(&mut block, Accum::Add, proposed.transpose(), &proposed, -1.0, Par::Seq);
+        let proposed = columns(&factor, len, &proposals);
+        subtract_explained(&mut block, &proposed, View::new(&proposed, PROPOSALS), job)?;
+        let block = block.as_chunks_mut::<PROPOSALS>().0;
         let mut accepted = Vec::new();
         for (at, &row) in proposals.iter().enumerate() {
-            let (residual, draw) = (block[(at, at)], random.random::<f64>() * residuals[row]);
+            let (residual, draw) = (block[at][at], random.random::<f64>() * residuals[row]);
             if residual <= SPANNED * diagonal[row] {
                 residuals[row] = 0.0;
             } else if (at == 0 || draw < residual) && pivots.len() + accepted.len() < count {
-                eliminate(block.as_mut(), at);
+                eliminate(block, at);
                 accepted.push(at);
             }
         }
@@ -59,14 +53,14 @@ pub fn pivots(matrix: &Among<'_>, count: usize) -> Result<Vec<usize>> {
             continue;
         }
 
-        let lower = Mat::from_fn(accepted.len(), accepted.len(), |row, column| {
-            block[(accepted[row], accepted[column])]
-        });
         let chosen: Vec<usize> = accepted.iter().map(|&at| proposals[at]).collect();
         let mut values = matrix.block(&chosen, &all)?;
-        let mut new = MatMut::from_row_major_slice_mut(&mut values, chosen.len(), len);
-        matmul(&mut new, Accum::Add, columns(&chosen).transpose(), known, -1.0, Par::Seq);
-        solve_lower_triangular_in_place(lower.as_ref(), new, Par::Seq);
+        let earlier = columns(&factor, len, &chosen);
+        subtract_explained(&mut values, &earlier, View::new(&factor, len), job)?;
+        job.level.vectorize(
+            #[inline(always)]
+            || substitute(block, &accepted, &mut values),
+        );
         for row in values.chunks(len) {
             for ((residual, value), own) in residuals.iter_mut().zip(row).zip(&diagonal) {
                 let left = *residual - value * value;
@@ -98,12 +92,37 @@ fn propose(residuals: &[f64], random: &mut ChaCha8Rng) -> Vec<usize> {
 }
 
 /// One step of Cholesky's method on the lower triangle, which leaves the factor's column in place.
-fn eliminate(mut block: MatMut<'_, f64>, pivot: usize) {
-    let root = block[(pivot, pivot)].sqrt();
-    (pivot..block.nrows()).for_each(|row| block[(row, pivot)] /= root);
-    for row in pivot + 1..block.nrows() {
+fn eliminate(block: &mut [[f64; PROPOSALS]], pivot: usize) {
+    let root = block[pivot][pivot].sqrt();
+    block[pivot..].iter_mut().for_each(|row| row[pivot] /= root);
+    for row in pivot + 1..PROPOSALS {
         for column in pivot + 1..=row {
-            block[(row, column)] -= block[(row, pivot)] * block[(column, pivot)];
+            block[row][column] -= block[row][pivot] * block[column][pivot];
         }
     }
+}
+
+/// Divides the accepted pivots' rows by their triangle of the eliminated block.
+#[inline(always)]
+fn substitute(block: &[[f64; PROPOSALS]], accepted: &[usize], rows: &mut [f64]) {
+    let len = rows.len() / accepted.len();
+    for (number, &at) in accepted.iter().enumerate() {
+        let (solved, rest) = rows.split_at_mut(number * len);
+        let row = &mut rest[..len];
+        for (earlier, &column) in solved.chunks(len).zip(accepted) {
+            add_scaled(row, -block[at][column], earlier);
+        }
+        row.iter_mut().for_each(|value| *value /= block[at][at]);
+    }
+}
+
+/// Takes AᵀB from a block, where A holds the factor's columns for its rows, and B for its columns.
+fn subtract_explained(block: &mut [f64], a: &[f64], b: View<'_, f64>, job: &Job<'_>) -> Result<()> {
+    let transposed = View::new(a, block.len() / b.columns).transposed();
+    add_product(ViewMut::new(block, b.columns), -1.0, View::new(&transposed, b.rows), b, job)
+}
+
+/// Some columns of a matrix whose rows have this length.
+fn columns(matrix: &[f64], len: usize, places: &[usize]) -> Vec<f64> {
+    matrix.chunks(len).flat_map(|row| places.iter().map(|&at| row[at])).collect()
 }

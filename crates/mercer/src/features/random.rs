@@ -2,15 +2,13 @@
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
-use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
-use faer::{Mat, Par};
 use mercer_kernels::Job;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Cauchy, StandardNormal};
 
-use super::span::triangular;
 use crate::Result;
+use crate::linalg::{dot, orthonormalise};
 
 pub struct Draws(ChaCha8Rng);
 
@@ -49,21 +47,21 @@ impl Draws {
     /// Columns that are each normal up to their sign, and orthogonal in blocks (Yu and others, 2016).
     pub fn orthogonal(
         &mut self,
-        (inputs, columns): (usize, usize),
+        inputs: usize,
+        columns: usize,
         deviation: f64,
         job: &Job<'_>,
     ) -> Result<Vec<f64>> {
         let mut matrix = vec![0.0; inputs * columns];
         for start in (0..columns).step_by(inputs) {
-            job.check()?;
-            let mut block = Mat::from_fn(inputs, inputs.min(columns - start), |_, _| self.normal());
+            let block = self.normals(inputs * inputs.min(columns - start), 1.0);
             // A normal vector's length is independent of its direction.
-            let lengths: Vec<f64> = block.col_iter().map(|column| column.norm_l2()).collect();
-            let upper = triangular(block.clone());
-            solve_lower_triangular_in_place(upper.transpose(), block.transpose_mut(), Par::Seq);
+            let lengths: Vec<f64> = block.chunks(inputs).map(|row| dot(row, row).sqrt()).collect();
+            let directions = orthonormalise(block, inputs, job)?;
             for (input, row) in matrix.chunks_mut(columns).enumerate() {
+                job.check()?;
                 for (at, length) in lengths.iter().enumerate() {
-                    row[start + at] = deviation * length * block[(input, at)];
+                    row[start + at] = deviation * length * directions[at * inputs + input];
                 }
             }
         }

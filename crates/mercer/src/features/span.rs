@@ -5,15 +5,11 @@
 //! left out, which makes WᵀW the pseudo-inverse of M. Taking their size keeps an indefinite
 //! similarity usable.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::qr::no_pivoting::factor::{
-    qr_in_place, qr_in_place_scratch, recommended_block_size,
-};
-use faer::{Mat, Par};
 use mercer_kernels::Job;
 
 use super::landmarks::{Drawn, check_budget};
-use crate::linalg::eigen;
+use super::random::Draws;
+use crate::linalg::{Eigen, View, product, triangularise};
 use crate::{Result, Warning, WarningKind};
 
 /// Matrices of the Gram matrix's size that are held while it is decomposed.
@@ -25,7 +21,8 @@ pub(crate) struct SpanFactor {
     /// W, row by row: a row for each eigenvalue, and a column for each landmark.
     pub matrix: Vec<f64>,
     /// The eigenvalues that were kept, the largest in size first. There may be none.
-    pub eigenvalues: Vec<f64>,
+    eigenvalues: Vec<f64>,
+    landmarks: usize,
 }
 
 impl SpanFactor {
@@ -38,8 +35,8 @@ impl SpanFactor {
     /// From the Gram matrix of `len` landmarks, of which the symmetric part counts.
     pub fn new(gram: Vec<f64>, len: usize, job: &Job<'_>) -> Result<Self> {
         Self::check_budget(len, job)?;
-        let (values, vectors, scale) = eigen::of_symmetric_part(gram, len)?;
-        job.check()?;
+        let (eigen, scale) = Eigen::of_symmetric_part(gram, len, job)?;
+        let values = &eigen.values;
 
         let mut order: Vec<usize> = (0..len).collect();
         order.sort_by(|&a, &b| values[b].abs().total_cmp(&values[a].abs()));
@@ -48,14 +45,50 @@ impl SpanFactor {
         let mut matrix = Vec::with_capacity(order.len() * len);
         for &at in &order {
             let root = values[at].abs().sqrt() * scale.sqrt();
-            matrix.extend(vectors.col_as_slice(at).iter().map(|value| value / root));
+            matrix.extend(eigen.vector(at).iter().map(|value| value / root));
         }
-        Ok(Self { matrix, eigenvalues: order.iter().map(|&at| values[at] * scale).collect() })
+        let eigenvalues = order.iter().map(|&at| values[at] * scale).collect();
+        Ok(Self { matrix, eigenvalues, landmarks: len })
     }
 
     /// The number of coordinates.
     pub fn rank(&self) -> usize {
         self.eigenvalues.len()
+    }
+
+    /// Wᵀ times a random projection to `dimensions`: a row for each landmark.
+    pub fn projected(&self, dimensions: usize, signs: bool, job: &Job<'_>) -> Result<Vec<f64>> {
+        let projection = Draws::new(job.seed()).projection(self.rank(), dimensions, signs);
+        self.transpose_times(View::new(&projection, dimensions), job)
+    }
+
+    /// U |Λ|^−½ Uᵀ, the symmetric matrix that gives the same inner products as W.
+    pub fn symmetric(&self, job: &Job<'_>) -> Result<Vec<f64>> {
+        let mut vectors = self.matrix.clone();
+        for (row, value) in vectors.chunks_mut(self.landmarks).zip(&self.eigenvalues) {
+            let root = value.abs().sqrt();
+            row.iter_mut().for_each(|entry| *entry *= root);
+        }
+        self.transpose_times(View::new(&vectors, self.landmarks), job)
+    }
+
+    /// The lower triangular L with LLᵀ = WᵀW: a row for each landmark, of `width` ≥ the rank.
+    pub fn triangular(&self, width: usize, job: &Job<'_>) -> Result<Vec<f64>> {
+        let mut lower = self.transposed();
+        triangularise(&mut lower, self.rank(), job)?;
+        let mut padded = vec![0.0; self.landmarks * width];
+        for (padded, row) in padded.chunks_mut(width).zip(lower.chunks(self.rank())) {
+            padded[..row.len()].copy_from_slice(row);
+        }
+        Ok(padded)
+    }
+
+    fn transposed(&self) -> Vec<f64> {
+        View::new(&self.matrix, self.landmarks).transposed()
+    }
+
+    fn transpose_times(&self, right: View<'_, f64>, job: &Job<'_>) -> Result<Vec<f64>> {
+        product(View::new(&self.transposed(), self.rank()), right, job)
     }
 
     /// What the user should know. An eigenvalue of `least` or more would matter to them.
@@ -83,19 +116,4 @@ impl SpanFactor {
 /// The share of the largest eigenvalue below which the others are rounding.
 fn lost_share(landmarks: usize) -> f64 {
     f64::EPSILON * landmarks.max(16) as f64
-}
-
-/// The upper triangular R with RᵀR = AᵀA, which has no more rows than A has columns.
-pub(super) fn triangular(mut matrix: Mat<f64>) -> Mat<f64> {
-    let (rows, columns) = matrix.shape();
-    let (size, block) = (rows.min(columns), recommended_block_size::<f64>(rows, columns));
-    let scratch = qr_in_place_scratch::<f64>(rows, columns, block, Par::Seq, Default::default());
-    qr_in_place(
-        matrix.as_mut(),
-        Mat::zeros(block, size).as_mut(),
-        Par::Seq,
-        MemStack::new(&mut MemBuffer::new(scratch)),
-        Default::default(),
-    );
-    Mat::from_fn(size, columns, |i, j| if i <= j { matrix[(i, j)] } else { 0.0 })
 }

@@ -2,14 +2,21 @@
 
 mod blocked;
 mod cholesky;
-pub mod eigen;
+mod eigen;
+mod householder;
 mod product;
+mod tridiagonal;
+mod update;
 
 use mercer_kernels::vectors::sum_pairs;
 
 pub use blocked::BlockedCholesky;
 pub use cholesky::{Cholesky, MOST_FACTORED};
+pub use eigen::Eigen;
+pub use householder::{orthonormalise, triangularise};
 pub use product::{Strip, View, inner_products, symmetric_inner_products};
+pub use tridiagonal::Tridiagonal;
+pub use update::{ViewMut, add_product, product};
 
 #[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {

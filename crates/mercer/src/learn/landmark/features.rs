@@ -2,14 +2,13 @@
 //!
 //! All are centred. With a free intercept that changes no optimum, but it keeps digits.
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatRef, Par};
 use mercer_kernels::Job;
 use serde::{Deserialize, Serialize};
 
 use super::Mapping;
 use super::passes::{Pass, Passes};
-use crate::features::{Drawn, Draws, SpanFactor};
+use crate::features::{Drawn, SpanFactor};
+use crate::linalg::View;
 use crate::questions::{Question, Topic};
 use crate::solver::streamed::{Basis, Matrix, Strip};
 use crate::{Error, Result, Warning};
@@ -35,15 +34,12 @@ pub fn basis(
     // Below this, the penalty on a direction outweighs what the rows could gain from it.
     let warnings = factor.warnings(drawn, count as f64 / cost);
     let (rank, dimensions) = (factor.rank(), count.div_ceil(2));
-    let span = MatRef::from_column_major_slice(&factor.matrix, count, rank);
     if mapping == Mapping::Span || rank <= dimensions {
-        return Ok((Basis::mixed(centre, span), warnings));
+        return Ok((Basis::mixed(centre, &factor.matrix), warnings));
     }
-    let projection = Draws::new(job.seed()).projection(rank, dimensions, false);
-    let projection = MatRef::from_row_major_slice(&projection, rank, dimensions);
-    let mut projected = Mat::zeros(count, dimensions);
-    matmul(&mut projected, Accum::Replace, span, projection, 1.0, Par::Seq);
-    Ok((Basis::mixed(centre, projected.as_ref()), warnings))
+    let projected = factor.projected(dimensions, false, job)?;
+    let features = View::new(&projected, dimensions).transposed();
+    Ok((Basis::mixed(centre, &features), warnings))
 }
 
 /// Gives each similarity mean 0 and variance 1 over the weighted rows. `guess` is near the means.

@@ -2,13 +2,12 @@
 //!
 //! A *point* is the weights w followed by the intercept b.
 
-use faer::MatRef;
 use mercer_kernels::Job;
 
 use super::Linear;
-use super::curvature::{Part, RIDGE, add_product, mirror};
+use super::curvature::RIDGE;
 use crate::Result;
-use crate::linalg::{add_scaled, dot};
+use crate::linalg::{View, add_scaled, dot, product, symmetric_inner_products};
 
 pub struct Basis {
     centre: Vec<f64>,
@@ -29,14 +28,15 @@ impl Basis {
         Self { centre, transform: Transform::Diagonal(scales) }
     }
 
-    /// T has a row for each column of the matrix, and a column for each feature.
-    pub fn mixed(centre: Vec<f64>, transform: MatRef<'_, f64>) -> Self {
-        let (side, features) = (centre.len() + 1, transform.ncols());
-        let mut values = vec![0.0; side * (features + 1)];
-        for (feature, values) in values.chunks_mut(side).take(features).enumerate() {
-            (0..side - 1).for_each(|column| values[column] = transform[(column, feature)]);
+    /// From Tᵀ: a row for each feature, with an entry for each column of the matrix.
+    pub fn mixed(centre: Vec<f64>, features: &[f64]) -> Self {
+        let mut values = Vec::with_capacity(features.len() + 2 * centre.len() + 1);
+        for feature in features.chunks(centre.len()) {
+            values.extend(feature);
+            values.push(0.0);
         }
-        values[side * (features + 1) - 1] = 1.0;
+        values.resize(values.len() + centre.len(), 0.0);
+        values.push(1.0);
         Self { centre, transform: Transform::Dense(values) }
     }
 
@@ -101,7 +101,7 @@ impl Basis {
 
     /// The Hessian by a point, from that of the centred rows.
     pub(super) fn hessian(&self, mut square: Vec<f64>, job: &Job<'_>) -> Result<Vec<f64>> {
-        let (side, unknowns) = (self.centre.len() + 1, self.unknowns());
+        let side = self.centre.len() + 1;
         match &self.transform {
             Transform::Diagonal(scales) => {
                 for (line, scale) in square.chunks_mut(side).zip(scales) {
@@ -109,15 +109,10 @@ impl Basis {
                 }
             }
             Transform::Dense(values) => {
-                let transform = MatRef::from_column_major_slice(values, side, unknowns);
-                let whole = MatRef::from_column_major_slice(&square, side, side);
-                let mut half = vec![0.0; side * unknowns];
-                add_product(&mut half, whole, transform, Part::Whole, job)?;
-                let half = MatRef::from_column_major_slice(&half, side, unknowns);
-                square.clear();
-                square.resize(unknowns * unknowns, 0.0);
-                add_product(&mut square, transform.transpose(), half, Part::Upper, job)?;
-                mirror(&mut square, unknowns);
+                let features = View::new(values, side);
+                let half = product(features, View::new(&square, side), job)?;
+                drop(square);
+                square = symmetric_inner_products(View::new(&half, side), features, job)?;
             }
         }
         Ok(square)
