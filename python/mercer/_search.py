@@ -28,6 +28,7 @@ _NATIVE = {
     "roc_auc": "roc_auc",
     "r2": "r2",
     "neg_root_mean_squared_error": "rmse",
+    "neg_mean_absolute_error": "mae",
 }
 
 
@@ -112,9 +113,8 @@ class Scoring:
         classes = len(getattr(estimator, "classes_", ()))
         default = "accuracy" if classes else "r2"
         asked = [default if name is None else name for name in self.asked.values()]
-        suited = (
-            {"accuracy", "balanced_accuracy"} if classes else {"r2", "neg_root_mean_squared_error"}
-        )
+        of_values = {"r2", "neg_root_mean_squared_error", "neg_mean_absolute_error"}
+        suited = {"accuracy", "balanced_accuracy"} if classes else of_values
         suited |= {"roc_auc"} if classes == 2 else set()
         is_known = all(isinstance(name, str) and name in suited for name in asked)
         return [_NATIVE[name] for name in asked] if is_known else None

@@ -16,12 +16,15 @@ static FORGIVING: AtomicBool = AtomicBool::new(false);
 pub fn listen() {
     static LISTENING: Once = Once::new();
     LISTENING.call_once(|| {
+        #[cfg(unix)]
+        crate::termination::listen();
         // Without a handler Ctrl-C still ends the process, only less tidily.
         let _ = ctrlc::set_handler(|| {
             REQUESTED.store(true, Relaxed);
             let since = Instant::now();
             while is_requested() {
                 if since.elapsed() > GRACE * if FORGIVING.load(Relaxed) { 20 } else { 1 } {
+                    mercer_io::abandon_output_files();
                     std::process::exit(STATUS.into());
                 }
                 std::thread::sleep(GRACE / 60);

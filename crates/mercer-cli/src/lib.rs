@@ -1,11 +1,9 @@
 //! The `mercer` command, as a library so that the Python package can install it too.
 //!
 //! A command checks everything that it can before its long work, and puts its output files in place
-//! last. So an error or Ctrl-C leaves them as they were.
+//! last. So an error or a signal leaves them as they were.
 
 mod commands;
-mod confusion;
-mod cross_validation;
 mod data;
 mod interrupt;
 mod matrix_format;
@@ -17,6 +15,8 @@ mod resources;
 mod session;
 mod spreadsheet;
 mod terminal;
+#[cfg(unix)]
+mod termination;
 mod values;
 
 use std::ffi::OsString;
@@ -54,7 +54,7 @@ fn execute(arguments: Vec<OsString>) -> anyhow::Result<u8> {
             command.run(&Session::new(resources, words)).map(|()| 0)
         }
         Err(usage) if usage.use_stderr() => {
-            let _ = usage.print();
+            usage.to_string().lines().for_each(terminal::to_stderr);
             Ok(BAD_INPUT)
         }
         Err(help) => Ok(help.print().map(|()| 0)?),

@@ -1,6 +1,6 @@
 //! Where a command's rows or model go: a file that is replaced at the end, or standard output.
 
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::ops::Range;
 use std::path::Path;
 
@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use mercer_io::OutputFile;
 use rayon::prelude::*;
 
-use crate::interrupt;
 use crate::session::{Session, is_dash};
+use crate::{interrupt, terminal};
 
 /// One thread formats about this many values at a time.
 const TASK_VALUES: usize = 1 << 13;
@@ -19,7 +19,10 @@ const UNWRITTEN: [&str; 9] = ["xlsx", "xls", "ods", "parquet", "zip", "gz", "bz2
 
 pub enum Output {
     File(OutputFile),
+    /// A file or a pipe.
     Standard(BufWriter<Stdout>),
+    /// What is written here is made printable.
+    Terminal(Stdout),
 }
 
 impl Output {
@@ -27,6 +30,9 @@ impl Output {
     /// is standard output.
     pub fn create(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
         let Some(path) = path.filter(|path| !is_dash(path)) else {
+            if io::stdout().is_terminal() {
+                return Ok(Self::Terminal(io::stdout()));
+            }
             return Ok(Self::Standard(BufWriter::with_capacity(1 << 16, io::stdout())));
         };
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -55,7 +61,7 @@ impl Output {
     }
 
     pub fn is_standard(&self) -> bool {
-        matches!(self, Self::Standard(_))
+        !matches!(self, Self::File(_))
     }
 
     /// Writes `len` rows of about `width` values, which `encode` formats on the session's threads.
@@ -84,7 +90,7 @@ impl Output {
         interrupt::check()?;
         match self {
             Self::File(file) => Ok(file.commit()?),
-            Self::Standard(mut stream) => Ok(stream.flush()?),
+            mut standard => Ok(standard.flush()?),
         }
     }
 
@@ -97,6 +103,7 @@ impl Output {
         match self {
             Self::File(file) => file,
             Self::Standard(stream) => stream,
+            Self::Terminal(stream) => stream,
         }
     }
 }
@@ -104,6 +111,9 @@ impl Output {
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         interrupt::check().map_err(io::Error::other)?;
+        if let Self::Terminal(stream) = self {
+            return stream.write_all(terminal::shown(bytes).as_bytes()).map(|()| bytes.len());
+        }
         self.stream().write(bytes)
     }
 

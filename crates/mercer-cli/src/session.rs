@@ -31,7 +31,7 @@ pub struct Session {
 
 /// Something that the user has not been told yet.
 pub enum Remark {
-    Note(String),
+    Note(Vec<String>),
     Warning(String),
 }
 
@@ -114,16 +114,23 @@ impl Session {
 
     /// For a search. The fit that follows it has the time limit anew.
     pub fn search_runtime(&self) -> Runtime {
-        self.resources
-            .time_limit
-            .into_iter()
-            .fold(self.runtime_with(Bar::of_search()), Runtime::time_limit)
+        self.limited(self.runtime_with(Bar::of_search()))
+    }
+
+    /// The runtime with the whole time limit.
+    pub fn limited(&self, runtime: Runtime) -> Runtime {
+        match self.resources.time_limit {
+            Some(limit) => runtime.time_limit(limit),
+            None => runtime,
+        }
     }
 
     fn runtime_with(&self, bar: Bar) -> Runtime {
         let bar = (!self.resources.quiet).then_some(bar);
         let monitor = move |progress: &_| {
-            bar.iter().for_each(|bar| bar.show(progress));
+            if let Some(bar) = &bar {
+                bar.show(progress);
+            }
             if interrupt::is_requested() {
                 ControlFlow::Break(())
             } else {
@@ -132,7 +139,10 @@ impl Session {
         };
         let runtime =
             Runtime::default().threads(self.threads()).seed(self.resources.seed).monitor(monitor);
-        self.resources.memory.into_iter().fold(runtime, Runtime::memory)
+        match self.resources.memory {
+            Some(bytes) => runtime.memory(bytes),
+            None => runtime,
+        }
     }
 
     /// Tells the user now, and again in the JSON.
@@ -146,10 +156,15 @@ impl Session {
 
     /// A remark beside a result that takes up standard output.
     pub fn note(&self, note: impl Display) {
+        self.note_lines(vec![note.to_string()]);
+    }
+
+    /// A note of several lines, such as a table.
+    pub fn note_lines(&self, lines: Vec<String>) {
         if let Some(remarks) = &mut *self.held_back.borrow_mut() {
-            remarks.push(Remark::Note(note.to_string()));
+            remarks.push(Remark::Note(lines));
         } else if !self.resources.quiet && !self.resources.json {
-            terminal::to_stderr(note);
+            lines.iter().for_each(terminal::to_stderr);
         }
     }
 
@@ -162,7 +177,7 @@ impl Session {
 
     pub fn tell(&self, remark: Remark) {
         match remark {
-            Remark::Note(note) => self.note(note),
+            Remark::Note(lines) => self.note_lines(lines),
             Remark::Warning(warning) => self.warn(warning),
         }
     }

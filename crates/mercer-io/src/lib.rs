@@ -32,5 +32,5 @@ pub use input::Input;
 pub use missing::is_missing;
 pub use npy::{Array, Floats};
 pub use number::Shortest;
-pub use output::OutputFile;
+pub use output::{OutputFile, abandon_output_files};
 pub use table::{Decimal, Inferred, Markers, Table, Texts, is_code, loose_form};

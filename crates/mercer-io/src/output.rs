@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use tempfile::NamedTempFile;
 
@@ -10,6 +11,19 @@ use crate::WriteError;
 
 /// Linux's own limit.
 const MAX_LINKS: usize = 40;
+
+/// The temporary files that may still exist.
+static STAGED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// For a process that is about to end without unwinding: removes the temporary file of every
+/// [`OutputFile`]. A thread that starts another then waits for ever.
+pub fn abandon_output_files() {
+    let staged = STAGED.lock().unwrap_or_else(PoisonError::into_inner);
+    for path in staged.iter() {
+        let _ = fs::remove_file(path);
+    }
+    std::mem::forget(staged);
+}
 
 /// A buffered output file that appears, complete, on [`commit`](Self::commit).
 ///
@@ -124,6 +138,7 @@ fn probe(path: &Path) -> io::Result<State> {
 
 /// A temporary file beside the target, with the target's permissions or else the usual ones.
 fn stage(target: &Path) -> io::Result<NamedTempFile> {
+    let mut staged = STAGED.lock().unwrap_or_else(PoisonError::into_inner);
     let temporary = tempfile::Builder::new()
         .prefix(".mercer-")
         .make_in(directory(target), |path| File::create_new(path))
@@ -131,6 +146,8 @@ fn stage(target: &Path) -> io::Result<NamedTempFile> {
             ErrorKind::NotFound => io::Error::new(error.kind(), "its directory does not exist"),
             _ => error,
         })?;
+    staged.retain(|path| path.exists());
+    staged.push(temporary.path().to_owned());
     if let Ok(replaced) = fs::metadata(target) {
         temporary.as_file().set_permissions(replaced.permissions())?;
     }

@@ -1,7 +1,7 @@
 //! Diagnoses, and their page.
 
 use mercer::{Scaling, diagnose};
-use mercer_report::html::{self, Finding};
+use mercer_report::{Finding, Judgement, html};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -36,10 +36,10 @@ pub fn diagnose_kernels(
         let describe = |(kernel, outcome)| match outcome {
             Ok(diagnosis) => {
                 let boundary =
-                    html::boundary_of(&diagnosis, (examples, &labels.0), scaling, runtime)?;
-                Ok((Finding::of(&diagnosis).report.to_string(), boundary))
+                    html::boundary_of(&diagnosis, examples, &labels.0, scaling, runtime)?;
+                Ok((Finding::from(Judgement::of(&diagnosis)).to_json().to_string(), boundary))
             }
-            Err(cause) => Ok((Finding::of_failure(kernel, cause).report.to_string(), None)),
+            Err(cause) => Ok((Finding::of_failure(kernel, cause).to_json().to_string(), None)),
         };
         kernels.iter().zip(found).map(describe).collect()
     })
@@ -52,9 +52,7 @@ pub fn looks_like_a_quantity(labels: PyReadonlyArray1<'_, f64>) -> bool {
 
 #[pyfunction]
 pub fn diagnosis_page(reports: Vec<Plain>) -> PyResult<String> {
-    let parse = |(text, boundary): Plain| {
-        serde_json::from_str(&text).map(|report| Finding { report, boundary })
-    };
+    let parse = |(text, boundary): Plain| Finding::from_json(&text, boundary);
     let findings: Result<Vec<_>, _> = reports.into_iter().map(parse).collect();
     let findings = findings.map_err(|error| PyValueError::new_err(error.to_string()))?;
     Ok(html::diagnosis_page("Python data", &findings))

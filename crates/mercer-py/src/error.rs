@@ -1,6 +1,7 @@
 //! The library's errors as Python exceptions.
 
 use mercer::Error;
+use mercer_report::printable;
 use pyo3::exceptions::{
     PyKeyboardInterrupt, PyMemoryError, PyOSError, PyRuntimeError, PyValueError,
 };
@@ -21,6 +22,6 @@ pub fn exception(error: impl Into<Error>) -> PyErr {
         },
         Error::Resources(message) if message.contains("memory") => PyMemoryError::new_err(message),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
-        error => PyValueError::new_err(error.to_string()),
+        error => PyValueError::new_err(printable(&error.to_string())),
     }
 }

@@ -14,13 +14,14 @@ use crate::learners::{Learner, choose};
 use crate::model::Model;
 use crate::runtime::Runtime;
 
-const METRICS: [(&str, Metric); 6] = [
+const METRICS: [(&str, Metric); 7] = [
     ("accuracy", Metric::Accuracy),
     ("balanced_accuracy", Metric::BalancedAccuracy),
     ("f1", Metric::F1),
     ("roc_auc", Metric::Auc),
     ("r2", Metric::R2),
     ("rmse", Metric::Rmse),
+    ("mae", Metric::Mae),
 ];
 
 type Numbers<'py> = PyReadonlyArray1<'py, usize>;

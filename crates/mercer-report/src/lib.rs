@@ -3,14 +3,21 @@
 //! Everything here is a function of typed results: nothing reads a file or prints. It serves the
 //! command line and the Python package, and any release may change it.
 
-pub mod diagnosis_text;
-pub mod heat_map;
+mod assessment;
+mod confusion;
+mod diagnosis;
+mod heat_map;
 pub mod html;
 mod model;
 mod number;
 mod report;
+mod search;
 mod text;
 
+pub use assessment::{assessment_fields, assessment_line};
+pub use confusion::Confusion;
+pub use diagnosis::{Finding, Judgement};
 pub use number::Significant;
 pub use report::Report;
-pub use text::{abridged, class_name, printable};
+pub use search::Tuning;
+pub use text::{abridged, class_name, escaped, is_unprintable, printable};

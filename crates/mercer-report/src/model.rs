@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::number::Significant;
 use crate::report::Report;
-use crate::text::{abridged, class_name, printable};
+use crate::text::{abridged, class_name};
 
 const LANDMARKS_SHOWN: usize = 5;
 
@@ -71,8 +71,7 @@ impl Report {
             let row = model.support()[place];
             let text = model.support_vectors().and_then(|landmarks| landmarks.string(place));
             let start: Option<String> = text.map(|text| text.chars().take(48).collect());
-            let shown =
-                start.as_deref().map_or(String::new(), |start| format!("  {}", printable(start)));
+            let shown = start.as_deref().map_or(String::new(), |start| format!("  {start}"));
             let heading = if listed.is_empty() { "top landmarks" } else { "" };
             self.row(heading, format_args!("row {row:<7} {:5.1}%{shown}", 100.0 * share));
             listed.push(json!({ "row": row, "share": share, "text": start }));

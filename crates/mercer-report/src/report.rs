@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde_json::{Map, Value};
 
-use crate::text::printable;
+use crate::text::{is_unprintable, printable};
 
 #[derive(Default)]
 pub struct Report {
@@ -42,12 +42,14 @@ impl Report {
         }
     }
 
-    pub fn text(&self) -> &str {
-        &self.text
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &str> {
+        self.text.lines()
     }
 
+    /// Adds one line to the text. All text comes through here, and is made printable.
     pub fn line(&mut self, line: impl Display) {
-        self.text += &format!("{line}\n");
+        self.text += &printable(&line.to_string());
+        self.text.push('\n');
     }
 
     /// Adds to the JSON only.
@@ -68,7 +70,16 @@ impl Report {
         self.text
     }
 
+    /// What is not printable is written as an escape, which a parser reads back exactly.
     pub fn into_json(self) -> String {
-        format!("{}\n", Value::Object(self.fields))
+        let mut json = String::new();
+        for letter in Value::Object(self.fields).to_string().chars() {
+            if is_unprintable(letter) {
+                json += &format!("\\u{:04x}", u32::from(letter));
+            } else {
+                json.push(letter);
+            }
+        }
+        json + "\n"
     }
 }

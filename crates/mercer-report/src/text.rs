@@ -2,14 +2,34 @@
 
 use mercer::Class;
 
-pub fn class_name(class: &Class) -> String {
-    printable(&class.to_string())
+/// Whether a character commands a terminal, breaks a line, or reorders the text around it.
+pub fn is_unprintable(letter: char) -> bool {
+    const SEPARATORS: [char; 2] = ['\u{2028}', '\u{2029}'];
+    let overrides_direction = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    letter.is_control() || overrides_direction || SEPARATORS.contains(&letter)
+}
+
+/// The text with some characters spelt out, such as `\n` or `\u{1b}`.
+pub fn escaped(text: &str, is_escaped: impl Fn(char) -> bool) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if is_escaped(letter) {
+            shown.extend(letter.escape_default());
+        } else {
+            shown.push(letter);
+        }
+    }
+    shown
 }
 
 /// Text that stays on its line, and sends a terminal no commands.
 pub fn printable(text: &str) -> String {
-    let shown = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    text.chars().map(shown).collect()
+    escaped(text, is_unprintable)
+}
+
+/// As a message shows it.
+pub fn class_name(class: &Class) -> String {
+    printable(&class.to_string())
 }
 
 /// The start of a list, and its length if there is more.

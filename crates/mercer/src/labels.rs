@@ -136,7 +136,7 @@ impl Labels {
         Self::new(Target::None(rows))
     }
 
-    fn new(target: Target) -> Self {
+    pub(crate) fn new(target: Target) -> Self {
         Self { target, row_weights: None, class_weights: None, is_balanced: false }
     }
 

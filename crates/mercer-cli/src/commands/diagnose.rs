@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::diagnose::{Diagnosis, candidates, diagnose};
+use mercer::internal::SHORTEST_SERIES;
 use mercer::{Examples, Input, Kernel, Labels, Preparation, Runtime, Scaling};
-use mercer_report::diagnosis_text as text;
-use mercer_report::html::{Finding, boundary_of, diagnosis_page};
-use mercer_report::{Report, printable};
-use serde_json::{Value, json};
+use mercer_report::html::{boundary_of, diagnosis_page};
+use mercer_report::{Finding, Judgement, Report};
 
 use super::next_command::{command, options_for_train};
 use super::several_kernels;
@@ -17,10 +16,6 @@ use super::tune::scaling_for;
 use crate::data::{Data, DataFile, DataOptions, TrainingSet};
 use crate::output::Output;
 use crate::session::Session;
-
-/// The classes that the terminal shows for each kernel.
-const CLASSES_SHOWN: usize = 10;
-const SHORTEST_SERIES: usize = 20;
 
 #[derive(Args)]
 pub struct Diagnose {
@@ -61,9 +56,7 @@ impl Diagnose {
         let is_standard = page.as_ref().is_some_and(Output::is_standard);
         let name = self.data.file_name().unwrap_or_default().to_string_lossy();
         page.map(|page| page.commit_with(diagnosis_page(&name, &found).as_bytes())).transpose()?;
-        let found: Vec<Value> = found.into_iter().map(|finding| finding.report).collect();
-        add_text(&found, &mut report);
-        report.set("reports", found);
+        report.add_findings(&found);
         if is_standard { Ok(()) } else { session.finish(report) }
     }
 }
@@ -105,8 +98,7 @@ impl Examination<'_> {
         let Self { set, scaling, session, .. } = *self;
         let locate = |error| set.data.origin.locate(error);
         let runtime = session.runtime("diagnosing");
-        let limit = session.resources.time_limit.into_iter();
-        let limited = limit.fold(runtime.clone(), Runtime::time_limit);
+        let limited = session.limited(runtime.clone());
         let kept = several_kernels::kept(set, kernels);
         let diagnoses = diagnose(&kept, &set.data.examples, &self.labels, scaling, &limited);
         let mut diagnoses = diagnoses.map_err(locate)?.into_iter();
@@ -121,8 +113,7 @@ impl Examination<'_> {
             });
         }
         drop((runtime, limited));
-        let failures: Vec<String> =
-            found.iter().filter_map(|finding| text::failure(&finding.report)).collect();
+        let failures: Vec<String> = found.iter().filter_map(Finding::failure).collect();
         ensure!(failures.len() < found.len(), "{}", failures.join("; "));
         failures.iter().for_each(|failure| session.warn(failure));
         Ok(found)
@@ -130,16 +121,16 @@ impl Examination<'_> {
 
     fn describe(&self, diagnosis: &Diagnosis, runtime: &Runtime) -> mercer::Result<Finding> {
         let Self { set, scaling, .. } = *self;
-        let mut finding = Finding::of(diagnosis);
+        let mut judgement = Judgement::of(diagnosis);
         if self.draws {
-            let rows = (&set.data.examples, &self.labels);
-            finding.boundary = boundary_of(diagnosis, rows, scaling, runtime)?;
+            judgement.boundary =
+                boundary_of(diagnosis, &set.data.examples, &self.labels, scaling, runtime)?;
         }
         let mut options = options_for_train(&self.session.arguments, set.task);
         let is_scaled = scaling != Scaling::None && diagnosis.kernel.input() == Input::Numbers;
         options.extend((is_scaled && set.scaling.is_none()).then(|| "--scale standard".into()));
-        finding.report["command"] = json!(command(diagnosis, &options));
-        Ok(finding)
+        judgement.command = Some(command(diagnosis, &options));
+        Ok(judgement.into())
     }
 }
 
@@ -152,24 +143,4 @@ fn suggest_other_readings(examples: &Examples<'_>, session: &Session) {
             "the numbers are taken as features; if each row is a series, try --kernel dtw too",
         );
     }
-}
-
-fn add_text(found: &[Value], report: &mut Report) {
-    let mut ranked: Vec<&Value> = found.iter().filter(|one| one["rank"].is_u64()).collect();
-    ranked.sort_by_key(|one| one["rank"].as_u64());
-    report.table(text::ranking(ranked.iter().copied()));
-    report.line(text::method(ranked[0]));
-    for one in &ranked {
-        report.line(format_args!("\n{}. {}", one["rank"], printable(&text::name(&one["kernel"]))));
-        report.row("a kernel?", text::spectrum(&one["spectrum"]));
-        let theory = text::bound(&one["landmarks_in_theory"]);
-        report.row("landmarks", format_args!("{}; the theory asks for {theory}", text::curve(one)));
-        text::advice(one).for_each(|line| report.row("advice", line));
-        if let Some(classes) = one["classes"].as_array().filter(|classes| !classes.is_empty()) {
-            report.table(text::classes(&classes[..classes.len().min(CLASSES_SHOWN)]));
-        }
-    }
-    report.line("");
-    report.row("next", printable(&text::name(&ranked[0]["command"])));
-    report.set("next", ranked[0]["command"].clone());
 }

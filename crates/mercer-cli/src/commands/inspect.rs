@@ -103,7 +103,7 @@ impl Inspect {
         if let Some(page) = page {
             let name = self.model.file_name().unwrap_or_default().to_string_lossy();
             page.commit_with(
-                model_page(&name, &model, report.text(), &session.runtime("drawing"))?.as_bytes(),
+                model_page(&name, &model, &report, &session.runtime("drawing"))?.as_bytes(),
             )?;
         }
         if is_standard { Ok(()) } else { session.finish(report) }

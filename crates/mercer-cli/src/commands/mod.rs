@@ -6,6 +6,7 @@ mod diagnose;
 mod embed;
 mod example;
 mod export;
+mod folds;
 mod gram;
 mod inspect;
 mod learner;

@@ -3,13 +3,14 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use mercer::{LandmarkSvm, Model, Task};
+use mercer::internal::{Assessment, Classified, Predictions};
+use mercer::{LandmarkSvm, Model};
 use mercer_io::Input;
 use mercer_report::Report;
 
 use super::learner::Choice;
-use crate::data::{ClassWeights, Part, Purpose, Spool};
-use crate::prediction::{Metric, Predictions, count_correct, covariance, mean_squared_error};
+use crate::data::{ClassWeights, Part, Purpose, Spool, class_number};
+use crate::prediction::numbers;
 use crate::session::Session;
 
 const REGRESSION: &str = "--learner landmark-svr";
@@ -36,36 +37,29 @@ pub fn train(
     data.layout.record(&mut model);
     let mut report = session.report_fit(&model, data.rows, started);
     if let Some(test) = test {
-        let metric = measure(&model, &test, session)?;
-        Metric::add_test(Some(metric), test.rows, &mut report);
+        report.add_test(test.rows, measure(&model, &test, session)?);
     }
     Ok((model, report))
 }
 
-fn measure(model: &Model, test: &Spool, session: &Session) -> Result<Metric> {
-    let runtime = session.runtime("testing");
-    let (mut correct, mut errors) = (0, 0.0);
-    // The labels so far: their number, their mean, and their squares about it.
-    let (mut seen, mut mean, mut squares) = (0.0, 0.0, 0.0);
+/// The rows pass through a chunk at a time. Their labels and predictions are kept, as AUC needs.
+fn measure(model: &Model, test: &Spool, session: &Session) -> Result<Option<Assessment>> {
+    let (metrics, runtime) = (Assessment::metrics_for(model.classes()), session.runtime("testing"));
+    let (mut predicted, mut actual, mut scores) = (Vec::new(), Vec::new(), Vec::new());
     test.each(|Part { examples, labels, origin, .. }| {
-        let predictions =
-            Predictions::new(model, examples, &runtime).map_err(|error| origin.locate(error))?;
-        let (predicted, labels) = (predictions.numbers(model, None), labels.unwrap_or_default());
-        let count = labels.len() as f64;
-        correct += count_correct(&predicted, labels);
-        errors += count * mean_squared_error(&predicted, labels);
-        let offsets = labels.iter().map(|label| label - labels[0]);
-        let (shift, share) =
-            (labels[0] + offsets.sum::<f64>() / count - mean, count / (seen + count));
-        squares += count * covariance(labels, labels) + shift * shift * seen * share;
-        (seen, mean) = (seen + count, mean + shift * share);
+        let predictions = Predictions::new(model, examples, metrics, &runtime)
+            .map_err(|error| origin.locate(error))?;
+        predicted.extend(numbers(&predictions, model, None));
+        actual.extend_from_slice(labels.unwrap_or_default());
+        if let Predictions::Classes(Classified { scores: Some(of_chunk), .. }) = predictions {
+            scores.extend(of_chunk);
+        }
         anyhow::Ok(())
     })?;
-    Ok(match model.task() {
-        Task::Classification => Metric::Accuracy { correct, rows: test.rows },
-        _ => Metric::Regression {
-            r2: Some(1.0 - errors / squares).filter(|r2| r2.is_finite()),
-            mean_squared_error: errors / seen,
-        },
-    })
+    let auc = match model.classes() {
+        [first, second] => Assessment::auc(&scores, &actual, [first, second].map(class_number)),
+        _ => None,
+    };
+    let assessment = Assessment::new(model.task(), &predicted, Some(&actual));
+    Ok(assessment.map(|assessment| assessment.with_auc(auc)))
 }

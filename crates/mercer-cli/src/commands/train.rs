@@ -4,20 +4,20 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use clap::{Args, value_parser};
-use mercer::select::Outcome;
-use mercer::{Labels, Learner, Model};
+use clap::Args;
+use mercer::internal::{Assessment, CrossValidation, Predictions, Turn};
+use mercer::select::Metric;
+use mercer::{Labels, Learner, Model, Task};
 use mercer_report::html::tuning_page;
-use mercer_report::{Report, Significant};
-use serde_json::json;
+use mercer_report::{Report, Significant, Tuning};
 
+use super::folds::FoldOptions;
 use super::learner::{Choice, LearnerOptions};
 use super::tune::{self, SearchOptions};
 use super::{several_kernels, streaming};
-use crate::cross_validation::CrossValidation;
 use crate::data::{ClassWeights, Data, DataFile, DataOptions, TrainingSet, warn_of_unseen};
 use crate::output::Output;
-use crate::prediction::{Metric, Predictions};
+use crate::prediction::assess;
 use crate::session::Session;
 use crate::terminal::to_stderr;
 
@@ -38,14 +38,13 @@ pub struct Train {
     /// Take the test file's labels from this file
     #[arg(long, value_name = "FILE", requires = "test")]
     test_labels: Option<PathBuf>,
-    /// Also cross-validate, on this many folds; a search has 5 by default
-    #[arg(long, alias = "folds", value_name = "K", value_parser = value_parser!(u32).range(2..))]
-    cv: Option<u32>,
     /// Search for the best parameters first, as `mercer tune` does
     #[arg(long)]
     tune: bool,
     #[command(flatten)]
     learner: LearnerOptions,
+    #[command(flatten)]
+    validation: FoldOptions,
     #[command(flatten)]
     search: SearchOptions,
     #[command(flatten)]
@@ -66,10 +65,7 @@ impl Train {
     }
 
     pub fn run(&self, session: &Session) -> Result<()> {
-        ensure!(
-            self.tune || !(self.learner.has_lists() || self.search.is_given()),
-            "several values or kernels, and the options of a search, need --tune; for one gamma, give --kernel 'rbf(gamma=1)'"
-        );
+        self.check_options()?;
         let task = self.learner.task(self.reading.task())?;
         let provisional = self.learner.provisional(task)?;
         let (output, page) = (self.output(&self.output)?, self.output(&self.search.html)?);
@@ -77,7 +73,7 @@ impl Train {
         let other = self.reading.file.for_other(self.test_labels.clone());
         let test =
             self.test.as_ref().map(|path| DataFile::open(path, &other, session)).transpose()?;
-        let can_stream = self.cv.is_none()
+        let can_stream = !self.validation.has_folds()
             && !self.tune
             && self.reading.can_stream(&file, &provisional.kernel)
             && test.as_ref().is_none_or(|test| test.can_stream(&other, &provisional.kernel));
@@ -93,13 +89,13 @@ impl Train {
             }
             _ => {
                 let mut report = Report::default();
-                let reading = self.reading.naming_rows_by(self.search.column());
+                let reading = self.reading.naming_rows_by(self.validation.column());
                 let kernels = self.learner.kernels();
                 let set =
                     several_kernels::read((&self.data, file), &reading, &kernels, task, session)?;
                 set.describe(&mut report, session);
                 let test = test.map(|test| set.read_other(test, &other, session)).transpose()?;
-                (self.train_in_memory(set, (test, page), &mut report, session)?, report)
+                (self.train_in_memory(set, test, page, &mut report, session)?, report)
             }
         };
         let saved = self.output.as_ref().map(|path| path.display().to_string());
@@ -109,10 +105,27 @@ impl Train {
         session.finish(report)
     }
 
+    fn check_options(&self) -> Result<()> {
+        ensure!(
+            self.tune || !(self.learner.has_lists() || self.search.is_given()),
+            "several values or kernels, and the options of a search, need --tune; for one gamma, give --kernel 'rbf(gamma=1)'"
+        );
+        ensure!(
+            self.tune || self.validation.has_folds() || !self.validation.needs_folds(),
+            "--metric and groups need --cv or --tune"
+        );
+        ensure!(
+            self.validation.metric != Some(Metric::LogLoss) || self.learner.probability,
+            "--metric log-loss scores probabilities; add --probability"
+        );
+        Ok(())
+    }
+
     fn train_in_memory(
         &self,
         set: TrainingSet,
-        (test, page): (Option<Data>, Option<Output>),
+        test: Option<Data>,
+        page: Option<Output>,
         report: &mut Report,
         session: &Session,
     ) -> Result<Model> {
@@ -124,47 +137,71 @@ impl Train {
                 choice.rescaled.join(", "),
             ));
         }
-        let (folds, rows) = (
-            self.cv.unwrap_or(0) as usize,
-            set.weights.iter().filter(|&&weight| weight > 0.0).count(),
-        );
-        ensure!(folds <= rows, "--cv {folds} asks for more folds than the {rows} rows");
+        let rows = set.weights.iter().filter(|&&weight| weight > 0.0).count();
+        if let Some(folds) = self.validation.cv {
+            ensure!(
+                folds as usize <= rows,
+                "--cv {folds} asks for more folds than the {rows} rows"
+            );
+        }
         let mut training =
             Training { choice, set, class_weights: self.learner.class_weight.as_ref(), session };
         training.foresee(rows);
-        let outcome = self.tune.then(|| self.search(&mut training, report)).transpose()?;
-        let (folds, searched) = (if self.tune { 0 } else { folds }, report.text().len());
-        let TrainingSet { data, weights, .. } = &training.set;
-        let started = Instant::now();
-        let mut model = training.fit("training", weights.clone(), folds)?;
-        data.layout.record(&mut model);
-        report.append(session.report_fit(&model, weights.len(), started));
-        if folds > 0 {
-            training.cross_validate(folds, report)?;
-        }
+        let tuning = self.tune.then(|| self.search(&mut training)).transpose()?;
+        let mut summary = tuning.as_ref().map(Tuning::summary).unwrap_or_default();
+        let model = self.fit_and_validate(&training, &mut summary)?;
         if let Some(test) = &test {
-            report_test(&model, test, session, report)?;
+            report_test(&model, test, session, &mut summary)?;
         }
-        if let Some((page, outcome)) = page.zip(outcome) {
-            let summary = report.text()[..searched].rfind("\n\n").map_or(0, |end| end + 2);
-            let name = self.data.file_name().unwrap_or_default().to_string_lossy();
-            page.commit_with(tuning_page(&name, &outcome, &report.text()[summary..]).as_bytes())?;
+        if let Some(tuning) = &tuning {
+            report.append(tuning.heat_maps());
+            if let Some(page) = page {
+                let name = self.data.file_name().unwrap_or_default().to_string_lossy();
+                page.commit_with(tuning_page(&name, &tuning.outcome, &summary).as_bytes())?;
+            }
         }
+        report.append(summary);
         Ok(model)
     }
 
     /// Leaves the best setting as the one to train.
-    fn search(&self, training: &mut Training<'_>, report: &mut Report) -> Result<Outcome> {
+    fn search(&self, training: &mut Training<'_>) -> Result<Tuning> {
         let Training { choice, set, session, .. } = &*training;
         let scaling = tune::scaling_for(set, self.reading.scale_is_chosen(), session);
-        let folds = self.cv.unwrap_or(5) as usize;
-        let search =
-            self.search.search(choice.learner.clone(), &self.learner, set, folds, session)?;
-        let labels = training.labels(set.weights.clone())?;
-        let outcome = tune::run(&search.scaling(scaling), (set, &labels), report, session)?;
-        (training.choice.learner, training.set.scaling) =
-            (outcome.best().learner.clone(), Some(scaling));
-        Ok(outcome)
+        let folds = self.validation.folds(&set.data, session)?;
+        let search = self.search.search(choice.learner.clone(), &self.learner, set);
+        let mut search = search.folds(folds).scaling(scaling);
+        if let Some(metric) = self.validation.metric {
+            search = search.metric(metric);
+        }
+        let tuning = tune::run(&search, set, &training.labels()?, session)?;
+        training.choice.learner = tuning.outcome.best().learner.clone();
+        training.set.scaling = Some(scaling);
+        Ok(tuning)
+    }
+
+    /// Trains on all the rows, then cross-validates if that was asked for and no search has done it.
+    fn fit_and_validate(&self, training: &Training<'_>, report: &mut Report) -> Result<Model> {
+        let Training { set, session, .. } = training;
+        let locate = |error| set.data.origin.locate(error);
+        // A class of weight 0 is not trained on, but its rows are still held out and scored.
+        let scored = set.labels.clone().weighted(set.weights.clone())?;
+        let mut validation = None;
+        if self.validation.has_folds() && !self.tune {
+            let folds = self.validation.folds(&set.data, session)?;
+            let (metric, seed) = (self.validation.metric, session.resources.seed);
+            let planned = CrossValidation::new(&set.data.examples, &scored, &folds, metric, seed);
+            validation = Some(planned.map_err(locate)?);
+        }
+        let later_fits = validation.as_ref().map_or(0, CrossValidation::folds);
+        let (labels, started) = (training.labels()?, Instant::now());
+        let mut model = training.fit("training", &labels, later_fits).map_err(locate)?;
+        set.data.layout.record(&mut model);
+        report.append(session.report_fit(&model, set.weights.len(), started));
+        if let Some(validation) = &validation {
+            training.cross_validate(validation, &labels, report).map_err(locate)?;
+        }
+        Ok(model)
     }
 
     fn output(&self, path: &Option<PathBuf>) -> Result<Option<Output>> {
@@ -174,7 +211,7 @@ impl Train {
             .into_iter()
             .flatten()
             .chain(self.reading.inputs())
-            .chain(self.search.inputs())
+            .chain(self.validation.file())
             .collect();
         let output = Output::create(Some(path), &inputs)?;
         ensure!(
@@ -197,46 +234,54 @@ impl Training<'_> {
         }
     }
 
-    fn labels(&self, weights: Vec<f64>) -> Result<Labels> {
-        let labels = self.set.labels.clone().weighted(weights)?;
-        self.class_weights.into_iter().try_fold(labels, |labels, weights| weights.apply(labels))
+    /// With the rows' weights, and the classes'.
+    fn labels(&self) -> Result<Labels> {
+        let labels = self.set.labels.clone().weighted(self.set.weights.clone())?;
+        match self.class_weights {
+            Some(weights) => weights.apply(labels),
+            None => Ok(labels),
+        }
     }
 
-    fn fit(&self, activity: &str, weights: Vec<f64>, later_fits: usize) -> Result<Model> {
-        let labels = self.labels(weights)?;
+    fn fit(&self, activity: &str, labels: &Labels, later_fits: usize) -> mercer::Result<Model> {
         let runtime = self.session.fit_runtime(activity, self.choice.tolerance, later_fits + 1);
         let (learner, data) = (&self.choice.learner, &self.set.data);
-        let model = match self.set.scaling {
-            Some(scaling) => learner.fit_prepared(scaling, &data.examples, &labels, &runtime),
-            None => learner.fit(&data.examples, &labels, &runtime),
-        };
-        model.map_err(|error| data.origin.locate(error))
+        match self.set.scaling {
+            Some(scaling) => learner.fit_prepared(scaling, &data.examples, labels, &runtime),
+            None => learner.fit(&data.examples, labels, &runtime),
+        }
     }
 
-    fn cross_validate(&self, folds: usize, report: &mut Report) -> Result<()> {
-        let TrainingSet { data, labels, task, weights, .. } = &self.set;
-        let validation = CrossValidation { data, labels, task: *task, weights, folds };
-        let predicted =
-            validation.run(self.session, |fold| self.fit(&fold.name, fold.weights, fold.later))?;
-        let labels: Option<Vec<f64>> =
-            data.labels().map(|labels| validation.rows().map(|row| labels[row]).collect());
-        if let Some(metric) = Metric::new(*task, &predicted, labels.as_deref()) {
-            report
-                .row(&format!("cv {}", metric.name()), format_args!("{metric} over {folds} folds"));
-            let mut fields = metric.fields();
-            fields.insert("folds".into(), json!(folds));
-            report.set("cv", fields);
+    fn cross_validate(
+        &self,
+        validation: &CrossValidation<'_>,
+        labels: &Labels,
+        report: &mut Report,
+    ) -> mercer::Result<()> {
+        let Self { set, session, .. } = self;
+        let fit =
+            |turn: Turn| self.fit(&turn.name, &labels.clone().weighted(turn.weights)?, turn.later);
+        let found = validation.run(&fit, &session.runtime("validating"))?;
+        found.warnings.iter().for_each(|warning| session.warn(warning));
+        // A one-class model is trained without the labels that the file may have.
+        let actual = match set.data.labels() {
+            Some(own) if set.task == Task::Novelty => {
+                found.rows.iter().map(|&row| own[row]).collect()
+            }
+            _ => found.actual.clone(),
+        };
+        if let Some(assessment) = Assessment::new(set.task, &found.predicted, Some(&actual)) {
+            report.add_validation(&found, &assessment.with_auc(found.auc));
         }
         Ok(())
     }
 }
 
 fn report_test(model: &Model, test: &Data, session: &Session, report: &mut Report) -> Result<()> {
-    let predictions = Predictions::new(model, &test.examples, &session.runtime("testing"));
-    let predicted = predictions
-        .map_err(|error| test.origin.locate(error))?
-        .numbers(model, test.target.as_ref());
+    let metrics = Assessment::metrics_for(model.classes());
+    let predictions = Predictions::new(model, &test.examples, metrics, &session.runtime("testing"))
+        .map_err(|error| test.origin.locate(error))?;
     warn_of_unseen(model.preparation(), test, report, session)?;
-    Metric::add_test(Metric::new(model.task(), &predicted, test.labels()), predicted.len(), report);
+    report.add_test(test.examples.len(), assess(&predictions, model, test.target.as_ref()));
     Ok(())
 }

@@ -160,7 +160,8 @@ pub fn describe_columns(
     };
     let has_header = layout.schema.as_ref().is_none_or(|schema| schema.has_header);
     let heading = if has_header { "columns" } else { "columns, with no header" };
-    session.note(format_args!("{heading}:\n  {}", columns.lines().join("\n  ")));
+    let lines = columns.lines().into_iter().map(|line| format!("  {line}"));
+    session.note_lines([format!("{heading}:")].into_iter().chain(lines).collect());
     let text = columns.0.iter().find(|entry| entry.role == "text");
     if let (Some(entry), Some(preparation)) = (text, preparation) {
         let kernel = preparation.kernel_with_text(&entry.name);

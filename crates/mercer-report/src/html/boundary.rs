@@ -28,7 +28,8 @@ pub fn plane(examples: &Examples<'_>) -> Option<Vec<(f64, f64)>> {
 /// features.
 pub fn boundary_of(
     diagnosis: &Diagnosis,
-    (examples, labels): (&Examples<'_>, &Labels),
+    examples: &Examples<'_>,
+    labels: &Labels,
     scaling: Scaling,
     runtime: &Runtime,
 ) -> Result<Option<String>> {

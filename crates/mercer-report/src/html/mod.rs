@@ -10,8 +10,10 @@ mod tuning;
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use crate::report::Report;
+use crate::text::is_unprintable;
 pub use boundary::boundary_of;
-pub use diagnosis::{Finding, diagnosis_page};
+pub use diagnosis::diagnosis_page;
 pub use model::model_page;
 pub use tuning::tuning_page;
 
@@ -30,7 +32,7 @@ impl<T: Display> Display for Text<T> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         self.0.to_string().chars().try_for_each(|letter| match letter {
             '&' | '<' | '>' | '"' | '\'' => write!(out, "&#{};", u32::from(letter)),
-            _ if letter.is_control() => out.write_char(char::REPLACEMENT_CHARACTER),
+            _ if is_unprintable(letter) => out.write_char(char::REPLACEMENT_CHARACTER),
             _ => out.write_char(letter),
         })
     }
@@ -44,6 +46,12 @@ fn page(title: &str, body: &str) -> String {
          <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\
          <title>{title}</title><style>{style}</style></head>\n<body><main><h1>{title}</h1>\n{body}</main></body></html>\n"
     )
+}
+
+/// A report's text, as the terminal shows it.
+fn preformatted(report: &Report) -> String {
+    let lines: Vec<String> = report.lines().map(|line| Text(line).to_string()).collect();
+    format!("<pre>{}</pre>", lines.join("\n"))
 }
 
 /// The first row holds the headings.

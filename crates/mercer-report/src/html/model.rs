@@ -5,16 +5,21 @@ use mercer::{Model, Result, Runtime};
 
 use super::boundary::{Dot, draw, plane};
 use super::chart::{Axis, Chart};
-use super::{Text, colour, figure, page};
+use super::{colour, figure, page, preformatted};
+use crate::report::Report;
 
 /// `summary` is what the terminal shows.
-pub fn model_page(name: &str, model: &Model, summary: &str, runtime: &Runtime) -> Result<String> {
+pub fn model_page(
+    name: &str,
+    model: &Model,
+    summary: &Report,
+    runtime: &Runtime,
+) -> Result<String> {
     let figures: String = boundary(model, runtime)?.into_iter().chain(weights(model)).collect();
-    let lines: Vec<String> = summary.lines().map(|line| Text(line).to_string()).collect();
     let style = "grid-template-columns:repeat(auto-fill,minmax(min(100%,440px),1fr))";
     let body = format!(
-        "<section><div class=\"figures\" style=\"{style}\">{figures}</div><pre>{}</pre></section>",
-        lines.join("\n")
+        "<section><div class=\"figures\" style=\"{style}\">{figures}</div>{}</section>",
+        preformatted(summary)
     );
     Ok(page(&format!("The model {name}"), &body))
 }

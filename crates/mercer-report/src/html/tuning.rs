@@ -1,39 +1,39 @@
-//! The page of `mercer tune --html`.
+//! The page of a search.
 
 use mercer::select::Outcome;
 
-use super::{Text, page};
-use crate::heat_map::HeatMap;
+use super::{Text, page, preformatted};
+use crate::heat_map::{Cell, HeatMap};
+use crate::report::Report;
 
-/// `summary` is what the terminal shows beside its own heat maps.
-pub fn tuning_page(data: &str, outcome: &Outcome, summary: &str) -> String {
-    let mut body = String::new();
-    for map in HeatMap::all(outcome) {
-        let headings: String =
-            map.columns.iter().map(|heading| format!("<th>{}</th>", Text(heading))).collect();
-        let mut rows = format!("<tr><th>{}</th>{headings}</tr>", Text(&map.corner));
-        for (heading, cells) in &map.rows {
-            rows += &format!("<tr><th>{}</th>", Text(heading));
-            for cell in cells {
-                let (ink, class) = (
-                    if cell.heat > 0.6 { "#fff" } else { "inherit" },
-                    if cell.is_best { "best" } else { "" },
-                );
-                let style = format!("background:rgba(0,90,150,{:.2});color:{ink}", cell.heat);
-                rows +=
-                    &format!("<td class=\"{class}\" style=\"{style}\">{}</td>", Text(&cell.text));
-            }
-            rows += "</tr>\n";
-        }
-        body += &format!(
-            "<section><h2>{}</h2><div class=\"scroll\"><table class=\"heat\">{rows}</table></div><p class=\"note\">{}</p></section>\n",
-            Text(&map.title),
-            Text(HeatMap::KEY)
-        );
+/// Above this, a cell is too dark for dark text.
+const DARK: f64 = 0.6;
+
+/// `data` names the rows, and the `summary` follows the heat maps.
+pub fn tuning_page(data: &str, outcome: &Outcome, summary: &Report) -> String {
+    let maps: String = HeatMap::all(outcome).iter().map(section).collect();
+    let body = format!("{maps}<section>{}</section>", preformatted(summary));
+    page(&format!("The search on {data}"), &body)
+}
+
+fn section(map: &HeatMap) -> String {
+    let headings: String =
+        map.columns.iter().map(|heading| format!("<th>{}</th>", Text(heading))).collect();
+    let mut rows = format!("<tr><th>{}</th>{headings}</tr>", Text(&map.corner));
+    for (heading, cells) in &map.rows {
+        let cells: String = cells.iter().map(cell).collect();
+        rows += &format!("<tr><th>{}</th>{cells}</tr>\n", Text(heading));
     }
-    let lines: Vec<String> = summary.lines().map(|line| Text(line).to_string()).collect();
-    page(
-        &format!("The search on {data}"),
-        &format!("{body}<section><pre>{}</pre></section>", lines.join("\n")),
+    format!(
+        "<section><h2>{}</h2><div class=\"scroll\"><table class=\"heat\">{rows}</table></div><p class=\"note\">{}</p></section>\n",
+        Text(&map.title),
+        Text(HeatMap::KEY)
     )
+}
+
+fn cell(cell: &Cell) -> String {
+    let ink = if cell.heat > DARK { "#fff" } else { "inherit" };
+    let class = if cell.is_best { "best" } else { "" };
+    let style = format!("background:rgba(0,90,150,{:.2});color:{ink}", cell.heat);
+    format!("<td class=\"{class}\" style=\"{style}\">{}</td>", Text(&cell.text))
 }

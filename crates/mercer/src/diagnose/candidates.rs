@@ -6,8 +6,9 @@ use crate::{
 };
 
 const SAMPLE: usize = 2000;
-/// Rows of numbers may be series if they are this long, and neighbouring values this correlated.
-const SHORTEST_SERIES: usize = 20;
+/// Rows of numbers may be series if they are at least this long.
+pub const SHORTEST_SERIES: usize = 20;
+/// They are taken to be if neighbouring values are this correlated.
 const SERIES_CORRELATION: f64 = 0.8;
 
 fn spread_over(examples: &Examples<'_>) -> Vec<usize> {

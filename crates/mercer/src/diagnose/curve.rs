@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use mercer_kernels::Job;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Suggestion;
 use super::sample::{Hands, Sample, Subject};
@@ -21,7 +21,7 @@ const MOST_EXACT_ROWS: usize = 200_000;
 const NORMAL_QUANTILE: f64 = 1.959_964;
 
 /// The held-out error against the number of landmarks.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Curve {
     /// From the fewest landmarks to the most.
@@ -35,7 +35,7 @@ pub struct Curve {
 }
 
 /// One learner's error on the evaluation rows.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Point {
     /// The number that it had.

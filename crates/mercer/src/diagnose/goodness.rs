@@ -7,7 +7,7 @@
 //! weight of the most similar fit row of its class, so w is a function that applies to new rows.
 
 use mercer_kernels::Job;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::sample::Square;
 use super::separator::{Problem, multipliers, operating_point, share_below, thresholds};
@@ -18,7 +18,7 @@ use crate::{Guarantee, Result};
 const AIMS: [f64; 3] = [0.1, 0.02, 0.004];
 
 /// How much more the rows are like their own class than the other: their gaps.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Goodness {
     /// With every reference row counted alike.
@@ -30,7 +30,7 @@ pub struct Goodness {
 }
 
 /// The distribution of the gaps.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct GapCurve {
     /// Each γ, in ascending order.

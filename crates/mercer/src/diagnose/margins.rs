@@ -1,7 +1,7 @@
 //! Is it a good kernel? It is (α, γ)-good if some w has a normalised margin below γ on at most a
 //! share α of the examples.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::separator::{Problem, multipliers, operating_point, share_below, thresholds};
 use super::{Bound, DELTA, EXTRA_ERROR};
@@ -11,7 +11,7 @@ use crate::{Guarantee, Result};
 const FIXED_MARGINS: i32 = 20;
 
 /// The held-out normalised margins of a w that was fitted on other rows.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Margins {
     /// Each γ of the curve, in ascending order.

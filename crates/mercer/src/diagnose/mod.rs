@@ -5,7 +5,7 @@
 //! a part in what it measures. `docs/diagnose.md` defines each figure.
 
 mod advice;
-mod candidates;
+pub(crate) mod candidates;
 mod curve;
 mod goodness;
 mod margins;
@@ -15,7 +15,7 @@ mod separator;
 mod spectrum;
 
 use mercer_kernels::Job;
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::labels::Target;
 use crate::{Class, Error, Examples, Kernel, Labels, Learner, Result, Runtime, Scaling};
@@ -65,7 +65,7 @@ pub struct Diagnosis {
 }
 
 /// How well a similarity tells one class from the rest.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ClassDiagnosis {
     /// That class.
@@ -77,13 +77,19 @@ pub struct ClassDiagnosis {
 }
 
 /// A bound, and whether it says nothing that was not known without it.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Bound {
     /// The figure that the theory gives.
+    #[serde(deserialize_with = "infinite_if_null")]
     pub value: f64,
     /// Whether that is no better than the trivial one.
     pub vacuous: bool,
+}
+
+/// JSON has no infinity, and writes null in its place.
+fn infinite_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or(f64::INFINITY))
 }
 
 /// A learner, and the parameters that did best on the sample.

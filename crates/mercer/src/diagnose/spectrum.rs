@@ -1,7 +1,7 @@
 //! Is it a kernel?
 
 use mercer_kernels::Job;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::sample::Square;
 use crate::Result;
@@ -12,7 +12,7 @@ const MOST_ROWS: usize = 500;
 const ROUNDING: f64 = 1e-6;
 
 /// The eigenvalues of the symmetric part of the matrix among some of the sample's rows.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Spectrum {
     /// ‖K − Kᵀ‖ ÷ 2‖K‖, from 0 to 1.
@@ -30,7 +30,7 @@ pub struct Spectrum {
 }
 
 /// A unit vector v for which vᵀKv is negative.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Witness {
     /// The rows of K, counted from 0.

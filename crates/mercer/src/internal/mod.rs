@@ -8,9 +8,12 @@ mod saved;
 pub use mercer_kernels::defaults::default_gamma;
 pub use mercer_kernels::expression::Reading;
 
+pub use crate::diagnose::candidates::SHORTEST_SERIES;
 pub use crate::diagnose::scales::looks_unscaled;
+pub use crate::select::assessment::Assessment;
 pub use crate::select::cell::Cell;
-pub use crate::select::folds::deal;
+pub use crate::select::cross_validation::{CrossValidation, Turn, Validation};
+pub use crate::select::predictions::{Classified, Predictions};
 pub use crate::select::trials::Trials;
 use crate::{FeatureMap, Features, Kernel, Labels, Model, Preparation, Result};
 pub use saved::Saved;

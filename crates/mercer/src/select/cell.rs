@@ -1,6 +1,6 @@
 //! One setting's fit on one fold, and how it does on the rows that were held out.
 
-use super::Metric;
+use super::{Metric, Predictions};
 use crate::labels::Target;
 use crate::{Error, Examples, Kernel, Labels, Model, Preparation, Result, Runtime, WarningKind};
 
@@ -47,8 +47,27 @@ impl Cell<'_> {
 
     /// On the held-out rows.
     pub fn score(&self, metric: Metric) -> Result<f64> {
+        self.score_of(metric, &self.predictions(&[metric])?)
+    }
+
+    /// The same, and the AUC if the held-out rows have both of two classes.
+    pub(super) fn score_and_auc(&self, metric: Metric) -> Result<(f64, Option<f64>)> {
+        let labels = &self.fit()?.1.test_labels;
+        if labels.class_names().len() != 2 {
+            return Ok((self.score(metric)?, None));
+        }
+        let predictions = self.predictions(&[metric, Metric::Auc])?;
+        Ok((self.score_of(metric, &predictions)?, Metric::Auc.of(&predictions, labels)?))
+    }
+
+    fn predictions(&self, metrics: &[Metric]) -> Result<Predictions> {
         let (model, fold) = self.fit()?;
-        metric.of(model, &fold.test, &fold.test_labels, self.runtime)
+        Predictions::new(model, &fold.test, metrics, self.runtime)
+    }
+
+    fn score_of(&self, metric: Metric, predictions: &Predictions) -> Result<f64> {
+        let score = metric.of(predictions, &self.fit()?.1.test_labels)?;
+        score.ok_or_else(|| metric.undefined("a fold's held-out rows"))
     }
 
     /// Each held-out row's loss: 1 for a wrong class, or the squared error.

@@ -36,46 +36,63 @@ pub struct Split {
 }
 
 impl Folds {
+    /// For a search, in which each fold is scored alone.
     pub(crate) fn splits(&self, labels: &Labels, seed: u64) -> Result<Vec<Split>> {
-        let rows: Vec<usize> = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect();
-        let by_number = |numbers: &[u64]| {
-            let mut groups = BTreeMap::<u64, Vec<usize>>::new();
-            if numbers.len() != labels.len() {
-                let (count, rows) = (numbers.len(), labels.len());
-                return Err(Error::Data(format!(
-                    "there are {count} groups or folds for {rows} rows"
-                )));
-            }
-            rows.iter().for_each(|&row| groups.entry(numbers[row]).or_default().push(row));
-            Ok(groups.into_values().collect::<Vec<_>>())
-        };
-        let tests = match self {
+        let rows = rows_with_weight(labels);
+        match self {
             Self::Given(splits) => {
                 return check_given(splits, labels.len()).map(|()| splits.clone());
             }
-            Self::Stratified(count @ (0 | 1)) | Self::Grouped { count: count @ (0 | 1), .. } => {
-                return Err(Error::parameter("the number of folds", count, "at least 2"));
-            }
-            &Self::Stratified(count) => {
-                check_sizes(labels, &rows, count)?;
-                deal(labels, rows.clone(), count, seed)
-            }
-            Self::Grouped { count, groups } => gather(by_number(groups)?, *count, seed)?,
-            Self::Numbered(numbers) => by_number(numbers)?,
-        };
-        if tests.len() < 2 {
-            return Err(Error::Data(
-                "every row is in the same fold, so none is left to train on".into(),
-            ));
+            &Self::Stratified(count @ 2..) => check_sizes(labels, &rows, count)?,
+            _ => {}
         }
-        let split = |mut test: Vec<usize>| {
-            test.sort_unstable();
+        let split = |test: Vec<usize>| {
             let train =
                 rows.iter().copied().filter(|row| test.binary_search(row).is_err()).collect();
             Split { train, test }
         };
-        Ok(tests.into_iter().map(split).collect())
+        Ok(self.partition(labels, seed)?.into_iter().map(split).collect())
     }
+
+    /// The rows of each fold, in order. Each row that has weight is in one, and none is empty.
+    pub(crate) fn partition(&self, labels: &Labels, seed: u64) -> Result<Vec<Vec<usize>>> {
+        let refuse = |problem: String| Err(Error::Data(problem));
+        let rows = rows_with_weight(labels);
+        let mut folds = match self {
+            Self::Given(_) => return refuse("splits of your own are for a search".into()),
+            Self::Stratified(count @ (0 | 1)) | Self::Grouped { count: count @ (0 | 1), .. } => {
+                return Err(Error::parameter("the number of folds", count, "at least 2"));
+            }
+            &Self::Stratified(count) if count > rows.len() => {
+                return refuse(format!("{} rows are too few for {count} folds", rows.len()));
+            }
+            &Self::Stratified(count) => deal(labels, rows, count, seed),
+            Self::Grouped { count, groups } => gather(by_number(labels, groups)?, *count, seed)?,
+            Self::Numbered(numbers) => by_number(labels, numbers)?,
+        };
+        if folds.len() < 2 {
+            return refuse("every row is in the same fold, so none is left to train on".into());
+        }
+        folds.iter_mut().for_each(|fold| fold.sort_unstable());
+        Ok(folds)
+    }
+}
+
+fn rows_with_weight(labels: &Labels) -> Vec<usize> {
+    (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect()
+}
+
+/// The rows that share each number.
+fn by_number(labels: &Labels, numbers: &[u64]) -> Result<Vec<Vec<usize>>> {
+    let (count, rows) = (numbers.len(), labels.len());
+    if count != rows {
+        return Err(Error::Data(format!("there are {count} groups or folds for {rows} rows")));
+    }
+    let mut groups = BTreeMap::<u64, Vec<usize>>::new();
+    for row in rows_with_weight(labels) {
+        groups.entry(numbers[row]).or_default().push(row);
+    }
+    Ok(groups.into_values().collect())
 }
 
 pub(super) fn check_given(splits: &[Split], rows: usize) -> Result<()> {
@@ -129,11 +146,9 @@ fn gather(mut groups: Vec<Vec<usize>>, count: usize, seed: u64) -> Result<Vec<Ve
     groups.sort_by_key(|rows| (std::cmp::Reverse(rows.len()), lottery::lot(seed, rows[0])));
     let mut folds = vec![Vec::new(); count];
     for rows in groups {
-        folds
-            .iter_mut()
-            .min_by_key(|fold| fold.len())
-            .into_iter()
-            .for_each(|fold| fold.extend(&rows));
+        if let Some(smallest) = folds.iter_mut().min_by_key(|fold| fold.len()) {
+            smallest.extend(rows);
+        }
     }
     Ok(folds)
 }

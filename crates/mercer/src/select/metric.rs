@@ -1,11 +1,15 @@
-//! Scoring a model on held-out rows, each by its own weight.
+//! Scoring predictions against labels, each row by its own weight.
+
+use std::fmt;
 
 use serde::Serialize;
 
+use super::formulas::{self, Tallies};
+use super::predictions::{Classified, Predictions};
 use crate::labels::Target;
-use crate::{Error, Examples, Labels, Model, Result, Runtime, Task};
+use crate::{Class, Error, Examples, Labels, Model, Result, Runtime, Task};
 
-/// What a search compares settings by.
+/// A measure of how well predictions match labels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -22,120 +26,230 @@ pub enum Metric {
     R2,
     /// The root of the mean squared error, which is better when it is lower.
     Rmse,
+    /// The mean absolute error, which is better when it is lower.
+    Mae,
+    /// The mean of −ln(the probability of a row's own class), which is better when it is lower.
+    LogLoss,
+}
+
+/// How some predictions did, and what they have to beat.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Score {
+    /// What the figures measure.
+    pub metric: Metric,
+    /// That of the predictions.
+    pub value: f64,
+    /// That of the best guess that is the same for every row.
+    pub constant_guess: f64,
 }
 
 impl Metric {
-    pub(super) fn for_task(chosen: Option<Self>, task: Task) -> Result<Self> {
+    /// Every metric.
+    pub const ALL: &[Self] = &[
+        Self::Accuracy,
+        Self::BalancedAccuracy,
+        Self::F1,
+        Self::Auc,
+        Self::LogLoss,
+        Self::R2,
+        Self::Rmse,
+        Self::Mae,
+    ];
+
+    /// As the command line and JSON spell it, such as `balanced-accuracy`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Accuracy => "accuracy",
+            Self::BalancedAccuracy => "balanced-accuracy",
+            Self::F1 => "f1",
+            Self::Auc => "auc",
+            Self::LogLoss => "log-loss",
+            Self::R2 => "r2",
+            Self::Rmse => "rmse",
+            Self::Mae => "mae",
+        }
+    }
+
+    fn task(self) -> Task {
+        match self {
+            Self::R2 | Self::Rmse | Self::Mae => Task::Regression,
+            Self::Accuracy | Self::BalancedAccuracy | Self::F1 | Self::Auc | Self::LogLoss => {
+                Task::Classification
+            }
+        }
+    }
+
+    /// The metric that was chosen if it suits the task, or else the task's usual one.
+    pub(crate) fn for_task(chosen: Option<Self>, task: Task) -> Result<Self> {
         let problem = match (task, chosen) {
+            (_, Some(metric)) if metric.task() == task => return Ok(metric),
             (Task::Regression, None) => return Ok(Self::R2),
             (Task::Classification, None) => return Ok(Self::Accuracy),
-            (Task::Regression, Some(metric @ (Self::R2 | Self::Rmse))) => return Ok(metric),
-            (Task::Regression, _) => "regression is scored by R² or RMSE",
-            (Task::Classification, Some(Self::R2 | Self::Rmse)) => "R² and RMSE are for regression",
-            (Task::Classification, Some(metric)) => return Ok(metric),
-            _ => "a one-class SVM has no labels to be scored by, so it cannot be searched",
+            (Task::Regression, _) => "regression is scored by R², RMSE or MAE",
+            (Task::Classification, _) => "R², RMSE and MAE are for regression",
+            _ => {
+                "a one-class SVM has no labels to be scored by, so it takes no metric and cannot be searched"
+            }
         };
         Err(Error::Data(problem.into()))
     }
 
     /// A score as a number that is better when it is higher.
     pub fn merit(self, score: f64) -> f64 {
-        if self == Self::Rmse { -score } else { score }
+        match self {
+            Self::Rmse | Self::Mae | Self::LogLoss => -score,
+            Self::Accuracy | Self::BalancedAccuracy | Self::F1 | Self::Auc | Self::R2 => score,
+        }
     }
 
-    /// The model's score on labelled rows. Its classes are those of the labels.
-    pub(super) fn of(
+    /// A model's score on labelled rows, beside that of a constant guess.
+    ///
+    /// Classes are matched by name, and one that the model lacks is always missed. Rows count by
+    /// their own weights, not by their classes'.
+    ///
+    /// ```
+    /// use mercer::select::Metric;
+    /// use mercer::{Examples, Labels, Runtime, Svm};
+    ///
+    /// let (examples, runtime) = (Examples::dense(vec![0.0, 1.0, 2.0, 9.0], 1)?, Runtime::default());
+    /// let labels = Labels::classes(["low", "low", "low", "high"])?;
+    /// let model = Svm::classifier(10.0).fit(&examples, &labels, &runtime)?;
+    /// let score = Metric::Accuracy.score(&model, &examples, &labels, &runtime)?;
+    /// assert_eq!((score.value, score.constant_guess), (1.0, 0.75));
+    /// # Ok::<(), mercer::Error>(())
+    /// ```
+    pub fn score(
         self,
         model: &Model,
         examples: &Examples<'_>,
         labels: &Labels,
         runtime: &Runtime,
-    ) -> Result<f64> {
-        let weights: Vec<f64> = (0..labels.len()).map(|row| labels.row_weight(row)).collect();
-        let score = match (&labels.target, self) {
-            (Target::Values(values), Self::R2 | Self::Rmse) => {
-                self.of_values(&model.predict_values(examples, runtime)?, values, &weights)
-            }
-            (Target::Classes { names, of_row }, Self::Auc) => {
-                let scores = model.scores(examples, runtime)?;
-                let stride = scores.len() / of_row.len();
-                let area = |column: usize| {
-                    let class = (names.len() - stride + column) as u32;
-                    let scores = scores[column..].iter().step_by(stride).zip(of_row).zip(&weights);
-                    area_under_curve(scores.map(|((&x, &own), &w)| (x, own == class, w)).collect())
-                };
-                mean((0..stride).map(area))
-            }
-            (
-                Target::Classes { names, of_row },
-                Self::Accuracy | Self::BalancedAccuracy | Self::F1,
-            ) => self.of_classes(
-                &model.classify(examples, runtime)?,
-                (of_row, names.len()),
-                &weights,
-            ),
-            _ => {
-                return Err(Error::Data(format!("the metric {self:?} does not suit these labels")));
-            }
-        };
-        let problem = "a fold's held-out rows have one class, one row or no weight, so its score is undefined";
-        score.is_finite().then_some(score).ok_or_else(|| Error::Data(problem.into()))
+    ) -> Result<Score> {
+        Self::for_task(Some(self), model.task())?;
+        let predictions = Predictions::new(model, examples, &[self], runtime)?;
+        self.score_predictions(&predictions, &in_order_of(model.classes(), labels))
     }
 
-    fn of_values(self, predicted: &[f64], values: &[f64], weights: &[f64]) -> f64 {
-        let total: f64 = weights.iter().sum();
-        let average = |term: &dyn Fn(usize) -> f64| {
-            weights.iter().enumerate().map(|(row, weight)| weight * term(row)).sum::<f64>() / total
+    /// As [`Metric::score`], for predictions that number the classes as the labels do.
+    pub(crate) fn score_predictions(
+        self,
+        predictions: &Predictions,
+        labels: &Labels,
+    ) -> Result<Score> {
+        let value = self.of(predictions, labels)?.ok_or_else(|| self.undefined("the rows"))?;
+        Ok(Score { metric: self, value, constant_guess: self.of_constant_guess(labels) })
+    }
+
+    /// The error for `rows` that have no score.
+    pub(super) fn undefined(self, rows: &str) -> Error {
+        Error::Data(format!("{rows} have one class, one row or no weight, so {self} is undefined"))
+    }
+
+    /// `None` where the labels leave it undefined, as one class does AUC.
+    pub(crate) fn of(self, predictions: &Predictions, labels: &Labels) -> Result<Option<f64>> {
+        let (rows, weights) = (labels.len(), row_weights(labels));
+        let score = match (predictions, &labels.target) {
+            (Predictions::Values(predicted), Target::Values(values)) if predicted.len() == rows => {
+                self.of_values(predicted, values, &weights)
+            }
+            (Predictions::Classes(predicted), Target::Classes { names, of_row })
+                if predicted.places.len() == rows && rows > 0 =>
+            {
+                self.of_classes(predicted, of_row, names.len(), &weights)
+            }
+            _ => None,
         };
-        let error = average(&|row| (predicted[row] - values[row]).powi(2));
-        let centre = values[0] + average(&|row| values[row] - values[0]);
-        match average(&|row| (values[row] - centre).powi(2)) {
-            _ if self == Self::Rmse => error.sqrt(),
-            _ if values.len() < 2 => f64::NAN,
-            0.0 => f64::from(error == 0.0),
-            variance => 1.0 - error / variance,
+        let unsuited = || Error::Data(format!("{self} needs a label of its kind for each row"));
+        Ok(Some(score.ok_or_else(unsuited)?).filter(|score| score.is_finite()))
+    }
+
+    fn of_values(self, predicted: &[f64], values: &[f64], weights: &[f64]) -> Option<f64> {
+        match self {
+            Self::R2 => Some(formulas::r2(predicted, values, weights)),
+            Self::Rmse => Some(formulas::mean_squared_error(predicted, values, weights).sqrt()),
+            Self::Mae => Some(formulas::mean_absolute_error(predicted, values, weights)),
+            Self::Accuracy | Self::BalancedAccuracy | Self::F1 | Self::Auc | Self::LogLoss => None,
         }
     }
 
     fn of_classes(
         self,
-        predicted: &[u32],
-        (truth, classes): (&[u32], usize),
+        predicted: &Classified,
+        truth: &[u32],
+        classes: usize,
         weights: &[f64],
-    ) -> f64 {
-        // For each class, the weight that has it, that was given it, and both.
-        let mut tallies = vec![[0.0; 3]; classes];
-        for ((&given, &own), weight) in predicted.iter().zip(truth).zip(weights) {
-            tallies[own as usize][0] += weight;
-            tallies[given as usize][1] += weight;
-            tallies[own as usize][2] += if given == own { *weight } else { 0.0 };
-        }
-        let sum = |at: usize| tallies.iter().map(|tally| tally[at]).sum::<f64>();
-        let f1 = |[has, given, both]: &[f64; 3]| 2.0 * both / (has + given);
+    ) -> Option<f64> {
+        let Classified { places, scores, probabilities } = predicted;
+        let tallies = || Tallies::new(places, truth, classes, weights);
         match self {
-            Self::BalancedAccuracy => mean(tallies.iter().map(|[has, _, both]| both / has)),
-            Self::F1 if classes == 2 => f1(&tallies[1]).max(0.0),
-            Self::F1 => mean(tallies.iter().map(f1)),
-            _ => sum(2) / sum(0),
+            Self::Accuracy => Some(tallies().accuracy()),
+            Self::BalancedAccuracy => Some(tallies().balanced_accuracy()),
+            Self::F1 => Some(tallies().f1()),
+            Self::Auc => {
+                Some(formulas::auc(scores.as_ref().or(probabilities.as_ref())?, truth, weights))
+            }
+            Self::LogLoss => Some(formulas::log_loss(probabilities.as_ref()?, truth, weights)),
+            Self::R2 | Self::Rmse | Self::Mae => None,
         }
     }
-}
 
-/// Of the values that are defined.
-fn mean(values: impl Iterator<Item = f64>) -> f64 {
-    let defined: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
-    defined.iter().sum::<f64>() / defined.len() as f64
-}
-
-/// The chance that a positive row outscores a negative one, from (score, is positive, weight).
-fn area_under_curve(mut rows: Vec<(f64, bool, f64)>) -> f64 {
-    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut area, mut negatives, mut positives) = (0.0, 0.0, 0.0);
-    for tied in rows.chunk_by(|a, b| a.0 == b.0) {
-        let weight =
-            |side: bool| tied.iter().filter(|row| row.1 == side).map(|row| row.2).sum::<f64>();
-        area += weight(true) * (negatives + weight(false) / 2.0);
-        (negatives, positives) = (negatives + weight(false), positives + weight(true));
+    /// The score of the best guess that is the same for every row, or NaN if it has none.
+    pub(crate) fn of_constant_guess(self, labels: &Labels) -> f64 {
+        let (rows, weights) = (labels.len(), row_weights(labels));
+        let guess = match &labels.target {
+            Target::Values(values) => {
+                let centre = match self {
+                    Self::Mae => formulas::median(values, &weights),
+                    _ => formulas::mean(values, &weights),
+                };
+                Predictions::Values(vec![centre; rows])
+            }
+            Target::Classes { names, of_row } => {
+                let shares = formulas::class_shares(of_row, names.len(), &weights);
+                let commonest = (0..shares.len()).max_by(|&a, &b| shares[a].total_cmp(&shares[b]));
+                let class = match self {
+                    Self::Auc => return 0.5,
+                    Self::LogLoss => return formulas::entropy(&shares),
+                    Self::F1 if names.len() == 2 => 1,
+                    _ => commonest.unwrap_or(0) as u32,
+                };
+                Predictions::from_places(vec![class; rows])
+            }
+            Target::None(_) => return f64::NAN,
+        };
+        self.of(&guess, labels).ok().flatten().unwrap_or(f64::NAN)
     }
-    area / (negatives * positives)
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+fn row_weights(labels: &Labels) -> Vec<f64> {
+    (0..labels.len()).map(|row| labels.row_weight(row)).collect()
+}
+
+/// The same labels, numbered by a model's `classes`. Any others come after those.
+fn in_order_of(classes: &[Class], labels: &Labels) -> Labels {
+    let Target::Classes { names: own_names, of_row } = &labels.target else {
+        return labels.clone();
+    };
+    let mut names = classes.to_vec();
+    let mut place_of = |own: &Class| {
+        // The same number may be held as an integer or not.
+        let is_same = |name: &Class| name == own || name.to_string() == own.to_string();
+        let place = classes.iter().position(is_same).unwrap_or_else(|| {
+            names.push(own.clone());
+            names.len() - 1
+        });
+        place as u32
+    };
+    let places: Vec<u32> = own_names.iter().map(&mut place_of).collect();
+    let of_row = of_row.iter().map(|&own| places[own as usize]).collect();
+    let mut renumbered = Labels::new(Target::Classes { names, of_row });
+    renumbered.row_weights.clone_from(&labels.row_weights);
+    renumbered
 }

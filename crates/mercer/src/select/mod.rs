@@ -1,15 +1,19 @@
-//! Choosing a learner's kernel and parameters by cross-validation.
+//! Scoring a model, and choosing a learner's kernel and parameters by cross-validation.
 //!
 //! Settings that differ only in C, epsilon or nu are fitted as a path: they share kernel values, and
 //! an exact SVM starts each from the last one's solution. A costly similarity is computed once for
 //! every fold and setting, and its distances once for every `gamma`.
 
+pub(crate) mod assessment;
 pub(crate) mod cell;
-pub(crate) mod folds;
+pub(crate) mod cross_validation;
+mod folds;
+mod formulas;
 mod grid;
 mod metric;
 mod outcome;
 mod path;
+pub(crate) mod predictions;
 mod run;
 mod shared;
 pub(crate) mod trials;
@@ -19,13 +23,15 @@ use std::sync::{Mutex, PoisonError};
 use mercer_kernels::Job;
 
 use crate::{Error, Examples, Kernel, Labels, Learner, Result, Runtime, Scaling, Task};
+use assessment::Assessment;
 pub(crate) use folds::deal;
 pub use folds::{Folds, Split};
 use grid::Grid;
 pub(crate) use grid::cost_scale;
-pub use metric::Metric;
+pub use metric::{Metric, Score};
 use outcome::best_of;
 pub use outcome::{Ending, Outcome, Trial};
+use predictions::Predictions;
 use run::Run;
 pub(crate) use shared::square;
 pub(crate) use trials::Trials;
@@ -134,8 +140,11 @@ impl Search {
         labels.weights(examples.len())?;
         labels.check_kind(self.learner.task() == Task::Classification)?;
         let found = Mutex::new(Vec::new());
+        let mut constant_guess = f64::NAN;
         let ran = Job::run(runtime, f64::INFINITY, |job| {
             let splits = self.folds.splits(labels, job.seed())?;
+            let held_out = Vec::from_iter(splits.iter().flat_map(|split| &split.test).copied());
+            constant_guess = metric.of_constant_guess(&labels.select(&held_out));
             let trials = Trials { examples, labels, splits: &splits, scaling: self.scaling };
             self.explore(&Run { trials, metric, found: &found, job })?;
             Ok(if job.is_out_of_time() { Ending::TimeLimit } else { Ending::Finished })
@@ -158,6 +167,7 @@ impl Search {
         };
         Ok(Outcome {
             metric,
+            constant_guess,
             scaling: self.scaling,
             ending,
             kernels: self.kernels.clone(),

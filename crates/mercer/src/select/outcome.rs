@@ -28,6 +28,14 @@ pub struct Trial {
     pub scores: Vec<Option<f64>>,
     /// Their mean, if there is one for every fold.
     pub score: Option<f64>,
+    /// For two classes, the mean AUC of the folds that have both, whatever the search's metric.
+    pub auc: Option<f64>,
+    /// Each fold's AUC.
+    #[serde(skip)]
+    pub(super) areas: Vec<Option<f64>>,
+    /// Whether it only stands for a kernel that does not suit the rows, as its `error` says.
+    #[serde(skip)]
+    pub kernel_is_unsuitable: bool,
     /// The time of its fits, summed over the folds.
     pub seconds: f64,
     /// Why a fold failed, if one did.
@@ -55,6 +63,8 @@ pub enum Ending {
 pub struct Outcome {
     /// What the scores measure.
     pub metric: Metric,
+    /// The score, on all the held-out rows, of the best guess that is the same for each.
+    pub constant_guess: f64,
     /// How the rows were scaled in each fold.
     pub scaling: Scaling,
     /// Whether the search was cut short.

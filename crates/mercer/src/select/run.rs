@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use mercer_kernels::Job;
 
+use super::cross_validation::mean;
 use super::{Metric, Trial, Trials};
 use crate::{Error, Learner, Result};
 
@@ -58,7 +59,7 @@ impl Run<'_> {
             places.iter().map(|&at| self.found()[at].learner.clone()).collect();
         let trials = Trials { splits: &self.trials.splits[folds.clone()], ..self.trials };
         trials.run(&learners, self.job, &|cell| {
-            let score = match cell.score(self.metric) {
+            let score = match cell.score_and_auc(self.metric) {
                 Err(Error::Interrupted) => return Err(Error::Interrupted),
                 score => score,
             };
@@ -66,7 +67,10 @@ impl Run<'_> {
             trial.seconds += cell.seconds;
             trial.warning = trial.warning.take().into_iter().chain(cell.warning()).min();
             match score {
-                Ok(score) => trial.scores[folds.start + cell.fold] = Some(score),
+                Ok((score, auc)) => {
+                    trial.scores[folds.start + cell.fold] = Some(score);
+                    trial.areas[folds.start + cell.fold] = auc;
+                }
                 // Whichever fold fails first, the message is the same on any number of threads.
                 Err(error) => {
                     trial.error = trial.error.take().into_iter().chain([error.to_string()]).min()
@@ -74,6 +78,7 @@ impl Run<'_> {
             }
             let sum = trial.scores.iter().copied().sum::<Option<f64>>();
             trial.score = sum.map(|sum| sum / trial.scores.len() as f64);
+            trial.auc = trial.score.and_then(|_| mean(&trial.areas));
             Ok(())
         })
     }

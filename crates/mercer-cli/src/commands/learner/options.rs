@@ -129,7 +129,7 @@ pub struct LearnerOptions {
     pub(super) one_against_rest: bool,
     /// Calibrate a classifier, so that it gives probabilities
     #[arg(long)]
-    pub(super) probability: bool,
+    pub probability: bool,
     /// The kind of perceptron [default: plain, or with --margin, margin]
     #[arg(long, value_name = "NAME", help_heading = SIMPLE)]
     pub(super) variant: Option<VariantName>,

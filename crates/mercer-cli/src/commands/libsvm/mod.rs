@@ -10,13 +10,12 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use mercer::Task;
-use mercer_report::{Report, Significant};
+use mercer::internal::Assessment;
+use mercer_report::{Report, Significant, assessment_fields};
 
 pub use predict::SvmPredict;
 pub use scale::SvmScale;
 pub use train::SvmTrain;
-
-use crate::prediction::{Metric, covariance};
 
 const PROGRAMS: [&str; 3] = ["svm-train", "svm-predict", "svm-scale"];
 /// The model's annotation for the spread of a regression's errors.
@@ -67,14 +66,14 @@ fn report_quality(
 ) {
     // LIBSVM measures a one-class model as it does a classifier.
     let task = if task == Task::Regression { task } else { Task::Classification };
-    let Some(metric) = Metric::new(task, predicted, Some(labels)) else { return };
-    let mut fields = metric.fields();
+    let Some(assessment) = Assessment::new(task, predicted, Some(labels)) else { return };
+    let mut fields = assessment_fields(&assessment);
     let mut line = |name: &str, value: String, ending: &str| match folds {
         Some(_) => report.line(format_args!("Cross Validation {name} = {value}")),
         None => report.line(format_args!("{name} = {value} {ending}")),
     };
-    match metric {
-        Metric::Regression { mean_squared_error, .. } => {
+    match assessment {
+        Assessment::Values { mean_squared_error, .. } => {
             let variances = covariance(predicted, predicted) * covariance(labels, labels);
             let squared_correlation = covariance(predicted, labels).powi(2) / variances;
             line("Mean squared error", general(mean_squared_error).to_string(), "(regression)");
@@ -85,7 +84,8 @@ fn report_quality(
             );
             fields.insert("squared_correlation".into(), squared_correlation.into());
         }
-        Metric::Accuracy { correct: count, rows } | Metric::Inliers { inliers: count, rows } => {
+        Assessment::Classes { correct: count, rows, .. }
+        | Assessment::Inliers { inliers: count, rows } => {
             let percentage = general(count as f64 / rows as f64 * 100.0);
             line(
                 "Accuracy",
@@ -101,6 +101,16 @@ fn report_quality(
         }
         None => report.merge(fields),
     }
+}
+
+fn covariance(a: &[f64], b: &[f64]) -> f64 {
+    let count = a.len() as f64;
+    // Starting from one of the values makes that of a constant exactly zero.
+    let mean = |values: &[f64]| {
+        values[0] + values.iter().map(|value| value - values[0]).sum::<f64>() / count
+    };
+    let (mean_a, mean_b) = (mean(a), mean(b));
+    a.iter().zip(b).map(|(a, b)| (a - mean_a) * (b - mean_b)).sum::<f64>() / count
 }
 
 fn report_laplace_scale(scale: f64, report: &mut Report) {

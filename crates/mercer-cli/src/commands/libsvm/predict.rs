@@ -5,15 +5,17 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{ArgAction, Args};
+use mercer::internal::Predictions;
 use mercer::{Model, Task};
-use mercer_report::{Report, class_name};
+use mercer_report::Report;
 
 use super::{LAPLACE_SCALE, exact, general, report_laplace_scale, report_quality, switch};
 use crate::data::{Data, Layout};
 use crate::model_file;
 use crate::output::Output;
-use crate::prediction::Predictions;
+use crate::prediction::numbers;
 use crate::session::Session;
+use crate::terminal::on_one_line;
 
 #[derive(Args)]
 #[command(args_override_self = true, arg_required_else_help = true)]
@@ -64,7 +66,7 @@ impl SvmPredict {
         if let Some(labels) = data.labels() {
             report_quality(
                 model.task(),
-                &predictions.numbers(&model, None),
+                &numbers(&predictions, &model, None),
                 labels,
                 None,
                 &mut report,
@@ -83,13 +85,13 @@ impl SvmPredict {
         let (examples, runtime) = (&data.examples, &session.runtime("predicting"));
         Ok(match model.task() {
             Task::Classification if self.probabilities => (
-                Predictions::new(model, examples, runtime)?,
+                Predictions::new(model, examples, &[], runtime)?,
                 model.probabilities(examples, runtime)?,
             ),
             Task::Classification => {
-                (Predictions::Classes(model.vote(examples, runtime)?), Vec::new())
+                (Predictions::from_places(model.vote(examples, runtime)?), Vec::new())
             }
-            _ => (Predictions::new(model, examples, runtime)?, Vec::new()),
+            _ => (Predictions::new(model, examples, &[], runtime)?, Vec::new()),
         })
     }
 }
@@ -101,12 +103,13 @@ fn write_lines(
     output: &mut Output,
 ) -> std::io::Result<()> {
     let places = match predictions {
-        Predictions::Classes(places) => places,
+        Predictions::Classes(classified) => &classified.places,
         Predictions::Values(values) => {
             return values.iter().try_for_each(|&value| writeln!(output, "{}", exact(value)));
         }
     };
-    let names: Vec<String> = model.classes().iter().map(class_name).collect();
+    let names: Vec<String> =
+        model.classes().iter().map(|class| on_one_line(&class.to_string())).collect();
     if !probabilities.is_empty() {
         writeln!(output, "labels {}", names.join(" "))?;
     }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{ArgAction, Args, ValueEnum, value_parser};
+use mercer::internal::{CrossValidation, Turn, Validation};
+use mercer::select::Folds;
 use mercer::{Class, Kernel, Labels, Model, Svm, Task};
 use mercer_io::libsvm::FirstIndex;
 use mercer_report::Report;
 
 use super::diagnostics::Diagnostics;
 use super::{LAPLACE_SCALE, report_laplace_scale, report_quality, switch};
-use crate::cross_validation::CrossValidation;
 use crate::data::{Data, whole_labels};
 use crate::output::Output;
 use crate::resources::bytes;
@@ -114,49 +115,47 @@ impl SvmTrain {
             _ => Labels::none(data.examples.len()),
         };
         let class_weights = self.class_weights(labels.class_names(), session);
-        let labels = labels.class_weighted(class_weights.clone())?;
+        let weighted = labels.clone().class_weighted(class_weights.clone())?;
 
         let fit = |activity: &str, labels: &Labels, later: usize| {
             let runtime = session.fit_runtime(activity, self.tolerance, later + 1);
             let runtime = runtime.memory(session.resources.memory.unwrap_or(self.cache));
-            svm.fit(&data.examples, labels, &runtime).map_err(|error| data.origin.locate(error))
+            svm.fit(&data.examples, labels, &runtime)
         };
         let rows = data.examples.len();
-        let held_out_predictions = |folds: usize| {
-            let validation = CrossValidation {
-                data: &data,
-                labels: &labels,
-                task,
-                weights: &vec![1.0; rows],
-                folds: folds.min(rows),
-            };
-            validation.run(session, |fold| {
-                fit(&fold.name, &labels.clone().weighted(fold.weights)?, fold.later)
-            })
+        let locate = |error| data.origin.locate(error);
+        let cross_validate = |folds: usize| -> Result<Validation> {
+            let (folds, seed) = (Folds::Stratified(folds.min(rows.max(2))), session.resources.seed);
+            let fit_fold =
+                |turn: Turn| fit(&turn.name, &weighted.clone().weighted(turn.weights)?, turn.later);
+            let found = CrossValidation::new(&data.examples, &labels, &folds, None, seed)
+                .and_then(|validation| validation.run(&fit_fold, &session.runtime("validating")))
+                .map_err(locate)?;
+            found.warnings.iter().for_each(|warning| session.warn(warning));
+            Ok(found)
         };
 
         let mut report = Report::default();
         let Some(output) = output else {
-            let (truth, folds) = (&data.target()?.values, self.folds.unwrap_or(0) as usize);
+            let own_labels = &data.target()?.values;
+            let folds = self.folds.unwrap_or(0) as usize;
             if folds > rows {
                 session
                     .warn(format_args!("there are only {rows} rows, so each is a fold of its own"));
             }
-            report_quality(
-                task,
-                &held_out_predictions(folds)?,
-                truth,
-                Some(folds.min(rows)),
-                &mut report,
-            );
+            let found = cross_validate(folds)?;
+            let actual = if task == Task::Novelty { own_labels } else { &found.actual };
+            report_quality(task, &found.predicted, actual, Some(found.folds), &mut report);
             return session.finish(report);
         };
         let needs_scale = self.probabilities && task == Task::Regression;
-        let mut model = fit("training", &labels, if needs_scale { FOLDS } else { 0 })?;
+        let mut model =
+            fit("training", &weighted, if needs_scale { FOLDS } else { 0 }).map_err(locate)?;
         model.warnings().iter().for_each(|warning| session.warn(warning));
         data.layout.record(&mut model);
         if needs_scale {
-            let scale = laplace_scale(&held_out_predictions(FOLDS)?, &data.target()?.values);
+            let found = cross_validate(FOLDS)?;
+            let scale = laplace_scale(&found.predicted, &found.actual);
             model.annotate(LAPLACE_SCALE, scale.to_string());
             report_laplace_scale(scale, &mut report);
         }

@@ -8,15 +8,15 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::Model;
-use mercer_report::{Report, abridged, class_name};
+use mercer::internal::{Assessment, Predictions};
+use mercer_report::{Report, abridged, assessment_fields, assessment_line, class_name};
 use serde_json::json;
 
-use crate::confusion::Confusion;
 use crate::data::{Data, FileOptions, Layout, Request, warn_of_unseen};
 use crate::matrix_format::Format;
 use crate::model_file;
 use crate::output::Output;
-use crate::prediction::{Metric, Predictions};
+use crate::prediction::{assess, confusion};
 use crate::session::Session;
 use crate::spreadsheet::Sheet;
 use outcome::Outcome;
@@ -78,7 +78,7 @@ impl Predict {
             })?,
         }
         output.commit()?;
-        assess(&model, &data, &outcome.predictions, &mut report, session);
+        compare_with_labels(&model, &data, &outcome.predictions, &mut report, session);
         session.finish(report)
     }
 
@@ -100,7 +100,9 @@ impl Predict {
         session: &Session,
     ) -> mercer::Result<Outcome<'a>> {
         let (examples, runtime) = (&data.examples, session.runtime("predicting"));
-        let predictions = Predictions::new(model, examples, &runtime)?;
+        let is_assessed = data.target.is_some();
+        let metrics = if is_assessed { Assessment::metrics_for(model.classes()) } else { &[] };
+        let predictions = Predictions::new(model, examples, metrics, &runtime)?;
         let mut outcome = Outcome::new(model.classes(), data.ids.as_ref(), predictions);
         if self.scores {
             outcome.add(["scores", "score"], model.scores(examples, &runtime)?);
@@ -112,24 +114,22 @@ impl Predict {
     }
 }
 
-/// Compares the predictions with the labels, if the rows have any.
-fn assess(
+fn compare_with_labels(
     model: &Model,
     data: &Data,
     predictions: &Predictions,
     report: &mut Report,
     session: &Session,
 ) {
-    let predicted = predictions.numbers(model, data.target.as_ref());
-    if let Some(metric) = Metric::new(model.task(), &predicted, data.labels()) {
-        session.note(format_args!("{} {metric}", metric.name()));
-        report.merge(metric.fields());
+    if let Some(assessment) = assess(predictions, model, data.target.as_ref()) {
+        session.note(assessment_line(&assessment));
+        report.merge(assessment_fields(&assessment));
     }
-    if let (Predictions::Classes(places), Some(target)) = (predictions, &data.target)
-        && let Some(confusion) = Confusion::new(model.classes(), places, target)
+    if let (Predictions::Classes(predicted), Some(target)) = (predictions, &data.target)
+        && let Some(confusion) = confusion(predicted, model, target)
     {
-        if confusion.fits_a_terminal() {
-            session.note(&confusion);
+        if let Some(lines) = confusion.lines() {
+            session.note_lines(lines);
         }
         if !confusion.unknown().is_empty() && data.layout.schema.is_some() {
             let (name, unknown) =

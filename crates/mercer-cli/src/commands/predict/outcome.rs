@@ -4,13 +4,14 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use mercer::Class;
+use mercer::internal::{Classified, Predictions};
 use mercer_io::Shortest;
-use mercer_report::{Report, class_name, printable};
+use mercer_report::Report;
 use serde_json::{Value, json};
 
 use crate::data::Ids;
-use crate::prediction::Predictions;
 use crate::spreadsheet::Sheet;
+use crate::terminal::on_one_line;
 
 /// As many numbers for every row.
 struct Columns {
@@ -31,7 +32,8 @@ pub struct Outcome<'a> {
 
 impl<'a> Outcome<'a> {
     pub fn new(classes: &'a [Class], ids: Option<&'a Ids>, predictions: Predictions) -> Self {
-        let names = classes.iter().map(|class| (class.to_string(), class_name(class))).collect();
+        let both = |class: &Class| (class.to_string(), on_one_line(&class.to_string()));
+        let names = classes.iter().map(both).collect();
         Self { classes, ids, names, predictions, columns: Vec::new() }
     }
 
@@ -46,7 +48,7 @@ impl<'a> Outcome<'a> {
 
     fn rows(&self) -> usize {
         match &self.predictions {
-            Predictions::Classes(places) => places.len(),
+            Predictions::Classes(Classified { places, .. }) => places.len(),
             Predictions::Values(values) => values.len(),
         }
     }
@@ -75,7 +77,7 @@ impl<'a> Outcome<'a> {
     pub fn write_lines(&self, rows: Range<usize>, output: &mut Vec<u8>) -> io::Result<()> {
         for row in rows {
             match &self.predictions {
-                Predictions::Classes(places) => {
+                Predictions::Classes(Classified { places, .. }) => {
                     output.extend(self.names[places[row] as usize].1.as_bytes())
                 }
                 Predictions::Values(values) => write!(output, "{}", Shortest(values[row]))?,
@@ -96,11 +98,11 @@ impl<'a> Outcome<'a> {
         for row in rows {
             match self.ids.map(|ids| &ids.values[row]) {
                 Some(id) if is_file => sheet.cell(id)?,
-                Some(id) => sheet.cell(&printable(id))?,
+                Some(id) => sheet.cell(&on_one_line(id))?,
                 None => {}
             }
             match &self.predictions {
-                Predictions::Classes(places) => {
+                Predictions::Classes(Classified { places, .. }) => {
                     let (name, shown) = &self.names[places[row] as usize];
                     sheet.cell(if is_file { name } else { shown })?
                 }
@@ -114,7 +116,7 @@ impl<'a> Outcome<'a> {
 
     pub fn add_to_json(&self, report: &mut Report) {
         let predictions = match &self.predictions {
-            Predictions::Classes(places) => {
+            Predictions::Classes(Classified { places, .. }) => {
                 places.iter().map(|&place| json!(self.classes[place as usize])).collect()
             }
             Predictions::Values(values) => json!(values),

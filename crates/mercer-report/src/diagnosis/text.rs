@@ -1,0 +1,129 @@
+//! A diagnosis in words and table rows, for the terminal and the page alike.
+
+use mercer::diagnose::{Bound, ClassDiagnosis, Curve, Point, Spectrum};
+use serde_json::json;
+
+use super::Judgement;
+use crate::number::Significant;
+
+/// A kernel's expression, with each gamma cut to three digits.
+fn short_kernel(expression: &str) -> String {
+    let mut parts = expression.split("gamma=");
+    let mut short = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let (value, rest) = part.split_at(part.find([',', ')']).unwrap_or(0));
+        let value = value.parse().map_or(value.into(), |value| Significant(value, 3).to_string());
+        short += &format!("gamma={value}{rest}");
+    }
+    short
+}
+
+fn if_vacuous(is_vacuous: bool) -> &'static str {
+    if is_vacuous { " (vacuous)" } else { "" }
+}
+
+pub fn bound(bound: Option<Bound>) -> String {
+    match bound.filter(|bound| bound.value.is_finite()) {
+        Some(bound) => format!("{}{}", Significant(bound.value, 3), if_vacuous(bound.vacuous)),
+        None => "no finite number".into(),
+    }
+}
+
+/// A share of the rows, and the margin or gap that they fall short of.
+fn pair(pair: Option<[f64; 2]>) -> String {
+    let Some([share, gamma]) = pair else { return "none".into() };
+    // A constant answer is right on half of the rows.
+    format!("({share:.2}, {}){}", Significant(gamma, 2), if_vacuous(share >= 0.5))
+}
+
+pub fn ranking(ranked: &[&Judgement]) -> Vec<Vec<String>> {
+    let headings =
+        ["rank", "similarity", "error", "95% interval", "a kernel", "negative", "effective rank"];
+    let mut rows = vec![headings.map(String::from).into()];
+    for Judgement { rank, kernel, estimated_error, interval, spectrum, .. } in ranked {
+        rows.push(vec![
+            rank.to_string(),
+            short_kernel(kernel),
+            format!("{estimated_error:.3}"),
+            format!("{:.3} to {:.3}", interval[0], interval[1]),
+            if spectrum.is_psd { "yes" } else { "no" }.into(),
+            format!("{:.1}%", 100.0 * spectrum.negative_mass),
+            format!("{:.1}", spectrum.effective_rank),
+        ]);
+    }
+    rows
+}
+
+pub fn method(judgement: &Judgement) -> String {
+    let Judgement { curve, rows, guessing_error, .. } = judgement;
+    let error = if judgement.is_regression() { "1 − R²" } else { "the share of wrong classes" };
+    format!(
+        "The error is {error} on {} held-out rows, each predicted by a model of {} others among the {rows}. A constant guess has {guessing_error:.3}.",
+        curve.evaluated_rows, curve.training_rows,
+    )
+}
+
+pub fn spectrum(spectrum: &Spectrum) -> String {
+    let verdict = match &spectrum.witness {
+        Some(witness) => format!("No: a unit vector has vᵀKv = {}", Significant(witness.value, 3)),
+        None if spectrum.is_psd => "Yes".into(),
+        None => "No".into(),
+    };
+    let Spectrum { eigenvalues, asymmetry, effective_rank, .. } = spectrum;
+    format!(
+        "{verdict}, on {} rows. Its asymmetry is {asymmetry:.3}, and its effective rank {effective_rank:.1}.",
+        eigenvalues.len()
+    )
+}
+
+pub fn classes(classes: &[ClassDiagnosis]) -> Vec<Vec<String>> {
+    let mut headings = vec!["class", "similarity (ε, γ)", "weighted (ε, γ)"];
+    if classes.iter().any(|class| class.margins.is_some()) {
+        headings.extend(["kernel (α, γ)", "mistake bound", "margin bound", "implied (ε, γ)"]);
+    }
+    let mut rows = vec![headings.into_iter().map(String::from).collect()];
+    for ClassDiagnosis { class, margins, goodness, .. } in classes {
+        let mut row =
+            vec![class.to_string(), pair(goodness.unweighted.good), pair(goodness.weighted.good)];
+        if let Some(margins) = margins {
+            row.extend([
+                pair(margins.good),
+                bound(margins.mistake_bound),
+                bound(Some(margins.margin_bound)),
+                pair(margins.as_similarity),
+            ]);
+        }
+        rows.push(row);
+    }
+    rows
+}
+
+pub fn curve(curve: &Curve) -> String {
+    let point = |point: &Point| {
+        let size = if point.exact { "exact".into() } else { point.landmarks.to_string() };
+        format!("{size}: {:.3}", point.error)
+    };
+    curve.points.iter().map(point).collect::<Vec<_>>().join(", ")
+}
+
+/// The shell's command if there is one, and otherwise the Python estimator.
+pub fn next_step(judgement: &Judgement) -> String {
+    if let Some(command) = &judgement.command {
+        return command.clone();
+    }
+    let next = &judgement.next;
+    let class = match (next.landmarks, judgement.is_regression()) {
+        (None, false) => "SVC",
+        (None, true) => "SVR",
+        (Some(_), false) => "LandmarkClassifier",
+        (Some(_), true) => "LandmarkRegressor",
+    };
+    let mut arguments = format!("kernel={}, C={}", json!(judgement.kernel), Significant(next.c, 4));
+    if let Some(epsilon) = next.epsilon {
+        arguments += &format!(", epsilon={}", Significant(epsilon, 4));
+    }
+    if let Some(landmarks) = next.landmarks {
+        arguments += &format!(", n_landmarks={landmarks}");
+    }
+    format!("mercer.{class}({arguments})")
+}

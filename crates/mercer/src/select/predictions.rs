@@ -1,0 +1,86 @@
+//! What was predicted for some rows, in the form that metrics read.
+
+use super::Metric;
+use crate::{Examples, Model, Result, Runtime, Task};
+
+/// A prediction for each row. They need not all come from one model.
+#[derive(Clone, Debug)]
+pub enum Predictions {
+    /// A classifier's.
+    Classes(Classified),
+    /// Estimates, or 1 for an inlier and −1 for an outlier.
+    Values(Vec<f64>),
+}
+
+/// A classifier's predictions.
+#[derive(Clone, Debug)]
+pub struct Classified {
+    /// Each row's class, as its place among the classes.
+    pub places: Vec<u32>,
+    /// Row by row, as [`Model::scores`] gives them.
+    pub scores: Option<Vec<f64>>,
+    /// Row by row, one for each class.
+    pub probabilities: Option<Vec<f64>>,
+}
+
+impl Predictions {
+    /// The model's classes or values, and whatever else these `metrics` read.
+    pub fn new(
+        model: &Model,
+        examples: &Examples<'_>,
+        metrics: &[Metric],
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        if model.task() != Task::Classification {
+            return model.predict_values(examples, runtime).map(Self::Values);
+        }
+        let scores = metrics.contains(&Metric::Auc).then(|| model.scores(examples, runtime));
+        let probabilities =
+            metrics.contains(&Metric::LogLoss).then(|| model.probabilities(examples, runtime));
+        let (scores, probabilities) = (scores.transpose()?, probabilities.transpose()?);
+        // Where a score's sign settles the class, the kernel need not be evaluated again.
+        let sign_decides = model.classes().len() == 2 && model.calibration().is_none();
+        let places = match &scores {
+            Some(scores) if sign_decides && !scores.contains(&0.0) => by_sign(scores),
+            _ => model.classify(examples, runtime)?,
+        };
+        Ok(Self::Classes(Classified { places, scores, probabilities }))
+    }
+
+    /// Classes alone.
+    pub fn from_places(places: Vec<u32>) -> Self {
+        Self::Classes(Classified { places, scores: None, probabilities: None })
+    }
+
+    /// From one score a row for two `classes`, which is positive for the second; else one a class.
+    pub fn from_scores(scores: Vec<f64>, classes: usize) -> Self {
+        let places = if classes == 2 { by_sign(&scores) } else { by_largest(&scores, classes) };
+        Self::Classes(Classified { places, scores: Some(scores), probabilities: None })
+    }
+
+    /// From each row's probability of each of the `classes`.
+    pub fn from_probabilities(probabilities: Vec<f64>, classes: usize) -> Self {
+        let places = by_largest(&probabilities, classes);
+        Self::Classes(Classified { places, scores: None, probabilities: Some(probabilities) })
+    }
+
+    /// Each row's value, or the place of its class.
+    pub(super) fn into_numbers(self) -> Vec<f64> {
+        match self {
+            Self::Classes(classified) => classified.places.into_iter().map(f64::from).collect(),
+            Self::Values(values) => values,
+        }
+    }
+}
+
+fn by_sign(scores: &[f64]) -> Vec<u32> {
+    scores.iter().map(|&score| u32::from(score > 0.0)).collect()
+}
+
+/// A tie goes to the earlier class.
+fn by_largest(values: &[f64], classes: usize) -> Vec<u32> {
+    let largest = |row: &[f64]| {
+        (1..classes).fold(0, |best, class| if row[class] > row[best] { class } else { best }) as u32
+    };
+    values.chunks(classes).map(largest).collect()
+}
