@@ -49,6 +49,11 @@ pub enum Error {
     /// The machine cannot provide the threads, memory or instructions that were asked for.
     #[error("{0}")]
     Resources(String),
+    /// The time limit passed while there was nothing yet to keep.
+    #[error(
+        "the time limit passed before the sequences could be compared; raise it, or shorten them"
+    )]
+    TimeLimit,
     /// The monitor asked to stop.
     #[error("interrupted")]
     Interrupted,

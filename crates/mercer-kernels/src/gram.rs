@@ -74,7 +74,7 @@ pub fn distances(kernel: &Kernel, examples: &Examples<'_>, runtime: &Runtime) ->
     let all: Vec<u32> = (0..examples.len() as u32).collect();
     let mut matrix = large_zeros(all.len() * all.len());
     Job::run(runtime, kernel.work(examples, matrix.len() as f64), |job| {
-        let distance = Cpu::matrix(sequence::bind(base, examples, job.level)?, examples);
+        let distance = Cpu::matrix(sequence::bind(base, examples, job)?, examples);
         distance.fill_symmetric(&all, &mut matrix, job)
     })?;
     Ok(matrix)

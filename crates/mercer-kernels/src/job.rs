@@ -158,6 +158,12 @@ impl<'a> Job<'a> {
         self.lacks_time_for(0.0)
     }
 
+    /// Whether the time limit passed at least this long ago.
+    pub fn is_overdue_by(&self, delay: Duration) -> bool {
+        let limit = self.runtime.time_limit;
+        limit.is_some_and(|limit| self.call.started.elapsed() >= limit.saturating_add(delay))
+    }
+
     /// Whether the time limit would pass during `work` more vector operations, at a hopeful speed.
     pub fn lacks_time_for(&self, work: f64) -> bool {
         let seconds =
@@ -176,6 +182,7 @@ impl<'a> Job<'a> {
         let job = Job { deadline, call: self.call.clone(), unseen: self.unseen.clone(), ..*self };
         match task(&job) {
             Err(Error::Interrupted) if job.is_past_deadline() => self.check().map(|()| None),
+            Err(Error::TimeLimit) => self.check().map(|()| None),
             outcome => outcome.map(Some),
         }
     }

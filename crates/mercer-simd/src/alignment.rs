@@ -6,7 +6,7 @@
 
 use crate::level::Routine;
 use crate::vector::Vector;
-use crate::{Aligned, Float, Level};
+use crate::{Aligned, Float, Level, Pace};
 
 const POSITIONS: usize = 4;
 
@@ -18,7 +18,8 @@ pub enum Scoring<'a> {
     Equality { same: f64, different: f64 },
 }
 
-/// A gap of length L costs `open` + (L − 1) × `extend`.
+/// A gap of length L costs `open` + (L − 1) × `extend`, even where several shorter ones end to end
+/// would cost less.
 #[derive(Clone, Copy)]
 pub struct Gaps {
     pub open: f64,
@@ -71,12 +72,16 @@ impl Scoring<'_> {
     }
 }
 
-struct Alignment<'a, 's, T, const MATRIX: bool> {
+/// `CHEAP_OPENING` if a gap costs less to open than to extend.
+struct Alignment<'a, 's, 'p, T, const MATRIX: bool, const CHEAP_OPENING: bool> {
     subjects: &'a mut Subjects<'s, T>,
     query: &'a [u32],
+    pace: &'a mut Pace<'p>,
 }
 
-impl<T: Float, const MATRIX: bool> Routine<T> for Alignment<'_, '_, T, MATRIX> {
+impl<T: Float, const MATRIX: bool, const CHEAP_OPENING: bool> Routine<T>
+    for Alignment<'_, '_, '_, T, MATRIX, CHEAP_OPENING>
+{
     type Output = [T; 16];
 
     #[inline(always)]
@@ -96,6 +101,9 @@ impl<T: Float, const MATRIX: bool> Routine<T> for Alignment<'_, '_, T, MATRIX> {
         for lane in (0..*count).step_by(V::LANES) {
             let mut best = [zero; 2];
             for block in profile.chunks_exact(scoring.depth() * span) {
+                if !self.pace.allows(POSITIONS * self.query.len()) {
+                    return bests;
+                }
                 let (mut above, mut down) = ([zero; POSITIONS], [zero; POSITIONS]);
                 let mut corner = zero;
                 for (&symbol, edge) in self.query.iter().zip(edge.chunks_exact_mut(2 * T::PANEL)) {
@@ -113,9 +121,14 @@ impl<T: Float, const MATRIX: bool> Routine<T> for Alignment<'_, '_, T, MATRIX> {
                         let cell = V::max(V::max(paired, down[at]), across);
                         best[at % 2] = V::max(best[at % 2], paired);
                         diagonal = std::mem::replace(&mut above[at], cell);
-                        let opened = V::sub(cell, open);
-                        across = V::max(V::sub(across, extend), opened);
-                        down[at] = V::max(V::sub(down[at], extend), opened);
+                        // A gap must not open where one of its own kind has just ended. Where
+                        // opening is dear, that never pays, and the cell serves for both.
+                        let (before_across, before_down) = match CHEAP_OPENING {
+                            true => (V::max(paired, down[at]), V::max(paired, across)),
+                            false => (cell, cell),
+                        };
+                        across = V::max(V::sub(across, extend), V::sub(before_across, open));
+                        down[at] = V::max(V::sub(down[at], extend), V::sub(before_down, open));
                     }
                     above[POSITIONS - 1].store(&mut edge[lane..]);
                     across.store(&mut edge[T::PANEL + lane..]);
@@ -129,10 +142,18 @@ impl<T: Float, const MATRIX: bool> Routine<T> for Alignment<'_, '_, T, MATRIX> {
 
 impl Level {
     /// The query's best score with each subject.
-    pub fn align<T: Float>(self, query: &[u32], subjects: &mut Subjects<'_, T>) -> [T; 16] {
-        match subjects.scoring {
-            Scoring::Matrix { .. } => self.dispatch(Alignment::<T, true> { subjects, query }),
-            Scoring::Equality { .. } => self.dispatch(Alignment::<T, false> { subjects, query }),
+    pub fn align<T: Float>(
+        self,
+        query: &[u32],
+        subjects: &mut Subjects<'_, T>,
+        pace: &mut Pace<'_>,
+    ) -> [T; 16] {
+        let is_matrix = matches!(subjects.scoring, Scoring::Matrix { .. });
+        match (is_matrix, subjects.gaps.open < subjects.gaps.extend) {
+            (true, true) => self.dispatch(Alignment::<T, true, true> { subjects, query, pace }),
+            (true, false) => self.dispatch(Alignment::<T, true, false> { subjects, query, pace }),
+            (false, true) => self.dispatch(Alignment::<T, false, true> { subjects, query, pace }),
+            (false, false) => self.dispatch(Alignment::<T, false, false> { subjects, query, pace }),
         }
     }
 }

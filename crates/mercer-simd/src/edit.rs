@@ -5,7 +5,7 @@
 
 use crate::level::Routine;
 use crate::vector::Vector;
-use crate::{Aligned, Float, Level};
+use crate::{Aligned, Float, Level, Pace};
 
 const LANES: usize = f32::PANEL;
 const WORD: usize = 32;
@@ -55,13 +55,14 @@ impl Patterns {
     }
 }
 
-struct Distances<'a> {
+struct Distances<'a, 'p> {
     patterns: &'a mut Patterns,
     text: &'a [u32],
+    pace: &'a mut Pace<'p>,
     distances: [i32; LANES],
 }
 
-impl Distances<'_> {
+impl Distances<'_, '_> {
     /// Runs the text past `N` words from `first` on. `CARRIES` if they are not the only ones.
     #[inline(always)]
     #[allow(clippy::needless_range_loop)]
@@ -126,6 +127,9 @@ impl Distances<'_> {
     #[inline(always)]
     fn blocks<V: Vector<f32>, const CARRIES: bool>(&mut self) {
         for first in (0..self.patterns.words).step_by(BLOCK) {
+            if !self.pace.allows(BLOCK * self.text.len()) {
+                return;
+            }
             match self.patterns.words - first {
                 1 => self.block::<V, 1, CARRIES>(first),
                 2 => self.block::<V, 2, CARRIES>(first),
@@ -136,7 +140,7 @@ impl Distances<'_> {
     }
 }
 
-impl Routine<f32> for Distances<'_> {
+impl Routine<f32> for Distances<'_, '_> {
     type Output = [f64; LANES];
 
     #[inline(always)]
@@ -158,7 +162,12 @@ impl Routine<f32> for Distances<'_> {
 
 impl Level {
     /// The text's distance from each pattern, over the longer of the two lengths.
-    pub fn edit_distances(self, text: &[u32], patterns: &mut Patterns) -> [f64; Patterns::MOST] {
-        self.dispatch(Distances { patterns, text, distances: [text.len() as i32; LANES] })
+    pub fn edit_distances(
+        self,
+        text: &[u32],
+        patterns: &mut Patterns,
+        pace: &mut Pace<'_>,
+    ) -> [f64; Patterns::MOST] {
+        self.dispatch(Distances { patterns, text, pace, distances: [text.len() as i32; LANES] })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::level::Routine;
 use crate::vector::Vector;
-use crate::{Aligned, Float, Level};
+use crate::{Aligned, Float, Level, Pace};
 
 const LANES: usize = f64::PANEL;
 /// Rows of the table that are filled together, so that their chains of steps overlap.
@@ -57,13 +57,14 @@ impl Curves {
     }
 }
 
-struct Warping<'a, const BANDED: bool> {
+struct Warping<'a, 'p, const BANDED: bool> {
     curves: &'a mut Curves,
     series: &'a [f64],
     band: Band,
+    pace: &'a mut Pace<'p>,
 }
 
-impl<const BANDED: bool> Warping<'_, BANDED> {
+impl<const BANDED: bool> Warping<'_, '_, BANDED> {
     /// Fills `N` rows from `first` on.
     #[inline(always)]
     #[allow(clippy::needless_range_loop)]
@@ -104,7 +105,7 @@ impl<const BANDED: bool> Warping<'_, BANDED> {
     }
 }
 
-impl<const BANDED: bool> Routine<f64> for Warping<'_, BANDED> {
+impl<const BANDED: bool> Routine<f64> for Warping<'_, '_, BANDED> {
     type Output = ();
 
     #[inline(always)]
@@ -112,8 +113,14 @@ impl<const BANDED: bool> Routine<f64> for Warping<'_, BANDED> {
         self.curves.row.fill(f64::INFINITY);
         self.curves.row[..LANES].fill(0.0);
         let whole = self.series.len() / ROWS * ROWS;
+        let longest = self.curves.values.len() / LANES;
+        let span =
+            if BANDED { longest.min(self.band.behind + self.band.ahead + ROWS) } else { longest };
         for lane in (0..self.curves.lengths.len()).step_by(V::LANES) {
             for first in (0..whole).step_by(ROWS) {
+                if !self.pace.allows(ROWS * span) {
+                    return;
+                }
                 self.rows::<V, ROWS>(first, lane);
             }
             for first in whole..self.series.len() {
@@ -126,10 +133,16 @@ impl<const BANDED: bool> Routine<f64> for Warping<'_, BANDED> {
 impl Level {
     /// For each curve, the least sum of squared differences along a path. The series is not empty,
     /// and each curve's band, if there are any, holds the path's end.
-    pub fn warp(self, series: &[f64], curves: &mut Curves, bands: Option<&[Band]>) -> Line {
+    pub fn warp(
+        self,
+        series: &[f64],
+        curves: &mut Curves,
+        bands: Option<&[Band]>,
+        pace: &mut Pace<'_>,
+    ) -> Line {
         match bands.map(|bands| curves.confine(bands)) {
-            Some(band) => self.dispatch(Warping::<true> { curves, series, band }),
-            None => self.dispatch(Warping::<false> { curves, series, band: Band::default() }),
+            Some(band) => self.dispatch(Warping::<true> { curves, series, band, pace }),
+            None => self.dispatch(Warping::<false> { curves, series, band: Band::default(), pace }),
         }
         let mut sums = [0.0; LANES];
         for (lane, length) in curves.lengths.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! The routines on sequences and bits, at every level, against plain tables.
 
-use mercer_simd::{Band, BitRows, Curves, Gaps, Level, Patterns, Scoring, Subjects};
+use mercer_simd::{Band, BitRows, Curves, Gaps, Level, Pace, Patterns, Scoring, Subjects};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -10,6 +10,10 @@ fn strings(random: &mut ChaCha8Rng, count: usize, longest: usize) -> Vec<Vec<u32
         (0..length).map(|_| random.random_range(0..4)).collect()
     };
     (0..count).map(&mut string).collect()
+}
+
+fn unhurried() -> Pace<'static> {
+    Pace::new(&|| true)
 }
 
 fn slices<T>(all: &[Vec<T>]) -> Vec<&[T]> {
@@ -36,7 +40,8 @@ fn edit_distances_are_exact_across_words_and_blocks() {
         for level in Level::available() {
             let mut packed = Patterns::new(&slices(&patterns), 4);
             for text in texts.iter().chain(&patterns[..2]) {
-                for (pattern, found) in patterns.iter().zip(level.edit_distances(text, &mut packed))
+                for (pattern, found) in
+                    patterns.iter().zip(level.edit_distances(text, &mut packed, &mut unhurried()))
                 {
                     let longer = pattern.len().max(text.len()).max(1) as f64;
                     assert_eq!(found, levenshtein(text, pattern) as f64 / longer, "{level}");
@@ -75,7 +80,12 @@ fn warping_is_exact_with_and_without_bands() {
                     ahead: radius + curve.len().saturating_sub(series.len()),
                 };
                 let bands: Vec<Band> = curves.iter().map(band).collect();
-                let found = level.warp(series, &mut packed, (radius < 99).then_some(&bands));
+                let found = level.warp(
+                    series,
+                    &mut packed,
+                    (radius < 99).then_some(&bands),
+                    &mut unhurried(),
+                );
                 for (curve, found) in curves.iter().zip(found) {
                     assert_eq!(found, warping(series, curve, band(curve)), "{level}, {radius}");
                 }
@@ -84,31 +94,50 @@ fn warping_is_exact_with_and_without_bands() {
     }
 }
 
-/// Tries every length of gap, so it shares no recurrence with the routine.
+/// Tries every length of gap, so it shares no recurrence with the routine. A gap is a whole run, so
+/// it follows a pair of letters or a gap in the other string.
 fn alignment(a: &[u32], b: &[u32], score: impl Fn(u32, u32) -> f64, gaps: Gaps) -> f64 {
-    let mut table = vec![vec![0f64; b.len() + 1]; a.len() + 1];
+    #[derive(Clone, Copy, Default)]
+    struct Endings {
+        pair: f64,
+        down: f64,
+        across: f64,
+    }
+    let mut table = vec![vec![Endings::default(); b.len() + 1]; a.len() + 1];
     let cost = |length: usize| gaps.open + (length - 1) as f64 * gaps.extend;
     for i in 1..=a.len() {
         for j in 1..=b.len() {
-            let down = (1..=i).map(|length| table[i - length][j] - cost(length));
-            let across = (1..=j).map(|length| table[i][j - length] - cost(length));
-            let paired = table[i - 1][j - 1] + score(a[i - 1], b[j - 1]);
-            table[i][j] = down.chain(across).fold(paired.max(0.0), f64::max);
+            let Endings { pair, down, across } = table[i - 1][j - 1];
+            let pair = pair.max(down).max(across).max(0.0) + score(a[i - 1], b[j - 1]);
+            let (mut down, mut across) = (f64::MIN, f64::MIN);
+            for length in 1..=i {
+                let before = table[i - length][j];
+                down = down.max(before.pair.max(before.across) - cost(length));
+            }
+            for length in 1..=j {
+                let before = table[i][j - length];
+                across = across.max(before.pair.max(before.down) - cost(length));
+            }
+            table[i][j] = Endings { pair, down, across };
         }
     }
-    table.into_iter().flatten().fold(0.0, f64::max)
+    table.iter().flatten().map(|endings| endings.pair).fold(0.0, f64::max)
 }
 
 #[test]
 fn alignments_are_the_best_in_both_precisions() {
     const SCORES: [i8; 16] = [5, -1, 2, -4, -1, 3, -2, 0, 2, -2, 7, -3, -4, 0, -3, -1];
     let mut random = ChaCha8Rng::seed_from_u64(3);
-    let gaps = Gaps { open: 3.0, extend: 0.5 };
+    let costs =
+        [(3.0, 0.5), (1.0, 4.0), (0.0, 2.5), (0.5, 1.0), (2.0, 2.0), (2.0, 0.0), (0.0, 0.0)];
     let scorings = [
         Scoring::Matrix { scores: &SCORES, symbols: 4 },
         Scoring::Equality { same: 2.5, different: -1.0 },
+        Scoring::Equality { same: 5.0, different: -40.0 },
     ];
-    for (longest, scoring) in [0, 3, 30].into_iter().flat_map(|l| scorings.map(|s| (l, s))) {
+    let shapes = [0, 3, 30].into_iter().flat_map(|longest| scorings.map(|one| (longest, one)));
+    for ((longest, scoring), (open, extend)) in shapes.flat_map(|one| costs.map(|two| (one, two))) {
+        let gaps = Gaps { open, extend };
         let score = |a: u32, b: u32| match scoring {
             Scoring::Equality { same, different } => [different, same][usize::from(a == b)],
             Scoring::Matrix { .. } => SCORES[(4 * a + b) as usize].into(),
@@ -120,10 +149,41 @@ fn alignments_are_the_best_in_both_precisions() {
             for query in &queries {
                 let best: Vec<f64> =
                     subjects.iter().map(|subject| alignment(query, subject, score, gaps)).collect();
-                assert_eq!(level.align(query, &mut single).map(f64::from)[..15], best, "{level}");
-                assert_eq!(level.align(query, &mut double)[..7], best[..7], "{level}");
+                assert_eq!(
+                    level.align(query, &mut single, &mut unhurried()).map(f64::from)[..15],
+                    best,
+                    "{level}"
+                );
+                assert_eq!(
+                    level.align(query, &mut double, &mut unhurried())[..7],
+                    best[..7],
+                    "{level}"
+                );
             }
         }
+    }
+}
+
+/// Each call would take many seconds if it went on.
+#[test]
+fn a_refusal_ends_the_longest_comparisons() {
+    let (string, series) = (vec![1; 100_000], vec![1.0; 100_000]);
+    let (scoring, gaps) =
+        (Scoring::Equality { same: 1.0, different: -1.0 }, Gaps { open: 1.0, extend: 1.0 });
+    for level in Level::available() {
+        let questions = std::cell::Cell::new(0);
+        let refuse = || {
+            questions.set(questions.get() + 1);
+            false
+        };
+        level.align(
+            &string,
+            &mut Subjects::<f32>::new(&[&string], scoring, gaps),
+            &mut Pace::new(&refuse),
+        );
+        level.edit_distances(&string, &mut Patterns::new(&[&string], 2), &mut Pace::new(&refuse));
+        level.warp(&series, &mut Curves::new(&[&series]), None, &mut Pace::new(&refuse));
+        assert_eq!(questions.get(), 3, "{level}");
     }
 }
 

@@ -9,6 +9,7 @@ use crate::targets::Targets;
 use crate::{Error, Examples, Job, Result, lottery};
 
 const SAMPLE: usize = 128;
+const SMALLEST_SAMPLE: usize = 8;
 
 /// The sample so far.
 #[derive(Default, Serialize, Deserialize)]
@@ -66,8 +67,15 @@ impl Median {
             let sample =
                 Examples::join(&self.rows.iter().map(|entry| &entry.2).collect::<Vec<_>>())?;
             let weights: Vec<f64> = self.rows.iter().map(|entry| entry.1).collect();
-            let rows: Vec<u32> = (0..sample.len() as u32).collect();
-            let distance = sequence::bind(base, &sample, job.level)?;
+            let distance = sequence::bind(base, &sample, job)?;
+            // Long sequences must leave most of a time limit to the fit.
+            let mut count = sample.len();
+            while count > SMALLEST_SAMPLE
+                && job.lacks_time_for(2.0 * distance.profile().work(count, count))
+            {
+                count /= 2;
+            }
+            let rows: Vec<u32> = (0..count as u32).collect();
             self.distances = pairs(&*distance, (&sample, &rows), &weights, job)?;
         }
         match median(self.distances).unwrap_or(1.0).recip() {

@@ -207,6 +207,7 @@ impl Evaluator for Combined<'_> {
             run_len: a.run_len.max(b.run_len),
             costly: a.costly || b.costly,
             remembered: false,
+            work_to_remember: 0.0,
         }
     }
 

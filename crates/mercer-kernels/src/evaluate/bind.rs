@@ -135,7 +135,7 @@ impl<'a> Binder<'_, 'a> {
             let scaled = Function::Affine { scale: -LOG2_E * settled(gamma)?, shift: 0.0 };
             self.map(self.map(distance, scaled), Function::Decay)
         };
-        let aligned = || sequence::bind(*base, self.sources, self.job.level);
+        let aligned = || sequence::bind(*base, self.sources, self.job);
         let lookup = || -> Bound<'a> {
             let problem = "a precomputed kernel is its input, so there is nothing to compute";
             Ok(Box::new(self.lookup.clone().ok_or_else(|| Error::Data(problem.into()))?))

@@ -37,6 +37,7 @@ impl<'a> Memo<'a> {
     ) -> Result<(Self, Symmetry)> {
         let room = job.memory() / (size_of::<f64>() * examples.len().max(1));
         let mut profile = Profile { error: f64::INFINITY, remembered: true, ..inner.profile() };
+        profile.work_to_remember = profile.work(1, wanted.len());
         if room >= wanted.len() {
             profile.cost = 32.0;
         }

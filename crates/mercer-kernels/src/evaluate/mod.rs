@@ -90,6 +90,8 @@ pub struct Profile {
     pub costly: bool,
     /// Whether the evaluator keeps the values of the sources that it was told to expect.
     pub remembered: bool,
+    /// The vector operations that it takes to be told of a new source.
+    pub work_to_remember: f64,
 }
 
 impl Profile {
@@ -103,6 +105,7 @@ impl Profile {
         run_len: 48,
         costly: false,
         remembered: false,
+        work_to_remember: 0.0,
     };
 
     /// Whether `f32` has the range for these values, and keeps three digits of them.

@@ -1,6 +1,6 @@
 //! The score of the best local alignment.
 
-use mercer_simd::{Float, Gaps, Level, Scoring, Subjects};
+use mercer_simd::{Float, Gaps, Level, Pace, Scoring, Subjects};
 
 use super::{Comparison, GROUP, LONGEST, blosum};
 use crate::expression::Scores;
@@ -29,16 +29,24 @@ impl Alignment {
         Self { scoring, gaps: Gaps { open, extend }, fits_single, level }
     }
 
+    fn own_score(&self, &symbol: &u32) -> f64 {
+        match self.scoring {
+            Scoring::Equality { same, .. } => same,
+            Scoring::Matrix { scores, symbols } => scores[symbol as usize * (symbols + 1)].into(),
+        }
+    }
+
     fn compare_in<T: Float>(
         &self,
         sources: &[&[u32]],
         targets: &[&[u32]],
         out: &mut [[f64; GROUP]],
+        pace: &mut Pace<'_>,
     ) {
         for (first, targets) in (0..).step_by(T::PANEL).zip(targets.chunks(T::PANEL)) {
             let mut subjects = Subjects::<T>::new(targets, self.scoring, self.gaps);
             for (source, out) in sources.iter().zip(&mut *out) {
-                let scores = self.level.align(source, &mut subjects).map(T::widen);
+                let scores = self.level.align(source, &mut subjects, pace).map(T::widen);
                 out[first..][..T::PANEL].copy_from_slice(&scores[..T::PANEL]);
             }
         }
@@ -61,24 +69,31 @@ impl Comparison for Alignment {
         length * length * if self.fits_single { 12.0 } else { 24.0 }
     }
 
-    fn own(&self, sequence: &[u32]) -> f64 {
-        let score = |&symbol: &u32| match self.scoring {
-            Scoring::Equality { same, .. } => same,
-            Scoring::Matrix { scores, symbols } => scores[symbol as usize * (symbols + 1)].into(),
-        };
+    fn magnitude(&self, longest: &[u32]) -> f64 {
+        longest.iter().map(|symbol| self.own_score(symbol).max(0.0)).sum()
+    }
+
+    fn own(&self, sequence: &[u32], pace: &mut Pace<'_>) -> f64 {
+        let score = |symbol| self.own_score(symbol);
         // Nothing beats pairing each letter with itself, unless that loses points for some.
         if sequence.iter().all(|symbol| score(symbol) > 0.0) {
             return sequence.iter().map(score).fold(0.0, |sum, score| sum + score);
         }
         let mut line = [[0.0; GROUP]];
-        self.compare(&[sequence], &[sequence], &mut line);
+        self.compare(&[sequence], &[sequence], &mut line, pace);
         line[0][0]
     }
 
-    fn compare(&self, sources: &[&[u32]], targets: &[&[u32]], out: &mut [[f64; GROUP]]) {
+    fn compare(
+        &self,
+        sources: &[&[u32]],
+        targets: &[&[u32]],
+        out: &mut [[f64; GROUP]],
+        pace: &mut Pace<'_>,
+    ) {
         match self.fits_single {
-            true => self.compare_in::<f32>(sources, targets, out),
-            false => self.compare_in::<f64>(sources, targets, out),
+            true => self.compare_in::<f32>(sources, targets, out, pace),
+            false => self.compare_in::<f64>(sources, targets, out, pace),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The Levenshtein distance over Unicode characters, divided by the longer length.
 
-use mercer_simd::{Level, Patterns};
+use mercer_simd::{Level, Pace, Patterns};
 use rustc_hash::FxHashMap;
 
 use super::{Comparison, GROUP};
@@ -47,10 +47,16 @@ impl Comparison for Edit {
         14.0 * length * (length / 32.0 + 0.5)
     }
 
-    fn compare(&self, sources: &[&[u32]], targets: &[&[u32]], out: &mut [[f64; GROUP]]) {
+    fn compare(
+        &self,
+        sources: &[&[u32]],
+        targets: &[&[u32]],
+        out: &mut [[f64; GROUP]],
+        pace: &mut Pace<'_>,
+    ) {
         let mut patterns = Patterns::new(targets, self.unknown() as usize + 1);
         for (source, out) in sources.iter().zip(out) {
-            *out = self.level.edit_distances(source, &mut patterns);
+            *out = self.level.edit_distances(source, &mut patterns, pace);
         }
     }
 }

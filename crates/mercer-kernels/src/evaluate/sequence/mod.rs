@@ -7,12 +7,15 @@ mod blosum;
 mod edit;
 mod warping;
 
-use mercer_simd::Level;
+use std::cell::Cell;
+use std::time::Duration;
+
+use mercer_simd::Pace;
 
 use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
 use crate::examples::Ragged;
 use crate::expression::Base;
-use crate::{Error, Examples, Result};
+use crate::{Error, Examples, Job, Result, Runtime};
 use alignment::Alignment;
 use edit::Edit;
 use warping::Warping;
@@ -23,6 +26,8 @@ const LONGEST: usize = 100_000;
 const GROUP: usize = 16;
 /// The vector operations in a block, which take some milliseconds.
 const BLOCK_WORK: f64 = 3e7;
+/// A long block is abandoned this long after the time limit.
+const GRACE: Duration = Duration::from_secs(1);
 
 /// A number for each pair of sequences, which is symmetric to the bit.
 trait Comparison: Send + Sync {
@@ -34,8 +39,13 @@ trait Comparison: Send + Sync {
     /// The vector operations for sixteen pairs of this length.
     fn cost(&self, length: f64) -> f64;
 
+    /// About the largest number, given the longest sequence.
+    fn magnitude(&self, _: &[Self::Item]) -> f64 {
+        1.0
+    }
+
     /// A sequence's number with itself.
-    fn own(&self, _: &[Self::Item]) -> f64 {
+    fn own(&self, _: &[Self::Item], _: &mut Pace<'_>) -> f64 {
         0.0
     }
 
@@ -45,17 +55,19 @@ trait Comparison: Send + Sync {
         sources: &[&[Self::Item]],
         targets: &[&[Self::Item]],
         out: &mut [[f64; GROUP]],
+        pace: &mut Pace<'_>,
     );
 }
 
 /// The distance of `edit` or `dtw`, or the score of `smith_waterman`.
-pub fn bind(base: Base, sources: &Examples<'_>, level: Level) -> Result<Box<dyn Evaluator>> {
+pub fn bind(base: Base, sources: &Examples<'_>, job: &Job<'_>) -> Result<Box<dyn Evaluator>> {
+    let level = job.level;
     match base.with_constants() {
-        Base::Dtw { window, .. } => Sequences::bind(Warping { window, level }, sources),
+        Base::Dtw { window, .. } => Sequences::bind(Warping { window, level }, sources, job),
         Base::SmithWaterman { scores: Some(scores), open: Some(open), extend: Some(extend) } => {
-            Sequences::bind(Alignment::new(scores, (open, extend), level), sources)
+            Sequences::bind(Alignment::new(scores, (open, extend), level), sources, job)
         }
-        _ => Sequences::bind(Edit::new(sources.as_strings()?, level), sources),
+        _ => Sequences::bind(Edit::new(sources.as_strings()?, level), sources, job),
     }
 }
 
@@ -89,10 +101,12 @@ struct Sequences<C: Comparison> {
     comparison: C,
     sources: Ragged<Vec<C::Item>>,
     profile: Profile,
+    /// Of the call that bound it, which is asked within a long block whether to go on.
+    runtime: Runtime,
 }
 
 impl<C: Comparison + 'static> Sequences<C> {
-    fn bind(comparison: C, examples: &Examples<'_>) -> Result<Box<dyn Evaluator>> {
+    fn bind(comparison: C, examples: &Examples<'_>, job: &Job<'_>) -> Result<Box<dyn Evaluator>> {
         let mut sources = Ragged::<Vec<C::Item>>::default();
         for row in 0..examples.len() {
             sources.push_with(|out| comparison.read(examples, row, out))?;
@@ -104,13 +118,13 @@ impl<C: Comparison + 'static> Sequences<C> {
         let strip_len = (groups / 8 * GROUP).clamp(GROUP, wanted);
         let profile = Profile {
             cost,
-            magnitude: comparison.own(longest).max(1.0),
+            magnitude: comparison.magnitude(longest).max(1.0),
             strip_len,
             run_len: (groups * GROUP / strip_len).clamp(1, 128),
             costly: true,
             ..Profile::PLAIN
         };
-        Ok(Box::new(Self { comparison, sources, profile }))
+        Ok(Box::new(Self { comparison, sources, profile, runtime: job.nested() }))
     }
 
     fn pack<'s, T: Real>(&'s self, examples: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
@@ -132,7 +146,7 @@ impl<C: Comparison + 'static> Evaluator for Sequences<C> {
     fn diagonal(&self, examples: &Examples<'_>, row: u32) -> Result<f64> {
         let mut sequence = Vec::new();
         self.comparison.read(examples, row as usize, &mut sequence)?;
-        Ok(self.comparison.own(&sequence))
+        paced(&self.runtime, |pace| self.comparison.own(&sequence, pace))
     }
 
     pack_in_both_precisions!();
@@ -146,17 +160,32 @@ struct SequenceStrip<'s, C: Comparison> {
 
 impl<C: Comparison, T: Real> Strip<T> for SequenceStrip<'_, C> {
     fn fill(&self, sources: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
-        let Sequences { comparison, sources: all, .. } = self.sequences;
+        let Sequences { comparison, sources: all, runtime, .. } = self.sequences;
         let sources: Vec<_> = sources.iter().map(|&source| all.get(source as usize)).collect();
         let mut lines = vec![[0.0; GROUP]; sources.len()];
         out.fill(T::ZERO);
-        for lanes in self.by_length.chunks(GROUP) {
-            let targets: Vec<_> = lanes.iter().map(|&lane| self.targets.get(lane)).collect();
-            comparison.compare(&sources, &targets, &mut lines);
-            for (line, out) in lines.iter().zip(out.chunks_mut(T::padded(self.by_length.len()))) {
-                lanes.iter().zip(line).for_each(|(&lane, &value)| out[lane] = T::of(value));
+        paced(runtime, |pace| {
+            for lanes in self.by_length.chunks(GROUP) {
+                let targets: Vec<_> = lanes.iter().map(|&lane| self.targets.get(lane)).collect();
+                comparison.compare(&sources, &targets, &mut lines, pace);
+                for (line, out) in lines.iter().zip(out.chunks_mut(T::padded(self.by_length.len())))
+                {
+                    lanes.iter().zip(line).for_each(|(&lane, &value)| out[lane] = T::of(value));
+                }
             }
-        }
-        Ok(())
+        })
     }
+}
+
+/// Runs comparisons, unless an interruption or the time limit ends them.
+fn paced<R>(runtime: &Runtime, compare: impl FnOnce(&mut Pace<'_>) -> R) -> Result<R> {
+    let failure = Cell::new(None);
+    let check = |job: &Job<'_>| match job.is_overdue_by(GRACE) {
+        true => Err(Error::TimeLimit),
+        false => job.check(),
+    };
+    let goes_on =
+        || Job::run(runtime, 0.0, check).map_err(|error| failure.set(Some(error))).is_ok();
+    let result = compare(&mut Pace::new(&goes_on));
+    failure.into_inner().map_or(Ok(result), Err)
 }

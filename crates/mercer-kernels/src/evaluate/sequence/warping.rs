@@ -1,6 +1,6 @@
 //! The distance of dynamic time warping: the root of the least sum of squared differences.
 
-use mercer_simd::{Band, Curves, Level};
+use mercer_simd::{Band, Curves, Level, Pace};
 
 use super::{Comparison, GROUP};
 use crate::{Examples, Result};
@@ -41,7 +41,13 @@ impl Comparison for Warping {
         10.0 * length * (4.0 + length * self.window.map_or(1.0, |share| (2.0 * share).min(1.0)))
     }
 
-    fn compare(&self, sources: &[&[f64]], targets: &[&[f64]], out: &mut [[f64; GROUP]]) {
+    fn compare(
+        &self,
+        sources: &[&[f64]],
+        targets: &[&[f64]],
+        out: &mut [[f64; GROUP]],
+        pace: &mut Pace<'_>,
+    ) {
         for (first, targets) in (0..).step_by(Curves::MOST).zip(targets.chunks(Curves::MOST)) {
             let (mut curves, mut bands) = (Curves::new(targets), [Band::default(); Curves::MOST]);
             for (source, out) in sources.iter().zip(&mut *out) {
@@ -50,7 +56,7 @@ impl Comparison for Warping {
                     pairs.for_each(|(own, target)| *own = band(window, source.len(), target.len()));
                     &bands[..targets.len()]
                 });
-                let sums = self.level.warp(source, &mut curves, bands);
+                let sums = self.level.warp(source, &mut curves, bands, pace);
                 out[first..][..Curves::MOST].copy_from_slice(&sums.map(f64::sqrt));
             }
         }

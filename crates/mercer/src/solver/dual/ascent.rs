@@ -1,5 +1,7 @@
 //! Block ascent in one precision: when to run a round, to take rows back, and to stop.
 
+use std::ops::ControlFlow;
+
 use mercer_kernels::Result;
 use mercer_kernels::evaluate::Real;
 use mercer_kernels::store::Submatrix;
@@ -99,8 +101,8 @@ fn run<T: Real>(
         job.progress().support_vectors = rows.state.nonzero;
         rounds.effort_without_progress = patience.effort;
         match rounds.run(rows, &extremes, milestone, settings)? {
-            Some(effort) => patience.effort += effort,
-            None => return Ok(Stop::Rounding),
+            ControlFlow::Continue(effort) => patience.effort += effort,
+            ControlFlow::Break(stop) => return Ok(stop),
         }
     }
 }

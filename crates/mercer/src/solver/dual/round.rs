@@ -1,20 +1,26 @@
 //! One round of block ascent: choose a working set, solve that small problem, and update the active
 //! slopes for the variables that moved.
 
-use mercer_kernels::Result;
+use std::ops::ControlFlow::{self, Break, Continue};
+
 use mercer_kernels::evaluate::Real;
 use mercer_kernels::store::Matrix;
+use mercer_kernels::{Error, Result};
 
-use super::Settings;
 use super::active::freedom;
 use super::shrinking::Shrinking;
 use super::state::Extremes;
 use super::subproblem::Subproblem;
 use super::working_set::Chooser;
+use super::{Settings, Stop};
 
 /// An active set of this size is always solved whole.
 const ALWAYS_WHOLE: usize = 256;
 const MOST_WHEN_STUCK: usize = 2048;
+/// Under a time limit, the vector operations that a round may spend on new rows: about a second's.
+const TIMELY_WORK: f64 = 4e9;
+/// A pair to keep from the last round, and a new one.
+const FEWEST_PER_SIDE: usize = 4;
 /// A part is solved until its gap is this share of the whole's; more is wasted while the rest is off.
 const SHARE_OF_GAP: f64 = 0.2;
 
@@ -25,6 +31,16 @@ pub struct Rounds<'m, T> {
     pub spent: f64,
     /// Iterations since the gap last halved.
     pub effort_without_progress: f64,
+}
+
+/// The clock is read between rounds, so very costly rows are taken on a few at a time.
+fn timely_size<T: Real>(rows: &Shrinking<'_, '_, '_, T>) -> usize {
+    let matrix = rows.matrix.matrix();
+    let fewest = FEWEST_PER_SIDE * if rows.active.sides[1].is_empty() { 1 } else { 2 };
+    match matrix.job().has_time_limit() {
+        true => ((TIMELY_WORK / matrix.profile().work_to_remember) as usize).max(fewest),
+        false => usize::MAX,
+    }
 }
 
 impl<'m, T: Real> Rounds<'m, T> {
@@ -67,16 +83,16 @@ impl<'m, T: Real> Rounds<'m, T> {
             .min(most)
     }
 
-    /// Aims no lower than a gap of `goal`. Returns the effort spent, in iterations, or `None` if no
-    /// variable could be moved.
+    /// Aims no lower than a gap of `goal`. Returns the effort spent, in iterations, or why no
+    /// variable was moved.
     pub fn run(
         &mut self,
         rows: &mut Shrinking<'_, 'm, '_, T>,
         extremes: &[Extremes; 2],
         goal: f64,
         settings: &Settings,
-    ) -> Result<Option<f64>> {
-        let size = self.size(rows, settings);
+    ) -> Result<ControlFlow<Stop, f64>> {
+        let size = self.size(rows, settings).min(timely_size(rows));
         let (active, state) = (&mut rows.active, &mut *rows.state);
         let set = self.chooser.choose(active, size, extremes);
         let slots = &set.slots;
@@ -88,7 +104,11 @@ impl<'m, T: Real> Rounds<'m, T> {
         };
         let most =
             (slots.len() as u64 * iterations_each).min(settings.max_iterations - state.iterations);
-        self.subproblem.load(rows.matrix, state, active, slots, extremes)?;
+        match self.subproblem.load(rows.matrix, state, active, slots, extremes) {
+            // Nothing has moved yet, so the point so far can be kept.
+            Err(Error::TimeLimit) => return Ok(Break(Stop::TimeLimit)),
+            loaded => loaded?,
+        }
         let job = rows.matrix.matrix().job();
         let outcome =
             self.subproblem.solve((share * Extremes::gap(extremes)).max(0.9 * goal), most, job)?;
@@ -105,7 +125,7 @@ impl<'m, T: Real> Rounds<'m, T> {
             }
         }
         if changes.is_empty() {
-            return Ok(None);
+            return Ok(Break(Stop::Rounding));
         }
         self.chooser.remember(active, &set);
 
@@ -117,6 +137,6 @@ impl<'m, T: Real> Rounds<'m, T> {
         for ((_, change), (slot, before)) in changes.into_iter().zip(slopes_before) {
             rows.state.gain += change * (before + rows.active.slopes[slot]) / 2.0;
         }
-        Ok(Some(outcome.effort + slots.len() as f64))
+        Ok(Continue(outcome.effort + slots.len() as f64))
     }
 }
