@@ -5,10 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::Problem;
-
-/// Compressed data may expand to this much, or to [`MAX_EXPANSION`] times its size.
-pub(crate) const FREE_BYTES: u64 = 256 << 20;
-pub(crate) const MAX_EXPANSION: u64 = 500;
+use crate::limits::{FREE_BYTES, MAX_EXPANSION};
 
 pub(crate) type Stream = Box<dyn Read + Send>;
 

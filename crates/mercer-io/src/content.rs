@@ -7,7 +7,8 @@ use encoding_rs::Encoding;
 use memchr::memchr;
 use rayon::prelude::*;
 
-use crate::text::{MAX_LINE_BYTES, blocks, is_binary};
+use crate::limits::MAX_LINE_BYTES;
+use crate::text::{blocks, is_binary};
 
 pub(crate) struct Bytes {
     all: Box<dyn AsRef<[u8]> + Send + Sync>,

@@ -3,10 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::compression::{FREE_BYTES, MAX_EXPANSION};
-use crate::libsvm::MAX_INDEX;
-use crate::table::MAX_COLUMNS;
-use crate::text::MAX_LINE_BYTES;
+use crate::limits::{FREE_BYTES, MAX_COLUMNS, MAX_EXPANSION, MAX_INDEX, MAX_LINE_BYTES};
 
 /// A data file could not be read.
 #[derive(Debug, thiserror::Error)]

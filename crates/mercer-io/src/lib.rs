@@ -14,6 +14,7 @@ pub mod fasta;
 mod format;
 mod input;
 pub mod libsvm;
+mod limits;
 mod missing;
 mod npy;
 mod number;

@@ -1,7 +1,8 @@
 //! NumPy's npy format, versions 1 to 3, for arrays of one or two dimensions.
 
 use crate::content::Bytes;
-use crate::table::{Cells, MAX_COLUMNS, Texts};
+use crate::limits::MAX_COLUMNS;
+use crate::table::{Cells, Texts};
 use crate::{Problem, ReadError, Table};
 
 /// A matrix. An array of one dimension is a single column.

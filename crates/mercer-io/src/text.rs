@@ -8,10 +8,9 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter, memchr2, memrchr2};
 
 use crate::compression::Stream;
+use crate::limits::MAX_LINE_BYTES;
 use crate::{Problem, ReadError};
 
-/// Room for a row of three million features at full precision.
-pub(crate) const MAX_LINE_BYTES: usize = 64 << 20;
 /// Small enough to be parsed from the processor's cache.
 const BLOCK_BYTES: usize = 256 << 10;
 

@@ -14,7 +14,7 @@ pub use syntax::Delimiter;
 
 use crate::content::{Bytes, Text};
 use crate::format::extension;
-use crate::table::MAX_COLUMNS;
+use crate::limits::MAX_COLUMNS;
 use crate::text::{count_lines, split_line, with_line_feeds};
 use crate::{Decimal, Markers, Problem, ReadError};
 use header::{Sample, filled_width};

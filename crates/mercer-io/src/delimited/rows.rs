@@ -64,7 +64,7 @@ impl Delimited {
                 next_line(),
             ));
         }
-        table.source = Some(self);
+        table.source = Some(Box::new(move |rows| self.spellings(rows)));
         Ok(table)
     }
 

@@ -122,7 +122,7 @@ impl Delimited {
 
     /// The text of the first `rows` of every column, for a file that has been split before. It keeps
     /// to this thread, since the pool's others may be waiting for it.
-    pub(crate) fn spellings(&self, rows: usize) -> Vec<Texts> {
+    pub(super) fn spellings(&self, rows: usize) -> Vec<Texts> {
         let empty = vec![Gathered::Texts(Texts::default()); self.width];
         let mut whole = Piece::new(&empty);
         self.split_piece(self.start..self.text().len(), &empty, &mut whole);

@@ -15,12 +15,11 @@ mod rows;
 
 pub use rows::{FirstIndex, Rows};
 
+pub use crate::limits::MAX_INDEX;
 use crate::text::Blocks;
 use crate::{Problem, ReadError};
 use parse::Block;
 
-/// The largest feature index, the same as LIBSVM's.
-pub const MAX_INDEX: u32 = i32::MAX as u32;
 /// A chunk is about this much text, whatever the number of threads.
 const CHUNK_BYTES: usize = 4 << 20;
 const MAX_CHUNK_BLOCKS: usize = 16;

@@ -18,7 +18,8 @@ use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
 use crate::content::Bytes;
-use crate::table::{Cells, MAX_COLUMNS, Series, Texts};
+use crate::limits::MAX_COLUMNS;
+use crate::table::{Cells, Series, Texts};
 use crate::{Problem, ReadError, Shortest, Table};
 use pandas::Frame;
 

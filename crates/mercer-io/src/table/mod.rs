@@ -20,9 +20,10 @@ pub(crate) use numbers::Marks;
 pub use spelling::{Decimal, Markers, is_code};
 
 use crate::error::excerpt;
-use crate::{Delimited, Problem, ReadError, Shortest, date};
+use crate::{Problem, ReadError, Shortest, date};
 
-pub(crate) const MAX_COLUMNS: usize = 1 << 20;
+/// Reads the text of every column again, down to this many rows.
+pub(crate) type Source = Box<dyn Fn(usize) -> Vec<Texts> + Send + Sync>;
 
 pub struct Table {
     name: String,
@@ -39,7 +40,7 @@ pub struct Table {
     /// Each row's line, in a format that has lines.
     lines: Vec<usize>,
     /// Where the text of a parsed column can be had again, and every column's once it has been.
-    pub(crate) source: Option<Delimited>,
+    pub(crate) source: Option<Source>,
     spellings: OnceLock<Vec<Texts>>,
     pub(crate) marks: Marks,
     pub markers: Markers,
@@ -146,9 +147,9 @@ impl Table {
     }
 
     fn spelling(&self, column: usize) -> Result<&Texts, ReadError> {
-        let all = self.spellings.get_or_init(|| {
-            self.source.iter().flat_map(|source| source.spellings(self.rows)).collect()
-        });
+        let all = self
+            .spellings
+            .get_or_init(|| self.source.iter().flat_map(|source| source(self.rows)).collect());
         all.get(column)
             .filter(|texts| !texts.is_too_large())
             .ok_or_else(|| ReadError::of(&self.name, Problem::LargeColumn))

@@ -1,8 +1,10 @@
 //! The engine and the kernel SVMs, against plain `f64` formulas.
 
+mod alignment;
 mod files;
 mod hard_problems;
 mod kernels;
 mod optimality;
+mod preparation;
 mod problems;
 mod repeatability;
