@@ -65,9 +65,3 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let cause = error.downcast_ref::<WriteError>().map(|error| &error.cause);
     cause.or(error.downcast_ref()).is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
 }
-
-/// Whether labels that are numbers look like a quantity, by the rule that tables are read with.
-#[doc(hidden)]
-pub fn looks_like_a_quantity(labels: Vec<f64>) -> bool {
-    data::Target::of_numbers(labels).likely_task() == mercer::Task::Regression
-}

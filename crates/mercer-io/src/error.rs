@@ -98,6 +98,8 @@ pub enum Problem {
     RecurringHeader { name: String, value: String },
     #[error("there are more columns than the limit of {MAX_COLUMNS}; use LIBSVM text or npy")]
     ManyColumns,
+    #[error("column {column:?} has {found} rows, but the first has {expected}")]
+    Length { column: String, found: usize, expected: usize },
     #[error("a column has more text than the limit of 4 GiB")]
     LargeColumn,
     #[error("column {column:?} has {value:?}, {fault}")]

@@ -38,7 +38,7 @@ impl Format {
         }
     }
 
-    pub(crate) fn of_text(head: &str, name: &str) -> Self {
+    pub(crate) fn of_text(head: &str, name: &str, of_bare_numbers: Self) -> Self {
         let named = Self::of_name(name);
         let lines = head.split(['\n', '\r']).map(str::trim);
         // A bare number is a row of LIBSVM text with no features, and also one of a table.
@@ -53,7 +53,7 @@ impl Format {
             (Some(line), _) if is_libsvm(line, named == Some(Self::Delimited)) => Self::Libsvm,
             (_, Some(named)) => named,
             (Some(_), None) => Self::Delimited,
-            (None, None) => Self::Libsvm,
+            (None, None) => of_bare_numbers,
         }
     }
 }

@@ -57,11 +57,18 @@ impl Input {
 
     /// What the content looks like. The name's extension decides only where that is unclear.
     pub fn format(&self) -> Result<Format, ReadError> {
+        self.format_or(Format::Libsvm)
+    }
+
+    /// The same, with this format for a number on each line, which could be a label or a feature.
+    pub fn format_or(&self, of_bare_numbers: Format) -> Result<Format, ReadError> {
         let binary = Format::of_magic(&self.head).map_err(|problem| self.error(problem))?;
         let mut text = Vec::new();
         let outcome = decode(&self.head[..], self.encoding).read_to_end(&mut text);
         outcome.map_err(|error| self.error(Problem::Io(error)))?;
-        Ok(binary.unwrap_or_else(|| Format::of_text(&String::from_utf8_lossy(&text), &self.name)))
+        Ok(binary.unwrap_or_else(|| {
+            Format::of_text(&String::from_utf8_lossy(&text), &self.name, of_bare_numbers)
+        }))
     }
 
     /// What a binary format's first bytes say, or else the name's extension. Text is not looked at.

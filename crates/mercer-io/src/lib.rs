@@ -25,13 +25,13 @@ mod table;
 mod text;
 
 pub use date::seconds_since_1970;
-pub use delimited::{Delimited, Delimiter, Dialect};
+pub use delimited::{Delimited, Delimiter, Dialect, HeaderSigns};
 pub use encoding_rs::Encoding;
 pub use error::{Fault, Problem, ReadError, WriteError, excerpt};
 pub use format::Format;
 pub use input::Input;
-pub use missing::is_missing;
+pub use missing::{MISSING_WORDS, is_missing};
 pub use npy::{Array, Floats};
 pub use number::Shortest;
 pub use output::{OutputFile, abandon_output_files};
-pub use table::{Decimal, Inferred, Markers, Table, Texts, is_code, loose_form};
+pub use table::{Decimal, Inferred, Markers, Table, Texts, Values, is_code, loose_form};

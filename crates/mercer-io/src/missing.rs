@@ -1,8 +1,9 @@
 //! The words that tables use for a value that is not there.
 
-const MARKERS: [&str; 8] = ["", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"];
+/// In lower case.
+pub const MISSING_WORDS: [&str; 8] = ["", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"];
 
 /// Whether a trimmed cell is blank, or one of the usual markers in any case.
 pub fn is_missing(text: &str) -> bool {
-    text.len() <= 4 && MARKERS.iter().any(|marker| marker.eq_ignore_ascii_case(text))
+    text.len() <= 4 && MISSING_WORDS.iter().any(|marker| marker.eq_ignore_ascii_case(text))
 }

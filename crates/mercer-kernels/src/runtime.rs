@@ -85,6 +85,12 @@ impl Runtime {
         Self { monitor: Some(Arc::new(monitor)), ..self }
     }
 
+    /// 0 is one for each core.
+    #[doc(hidden)]
+    pub fn most_threads(&self) -> usize {
+        self.threads
+    }
+
     #[doc(hidden)]
     pub fn without_time_limit(&self) -> Self {
         Self { time_limit: None, ..self.clone() }

@@ -1,6 +1,7 @@
 //! Diagnoses, and their page.
 
-use mercer::{Scaling, diagnose};
+use mercer::internal::data::Target;
+use mercer::{Scaling, Task, diagnose};
 use mercer_report::{Finding, Judgement, html};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
@@ -47,7 +48,7 @@ pub fn diagnose_kernels(
 
 #[pyfunction]
 pub fn looks_like_a_quantity(labels: PyReadonlyArray1<'_, f64>) -> bool {
-    mercer_cli::looks_like_a_quantity(labels.as_array().to_vec())
+    Target::of_numbers(labels.as_array().to_vec()).likely_task() == Task::Regression
 }
 
 #[pyfunction]

@@ -59,6 +59,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Give rows: dense, sparse, strings, series or a table | [`Examples`], [`Column`], [`Labels`] |
+//! | Read a CSV or other data file, as the command line does | [`data`] |
 //! | Say how to compare them | [`Kernel`], [`Similarity`], [`gram`] |
 //! | Fit exactly, on up to a few hundred thousand rows | [`Svm`] |
 //! | Fit on more rows, or with a similarity that is not a kernel | [`LandmarkSvm`], [`Source`] |
@@ -75,6 +76,7 @@
 #![warn(missing_docs)]
 
 mod container;
+pub mod data;
 pub mod diagnose;
 mod features;
 #[doc(hidden)]
@@ -85,6 +87,7 @@ mod linalg;
 mod model;
 mod prepare;
 mod questions;
+mod schema;
 pub mod select;
 mod solver;
 

@@ -13,7 +13,7 @@ use mercer_report::{Finding, Judgement, Report};
 use super::next_command::{command, options_for_train};
 use super::several_kernels;
 use super::tune::scaling_for;
-use crate::data::{Data, DataFile, DataOptions, TrainingSet};
+use crate::data::{Data, DataFile, DataOptions, TrainingSet, describe_columns};
 use crate::output::Output;
 use crate::session::Session;
 
@@ -36,19 +36,26 @@ impl Diagnose {
         let inputs: Vec<_> = self.reading.inputs().chain([&*self.data]).collect();
         let create = |path| Output::beside_json(Some(path), &inputs, session);
         let page = self.html.as_deref().map(create).transpose()?;
-        let file = DataFile::open(&self.data, &self.reading.file, session)?;
-        let mut set =
-            several_kernels::read((&self.data, file), &self.reading, &self.kernel, None, session)?;
+        let reading = self.reading.resolved();
+        let file = DataFile::open(&self.data, &reading, session)?;
+        let mut set = several_kernels::read(
+            &self.data,
+            file,
+            &reading,
+            &self.kernel,
+            self.reading.task(),
+            session,
+        )?;
         // A named kernel is judged as `train` would use it, and told if the rows need scaling.
         let scaling =
             scaling_for(&set, self.reading.scale_is_chosen() || !self.kernel.is_empty(), session);
-        let labels = set.labels.clone().weighted(set.weights.clone())?;
+        let labels = set.weighted_labels()?;
         let kernels = match self.kernel.is_empty() {
             true => choose_kernels(&mut set, &labels, scaling, session)?,
             false => self.kernel.clone(),
         };
         let mut report = Report::default();
-        set.describe(&mut report, session);
+        describe_columns(&set.data, set.preparation.as_ref(), &mut report, "columns", session);
 
         let examination =
             Examination { set: &set, labels, scaling, draws: page.is_some(), session };

@@ -102,12 +102,13 @@ impl Gram {
 
     /// Both files as the kernel takes them, and the kernel with every parameter filled in.
     fn read(&self, report: &mut Report, session: &Session) -> Result<(Data, Option<Data>, Kernel)> {
-        let mut data = Request::new(&self.file, self.kernel.as_ref(), session).read(&self.data)?;
-        let given = self.kernel.clone().map_or_else(|| data.default_kernel(session), Ok)?;
-        let scaling = self.scale.for_data(&data, &given)?;
+        let options = self.file.resolved();
+        let mut data = Request::new(&options, self.kernel.as_ref(), session).read(&self.data)?;
+        let given = self.kernel.clone().unwrap_or_else(|| data.default_kernel(session));
+        let scaling = data.scaling(self.scale.given(), &given)?;
         let preparation = data.prepare(&Labels::none(data.examples.len()), &given, scaling)?;
-        describe_columns(&data.layout, preparation.as_ref(), (report, "input_columns"), session);
-        let options = self.file.for_other(None);
+        describe_columns(&data, preparation.as_ref(), report, "input_columns", session);
+        let options = options.for_other(None);
         let request = Request::new(&options, Some(&given), session).like(&data.layout);
         let mut other = self.other.as_deref().map(|path| request.read(path)).transpose()?;
         if let Some(other) = &other {

@@ -10,7 +10,7 @@ use mercer_report::html::model_page;
 use mercer_report::{Report, Significant, abridged, class_name};
 use serde_json::{Value, json};
 
-use crate::data::{Columns, Layout};
+use crate::data::add_columns;
 use crate::model_file;
 use crate::output::Output;
 use crate::session::Session;
@@ -37,7 +37,7 @@ impl Inspect {
             }
         };
         model.warnings().iter().for_each(|warning| session.warn(warning));
-        let layout = Layout::of_model(&model)?;
+        let layout = model.layout();
         let margins = match model.kernel().is_precomputed() {
             true => vec![None; model.intercepts().len()],
             false => model.margins(&session.runtime("measuring margins"))?,
@@ -49,9 +49,7 @@ impl Inspect {
         report.set("psd", psd);
         report.row("probabilities", if calibrated { "yes" } else { "no" });
         report.set("probabilities", calibrated);
-        if let Some(columns) = Columns::new(&layout, model.preparation()) {
-            columns.add_to(&mut report);
-        }
+        add_columns(&model, &mut report);
         report.set("support", model.support());
         report.set("support_counts", model.support_counts());
 
@@ -61,7 +59,7 @@ impl Inspect {
             let (bias, margin) = (model.intercepts()[function], margins[function]);
             let feature = |column: u32| match names.get(column as usize) {
                 Some(name) => json!(name),
-                None => json!(layout.index(column)),
+                None => json!(layout.schema.index(column)),
             };
             let weights: Option<Vec<_>> = model.weights(function).map(|weights| {
                 weights.into_iter().map(|(column, weight)| (feature(column), weight)).collect()

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use mercer::{Input, Kernel, Task};
 
-use crate::data::{DataFile, DataOptions, TrainingSet};
+use crate::data::{DataFile, ReadOptions, TrainingSet};
 use crate::interrupt;
 use crate::session::Session;
 
@@ -34,20 +34,21 @@ pub fn reading_kernel(kernels: &[Kernel]) -> Option<Kernel> {
 /// Reads the file at `path`, which is open, for as many of the kernels as can share it. The rest
 /// are the set's `left_out`. With no kernels, the data chooses one.
 pub fn read(
-    (path, file): (&Path, DataFile),
-    options: &DataOptions,
+    path: &Path,
+    file: DataFile,
+    options: &ReadOptions,
     kernels: &[Kernel],
     task: Option<Task>,
     session: &Session,
 ) -> Result<TrainingSet> {
     let read = |file, kernels: &[Kernel]| {
-        options.read(file, reading_kernel(kernels).as_ref(), task, session)
+        anyhow::Ok(options.training_set(file, reading_kernel(kernels).as_ref(), task, session)?)
     };
     let can_read_again = options.inputs().chain([path]).all(Path::is_file);
     if kernels.len() < 2 || !can_read_again {
         return read(file, kernels);
     }
-    let again = |kernels: &[Kernel]| read(DataFile::open(path, &options.file, session)?, kernels);
+    let again = |kernels: &[Kernel]| read(DataFile::open(path, options, session)?, kernels);
     let mut found = session.tentatively(|| read(file, kernels)).ok();
     let (mut kept, mut left_out) = (Vec::new(), Vec::new());
     if found.is_none() {
@@ -65,7 +66,7 @@ pub fn read(
             }
         }
     }
-    let Some((set, remarks)) = found else {
+    let Some((mut set, remarks)) = found else {
         let causes =
             left_out.iter().map(|(kernel, cause)| format!("for the kernel {kernel}, {cause}"));
         let differ = left_out.iter().any(|(_, cause)| *cause != left_out[0].1);
@@ -74,7 +75,7 @@ pub fn read(
         return again(&kernels[..1]);
     };
     remarks.into_iter().for_each(|remark| session.tell(remark));
-    let set = TrainingSet { left_out, ..set };
+    set.left_out = left_out;
     if set.kernel.is_precomputed() && !self::kept(&set, kernels).iter().all(Kernel::is_precomputed)
     {
         session.warn("the numbers are read as a matrix, so the other kernels take its rows as features, unscaled; to scale them, leave out the precomputed kernel");

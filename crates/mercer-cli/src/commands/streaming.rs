@@ -25,7 +25,9 @@ pub fn train(
 ) -> Result<(Model, Report)> {
     let purpose = Purpose { kernel: &choice.kernel, task: choice.task, regression: REGRESSION };
     let mut data = Spool::read(data, &purpose, None, session)?;
-    class_weights.map(|weights| data.weigh_classes(weights)).transpose()?;
+    if let Some(weights) = class_weights {
+        data.weigh_classes(weights.for_classes(&data.class_totals()?)?);
+    }
     let test =
         test.map(|test| Spool::read(test, &purpose, Some(&data.layout), session)).transpose()?;
 
@@ -33,8 +35,7 @@ pub fn train(
     let memory = session.resources.memory.unwrap_or(1 << 30);
     let runtime = session.fit_runtime("training", choice.tolerance, 1);
     let model = svm.fit_source(&data, &runtime.memory(memory - RESERVE.min(memory / 2)));
-    let mut model = model.map_err(|error| data.origin.locate(error))?;
-    data.layout.record(&mut model);
+    let model = model.map_err(|error| data.origin.locate(error))?.with_schema(data.layout.schema);
     let mut report = session.report_fit(&model, data.rows, started);
     if let Some(test) = test {
         report.add_test(test.rows, measure(&model, &test, session)?);

@@ -15,7 +15,9 @@ use super::folds::FoldOptions;
 use super::learner::{Choice, LearnerOptions};
 use super::tune::{self, SearchOptions};
 use super::{several_kernels, streaming};
-use crate::data::{ClassWeights, Data, DataFile, DataOptions, TrainingSet, warn_of_unseen};
+use crate::data::{
+    ClassWeights, Data, DataFile, DataOptions, TrainingSet, describe_columns, warn_of_unseen,
+};
 use crate::output::Output;
 use crate::prediction::assess;
 use crate::session::Session;
@@ -69,13 +71,14 @@ impl Train {
         let task = self.learner.task(self.reading.task())?;
         let provisional = self.learner.provisional(task)?;
         let (output, page) = (self.output(&self.output)?, self.output(&self.search.html)?);
-        let file = DataFile::open(&self.data, &self.reading.file, session)?;
-        let other = self.reading.file.for_other(self.test_labels.clone());
+        let reading = self.reading.resolved().naming_rows_by(self.validation.column());
+        let file = DataFile::open(&self.data, &reading, session)?;
+        let other = reading.for_other(self.test_labels.clone());
         let test =
             self.test.as_ref().map(|path| DataFile::open(path, &other, session)).transpose()?;
         let can_stream = !self.validation.has_folds()
             && !self.tune
-            && self.reading.can_stream(&file, &provisional.kernel)
+            && file.can_stream(&reading, &provisional.kernel)
             && test.as_ref().is_none_or(|test| test.can_stream(&other, &provisional.kernel));
         let (model, mut report) = match &provisional.learner {
             Learner::Landmark(svm) if can_stream => {
@@ -89,11 +92,16 @@ impl Train {
             }
             _ => {
                 let mut report = Report::default();
-                let reading = self.reading.naming_rows_by(self.validation.column());
                 let kernels = self.learner.kernels();
                 let set =
-                    several_kernels::read((&self.data, file), &reading, &kernels, task, session)?;
-                set.describe(&mut report, session);
+                    several_kernels::read(&self.data, file, &reading, &kernels, task, session)?;
+                describe_columns(
+                    &set.data,
+                    set.preparation.as_ref(),
+                    &mut report,
+                    "columns",
+                    session,
+                );
                 let test = test.map(|test| set.read_other(test, &other, session)).transpose()?;
                 (self.train_in_memory(set, test, page, &mut report, session)?, report)
             }
@@ -185,7 +193,7 @@ impl Train {
         let Training { set, session, .. } = training;
         let locate = |error| set.data.origin.locate(error);
         // A class of weight 0 is not trained on, but its rows are still held out and scored.
-        let scored = set.labels.clone().weighted(set.weights.clone())?;
+        let scored = set.weighted_labels()?;
         let mut validation = None;
         if self.validation.has_folds() && !self.tune {
             let folds = self.validation.folds(&set.data, session)?;
@@ -195,8 +203,7 @@ impl Train {
         }
         let later_fits = validation.as_ref().map_or(0, CrossValidation::folds);
         let (labels, started) = (training.labels()?, Instant::now());
-        let mut model = training.fit("training", &labels, later_fits).map_err(locate)?;
-        set.data.layout.record(&mut model);
+        let model = training.fit("training", &labels, later_fits).map_err(locate)?;
         report.append(session.report_fit(&model, set.weights.len(), started));
         if let Some(validation) = &validation {
             training.cross_validate(validation, &labels, report).map_err(locate)?;
@@ -236,7 +243,7 @@ impl Training<'_> {
 
     /// With the rows' weights, and the classes'.
     fn labels(&self) -> Result<Labels> {
-        let labels = self.set.labels.clone().weighted(self.set.weights.clone())?;
+        let labels = self.set.weighted_labels()?;
         match self.class_weights {
             Some(weights) => weights.apply(labels),
             None => Ok(labels),
@@ -245,11 +252,8 @@ impl Training<'_> {
 
     fn fit(&self, activity: &str, labels: &Labels, later_fits: usize) -> mercer::Result<Model> {
         let runtime = self.session.fit_runtime(activity, self.choice.tolerance, later_fits + 1);
-        let (learner, data) = (&self.choice.learner, &self.set.data);
-        match self.set.scaling {
-            Some(scaling) => learner.fit_prepared(scaling, &data.examples, labels, &runtime),
-            None => learner.fit(&data.examples, labels, &runtime),
-        }
+        let TrainingSet { data, scaling, .. } = &self.set;
+        data.intake(*scaling).fit(&self.choice.learner, &data.examples, labels, &runtime)
     }
 
     fn cross_validate(

@@ -1,10 +1,34 @@
 //! The options that say how to read a data file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use mercer::Scaling;
+use mercer::data::ReadOptions;
+use mercer::{Scaling, Task};
 use mercer_io::{Decimal, Delimiter, Dialect, Encoding, Format, Markers};
+
+#[derive(Args, Clone)]
+pub struct DataOptions {
+    /// What the label is [default: classification for LIBSVM text, else told from the labels]
+    #[arg(long, value_name = "NAME")]
+    task: Option<TaskName>,
+    #[command(flatten)]
+    scale: ScaleOption,
+    /// A file with a weight for each row, one on a line
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+    /// The column with each row's weight
+    #[arg(long, value_name = "COLUMN", conflicts_with = "weights")]
+    weight_column: Option<String>,
+    #[command(flatten)]
+    file: FileOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TaskName {
+    Classification,
+    Regression,
+}
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Columns, by name or by number from 0, with -1 the last")]
@@ -12,29 +36,29 @@ pub struct FileOptions {
     /// The column to predict [default: one called label, class, target or y; in a TSV file with no
     /// header, the first; to train, else the last]
     #[arg(long, value_name = "COLUMN")]
-    pub label: Option<String>,
+    label: Option<String>,
     /// No column is the label
     #[arg(long, conflicts_with_all = ["label", "labels"])]
-    pub no_label: bool,
+    no_label: bool,
     /// Take the labels from this file: one on a line, or ID<TAB>LABEL, or npy
     #[arg(long, value_name = "FILE")]
     pub labels: Option<PathBuf>,
     /// The column that names the rows. It is no feature, and `predict` carries it along
     #[arg(long, value_name = "COLUMN")]
-    pub id: Option<String>,
+    id: Option<String>,
     /// Leave out these columns, separated by commas
     #[arg(long, value_name = "COLUMNS")]
-    pub ignore: Vec<String>,
+    ignore: Vec<String>,
     /// Read these columns as categories, although they hold numbers
     #[arg(long, value_name = "COLUMNS")]
-    pub categorical: Vec<String>,
+    categorical: Vec<String>,
     #[command(flatten)]
-    pub form: FormOptions,
+    form: FormOptions,
 }
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "The form of a file, where its content leaves that unclear")]
-pub struct FormOptions {
+struct FormOptions {
     /// The kind of file
     #[arg(long, value_name = "NAME")]
     input_format: Option<FormatName>,
@@ -46,7 +70,7 @@ pub struct FormOptions {
     decimal: Option<Decimal>,
     /// The encoding of text that is not UTF-8, such as windows-1252 or shift_jis
     #[arg(long, value_name = "NAME", value_parser = encoding)]
-    pub encoding: Option<&'static Encoding>,
+    encoding: Option<&'static Encoding>,
     /// The first row names the columns
     #[arg(long, conflicts_with = "no_header")]
     has_header: bool,
@@ -56,6 +80,9 @@ pub struct FormOptions {
     /// Pass over this many lines at the start
     #[arg(long, value_name = "N")]
     skip: Option<usize>,
+    /// Leave out no footer and no row of blank fields
+    #[arg(long)]
+    all_rows: bool,
     /// A word or number that marks a missing value, besides a blank, NA, N/A, NaN, null and ?
     #[arg(long, value_name = "WORD", allow_hyphen_values = true)]
     missing: Vec<String>,
@@ -100,26 +127,46 @@ impl ScaleOption {
     }
 }
 
-impl FileOptions {
-    /// For a second file, whose columns are matched with the first's.
-    pub fn for_other(&self, labels: Option<PathBuf>) -> Self {
-        Self { labels, no_label: self.no_label, form: self.form.clone(), ..Self::default() }
+impl DataOptions {
+    pub fn task(&self) -> Option<Task> {
+        self.task.map(|name| match name {
+            TaskName::Classification => Task::Classification,
+            TaskName::Regression => Task::Regression,
+        })
     }
 
-    /// A flag that was given, and that only a table can obey.
-    pub fn column_flag(&self) -> Option<&'static str> {
-        let flags = [
-            ("--label", self.label.is_some()),
-            ("--id", self.id.is_some()),
-            ("--ignore", !self.ignore.is_empty()),
-            ("--categorical", !self.categorical.is_empty()),
-        ];
-        flags.into_iter().find(|flag| flag.1).map(|flag| flag.0)
+    pub fn scale_is_chosen(&self) -> bool {
+        self.scale.given().is_some()
+    }
+
+    /// The files that these options name.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.weights.as_deref().into_iter().chain(self.file.labels.as_deref())
+    }
+
+    pub fn resolved(&self) -> ReadOptions {
+        let mut options = self.file.resolved();
+        options.scaling = self.scale.given();
+        options.weights.clone_from(&self.weights);
+        options.weight_column.clone_from(&self.weight_column);
+        options
+    }
+}
+
+impl FileOptions {
+    pub fn resolved(&self) -> ReadOptions {
+        let Self { label, no_label, labels, id, ignore, categorical, form } = self.clone();
+        let mut options = ReadOptions::new();
+        (options.label, options.no_label, options.labels) = (label, no_label, labels);
+        (options.id, options.ignore, options.categorical) = (id, ignore, categorical);
+        (options.format, options.encoding) = (form.format(), form.encoding);
+        options.dialect = form.dialect();
+        options
     }
 }
 
 impl FormOptions {
-    pub fn format(&self) -> Option<Format> {
+    fn format(&self) -> Option<Format> {
         let implied = (self.delimiter.is_some() || self.has_header || self.skip.is_some())
             .then_some(Format::Delimited);
         self.input_format.map_or(implied, |name| {
@@ -133,13 +180,14 @@ impl FormOptions {
         })
     }
 
-    pub fn dialect(&self) -> Dialect {
+    fn dialect(&self) -> Dialect {
         let is_tsv = self.input_format == Some(FormatName::Tsv);
         Dialect {
             delimiter: self.delimiter.or(is_tsv.then_some(Delimiter::Tab)),
             decimal: self.decimal,
             has_header: (self.has_header || self.no_header).then_some(self.has_header),
             skip: self.skip.unwrap_or(0),
+            keeps_every_row: self.all_rows,
             markers: Markers { missing: self.missing.clone(), literal: self.not_missing.clone() },
             ..Dialect::default()
         }

@@ -1,32 +1,12 @@
-//! The weights of a file's rows and classes.
+//! The weights of a file's classes.
 
-use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use mercer::{Class, Labels};
-use mercer_io::excerpt;
 use mercer_report::{abridged, class_name};
 
-use super::{Data, class_number};
-use crate::session::Session;
-
-/// One number on a line for each row of `data`.
-pub fn read_weights(path: &Path, data: &Data, session: &Session) -> Result<Vec<f64>> {
-    let (text, name) = session.text(path)?;
-    let lines = (1..).zip(text.lines().map(str::trim));
-    let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-    let read = |(number, line): (usize, &str)| {
-        weight(line).with_context(|| {
-            let start = excerpt(line);
-            format!("{name}, line {number}: expected one weight, a finite number of 0 or more, but found {start:?}")
-        })
-    };
-    let weights = lines.map(read).collect::<Result<Vec<_>>>()?;
-    let (count, rows, data) = (weights.len(), data.examples.len(), &data.origin.name);
-    ensure!(count == rows, "{name}: there are {count} weights for the {rows} rows of {data}");
-    Ok(weights)
-}
+use super::class_number;
 
 fn weight(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|weight: &f64| weight.is_finite() && *weight >= 0.0)

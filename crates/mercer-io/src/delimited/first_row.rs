@@ -32,6 +32,18 @@ const LONGEST_NAME: usize = 24;
 const LONG_COUNT: usize = 5;
 const YEARS: std::ops::Range<i32> = 1800..2200;
 
+/// What makes a first row a header, besides a name that is expected.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum HeaderSigns {
+    /// Whatever sets it apart from the rows below.
+    #[default]
+    Any,
+    /// Words above numbers, or several cells that are all usual names.
+    NamesOrWords,
+    /// Only such names, since any other text could be a row.
+    Names,
+}
+
 pub(super) enum Verdict {
     Header,
     Data,
@@ -55,6 +67,25 @@ pub(super) struct FirstRow<'a> {
 
 impl FirstRow<'_> {
     pub fn judge(&self) -> Verdict {
+        let columns = || 0..self.cells.len();
+        let is_word_above_numbers =
+            |column: usize| self.is_numeric(column) && is_word(&self.cells[column], self.dialect);
+        let is_allowed = match self.dialect.header_signs {
+            HeaderSigns::Any => true,
+            _ if self.cells.len() > 1 && columns().all(|column| self.has_usual_name(column)) => {
+                true
+            }
+            HeaderSigns::NamesOrWords => columns().any(is_word_above_numbers),
+            HeaderSigns::Names => false,
+        };
+        match self.by_its_looks() {
+            verdict if is_allowed => verdict,
+            Verdict::Header if count_start(self.cells).is_some() => Verdict::LikelyData,
+            _ => Verdict::Data,
+        }
+    }
+
+    fn by_its_looks(&self) -> Verdict {
         if self.below.is_empty() {
             let has_values = self.cells.iter().any(|cell| is_value(cell));
             return Verdict::header_if(self.cells.len() > 2 && !has_values);

@@ -10,6 +10,7 @@ mod rows;
 mod split;
 mod syntax;
 
+pub use first_row::HeaderSigns;
 pub use syntax::Delimiter;
 
 use crate::content::{Bytes, Text};
@@ -32,6 +33,8 @@ pub struct Dialect {
     pub markers: Markers,
     /// A row near the top that has one of these names is the header.
     pub expected_names: Vec<String>,
+    /// What else makes a row the header.
+    pub header_signs: HeaderSigns,
     /// Whether a file with no tabs and no sign of being a table is one string on a line.
     pub may_be_strings: bool,
     /// The [`Delimiter::name`] of a file like this one. Fields that it separates are such a sign.
@@ -176,6 +179,11 @@ impl Delimited {
 
     pub fn delimiter(&self) -> Delimiter {
         self.syntax.delimiter
+    }
+
+    /// The decimal mark to read with, unless the dialect had one.
+    pub fn expect_decimal(&mut self, decimal: Option<Decimal>) {
+        self.dialect.decimal = self.dialect.decimal.or(decimal);
     }
 
     pub fn has_header(&self) -> bool {

@@ -11,11 +11,9 @@ pub(crate) enum Cells {
     /// NaN is a missing value.
     Numbers(Vec<f64>),
     /// As seconds since 1970, or NaN.
-    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     Dates(Vec<f64>),
     Series(Series),
     /// Of the type named. It is an error only if the column is used.
-    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     Unreadable(String),
 }
 

@@ -24,7 +24,7 @@ impl Table {
             let seconds = missing().or_else(|| seconds_since_1970(cell));
             seconds.ok_or_else(|| self.bad_cell(row, column, cell, Fault::NotDate))
         };
-        self.strings(column)?.iter().enumerate().map(seconds).collect()
+        self.strings(column)?.iter().map(str::trim).enumerate().map(seconds).collect()
     }
 
     /// Whether most of the first cells are dates.

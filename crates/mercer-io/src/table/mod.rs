@@ -3,6 +3,7 @@
 mod cells;
 mod dates;
 pub(crate) mod footer;
+mod given;
 mod numbers;
 pub(crate) mod spelling;
 mod unnamed;
@@ -15,6 +16,7 @@ use unicode_normalization::UnicodeNormalization;
 
 pub use cells::Texts;
 pub(crate) use cells::{Cells, Series};
+pub use given::Values;
 pub use numbers::Inferred;
 pub(crate) use numbers::Marks;
 pub use spelling::{Decimal, Markers, is_code};
@@ -42,6 +44,8 @@ pub struct Table {
     /// Where the text of a parsed column can be had again, and every column's once it has been.
     pub(crate) source: Option<Source>,
     spellings: OnceLock<Vec<Texts>>,
+    /// The columns of a frame whose text has spaces round it, as they were before it was trimmed.
+    untrimmed: HashMap<usize, Texts>,
     pub(crate) marks: Marks,
     pub markers: Markers,
     /// What was skipped or assumed, for the user to check.
@@ -79,6 +83,7 @@ impl Table {
             lines,
             source: None,
             spellings: OnceLock::new(),
+            untrimmed: HashMap::new(),
             marks: Marks::Known(Decimal::Point),
             markers: Markers::default(),
             notes: Vec::new(),
@@ -122,7 +127,9 @@ impl Table {
     pub fn strings(&self, column: usize) -> Result<Cow<'_, Texts>, ReadError> {
         let spelled = |numbers, spell| Ok(Cow::Owned(Texts::of_numbers(numbers, spell)));
         match &self.columns[column] {
-            Cells::Untyped(texts) | Cells::Text(texts) => Ok(Cow::Borrowed(texts)),
+            Cells::Untyped(texts) | Cells::Text(texts) => {
+                Ok(Cow::Borrowed(self.untrimmed.get(&column).unwrap_or(texts)))
+            }
             Cells::Numbers(numbers) => spelled(numbers, |one| Shortest(one).to_string()),
             Cells::Dates(seconds) => spelled(seconds, date::spell),
             Cells::Parsed(_) => self.spelling(column).map(Cow::Borrowed),

@@ -184,7 +184,10 @@ impl Table {
 
     /// The numbers that stand for a missing value, such as −999.
     pub(super) fn missing_codes(&self) -> Vec<f64> {
-        self.markers.missing.iter().filter_map(|word| self.marks.parse(word).ok()).collect()
+        self.markers.codes(match self.marks {
+            Marks::Known(decimal) => Some(decimal),
+            Marks::Unknown { .. } => None,
+        })
     }
 
     fn bad_word(&self, row: usize, column: usize, texts: &Texts, otherwise: Fault) -> ReadError {

@@ -1,5 +1,7 @@
 //! How numbers and missing values are spelled in a cell.
 
+use serde::{Deserialize, Serialize};
+
 use super::Texts;
 use crate::{Fault, is_missing};
 
@@ -10,7 +12,8 @@ const MISSING_NUMBERS: [&str; 5] = ["None", "none", "n.a.", "-nan", "\\N"];
 /// A column's verdict on the decimal mark rests on this many cells that show something.
 const WITNESSES: usize = 1000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Decimal {
     Point,
     Comma,
@@ -90,6 +93,15 @@ pub struct Markers {
 }
 
 impl Markers {
+    /// The numbers among the missing words, such as −999. With no mark to go by, either will do.
+    pub fn codes(&self, decimal: Option<Decimal>) -> Vec<f64> {
+        let marks = decimal.map_or([Decimal::Point, Decimal::Comma], |known| [known; 2]);
+        self.missing
+            .iter()
+            .filter_map(|word| marks.iter().find_map(|mark| mark.parse(word)))
+            .collect()
+    }
+
     pub(crate) fn is_missing(&self, cell: &str) -> bool {
         let is_in = |words: &[String]| words.iter().any(|word| word == cell);
         is_in(&self.missing) || (is_missing(cell) && !is_in(&self.literal))

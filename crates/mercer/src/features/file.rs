@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::map::{Description, FeatureMap, Parts};
 use crate::container::{self, Array, Contents, StoredColumn};
+use crate::schema::{Schema, Taken};
 use crate::{Error, Preparation, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -18,6 +20,8 @@ struct Header {
     columns: Vec<StoredColumn>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     preparation: Option<Preparation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    schema: Option<Schema>,
 }
 
 impl FeatureMap {
@@ -45,6 +49,7 @@ impl FeatureMap {
             annotations: self.annotations.clone(),
             columns: Array::of_examples("landmarks", landmarks.as_ref(), &mut arrays),
             preparation: self.preparation().cloned(),
+            schema: self.schema().cloned(),
         };
         container::to_bytes(&header, arrays)
     }
@@ -69,6 +74,13 @@ impl FeatureMap {
         })?;
         let preparation = header.preparation.map(|plan| plan.with_arrays(arrays)).transpose()?;
         let map = preparation.into_iter().fold(map, Self::prepared_by);
-        Ok(Self { annotations: header.annotations, ..map })
+        let taken = Taken {
+            input: map.kernel().input(),
+            width: map.width(),
+            columns: map.input_columns(),
+            preparation: map.preparation(),
+        };
+        let schema = Schema::of_file(header.schema, &header.annotations, &taken)?.map(Arc::new);
+        Ok(Self { schema, annotations: header.annotations, ..map })
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::monomials::Monomials;
 use super::transform::Engine;
+use crate::schema::{Layout, Schema};
 use crate::{ColumnKind, Error, Examples, Input, Kernel, Preparation, Result, Warning};
 
 /// A fitted map from rows to features, made by [`Features`](crate::Features). Cloning is cheap.
@@ -15,6 +16,7 @@ use crate::{ColumnKind, Error, Examples, Input, Kernel, Preparation, Result, War
 pub struct FeatureMap {
     pub(super) parts: Arc<Parts>,
     pub(super) preparation: Option<Arc<Preparation>>,
+    pub(super) schema: Option<Arc<Schema>>,
     pub(super) engine: Arc<OnceLock<Engine>>,
     pub(super) annotations: BTreeMap<String, String>,
 }
@@ -110,8 +112,8 @@ impl FeatureMap {
             return Err(Error::Overflow);
         }
         parts.landmarks.iter().try_for_each(|rows| parts.description.kernel.check(rows))?;
-        let (preparation, engine, annotations) = Default::default();
-        Ok(Self { parts: Arc::new(parts), preparation, engine, annotations })
+        let (preparation, schema, engine, annotations) = Default::default();
+        Ok(Self { parts: Arc::new(parts), preparation, schema, engine, annotations })
     }
 
     pub(super) fn prepared_by(self, preparation: Preparation) -> Self {
@@ -121,6 +123,23 @@ impl FeatureMap {
     /// What the map does to raw rows first, if anything.
     pub fn preparation(&self) -> Option<&Preparation> {
         self.preparation.as_deref()
+    }
+
+    /// As [`Model::schema`](crate::Model::schema).
+    pub fn schema(&self) -> Option<&Schema> {
+        self.schema.as_deref()
+    }
+
+    #[doc(hidden)]
+    pub fn with_schema(self, schema: Schema) -> Self {
+        Self { schema: Some(Arc::new(schema)), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn layout(&self) -> Layout {
+        let mut layout = Layout::new(self.schema().cloned().unwrap_or_default(), self.width());
+        layout.require(&self.input_columns(), self.preparation());
+        layout
     }
 
     /// The name and kind of each column that rows need; none unless it was fitted to a table.

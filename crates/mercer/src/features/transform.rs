@@ -98,6 +98,10 @@ impl FeatureMap {
 
     /// Raw rows as the map sees them, checked.
     fn conform<'a>(&self, examples: &Examples<'a>) -> Result<Examples<'a>> {
+        let examples = &match self.schema() {
+            Some(schema) if schema.bears_on(examples) => self.layout().conform(examples)?,
+            _ => examples.clone(),
+        };
         let prepared = self.preparation().map(|plan| plan.apply(examples)).transpose()?;
         let (examples, width) = (prepared.as_ref().unwrap_or(examples), self.width());
         let examples = self.kernel().conform(examples, self.landmarks(), width)?;

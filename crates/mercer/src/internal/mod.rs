@@ -5,6 +5,11 @@
 pub mod cluster;
 mod saved;
 
+/// Reading rows for any purpose, with a front end's own files and messages.
+pub mod data {
+    pub use crate::data::internal::*;
+}
+
 pub use mercer_kernels::defaults::default_gamma;
 pub use mercer_kernels::expression::Reading;
 

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Coefficients, Description, History, Model, Parts, Sigmoid};
 use crate::container::{self, Array, Contents, StoredColumn};
+use crate::schema::{Schema, Taken};
 use crate::{Error, Preparation, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -18,6 +20,8 @@ struct Header {
     columns: Vec<StoredColumn>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     preparation: Option<Preparation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    schema: Option<Schema>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     history: Option<History>,
 }
@@ -63,6 +67,7 @@ impl Model {
             annotations: self.annotations.clone(),
             columns: Array::of_examples("examples", examples.as_ref(), &mut arrays),
             preparation: self.preparation().cloned(),
+            schema: self.schema().cloned(),
             history: history.clone(),
         };
         container::to_bytes(&header, arrays)
@@ -102,6 +107,16 @@ impl Model {
         })?;
         model.annotations = header.annotations;
         let preparation = header.preparation.map(|plan| plan.with_arrays(arrays)).transpose()?;
-        Ok(preparation.into_iter().fold(model, Model::prepared_by))
+        if let Some(preparation) = preparation {
+            model = model.prepared_by(preparation);
+        }
+        let taken = Taken {
+            input: model.kernel().input(),
+            width: model.width(),
+            columns: model.input_columns(),
+            preparation: model.preparation(),
+        };
+        let schema = Schema::of_file(header.schema, &model.annotations, &taken)?.map(Arc::new);
+        Ok(Self { schema, ..model })
     }
 }

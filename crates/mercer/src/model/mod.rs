@@ -22,6 +22,7 @@ pub use history::{Mistakes, Variant};
 pub(crate) use parts::Parts;
 pub(crate) use probability::Sigmoid;
 
+use crate::schema::{Layout, Schema};
 use crate::{Class, ColumnKind, Examples, Kernel, Preparation, Result};
 
 /// A fitted model of any learner. Cloning is cheap.
@@ -34,6 +35,7 @@ use crate::{Class, ColumnKind, Examples, Kernel, Preparation, Result};
 pub struct Model {
     parts: Arc<Parts>,
     preparation: Option<Arc<Preparation>>,
+    schema: Option<Arc<Schema>>,
     engine: Arc<OnceLock<predict::Engine>>,
     annotations: std::collections::BTreeMap<String, String>,
 }
@@ -44,6 +46,7 @@ impl Model {
         Ok(Self {
             parts: Arc::new(parts),
             preparation: None,
+            schema: None,
             engine: Arc::default(),
             annotations: Default::default(),
         })
@@ -81,6 +84,27 @@ impl Model {
     /// What the model does to raw rows before its kernel sees them, if anything.
     pub fn preparation(&self) -> Option<&Preparation> {
         self.preparation.as_deref()
+    }
+
+    /// What its training rows were like, if they came from a file or a prepared frame. New rows are
+    /// read by it.
+    pub fn schema(&self) -> Option<&Schema> {
+        self.schema.as_deref()
+    }
+
+    #[doc(hidden)]
+    pub fn with_schema(self, schema: Schema) -> Self {
+        Self { schema: Some(Arc::new(schema)), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn layout(&self) -> Layout {
+        let mut layout = Layout::new(self.schema().cloned().unwrap_or_default(), self.width());
+        layout.require(&self.input_columns(), self.preparation());
+        layout.classes = self.classes().into();
+        // A LIBSVM model, which has no record of its fit, does not say how many rows it was trained on.
+        layout.may_be_wider |= self.iterations().is_empty();
+        layout
     }
 
     /// The name and kind of each column that new rows need; none unless it was trained on a table.

@@ -161,6 +161,10 @@ impl Model {
         examples: &Examples<'a>,
         runtime: &Runtime,
     ) -> Result<Examples<'a>> {
+        let examples = &match self.schema() {
+            Some(schema) if schema.bears_on(examples) => self.layout().conform(examples)?,
+            _ => examples.clone(),
+        };
         let prepared =
             self.preparation().map(|plan| plan.apply_with(examples, runtime)).transpose()?;
         let examples = prepared.as_ref().unwrap_or(examples);

@@ -8,12 +8,10 @@ use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use mercer::{FeatureMap, Labels, Scaling, Task};
+use mercer::{FeatureMap, Labels, Task};
 use mercer_report::Report;
 
-use crate::data::{
-    DataFile, FileOptions, Layout, Part, Request, ScaleOption, describe_columns, warn_of_unseen,
-};
+use crate::data::{FileOptions, Part, Request, ScaleOption, describe_columns, warn_of_unseen};
 use crate::matrix_format::{Format, npy_header};
 use crate::model_file;
 use crate::output::Output;
@@ -83,17 +81,17 @@ impl Embed {
         let (map, layout, options) = match (&self.map, &self.choice.landmarks_from) {
             (Some(path), _) => {
                 let map = model_file::read_map(path, session)?;
-                let layout = Layout::of_map(&map)?;
-                (map, layout, self.file.clone())
+                let layout = map.layout();
+                (map, layout, self.file.resolved())
             }
             (None, Some(path)) => {
                 let (map, rows) = self.fit(path, report, session)?;
-                (map, rows.layout().clone(), self.file.for_other(None))
+                (map, rows.layout().clone(), self.file.resolved().for_other(None))
             }
             (None, None) => return self.fit(&self.data, report, session),
         };
         let request = Request::new(&options, Some(map.kernel()), session).like(&layout);
-        let rows = Rows::read(DataFile::open(&self.data, &options, session)?, true, &request)?;
+        let rows = Rows::read(&self.data, &request)?;
         if let Rows::Held(data) = &rows {
             warn_of_unseen(map.preparation(), data, report, session)?;
         }
@@ -108,42 +106,34 @@ impl Embed {
     ) -> Result<(FeatureMap, Rows)> {
         let (kernel, needs_label) = (self.choice.kernel(), self.choice.needs_classes());
         let task = needs_label.then_some(Task::Classification);
+        let mut options = self.file.resolved();
+        options.scaling = self.scale.given();
         let request =
-            Request { task, needs_label, ..Request::new(&self.file, kernel.as_ref(), session) };
-        let is_unscaled = self.scale.given().is_none_or(|scaling| scaling == Scaling::None);
-        let mut rows =
-            Rows::read(DataFile::open(path, &self.file, session)?, is_unscaled, &request)?;
+            Request { task, needs_label, ..Request::new(&options, kernel.as_ref(), session) };
+        let mut rows = Rows::read(path, &request)?;
         let (count, runtime) = (rows.len(), || session.runtime("fitting the map"));
-        let mut map = match &mut rows {
+        let map = match &mut rows {
             Rows::Spooled(spool) => {
                 let features = self.choice.features(kernel.unwrap_or_default(), count)?;
-                features.fit(&**spool, &runtime()).map_err(|error| spool.origin.locate(error))?
+                let map = features.fit(&**spool, &runtime());
+                map.map_err(|error| spool.origin.locate(error))?
+                    .with_schema(spool.layout.schema.clone())
             }
             Rows::Held(data) => {
-                let kernel = kernel.map_or_else(|| data.default_kernel(session), Ok)?;
+                let kernel = kernel.unwrap_or_else(|| data.default_kernel(session));
                 let labels = match task {
                     Some(task) => data.target()?.labels(task, &data.origin, rows::REGRESSION)?,
                     None => Labels::none(count),
                 };
-                let scaling = self.scale.for_data(data, &kernel)?;
+                let scaling = data.scaling(options.scaling, &kernel)?;
                 let preparation = data.prepare(&labels, &kernel, scaling)?;
-                describe_columns(
-                    &data.layout,
-                    preparation.as_ref(),
-                    (report, "input_columns"),
-                    session,
-                );
+                describe_columns(data, preparation.as_ref(), report, "input_columns", session);
                 let features = self.choice.features(kernel, count)?;
-                let map = match scaling {
-                    Some(scaling) => {
-                        features.fit_prepared(scaling, &data.examples, &labels, &runtime())
-                    }
-                    None => features.fit(&(&data.examples, &labels), &runtime()),
-                };
+                let map =
+                    data.intake(scaling).fit_map(&features, &data.examples, &labels, &runtime());
                 map.map_err(|error| data.origin.locate(error))?
             }
         };
-        rows.layout().annotate(|key, text| map.annotate(key, text));
         map.warnings().iter().for_each(|warning| session.warn(warning));
         Ok((map, rows))
     }
@@ -163,7 +153,7 @@ impl Embed {
             Format::Npy => output.write_all(&npy_header(data.len(), map.columns()))?,
             Format::Separated(separator) if self.header => {
                 let known = map.preparation().map(|it| it.feature_names()).unwrap_or_default();
-                let numbered = |column| format!("x{}", data.layout().index(column as u32));
+                let numbered = |column| format!("x{}", data.layout().schema.index(column as u32));
                 let name =
                     |column: usize| known.get(column).cloned().unwrap_or_else(|| numbered(column));
                 Sheet::write_header(output, separator, map.column_names(name))?;

@@ -1,9 +1,11 @@
 //! The rows to embed: LIBSVM text a part at a time, and any other file whole.
 
+use std::path::Path;
+
 use anyhow::Result;
 use mercer::Task;
 
-use crate::data::{Data, DataFile, Layout, Part, Purpose, Request, Spool};
+use crate::data::{Data, Layout, Part, Purpose, Request, Spool};
 
 /// The flag to suggest when the labels are not classes.
 pub const REGRESSION: &str = "with --sampling uniform";
@@ -14,9 +16,10 @@ pub enum Rows {
 }
 
 impl Rows {
-    pub fn read(file: DataFile, may_stream: bool, request: &Request<'_>) -> Result<Self> {
+    pub fn read(path: &Path, request: &Request<'_>) -> Result<Self> {
+        let file = request.open(path)?;
         let kernel = request.kernel.cloned().unwrap_or_default();
-        if !may_stream || !file.can_stream(request.options, &kernel) {
+        if !file.can_stream(request.options, &kernel) {
             return Ok(Self::Held(Box::new(request.read_file(file)?)));
         }
         let task = request.task.unwrap_or(Task::Novelty);
@@ -25,7 +28,7 @@ impl Rows {
             file.input,
             &purpose,
             request.training,
-            request.session,
+            request.host,
         )?)))
     }
 

@@ -10,7 +10,7 @@ use mercer::{Model, Task};
 use mercer_report::Report;
 
 use super::{LAPLACE_SCALE, exact, general, report_laplace_scale, report_quality, switch};
-use crate::data::{Data, Layout};
+use crate::data::Data;
 use crate::model_file;
 use crate::output::Output;
 use crate::prediction::numbers;
@@ -50,7 +50,7 @@ impl SvmPredict {
         let data = Data::read_libsvm(
             session.input(&self.test_file)?,
             model.kernel(),
-            Some(&Layout::of_model(&model)?),
+            Some(&model.layout()),
             session,
         )?;
         let (predictions, probabilities) =

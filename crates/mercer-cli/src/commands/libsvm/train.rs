@@ -8,7 +8,6 @@ use clap::{ArgAction, Args, ValueEnum, value_parser};
 use mercer::internal::{CrossValidation, Turn, Validation};
 use mercer::select::Folds;
 use mercer::{Class, Kernel, Labels, Model, Svm, Task};
-use mercer_io::libsvm::FirstIndex;
 use mercer_report::Report;
 
 use super::diagnostics::Diagnostics;
@@ -106,7 +105,7 @@ impl SvmTrain {
         let output = self.folds.is_none().then(|| self.output(session)).transpose()?;
         let data = Data::read_libsvm(session.input(&self.training_file)?, &kernel, None, session)?;
         let largest_index =
-            data.examples.width() - usize::from(data.layout.first_index == FirstIndex::Zero);
+            data.examples.width() - usize::from(data.layout.schema.counts_from_zero);
         let gamma = if self.gamma == 0.0 { 1.0 / largest_index.max(1) as f64 } else { self.gamma };
         let svm = svm.kernel(kernel.or_gamma(gamma)?.or_degree(self.degree)?.or_coef0(self.coef0)?);
         let labels = match task {
@@ -152,7 +151,7 @@ impl SvmTrain {
         let mut model =
             fit("training", &weighted, if needs_scale { FOLDS } else { 0 }).map_err(locate)?;
         model.warnings().iter().for_each(|warning| session.warn(warning));
-        data.layout.record(&mut model);
+        model = model.with_schema(data.layout.schema.clone());
         if needs_scale {
             let found = cross_validate(FOLDS)?;
             let scale = laplace_scale(&found.predicted, &found.actual);

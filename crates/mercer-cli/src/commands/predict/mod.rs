@@ -12,7 +12,7 @@ use mercer::internal::{Assessment, Predictions};
 use mercer_report::{Report, abridged, assessment_fields, assessment_line, class_name};
 use serde_json::json;
 
-use crate::data::{Data, FileOptions, Layout, Request, warn_of_unseen};
+use crate::data::{Data, FileOptions, Request, warn_of_unseen};
 use crate::matrix_format::Format;
 use crate::model_file;
 use crate::output::Output;
@@ -51,8 +51,9 @@ impl Predict {
             "{}: the model gives no probabilities; train a classifier with --probability",
             self.model.display(),
         );
-        let layout = Layout::of_model(&model)?;
-        let request = Request::new(&self.file, Some(model.kernel()), session).like(&layout);
+        let layout = model.layout();
+        let options = self.file.resolved();
+        let request = Request::new(&options, Some(model.kernel()), session).like(&layout);
         let started = Instant::now();
         let data = Request { task: Some(model.task()), ..request }.read(&self.data)?;
         let reading_seconds = started.elapsed().as_secs_f64();
@@ -84,7 +85,7 @@ impl Predict {
 
     /// Of the table to write, if the output's name asks for one. LIBSVM text always gets plain lines.
     fn separator(&self, data: &Data) -> Option<char> {
-        let path = self.output.as_deref().filter(|_| data.layout.schema.is_some())?;
+        let path = self.output.as_deref().filter(|_| !data.is_libsvm())?;
         let is_csv =
             path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
         match Format::of_path(path) {
@@ -131,7 +132,7 @@ fn compare_with_labels(
         if let Some(lines) = confusion.lines() {
             session.note_lines(lines);
         }
-        if !confusion.unknown().is_empty() && data.layout.schema.is_some() {
+        if !confusion.unknown().is_empty() && !data.is_libsvm() {
             let (name, unknown) =
                 (&data.origin.name, abridged(confusion.unknown().iter().map(class_name), ", "));
             session

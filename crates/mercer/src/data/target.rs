@@ -2,18 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, anyhow, bail, ensure};
-use mercer::{Class, Labels, Task};
 use mercer_io::{Inferred, Table, is_code};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Origin, Request};
+use super::error::{Problem, Result};
+use super::origin::{Origin, Place};
+use super::remark::Warning;
+use super::request::Request;
+use crate::{Class, Labels, Task};
 
 /// From here on, different whole numbers in a file can be read as the same `f64`.
 const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 /// Up to so many different numbers may well be classes.
 const FEW_CLASSES: usize = 20;
 
+/// The labels of a file, before a task gives them a meaning.
 #[derive(Clone)]
 pub struct Target {
     /// Each row's number, or else its place in `names`. NaN is a missing label.
@@ -41,13 +44,18 @@ impl Target {
         }
     }
 
-    pub(super) fn of_words(words: &[&str]) -> Self {
+    pub(super) fn of_words(words: &[&str], origin: &Origin, request: &Request<'_>) -> Self {
         let number =
             |word: &&str| word.parse().ok().filter(|x: &f64| x.is_finite() && !is_code(word));
-        match words.iter().map(number).collect() {
-            Some(numbers) => Self::of_numbers(numbers),
-            None => Self::of_names(words.iter().copied()),
-        }
+        let numbers = words.iter().map(number).collect::<Option<_>>().map(Self::of_numbers);
+        let are_names = |numbers: &Self| {
+            has_text_classes(request)
+                || (numbers.may_have_twins(request)
+                    && numbers.tells_twins_apart(words.iter().copied(), origin.file(), request))
+        };
+        numbers
+            .filter(|numbers| !are_names(numbers))
+            .unwrap_or_else(|| Self::of_names(words.iter().copied()))
     }
 
     pub(super) fn of_column(
@@ -64,7 +72,7 @@ impl Target {
             _ if request.task == Some(Task::Regression) => {
                 Inferred::Numbers(table.numbers(column)?)
             }
-            _ if is_text || matches!(classes.first(), Some(Class::Text(_))) => Inferred::Text,
+            _ if is_text || has_text_classes(request) => Inferred::Text,
             Err(_) if request.task == Some(Task::Classification) => Inferred::Text,
             Ok(Inferred::Numbers(_)) if classes.is_empty() && table.has_codes(column) => {
                 Inferred::Text
@@ -72,13 +80,60 @@ impl Target {
             inferred => inferred?,
         };
         Ok(match inferred {
-            // Adding zero makes -0 and 0 one class.
             Inferred::Numbers(values) => {
-                Self::of_numbers(values.into_iter().map(|value| value + 0.0).collect())
+                // Adding zero makes -0 and 0 one class.
+                let numbers =
+                    Self::of_numbers(values.into_iter().map(|value| value + 0.0).collect());
+                if !numbers.may_have_twins(request) {
+                    return Ok(numbers);
+                }
+                let spellings = table.categories(column)?;
+                match numbers.tells_twins_apart(
+                    spellings.iter(),
+                    Place::file(table.name()),
+                    request,
+                ) {
+                    true => Self::of_names(spellings.iter()),
+                    false => numbers,
+                }
             }
             Inferred::Booleans(values) => Self { values, names: vec![false.into(), true.into()] },
             _ => Self::of_names(table.categories(column)?.iter()),
         })
+    }
+
+    /// Whether these numbers could be classes such as `1.1` and `1.10`, whose spelling matters.
+    fn may_have_twins(&self, request: &Request<'_>) -> bool {
+        if request.training.is_some()
+            || request.task == Some(Task::Regression)
+            || !self.has_fractions()
+        {
+            return false;
+        }
+        let counts = self.counts();
+        let repeat = 2 * counts.len() <= counts.values().sum();
+        counts.len() <= FEW_CLASSES && (repeat || request.task == Some(Task::Classification))
+    }
+
+    /// Whether a fraction is spelt in two ways, which is then warned of.
+    fn tells_twins_apart<'a>(
+        &self,
+        spellings: impl Iterator<Item = &'a str>,
+        file: Place,
+        request: &Request<'_>,
+    ) -> bool {
+        let mut first = FxHashMap::default();
+        let mut fractions =
+            self.values.iter().zip(spellings).filter(|(value, _)| value.fract().abs() > 0.0);
+        let twins = fractions.find_map(|(value, spelling)| {
+            let earlier = *first.entry(value.to_bits()).or_insert(spelling);
+            (earlier != spelling).then(|| Warning::TwinLabels(earlier.into(), spelling.into()))
+        });
+        twins.map(|warning| request.host.remark(file.warning(warning))).is_some()
+    }
+
+    fn has_fractions(&self) -> bool {
+        self.values.iter().any(|value| value.fract().abs() > 0.0)
     }
 
     /// The value that these labels have for a model's class. It is NaN, which matches none, if the
@@ -137,33 +192,27 @@ impl Target {
     pub fn labels(&self, task: Task, origin: &Origin, regression: &str) -> Result<Labels> {
         let first = self.values.iter().copied().find(|value| !value.is_nan()).unwrap_or(0.0);
         let values = self.values.iter().map(|&value| if value.is_nan() { first } else { value });
-        let name = &origin.name;
         if task == Task::Regression {
             let is_text = |class: &&Class| matches!(class, Class::Text(_));
             if let Some(class) = self.names.iter().find(is_text) {
-                bail!(
-                    "{name}: regression needs numbers as labels, but one is {:?}",
-                    class.to_string()
-                );
+                return Err(origin.fault(Problem::TextLabel(class.to_string())));
             }
             return Ok(Labels::values(values.collect::<Vec<_>>())?);
         }
         let (classes, rows) = (self.names.len(), self.values.len());
-        ensure!(
-            classes <= FEW_CLASSES || classes < rows,
-            "{name}: each of the {rows} rows has a label of its own; choose another with --label or --labels"
-        );
+        if classes > FEW_CLASSES && classes >= rows {
+            return Err(origin.fault(Problem::DistinctLabels(rows)));
+        }
         let labels = match classes {
             0 => Labels::classes(whole_labels(values, origin, regression)?),
             _ => Labels::numbered(self.names.clone(), values.map(|place| place as u32).collect()),
         };
-        labels.map_err(|error| anyhow!("{name}: {error} ({regression})"))
+        labels.map_err(|cause| origin.fault(Problem::Classes { cause, remedy: regression.into() }))
     }
 
     /// In a table, a few fractions may name classes.
     pub(super) fn name_fractions(&mut self) {
-        let has_fractions = self.values.iter().any(|value| value.fract().abs() > 0.0);
-        if has_fractions && self.counts().len() <= FEW_CLASSES {
+        if self.has_fractions() && self.counts().len() <= FEW_CLASSES {
             let mut numbers: Vec<f64> = self.counts().into_keys().map(f64::from_bits).collect();
             numbers.sort_by(f64::total_cmp);
             for value in self.values.iter_mut().filter(|value| !value.is_nan()) {
@@ -174,6 +223,14 @@ impl Target {
     }
 }
 
+/// Whether new rows are for a model whose classes are text.
+fn has_text_classes(request: &Request<'_>) -> bool {
+    request
+        .training
+        .is_some_and(|training| matches!(training.classes.first(), Some(Class::Text(_))))
+}
+
+/// Numbers as classes. `regression` is the flag to suggest when they are not.
 pub fn whole_labels(
     labels: impl Iterator<Item = f64>,
     origin: &Origin,
@@ -181,14 +238,15 @@ pub fn whole_labels(
 ) -> Result<Vec<i64>> {
     let whole = |(row, label): (usize, f64)| {
         let problem = match label {
-            _ if label.fract() != 0.0 => "is not a whole number, as a class must be",
-            _ if label.abs() >= EXACT_INTEGERS => "is too large for a class",
+            _ if label.fract() != 0.0 => {
+                Problem::FractionalClass { label, remedy: regression.into() }
+            }
+            _ if label.abs() >= EXACT_INTEGERS => {
+                Problem::LargeClass { label, remedy: regression.into() }
+            }
             _ => return Ok(label as i64),
         };
-        let place = origin.place(row);
-        bail!(
-            "{place}: the label {label:?} {problem}; to predict a quantity, use regression ({regression})"
-        )
+        Err(origin.place(row).fault(problem))
     };
     labels.enumerate().map(whole).collect()
 }

@@ -5,16 +5,20 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, anyhow};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use mercer::{Chunk, Class, Error, Examples, Kernel, Labels, Source, Task};
 use mercer_io::Input;
 use mercer_io::libsvm::{FirstIndex, Rows};
 
-use super::{ClassWeights, Layout, Origin, whole_labels};
-use crate::interrupt;
-use crate::session::Session;
+use super::error::{DataError, Problem, Result};
+use super::host::Host;
+use super::libsvm;
+use super::origin::Origin;
+use super::remark::Warning;
+use super::target::whole_labels;
+use crate::schema::Layout;
+use crate::{Chunk, Class, Error, Examples, Kernel, Labels, Source, Task};
 
+/// A file's rows, which are on disk.
 pub struct Spool {
     file: Mutex<File>,
     /// Each chunk's rows, values and width.
@@ -55,49 +59,49 @@ impl Spool {
         input: Input,
         purpose: &Purpose<'_>,
         training: Option<&Layout>,
-        session: &Session,
+        host: &dyn Host,
     ) -> Result<Self> {
         let name = input.name().to_owned();
-        let first_index = training.map_or(FirstIndex::Zero, |layout| layout.first_index);
+        let first_index = training.map_or(FirstIndex::Zero, |layout| layout.schema.first_index());
         let mut chunks = input.libsvm().chunks(first_index);
         let mut spool = Self {
-            file: Mutex::new(tempfile::tempfile().with_context(no_room)?),
+            file: Mutex::new(tempfile::tempfile().map_err(no_room)?),
             shapes: Vec::new(),
             shift: 0,
             has_labels: false,
             task: purpose.task,
             counts: BTreeMap::new(),
             class_weights: None,
-            layout: Layout { first_index, ..Layout::of_width(0) },
+            layout: libsvm::layout(first_index, 0),
             origin: Origin { name, lines: Vec::new() },
             rows: 0,
         };
         let (mut has_zero, mut has_warned, mut looks_shifted) = (false, false, false);
-        while let Some(mut rows) = session.pool()?.install(|| chunks.next()).transpose()? {
-            if interrupt::is_requested() {
+        while let Some(mut rows) = host.threads()?.install(|| chunks.next()).transpose()? {
+            if host.interruption()() {
                 return Err(Error::Interrupted.into());
             }
             spool.origin.lines = rows.lines.clone();
             if let (Some(&(row, _)), Some(training)) = (rows.index_zero.first(), training) {
                 if !std::mem::replace(&mut has_warned, true) {
-                    spool.origin.warn_of_index_zero(row, session);
+                    host.remark(spool.origin.place(row).warning(Warning::IndexZero));
                 }
                 rows.keep_index_zero(training.width);
             }
             has_zero |= rows.columns.contains(&0);
-            looks_shifted |= training.is_some_and(|training| training.looks_shifted(&rows));
+            looks_shifted |=
+                training.is_some_and(|training| libsvm::looks_shifted(&rows, training));
             spool.add(rows, purpose)?;
         }
         spool.origin.lines.clear();
         if looks_shifted && !has_zero {
-            spool.origin.warn_of_shift(session);
+            host.remark(spool.origin.file().warning(Warning::Shifted));
         }
-        if training.is_none() {
-            spool.origin.check_has_features(spool.layout.width > 0)?;
-            if !has_zero {
-                (spool.shift, spool.layout.first_index) = (1, FirstIndex::One);
-                spool.layout.width -= 1;
-            }
+        if training.is_none() && spool.layout.width == 0 {
+            return Err(spool.origin.fault(Problem::NoFeatures));
+        } else if training.is_none() && !has_zero {
+            spool.shift = 1;
+            spool.layout = libsvm::layout(FirstIndex::One, spool.layout.width - 1);
         }
         Ok(spool)
     }
@@ -113,7 +117,7 @@ impl Spool {
             cast_slice(labels_or_none),
             cast_slice(&lines),
         ];
-        parts.into_iter().try_for_each(|part| file.write_all(part)).with_context(no_room)?;
+        parts.into_iter().try_for_each(|part| file.write_all(part)).map_err(no_room)?;
         self.shapes.push((lines.len(), values.len(), width));
         self.rows += lines.len();
         self.layout.width = self.layout.width.max(width);
@@ -125,27 +129,31 @@ impl Spool {
         let labels = match (labels, purpose.task) {
             (Some(labels), Task::Classification) => labels,
             (None, Task::Classification | Task::Regression) => {
-                return Err(origin.lacks_labels("each line must start with one"));
+                return Err(origin.fault(Problem::UnlabelledLines));
             }
             _ => return Ok(()),
         };
         for class in whole_labels(labels.into_iter(), &origin, purpose.regression)? {
             *self.counts.entry(class).or_default() += 1;
         }
-        let name = &self.origin.name;
-        let classes = Labels::numbered(self.classes(), Vec::new());
-        classes.map(drop).map_err(|error| anyhow!("{name}: {error} ({})", purpose.regression))
+        let (classes, remedy) =
+            (Labels::numbered(self.classes(), Vec::new()), purpose.regression.into());
+        classes.map(drop).map_err(|cause| self.origin.fault(Problem::Classes { cause, remedy }))
     }
 
     fn classes(&self) -> Vec<Class> {
         self.counts.keys().map(|&class| class.into()).collect()
     }
 
-    pub fn weigh_classes(&mut self, weights: &ClassWeights) -> Result<()> {
+    /// A label for each class, whose weight is the number of its rows.
+    pub fn class_totals(&self) -> Result<Labels, Error> {
         let counts: Vec<f64> = self.counts.values().map(|&count| count as f64).collect();
-        let summary = Labels::numbered(self.classes(), (0..counts.len() as u32).collect())?;
-        self.class_weights = Some(weights.for_classes(&summary.weighted(counts)?)?);
-        Ok(())
+        Labels::numbered(self.classes(), (0..counts.len() as u32).collect())?.weighted(counts)
+    }
+
+    /// One weight for each class.
+    pub fn weigh_classes(&mut self, weights: Vec<f64>) {
+        self.class_weights = Some(weights);
     }
 
     /// Gives `visit` each part in turn.
@@ -182,7 +190,7 @@ impl Spool {
 }
 
 impl Source for Spool {
-    fn read(&self, visit: &mut dyn FnMut(&Chunk<'_>) -> mercer::Result<()>) -> mercer::Result<()> {
+    fn read(&self, visit: &mut dyn FnMut(&Chunk<'_>) -> crate::Result<()>) -> crate::Result<()> {
         let classes = Vec::from_iter(self.counts.keys().copied());
         let place = |&label: &f64| classes.partition_point(|&class| class < label as i64) as u32;
         self.each(|Part { first_row, examples, labels, .. }| {
@@ -207,10 +215,6 @@ fn read_into<T: Pod>(file: &mut File, buffer: &mut Vec<T>, len: usize) -> io::Re
     file.read_exact(cast_slice_mut(buffer))
 }
 
-fn no_room() -> String {
-    let directory = std::env::temp_dir();
-    format!(
-        "cannot keep the parsed rows in {}; set TMPDIR to a place with room",
-        directory.display()
-    )
+fn no_room(cause: io::Error) -> DataError {
+    DataError::new(None, Problem::NoRoom { directory: std::env::temp_dir(), cause })
 }

@@ -3,27 +3,38 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use mercer_io::{Dialect, Format, Table, excerpt, fasta, loose_form};
+use mercer_io::{Dialect, Format, Table, excerpt, fasta};
 
-use super::binary::parquet;
+use super::Data;
+use super::error::{Clash, Problem, Result};
+use super::origin::{Origin, Place};
+use super::remark::{Note, Warning};
+use super::request::Request;
 use super::table::USUAL_LABELS;
-use super::{Data, Origin, Request, Target};
+use super::target::Target;
+use crate::schema::names;
 
 /// A label for each row of `data`: in order, or by name if both files name their rows.
 pub fn read(path: &Path, data: &Data, request: &Request<'_>) -> Result<Target> {
-    let input = request.session.input(path)?.encoding(request.options.form.encoding);
+    let input = request.host.file(path)?.encoding(request.options.encoding);
     let Dialect { decimal, markers, .. } = request.dialect();
     let id = data.ids.as_ref().map(|ids| ids.name.as_str());
     let expected_names = USUAL_LABELS.into_iter().chain(id).map(String::from).collect();
-    let dialect =
-        Dialect { decimal, markers, expected_names, may_be_strings: true, ..Dialect::default() };
-    let table = match input.format()? {
-        Format::Npy => input.npy()?.table()?,
-        Format::Parquet => parquet(input, request.session)?,
-        _ => request.session.pool()?.install(|| input.delimited(&dialect)?.table())?,
+    let dialect = Dialect {
+        decimal,
+        markers,
+        expected_names,
+        may_be_strings: true,
+        keeps_every_row: true,
+        ..Dialect::default()
     };
-    request.show_notes(&table);
+    let mut table = match input.format()? {
+        Format::Npy => input.npy()?.table()?,
+        Format::Parquet => request.host.parquet(input)?,
+        _ => request.host.threads()?.install(|| input.delimited(&dialect)?.table())?,
+    };
+    table.markers = dialect.markers;
+    request.pass_on_remarks(&table);
     let (name, width) = (table.name(), table.names().len());
     let called = |wanted: &str| called(&table, wanted);
     let label = match USUAL_LABELS.into_iter().find_map(called) {
@@ -39,29 +50,28 @@ pub fn read(path: &Path, data: &Data, request: &Request<'_>) -> Result<Target> {
             return Ok(Target { values, ..target });
         }
     }
-    let (count, rows, other) = (table.rows(), data.examples.len(), &data.origin.name);
-    let header = match table.has_header() && count + 1 == rows {
-        true => {
-            "; its first line was taken for a header, so if that is a label, add a header above it"
-        }
-        false => "",
-    };
-    ensure!(
-        count == rows,
-        "{name}: there are {count} labels for the {rows} rows of {other}{header}"
-    );
+    let (count, rows) = (table.rows(), data.examples.len());
+    if count != rows {
+        let (data, lost_header) =
+            (data.origin.name.clone(), table.has_header() && count + 1 == rows);
+        return Err(Place::file(name).fault(Problem::LabelCount {
+            count,
+            rows,
+            data,
+            lost_header,
+        }));
+    }
     check_order(&table, label, data, request)?;
     Ok(target)
 }
 
 fn called(table: &Table, wanted: &str) -> Option<usize> {
-    let wanted = Some(loose_form(wanted)).filter(|_| table.has_header())?;
-    table.names().iter().position(|name| loose_form(name) == wanted)
+    names::find_one(table.names(), wanted).filter(|_| table.has_header())
 }
 
 /// The only column that is neither an id nor in the data too, or else the last of two.
 fn choose_label(table: &Table, data: &Data, request: &Request<'_>) -> Result<usize> {
-    let (file, names) = (table.name(), table.names());
+    let (file, names) = (Place::file(table.name()), table.names());
     let first_id = data.ids.as_ref().and_then(|ids| ids.values.first());
     let is_id = |column: usize| {
         let name = &names[column];
@@ -77,27 +87,22 @@ fn choose_label(table: &Table, data: &Data, request: &Request<'_>) -> Result<usi
     let is_shared = |column: usize| {
         data.table.as_ref().is_some_and(|rows| called(rows, &names[column]).is_some())
     };
-    let is_free =
-        |&column: &usize| !table.is_unnamed(column) && !is_id(column) && !is_shared(column);
+    let is_free = |&column: &usize| {
+        !table.is_unnamed(column) && !table.is_index(column) && !is_id(column) && !is_shared(column)
+    };
     let label = match (names.len(), &Vec::from_iter((0..names.len()).filter(is_free).take(2))[..]) {
         (1, _) => return Ok(0),
         (_, &[only]) => only,
         (2, _) => 1,
-        (width, _) => bail!(
-            "{file}: expected a label on each line, or an id and a label, but there are {width} \
-             columns, and none is called label"
-        ),
+        (width, _) => return Err(file.fault(Problem::UnclearLabel(width))),
     };
-    request.session.note(format_args!(
-        "{file}: the label is {:?}; for another column, call that one label",
-        names[label]
-    ));
+    request.host.remark(file.note(Note::LabelInFile(names[label].clone())));
     Ok(label)
 }
 
 /// Before labels are taken in order, any column that both files have must agree.
 fn check_order(table: &Table, label: usize, data: &Data, request: &Request<'_>) -> Result<()> {
-    let (file, mut is_checked) = (table.name(), false);
+    let mut is_checked = false;
     let others = (0..table.names().len()).filter(|&column| column != label);
     for (column, rows) in others.zip(data.table.iter().cycle()) {
         let name = &table.names()[column];
@@ -107,24 +112,23 @@ fn check_order(table: &Table, label: usize, data: &Data, request: &Request<'_>) 
         let differs =
             |(a, b): (&str, &str)| a != b && !a.parse::<f64>().is_ok_and(|a| b.parse() == Ok(a));
         let Some(row) = ours.iter().zip(theirs.iter()).position(differs) else { continue };
-        let clash = format!(
-            "{}: column {name:?} has {:?}, but {} has {:?}, so the rows may be in another order; to \
-             match them by a column, give --id COLUMN",
-            Origin::of_table(table).place(row),
-            excerpt(ours.get(row)),
-            data.origin.place(row),
-            excerpt(theirs.get(row)),
-        );
+        let place = Origin::of_table(table).place(row);
+        let clash = Clash {
+            column: name.clone(),
+            cell: excerpt(ours.get(row)),
+            other: data.origin.place(row),
+            other_cell: excerpt(theirs.get(row)),
+        };
         // A data frame's index may have been reset.
         let names_rows =
             !table.is_unnamed(column) && ours.iter().collect::<HashSet<_>>().len() == ours.len();
-        ensure!(!names_rows, clash);
-        request.session.warn(clash);
+        if names_rows {
+            return Err(place.fault(Problem::OutOfOrder(clash)));
+        }
+        request.host.remark(place.warning(Warning::OutOfOrder(clash)));
     }
     if !is_checked && table.names().len() > 1 {
-        request.session.note(format_args!(
-            "{file}: the labels are taken in order; to match them by the rows' names, give --id COLUMN"
-        ));
+        request.host.remark(Place::file(table.name()).note(Note::LabelsInOrder));
     }
     Ok(())
 }
@@ -139,18 +143,14 @@ fn by_name(
     let (keys, mut labels) = (table.strings(key)?, HashMap::new());
     for (row, (key, &label)) in keys.iter().zip(&target.values).enumerate() {
         let key = key.strip_prefix('>').unwrap_or(key);
-        let earlier =
-            labels.insert(key, label).filter(|earlier| earlier.to_bits() != label.to_bits());
-        ensure!(
-            earlier.is_none(),
-            "{}: {key:?} already has another label",
-            Origin::of_table(table).place(row)
-        );
+        if labels.insert(key, label).is_some_and(|earlier| earlier.to_bits() != label.to_bits()) {
+            return Err(Origin::of_table(table).place(row).fault(Problem::TwoLabels(key.into())));
+        }
     }
     let label = |(row, id): (usize, &String)| {
         let found = labels.get(id.as_str()).or_else(|| labels.get(fasta::identifier(id)));
-        found.copied().with_context(|| {
-            format!("{}: {} has no label for {id:?}", data.place(row), table.name())
+        found.copied().ok_or_else(|| {
+            data.place(row).fault(Problem::NoLabelFor { file: table.name().into(), id: id.clone() })
         })
     };
     ids.iter().enumerate().map(label).collect()

@@ -4,11 +4,13 @@
 //! similarity to the training row whose serial number is j. So the training file may be any of the
 //! rows of a larger matrix, in any order. A plain matrix has its columns in the training rows' order.
 
-use anyhow::{Context, Result, bail, ensure};
-use mercer::Examples;
 use mercer_io::libsvm::{FirstIndex, Rows};
 
-use super::{Layout, Origin};
+use super::error::{Problem, Result};
+use super::libsvm;
+use super::origin::Origin;
+use crate::Examples;
+use crate::schema::{Format, Layout};
 
 /// A column for each training row. Training `rows` were read with a first index of 1.
 pub fn matrix(
@@ -16,26 +18,22 @@ pub fn matrix(
     training: Option<&Layout>,
     origin: &Origin,
 ) -> Result<(Examples<'static>, Layout)> {
-    let layout = training.cloned().map_or_else(|| training_layout(&rows, origin), Ok)?;
+    let mut layout = training.cloned().map_or_else(|| training_layout(&rows, origin), Ok)?;
+    layout.schema.format = Some(Format::Libsvm);
     // Training rows that turn out to count from 0 have their first column set aside.
-    let shift = usize::from(layout.first_index != rows.first_index);
-    let (name, given) = (&origin.name, rows.width + shift);
+    let shift = usize::from(layout.schema.first_index() != rows.first_index);
+    let (serial_numbers, found) = (layout.schema.serial_numbers.as_ref(), rows.width + shift);
     let needed =
-        layout.serial_numbers.iter().flatten().max().map_or(layout.width, |&last| last as usize);
-    ensure!(
-        given == needed || (given > needed && (layout.may_be_wider || !rows.index_zero.is_empty())),
-        "{name}: a precomputed kernel needs a column for each of the {needed} training rows, but the matrix has {given}",
-    );
-    let column_of =
-        |at: usize| layout.serial_numbers.as_ref().map_or(at, |numbers| numbers[at] as usize - 1);
+        serial_numbers.into_iter().flatten().max().map_or(layout.width, |&last| last as usize);
+    let may_be_wider = layout.may_be_wider || !rows.index_zero.is_empty();
+    if found < needed || (found > needed && !may_be_wider) {
+        return Err(origin.fault(Problem::MatrixWidth { needed, found, may_name_others: false }));
+    }
+    let column_of = |at: usize| serial_numbers.map_or(at, |numbers| numbers[at] as usize - 1);
     let mut matrix = Vec::new();
-    matrix.try_reserve_exact(rows.len().saturating_mul(layout.width)).ok().with_context(|| {
-        format!(
-            "{name}: a matrix of {} × {} values does not fit in memory",
-            rows.len(),
-            layout.width
-        )
-    })?;
+    if matrix.try_reserve_exact(rows.len().saturating_mul(layout.width)).is_err() {
+        return Err(origin.fault(Problem::LargeMatrix { rows: rows.len(), width: layout.width }));
+    }
     for ends in rows.offsets.windows(2) {
         let (columns, values) = (&rows.columns[ends[0]..ends[1]], &rows.values[ends[0]..ends[1]]);
         let value = |column: usize| match columns.get(column) {
@@ -53,7 +51,7 @@ pub fn matrix(
 }
 
 fn training_layout(rows: &Rows, origin: &Origin) -> Result<Layout> {
-    let plain = |first_index| Ok(Layout { first_index, ..Layout::of_width(rows.len()) });
+    let plain = |first_index| Ok(libsvm::layout(first_index, rows.len()));
     if rows.index_zero.is_empty() {
         return plain(FirstIndex::One);
     } else if rows.width + 1 == rows.len() {
@@ -67,14 +65,11 @@ fn training_layout(rows: &Rows, origin: &Origin) -> Result<Layout> {
         {
             Ok(number as u32)
         }
-        _ => bail!(
-            "{}: index 0 must hold the row's serial number, a whole number from 1 to {}",
-            origin.place(row),
-            rows.width,
-        ),
+        _ => Err(origin.place(row).fault(Problem::SerialNumber(rows.width))),
     };
     let numbers = (0..rows.len()).map(serial_number).collect::<Result<Vec<_>>>()?;
     let in_order = numbers.iter().copied().eq(1..=rows.len() as u32);
-    let serial_numbers = (!in_order).then_some(numbers);
-    Ok(Layout { serial_numbers, may_be_wider: true, ..Layout::of_width(rows.len()) })
+    let mut layout = libsvm::layout(FirstIndex::One, rows.len());
+    layout.schema.serial_numbers = (!in_order).then_some(numbers);
+    Ok(Layout { may_be_wider: true, ..layout })
 }

@@ -2,17 +2,20 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, bail, ensure};
-use mercer::Examples;
 use mercer_io::{Inferred, Table};
 
-use super::layout::Schema;
-use super::table::Roles;
-use super::{Data, Origin, Request};
+use super::Data;
+use super::error::{Problem, Result};
+use super::origin::{Origin, Place};
+use super::remark::Note;
+use super::request::Request;
+use super::table::{Roles, complete_rows};
+use crate::Examples;
+use crate::schema::{Layout, Role, Schema};
 
 /// The table may have a header, and one more column with the rows' names or labels.
-pub fn of_table(table: &Table, request: &Request<'_>) -> Result<Data> {
-    let (mut roles, mut origin) = (Roles::given(table, request)?, Origin::of_table(table));
+pub fn of_table(table: &Table, mut schema: Schema, request: &Request<'_>) -> Result<Data> {
+    let (mut roles, mut origin) = (Roles::given(table, &schema, request)?, Origin::of_table(table));
     let width = roles.features().len();
     // This is the header that pandas writes by default, which could also be a row of distances.
     let counts_up =
@@ -22,42 +25,26 @@ pub fn of_table(table: &Table, request: &Request<'_>) -> Result<Data> {
         usize::from(!table.has_header() && is_one_longer && roles.features().iter().all(counts_up));
     let rows = table.rows() - top;
     let needed = request.training.map_or(rows, |training| training.width);
-    roles.id = roles.id.or(table.is_unnamed(0).then_some(0));
+    roles.id = roles.id.or((0..table.names().len()).find(|&at| table.is_index(at)));
     if width == needed + 1 {
         assign_extra_column(table, &mut roles, request)?;
     }
     let features = roles.features();
-    check_shape((rows, features.len()), &origin, request)?;
+    check_shape(rows, features.len(), &origin, request)?;
     if let Some(names) = roles.id.filter(|_| table.has_header() && request.training.is_none()) {
         let (down, across) =
             (table.strings(names)?, features.iter().map(|&at| table.names()[at].as_str()));
         let are_same = down.iter().collect::<HashSet<_>>() == across.clone().collect();
-        ensure!(
-            !are_same || down.iter().eq(across),
-            "{}: the rows and the columns have the same names in different orders; put both in one order",
-            origin.name,
-        );
-    }
-
-    let mut values = vec![0.0; rows * needed];
-    for (place, &column) in features.iter().enumerate() {
-        for (row, &value) in table.numbers(column)?[top..].iter().enumerate() {
-            if value.is_nan() {
-                bail!(
-                    "{}: column {:?} is missing, but a matrix can have no gaps",
-                    origin.place(top + row),
-                    table.names()[column],
-                );
-            }
-            values[row * needed + place] = value;
+        if are_same && !down.iter().eq(across) {
+            return Err(origin.fault(Problem::MatrixOrder));
         }
     }
+
+    let mut values = complete_rows(table, &features, Problem::MatrixGap)?;
+    values.drain(..top * needed);
     origin.lines.drain(..top.min(origin.lines.len()));
-    let schema = Schema {
-        label: roles.label.map(|column| table.names()[column].clone()),
-        ..Schema::default()
-    };
-    let data = Data::new(Examples::dense(values, needed)?, request.layout(needed, schema), origin);
+    schema.columns.extend(roles.label.map(|at| (table.names()[at].clone(), Role::Label)));
+    let data = Data::new(Examples::dense(values, needed)?, Layout::new(schema, needed), origin);
     roles.complete(data, table, request)
 }
 
@@ -73,10 +60,10 @@ fn assign_extra_column(table: &Table, roles: &mut Roles, request: &Request<'_>) 
             .iter()
             .any(|&first| cells.iter().zip(first..).all(|(cell, at)| cell.parse() == Ok(at))),
     };
-    let had_label = request.schema().is_some_and(|schema| schema.label.is_some());
+    let had_label = request.schema().is_some_and(|schema| schema.label().is_some());
     let may_be_label = request.may_infer_label() && roles.label.is_none();
     if may_be_label && (had_label || (!are_names && (is_text || request.training.is_none()))) {
-        request.session.note(format_args!("{}: the label is column {column}", table.name()));
+        request.host.remark(Place::file(table.name()).note(Note::LabelBesideMatrix(column)));
         roles.label = Some(column);
     } else if are_names || is_text {
         roles.id = Some(column);
@@ -85,16 +72,18 @@ fn assign_extra_column(table: &Table, roles: &mut Roles, request: &Request<'_>) 
 }
 
 pub fn check_shape(
-    (rows, width): (usize, usize),
+    rows: usize,
+    found: usize,
     origin: &Origin,
     request: &Request<'_>,
 ) -> Result<()> {
-    let (name, needed) = (&origin.name, request.training.map_or(rows, |training| training.width));
-    let remedy =
-        if width > needed { "; name any other with --id, --label or --ignore" } else { "" };
-    ensure!(
-        width == needed,
-        "{name}: a precomputed kernel needs a column for each of the {needed} training rows, but the matrix has {width}{remedy}",
-    );
-    Ok(())
+    let needed = request.training.map_or(rows, |training| training.width);
+    match found == needed {
+        true => Ok(()),
+        false => Err(origin.fault(Problem::MatrixWidth {
+            needed,
+            found,
+            may_name_others: found > needed,
+        })),
+    }
 }

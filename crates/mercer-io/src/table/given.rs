@@ -1,0 +1,114 @@
+//! A table of columns that a program holds, such as a data frame's.
+
+use super::{Cells, Decimal, Markers, Marks, Series, Table, Texts};
+use crate::{Problem, ReadError, Shortest};
+
+/// The cells of one column. NaN and the empty string are missing.
+pub enum Values {
+    /// Also booleans, and durations or times of day as seconds.
+    Numbers(Vec<f64>),
+    /// These equal a missing code if they do so in single precision.
+    Singles(Vec<f32>),
+    /// Seconds since 1970.
+    Dates(Vec<f64>),
+    /// As in a CSV file, it may spell numbers or dates.
+    Text(Texts),
+    /// Such text, in place of which some rows have these numbers.
+    Mixed(Texts, Vec<(usize, f64)>),
+    /// Text that stays text, whatever it spells.
+    Names(Texts),
+    Series(Vec<Vec<f64>>),
+    /// Of the type named. It is an error only if the column is used.
+    Unreadable(String),
+}
+
+impl Table {
+    /// With no `decimal`, the columns decide it as in [`Values::decimal`].
+    pub fn of_values(
+        name: &str,
+        header: Option<Vec<String>>,
+        columns: Vec<Values>,
+        markers: Markers,
+        decimal: Option<Decimal>,
+    ) -> Result<Self, ReadError> {
+        let decimal = decimal.or_else(|| Values::decimal(&columns));
+        let codes = markers.codes(decimal);
+        let cells = columns.into_iter().map(|values| values.into_cells(decimal, &codes));
+        let mut table = Self::new(name, header, cells.collect(), Vec::new())?;
+        for (at, cells) in table.columns.iter_mut().enumerate() {
+            if let Some(found) = cells.len().filter(|&found| found != table.rows) {
+                let (column, expected) = (table.names[at].clone(), table.rows);
+                return Err(ReadError::of(name, Problem::Length { column, found, expected }));
+            } else if let Cells::Untyped(texts) = cells
+                && texts.iter().any(|cell| cell.trim().len() < cell.len())
+            {
+                let trimmed = texts.iter().map(str::trim).collect();
+                table.untrimmed.insert(at, std::mem::replace(texts, trimmed));
+            }
+        }
+        table.index = (0..table.columns.len()).filter(|&at| table.is_unnamed(at)).collect();
+        table.marks = decimal.map_or(Marks::Unknown { trusts_point: true }, Marks::Known);
+        table.markers = markers;
+        Ok(table)
+    }
+}
+
+impl Values {
+    /// The mark that the text shows, or else a point if any number has a fraction.
+    pub fn decimal(columns: &[Self]) -> Option<Decimal> {
+        Decimal::judge(columns.iter().filter_map(Self::text))
+            .or_else(|| columns.iter().any(Self::has_fractions).then_some(Decimal::Point))
+    }
+
+    fn text(&self) -> Option<&Texts> {
+        match self {
+            Self::Text(texts) | Self::Mixed(texts, _) => {
+                Some(texts).filter(|all| !all.is_too_large())
+            }
+            _ => None,
+        }
+    }
+
+    fn has_fractions(&self) -> bool {
+        match self {
+            Self::Numbers(numbers) => numbers.iter().any(|number| number.fract().abs() > 0.0),
+            Self::Singles(numbers) => numbers.iter().any(|number| number.fract().abs() > 0.0),
+            Self::Mixed(_, numbers) => numbers.iter().any(|(_, number)| number.fract().abs() > 0.0),
+            _ => false,
+        }
+    }
+
+    fn into_cells(self, decimal: Option<Decimal>, codes: &[f64]) -> Cells {
+        match self {
+            Self::Numbers(numbers) => Cells::Numbers(numbers),
+            Self::Singles(numbers) => {
+                let is_code = |number: f32| codes.iter().any(|&code| code as f32 == number);
+                let widened = |number| if is_code(number) { f64::NAN } else { number.into() };
+                Cells::Numbers(numbers.into_iter().map(widened).collect())
+            }
+            Self::Dates(seconds) => Cells::Dates(seconds),
+            Self::Text(texts) | Self::Mixed(texts, _) if texts.is_too_large() => {
+                Cells::Untyped(texts)
+            }
+            Self::Text(texts) => Cells::Untyped(texts),
+            Self::Mixed(texts, numbers) => {
+                let mark = if decimal == Some(Decimal::Comma) { "," } else { "." };
+                let mut cells = Vec::from_iter(texts.iter().map(String::from));
+                for (row, number) in numbers {
+                    cells[row] = Shortest(number).to_string().replace('.', mark);
+                }
+                Cells::Untyped(cells.into_iter().collect())
+            }
+            Self::Names(texts) => Cells::Text(texts),
+            Self::Series(all) => {
+                let mut series = Series::default();
+                for one in all {
+                    series.starts.push(series.values.len());
+                    series.values.extend(one);
+                }
+                Cells::Series(series)
+            }
+            Self::Unreadable(kind) => Cells::Unreadable(kind),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Fitting a learner or a feature map to rows that a schema describes.
+
+use crate::schema::Schema;
+use crate::{Examples, FeatureMap, Features, Labels, Learner, Model, Result, Runtime, Scaling};
+
+/// What goes into a model beside its learner, so that it can take raw rows.
+#[derive(Clone, Debug)]
+pub struct Intake {
+    /// How the rows were read.
+    pub schema: Schema,
+    /// `None` where the rows need no preparation.
+    pub scaling: Option<Scaling>,
+}
+
+impl Intake {
+    /// Fits the preparation and then the learner. The model keeps that, and the schema.
+    pub fn fit(
+        &self,
+        learner: &Learner,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        runtime: &Runtime,
+    ) -> Result<Model> {
+        let model = match self.scaling {
+            Some(scaling) => learner.fit_prepared(scaling, examples, labels, runtime),
+            None => learner.fit(examples, labels, runtime),
+        };
+        Ok(model?.with_schema(self.schema.clone()))
+    }
+
+    /// As [`Intake::fit`], for a feature map.
+    pub fn fit_map(
+        &self,
+        features: &Features,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        runtime: &Runtime,
+    ) -> Result<FeatureMap> {
+        let map = match self.scaling {
+            Some(scaling) => features.fit_prepared(scaling, examples, labels, runtime),
+            None => features.fit(&(examples, labels), runtime),
+        };
+        Ok(map?.with_schema(self.schema.clone()))
+    }
+}

@@ -1,0 +1,154 @@
+//! What the user says about a file.
+
+use std::path::{Path, PathBuf};
+
+use mercer_io::{Decimal, Dialect, Encoding, Format};
+
+use crate::Scaling;
+
+/// How to read a file. Whatever is not said is worked out from the training rows, or for new rows
+/// comes from the model.
+///
+/// A column is given by its name, or by its number from 0, with `"-1"` the last.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    #[doc(hidden)]
+    pub label: Option<String>,
+    #[doc(hidden)]
+    pub no_label: bool,
+    #[doc(hidden)]
+    pub labels: Option<PathBuf>,
+    #[doc(hidden)]
+    pub id: Option<String>,
+    /// Each is a column, or several with commas between.
+    #[doc(hidden)]
+    pub ignore: Vec<String>,
+    #[doc(hidden)]
+    pub categorical: Vec<String>,
+    #[doc(hidden)]
+    pub weight_column: Option<String>,
+    #[doc(hidden)]
+    pub weights: Option<PathBuf>,
+    #[doc(hidden)]
+    pub scaling: Option<Scaling>,
+    #[doc(hidden)]
+    pub format: Option<Format>,
+    #[doc(hidden)]
+    pub encoding: Option<&'static Encoding>,
+    #[doc(hidden)]
+    pub dialect: Dialect,
+}
+
+impl ReadOptions {
+    /// Nothing is said yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The column to predict.
+    pub fn label(self, column: impl Into<String>) -> Self {
+        Self { label: Some(column.into()), ..self }
+    }
+
+    /// No column is the label.
+    pub fn no_label(self) -> Self {
+        Self { no_label: true, ..self }
+    }
+
+    /// Takes the labels from another file.
+    pub fn labels(self, path: impl Into<PathBuf>) -> Self {
+        Self { labels: Some(path.into()), ..self }
+    }
+
+    /// The column that names the rows.
+    pub fn id(self, column: impl Into<String>) -> Self {
+        Self { id: Some(column.into()), ..self }
+    }
+
+    /// The column with each row's weight.
+    pub fn weight_column(self, column: impl Into<String>) -> Self {
+        Self { weight_column: Some(column.into()), ..self }
+    }
+
+    /// Leaves out one more column.
+    pub fn ignore(mut self, column: impl Into<String>) -> Self {
+        self.ignore.push(column.into());
+        self
+    }
+
+    /// Reads one more column as categories, whatever it holds.
+    pub fn categorical(mut self, column: impl Into<String>) -> Self {
+        self.categorical.push(column.into());
+        self
+    }
+
+    /// One more word or number that marks a missing value.
+    pub fn missing(mut self, word: impl Into<String>) -> Self {
+        self.dialect.markers.missing.push(word.into());
+        self
+    }
+
+    /// A word such as `NA` that is a value here.
+    pub fn not_missing(mut self, word: impl Into<String>) -> Self {
+        self.dialect.markers.literal.push(word.into());
+        self
+    }
+
+    /// How to scale the columns of numbers.
+    pub fn scale(self, scaling: Scaling) -> Self {
+        Self { scaling: Some(scaling), ..self }
+    }
+
+    /// Whether the first row names the columns.
+    pub fn has_header(mut self, has_header: bool) -> Self {
+        self.dialect.has_header = Some(has_header);
+        self
+    }
+
+    /// Whether the mark before decimals is a comma, rather than a point.
+    pub fn decimal_comma(mut self, is_comma: bool) -> Self {
+        self.dialect.decimal = Some(if is_comma { Decimal::Comma } else { Decimal::Point });
+        self
+    }
+}
+
+#[doc(hidden)]
+impl ReadOptions {
+    /// For a second file, whose columns are matched with the first's.
+    pub fn for_other(&self, labels: Option<PathBuf>) -> Self {
+        let Self { no_label, format, encoding, .. } = *self;
+        Self {
+            labels,
+            no_label,
+            format,
+            encoding,
+            dialect: self.dialect.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// The same, with a column read as the rows' names in place of any other.
+    pub fn naming_rows_by(mut self, column: Option<&String>) -> Self {
+        let earlier = column.and_then(|column| self.id.replace(column.clone()));
+        self.ignore.extend(earlier.filter(|earlier| Some(earlier) != column));
+        self
+    }
+
+    /// The files that these options name.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.weights.as_deref().into_iter().chain(self.labels.as_deref())
+    }
+
+    /// A flag that was given, and that only a table can obey.
+    pub(super) fn column_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--label", self.label.is_some()),
+            ("--id", self.id.is_some()),
+            ("--ignore", !self.ignore.is_empty()),
+            ("--categorical", !self.categorical.is_empty()),
+            ("--weight-column", self.weight_column.is_some()),
+        ];
+        flags.into_iter().find(|(_, is_given)| *is_given).map(|(flag, _)| flag)
+    }
+}

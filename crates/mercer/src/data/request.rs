@@ -1,0 +1,217 @@
+//! Reading rows of any format for a purpose.
+
+use std::path::Path;
+
+use mercer_io::{
+    Decimal, Delimiter, Dialect, Format as FileFormat, HeaderSigns, Input, Table, Values,
+};
+
+use super::error::{Problem, Result};
+use super::file::DataFile;
+use super::host::Host;
+use super::origin::Place;
+use super::remark::{Note, Warning};
+use super::{Data, ReadOptions, label_file, matrix, npy, sequences, table};
+use crate::schema::{Format, Layout, Role, Schema};
+use crate::{Input as Compared, Kernel, Task};
+
+/// What rows are wanted for.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// What the user said.
+    pub options: &'a ReadOptions,
+    /// `None` where the data is to choose it.
+    pub kernel: Option<&'a Kernel>,
+    /// Training data settles its own layout; any other is matched with that.
+    pub training: Option<&'a Layout>,
+    /// `None` where the labels are to choose it.
+    pub task: Option<Task>,
+    /// Whether to take a column as the label even if nothing marks it as one.
+    pub needs_label: bool,
+    /// The front end.
+    pub host: &'a dyn Host,
+}
+
+impl<'a> Request<'a> {
+    /// For rows that may have no labels, and are matched with no others.
+    pub fn new(options: &'a ReadOptions, kernel: Option<&'a Kernel>, host: &'a dyn Host) -> Self {
+        Self { options, kernel, training: None, task: None, needs_label: false, host }
+    }
+
+    /// For new rows.
+    pub fn like(self, training: &'a Layout) -> Self {
+        Self { training: Some(training), ..self }
+    }
+
+    /// Opens a file, and settles its format.
+    pub fn open(&self, path: &Path) -> Result<DataFile> {
+        let mut file = DataFile::open(path, self.options, self.host)?;
+        if let Some(training) = self.training {
+            file.suit(training, self)?;
+        }
+        Ok(file)
+    }
+
+    /// Opens and reads a file.
+    pub fn read(&self, path: &Path) -> Result<Data> {
+        self.read_file(self.open(path)?)
+    }
+
+    /// Reads a file whose format is settled.
+    pub fn read_file(&self, DataFile { input, format }: DataFile) -> Result<Data> {
+        let mut data = match format {
+            FileFormat::Libsvm => self.libsvm(input)?,
+            FileFormat::Delimited => self.delimited(input)?,
+            FileFormat::Parquet => self.table(self.host.parquet(input)?, Format::Parquet, None)?,
+            FileFormat::Npy => npy::read(input.npy()?, self)?,
+            FileFormat::Fasta => sequences::fasta(&input.fasta()?, self)?,
+        };
+        if let Some(path) = &self.options.labels {
+            data.target = Some(label_file::read(path, &data, self)?);
+        }
+        data.table = None;
+        data.ids.take_if(|_| self.options.id.is_none());
+        let blank = data.target.take_if(|target| target.values.iter().all(|value| value.is_nan()));
+        if blank.is_some() && self.needs_label {
+            return Err(data.origin.fault(Problem::BlankLabels));
+        }
+        Ok(data)
+    }
+
+    /// Reads columns that are in memory, as a file with the same cells would be. Messages call them `name`.
+    pub fn read_frame(
+        &self,
+        name: &str,
+        header: Option<Vec<String>>,
+        columns: Vec<Values>,
+    ) -> Result<Data> {
+        let Dialect { markers, decimal, .. } = self.dialect();
+        let decimal = decimal.or_else(|| Values::decimal(&columns));
+        let table = Table::of_values(name, header, columns, markers, decimal)?;
+        let mut data = self.table(table, Format::Frame, None)?;
+        data.layout.schema.decimal = decimal;
+        Ok(Data { table: None, ..data })
+    }
+
+    pub(super) fn compares(&self) -> Option<Compared> {
+        self.kernel.map(Kernel::input)
+    }
+
+    /// That of the training rows, if these are new ones.
+    pub(super) fn schema(&self) -> Option<&'a Schema> {
+        self.training.map(|layout| &layout.schema)
+    }
+
+    /// Whether a column may be taken as the label without being named by a flag.
+    pub(super) fn may_infer_label(&self) -> bool {
+        !self.options.no_label && self.options.labels.is_none()
+    }
+
+    /// What the options say about the text, and the words that were missing in training.
+    pub(super) fn dialect(&self) -> Dialect {
+        let mut dialect = self.options.dialect.clone();
+        if let Some(schema) = self.schema() {
+            dialect.markers.missing.extend(schema.missing.iter().cloned());
+            dialect.markers.literal.extend(schema.not_missing.iter().cloned());
+        }
+        dialect
+    }
+
+    fn libsvm(&self, input: Input) -> Result<Data> {
+        if let Some(flag) = self.options.column_flag() {
+            return Err(Place::file(input.name()).fault(Problem::OnlyForTables(flag)));
+        }
+        let kernel = self.kernel.cloned().unwrap_or_default();
+        let mut data = Data::read_libsvm(input, &kernel, self.training, self.host)?;
+        data.mark_missing(self)?;
+        Ok(data)
+    }
+
+    fn delimited(&self, input: Input) -> Result<Data> {
+        let (options, mut dialect) = (self.options, self.dialect());
+        let given = [&options.label, &options.id, &options.weight_column];
+        dialect.expected_names = given.into_iter().flatten().cloned().collect();
+        let has_label = self.needs_label && self.may_infer_label();
+        dialect.may_be_strings = self.compares() == Some(Compared::Strings) && !has_label;
+        dialect.is_matrix = self.compares() == Some(Compared::Matrix);
+        dialect.has_row_names = dialect.is_matrix || options.id.is_some();
+        if let Some(training) = self.training {
+            self.expect_rows_like(training, &mut dialect);
+        }
+        let threads = self.host.threads()?;
+        let mut text = threads.install(|| input.delimited(&dialect))?;
+        let delimiter = text.delimiter();
+        text.expect_decimal(self.schema().and_then(|schema| decimal_for(delimiter, schema)));
+        if sequences::are_series(&text, self) {
+            return sequences::series(&text, self);
+        }
+        self.table(threads.install(|| text.table())?, Format::Delimited, Some(delimiter))
+    }
+
+    /// New rows have no footer. After training with no header, their first line is a row if it can be.
+    fn expect_rows_like(&self, training: &Layout, dialect: &mut Dialect) {
+        let schema = &training.schema;
+        let names = training.needed_names().into_iter().chain(schema.label());
+        dialect.expected_names.extend(names.map(String::from));
+        dialect.earlier_delimiter = schema.delimiter.clone().filter(|_| !schema.has_header);
+        dialect.keeps_every_row = true;
+        let takes_numbers = match &training.columns[..] {
+            [] => self.compares() != Some(Compared::Strings),
+            columns => columns.iter().any(|(_, role)| *role == Role::Numbers),
+        };
+        let was_headerless = schema.format == Some(Format::Delimited) && !schema.has_header;
+        dialect.header_signs = match takes_numbers {
+            _ if !was_headerless || dialect.is_matrix => HeaderSigns::Any,
+            true => HeaderSigns::NamesOrWords,
+            false => HeaderSigns::Names,
+        };
+    }
+
+    pub(super) fn table(
+        &self,
+        mut table: Table,
+        format: Format,
+        delimiter: Option<Delimiter>,
+    ) -> Result<Data> {
+        table.markers = self.dialect().markers;
+        self.pass_on_remarks(&table);
+        let schema = Schema {
+            has_header: table.has_header(),
+            delimiter: delimiter.map(|delimiter| delimiter.name().into()),
+            decimal: table.decimal(),
+            ..self.new_schema(format)
+        };
+        let data = match self.compares() {
+            Some(Compared::Matrix) => matrix::of_table(&table, schema, self),
+            _ => table::read(&table, schema, self),
+        };
+        Ok(Data { table: Some(table), ..data? })
+    }
+
+    pub(super) fn pass_on_remarks(&self, table: &Table) {
+        let file = || Place::file(table.name());
+        for note in &table.notes {
+            self.host.remark(file().note(Note::OfReader(note.clone())));
+        }
+        for warning in &table.warnings {
+            self.host.remark(file().warning(Warning::OfReader(warning.clone())));
+        }
+    }
+
+    /// What is known before any cell is read.
+    pub(super) fn new_schema(&self, format: Format) -> Schema {
+        let Dialect { markers, decimal, .. } = self.dialect();
+        let (missing, not_missing) = (markers.missing, markers.literal);
+        let is_decimal_given = decimal.is_some();
+        Schema { missing, not_missing, decimal, is_decimal_given, ..Schema::of_format(format) }
+    }
+}
+
+/// The training file's decimal mark holds for new rows. But a spreadsheet that saves a file again with
+/// semicolons has changed its points too, and there `1,500` must not be taken for thousands.
+fn decimal_for(delimiter: Delimiter, schema: &Schema) -> Option<Decimal> {
+    let is_saved_again =
+        delimiter == Delimiter::Semicolon && schema.delimiter.as_deref() != Some(delimiter.name());
+    let is_firm = schema.is_decimal_given || schema.decimal == Some(Decimal::Comma);
+    schema.decimal.filter(|_| is_firm || !is_saved_again)
+}

@@ -1,0 +1,78 @@
+//! Warnings of values that are probably not what the user meant.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use mercer_io::loose_form;
+
+use super::Data;
+use super::error::Result;
+use super::host::Host;
+use super::remark::Warning;
+use crate::schema::Role;
+use crate::{Preparation, Runtime, Treatment};
+
+/// A column with more values than this is not searched for slips of spelling.
+const MOST_COMPARED: usize = 200;
+
+#[doc(hidden)]
+impl Data {
+    /// Each column that has categories that training did not, and in how many rows. It warns of them.
+    pub fn unseen<'p>(
+        &self,
+        preparation: Option<&'p Preparation>,
+        runtime: &Runtime,
+        host: &dyn Host,
+    ) -> Result<Vec<(&'p str, usize)>> {
+        let Some(preparation) = preparation else { return Ok(Vec::new()) };
+        let unseen = preparation.unseen(&self.examples, runtime);
+        let unseen = unseen.map_err(|error| self.origin.locate(error))?;
+        for &(column, count) in &unseen {
+            let warning =
+                Warning::Unseen { column: column.into(), count, rows: self.examples.len() };
+            host.remark(self.origin.file().warning(warning));
+        }
+        Ok(unseen)
+    }
+
+    /// Warns of each column that the preparation leaves out although it varies.
+    pub fn warn_of_left_out(&self, preparation: Option<&Preparation>, host: &dyn Host) {
+        let Some(preparation) = preparation else { return };
+        let numbers: HashSet<&str> = self.layout.schema.names_of(Role::Numbers).collect();
+        for (column, treatment) in preparation.summary() {
+            let remedy = match treatment {
+                Treatment::Identifier if numbers.contains(column) => {
+                    "list it with the others in the kernel, as in rbf[a, b]".into()
+                }
+                Treatment::Identifier | Treatment::Text | Treatment::ManyCategories => {
+                    let kernel = preparation.kernel_with_text(column);
+                    format!("give --kernel {}", shlex::try_quote(&kernel).unwrap_or_default())
+                }
+                _ => continue,
+            };
+            let warning = Warning::LeftOut { column: column.into(), treatment, remedy };
+            host.remark(self.origin.file().warning(warning));
+        }
+    }
+}
+
+/// A warning of two values that are probably one, such as `Male` and `male.`.
+pub fn twin_spellings<'a>(
+    what: &str,
+    mut values: impl Iterator<Item = &'a str>,
+) -> Option<Warning> {
+    let mut distinct = BTreeSet::new();
+    if values.any(|value| distinct.insert(value) && distinct.len() > MOST_COMPARED) {
+        return None;
+    }
+    // Signs tell grades and ranges apart, as in B+ and <5.
+    let key = |value: &str| {
+        (loose_form(value), value.matches(['+', '-', '<', '>', '=', '#']).collect::<String>())
+    };
+    let mut spellings = HashMap::new();
+    let mut words = distinct
+        .into_iter()
+        .filter(|value| value.chars().filter(|letter| letter.is_alphabetic()).nth(1).is_some());
+    let (one, other) =
+        words.find_map(|value| Some((spellings.insert(key(value), value)?, value)))?;
+    Some(Warning::Spellings { what: what.into(), one: one.into(), other: other.into() })
+}

@@ -1,0 +1,175 @@
+//! Which column is the label, and which are not features for another reason.
+
+use std::collections::BTreeSet;
+
+use mercer_io::{Delimiter, Inferred, Table};
+
+use super::kinds::{is_free_text, is_text};
+use crate::Input as Compared;
+use crate::data::error::{Problem, Result};
+use crate::data::origin::{Origin, Place};
+use crate::data::remark::{Note, Warning};
+use crate::data::request::Request;
+use crate::data::target::Target;
+use crate::data::{Data, Ids, weights};
+use crate::schema::{Role, Schema, names};
+
+pub const USUAL_LABELS: [&str; 5] = ["label", "labels", "class", "target", "y"];
+
+pub struct Roles {
+    pub label: Option<usize>,
+    weight: Option<usize>,
+    pub id: Option<usize>,
+    pub ignored: BTreeSet<usize>,
+    pub categorical: BTreeSet<usize>,
+    /// For each column, whether the file itself shows that it is no feature.
+    set_aside: Vec<Option<Role>>,
+    is_tabbed: bool,
+}
+
+impl Roles {
+    /// What the options say.
+    pub fn given(table: &Table, schema: &Schema, request: &Request<'_>) -> Result<Self> {
+        let options = request.options;
+        let one = |flag, word: Option<&str>| word.map(|word| find(table, flag, word)).transpose();
+        let many = |flag, lists: &[String]| {
+            let words = lists.iter().flat_map(|list| match table.names().contains(list) {
+                true => vec![list.as_str()],
+                false => list.split(',').map(str::trim).collect(),
+            });
+            words.map(|word| find(table, flag, word)).collect::<Result<BTreeSet<_>>>()
+        };
+        // New rows may lack the column that was the label in training.
+        let trained = request.schema().and_then(Schema::label);
+        let is_there = |&word: &&str| Some(word) != trained || find(table, "", word).is_ok();
+        let categorical = many("--categorical", &options.categorical)?;
+        let set_aside = |at: usize| match at {
+            _ if categorical.contains(&at) => None,
+            _ if table.is_index(at) => Some(Role::Index),
+            _ => table.is_stray(at).then_some(Role::Stray),
+        };
+        let roles = Self {
+            label: one("--label", options.label.as_deref().filter(is_there))?,
+            weight: one("--weight-column", options.weight_column.as_deref())?,
+            id: one("--id", options.id.as_deref())?,
+            ignored: many("--ignore", &options.ignore)?,
+            set_aside: (0..table.names().len()).map(set_aside).collect(),
+            categorical,
+            is_tabbed: schema.delimiter.as_deref() == Some(Delimiter::Tab.name()),
+        };
+        match roles.label {
+            Some(at) if roles.weight == Some(at) || roles.ignored.contains(&at) => {
+                Err(Place::file(table.name())
+                    .fault(Problem::LabelIsTaken(table.names()[at].clone())))
+            }
+            _ => Ok(roles),
+        }
+    }
+
+    /// `None` for a feature.
+    fn other_role(&self, at: usize) -> Option<Role> {
+        match Some(at) {
+            column if column == self.label => Some(Role::Label),
+            column if column == self.weight => Some(Role::Weight),
+            column if column == self.id => Some(Role::Id),
+            _ => self.set_aside[at].or(self.ignored.contains(&at).then_some(Role::Ignored)),
+        }
+    }
+
+    /// The columns that have no other role.
+    pub fn features(&self) -> Vec<usize> {
+        (0..self.set_aside.len()).filter(|&at| self.other_role(at).is_none()).collect()
+    }
+
+    /// Every column's name and role, given those of the features.
+    pub fn of_columns(&self, table: &Table, features: Vec<Role>) -> Vec<(String, Role)> {
+        let mut features = features.into_iter();
+        let roles = (0..self.set_aside.len())
+            .map_while(|at| self.other_role(at).or_else(|| features.next()));
+        table.names().iter().cloned().zip(roles).collect()
+    }
+
+    /// A free column whose name marks it as the label.
+    pub fn usual_label(&self, table: &Table) -> Option<usize> {
+        let free = self.features();
+        let named =
+            |usual| free.iter().copied().find(|&at| table.names()[at].eq_ignore_ascii_case(usual));
+        // Among coordinates, y is one of them.
+        let has_coordinates = named("x").is_some() && named("z").is_some();
+        USUAL_LABELS.into_iter().filter(|&usual| usual != "y" || !has_coordinates).find_map(named)
+    }
+
+    /// Chooses a label where no flag does, and says so. Unless `is_needed`, that takes a sign of one.
+    pub fn infer_label(&mut self, table: &Table, is_needed: bool, request: &Request<'_>) {
+        let free = self.features();
+        let [first, .., last] = free[..] else { return };
+        let has_sequences =
+            matches!(request.compares(), Some(Compared::Strings | Compared::Series));
+        let is_content =
+            |at| is_free_text(table, at) || matches!(table.infer(at), Ok(Inferred::Series));
+        let mut is_doubtful = false;
+        let starts_with_label = match table.has_header() {
+            true => is_needed && is_content(last),
+            false
+                if is_content(first)
+                    && !is_content(last)
+                    && (free.len() == 2 || !self.is_tabbed) =>
+            {
+                false
+            }
+            false if self.is_tabbed => true,
+            false if !is_needed => false,
+            false if has_sequences || is_content(last) => true,
+            false => {
+                is_doubtful = is_text(table, first) && !is_text(table, last);
+                is_doubtful
+            }
+        };
+        let (at, reason) = match self.usual_label(table) {
+            Some(at) if is_needed || !table.names()[at].eq_ignore_ascii_case("y") => {
+                (at, "by its name")
+            }
+            _ if starts_with_label => (first, "the first column"),
+            _ if is_needed => (last, "the last column"),
+            _ => return,
+        };
+        self.label = Some(at);
+        let (file, column) = (Place::file(table.name()), table.names()[at].clone());
+        request.host.remark(match is_doubtful {
+            true => file.warning(Warning::LabelComesFirst),
+            false => file.note(Note::Label { column, reason, is_optional: !request.needs_label }),
+        });
+    }
+
+    /// Adds the labels, weights and ids.
+    pub fn complete(&self, mut data: Data, table: &Table, request: &Request<'_>) -> Result<Data> {
+        if let Some(at) = self.label {
+            data.target =
+                Some(Target::of_column(table, at, self.categorical.contains(&at), request)?);
+        }
+        if let Some(at) = self.weight {
+            data.weights = Some(weights::of_column(table, at, &Origin::of_table(table))?);
+        }
+        if let Some(at) = self.id {
+            let values = table.strings(at)?.iter().map(String::from).collect();
+            data.ids = Some(Ids { name: table.names()[at].clone(), values });
+        }
+        Ok(data)
+    }
+}
+
+/// By its name, by its number, or by a name that differs only in case, spaces and punctuation.
+fn find(table: &Table, flag: &'static str, word: &str) -> Result<usize> {
+    let all = table.names();
+    let found = match word.parse::<isize>() {
+        Ok(number) if !all.iter().any(|name| name == word) => {
+            let from = if number < 0 { all.len() } else { 0 };
+            from.checked_add_signed(number).filter(|&at| at < all.len())
+        }
+        _ => names::find_one(all, word),
+    };
+    found.ok_or_else(|| {
+        let problem = Problem::UnknownColumn { flag, word: word.into(), known: names::listed(all) };
+        Place::file(table.name()).fault(problem)
+    })
+}

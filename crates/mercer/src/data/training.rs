@@ -1,0 +1,249 @@
+//! Everything that a learner needs from a file.
+
+use super::error::{DataError, Problem, Result};
+use super::file::DataFile;
+use super::host::Host;
+use super::intake::Intake;
+use super::remark::{Note, Warning};
+use super::request::Request;
+use super::slips::twin_spellings;
+use super::target::whole_labels;
+use super::weights::read_weights;
+use super::{Data, ReadOptions};
+use crate::schema::Role;
+use crate::{
+    ColumnKind, Input, Kernel, Labels, Learner, Model, Preparation, Runtime, Scaling, Task,
+};
+
+const REGRESSION: &str = "--task regression";
+
+/// Rows with their labels, ready to learn from.
+#[non_exhaustive]
+pub struct TrainingSet {
+    /// The rows as the file has them, and the remarks on it.
+    pub data: Data,
+    #[doc(hidden)]
+    pub task: Task,
+    /// Without weights.
+    #[doc(hidden)]
+    pub labels: Labels,
+    /// One for each row. A row whose label is missing has 0.
+    #[doc(hidden)]
+    pub weights: Vec<f64>,
+    /// The one that was asked for, or else the default for such data.
+    #[doc(hidden)]
+    pub kernel: Kernel,
+    /// `None` where the rows are to be used as they are.
+    #[doc(hidden)]
+    pub scaling: Option<Scaling>,
+    /// That of all the rows. Cross-validation must fit its own in each fold.
+    #[doc(hidden)]
+    pub preparation: Option<Preparation>,
+    /// The unit of a regression's default C, epsilon and tolerance: for a table that is scaled, the
+    /// labels' standard deviation, and else 1.
+    #[doc(hidden)]
+    pub label_unit: f64,
+    /// Of several kernels, each that the file could not be read for, and why.
+    #[doc(hidden)]
+    pub left_out: Vec<(Kernel, String)>,
+}
+
+impl TrainingSet {
+    /// The labels with the rows' weights. A row whose label is missing has none.
+    pub fn weighted_labels(&self) -> crate::Result<Labels> {
+        self.labels.clone().weighted(self.weights.clone())
+    }
+
+    /// Fills in, encodes and scales the columns, and fits the learner. The model keeps all of that
+    /// and the schema, so it takes raw rows.
+    pub fn fit(&self, learner: &Learner, runtime: &Runtime) -> Result<Model> {
+        self.fit_with(learner, &self.weighted_labels()?, runtime)
+    }
+
+    /// As [`TrainingSet::fit`], with other labels or weights, such as [`Labels::balanced`] gives.
+    pub fn fit_with(&self, learner: &Learner, labels: &Labels, runtime: &Runtime) -> Result<Model> {
+        let model =
+            self.data.intake(self.scaling).fit(learner, &self.data.examples, labels, runtime);
+        model.map_err(|error| self.data.origin.locate(error))
+    }
+
+    /// Reads more rows, such as a test file's, with their columns matched to these.
+    #[doc(hidden)]
+    pub fn read_other(
+        &self,
+        mut file: DataFile,
+        options: &ReadOptions,
+        host: &dyn Host,
+    ) -> Result<Data> {
+        let request = Request::new(options, Some(&self.kernel), host).like(&self.data.layout);
+        file.suit(&self.data.layout, &request)?;
+        let other = Request { task: Some(self.task), ..request }.read_file(file)?;
+        other.check_prepared(&self.kernel, self.preparation.as_ref())?;
+        if self.task != Task::Novelty {
+            let target = other.target()?;
+            if other.is_libsvm() && self.task == Task::Classification {
+                let labels =
+                    target.values.iter().map(|&label| if label.is_nan() { 0.0 } else { label });
+                whole_labels(labels, &other.origin, REGRESSION)?;
+            }
+        }
+        Ok(other)
+    }
+}
+
+#[doc(hidden)]
+impl ReadOptions {
+    /// Reads and checks a file, and says what it assumed. The kernel and the task are chosen if not given.
+    pub fn training_set(
+        &self,
+        file: DataFile,
+        kernel: Option<&Kernel>,
+        task: Option<Task>,
+        host: &dyn Host,
+    ) -> Result<TrainingSet> {
+        let needs_label = task != Some(Task::Novelty);
+        let request = Request { task, needs_label, ..Request::new(self, kernel, host) };
+        let mut data = request.read_file(file)?;
+        let kernel = kernel.cloned().unwrap_or_else(|| data.default_kernel(host));
+        let task = match task {
+            Some(task) => task,
+            None if data.is_libsvm() && self.labels.is_none() => Task::Classification,
+            None => data.infer_task(host)?,
+        };
+        let mut weights = match &self.weights {
+            Some(path) => read_weights(path, &data, host)?,
+            None => data.weights.take().unwrap_or_else(|| vec![1.0; data.examples.len()]),
+        };
+        let labels = match task {
+            Task::Novelty => Labels::none(weights.len()),
+            _ => data.training_labels(task, &mut weights, host)?,
+        };
+        data.layout.classes = labels.class_names().into();
+        let scaling = data.scaling(self.scaling, &kernel)?;
+        let weighted = labels.clone().weighted(weights.clone())?;
+        let is_scaled_table = self.scaling != Some(Scaling::None) && data.is_table_for(&kernel);
+        let label_unit = if is_scaled_table { weighted.spread() } else { 1.0 };
+        let preparation = data.prepare(&weighted, &kernel, scaling)?;
+        let left_out = Vec::new();
+        Ok(TrainingSet {
+            data,
+            task,
+            labels,
+            weights,
+            kernel,
+            scaling,
+            preparation,
+            label_unit,
+            left_out,
+        })
+    }
+}
+
+#[doc(hidden)]
+impl Data {
+    pub fn intake(&self, scaling: Option<Scaling>) -> Intake {
+        Intake { schema: self.layout.schema.clone(), scaling }
+    }
+
+    /// The scaling to prepare the rows with, if they need that. A table always does, since it may
+    /// have gaps and categories.
+    pub fn scaling(&self, asked: Option<Scaling>, kernel: &Kernel) -> Result<Option<Scaling>> {
+        let is_as_given = matches!(kernel.input(), Input::Strings | Input::Series | Input::Matrix);
+        if is_as_given && asked.is_some_and(|scaling| scaling != Scaling::None) {
+            return Err(DataError::new(None, Problem::Unscalable(kernel.clone())));
+        }
+        let usual = if self.is_table_for(kernel) { Scaling::Auto } else { Scaling::None };
+        let scaling = asked.unwrap_or(usual);
+        let has_names = !self.examples.column_names().is_empty();
+        Ok((scaling != Scaling::None || has_names).then_some(scaling))
+    }
+
+    /// Fits the preparation, if there is to be one, and checks the kernel on what that gives. From
+    /// then on the layout asks other files only for the columns that are used.
+    pub fn prepare(
+        &mut self,
+        labels: &Labels,
+        kernel: &Kernel,
+        scaling: Option<Scaling>,
+    ) -> Result<Option<Preparation>> {
+        let fit = |scaling| Preparation::fit(&self.examples, labels, kernel, scaling);
+        let preparation =
+            scaling.map(fit).transpose().map_err(|error| self.origin.locate(error))?;
+        if let Some(preparation) = &preparation {
+            self.layout.require(&preparation.input_columns(), Some(preparation));
+        }
+        self.check_prepared(kernel, preparation.as_ref())?;
+        Ok(preparation)
+    }
+
+    /// The one that suits such rows.
+    pub fn default_kernel(&self, host: &dyn Host) -> Kernel {
+        let columns = self.examples.as_table().map_or(&[][..], |table| table.columns());
+        let is_categories = self
+            .layout
+            .schema
+            .columns
+            .iter()
+            .any(|(_, role)| matches!(role, Role::Categories | Role::Categorical));
+        let (kind, kernel) = match Vec::from_iter(columns.iter().map(|one| one.kind()))[..] {
+            [kind @ ColumnKind::Strings] if !is_categories => (kind, "normalize(spectrum(k=3))"),
+            [kind @ ColumnKind::Series] => (kind, "dtw"),
+            _ => return Kernel::default(),
+        };
+        host.remark(self.origin.file().note(Note::DefaultKernel { kind, kernel }));
+        kernel.parse().expect("the default kernels are well formed")
+    }
+
+    fn check_prepared(&self, kernel: &Kernel, preparation: Option<&Preparation>) -> Result<()> {
+        let Some(preparation) = preparation else {
+            return self.origin.check_kernel(kernel, &self.examples);
+        };
+        let prepared =
+            preparation.apply(&self.examples).map_err(|error| self.origin.locate(error))?;
+        self.origin.check_kernel(preparation.kernel(), &prepared)
+    }
+
+    /// Whether the rows are a table whose numbers the kernel reads as features.
+    fn is_table_for(&self, kernel: &Kernel) -> bool {
+        !self.is_libsvm() && matches!(kernel.input(), Input::Numbers | Input::Columns)
+    }
+
+    fn infer_task(&self, host: &dyn Host) -> Result<Task> {
+        let target = self.target()?;
+        let task = target.likely_task();
+        host.remark(self.origin.file().note(match task {
+            Task::Regression => Note::Quantity,
+            _ if target.names.is_empty() => Note::NumberedClasses,
+            _ => Note::NamedClasses,
+        }));
+        Ok(task)
+    }
+
+    /// Rows whose label is missing lose their weight.
+    fn training_labels(
+        &mut self,
+        task: Task,
+        weights: &mut [f64],
+        host: &dyn Host,
+    ) -> Result<Labels> {
+        let may_be_fractions = task == Task::Classification && !self.is_libsvm();
+        if let Some(target) = self.target.as_mut().filter(|_| may_be_fractions) {
+            target.name_fractions();
+        }
+        let (target, origin) = (self.target()?, &self.origin);
+        let missing = Vec::from_iter((0..weights.len()).filter(|&row| target.values[row].is_nan()));
+        missing.iter().for_each(|&row| weights[row] = 0.0);
+        if let Some(&first) = missing.first() {
+            host.remark(origin.place(first).warning(Warning::MissingLabels(missing.len())));
+        }
+        let names: Vec<String> = target.names.iter().map(ToString::to_string).collect();
+        if let Some(warning) = twin_spellings("the label", names.iter().map(String::as_str)) {
+            host.remark(origin.file().warning(warning));
+        }
+        let labels = target.labels(task, origin, REGRESSION)?;
+        if names.len() == weights.len() && names.len() > 2 {
+            host.remark(origin.file().warning(Warning::DistinctLabels));
+        }
+        Ok(labels)
+    }
+}

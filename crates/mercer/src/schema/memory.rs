@@ -1,0 +1,144 @@
+//! New rows that are in memory already: a data frame's cells, or [`Examples`].
+
+use mercer_io::{Table, Values};
+use mercer_kernels::examples::{Cells, Form};
+use mercer_kernels::vectors::Vectors;
+
+use super::{Layout, Role, Schema};
+use crate::{Column, Error, Examples, Result};
+
+/// What messages call the rows.
+const NAME: &str = "the table";
+
+impl Schema {
+    /// Whether [`Layout::conform`] could change these rows, or refuse them.
+    pub(crate) fn bears_on(&self, examples: &Examples<'_>) -> bool {
+        match examples.form() {
+            Form::Vectors(_) => !self.missing.is_empty(),
+            Form::Table(table) => !table.columns().iter().all(Column::is_interpreted),
+            Form::Compared { .. } => false,
+        }
+    }
+
+    /// Rows of plain numbers have no means to put in the place of a missing one.
+    pub(crate) fn refuse_missing_codes(&self, vectors: &Vectors<'_>) -> Result<()> {
+        let codes = self.missing_codes(Role::Numbers);
+        for row in (0..vectors.len()).take_while(|_| !codes.is_empty()) {
+            let (mut found, mut nonzero) = (None, 0);
+            vectors.row(row).for_each_nonzero(|_, value| {
+                nonzero += 1;
+                found = found.or(codes.contains(&value).then_some(value));
+            });
+            let zero = (nonzero < vectors.width() && codes.contains(&0.0)).then_some(0.0);
+            if let Some(code) = found.or(zero) {
+                let problem = format!(
+                    "it holds {code}, which marks a missing value, but only in a table can one be \
+                     filled in; save the rows as CSV, or replace the value"
+                );
+                return Err(Error::Row { row, problem });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Layout {
+    /// Where each needed column is in a frame. Columns with no names are taken in order, and so are
+    /// any whose names cannot be the training table's, as that had none.
+    pub fn places_in_frame(&self, names: Option<&[String]>, width: usize) -> Result<Vec<usize>> {
+        let by_name = names.map(|names| self.find(names));
+        let was_headerless = self.schema.format.is_some() && !self.schema.has_header;
+        match (by_name, self.names_by_place(width)) {
+            (Some(Ok((places, _))), _) => Ok(places),
+            (Some(Err(absent)), in_order) if !was_headerless || in_order.is_none() => {
+                Err(Error::Data(format!("{NAME}: {absent}")))
+            }
+            (_, in_order) => in_order.and_then(|names| Some(self.find(&names).ok()?.0)).ok_or_else(|| {
+                let needed = super::names::listed(self.needed_names());
+                Error::Data(format!(
+                    "the rows have {width} features and no names, but the model needs the columns {needed}"
+                ))
+            }),
+        }
+    }
+
+    fn names_by_place(&self, width: usize) -> Option<Vec<&str>> {
+        let features = self.schema.names_where(Role::is_feature).collect();
+        let shorter = [self.needed_names(), features].into_iter().find(|all| all.len() == width);
+        shorter.or_else(|| self.trained_names(width))
+    }
+
+    /// Reads the needed columns, which come in their order. With `numbers_are_seconds`, plain numbers
+    /// may stand for dates, as they must in a matrix.
+    pub fn read_frame(
+        &self,
+        columns: Vec<Values>,
+        numbers_are_seconds: bool,
+    ) -> Result<Examples<'static>> {
+        let typed =
+            columns.into_iter().zip(&self.columns).map(|(values, (_, role))| match values {
+                Values::Numbers(seconds) if numbers_are_seconds && *role == Role::Dates => {
+                    Values::Dates(seconds)
+                }
+                values => values,
+            });
+        let names = Vec::from_iter(self.columns.iter().map(|(name, _)| name.clone()));
+        let (markers, decimal) = (self.schema.markers(), self.schema.decimal);
+        let read = || {
+            let table =
+                Table::of_values(NAME, Some(names.clone()), typed.collect(), markers, decimal)?;
+            (0..names.len()).map(|at| self.read(at, &table, at)).collect()
+        };
+        let columns: Result<Vec<Column>, mercer_io::ReadError> = read();
+        let columns = columns.map_err(|error| Error::Data(error.to_string()))?;
+        Examples::table(names.into_iter().zip(columns))
+    }
+
+    /// The `nth` needed column, which is at `at` in the table.
+    pub(crate) fn read(
+        &self,
+        nth: usize,
+        table: &Table,
+        at: usize,
+    ) -> Result<Column, mercer_io::ReadError> {
+        let is_undescribed = self.schema.format.is_none() || self.schema.columns.is_empty();
+        match self.columns[nth].1 {
+            // With no record of the training table, numbers may have been dates.
+            Role::Numbers if is_undescribed && table.has_dates(at) => Role::Dates.read(table, at),
+            role => role.read(table, at),
+        }
+    }
+
+    /// The caller's own rows, as the schema reads them.
+    pub(crate) fn conform<'a>(&self, examples: &Examples<'a>) -> Result<Examples<'a>> {
+        let Some(table) = examples.as_table() else {
+            let vectors = examples.vectors()?;
+            if self.columns.is_empty() {
+                return self.schema.refuse_missing_codes(vectors).map(|()| examples.clone());
+            }
+            let column = |at: usize| {
+                Values::Numbers(
+                    (0..vectors.len()).map(|row| vectors.row(row).get(at as u32)).collect(),
+                )
+            };
+            let places = self.places_in_frame(None, vectors.width())?;
+            return self.read_frame(places.into_iter().map(column).collect(), true);
+        };
+        if self.columns.is_empty() || table.is_empty() {
+            return Ok(examples.clone());
+        }
+        let names = Some(table.names()).filter(|names| !names.is_empty());
+        let places = self.places_in_frame(names, table.columns().len())?;
+        self.read_frame(places.into_iter().map(|at| values(&table.columns()[at])).collect(), true)
+    }
+}
+
+fn values(column: &Column) -> Values {
+    match column.cells() {
+        Cells::Numbers(seconds) if column.is_dates() => Values::Dates(seconds.clone()),
+        Cells::Numbers(numbers) => Values::Numbers(numbers.clone()),
+        Cells::Strings(strings) => Values::Text(strings.iter().collect()),
+        Cells::Series(series) => Values::Series(series.iter().map(Vec::from).collect()),
+        Cells::Vectors(_) => Values::Unreadable("encoded features".into()),
+    }
+}

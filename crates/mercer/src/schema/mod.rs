@@ -1,0 +1,125 @@
+//! What training learned about its rows, and the reading of new rows by it.
+//!
+//! This lies below models and feature maps, which keep a [`Schema`] and apply it. Files, labels and
+//! the guesses that make a schema are the business of [`data`](crate::data).
+
+mod layout;
+mod memory;
+pub mod names;
+mod role;
+mod version_1;
+
+use mercer_io::libsvm::FirstIndex;
+use mercer_io::{Decimal, Markers, seconds_since_1970};
+use serde::{Deserialize, Serialize};
+
+pub use layout::{AbsentColumns, Layout};
+pub use role::Role;
+pub(crate) use role::finished;
+pub(crate) use version_1::Taken;
+
+/// What the training rows were like: their format, each column's role and kind, the marks of a
+/// missing value and the decimal mark.
+///
+/// It is learned once, and a model keeps it. New rows are then read by it, whether they come from a
+/// file or as [`Examples`](crate::Examples), so that nothing is guessed again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Schema {
+    /// `None` where nothing is known of the rows.
+    #[doc(hidden)]
+    pub format: Option<Format>,
+    /// Every column of a table, in order.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<(String, Role)>,
+    #[doc(hidden)]
+    pub has_header: bool,
+    /// As `--delimiter` spells it.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delimiter: Option<String>,
+    /// `None` where no number showed which mark it has.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decimal: Option<Decimal>,
+    /// Whether the user said which.
+    #[doc(hidden)]
+    pub is_decimal_given: bool,
+    /// Words that mark a missing value, besides the usual ones.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
+    /// Those of the usual ones that are values.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_missing: Vec<String>,
+    /// Whether the indices of LIBSVM text start at 0.
+    #[doc(hidden)]
+    pub counts_from_zero: bool,
+    /// For a precomputed kernel, the index of each training row, unless they are 1, 2, 3 and so on.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub serial_numbers: Option<Vec<u32>>,
+}
+
+/// Where rows came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    /// LIBSVM text.
+    Libsvm,
+    /// CSV and its kin.
+    Delimited,
+    /// Parquet.
+    Parquet,
+    /// NumPy's npy.
+    Npy,
+    /// FASTA.
+    Fasta,
+    /// Columns in memory.
+    Frame,
+}
+
+#[doc(hidden)]
+impl Schema {
+    pub fn of_format(format: Format) -> Self {
+        Self { format: Some(format), ..Self::default() }
+    }
+
+    /// The columns that have this role.
+    pub fn names_of(&self, role: Role) -> impl Iterator<Item = &str> {
+        self.names_where(move |own| own == role)
+    }
+
+    pub fn names_where(&self, test: impl Fn(Role) -> bool) -> impl Iterator<Item = &str> {
+        self.columns.iter().filter(move |(_, role)| test(*role)).map(|(name, _)| name.as_str())
+    }
+
+    pub fn label(&self) -> Option<&str> {
+        self.names_of(Role::Label).next()
+    }
+
+    pub fn markers(&self) -> Markers {
+        Markers { missing: self.missing.clone(), literal: self.not_missing.clone() }
+    }
+
+    /// The numbers that stand for a missing value in a column of this role, such as −999.
+    pub fn missing_codes(&self, role: Role) -> Vec<f64> {
+        let mut codes = self.markers().codes(self.decimal);
+        if role == Role::Dates {
+            codes.extend(self.missing.iter().filter_map(|word| seconds_since_1970(word)));
+        }
+        codes
+    }
+
+    pub fn first_index(&self) -> FirstIndex {
+        if self.counts_from_zero { FirstIndex::Zero } else { FirstIndex::One }
+    }
+
+    /// The index that LIBSVM text gives to a feature's column.
+    pub fn index(&self, column: u32) -> u64 {
+        u64::from(column) + u64::from(!self.counts_from_zero)
+    }
+}

@@ -1,0 +1,81 @@
+//! What a column is for, and the one way in which each kind of feature is read.
+
+use mercer_io::{ReadError, Table};
+use serde::{Deserialize, Serialize};
+
+use crate::{Column, ColumnKind, Result};
+
+/// What a column of the training table was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    /// What is predicted.
+    Label,
+    /// The rows' weights.
+    Weight,
+    /// The rows' names.
+    Id,
+    /// A data frame's index.
+    Index,
+    /// It has no name, and only what spilt over from some rows.
+    Stray,
+    /// Left out by the user.
+    Ignored,
+    /// A feature that the kernel does not read, and whose cells are never looked at.
+    Unread,
+    /// Numbers, durations in seconds, or true and false.
+    Numbers,
+    /// Seconds since 1970.
+    Dates,
+    /// Names of things: trimmed, in Unicode's composed form, and blank if missing.
+    Categories,
+    /// The same, where the user said so.
+    Categorical,
+    /// Text just as it is written, in which no word marks a missing value.
+    Strings,
+    /// A series in each cell.
+    Series,
+}
+
+impl Role {
+    /// What the column becomes, if it is a feature.
+    pub fn kind(self) -> Option<ColumnKind> {
+        match self {
+            Self::Label | Self::Weight | Self::Id | Self::Index | Self::Stray | Self::Ignored => {
+                None
+            }
+            Self::Unread | Self::Numbers | Self::Dates => Some(ColumnKind::Numbers),
+            Self::Categories | Self::Categorical | Self::Strings => Some(ColumnKind::Strings),
+            Self::Series => Some(ColumnKind::Series),
+        }
+    }
+
+    /// Whether it goes to the learner.
+    pub fn is_feature(self) -> bool {
+        self.kind().is_some()
+    }
+
+    /// The cells of a feature.
+    pub(crate) fn read(self, table: &Table, at: usize) -> Result<Column, ReadError> {
+        Ok(finished(match self {
+            Self::Numbers => match table.take_numbers(at) {
+                Some(numbers) => Column::numbers(numbers),
+                None => Column::numbers(table.numbers(at)?),
+            },
+            Self::Dates => Column::numbers(table.dates(at)?).map(Column::dates),
+            Self::Categories => Column::strings(table.categories(at)?.iter()),
+            Self::Categorical => {
+                Column::strings(table.categories(at)?.iter()).map(Column::categorical)
+            }
+            Self::Strings => Column::strings(table.strings(at)?.iter()),
+            Self::Series => Column::series(table.series(at)?),
+            // It only keeps its place, so that a kernel can count columns.
+            _ => Column::numbers(vec![0.0; table.rows()]),
+        }))
+    }
+}
+
+/// A column of what a table gave.
+pub(crate) fn finished(column: Result<Column>) -> Column {
+    column.expect("a table refuses what is not finite").interpreted()
+}
