@@ -5,6 +5,7 @@
 //! which after a failure is the one at fault.
 
 mod answers;
+mod budget;
 mod claims;
 mod harness;
 mod limits;

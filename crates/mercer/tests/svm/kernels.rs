@@ -9,7 +9,21 @@ fn ratio(top: f64, bottom: f64) -> f64 {
     if bottom > 0.0 { top / bottom } else { 0.0 }
 }
 
-const DISTANCES: [(&str, Formula); 3] = [
+/// The Matérn functions' argument, √(2ν) × gamma × distance.
+fn stretched(nu: f64, x: &[f64], y: &[f64]) -> f64 {
+    0.7 * (2.0 * nu * x.iter().zip(y).map(|(x, y)| (x - y).powi(2)).sum::<f64>()).sqrt()
+}
+
+const DISTANCES: [(&str, Formula); 6] = [
+    ("matern(nu=0.5, gamma=0.7)", |x, y| (-stretched(0.5, x, y)).exp()),
+    ("matern(nu=1.5, gamma=0.7)", |x, y| {
+        let s = stretched(1.5, x, y);
+        (1.0 + s) * (-s).exp()
+    }),
+    ("matern(gamma=0.7)", |x, y| {
+        let s = stretched(2.5, x, y);
+        (1.0 + s + s * s / 3.0) * (-s).exp()
+    }),
     ("rbf(gamma=0.3)", |x, y| rbf(0.3, x, y)),
     ("laplacian(gamma=0.2)", |x, y| decay(0.2, x, y, |x, y| (x - y).abs())),
     ("chi2(gamma=0.2)", |x, y| decay(0.2, x, y, |x, y| ratio((x - y).powi(2), x + y))),

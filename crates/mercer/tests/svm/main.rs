@@ -1,6 +1,7 @@
 //! The engine and the kernel SVMs, against plain `f64` formulas.
 
 mod alignment;
+mod backend;
 mod files;
 mod hard_problems;
 mod kernels;
