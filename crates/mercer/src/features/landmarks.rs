@@ -6,9 +6,10 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
+use super::Chunk;
 use super::reservoir::{Entry, Reservoir};
 use super::survey::{Survey, Wanted};
-use super::{Chunk, pivoted};
+use crate::linalg::{Among, PivotedCholesky};
 use crate::questions::Rows;
 use crate::{Error, Examples, Kernel, Preparation, Result, Warning, WarningKind};
 
@@ -107,8 +108,7 @@ impl Landmarks {
             }
             Self::Pivoted(_) if available > count => {
                 let candidates = Drawn::new(&survey, &entries)?;
-                let pivots =
-                    candidates.among(source, job, |matrix| pivoted::pivots(matrix, count))?;
+                let pivots = candidates.among(source, job, |matrix| pivots(matrix, count))?;
                 entries = pivots.into_iter().map(|pivot| entries[pivot].clone()).collect();
             }
             _ => {}
@@ -141,6 +141,13 @@ pub(crate) fn check_budget(rows: usize, columns: usize, what: &str, job: &Job<'_
         mebibytes(needed),
         mebibytes(budget)
     )))
+}
+
+/// The places of at most `count` pivots, and at least one.
+fn pivots(matrix: &Among<'_>, count: usize) -> Result<Vec<usize>> {
+    check_budget(count, matrix.rows.len(), "choosing the landmarks by pivoting", matrix.job)?;
+    let PivotedCholesky { pivots, .. } = PivotedCholesky::new(matrix, count, 0.0)?;
+    Ok(if pivots.is_empty() { vec![0] } else { pivots })
 }
 
 /// Independent draws, from distinct rows in their order of drawing: a draw repeats an earlier row
@@ -255,24 +262,5 @@ impl Drawn {
             Ok(())
         })?;
         result.ok_or_else(|| Error::Data("the rows changed between two readings".into()))
-    }
-}
-
-/// The similarities among some rows, computed on demand.
-pub(super) struct Among<'a> {
-    matrix: KernelMatrix<'a>,
-    rows: Vec<u32>,
-    pub job: &'a Job<'a>,
-}
-
-impl Among<'_> {
-    pub fn diagonal(&self) -> Result<Vec<f64>> {
-        self.matrix.diagonal(&self.rows)
-    }
-
-    /// The block at the given places among the rows, row by row.
-    pub fn block(&self, rows: &[usize], columns: &[usize]) -> Result<Vec<f64>> {
-        let numbers = |places: &[usize]| places.iter().map(|&at| self.rows[at]).collect::<Vec<_>>();
-        self.matrix.block(&numbers(rows), &numbers(columns), self.job)
     }
 }

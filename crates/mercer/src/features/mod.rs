@@ -6,7 +6,6 @@ mod guarantee;
 mod landmarks;
 mod map;
 mod monomials;
-mod pivoted;
 mod plan;
 mod random;
 mod reservoir;

@@ -72,16 +72,16 @@ impl<T: Float> BlockedCholesky<T> {
         .map(drop)
     }
 
-    /// The diagonal of A⁻¹, in half the time of all of it.
-    pub fn inverse_diagonal(&self, job: &Job<'_>) -> Result<Vec<f64>> {
-        let parts = job.map((0..self.len).step_by(STRIP_WIDTH), |first| {
+    /// The diagonal of A⁻¹ from the row `from` on. The later the row, the less it costs.
+    pub fn inverse_diagonal(&self, from: usize, job: &Job<'_>) -> Result<Vec<f64>> {
+        let parts = job.map((from..self.len).step_by(STRIP_WIDTH), |first| {
             let mut squares = [0.0; STRIP_WIDTH];
             for line in self.inverse_columns(first, job)?.lines() {
                 squares.iter_mut().zip(line).for_each(|(sum, x)| *sum += x.widen() * x.widen());
             }
             Ok(squares)
         })?;
-        Ok(parts.as_flattened()[..self.len].to_vec())
+        Ok(parts.as_flattened()[..self.len - from].to_vec())
     }
 
     /// A⁻¹, row by row.
@@ -287,7 +287,7 @@ mod tests {
                     1 => -ratio / rest,
                     _ => 0.0,
                 };
-                let (inverse, diagonal) = (factor.inverse(job)?, factor.inverse_diagonal(job)?);
+                let (inverse, diagonal) = (factor.inverse(job)?, factor.inverse_diagonal(0, job)?);
                 let (a, b) = (View::new(&square, len), View::new(&inverse, len));
                 let identities = [inner_products(a, b, job)?, symmetric_inner_products(a, b, job)?];
                 let mut solved = square.clone();

@@ -4,6 +4,7 @@ mod blocked;
 mod cholesky;
 mod eigen;
 mod householder;
+mod pivoted;
 mod product;
 mod tridiagonal;
 mod update;
@@ -14,7 +15,8 @@ pub use blocked::BlockedCholesky;
 pub use cholesky::{Cholesky, MOST_FACTORED};
 pub use eigen::Eigen;
 pub use householder::{orthonormalise, triangularise};
-pub use product::{Strip, View, inner_products, symmetric_inner_products};
+pub use pivoted::{Among, PivotedCholesky};
+pub use product::{Strip, View, inner_products, mirror_lower, symmetric_inner_products};
 pub use tridiagonal::Tridiagonal;
 pub use update::{ViewMut, add_product, product};
 

@@ -2,4 +2,5 @@
 
 pub mod dual;
 pub mod linear;
+pub mod ridge;
 pub mod streamed;
