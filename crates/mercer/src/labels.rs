@@ -56,9 +56,22 @@ impl fmt::Display for Class {
 pub struct Labels {
     pub(crate) target: Target,
     pub(crate) row_weights: Option<Vec<f64>>,
-    class_weights: Option<Vec<f64>>,
-    /// Whether the class weights follow the rows' weights, to keep the classes equal.
-    is_balanced: bool,
+    pub(crate) class_weights: Option<ClassWeights>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ClassWeights {
+    /// One for each class.
+    pub weights: Vec<f64>,
+    /// Whether they follow the rows' weights, to keep the classes equal.
+    pub balanced: bool,
+}
+
+impl ClassWeights {
+    pub fn suit(&self, classes: &[Class]) -> bool {
+        self.weights.len() == classes.len() && self.weights.iter().all(|&weight| is_weight(weight))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -137,7 +150,7 @@ impl Labels {
     }
 
     pub(crate) fn new(target: Target) -> Self {
-        Self { target, row_weights: None, class_weights: None, is_balanced: false }
+        Self { target, row_weights: None, class_weights: None }
     }
 
     /// Gives each row a weight.
@@ -159,6 +172,9 @@ impl Labels {
     }
 
     /// Gives each class a weight, in the order of [`Labels::class_names`]. It multiplies its rows'.
+    ///
+    /// Class weights leave a model's probabilities true to the rows as they come, and act on its
+    /// decisions: see [`Model::classify`](crate::Model::classify).
     pub fn class_weighted(self, weights: impl Into<Vec<f64>>) -> Result<Self> {
         let (weights, classes) = (weights.into(), self.class_names().len());
         if weights.len() != classes {
@@ -170,19 +186,29 @@ impl Labels {
         if let Some(weight) = weights.iter().find(|&&weight| !is_weight(weight)) {
             return Err(Error::parameter("a class weight", weight, "finite and not negative"));
         }
-        Ok(Self { class_weights: Some(weights), is_balanced: false, ..self })
+        Ok(Self { class_weights: Some(ClassWeights { weights, balanced: false }), ..self })
     }
 
     /// Gives the classes [`Labels::balanced_class_weights`], anew in each fold of a search.
     pub fn balanced(self) -> Self {
-        Self { is_balanced: true, ..self }.rebalanced()
+        let weights = self.balanced_class_weights();
+        Self { class_weights: Some(ClassWeights { weights, balanced: true }), ..self }
+    }
+
+    /// For a chunk of rows: the class weights that balance the whole source.
+    pub(crate) fn balanced_by(self, weights: Vec<f64>) -> Result<Self> {
+        let mut labels = self.class_weighted(weights)?;
+        if let Some(class_weights) = &mut labels.class_weights {
+            class_weights.balanced = true;
+        }
+        Ok(labels)
     }
 
     fn rebalanced(self) -> Self {
-        if !self.is_balanced {
-            return self;
+        match self.class_weights {
+            Some(ClassWeights { balanced: true, .. }) => self.balanced(),
+            _ => self,
         }
-        Self { class_weights: Some(self.balanced_class_weights()), ..self }
     }
 
     /// Those of some rows, which exist, with the same classes.
@@ -198,7 +224,7 @@ impl Labels {
             Target::None(_) => Target::None(rows.len()),
         };
         let row_weights = self.row_weights.as_ref().map(|weights| pick(weights, rows));
-        Self { target, row_weights, class_weights: self.class_weights.clone(), ..*self }
+        Self { target, row_weights, class_weights: self.class_weights.clone() }
             .rebalanced()
     }
 
@@ -276,7 +302,7 @@ impl Labels {
     /// A row's weight times its class's.
     pub(crate) fn weight(&self, row: usize) -> f64 {
         let of_class = match (&self.target, &self.class_weights) {
-            (Target::Classes { of_row, .. }, Some(weights)) => weights[of_row[row] as usize],
+            (Target::Classes { of_row, .. }, Some(class_weights)) => class_weights.weights[of_row[row] as usize],
             _ => 1.0,
         };
         of_class * self.row_weight(row)

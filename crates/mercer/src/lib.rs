@@ -90,6 +90,7 @@ mod questions;
 mod schema;
 pub mod select;
 mod solver;
+mod specification;
 
 pub use features::{Chunk, FeatureMap, Features, Guarantee, Landmarks, Source};
 pub use labels::{Class, Labels};
@@ -104,8 +105,9 @@ pub use mercer_kernels::{
     Column, ColumnKind, Error, Examples, Kernel, Progress, Result, Runtime, Similarity,
     SimilarityError, gram, simd_level,
 };
-pub use model::{Mistakes, Model, Task, Variant, Warning, WarningKind};
+pub use model::{Mistakes, Model, Variant, Warning, WarningKind};
 pub use prepare::{Preparation, Scaling, Treatment};
+pub use specification::Task;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/getting-started.md")]

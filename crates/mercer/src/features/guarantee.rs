@@ -17,9 +17,9 @@ use crate::{Error, Result};
 /// The sizes hold for landmarks drawn uniformly. They are far larger than real data needs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Guarantee {
-    margin: f64,
-    epsilon: f64,
-    delta: f64,
+    pub(crate) margin: f64,
+    pub(crate) epsilon: f64,
+    pub(crate) delta: f64,
 }
 
 impl Guarantee {

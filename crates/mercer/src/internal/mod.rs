@@ -16,10 +16,13 @@ pub use mercer_kernels::expression::Reading;
 pub use crate::diagnose::candidates::SHORTEST_SERIES;
 pub use crate::diagnose::scales::looks_unscaled;
 pub use crate::select::assessment::Assessment;
+pub use crate::learn::landmark::SAMPLINGS;
+pub use crate::learn::{Built, Kind};
 pub use crate::select::cell::Cell;
 pub use crate::select::cross_validation::{CrossValidation, Turn, Validation};
 pub use crate::select::predictions::{Classified, Predictions};
 pub use crate::select::trials::Trials;
+pub use crate::specification::{Parameters, Specification, Value};
 use crate::{FeatureMap, Features, Kernel, Labels, Model, Preparation, Result};
 pub use saved::Saved;
 
@@ -41,6 +44,22 @@ pub fn label_spread(labels: &Labels) -> f64 {
 /// A map whose sizes come from a margin, and which warns if its kernel is not normalised.
 pub fn sized_by_margin(features: Features) -> Features {
     features.sized_by_margin()
+}
+
+/// A model's learner, as far as its file has it.
+pub fn specification(model: &Model) -> Specification {
+    model.specification()
+}
+
+/// Whether a model's class weights were chosen to balance its classes.
+pub fn is_balanced(model: &Model) -> bool {
+    let class_weights = model.recipe().and_then(|recipe| recipe.class_weights.as_ref());
+    class_weights.is_some_and(|class_weights| class_weights.balanced)
+}
+
+/// Gives a chunk's classes the weights that balance them over all the chunks.
+pub fn balanced_by(labels: Labels, weights: Vec<f64>) -> Result<Labels> {
+    labels.balanced_by(weights)
 }
 
 /// A decision value of at most this size is zero.

@@ -8,10 +8,18 @@
 use mercer_kernels::defaults::settle;
 use mercer_kernels::{Job, lottery};
 
+use super::algorithm::recipe;
+use super::given::Given;
+use super::{Algorithm, Kind, Learner};
 use crate::model::{Description, NEVER, Output, Parts};
+use crate::specification::Value;
 use crate::{
-    Error, Examples, Guarantee, Kernel, Labels, Model, Result, Runtime, Warning, WarningKind,
+    Error, Examples, Guarantee, Kernel, Labels, Model, Result, Runtime, Task, Warning, WarningKind,
 };
+
+const AVERAGING: Kind =
+    Kind { takes_class_weights: false, ..Kind::new("averaging", Task::Classification, read) };
+const DEFAULT_DELTA: f64 = 0.1;
 
 /// Predicts the class whose rows are the most similar on average.
 ///
@@ -26,14 +34,16 @@ use crate::{
 /// ```
 #[derive(Clone, Debug)]
 pub struct Averaging {
-    pub(crate) kernel: Kernel,
+    kernel: Kernel,
     per_class: Option<usize>,
+    /// What `per_class` was worked out from, if it was.
+    guarantee: Option<Guarantee>,
 }
 
 impl Averaging {
     /// It averages over every row, by their weights.
     pub fn new(kernel: Kernel) -> Self {
-        Self { kernel, per_class: None }
+        Self { kernel, per_class: None, guarantee: None }
     }
 
     /// Replaces the similarity.
@@ -43,12 +53,12 @@ impl Averaging {
 
     /// Averages over this many rows of each class, drawn in proportion to their weights.
     pub fn per_class(self, rows: usize) -> Self {
-        Self { per_class: Some(rows), ..self }
+        Self { per_class: Some(rows), guarantee: None, ..self }
     }
 
     /// Draws as many rows as the theory asks for: see [`Guarantee::rows_per_class`].
     pub fn guaranteed(self, guarantee: Guarantee) -> Self {
-        self.per_class(guarantee.rows_per_class())
+        Self { guarantee: Some(guarantee), ..self.per_class(guarantee.rows_per_class()) }
     }
 
     /// Checks the parameters, as [`Averaging::fit`] does first.
@@ -103,11 +113,12 @@ impl Averaging {
         let parameters =
             self.per_class.map(|rows| ("per_class", rows as f64)).into_iter().collect();
         let output = Output::against_rest(names.len());
+        let recipe = recipe(self, labels.class_weights.clone(), seed);
         let description = Description {
             classes: names.to_vec(),
             support_counts: classes.iter().map(Vec::len).collect(),
             warnings,
-            ..Description::new("averaging", parameters, kernel, examples.width(), output)
+            ..Description::new(recipe, parameters, kernel, examples.width(), output)
         };
         let stored = Parts::stored(&description.kernel, examples, &support)?;
         Model::new(Parts::of_terms(
@@ -126,5 +137,57 @@ impl Averaging {
              rows are used"
         );
         Some(Warning { kind: WarningKind::FewRows, message })
+    }
+}
+
+fn read(given: &mut Given<'_>) -> Result<Learner> {
+    let mut averaging = Averaging::new(Kernel::default());
+    averaging.per_class = given.optional_count("n_per_class")?;
+    let Some(margin) = given.optional_number("margin")? else {
+        given.ignore("delta", "a margin is given");
+        given.ignore("epsilon", "a margin is given");
+        return Ok(averaging.into());
+    };
+    if averaging.per_class.is_some() {
+        return Err(Error::Data("give n_per_class or margin, but not both".into()));
+    }
+    let delta = given.number("delta", DEFAULT_DELTA)?;
+    let epsilon = given.optional_number("epsilon")?.unwrap_or(delta);
+    Ok(averaging.guaranteed(Guarantee::new(margin, epsilon, delta)?).into())
+}
+
+impl Algorithm for Averaging {
+    fn kinds() -> &'static [Kind] {
+        &[AVERAGING]
+    }
+
+    fn kind(&self) -> Kind {
+        AVERAGING
+    }
+
+    fn parameters(&self) -> Vec<(&'static str, Value)> {
+        let guarantee = self.guarantee;
+        vec![
+            ("n_per_class", self.per_class.filter(|_| guarantee.is_none()).into()),
+            ("margin", guarantee.map(|guarantee| guarantee.margin).into()),
+            ("epsilon", guarantee.map(|guarantee| guarantee.epsilon).into()),
+            ("delta", guarantee.map_or(DEFAULT_DELTA, |guarantee| guarantee.delta).into()),
+        ]
+    }
+
+    fn kernel(&self) -> Kernel {
+        self.kernel.clone()
+    }
+
+    fn kernel_mut(&mut self) -> Option<&mut Kernel> {
+        Some(&mut self.kernel)
+    }
+
+    fn check(&self) -> Result<()> {
+        Averaging::check(self)
+    }
+
+    fn fit(&self, examples: &Examples<'_>, labels: &Labels, runtime: &Runtime) -> Result<Model> {
+        Averaging::fit(self, examples, labels, runtime)
     }
 }

@@ -1,38 +1,33 @@
 //! Any of the learners, for code that takes whichever it is given.
 
-use super::averaging::Averaging;
-use super::landmark::LandmarkSvm;
-use super::linear::LinearSvm;
-use super::perceptron::Perceptron;
-use super::svm::{Formulation, Svm};
-use crate::{Examples, Kernel, Labels, Model, Preparation, Result, Runtime, Scaling, Task};
+use super::{Kind, Knob, Learner};
+use crate::specification::Specification;
+use crate::{Error, Examples, Kernel, Labels, Model, Preparation, Result, Runtime, Scaling, Task};
 
-/// Any of the learners. Each converts into one.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Learner {
-    /// An exact SVM.
-    Svm(Svm),
-    /// A linear SVM.
-    Linear(LinearSvm),
-    /// A linear SVM on landmarks.
-    Landmark(LandmarkSvm),
-    /// The perceptron.
-    Perceptron(Perceptron),
-    /// The averaging classifier.
-    Averaging(Averaging),
-}
-
-/// A parameter that a search can vary without changing the kernel's values.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Knob {
-    C,
-    Epsilon,
-    Nu,
-}
-
+/// Defines [`Learner`], with a variant for each type that implements [`super::Algorithm`].
 macro_rules! learners {
-    ($($variant:ident($type:ty)),*) => {
+    ($($(#[$doc:meta])* $variant:ident($type:ty),)*) => {
+        /// Any of the learners. Each converts into one.
+        ///
+        /// With serde it is written as its name, task, kernel and parameters. When it is read,
+        /// parameters that are left out take their defaults.
+        ///
+        /// ```
+        /// use mercer::{Learner, Task};
+        ///
+        /// let text = r#"{"name": "svr", "task": "regression", "kernel": "rbf", "parameters": {"C": 10}}"#;
+        /// let learner: Learner = serde_json::from_str(text)?;
+        /// assert_eq!((learner.name(), learner.task()), ("svr", Task::Regression));
+        /// # Ok::<(), serde_json::Error>(())
+        /// ```
+        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+        #[serde(into = "crate::specification::Specification")]
+        #[serde(try_from = "crate::specification::Specification")]
+        #[non_exhaustive]
+        pub enum Learner {
+            $($(#[$doc])* $variant($type),)*
+        }
+
         $(impl From<$type> for Learner {
             fn from(learner: $type) -> Self {
                 Self::$variant(learner)
@@ -40,32 +35,76 @@ macro_rules! learners {
         })*
 
         impl Learner {
-            /// Checks the parameters, as [`Learner::fit`] does first.
-            pub fn check(&self) -> Result<()> {
+            fn kinds() -> Vec<Kind> {
+                [$(<$type>::kinds()),*].concat()
+            }
+
+            pub(crate) fn algorithm(&self) -> &dyn Algorithm {
                 match self {
-                    $(Self::$variant(learner) => learner.check(),)*
+                    $(Self::$variant(learner) => learner,)*
                 }
             }
 
-            /// Trains a model on the rows as they are.
-            pub fn fit(&self, examples: &Examples<'_>, labels: &Labels, runtime: &Runtime) -> Result<Model> {
+            fn algorithm_mut(&mut self) -> &mut dyn Algorithm {
                 match self {
-                    $(Self::$variant(learner) => learner.fit(examples, labels, runtime),)*
+                    $(Self::$variant(learner) => learner,)*
                 }
             }
         }
     };
 }
 
-learners!(
-    Svm(Svm),
-    Linear(LinearSvm),
-    Landmark(LandmarkSvm),
-    Perceptron(Perceptron),
-    Averaging(Averaging)
-);
+pub(super) use learners;
 
 impl Learner {
+    /// The learner that made a model. With [`Model::seed`] and [`Model::class_weights`], it makes
+    /// the same model from the same rows.
+    ///
+    /// It is an error if the model's file is of format version 1, or LIBSVM's, since those lack some
+    /// parameters; and if the landmarks were [given as examples](crate::Landmarks::Given).
+    pub fn of_model(model: &Model) -> Result<Self> {
+        let missing = || Error::Model("the model's file does not keep all its parameters".into());
+        model.recipe().ok_or_else(missing)?.learner.clone().try_into()
+    }
+
+    /// Its name, as [`Model::learner`] gives it.
+    pub fn name(&self) -> &'static str {
+        self.algorithm().kind().name
+    }
+
+    /// What its models predict.
+    pub fn task(&self) -> Task {
+        self.algorithm().kind().task
+    }
+
+    /// Its kernel, which is `linear` for a linear SVM.
+    pub fn kernel(&self) -> Kernel {
+        self.algorithm().kernel()
+    }
+
+    /// The same learner with another kernel. A linear SVM keeps its own.
+    pub fn with_kernel(mut self, kernel: Kernel) -> Self {
+        if let Some(own) = self.algorithm_mut().kernel_mut() {
+            *own = kernel;
+        }
+        self
+    }
+
+    /// Checks the parameters, as [`Learner::fit`] does first.
+    pub fn check(&self) -> Result<()> {
+        self.algorithm().check()
+    }
+
+    /// Trains a model on the rows as they are.
+    pub fn fit(
+        &self,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        runtime: &Runtime,
+    ) -> Result<Model> {
+        self.algorithm().fit(examples, labels, runtime)
+    }
+
     /// Fits a [`Preparation`] and then a model, which keeps it and so takes raw rows.
     pub fn fit_prepared(
         &self,
@@ -78,100 +117,45 @@ impl Learner {
         let preparation = Preparation::fit(examples, labels, &self.kernel(), scaling)?;
         let learner = self.clone().prepared_by(&preparation)?;
         let model = learner.fit(&preparation.apply(examples)?, labels, runtime)?;
-        Ok(model.prepared_by(preparation))
+        Ok(model.asked_for(self.kernel()).prepared_by(preparation))
     }
 
     /// The same learner, for the rows that a preparation gives.
     pub(crate) fn prepared_by(self, preparation: &Preparation) -> Result<Self> {
         let mut learner = self.with_kernel(preparation.kernel().clone());
-        if let Self::Landmark(svm) = &mut learner {
-            svm.landmarks.prepare(preparation)?;
-        }
+        learner.algorithm_mut().prepare(preparation)?;
         Ok(learner)
     }
 
-    fn knob_mut(&mut self, knob: Knob) -> Option<&mut f64> {
-        use Formulation::*;
-        match (self, knob) {
-            (Self::Svm(svm), _) => match (&mut svm.formulation, knob) {
-                (Classifier { c } | Regressor { c, .. } | NuRegressor { c, .. }, Knob::C) => {
-                    Some(c)
-                }
-                (Regressor { epsilon, .. }, Knob::Epsilon) => Some(epsilon),
-                (NuClassifier { nu } | NuRegressor { nu, .. } | OneClass { nu }, Knob::Nu) => {
-                    Some(nu)
-                }
-                _ => None,
-            },
-            (
-                Self::Linear(LinearSvm { c, .. }) | Self::Landmark(LandmarkSvm { c, .. }),
-                Knob::C,
-            ) => Some(c),
-            (
-                Self::Linear(LinearSvm { epsilon, .. })
-                | Self::Landmark(LandmarkSvm { epsilon, .. }),
-                Knob::Epsilon,
-            ) => epsilon.as_mut(),
-            _ => None,
-        }
+    pub(crate) fn specification(&self) -> Specification {
+        self.algorithm().specification()
     }
 
     /// `None` if the learner has no such parameter.
     pub(crate) fn knob(&self, knob: Knob) -> Option<f64> {
-        self.clone().knob_mut(knob).copied()
+        self.clone().algorithm_mut().knob_mut(knob).copied()
     }
 
     pub(crate) fn turn(&mut self, knob: Knob, value: f64) {
-        self.knob_mut(knob).into_iter().for_each(|own| *own = value);
-    }
-
-    /// An exact SVM that can start from another's solution.
-    pub(crate) fn as_path_step(&self) -> Option<&Svm> {
-        match self {
-            Self::Svm(svm) if !svm.probabilities => Some(svm),
-            _ => None,
+        if let Some(own) = self.algorithm_mut().knob_mut(knob) {
+            *own = value;
         }
     }
+}
 
-    /// Whether the two can be fitted one after the other, on the same kernel values.
-    pub(crate) fn shares_path_with(&self, other: &Self) -> bool {
-        let kind = |svm: &Svm| (std::mem::discriminant(&svm.formulation), svm.one_against_rest);
-        match (self, other, self.as_path_step().zip(other.as_path_step())) {
-            (.., Some((a, b))) => a.kernel == b.kernel && kind(a) == kind(b),
-            (Self::Landmark(a), Self::Landmark(b), _) => a.differs_only_in_c(b),
-            _ => false,
-        }
+#[doc(hidden)]
+impl From<Learner> for Specification {
+    fn from(learner: Learner) -> Self {
+        learner.specification()
     }
+}
 
-    /// Its kernel, which is `linear` for a linear SVM.
-    pub fn kernel(&self) -> Kernel {
-        match self {
-            Self::Svm(learner) => learner.kernel.clone(),
-            Self::Linear(_) => Kernel::linear(),
-            Self::Landmark(learner) => learner.kernel.clone(),
-            Self::Perceptron(learner) => learner.kernel.clone(),
-            Self::Averaging(learner) => learner.kernel.clone(),
-        }
-    }
+#[doc(hidden)]
+impl TryFrom<Specification> for Learner {
+    type Error = Error;
 
-    /// The same learner with another kernel. A linear SVM keeps its own.
-    pub fn with_kernel(self, kernel: Kernel) -> Self {
-        match self {
-            Self::Svm(learner) => learner.kernel(kernel).into(),
-            Self::Linear(_) => self,
-            Self::Landmark(learner) => learner.kernel(kernel).into(),
-            Self::Perceptron(learner) => learner.kernel(kernel).into(),
-            Self::Averaging(learner) => learner.kernel(kernel).into(),
-        }
-    }
-
-    /// What its models predict.
-    pub fn task(&self) -> Task {
-        match self {
-            Self::Svm(learner) => learner.formulation.task(),
-            Self::Linear(LinearSvm { epsilon: Some(_), .. })
-            | Self::Landmark(LandmarkSvm { epsilon: Some(_), .. }) => Task::Regression,
-            _ => Task::Classification,
-        }
+    fn try_from(specification: Specification) -> Result<Self> {
+        let Specification { name, task, kernel, parameters } = specification;
+        Ok(Kind::find(&name, task)?.build(kernel, &parameters, 1.0)?.learner)
     }
 }

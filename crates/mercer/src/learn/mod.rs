@@ -1,13 +1,33 @@
 //! Learners: from examples and labels to a [`Model`](crate::Model).
+//!
+//! A learner is a module here whose type implements [`Algorithm`], and a line in the list below.
+//! The front ends, the model file and searches know it only through that trait.
 
+mod algorithm;
 pub mod averaging;
 mod calibration;
 mod checks;
+mod given;
+mod kind;
 pub mod landmark;
 mod learner;
 pub mod linear;
 pub mod perceptron;
 pub mod svm;
 
-pub(crate) use learner::Knob;
-pub use learner::Learner;
+pub(crate) use algorithm::{Algorithm, Knob, Scales, rounded};
+pub use kind::{Built, Kind};
+
+// The first kind for a task is its default.
+learner::learners! {
+    /// An exact SVM.
+    Svm(svm::Svm),
+    /// A linear SVM.
+    Linear(linear::LinearSvm),
+    /// A linear SVM on landmarks.
+    Landmark(landmark::LandmarkSvm),
+    /// The perceptron.
+    Perceptron(perceptron::Perceptron),
+    /// The averaging classifier.
+    Averaging(averaging::Averaging),
+}

@@ -5,19 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Class, Kernel};
-
-/// What a model predicts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Task {
-    /// A row's class.
-    Classification,
-    /// A quantity.
-    Regression,
-    /// Whether a row is like the training rows (1) or not (−1).
-    Novelty,
-}
+use super::Recipe;
+use crate::{Class, Kernel, Task};
 
 /// Something that the user should know about a fit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +31,8 @@ pub enum WarningKind {
     FewRows,
     /// A map's sizes come from a margin, but its kernel does not give every row the length 1.
     NotNormalized,
+    /// A one-class model calls a training row an inlier only because it is similar to itself.
+    Degenerate,
 }
 
 impl fmt::Display for Warning {
@@ -57,7 +48,7 @@ pub enum Output {
     OneAgainstOne,
     OneAgainstRest,
     Value,
-    /// A value within `precision` of zero is zero.
+    /// An inlier's value is above −`precision`, and one within that of zero is zero.
     Inlier {
         precision: f64,
     },
@@ -93,7 +84,11 @@ impl From<Option<f64>> for Parameter {
 #[serde(deny_unknown_fields)]
 pub struct Description {
     pub learner: String,
+    /// The few numbers that sum the learner up.
     pub parameters: BTreeMap<String, Parameter>,
+    /// Files of version 1, and LIBSVM's, have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recipe: Option<Recipe>,
     pub kernel: Kernel,
     pub width: usize,
     pub output: Output,
@@ -107,18 +102,23 @@ pub struct Description {
 impl Description {
     /// With no classes, and nothing to report about the fit.
     pub fn new(
-        learner: &str,
+        recipe: Recipe,
         parameters: Vec<(&str, f64)>,
         kernel: Kernel,
         width: usize,
         output: Output,
     ) -> Self {
+        let named = Self::without_recipe(&recipe.learner.name, kernel, width, output);
+        let parameters = parameters.into_iter().map(|(name, value)| (name.into(), Parameter(value)));
+        Self { parameters: parameters.collect(), recipe: Some(recipe), ..named }
+    }
+
+    /// For a model that was fitted elsewhere.
+    pub fn without_recipe(learner: &str, kernel: Kernel, width: usize, output: Output) -> Self {
         Self {
             learner: learner.into(),
-            parameters: parameters
-                .into_iter()
-                .map(|(name, value)| (name.into(), Parameter(value)))
-                .collect(),
+            parameters: BTreeMap::new(),
+            recipe: None,
             kernel,
             width,
             output,
@@ -127,6 +127,14 @@ impl Description {
             gap: 0.0,
             iterations: Vec::new(),
             warnings: Vec::new(),
+        }
+    }
+
+    pub fn task(&self) -> Task {
+        match self.output {
+            Output::OneAgainstOne | Output::OneAgainstRest => Task::Classification,
+            Output::Value => Task::Regression,
+            Output::Inlier { .. } => Task::Novelty,
         }
     }
 

@@ -28,6 +28,17 @@ pub enum Variant {
     Margin,
 }
 
+impl Variant {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Voted => "voted",
+            Self::Averaged => "averaged",
+            Self::Margin => "margin",
+        }
+    }
+}
+
 /// A perceptron's mistakes in training, beside the most that the theory allows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -10,20 +10,22 @@ mod libsvm;
 mod parts;
 mod predict;
 mod probability;
+mod recipe;
 
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use coefficients::Coefficients;
 pub(crate) use decide::first_largest;
 pub(crate) use description::{Description, NEVER, Output, class_pairs};
-pub use description::{Task, Warning, WarningKind};
+pub use description::{Warning, WarningKind};
 pub(crate) use history::{History, Update};
 pub use history::{Mistakes, Variant};
 pub(crate) use parts::Parts;
 pub(crate) use probability::Sigmoid;
+pub(crate) use recipe::Recipe;
 
 use crate::schema::{Layout, Schema};
-use crate::{Class, ColumnKind, Examples, Kernel, Preparation, Result};
+use crate::{Class, ColumnKind, Examples, Kernel, Preparation, Result, Task};
 
 /// A fitted model of any learner. Cloning is cheap.
 ///
@@ -60,6 +62,14 @@ impl Model {
         Self { preparation: preparation.if_needed().map(Arc::new), ..self }
     }
 
+    /// Has the recipe keep the kernel as it was asked for, before a preparation adapted it.
+    pub(crate) fn asked_for(mut self, kernel: Kernel) -> Self {
+        if let Some(recipe) = &mut Arc::make_mut(&mut self.parts).description.recipe {
+            recipe.learner.kernel = kernel;
+        }
+        self
+    }
+
     /// A model that was trained on some of `all` rows, with their numbers among all.
     pub(crate) fn renumbered(self, rows: &[usize], all: usize) -> Result<Self> {
         let mut parts = Arc::unwrap_or_clone(self.parts);
@@ -78,7 +88,7 @@ impl Model {
         let stored = kernel.keep(examples, &parts.support)?;
         parts.description.kernel = kernel.clone().or_gammas(&gammas)?;
         (parts.description.width, parts.examples) = (stored.width(), Some(stored));
-        Self::new(parts)
+        Ok(Self::new(parts)?.asked_for(kernel.clone()))
     }
 
     /// What the model does to raw rows before its kernel sees them, if anything.
@@ -139,7 +149,8 @@ impl Model {
         &self.parts.description.learner
     }
 
-    /// The learner's numeric parameters, such as `C`, by name.
+    /// The learner's main numeric parameters, such as `C`, by name.
+    /// [`Learner::of_model`](crate::Learner::of_model) has them all.
     pub fn parameters(&self) -> impl Iterator<Item = (&str, f64)> {
         self.parts.description.parameters.iter().map(|(name, value)| (&**name, value.0))
     }
@@ -151,11 +162,7 @@ impl Model {
 
     /// What the model predicts.
     pub fn task(&self) -> Task {
-        match self.parts.description.output {
-            Output::OneAgainstOne | Output::OneAgainstRest => Task::Classification,
-            Output::Value => Task::Regression,
-            Output::Inlier { .. } => Task::Novelty,
-        }
+        self.parts.description.task()
     }
 
     /// Whether there is a decision function for each class, rather than for each pair.

@@ -80,12 +80,15 @@ impl Parts {
         )?;
         let (functions, support) = (self.description.functions(), self.support.len());
         let counted = support_counts.iter().try_fold(0usize, |sum, &count| sum.checked_add(count));
-        let is_classless = matches!(&*self.description.learner, "landmark" | "perceptron");
-        let expected = if is_classless { 0 } else { support };
-        require(
-            support_counts.len() == classes.len() && (!classifies || counted == Some(expected)),
-            "support counts",
-        )?;
+        // A learner may count its support vectors for no class, unless it fits several pairs.
+        let has_pairs = *output == Output::OneAgainstOne && functions > 1;
+        let adds_up = counted == Some(support) || (counted == Some(0) && !has_pairs);
+        require(support_counts.len() == classes.len() && adds_up, "support counts")?;
+        let recipe = self.description.recipe.as_ref();
+        let class_weights = recipe.and_then(|recipe| recipe.class_weights.as_ref());
+        require(class_weights.is_none_or(|weights| weights.suit(classes)), "class weights")?;
+        let task = self.description.task();
+        require(recipe.is_none_or(|recipe| recipe.learner.task == task), "task")?;
         require(self.coefficients.has_shape(functions, support), "coefficients")?;
         require(self.intercepts.len() == functions, "intercepts")?;
         require(

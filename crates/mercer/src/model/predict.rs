@@ -9,8 +9,8 @@ use mercer_kernels::vectors::Vectors;
 use mercer_kernels::{Job, KernelMatrix};
 
 use super::decide::{self, Values};
-use super::{History, Model, Output, Task, Variant, probability};
-use crate::{Error, Examples, Result, Runtime};
+use super::{History, Model, Output, Variant, probability};
+use crate::{Error, Examples, Result, Runtime, Task};
 
 /// What prediction keeps from call to call.
 pub struct Engine {
@@ -25,17 +25,21 @@ pub struct Engine {
 type Finish<'f, R> = &'f (dyn Fn(&Values<'_>, &mut [R]) + Sync);
 
 impl Model {
-    /// Each row's class, as its place in [`Model::classes`]: the most probable if the model gives
-    /// probabilities, and otherwise as [`Model::vote`].
+    /// Each row's class, as its place in [`Model::classes`]. If the model gives probabilities, it
+    /// is the most probable class, or with [`Model::class_weights`] the one with the largest
+    /// weight × probability. Otherwise it is as [`Model::vote`].
     pub fn classify(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<u32>> {
         if self.parts.sigmoids.is_empty() {
             return self.vote(examples, runtime);
         }
         let probabilities = self.probabilities(examples, runtime)?;
-        Ok(probabilities
-            .chunks(self.classes().len())
-            .map(|row| decide::first_largest(row.iter().copied()) as u32)
-            .collect())
+        let equal = vec![1.0; self.classes().len()];
+        let weights = self.class_weights().unwrap_or(&equal);
+        let class = |row: &[f64]| {
+            let merits = row.iter().zip(weights).map(|(probability, weight)| weight * probability);
+            decide::first_largest(merits) as u32
+        };
+        Ok(probabilities.chunks(weights.len()).map(class).collect())
     }
 
     /// Each row's class by the decision functions alone: the one that wins most pairs, or has the
@@ -86,7 +90,9 @@ impl Model {
         }
         let mut values = self.decision_values(examples, runtime)?;
         if self.task() == Task::Novelty {
-            values.iter_mut().for_each(|value| *value = if *value >= 0.0 { 1.0 } else { -1.0 });
+            // A model from LIBSVM allows nothing for precision, so that its 0 is an outlier.
+            let boundary = -self.zero_within();
+            values.iter_mut().for_each(|value| *value = if *value > boundary { 1.0 } else { -1.0 });
         }
         Ok(values)
     }

@@ -3,17 +3,14 @@
 use mercer_kernels::{Job, lottery};
 
 use super::{Search, Trial, shared};
-use crate::learn::Knob;
+use crate::learn::{Knob, Scales, rounded};
 use crate::{
-    Error, Examples, Input, Kernel, Labels, Learner, Mapping, Preparation, Result, Runtime,
+    Error, Examples, Input, Kernel, Labels, Preparation, Result, Runtime,
 };
 
 const MOST_SETTINGS: usize = 100_000;
 /// The rows that the scale of a kernel's values is judged from.
 const SAMPLE: usize = 64;
-const NUS: [f64; 7] = [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7];
-/// Shares of the labels' spread.
-const EPSILONS: [f64; 2] = [0.05, 0.2];
 
 pub struct Grid<'s> {
     search: &'s Search,
@@ -56,11 +53,6 @@ pub fn cost_scale(square: &[f64]) -> f64 {
     if is_bounded || !variance.is_normal() { 1.0 } else { (-variance.log2().round()).exp2() }
 }
 
-/// Three digits are enough, and can be typed.
-fn rounded(value: f64) -> Option<f64> {
-    format!("{value:.2e}").parse().ok()
-}
-
 fn powers(base: f64, exponents: impl Iterator<Item = i32>) -> Vec<Option<f64>> {
     exponents.map(|exponent| Some(base * 2f64.powi(exponent))).collect()
 }
@@ -77,7 +69,7 @@ impl Family {
         preparation.kernel().check_training(&prepared)?;
         let settled =
             preparation.kernel().settled(&prepared, labels.row_weights.as_deref(), runtime)?;
-        let gamma = kernel.omitted_gammas(&settled).first().copied().and_then(rounded);
+        let gamma = kernel.omitted_gammas(&settled).first().copied().map(rounded);
         if search.c.is_some() {
             return Ok(Self { settled, gamma, c: 1.0 });
         }
@@ -124,10 +116,11 @@ impl<'s> Grid<'s> {
                 settings,
                 format!("at most {MOST_SETTINGS}"),
             ));
-        } else if matches!(search.learner, Learner::Linear(_))
-            && !search.kernels.iter().all(Kernel::is_linear)
+        } else if !search.learner.algorithm().kind().takes_any_kernel()
+            && search.kernels.iter().any(|kernel| *kernel != search.learner.kernel())
         {
-            return Err(Error::Data("the linear learner takes no other kernel".into()));
+            let name = search.learner.name();
+            return Err(Error::Data(format!("the {name} learner takes no other kernel")));
         }
         let family = |kernel| Family::new(kernel, search, data, &job.nested());
         let mut families: Vec<_> = search.kernels.iter().map(family).collect();
@@ -139,28 +132,17 @@ impl<'s> Grid<'s> {
     }
 
     /// The values of a parameter: none if the learner lacks it, and else those listed or the usual.
-    fn axis(
-        &self,
-        knob: Knob,
-        listed: &Option<Vec<f64>>,
-        usual: Vec<Option<f64>>,
-    ) -> Vec<Option<f64>> {
-        match listed {
-            _ if self.search.learner.knob(knob).is_none() => vec![None],
-            Some(values) => values.iter().copied().map(Some).collect(),
-            None => usual,
-        }
+    fn axis(&self, knob: Knob, listed: &Option<Vec<f64>>, family: &Family) -> Vec<Option<f64>> {
+        let learner = self.search.learner.clone().with_kernel(family.settled.clone());
+        let Some(own) = learner.knob(knob) else { return vec![None] };
+        let scales = Scales { c: family.c, label_spread: self.spread };
+        let values = listed.clone().or_else(|| learner.algorithm().usual_values(knob, scales));
+        values.unwrap_or_else(|| vec![own]).into_iter().map(Some).collect()
     }
 
     /// The likeliest `gamma` comes first, for a search that is cut short.
     pub fn coarse(&self) -> Vec<Trial> {
-        let Search { learner, c, gamma, epsilon, nu, kernels, .. } = self.search;
-        let epsilons = match learner {
-            Learner::Svm(_) => EPSILONS.map(|share| rounded(share * self.spread)).into(),
-            _ => vec![learner.knob(Knob::Epsilon)],
-        };
-        let epsilons = self.axis(Knob::Epsilon, epsilon, epsilons);
-        let nus = self.axis(Knob::Nu, nu, NUS.map(Some).into());
+        let Search { c, gamma, epsilon, nu, kernels, .. } = self.search;
         let mut trials = Vec::new();
         for (number, (kernel, family)) in kernels.iter().zip(&self.families).enumerate() {
             let Ok(family) = family else {
@@ -176,7 +158,9 @@ impl<'s> Grid<'s> {
                 }
                 (None, Some(usual)) => powers(usual, [0, -2, 2, -4, 4].into_iter()),
             };
-            let costs = self.axis(Knob::C, c, self.costs(&family.settled, family.c));
+            let costs = self.axis(Knob::C, c, family);
+            let epsilons = self.axis(Knob::Epsilon, epsilon, family);
+            let nus = self.axis(Knob::Nu, nu, family);
             for (&gamma, &epsilon) in
                 gammas.iter().flat_map(|a| epsilons.iter().map(move |b| (a, b)))
             {
@@ -187,22 +171,6 @@ impl<'s> Grid<'s> {
             }
         }
         trials
-    }
-
-    fn costs(&self, kernel: &Kernel, scale: f64) -> Vec<Option<f64>> {
-        // Only a loss that is not squared leaves C in the labels' units.
-        let unit = self.spread.log2().round().exp2();
-        match self.search.learner.clone().with_kernel(kernel.clone()) {
-            Learner::Landmark(svm) => {
-                let unit = if svm.is_squared() { 1.0 } else { unit };
-                match svm.chosen_mapping() {
-                    Mapping::Raw => powers(unit, (-10..=2).step_by(2)),
-                    _ => powers(unit * scale, (-2..=8).step_by(2)),
-                }
-            }
-            Learner::Linear(_) => powers(scale, (-4..=6).step_by(2)),
-            _ => powers(unit * scale, (-2..=if kernel.is_linear() { 6 } else { 8 }).step_by(2)),
-        }
     }
 
     /// The neighbours of the best setting, in the parameters that were not listed, that are new.

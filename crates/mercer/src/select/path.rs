@@ -7,11 +7,7 @@ use mercer_kernels::Job;
 use super::cell::{Cell, Fold, Judge};
 use super::{Split, Trials};
 use crate::learn::svm::path::{self, View};
-use crate::learn::{Knob, landmark};
 use crate::{Error, Examples, Kernel, Learner, Model, Preparation, Result, Runtime, Scaling};
-
-/// With fewer rows than this, threads are better spent on several fits than within one.
-const SMALL: usize = 5000;
 
 /// Settings that differ only along a path, in the order to fit them.
 pub struct Path<'a> {
@@ -32,18 +28,8 @@ impl Trials<'_> {
         job: &Job<'_>,
         judge: &Judge<'_>,
     ) -> Result<()> {
-        let is_light = |path: &Path<'_>| match &path.learners[0] {
-            // What two paths would store side by side, one had better have to itself.
-            Learner::Svm(_) => {
-                path.examples.values_per_row() < 64.0
-                    || 4 * self.examples.len().pow(2) * job.threads() < memory
-            }
-            Learner::Landmark(svm) => {
-                self.examples.len() < SMALL
-                    && 256 * svm.landmarks.count().min(self.examples.len()).pow(2) * job.threads()
-                        < memory
-            }
-            _ => self.examples.len() < SMALL,
+        let is_light = |path: &Path<'_>| {
+            path.learners[0].algorithm().is_light(path.examples, memory / job.threads())
         };
         let together = if paths.iter().all(is_light) { paths.len().min(job.threads()) } else { 1 };
         let runtime = job.nested();
@@ -172,14 +158,6 @@ impl Trials<'_> {
             started = Instant::now();
             outcome
         };
-        if let Learner::Landmark(first) = &learners[0] {
-            let costs: Vec<f64> =
-                learners.iter().filter_map(|learner| learner.knob(Knob::C)).collect();
-            return landmark::fit_path(first, &costs, (&examples, &labels), runtime, &mut done);
-        }
-        learners
-            .iter()
-            .enumerate()
-            .try_for_each(|(step, learner)| done(step, learner.fit(&examples, &labels, runtime)))
+        learners[0].algorithm().fit_path(&learners, &examples, &labels, runtime, &mut done)
     }
 }

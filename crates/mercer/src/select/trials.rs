@@ -7,7 +7,7 @@ use super::cell::Judge;
 use super::path::Path;
 use super::shared::Matrix;
 use crate::learn::Knob;
-use crate::{Examples, Input, Kernel, Labels, Landmarks, Learner, Result, Scaling};
+use crate::{Examples, Input, Kernel, Labels, Learner, Result, Scaling};
 
 /// The rows, and how they are held out.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ impl<'a> Trials<'a> {
     pub fn run(&self, learners: &[Learner], job: &Job<'_>, judge: &Judge<'_>) -> Result<()> {
         let mut paths: Vec<Vec<usize>> = Vec::new();
         for (place, learner) in learners.iter().enumerate() {
-            match paths.iter_mut().rfind(|path| learners[path[0]].shares_path_with(learner)) {
+            match paths.iter_mut().rfind(|path| learners[path[0]].algorithm().shares_path_with(learner)) {
                 Some(path) => path.push(place),
                 None => paths.push(vec![place]),
             }
@@ -91,13 +91,7 @@ impl<'a> Trials<'a> {
         job: &Job<'_>,
     ) -> Option<(Matrix, Kernel)> {
         let (len, kernel) = (self.examples.len(), learner.kernel());
-        let per_fit = match learner {
-            Learner::Landmark(svm) if matches!(svm.landmarks, Landmarks::Given(_)) => {
-                return None;
-            }
-            Learner::Landmark(svm) => svm.landmarks.count(),
-            _ => len,
-        };
+        let per_fit = learner.algorithm().compared_rows(len)?;
         let is_worth = len / 2 <= per_fit.saturating_mul(settings * self.splits.len());
         let is_prepared =
             !self.examples.column_names().is_empty() || kernel.input() == Input::Columns;

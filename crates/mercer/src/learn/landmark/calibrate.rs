@@ -50,8 +50,13 @@ impl Calibrator<'_> {
         }
         let tallies = &self.census.tallies;
         let share = |tally: &Tally| (SAMPLE / (tallies.len() * tally.rows) as f64).min(1.0);
-        let shares = tallies.iter().map(share).collect();
-        Ok(fit_sigmoid(&matrix.ask(&Scoring { function, scorers, shares, c: self.c }, job)?))
+        let scoring = Scoring {
+            function,
+            scorers,
+            shares: tallies.iter().map(share).collect(),
+            class_weights: tallies.iter().map(|tally| tally.class_weight.unwrap_or(1.0)).collect(),
+        };
+        Ok(fit_sigmoid(&matrix.ask(&scoring, job)?))
     }
 }
 
@@ -63,7 +68,9 @@ pub struct Scoring {
     scorers: Vec<Linear>,
     /// The share of each class's rows to take.
     shares: Vec<f64>,
-    c: f64,
+    /// They are taken out of the rows' weights, so that the probabilities are those of the rows as
+    /// they come.
+    class_weights: Vec<f64>,
 }
 
 impl Question for Scoring {
@@ -78,7 +85,7 @@ impl Question for Scoring {
 
 impl Pass for Scoring {
     fn answer(&self, matrix: &mut impl Matrix, job: &Job<'_>) -> Result<Self::Answer> {
-        let Self { function, scorers, shares, c } = self;
+        let Self { function, scorers, shares, class_weights } = self;
         let add = |sample: &mut Option<Self::Answer>, strip: &Strip<'_>| {
             let scores = strip.scores(scorers.iter(), job.level);
             for (lane, row) in strip.rows.iter().enumerate() {
@@ -86,7 +93,8 @@ impl Pass for Scoring {
                 if row.is_among(share) {
                     let fold = row.fold(scorers.len() as u32) as usize;
                     let score = scores[fold * strip.lanes() + lane];
-                    let (positive, weight) = (function.favours(row), row.cost / c / share);
+                    let own_weight = row.weight / class_weights[row.label as usize];
+                    let (positive, weight) = (function.favours(row), own_weight / share);
                     sample.get_or_insert_default().push(Observation { score, positive, weight });
                 }
             }

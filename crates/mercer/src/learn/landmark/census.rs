@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use mercer_kernels::Job;
 use serde::{Deserialize, Serialize};
 
-use crate::labels::Target;
+use crate::labels::{ClassWeights, Target};
 use crate::questions::{Question, Reading, Rows, Topic};
 use crate::{Chunk, Class, Error, Labels, Result, Source};
 
@@ -24,6 +24,8 @@ pub struct Census {
     squares: f64,
     /// Whether chunks listed different classes, which then have no order of their own.
     lists_differ: bool,
+    /// Whether the class weights were chosen to balance the classes.
+    balanced: bool,
 }
 
 /// The number of a class's rows that have weight, and their weight.
@@ -31,12 +33,15 @@ pub struct Census {
 pub struct Tally {
     pub rows: usize,
     pub weight: f64,
+    /// The factor in that weight which the class was given, if any.
+    pub class_weight: Option<f64>,
 }
 
 impl Tally {
     fn add(&mut self, more: Self) {
         self.rows += more.rows;
         self.weight += more.weight;
+        self.class_weight = self.class_weight.or(more.class_weight);
     }
 }
 
@@ -53,6 +58,7 @@ impl Question for Counting {
     fn merge(census: &mut Census, later: Census) -> Result<()> {
         census.learn_classes(&later.classes)?;
         census.lists_differ |= later.lists_differ;
+        census.balanced |= later.balanced;
         for (place, tally) in census.places(&later.classes)?.into_iter().zip(later.tallies) {
             census.tallies[place].add(tally);
         }
@@ -78,6 +84,7 @@ impl Reading for Counting {
             let labels = chunk.labels.unwrap_or(&unlabelled);
             labels.check_kind(classifies)?;
             census.learn_classes(labels.class_names())?;
+            census.learn_class_weights(labels)?;
             census.add(chunk)
         })?;
         Ok(census)
@@ -110,6 +117,27 @@ impl Census {
         Labels::numbered(self.classes.clone(), Vec::new()).map(drop)
     }
 
+    fn learn_class_weights(&mut self, labels: &Labels) -> Result<()> {
+        let Some(ClassWeights { weights, balanced }) = &labels.class_weights else { return Ok(()) };
+        for (place, &weight) in self.places(labels.class_names())?.into_iter().zip(weights) {
+            self.tallies[place].class_weight.get_or_insert(weight);
+        }
+        self.balanced |= balanced;
+        Ok(())
+    }
+
+    /// Each class's weight, from the first chunk that gave it one; `None` if none did.
+    pub fn class_weights(&self) -> Option<ClassWeights> {
+        let given = self.tallies.iter().map(|tally| tally.class_weight);
+        let weights = given.clone().map(|weight| weight.unwrap_or(1.0)).collect();
+        given.flatten().next().map(|_| ClassWeights { weights, balanced: self.balanced })
+    }
+
+    /// Whether the classes were given weights that differ.
+    pub fn favours_a_class(&self) -> bool {
+        self.class_weights().is_some_and(|all| all.weights.windows(2).any(|two| two[0] != two[1]))
+    }
+
     fn places(&self, classes: &[Class]) -> Result<Vec<usize>> {
         let place = |class| self.classes.iter().position(|known| known == class);
         classes.iter().map(|class| place(class).ok_or_else(changed)).collect()
@@ -125,7 +153,7 @@ impl Census {
                 self.mean += shift * (weight / self.weight);
                 self.squares += weight * shift * (label - self.mean);
             } else {
-                self.tallies[label as usize].add(Tally { rows: 1, weight });
+                self.tallies[label as usize].add(Tally { rows: 1, weight, class_weight: None });
             }
         }
         self.rows += chunk.examples.len();

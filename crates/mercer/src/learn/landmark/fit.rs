@@ -8,6 +8,7 @@ use super::passes::Passes;
 use super::similarities::{Kept, Similarities};
 use super::{LandmarkSvm, features};
 use crate::features::{Drawn, check_budget};
+use crate::learn::algorithm::{EachFit, recipe};
 use crate::learn::checks;
 use crate::model::{Description, NEVER, Output, Parts, Sigmoid};
 use crate::questions::{Rows, encode};
@@ -25,17 +26,16 @@ struct Fit<'a> {
     drawn: &'a Drawn,
     /// The functions that have rows, each with its place in the model.
     functions: Vec<(usize, Function)>,
+    seed: u64,
 }
 
-/// Takes the place of a value of C, and its model.
-type Each<'e> = dyn FnMut(usize, Result<Model>) -> Result<()> + 'e;
-
+/// Hands `each` the model for each of these values of C.
 pub fn fit(
     svm: &LandmarkSvm,
     costs: &[f64],
     source: Rows<'_>,
     job: &Job<'_>,
-    each: &mut Each<'_>,
+    each: &mut EachFit<'_>,
 ) -> Result<()> {
     let census = Census::take(source, svm.epsilon.is_none(), job)?;
     let landmarks = &svm.landmarks;
@@ -49,7 +49,7 @@ pub fn fit(
     if !svm.is_counted {
         drawn.warnings.clear();
     }
-    let mut fit = Fit { svm, census: &census, drawn: &drawn, functions: Vec::new() };
+    let mut fit = Fit { svm, census: &census, drawn: &drawn, functions: Vec::new(), seed: job.seed() };
     fit.functions = fit.functions();
     fit.run(costs, source, job, each)
 }
@@ -78,13 +78,21 @@ impl Fit<'_> {
         }
     }
 
+    /// The logistic loss gives probabilities itself, but those of the classes as they were weighted.
+    fn calibrates(&self) -> bool {
+        match self.svm.loss {
+            Loss::Logistic => self.census.favours_a_class(),
+            _ => self.svm.probabilities,
+        }
+    }
+
     /// How many functions to fit at a time, and the bytes that are left for similarities.
-    fn share_memory(&self, calibrates: bool, job: &Job<'_>) -> (usize, usize) {
+    fn share_memory(&self, job: &Job<'_>) -> (usize, usize) {
         // A function also holds a few hundred rows: those of its sample, and its corrections.
         let (count, row) = (self.drawn.len(), size_of::<f64>() * self.drawn.len());
         let per_function = row * (FUNCTION_SQUARES * count + 400);
         let free = (job.memory() - job.memory() / 8).saturating_sub(row * FIT_SQUARES * count);
-        let wanted = self.functions.len().max(if calibrates { 5 } else { 1 });
+        let wanted = self.functions.len().max(if self.calibrates() { 5 } else { 1 });
         let group = (free / 2 / per_function).clamp(1, wanted);
         (group, free.saturating_sub(group * per_function))
     }
@@ -94,10 +102,10 @@ impl Fit<'_> {
         costs: &[f64],
         source: Rows<'_>,
         job: &Job<'_>,
-        each: &mut Each<'_>,
+        each: &mut EachFit<'_>,
     ) -> Result<()> {
         let Self { svm, census, drawn, .. } = *self;
-        let (group, room) = self.share_memory(svm.calibrates(), job);
+        let (group, room) = self.share_memory(job);
         // Other fits of a search may hold some of the budget.
         let (lease, row_bytes) = (job.lease(), size_of::<f64>() * (drawn.len() + 4));
         let room = row_bytes * lease.take_up_to(census.rows.min(room / row_bytes), row_bytes);
@@ -152,7 +160,7 @@ impl Fit<'_> {
         job: &Job<'_>,
     ) -> Result<Model> {
         let (Self { svm, drawn, .. }, Calibrator { problem, group, c, .. }) = (self, calibrator);
-        let calibrates = svm.calibrates();
+        let calibrates = self.calibrates();
         let fits = 1 + if calibrates { calibrator.extra_fits() as usize } else { 0 };
         job.progress().problems = fits * self.functions.len();
         job.progress().support_vectors = drawn.len();
@@ -181,12 +189,14 @@ impl Fit<'_> {
         let mut parameters =
             vec![("C", c), ("landmarks", drawn.len() as f64), ("tol", svm.tolerance)];
         parameters.extend(svm.epsilon.map(|epsilon| ("epsilon", epsilon)));
+        let learner = LandmarkSvm { c, ..svm.clone() };
+        let recipe = recipe(&learner, self.census.class_weights(), self.seed);
         Description {
             classes: classes.clone(),
             support_counts: vec![0; classes.len()],
             gap: solutions.iter().map(|solution| solution.gap).fold(0.0, f64::max),
             warnings: drawn.warnings.iter().cloned().chain(self.warning(solutions)).collect(),
-            ..Description::new("landmark", parameters, drawn.kernel.clone(), drawn.width, output)
+            ..Description::new(recipe, parameters, drawn.kernel.clone(), drawn.width, output)
         }
     }
 

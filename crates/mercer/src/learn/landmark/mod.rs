@@ -7,6 +7,7 @@ mod features;
 mod fit;
 mod passes;
 mod similarities;
+mod specification;
 
 use mercer_kernels::Job;
 
@@ -15,6 +16,8 @@ pub(crate) use census::{Census, Counting};
 pub(crate) use features::Moments;
 pub(crate) use passes::{Pass, Summing};
 pub(crate) use similarities::{Kept, Similarities};
+pub use specification::SAMPLINGS;
+pub(super) use specification::{CLASSIFIER, REGRESSOR};
 
 use super::checks;
 use crate::questions::Rows;
@@ -53,11 +56,11 @@ const DEFAULT_LANDMARKS: usize = 1000;
 /// ```
 #[derive(Clone, Debug)]
 pub struct LandmarkSvm {
-    pub(crate) c: f64,
+    c: f64,
     /// `None` for a classifier.
-    pub(crate) epsilon: Option<f64>,
-    pub(crate) kernel: Kernel,
-    pub(crate) landmarks: Landmarks,
+    epsilon: Option<f64>,
+    kernel: Kernel,
+    landmarks: Landmarks,
     /// Whether the caller chose their number, and should hear if the rows are fewer.
     is_counted: bool,
     mapping: Option<Mapping>,
@@ -126,7 +129,7 @@ impl LandmarkSvm {
     }
 
     /// Whether to calibrate a classifier, so that it gives probabilities. [`Loss::Logistic`] gives
-    /// them without.
+    /// them without, and is calibrated only if the classes' weights differ.
     pub fn probabilities(self, probabilities: bool) -> Self {
         Self { probabilities, ..self }
     }
@@ -188,40 +191,8 @@ impl LandmarkSvm {
         fitted
     }
 
-    fn calibrates(&self) -> bool {
-        self.probabilities && self.loss != Loss::Logistic
-    }
-
-    pub(crate) fn is_squared(&self) -> bool {
-        self.loss == Loss::SquaredHinge
-    }
-
-    pub(crate) fn differs_only_in_c(&self, other: &Self) -> bool {
-        let draw = |svm: &Self| (std::mem::discriminant(&svm.landmarks), svm.landmarks.count());
-        let problem =
-            |svm: &Self| (svm.epsilon, svm.mapping, svm.loss, svm.penalty, svm.probabilities);
-        let effort = |svm: &Self| (svm.tolerance, svm.max_passes);
-        !matches!(self.landmarks, Landmarks::Rows(_) | Landmarks::Given(_))
-            && self.kernel == other.kernel
-            && (draw(self), problem(self), effort(self))
-                == (draw(other), problem(other), effort(other))
-    }
-
-    pub(crate) fn chosen_mapping(&self) -> Mapping {
+    fn chosen_mapping(&self) -> Mapping {
         let has_span = self.kernel.is_psd() && self.penalty == Penalty::L2;
         self.mapping.unwrap_or(if has_span { Mapping::Span } else { Mapping::Raw })
     }
-}
-
-/// Hands `each` the model for each of these values of C. They share the landmarks and their map.
-pub(crate) fn fit_path(
-    svm: &LandmarkSvm,
-    costs: &[f64],
-    (examples, labels): (&Examples<'_>, &Labels),
-    runtime: &Runtime,
-    each: &mut (dyn FnMut(usize, Result<Model>) -> Result<()> + Send),
-) -> Result<()> {
-    LandmarkSvm { c: 1.0, ..svm.clone() }.check()?;
-    let source = Rows::Local(&(examples, labels));
-    Job::run(runtime, f64::INFINITY, |job| fit::fit(svm, costs, source, job, each))
 }

@@ -5,6 +5,7 @@ use mercer_kernels::Job;
 use super::design::{Design, Stored};
 use super::{LinearSvm, Loss, Penalty};
 use crate::labels::Target;
+use crate::learn::algorithm::recipe;
 use crate::model::{Coefficients, Description, NEVER, Output, Parts, Warning, WarningKind};
 use crate::solver::linear::{self, Losses, Matrix, Settings, Solution, Stop};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
@@ -42,7 +43,7 @@ pub fn fit(
             Stored::Dense(matrix) => plan.solve(matrix, job)?,
             Stored::Sparse(matrix) => plan.solve(matrix, job)?,
         };
-        plan.assemble(&design, vectors.width(), solutions)
+        plan.assemble(&design, vectors.width(), solutions, job.seed())
     })
 }
 
@@ -132,7 +133,7 @@ impl<'a> Plan<'a> {
         Ok(all.weights.chunks(matrix.width()).map(one).collect())
     }
 
-    fn assemble(&self, design: &Design, width: usize, solutions: Vec<Solution>) -> Result<Model> {
+    fn assemble(&self, design: &Design, width: usize, solutions: Vec<Solution>, seed: u64) -> Result<Model> {
         let (svm, classes) = (self.svm, self.labels.class_names());
         let output = match classes.len() {
             0 => Output::Value,
@@ -144,12 +145,13 @@ impl<'a> Plan<'a> {
             ("tol", svm.tolerance),
         ];
         parameters.extend(svm.epsilon.map(|epsilon| ("epsilon", epsilon)));
+        let recipe = recipe(svm, self.labels.class_weights.clone(), seed);
         let mut description = Description {
             classes: classes.to_vec(),
             support_counts: vec![0; classes.len()],
             gap: solutions.iter().map(|solution| solution.gap).fold(0.0, f64::max),
             warnings: self.warning(design, &solutions).into_iter().collect(),
-            ..Description::new("linear", parameters, Kernel::linear(), width, output)
+            ..Description::new(recipe, parameters, Kernel::linear(), width, output)
         };
         let count = description.functions();
         description.iterations = vec![0; count];

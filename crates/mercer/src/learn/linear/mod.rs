@@ -2,6 +2,9 @@
 
 mod design;
 mod fit;
+mod specification;
+
+pub(super) use specification::{PENALTIES, read_c};
 
 use super::checks;
 use crate::{Error, Examples, Labels, Model, Result, Runtime};
@@ -42,9 +45,9 @@ pub enum Penalty {
 /// ```
 #[derive(Clone, Debug)]
 pub struct LinearSvm {
-    pub(crate) c: f64,
+    c: f64,
     /// `None` for a classifier.
-    pub(crate) epsilon: Option<f64>,
+    epsilon: Option<f64>,
     loss: Loss,
     penalty: Penalty,
     intercept_scaling: f64,

@@ -7,10 +7,12 @@
 mod dual;
 mod passes;
 mod primal;
+mod specification;
 
 use mercer_kernels::Job;
 use mercer_kernels::defaults::settle;
 
+use super::algorithm::recipe;
 use super::checks;
 use crate::model::{Description, History, Output};
 use crate::{
@@ -36,7 +38,7 @@ use primal::Primal;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Perceptron {
-    pub(crate) kernel: Kernel,
+    kernel: Kernel,
     variant: Variant,
     margin: f64,
     bias: bool,
@@ -180,8 +182,8 @@ impl Perceptron {
                 classes: names.to_vec(),
                 support_counts: vec![0; names.len()],
                 ..Description::new(
-                    "perceptron",
-                    self.parameters(),
+                    recipe(self, labels.class_weights.clone(), job.seed()),
+                    self.main_parameters(),
                     kernel,
                     width,
                     Output::against_rest(names.len()),
@@ -254,7 +256,7 @@ impl Perceptron {
             && Primal::has_room(description)
     }
 
-    fn parameters(&self) -> Vec<(&'static str, f64)> {
+    fn main_parameters(&self) -> Vec<(&'static str, f64)> {
         let mut parameters = vec![("bias", self.bias.into()), ("normalize", self.normalize.into())];
         parameters.extend((self.variant == Variant::Margin).then_some(("margin", self.margin)));
         parameters.extend(self.budget.map(|budget| ("budget", budget as f64)));

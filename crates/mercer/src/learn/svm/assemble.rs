@@ -5,11 +5,13 @@ use mercer_kernels::vectors::weighted_sums;
 use super::plan::Plan;
 use super::recentre::Recentred;
 use super::{Function, Svm};
+use crate::learn::algorithm::recipe;
 use crate::model::{Coefficients, Description, Output, Parts, Warning};
 use crate::{Examples, Kernel, Model, Result};
 
 pub fn model(
     svm: &Svm,
+    seed: u64,
     kernel: Kernel,
     (examples, recentred): (&Examples<'_>, Option<&Recentred>),
     plan: &Plan<'_>,
@@ -54,11 +56,13 @@ pub fn model(
     let output = match plan.output {
         // The free support vectors score within the gap of zero, and are inliers.
         Output::Inlier { .. } => {
-            Output::Inlier { precision: gap.min(svm.tolerance) + 1e-10 * intercepts[0].abs() }
+            let precision = gap.min(svm.tolerance) + 1e-10 * intercepts[0].abs();
+            Output::Inlier { precision: precision.max(f64::MIN_POSITIVE) }
         }
         output => output,
     };
-    let (learner, mut parameters) = svm.formulation.describe();
+    let recipe = recipe(svm, plan.labels.class_weights.clone(), seed);
+    let mut parameters = svm.formulation.parameters();
     parameters.push(("tol", svm.tolerance));
     let stored = Parts::stored(&kernel, examples, &support)?;
     let width = stored.as_ref().map_or(examples.width(), Examples::width);
@@ -68,7 +72,7 @@ pub fn model(
         gap,
         iterations: functions.iter().map(|function| function.iterations).collect(),
         warnings,
-        ..Description::new(learner, parameters, kernel, width, output)
+        ..Description::new(recipe, parameters, kernel, width, output)
     };
     let sigmoids = functions.iter().filter_map(|function| function.sigmoid).collect();
     Model::new(Parts {

@@ -48,11 +48,14 @@ pub struct Folds<'s> {
 }
 
 impl Folds<'_> {
+    /// A row counts by its `own_weight`, without its class's, so that the probabilities are those of
+    /// the rows as they come.
     pub fn calibrate(
         &self,
         solver: &mut Solver<'_>,
         members: &[Member],
         fingerprint: impl Fn(u32) -> u64,
+        own_weight: impl Fn(u32) -> f64,
     ) -> Result<Sigmoid> {
         let mut observations = Vec::with_capacity(members.len());
         let mut observe = |members: &[Member], scores: Vec<f64>, solution: &Solution| {
@@ -60,7 +63,7 @@ impl Folds<'_> {
             observations.extend(members.iter().zip(scores).map(|(member, score)| Observation {
                 score: reading.scale * score + reading.intercept,
                 positive: member.target > 0.0,
-                weight: member.weight,
+                weight: own_weight(member.row),
             }));
         };
         let Some(fold_of) = deal(members, fingerprint) else {

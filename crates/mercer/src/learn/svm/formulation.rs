@@ -1,12 +1,10 @@
 //! The five kinds of SVM, each as a set-up of the one dual problem and a reading of its solution.
 
-use serde::{Deserialize, Serialize};
-
 use crate::learn::checks;
 use crate::solver::dual::{Dual, Point, Solution, Variable};
-use crate::{Error, Result, Task};
+use crate::{Error, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Formulation {
     Classifier { c: f64 },
     NuClassifier { nu: f64 },
@@ -49,22 +47,12 @@ impl Formulation {
         }
     }
 
-    /// The learner's name and parameters, as the command line spells them.
-    pub fn describe(self) -> (&'static str, Vec<(&'static str, f64)>) {
+    pub fn parameters(self) -> Vec<(&'static str, f64)> {
         match self {
-            Self::Classifier { c } => ("svc", vec![("C", c)]),
-            Self::NuClassifier { nu } => ("nu-svc", vec![("nu", nu)]),
-            Self::Regressor { c, epsilon } => ("svr", vec![("C", c), ("epsilon", epsilon)]),
-            Self::NuRegressor { c, nu } => ("nu-svr", vec![("C", c), ("nu", nu)]),
-            Self::OneClass { nu } => ("one-class", vec![("nu", nu)]),
-        }
-    }
-
-    pub fn task(self) -> Task {
-        match self {
-            Self::Classifier { .. } | Self::NuClassifier { .. } => Task::Classification,
-            Self::Regressor { .. } | Self::NuRegressor { .. } => Task::Regression,
-            Self::OneClass { .. } => Task::Novelty,
+            Self::Classifier { c } => vec![("C", c)],
+            Self::NuClassifier { nu } | Self::OneClass { nu } => vec![("nu", nu)],
+            Self::Regressor { c, epsilon } => vec![("C", c), ("epsilon", epsilon)],
+            Self::NuRegressor { c, nu } => vec![("C", c), ("nu", nu)],
         }
     }
 

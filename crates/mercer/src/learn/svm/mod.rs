@@ -6,6 +6,7 @@ mod formulation;
 pub(crate) mod path;
 mod plan;
 mod recentre;
+mod specification;
 mod warnings;
 
 use mercer_kernels::Job;
@@ -18,9 +19,10 @@ use super::checks;
 use crate::model::Sigmoid;
 use crate::solver::dual::{Point, Settings, Solution, Solver, Stop};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
-pub(crate) use formulation::Formulation;
-use formulation::Member;
+use formulation::{Formulation, Member};
 use plan::{Plan, Problem};
+
+const DEFAULT_TOLERANCE: f64 = 1e-3;
 
 /// Up to this many rows, the solution is finished to nearly the precision of `f64`.
 const POLISHED_ROWS: usize = 256;
@@ -42,13 +44,13 @@ const COARSEST_SCORES: f64 = 0.02;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Svm {
-    pub(crate) formulation: Formulation,
-    pub(crate) kernel: Kernel,
+    formulation: Formulation,
+    kernel: Kernel,
     tolerance: f64,
     max_iterations: u64,
     shrinking: bool,
-    pub(crate) one_against_rest: bool,
-    pub(crate) probabilities: bool,
+    one_against_rest: bool,
+    probabilities: bool,
 }
 
 /// How far a problem is taken beyond its tolerance.
@@ -102,7 +104,7 @@ impl Svm {
         Self {
             formulation,
             kernel: Kernel::default(),
-            tolerance: 1e-3,
+            tolerance: DEFAULT_TOLERANCE,
             max_iterations: u64::MAX,
             shrinking: true,
             one_against_rest: false,
@@ -136,7 +138,7 @@ impl Svm {
     }
 
     /// Whether to calibrate a classifier's scores on five held-out folds, so that the model gives
-    /// probabilities and predicts the most probable class.
+    /// probabilities and predicts from them: see [`Model::classify`].
     pub fn probabilities(self, probabilities: bool) -> Self {
         Self { probabilities, ..self }
     }
@@ -202,6 +204,7 @@ impl Svm {
             warnings.extend(warnings::of_curvature(&kernel, values.symmetry(), &matrix, &plan)?);
             assemble::model(
                 self,
+                job.seed(),
                 kernel.clone(),
                 (examples, recentred.as_ref()),
                 &plan,
@@ -276,7 +279,8 @@ impl Svm {
             let fingerprint = |row: u32| fingerprints[rows[row as usize] as usize];
             let folds =
                 folds::Folds { formulation: self.formulation, ceiling, settings, whole: &solution };
-            folds.calibrate(solver, members, fingerprint)
+            let own_weight = |row: u32| plan.labels.row_weight(rows[row as usize] as usize);
+            folds.calibrate(solver, members, fingerprint, own_weight)
         });
         let coefficients = solution.point.coefficients.iter().map(|value| value * reading.scale);
         let terms: Vec<_> =

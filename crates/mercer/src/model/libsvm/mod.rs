@@ -40,6 +40,8 @@ impl Model {
     /// It is an error if LIBSVM cannot express the model: for its kernel, for classes that are not
     /// 32-bit integers, or for being one against the rest.
     ///
+    /// The format has no class weights, so with probabilities LIBSVM predicts the most probable class.
+    ///
     /// Three annotations are written if they are there. With `first_index` set to `0`, column 0 is
     /// index 0 and not 1. `serial_numbers` lists a precomputed kernel's index for each training row,
     /// with spaces between. `laplace_scale` is a regression's `probA`.

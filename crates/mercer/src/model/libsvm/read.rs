@@ -67,7 +67,7 @@ pub fn model(text: &str) -> Result<Model> {
 /// All but the width.
 fn describe(header: &Header<'_>) -> Result<Description> {
     let (learner, output) = header.choice("svm_type", &TYPES)?;
-    let mut description = Description::new(learner, Vec::new(), kernel(header)?, 0, output);
+    let mut description = Description::without_recipe(learner, kernel(header)?, 0, output);
     if output == Output::OneAgainstOne {
         let classes = header.one::<u32>("nr_class")? as usize;
         if !(2..=MOST_CLASSES).contains(&classes) {
