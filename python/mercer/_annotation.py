@@ -15,7 +15,8 @@ def describe(estimator: Any, sparse: bool) -> str:
         # JSON would turn the keys into text.
         parameters["class_weight"] = list(parameters["class_weight"].items())
     if isinstance(parameters.get("random_state"), (np.random.RandomState, np.random.Generator)):
-        parameters["random_state"] = None
+        # The model has the seed that was drawn from it.
+        del parameters["random_state"]
     description = {"parameters": parameters, "sparse": sparse}
     for name in ("feature_names_in_", "class_weight_", "shape_fit_"):
         if hasattr(estimator, name):

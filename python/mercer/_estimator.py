@@ -3,7 +3,7 @@
 import sys
 import warnings
 from os import PathLike
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,20 +15,32 @@ from . import _annotation, _labels, _parameters
 from ._base import Base, Training
 from ._callables import Similarity
 from ._fitted import Fitted
-from ._native import Labels, Learner, Model, Runtime
+from ._native import Kernel, Labels, Learner, Model, Runtime
 
 Self = TypeVar("Self", bound="Estimator")
 
 
 class Estimator(Base):
+    # These identify the library's learner.
+    _learner_name: ClassVar[str]
+    _task: ClassVar[str]
+
     @property
     def _fitted(self) -> Fitted:
         fitted: Fitted = self._require_fit()
         return fitted
 
     def _learner(self) -> Learner:
-        """The native learner, from the checked parameters."""
-        raise NotImplementedError
+        """The library's learner. It checks its own parameters."""
+        return Learner(self._learner_name, self._task, self._kernel(), self._learner_parameters())
+
+    def _kernel(self) -> Kernel:
+        return Kernel("linear")
+
+    def _learner_parameters(self) -> dict[str, Any]:
+        """The learner's parameters go by the same names as the estimator's."""
+        names = Learner.parameter_names(self._learner_name, self._task)
+        return {name: getattr(self, name) for name in names if hasattr(self, name)}
 
     def fit(self: Self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Trains on the rows of `X`. A weight of 2 is a repeated row, and 0 an absent one."""
@@ -115,6 +127,9 @@ class KernelEstimator(Estimator):
 
     kernel: str | Similarity
 
+    def _kernel(self) -> Kernel:
+        return _parameters.kernel(self)
+
     @property
     def kernel_(self) -> str | Similarity:
         """The kernel, with every parameter filled in."""
@@ -138,6 +153,8 @@ class KernelEstimator(Estimator):
 
 
 class Classifier(ClassifierMixin, Estimator):
+    _task = "classification"
+
     def _training_labels(self, y: Any, sample_weight: Any, rows: int) -> Labels:
         self.classes_, labels = _labels.classes(y)
         labels = _labels.weighted(labels, sample_weight, rows)
@@ -145,6 +162,8 @@ class Classifier(ClassifierMixin, Estimator):
         self.class_weight_ = _labels.class_weights(class_weight, self.classes_, labels)
         if class_weight is None:
             return labels
+        if class_weight == "balanced":
+            return labels.balanced()
         return labels.class_weighted(self.class_weight_.tolist())
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -167,7 +186,7 @@ class ProbabilityClassifier(Classifier):
 
     @available_if(gives_probabilities)
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The probability of each class in `classes_`."""
+        """The probability of each class in `classes_`. Class weights do not shift it."""
         if self._fitted.model.calibration() is None:
             raise NotFittedError("the model has no probabilities; fit it with probability=True")
         model, rows, runtime = self._query(X)
@@ -181,6 +200,8 @@ class ProbabilityClassifier(Classifier):
 
 
 class Regressor(RegressorMixin, Estimator):
+    _task = "regression"
+
     def _training_labels(self, y: Any, sample_weight: Any, rows: int) -> Labels:
         return _labels.weighted(_labels.values(y), sample_weight, rows)
 

@@ -9,28 +9,14 @@ from . import _parameters
 from ._base import Training
 from ._estimator import Classifier, KernelEstimator, ProbabilityClassifier
 from ._fitted import Fitted
-from ._native import Learner, Model, Runtime
-from ._parameters import choice, flag, integer, positive
+from ._native import Model, Runtime
+from ._parameters import choice, flag
 
 
 class KernelSvm(KernelEstimator):
-    tol: float
-    shrinking: bool
-    max_iter: int
-
     def __dir__(self) -> list[str]:
         # Listing, as a notebook's display does, reads every attribute; `margin_` is too costly.
         return [name for name in object.__dir__(self) if name != "margin_" and hasattr(self, name)]
-
-    def _svm(self, **problem: Any) -> Learner:
-        limit = integer("max_iter", self.max_iter, -1)
-        return Learner.svm(
-            _parameters.kernel(self),
-            tolerance=positive("tol", self.tol),
-            max_iterations=None if limit == -1 else limit,
-            shrinking=flag("shrinking", self.shrinking),
-            **problem,
-        )
 
     def _adopt(self, model: Model, training: Training) -> None:
         self.shape_fit_ = training.shape
@@ -82,19 +68,21 @@ class KernelSvm(KernelEstimator):
 
 
 class KernelClassifier(ProbabilityClassifier, KernelSvm):
-    probability: bool
+    probability: bool | str
     decision_function_shape: str
     break_ties: bool
     multi_class: str
 
-    def _classifying(self, **problem: float) -> Learner:
+    def _learner_parameters(self) -> dict[str, Any]:
         choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
         flag("break_ties", self.break_ties)
-        against_rest = choice("multi_class", self.multi_class, "ovo", "ovr") == "ovr"
-        if against_rest and self.decision_function_shape == "ovo":
+        if self.multi_class == "ovr" and self.decision_function_shape == "ovo":
             raise ValueError("decision_function_shape='ovo' needs multi_class='ovo'")
-        probabilities = flag("probability", self.probability)
-        return self._svm(one_against_rest=against_rest, probabilities=probabilities, **problem)
+        return {**super()._learner_parameters(), "probability": self._calibrates()}
+
+    def _calibrates(self) -> bool | str:
+        """scikit-learn's default, "deprecated", is False."""
+        return False if self.probability == "deprecated" else self.probability
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """With two classes, a value that is positive for the second.
@@ -110,7 +98,10 @@ class KernelClassifier(ProbabilityClassifier, KernelSvm):
         return model.scores(rows, runtime).reshape(-1, len(self.classes_))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each row: the most probable if the fit gave probabilities, else by vote."""
+        """The class of each row, by vote.
+
+        If the fit gave probabilities, it is the class with the largest weight × probability.
+        """
         if self.break_ties:
             if self.decision_function_shape == "ovo":
                 raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
@@ -119,7 +110,7 @@ class KernelClassifier(ProbabilityClassifier, KernelSvm):
         return super().predict(X)
 
     def _gives_probabilities(self) -> bool:
-        if not self.probability:
+        if not self._calibrates():
             raise AttributeError("probabilities need probability=True")
         return True
 

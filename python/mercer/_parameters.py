@@ -71,7 +71,7 @@ def seed(random_state: Any) -> int:
         return int(random_state.randint(2**31))
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31))
-    return integer("random_state", random_state, 0)
+    return integer("random_state", random_state, 0, 2**64 - 1)
 
 
 def kernel(estimator: Any) -> Kernel:

@@ -221,8 +221,6 @@ class _Fits:
 
     def _run_group(self, group: dict[int, Any], training: Training, labels: Any) -> None:
         leader = next(iter(group.values()))
-        if getattr(leader, "class_weight", None) == "balanced":
-            labels = labels.balanced()
         learned = {name: value for name, value in vars(leader).items() if name.endswith("_")}
         learners = {}
         for place, estimator in group.items():

@@ -5,11 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _parameters
 from ._callables import Similarity
 from ._estimator import Classifier, KernelEstimator
-from ._native import Guarantee, Learner
-from ._parameters import integer, number
 
 __all__ = ["AveragingClassifier"]
 
@@ -28,6 +25,8 @@ class AveragingClassifier(Classifier, KernelEstimator):
 
     The others are those of `SVC`.
     """
+
+    _learner_name = "averaging"
 
     def __init__(
         self,
@@ -53,16 +52,6 @@ class AveragingClassifier(Classifier, KernelEstimator):
         self.degree = degree
         self.coef0 = coef0
         self.n_jobs = n_jobs
-
-    def _learner(self) -> Learner:
-        count = None if self.n_per_class is None else integer("n_per_class", self.n_per_class, 1)
-        if self.margin is not None:
-            if count is not None:
-                raise ValueError("give n_per_class or margin, but not both")
-            delta = number("delta", self.delta)
-            epsilon = delta if self.epsilon is None else number("epsilon", self.epsilon)
-            count = Guarantee(number("margin", self.margin), epsilon, delta).rows_per_class()
-        return Learner.averaging(_parameters.kernel(self), count)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The mean similarity to each class; with two, the second's less the first's."""

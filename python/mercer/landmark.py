@@ -5,37 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _parameters
 from ._callables import Similarity
 from ._estimator import KernelEstimator, ProbabilityClassifier, Regressor
-from ._native import Learner
-from ._parameters import choice, flag, integer, number, positive
 
 __all__ = ["LandmarkClassifier", "LandmarkRegressor"]
 
 
 class _LandmarkSvm(KernelEstimator):
-    n_landmarks: int | None
-    C: float
-    mapping: str
-    sampling: str
-    penalty: str
-    tol: float
-    max_iter: int
-
-    def _landmark(self, **problem: Any) -> Learner:
-        count = self.n_landmarks
-        return Learner.landmark(
-            _parameters.kernel(self),
-            c=number("C", self.C),
-            count=None if count is None else integer("n_landmarks", count, 1),
-            sampling=choice("sampling", self.sampling, "uniform", "per_class", "pivoted"),
-            mapping=choice("mapping", self.mapping, "auto", "raw", "span", "projected"),
-            penalty=choice("penalty", self.penalty, "l1", "l2"),
-            tolerance=positive("tol", self.tol),
-            max_iterations=integer("max_iter", self.max_iter, 1),
-            **problem,
-        )
+    _learner_name = "landmark"
 
     @property
     def landmark_indices_(self) -> Any:
@@ -113,10 +90,6 @@ class LandmarkClassifier(ProbabilityClassifier, _LandmarkSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _learner(self) -> Learner:
-        loss = choice("loss", self.loss, "squared_hinge", "hinge", "logistic")
-        return self._landmark(loss=loss, probabilities=flag("probability", self.probability))
-
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """A score for each class; with two classes, one that is positive for the second."""
         return self._values(X)
@@ -174,10 +147,3 @@ class LandmarkRegressor(Regressor, _LandmarkSvm):
         self.verbose = verbose
         self.n_jobs = n_jobs
         self.time_limit = time_limit
-
-    def _learner(self) -> Learner:
-        losses = ("squared", "epsilon_insensitive", "squared_epsilon_insensitive")
-        loss = choice("loss", self.loss, *losses)
-        epsilon = 0.0 if loss == "squared" else number("epsilon", self.epsilon)
-        shape = "hinge" if loss == "epsilon_insensitive" else "squared_hinge"
-        return self._landmark(loss=shape, epsilon=epsilon)

@@ -8,33 +8,20 @@ from numpy.typing import NDArray
 from ._base import Training
 from ._estimator import Classifier, Estimator, Regressor
 from ._fitted import Fitted
-from ._native import Learner, Model
-from ._parameters import choice, flag, integer, invalid, number, positive
+from ._native import Model
+from ._parameters import invalid
 
 __all__ = ["LinearSVC", "LinearSVR"]
 
 
 class _LinearSvm(Estimator):
-    C: float
+    _learner_name = "linear"
     dual: bool | str
-    tol: float
-    fit_intercept: bool
-    intercept_scaling: float
-    max_iter: int
 
-    def _linear(self, **problem: Any) -> Learner:
+    def _learner_parameters(self) -> dict[str, Any]:
         if self.dual not in ("auto", True, False):
             raise invalid("dual", self.dual, "'auto', True or False")
-        scaling = 0.0
-        if flag("fit_intercept", self.fit_intercept):
-            scaling = positive("intercept_scaling", self.intercept_scaling)
-        return Learner.linear(
-            c=number("C", self.C),
-            intercept_scaling=scaling,
-            tolerance=positive("tol", self.tol),
-            max_iterations=integer("max_iter", self.max_iter, 0),
-            **problem,
-        )
+        return super()._learner_parameters()
 
     def _adopt(self, model: Model, training: Training) -> None:
         # scikit-learn's coefficients are dense whatever the rows.
@@ -44,7 +31,7 @@ class _LinearSvm(Estimator):
     def intercept_(self) -> Any:
         """The constant term of each decision function, or just 0.0 if none was fitted."""
         fitted = self._fitted
-        return fitted.intercepts if fitted.model.parameters()["intercept_scaling"] else 0.0
+        return fitted.intercepts if fitted.model.parameters().get("fit_intercept", True) else 0.0
 
     @property
     def n_iter_(self) -> int:
@@ -93,14 +80,6 @@ class LinearSVC(Classifier, _LinearSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _learner(self) -> Learner:
-        scheme = choice("multi_class", self.multi_class, "ovr", "crammer_singer")
-        return self._linear(
-            loss=choice("loss", self.loss, "hinge", "squared_hinge"),
-            penalty=choice("penalty", self.penalty, "l1", "l2"),
-            crammer_singer=scheme != "ovr",
-        )
-
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """A score for each class; with two classes, one that is positive for the second."""
         return self._values(X)
@@ -120,8 +99,11 @@ class LinearSVR(Regressor, _LinearSvm):
     """Linear regression in which errors up to `epsilon` are free.
 
     The parameters and attributes are those of scikit-learn's `LinearSVR`, with the additions and
-    differences of `LinearSVC`.
+    differences of `LinearSVC`. `penalty="l1"` needs the squared loss.
     """
+
+    # For pickles from before it was a parameter.
+    penalty = "l2"
 
     def __init__(
         self,
@@ -130,6 +112,7 @@ class LinearSVR(Regressor, _LinearSvm):
         tol: float = 1e-4,
         C: float = 1.0,
         loss: str = "epsilon_insensitive",
+        penalty: str = "l2",
         fit_intercept: bool = True,
         intercept_scaling: float = 1.0,
         dual: bool | str = "auto",
@@ -143,6 +126,7 @@ class LinearSVR(Regressor, _LinearSvm):
         self.tol = tol
         self.C = C
         self.loss = loss
+        self.penalty = penalty
         self.fit_intercept = fit_intercept
         self.intercept_scaling = intercept_scaling
         self.dual = dual
@@ -151,11 +135,6 @@ class LinearSVR(Regressor, _LinearSvm):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.time_limit = time_limit
-
-    def _learner(self) -> Learner:
-        loss = choice("loss", self.loss, "epsilon_insensitive", "squared_epsilon_insensitive")
-        shape = "hinge" if loss == "epsilon_insensitive" else "squared_hinge"
-        return self._linear(loss=shape, epsilon=number("epsilon", self.epsilon))
 
     @property
     def coef_(self) -> Any:

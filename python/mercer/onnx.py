@@ -41,7 +41,7 @@ def to_onnx(model: Any, *, dtype: DTypeLike = np.float32) -> ModelProto:
     native = estimator._fitted.model
     if estimator._fitted.comparison is not None:
         raise ValueError("cannot export a callable kernel: an ONNX graph holds no Python code")
-    if native.variant() == "voted":
+    if native.is_voted():
         raise ValueError(
             "cannot export a voted perceptron, which is not one sum over its examples; "
             "fit it with variant='averaged'"

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _labels, _parameters
+from . import _labels
 from ._base import Training
 from ._callables import Similarity
 from ._estimator import Classifier, KernelEstimator
-from ._native import Labels, Learner
-from ._parameters import choice, flag, integer, number
+from ._native import Labels
 from ._rows import borrow, matrix
 
 __all__ = ["KernelPerceptron"]
@@ -32,6 +31,8 @@ class KernelPerceptron(Classifier, KernelEstimator):
 
     The others are those of `SVC`. A weight of 2 presents a row twice running.
     """
+
+    _learner_name = "perceptron"
 
     def __init__(
         self,
@@ -71,18 +72,6 @@ class KernelPerceptron(Classifier, KernelEstimator):
         self.verbose = verbose
         self.n_jobs = n_jobs
         self.time_limit = time_limit
-
-    def _learner(self) -> Learner:
-        return Learner.perceptron(
-            _parameters.kernel(self),
-            variant=choice("variant", self.variant, "plain", "voted", "averaged", "margin"),
-            margin=number("margin", self.margin),
-            bias=flag("fit_intercept", self.fit_intercept),
-            normalize=flag("normalize", self.normalize),
-            shuffle=flag("shuffle", self.shuffle),
-            budget=None if self.budget is None else integer("budget", self.budget, 1),
-            epochs=integer("max_iter", self.max_iter, 1),
-        )
 
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None

@@ -1,4 +1,4 @@
-"""Exact kernel support vector machines, with scikit-learn's interface."""
+"""Exact kernel support vector machines, and the linear ones, as in `sklearn.svm`."""
 
 from typing import Any
 
@@ -9,10 +9,9 @@ from sklearn.base import OutlierMixin
 from ._callables import Similarity
 from ._estimator import Regressor
 from ._kernel_svm import KernelClassifier, KernelSvm
-from ._native import Learner
-from ._parameters import number
+from .linear import LinearSVC, LinearSVR
 
-__all__ = ["SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM"]
+__all__ = ["SVC", "SVR", "LinearSVC", "LinearSVR", "NuSVC", "NuSVR", "OneClassSVM"]
 
 
 class SVC(KernelClassifier):
@@ -45,6 +44,8 @@ class SVC(KernelClassifier):
         The kernel, with every parameter filled in.
     """
 
+    _learner_name = "svc"
+
     def __init__(
         self,
         *,
@@ -54,7 +55,7 @@ class SVC(KernelClassifier):
         gamma: float | str = "scale",
         coef0: float = 0.0,
         shrinking: bool = True,
-        probability: bool = False,
+        probability: bool | str = False,
         tol: float = 1e-3,
         cache_size: float = 200,
         class_weight: dict[Any, float] | str | None = None,
@@ -86,15 +87,14 @@ class SVC(KernelClassifier):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _learner(self) -> Learner:
-        return self._classifying(c=number("C", self.C))
-
 
 class NuSVC(KernelClassifier):
     """Classification in which at most a share `nu` of the rows violate the margin.
 
     The parameters and attributes are those of scikit-learn's `NuSVC`, with the additions of `SVC`.
     """
+
+    _learner_name = "nu-svc"
 
     def __init__(
         self,
@@ -105,7 +105,7 @@ class NuSVC(KernelClassifier):
         gamma: float | str = "scale",
         coef0: float = 0.0,
         shrinking: bool = True,
-        probability: bool = False,
+        probability: bool | str = False,
         tol: float = 1e-3,
         cache_size: float = 200,
         class_weight: dict[Any, float] | str | None = None,
@@ -137,15 +137,14 @@ class NuSVC(KernelClassifier):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _learner(self) -> Learner:
-        return self._classifying(nu=number("nu", self.nu))
-
 
 class SVR(Regressor, KernelSvm):
     """Regression in which errors up to `epsilon` are free, and each unit beyond costs `C`.
 
     The parameters and attributes are those of scikit-learn's `SVR`, with the additions of `SVC`.
     """
+
+    _learner_name = "svr"
 
     def __init__(
         self,
@@ -178,15 +177,14 @@ class SVR(Regressor, KernelSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _learner(self) -> Learner:
-        return self._svm(c=number("C", self.C), epsilon=number("epsilon", self.epsilon))
-
 
 class NuSVR(Regressor, KernelSvm):
     """Regression that finds the tube which leaves at most a share `nu` of the rows outside.
 
     The parameters and attributes are those of scikit-learn's `NuSVR`, with the additions of `SVC`.
     """
+
+    _learner_name = "nu-svr"
 
     def __init__(
         self,
@@ -219,15 +217,15 @@ class NuSVR(Regressor, KernelSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
 
-    def _learner(self) -> Learner:
-        return self._svm(c=number("C", self.C), nu=number("nu", self.nu))
-
 
 class OneClassSVM(OutlierMixin, KernelSvm):
     """Novelty detection that calls at most a share `nu` of the training rows outliers.
 
     The parameters and attributes are those of scikit-learn's, with the additions of `SVC`.
     """
+
+    _learner_name = "one-class"
+    _task = "novelty"
 
     def __init__(
         self,
@@ -257,9 +255,6 @@ class OneClassSVM(OutlierMixin, KernelSvm):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.time_limit = time_limit
-
-    def _learner(self) -> Learner:
-        return self._svm(nu=number("nu", self.nu), one_class=True)
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """1 for an inlier, and −1 for an outlier."""

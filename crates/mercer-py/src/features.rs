@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use crate::error::exception;
 use crate::kernel::Kernel;
 use crate::labels::Labels;
-use crate::learners::{SAMPLINGS, choose};
+use crate::learners::choose;
 use crate::map::FeatureMap;
 use crate::rows::Rows;
 use crate::runtime::Runtime;
@@ -31,10 +31,6 @@ impl Guarantee {
         self.0.landmarks()
     }
 
-    fn rows_per_class(&self) -> usize {
-        self.0.rows_per_class()
-    }
-
     fn dimensions(&self, separable: bool) -> usize {
         if separable { self.0.separating_dimensions() } else { self.0.dimensions() }
     }
@@ -51,7 +47,7 @@ pub struct Landmarks(pub mercer::Landmarks);
 impl Landmarks {
     #[new]
     fn new(count: usize, sampling: &str) -> PyResult<Self> {
-        choose(sampling, &SAMPLINGS).map(|draw| Self(draw(count)))
+        choose(sampling, mercer::internal::SAMPLINGS).map(|draw| Self(draw(count)))
     }
 
     #[staticmethod]

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use mercer::{Examples, WarningKind};
+use mercer::{Examples, WarningKind, internal};
 use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
 use crate::error::exception;
 use crate::labels::ClassName;
-use crate::learners::VARIANTS;
+use crate::learners::{TASKS, object};
 use crate::rows::{Compressed, compress};
 use crate::runtime::Runtime;
 use crate::{kernel, table};
@@ -111,8 +111,31 @@ impl Model {
         self.0.learner()
     }
 
-    fn parameters(&self) -> BTreeMap<&str, f64> {
-        self.0.parameters().collect()
+    fn task(&self) -> Option<&str> {
+        TASKS.iter().find(|entry| entry.1 == self.0.task()).map(|entry| entry.0)
+    }
+
+    /// Its learner's, with the kernel as it was asked for.
+    fn parameters(&self, py: Python<'_>) -> PyResult<BTreeMap<String, Py<PyAny>>> {
+        let mut learner = internal::specification(&self.0);
+        learner.parameters.insert("kernel".into(), learner.kernel.to_string().as_str().into());
+        learner
+            .parameters
+            .into_iter()
+            .map(|(name, value)| Ok((name, object(py, &value)?)))
+            .collect()
+    }
+
+    fn seed(&self) -> Option<u64> {
+        self.0.seed()
+    }
+
+    fn class_weights(&self) -> Option<&[f64]> {
+        self.0.class_weights()
+    }
+
+    fn is_balanced(&self) -> bool {
+        internal::is_balanced(&self.0)
     }
 
     fn kernel(&self) -> String {
@@ -164,8 +187,8 @@ impl Model {
         self.0.support_vectors().is_some_and(mercer::Examples::is_sparse)
     }
 
-    fn variant(&self) -> Option<&str> {
-        VARIANTS.iter().find(|choice| Some(choice.1) == self.0.variant()).map(|choice| choice.0)
+    fn is_voted(&self) -> bool {
+        self.0.variant() == Some(mercer::Variant::Voted)
     }
 
     fn mistakes(&self) -> (u64, Option<f64>) {

@@ -38,7 +38,7 @@ impl Report {
             report.set("converged", model.converged());
             report.set("iterations", iterations);
         }
-        if model.learner().starts_with("landmark") {
+        if model.parameters().any(|(name, _)| name == "landmarks") {
             report.add_landmarks(model);
         }
         report

@@ -224,8 +224,7 @@ impl Labels {
             Target::None(_) => Target::None(rows.len()),
         };
         let row_weights = self.row_weights.as_ref().map(|weights| pick(weights, rows));
-        Self { target, row_weights, class_weights: self.class_weights.clone() }
-            .rebalanced()
+        Self { target, row_weights, class_weights: self.class_weights.clone() }.rebalanced()
     }
 
     /// The classes, and each row's place among them, for a classifier.
@@ -302,7 +301,9 @@ impl Labels {
     /// A row's weight times its class's.
     pub(crate) fn weight(&self, row: usize) -> f64 {
         let of_class = match (&self.target, &self.class_weights) {
-            (Target::Classes { of_row, .. }, Some(class_weights)) => class_weights.weights[of_row[row] as usize],
+            (Target::Classes { of_row, .. }, Some(class_weights)) => {
+                class_weights.weights[of_row[row] as usize]
+            }
             _ => 1.0,
         };
         of_class * self.row_weight(row)

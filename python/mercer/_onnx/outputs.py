@@ -19,11 +19,11 @@ def add(graph: Graph, estimator: Estimator, values: str, zero_within: float) -> 
     model = estimator._fitted.model
     if model.classes():
         _add_classes(graph, estimator, values)
-    elif model.learner() == "one-class":
+    elif model.task() == "novelty":
+        is_outlier = graph.double(graph("LessOrEqual", values, -zero_within))
+        _add_label(graph, [1, -1], _sides(graph, is_outlier))
         is_zero = graph("LessOrEqual", graph("Abs", values), zero_within)
-        values = graph("Where", is_zero, 0.0, values)
-        _add_label(graph, [-1, 1], _sides(graph, values))
-        graph.output_numbers("scores", values, 1)
+        graph.output_numbers("scores", graph("Where", is_zero, 0.0, values), 1)
     else:
         graph.output_numbers("value", values, 1)
 
@@ -37,10 +37,12 @@ def _add_classes(graph: Graph, estimator: Estimator, values: str) -> None:
             graph, values, calibration, len(classes), model.is_one_against_rest()
         )
         name, columns, merits = "probabilities", len(classes), scores
+        if weights := model.class_weights():
+            merits = graph("Mul", scores, np.array(weights))
     elif model.is_one_against_rest():
         merits = values
     elif len(classes) == 2:
-        merits = _sides(graph, values)
+        merits = _sides(graph, _wins(graph, values))
     else:
         merits, scores = _votes(graph, values, len(classes))
         if getattr(estimator, "break_ties", False):
@@ -53,9 +55,9 @@ def _add_classes(graph: Graph, estimator: Estimator, values: str) -> None:
     graph.output_numbers(name, scores, columns)
 
 
-def _sides(graph: Graph, values: str) -> str:
-    """Merits for two classes, of which the second takes a value of zero."""
-    return graph("Mul", graph("Sub", _wins(graph, values), 0.5), np.array([-1.0, 1.0]))
+def _sides(graph: Graph, is_second: str) -> str:
+    """Merits for two classes, from 1 where the second wins and 0 where it does not."""
+    return graph("Mul", graph("Sub", is_second, 0.5), np.array([-1.0, 1.0]))
 
 
 def _wins(graph: Graph, values: str) -> str:

@@ -26,7 +26,8 @@ pub fn train(
     let purpose = Purpose { kernel: &choice.kernel, task: choice.task, regression: REGRESSION };
     let mut data = Spool::read(data, &purpose, None, session)?;
     if let Some(weights) = class_weights {
-        data.weigh_classes(weights.for_classes(&data.class_totals()?)?);
+        let is_balanced = matches!(weights, ClassWeights::Balanced);
+        data.weigh_classes(weights.for_classes(&data.class_totals()?)?, is_balanced);
     }
     let test =
         test.map(|test| Spool::read(test, &purpose, Some(&data.layout), session)).transpose()?;

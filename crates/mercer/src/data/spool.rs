@@ -30,6 +30,7 @@ pub struct Spool {
     /// The rows of each class, if the labels are classes.
     counts: BTreeMap<i64, usize>,
     class_weights: Option<Vec<f64>>,
+    is_balanced: bool,
     pub layout: Layout,
     pub origin: Origin,
     pub rows: usize,
@@ -72,6 +73,7 @@ impl Spool {
             task: purpose.task,
             counts: BTreeMap::new(),
             class_weights: None,
+            is_balanced: false,
             layout: libsvm::layout(first_index, 0),
             origin: Origin { name, lines: Vec::new() },
             rows: 0,
@@ -151,9 +153,10 @@ impl Spool {
         Labels::numbered(self.classes(), (0..counts.len() as u32).collect())?.weighted(counts)
     }
 
-    /// One weight for each class.
-    pub fn weigh_classes(&mut self, weights: Vec<f64>) {
+    /// One weight for each class, and whether they were chosen to balance the classes.
+    pub fn weigh_classes(&mut self, weights: Vec<f64>, is_balanced: bool) {
         self.class_weights = Some(weights);
+        self.is_balanced = is_balanced;
     }
 
     /// Gives `visit` each part in turn.
@@ -203,7 +206,10 @@ impl Source for Spool {
                 _ => return visit(&chunk),
             };
             if let Some(weights) = &self.class_weights {
-                labels = labels.class_weighted(weights.clone())?;
+                labels = match self.is_balanced {
+                    true => labels.balanced_by(weights.clone())?,
+                    false => labels.class_weighted(weights.clone())?,
+                };
             }
             visit(&chunk.labelled(&labels)?)
         })

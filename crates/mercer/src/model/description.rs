@@ -109,7 +109,8 @@ impl Description {
         output: Output,
     ) -> Self {
         let named = Self::without_recipe(&recipe.learner.name, kernel, width, output);
-        let parameters = parameters.into_iter().map(|(name, value)| (name.into(), Parameter(value)));
+        let parameters =
+            parameters.into_iter().map(|(name, value)| (name.into(), Parameter(value)));
         Self { parameters: parameters.collect(), recipe: Some(recipe), ..named }
     }
 

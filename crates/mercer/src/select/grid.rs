@@ -4,9 +4,7 @@ use mercer_kernels::{Job, lottery};
 
 use super::{Search, Trial, shared};
 use crate::learn::{Knob, Scales, rounded};
-use crate::{
-    Error, Examples, Input, Kernel, Labels, Preparation, Result, Runtime,
-};
+use crate::{Error, Examples, Input, Kernel, Labels, Preparation, Result, Runtime};
 
 const MOST_SETTINGS: usize = 100_000;
 /// The rows that the scale of a kernel's values is judged from.

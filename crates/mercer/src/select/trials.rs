@@ -33,7 +33,10 @@ impl<'a> Trials<'a> {
     pub fn run(&self, learners: &[Learner], job: &Job<'_>, judge: &Judge<'_>) -> Result<()> {
         let mut paths: Vec<Vec<usize>> = Vec::new();
         for (place, learner) in learners.iter().enumerate() {
-            match paths.iter_mut().rfind(|path| learners[path[0]].algorithm().shares_path_with(learner)) {
+            match paths
+                .iter_mut()
+                .rfind(|path| learners[path[0]].algorithm().shares_path_with(learner))
+            {
                 Some(path) => path.push(place),
                 None => paths.push(vec![place]),
             }

@@ -1,18 +1,17 @@
 //! From `train`'s options to a learner that is ready to fit.
 
+mod flags;
 mod options;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use mercer::internal::{Built, Kind, Specification, Value};
 use mercer::select::Search;
-use mercer::{
-    Averaging, Guarantee, Kernel, LandmarkSvm, Landmarks, Learner, LinearSvm, Mapping, Penalty,
-    Perceptron, Svm, Task, Variant,
-};
+use mercer::{Error, Kernel, Learner, Task};
 
 use super::several_kernels::reading_kernel;
-use crate::values::Values;
+use flags::Flag;
 pub use options::LearnerOptions;
-use options::{LossName, MappingName, Name, PenaltyName, SamplingName, VariantName};
+use options::LossName;
 
 /// A learner whose parameters have been checked.
 pub struct Choice {
@@ -26,41 +25,32 @@ pub struct Choice {
     pub rescaled: Vec<&'static str>,
 }
 
-/// A search sets the values of a longer list itself.
-fn single(values: &Option<Values>) -> Option<f64> {
-    values.as_ref().filter(|values| values.0.len() == 1).map(|values| values.0[0])
-}
-
 impl LearnerOptions {
     /// The task that was `asked` for, or that these options leave no doubt of.
     pub fn task(&self, asked: Option<Task>) -> Result<Option<Task>> {
+        let has_one_task = |kind: &Kind| {
+            let mut namesakes =
+                Kind::all().into_iter().filter(|other| other.name == kind.full_name);
+            namesakes.all(|other| other.task == kind.task)
+        };
+        if let Some(kind) = self.learner.filter(has_one_task) {
+            ensure!(
+                asked.is_none_or(|asked| asked == kind.task),
+                "--task does not agree with the learner {}",
+                kind.full_name
+            );
+            return Ok(Some(kind.task));
+        }
         let is_for_classes =
             self.class_weight.is_some() || self.probability || self.one_against_rest;
-        let (name, task) = match self.learner {
-            None | Some(Name::Linear | Name::Landmark) => {
-                let of_quantity = self.epsilon.as_ref().map(|_| Task::Regression);
-                return Ok(asked
-                    .or(is_for_classes.then_some(Task::Classification))
-                    .or(of_quantity));
-            }
-            Some(name @ Name::OneClass) => (name, Task::Novelty),
-            Some(name @ (Name::Svr | Name::NuSvr | Name::LinearSvr | Name::LandmarkSvr)) => {
-                (name, Task::Regression)
-            }
-            Some(name) => (name, Task::Classification),
-        };
-        ensure!(
-            asked.is_none_or(|asked| asked == task),
-            "--task does not agree with the learner {}",
-            name.spelled()
-        );
-        Ok(Some(task))
+        let of_quantity = self.epsilon.as_ref().map(|_| Task::Regression);
+        Ok(asked.or(is_for_classes.then_some(Task::Classification)).or(of_quantity))
     }
 
     /// The kernel that was asked for, or that the learner implies.
     fn kernel(&self) -> Option<Kernel> {
-        let is_linear = matches!(self.learner, Some(Name::Linear | Name::LinearSvr));
-        reading_kernel(&self.kernel).or(is_linear.then(Kernel::linear))
+        let tied = self.learner.filter(|kind| !kind.takes_any_kernel());
+        reading_kernel(&self.kernel).or(tied.map(|kind| kind.default_learner().kernel()))
     }
 
     /// Each of those that were asked for, or the one that the learner implies.
@@ -80,7 +70,9 @@ impl LearnerOptions {
         let setters: [(_, Setter); 3] =
             [(&self.c, Search::c), (&self.epsilon, Search::epsilon), (&self.nu, Search::nu)];
         for (values, set) in setters {
-            search = values.iter().fold(search, |search, values| set(search, values.0.clone()));
+            if let Some(values) = values {
+                search = set(search, values.0.clone());
+            }
         }
         search
     }
@@ -98,136 +90,55 @@ impl LearnerOptions {
     /// The defaults of a regression are multiples of `unit`, so that its model is that of labels
     /// divided by it.
     pub fn choose(&self, task: Task, kernel: &Kernel, unit: f64) -> Result<Choice> {
-        let name = self.name(task);
-        self.check_flags_apply(name)?;
-        let mut rescaled = Vec::new();
-        let mut in_units = |what, given: Option<f64>, default: f64, power: i32| {
-            rescaled.extend(
-                (given.is_none() && default != 0.0 && power != 0 && unit != 1.0).then_some(what),
-            );
-            given.unwrap_or(default * unit.powi(power))
-        };
-        let loss = self.loss(name);
-        // C is the ratio of the penalty, in units or their squares, to the loss, likewise.
-        let power = i32::from(self.penalty != Some(PenaltyName::L1))
-            - i32::from(loss.is_some_and(|loss| loss != LossName::Hinge));
-        let (c, nu) = (in_units("C", single(&self.c), 1.0, power), single(&self.nu).unwrap_or(0.5));
-        let has_tube =
-            name == Name::Svr || (name == Name::LandmarkSvr && loss != Some(LossName::Squared));
-        let epsilon =
-            in_units("epsilon", single(&self.epsilon), if has_tube { 0.1 } else { 0.0 }, 1);
-        let tolerance = match name {
-            Name::Linear | Name::LinearSvr | Name::Landmark | Name::LandmarkSvr => {
-                self.tol.unwrap_or(1e-4)
-            }
-            _ => in_units("tol", self.tol, 1e-3, 1),
-        };
-        let learner = match name {
-            Name::Svc => self.svm(Svm::classifier(c), tolerance),
-            Name::NuSvc => self.svm(Svm::nu_classifier(nu), tolerance),
-            Name::Svr => self.svm(Svm::regressor(c, epsilon), tolerance),
-            Name::NuSvr => self.svm(Svm::nu_regressor(c, nu), tolerance),
-            Name::OneClass => self.svm(Svm::one_class(nu), tolerance),
-            Name::Linear => self.linear(LinearSvm::classifier(c), tolerance),
-            Name::LinearSvr => self.linear(LinearSvm::regressor(c, epsilon), tolerance),
-            Name::Landmark => self.landmark(LandmarkSvm::classifier(c), loss, tolerance),
-            Name::LandmarkSvr if !has_tube && self.epsilon.is_some() => {
-                bail!(
-                    "--epsilon does not apply to the squared loss; add --loss epsilon-insensitive"
-                )
-            }
-            Name::LandmarkSvr => self.landmark(LandmarkSvm::regressor(c, epsilon), loss, tolerance),
-            Name::Perceptron => self.perceptron(kernel)?,
-            Name::Averaging => self.averaging(kernel)?,
-        };
-        let learner = learner.with_kernel(kernel.clone());
+        let asked = self.asked_kind(task)?;
+        let kind = self.with_landmarks(asked);
+        self.check_flags_apply(kind)?;
+        let mut flags = self.flags(task);
+        // With landmarks, an exact regression keeps its own loss.
+        if task == Task::Regression && kind.name != asked.name && self.loss.is_none() {
+            flags.extend(Flag::loss(Some(LossName::Hinge), task));
+        }
+        if let Some(&(parameter, condition)) = build(kind, kernel, &flags, unit)?.unused.first() {
+            bail!("{} applies only if {condition}", spelled(parameter, &flags));
+        }
+        flags.retain(|flag| !flag.is_list);
+        let Built { learner, rescaled, .. } = build(kind, kernel, &flags, unit)?;
         learner.check()?;
-        let has_landmark_form = matches!(name, Name::Svc | Name::Svr);
+        let tolerance = match Specification::from(learner.clone()).parameters.get("tol") {
+            Some(&Value::Number(tolerance)) => tolerance,
+            _ => 0.0,
+        };
+        let has_landmark_form = kind.landmark_form.is_some();
         Ok(Choice { learner, task, kernel: kernel.clone(), tolerance, has_landmark_form, rescaled })
     }
 
-    fn name(&self, task: Task) -> Name {
-        let is_regression = task == Task::Regression;
-        let usual = if is_regression { Name::Svr } else { Name::Svc };
-        match self.learner.unwrap_or(usual) {
-            Name::Svc if self.landmarks.is_some() => Name::Landmark,
-            Name::Svr if self.landmarks.is_some() => Name::LandmarkSvr,
-            Name::Linear if is_regression => Name::LinearSvr,
-            Name::Landmark if is_regression => Name::LandmarkSvr,
-            name => name,
+    fn asked_kind(&self, task: Task) -> Result<Kind> {
+        match self.learner {
+            Some(kind) => Ok(Kind::find(kind.name, task)?),
+            None => (Kind::all().into_iter().find(|kind| kind.task == task))
+                .context("no learner has this task"),
         }
     }
 
-    /// `None` where it is the learner's default. `svr` keeps its own loss with landmarks.
-    fn loss(&self, name: Name) -> Option<LossName> {
-        self.loss.or(match (name, self.learner) {
-            (Name::LandmarkSvr, None | Some(Name::Svr)) => Some(LossName::Hinge),
-            (Name::LandmarkSvr, _) => Some(LossName::Squared),
-            _ => None,
-        })
+    /// The kind that `--landmarks`, if it is given, makes of this one.
+    fn with_landmarks(&self, kind: Kind) -> Kind {
+        match kind.landmark_form {
+            Some(&form) if self.landmarks.is_some() => form,
+            _ => kind,
+        }
     }
+}
 
-    fn penalty(&self) -> Penalty {
-        if self.penalty == Some(PenaltyName::L1) { Penalty::L1 } else { Penalty::L2 }
-    }
+/// An error names the flag, and not its parameter.
+fn build(kind: Kind, kernel: &Kernel, flags: &[Flag], unit: f64) -> Result<Built> {
+    kind.build(kernel.clone(), &flags::parameters(flags), unit).map_err(|error| match error {
+        Error::Parameter { name, value, expected } => {
+            anyhow!("{} must be {expected}, but is {value}", spelled(name, flags))
+        }
+        other => other.into(),
+    })
+}
 
-    fn svm(&self, svm: Svm, tolerance: f64) -> Learner {
-        svm.tolerance(tolerance)
-            .one_against_rest(self.one_against_rest)
-            .probabilities(self.probability)
-            .into()
-    }
-
-    fn linear(&self, svm: LinearSvm, tolerance: f64) -> Learner {
-        let svm = svm.tolerance(tolerance).penalty(self.penalty());
-        self.loss.into_iter().fold(svm, |svm, loss| svm.loss(loss.into())).into()
-    }
-
-    fn landmark(&self, svm: LandmarkSvm, loss: Option<LossName>, tolerance: f64) -> Learner {
-        let mut svm =
-            svm.tolerance(tolerance).probabilities(self.probability).penalty(self.penalty());
-        let draw = match self.sampling {
-            None | Some(SamplingName::Uniform) => Landmarks::Uniform,
-            Some(SamplingName::PerClass) => Landmarks::PerClass,
-            Some(SamplingName::Pivoted) => Landmarks::Pivoted,
-        };
-        svm = match self.landmarks {
-            Some(count) => svm.landmarks(draw(count as usize)),
-            None => svm.sampling(draw),
-        };
-        svm = match self.mapping {
-            None | Some(MappingName::Auto) => svm,
-            Some(MappingName::Raw) => svm.mapping(Mapping::Raw),
-            Some(MappingName::Span) => svm.mapping(Mapping::Span),
-            Some(MappingName::Projected) => svm.mapping(Mapping::Projected),
-        };
-        loss.into_iter().fold(svm, |svm, loss| svm.loss(loss.into())).into()
-    }
-
-    fn perceptron(&self, kernel: &Kernel) -> Result<Learner> {
-        let variant = match (self.variant, self.margin) {
-            (Some(VariantName::Margin), _) | (None, Some(_)) => Variant::Margin,
-            (_, Some(_)) => bail!("--margin applies only to --variant margin"),
-            (None | Some(VariantName::Plain), _) => Variant::Plain,
-            (Some(VariantName::Voted), _) => Variant::Voted,
-            (Some(VariantName::Averaged), _) => Variant::Averaged,
-        };
-        let mut perceptron = Perceptron::new(kernel.clone()).variant(variant);
-        perceptron = perceptron.bias(self.bias).normalize(self.normalize).shuffle(self.shuffle);
-        perceptron = self.margin.into_iter().fold(perceptron, Perceptron::margin);
-        perceptron = self.epochs.into_iter().fold(perceptron, Perceptron::epochs);
-        Ok(self.budget.into_iter().fold(perceptron, Perceptron::budget).into())
-    }
-
-    fn averaging(&self, kernel: &Kernel) -> Result<Learner> {
-        let averaging =
-            self.per_class.into_iter().fold(Averaging::new(kernel.clone()), Averaging::per_class);
-        let Some(margin) = self.margin else {
-            ensure!(self.epsilon.is_none(), "--epsilon applies to averaging only with --margin");
-            return Ok(averaging.into());
-        };
-        let delta = self.delta.unwrap_or(0.1);
-        let guarantee = Guarantee::new(margin, single(&self.epsilon).unwrap_or(delta), delta)?;
-        Ok(averaging.guaranteed(guarantee).into())
-    }
+fn spelled(parameter: &'static str, flags: &[Flag]) -> &'static str {
+    flags.iter().find(|flag| flag.parameter == parameter).map_or(parameter, |flag| flag.spelled)
 }

@@ -1,34 +1,14 @@
-//! The options that choose a learner, and which of them apply to which.
+//! The options that choose a learner.
 
-use anyhow::{Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use mercer::{Kernel, Loss};
+use mercer::Kernel;
+use mercer::internal::Kind;
 
 use crate::data::ClassWeights;
 use crate::values::Values;
 
 const SIMPLE: &str = "The perceptron and the averaging classifier";
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Name {
-    Svc,
-    NuSvc,
-    Svr,
-    NuSvr,
-    OneClass,
-    Linear,
-    LinearSvr,
-    Landmark,
-    LandmarkSvr,
-    Perceptron,
-    Averaging,
-}
-
-impl Name {
-    pub fn spelled(&self) -> String {
-        self.to_possible_value().map_or_else(String::new, |value| value.get_name().into())
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum SamplingName {
@@ -57,16 +37,6 @@ pub enum LossName {
     Logistic,
 }
 
-impl From<LossName> for Loss {
-    fn from(name: LossName) -> Self {
-        match name {
-            LossName::Hinge => Self::Hinge,
-            LossName::SquaredHinge | LossName::Squared => Self::SquaredHinge,
-            LossName::Logistic => Self::Logistic,
-        }
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum MappingName {
     Auto,
@@ -85,8 +55,8 @@ pub enum PenaltyName {
 #[command(next_help_heading = "The learner")]
 pub struct LearnerOptions {
     /// The kind of model [default: svc, or svr for regression]
-    #[arg(long, value_name = "NAME")]
-    pub(super) learner: Option<Name>,
+    #[arg(long, value_name = "NAME", value_parser = one_kind())]
+    pub(super) learner: Option<Kind>,
     /// A kernel expression, such as 'rbf(gamma=0.05)' or '(linear + 1)^2' [default: rbf; for
     /// strings, normalize(spectrum(k=3))]
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
@@ -121,7 +91,8 @@ pub struct LearnerOptions {
     /// The optimality gap to reach [default: 0.001; 0.0001 for linear and landmark learners]
     #[arg(long, value_name = "X")]
     pub(super) tol: Option<f64>,
-    /// `balanced`, or LABEL=WEIGHT,... such as 1=5,-1=0.5
+    /// `balanced`, or LABEL=WEIGHT,... such as 1=5,-1=0.5; they shift the predicted class, but not
+    /// the probabilities
     #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
     pub class_weight: Option<ClassWeights>,
     /// Fit each class against all the others, instead of each pair of classes
@@ -160,6 +131,12 @@ pub struct LearnerOptions {
     pub(super) delta: Option<f64>,
 }
 
+fn one_kind() -> impl TypedValueParser<Value = Kind> {
+    PossibleValuesParser::new(Kind::all().into_iter().map(|kind| kind.full_name)).try_map(|name| {
+        Kind::all().into_iter().find(|kind| kind.full_name == name).ok_or("no such learner")
+    })
+}
+
 fn one_count(text: &str) -> Result<u32, &'static str> {
     if text.parse::<Values>().is_ok_and(|values| values.0.len() > 1) {
         return Err(
@@ -168,59 +145,4 @@ fn one_count(text: &str) -> Result<u32, &'static str> {
         );
     }
     text.parse().ok().filter(|&count| count > 0).ok_or("expected a whole number, at least 1")
-}
-
-impl LearnerOptions {
-    pub(super) fn check_flags_apply(&self, name: Name) -> Result<()> {
-        use Name::*;
-        let nonlinear = self.kernel.iter().any(|kernel| !kernel.is_linear());
-        let flags: &[(&str, bool, &[Name])] = &[
-            ("-c", self.c.is_some(), &[Svc, Svr, NuSvr, Linear, LinearSvr, Landmark, LandmarkSvr]),
-            (
-                "--kernel",
-                nonlinear,
-                &[Svc, NuSvc, Svr, NuSvr, OneClass, Landmark, LandmarkSvr, Perceptron, Averaging],
-            ),
-            (
-                "--tol",
-                self.tol.is_some(),
-                &[Svc, NuSvc, Svr, NuSvr, OneClass, Linear, LinearSvr, Landmark, LandmarkSvr],
-            ),
-            ("--sampling per-class", self.sampling == Some(SamplingName::PerClass), &[Landmark]),
-            ("--sampling", self.sampling.is_some(), &[Landmark, LandmarkSvr]),
-            ("--variant", self.variant.is_some(), &[Perceptron]),
-            ("--margin", self.margin.is_some(), &[Perceptron, Averaging]),
-            ("--epochs", self.epochs.is_some(), &[Perceptron]),
-            ("--bias", self.bias, &[Perceptron]),
-            ("--normalize", self.normalize, &[Perceptron]),
-            ("--shuffle", self.shuffle, &[Perceptron]),
-            ("--budget", self.budget.is_some(), &[Perceptron]),
-            ("--per-class", self.per_class.is_some(), &[Averaging]),
-            ("--delta", self.delta.is_some(), &[Averaging]),
-            ("--landmarks", self.landmarks.is_some(), &[Svc, Svr, Landmark, LandmarkSvr]),
-            ("--mapping", self.mapping.is_some(), &[Landmark, LandmarkSvr]),
-            ("--loss squared", self.loss == Some(LossName::Squared), &[LandmarkSvr]),
-            ("--loss logistic", self.loss == Some(LossName::Logistic), &[Landmark]),
-            ("--loss", self.loss.is_some(), &[Linear, LinearSvr, Landmark, LandmarkSvr]),
-            ("--penalty", self.penalty.is_some(), &[Linear, LinearSvr, Landmark, LandmarkSvr]),
-            ("--nu", self.nu.is_some(), &[NuSvc, NuSvr, OneClass]),
-            ("--epsilon", self.epsilon.is_some(), &[Svr, LinearSvr, LandmarkSvr, Averaging]),
-            (
-                "--class-weight",
-                self.class_weight.is_some(),
-                &[Svc, NuSvc, Linear, Landmark, Perceptron],
-            ),
-            ("--one-against-rest", self.one_against_rest, &[Svc, NuSvc, Linear, Landmark]),
-            ("--probability", self.probability, &[Svc, NuSvc, Landmark]),
-        ];
-        for &(flag, given, learners) in flags {
-            ensure!(
-                !given || learners.contains(&name),
-                "{flag} does not apply to the learner {}; it is for --learner {}",
-                name.spelled(),
-                learners.iter().map(Name::spelled).collect::<Vec<_>>().join(" or "),
-            );
-        }
-        Ok(())
-    }
 }

@@ -49,7 +49,8 @@ pub fn fit(
     if !svm.is_counted {
         drawn.warnings.clear();
     }
-    let mut fit = Fit { svm, census: &census, drawn: &drawn, functions: Vec::new(), seed: job.seed() };
+    let mut fit =
+        Fit { svm, census: &census, drawn: &drawn, functions: Vec::new(), seed: job.seed() };
     fit.functions = fit.functions();
     fit.run(costs, source, job, each)
 }

@@ -133,7 +133,13 @@ impl<'a> Plan<'a> {
         Ok(all.weights.chunks(matrix.width()).map(one).collect())
     }
 
-    fn assemble(&self, design: &Design, width: usize, solutions: Vec<Solution>, seed: u64) -> Result<Model> {
+    fn assemble(
+        &self,
+        design: &Design,
+        width: usize,
+        solutions: Vec<Solution>,
+        seed: u64,
+    ) -> Result<Model> {
         let (svm, classes) = (self.svm, self.labels.class_names());
         let output = match classes.len() {
             0 => Output::Value,

@@ -3,6 +3,7 @@
 mod assemble;
 mod folds;
 mod formulation;
+mod isolation;
 pub(crate) mod path;
 mod plan;
 mod recentre;
@@ -202,6 +203,9 @@ impl Svm {
 
             let mut warnings = warnings::of_convergence(self, &matrix, &plan, &functions);
             warnings.extend(warnings::of_curvature(&kernel, values.symmetry(), &matrix, &plan)?);
+            if let Formulation::OneClass { nu } = self.formulation {
+                warnings.extend(isolation::warning(nu, &functions[0], &values, &plan, job)?);
+            }
             assemble::model(
                 self,
                 job.seed(),

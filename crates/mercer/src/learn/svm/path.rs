@@ -120,7 +120,15 @@ pub fn fit(
                     let examples = (folds[at].examples, recentred.as_ref());
                     let matrix = &matrices[at % matrices.len()];
                     let warnings = warnings::of_convergence(svm, matrix, plan, &functions);
-                    assemble::model(svm, job.seed(), kernel.clone(), examples, plan, &functions, warnings)
+                    assemble::model(
+                        svm,
+                        job.seed(),
+                        kernel.clone(),
+                        examples,
+                        plan,
+                        &functions,
+                        warnings,
+                    )
                 });
                 each(step, at, model, started.elapsed().as_secs_f64())
             })?;
