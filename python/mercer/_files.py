@@ -14,7 +14,6 @@ from ._native import FeatureMap, Model
 from ._native import load as load_either
 
 
-
 def load(path: str | PathLike[str]) -> Any:
     """The fitted estimator or transformer in a file that Python, the command line or Rust saved.
 

@@ -15,9 +15,9 @@ pub use mercer_kernels::expression::Reading;
 
 pub use crate::diagnose::candidates::SHORTEST_SERIES;
 pub use crate::diagnose::scales::looks_unscaled;
-pub use crate::select::assessment::Assessment;
 pub use crate::learn::landmark::SAMPLINGS;
 pub use crate::learn::{Built, Kind};
+pub use crate::select::assessment::Assessment;
 pub use crate::select::cell::Cell;
 pub use crate::select::cross_validation::{CrossValidation, Turn, Validation};
 pub use crate::select::predictions::{Classified, Predictions};

@@ -9,3 +9,4 @@ mod optimality;
 mod preparation;
 mod problems;
 mod repeatability;
+mod specification;
