@@ -57,11 +57,6 @@ pub fn is_balanced(model: &Model) -> bool {
     class_weights.is_some_and(|class_weights| class_weights.balanced)
 }
 
-/// Gives a chunk's classes the weights that balance them over all the chunks.
-pub fn balanced_by(labels: Labels, weights: Vec<f64>) -> Result<Labels> {
-    labels.balanced_by(weights)
-}
-
 /// A decision value of at most this size is zero.
 pub fn zero_within(model: &Model) -> f64 {
     model.zero_within()
