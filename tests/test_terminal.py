@@ -22,7 +22,9 @@ FILE = "data\x1b[1m.csv"
 @pytest.fixture
 def table(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    rows = [f"{at % 7},{[CATEGORY, 'blue'][at % 3 > 0]},{[LABEL, 'no'][at % 2]}" for at in range(60)]
+    rows = [
+        f"{at % 7},{[CATEGORY, 'blue'][at % 3 > 0]},{[LABEL, 'no'][at % 2]}" for at in range(60)
+    ]
     (tmp_path / FILE).write_text("\n".join([f"{NAME},colour,label", *rows]), encoding="utf-8")
     subprocess.run([*MERCER, "train", FILE, "--kernel", "linear", "-o", "model"], check=True)
 

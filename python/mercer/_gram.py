@@ -16,7 +16,7 @@ def gram(
 
     `kernel` is an expression, one of scikit-learn's names or a callable `k(A, B)`. The rows may be
     numbers, strings, series or a data frame. An omitted `gamma` comes from `X`, as an estimator's
-    `"scale"` does.
+    `"scale"` does, and so do the frequencies of `words`.
     """
     if callable(kernel):
         return _by_callable(kernel, Objects(X), Objects(X if Y is None else Y))

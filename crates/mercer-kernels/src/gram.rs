@@ -9,7 +9,7 @@ use crate::matrix::{Cpu, Precision};
 use crate::{Error, Examples, Job, Kernel, KernelMatrix, Result, Runtime};
 
 /// The kernel's value for each of `rows` with each of `columns`, row by row, in double precision.
-/// An omitted `gamma` comes from `rows`.
+/// An omitted `gamma`, and the frequencies of `words`, come from `rows`.
 pub fn gram(
     kernel: &Kernel,
     rows: &Examples<'_>,

@@ -18,7 +18,7 @@ const BLOCK_VALUES: usize = 1 << 21;
 
 #[derive(Args)]
 pub struct Gram {
-    /// The matrix's rows; an omitted gamma, and a table's scaling, come from these
+    /// The matrix's rows; an omitted gamma, the frequencies of words and a table's scaling come from these
     data: PathBuf,
     /// Its columns [default: DATA]
     other: Option<PathBuf>,

@@ -1,13 +1,17 @@
 //! Kernel parameters that come from the training data when the expression omits them.
 
+mod frequencies;
 mod median;
 mod spread;
+
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::expression::{Base, Input};
 use crate::vectors::{Row, Vectors, sum_pairs};
 use crate::{Error, Examples, Job, Kernel, Result, Runtime};
+pub(crate) use frequencies::{Frequencies, Splitter};
 use median::Median;
 use spread::Spread;
 
@@ -57,7 +61,7 @@ fn check_count(weights: Option<&[f64]>, rows: usize) -> Result<()> {
 
 impl Kernel {
     /// The kernel that a fit on these examples would use: with every omitted parameter filled in,
-    /// and names for the columns of a table.
+    /// the frequencies of `words`, and names for the columns of a table.
     pub fn settled(
         &self,
         examples: &Examples<'_>,
@@ -66,7 +70,7 @@ impl Kernel {
     ) -> Result<Kernel> {
         check_count(weights, examples.len())?;
         self.check(examples)?;
-        let work = if self.omits_gamma() { self.work(examples, 1e4) } else { 0.0 };
+        let work = if self.is_settled() { 0.0 } else { self.work(examples, 1e4) };
         Job::run(runtime, work, |job| settle(self, examples, weights, job))
     }
 
@@ -89,7 +93,7 @@ pub fn settle(
     weights: Option<&[f64]>,
     job: &Job<'_>,
 ) -> Result<Kernel> {
-    let kernel = kernel.with_constants(examples.column_names(), examples.width())?;
+    let mut kernel = kernel.with_constants(examples.column_names(), examples.width())?;
     let (mut gammas, weight) = (Vec::new(), |row| weights.map_or(1.0, |all: &[f64]| all[row]));
     if kernel.omits_gamma() {
         kernel.root.visit(examples, &mut |base, seen| {
@@ -103,7 +107,33 @@ pub fn settle(
             Ok(())
         })?;
     }
+    let mut frequencies = frequencies_to_learn(&kernel);
+    count_words(&kernel, examples, &weight, &mut frequencies, job)?;
+    kernel.frequencies.extend(frequencies.into_iter().map(Arc::new));
     Ok(kernel.or_gammas(&gammas)?)
+}
+
+fn frequencies_to_learn(kernel: &Kernel) -> Vec<Frequencies> {
+    let count = if kernel.lacks_frequencies() { kernel.count_of_words() } else { 0 };
+    vec![Frequencies::default(); count]
+}
+
+/// Adds the texts that each `words` sees to its frequencies.
+fn count_words(
+    kernel: &Kernel,
+    examples: &Examples<'_>,
+    weight: &dyn Fn(usize) -> f64,
+    frequencies: &mut [Frequencies],
+    job: &Job<'_>,
+) -> Result<()> {
+    if frequencies.is_empty() {
+        return Ok(());
+    }
+    let mut frequencies = frequencies.iter_mut();
+    kernel.root.visit(examples, &mut |base, seen| {
+        let own = if base == Base::Words { frequencies.next() } else { None };
+        own.map_or(Ok(()), |own| own.add(seen.as_strings()?, weight, job))
+    })
 }
 
 /// As [`settle`], for rows that come in chunks. How they are cut plays no part.
@@ -112,12 +142,13 @@ pub struct Settling {
     kernel: Kernel,
     /// For each base kernel that omits `gamma`: what it has seen, and the most numbers in a row.
     gathered: Vec<(Spread, Median, usize)>,
+    frequencies: Vec<Frequencies>,
 }
 
 impl Settling {
     pub fn new(kernel: &Kernel) -> Self {
         let gathered = Self::bases(kernel).iter().map(|_| Default::default()).collect();
-        Self { kernel: kernel.clone(), gathered }
+        Self { kernel: kernel.clone(), gathered, frequencies: frequencies_to_learn(kernel) }
     }
 
     /// Those that omit `gamma`.
@@ -136,6 +167,7 @@ impl Settling {
         weight: &dyn Fn(usize) -> f64,
         job: &Job<'_>,
     ) -> Result<()> {
+        count_words(&self.kernel, examples, weight, &mut self.frequencies, job)?;
         if self.gathered.is_empty() {
             return Ok(());
         }
@@ -156,6 +188,9 @@ impl Settling {
 
     /// Takes in what was gathered from the rows that come next.
     pub fn merge(&mut self, later: Self) {
+        for (frequencies, later) in self.frequencies.iter_mut().zip(&later.frequencies) {
+            frequencies.merge(later);
+        }
         for ((spread, median, width), later) in self.gathered.iter_mut().zip(later.gathered) {
             spread.merge(later.0);
             median.merge(later.1);
@@ -174,6 +209,8 @@ impl Settling {
         };
         let gathered = Self::bases(&self.kernel).into_iter().zip(self.gathered);
         let gammas = gathered.map(gamma).collect::<Result<Vec<_>>>()?;
-        Ok(self.kernel.with_constants(names, width)?.or_gammas(&gammas)?)
+        let mut kernel = self.kernel.with_constants(names, width)?;
+        kernel.frequencies.extend(self.frequencies.into_iter().map(Arc::new));
+        Ok(kernel.or_gammas(&gammas)?)
     }
 }

@@ -1,6 +1,8 @@
 //! From a kernel expression and source rows to an evaluator.
 
+use std::cell::RefCell;
 use std::f64::consts::LOG2_E;
+use std::sync::Arc;
 
 use super::algebra::{Combined, Function, Mapped, Operator};
 use super::bits::Bits;
@@ -10,7 +12,9 @@ use super::memo::Memo;
 use super::normalize::{Normalization, Normalized};
 use super::selected::Selected;
 use super::spectrum::Spectrum;
+use super::words::Words;
 use super::{Evaluator, sequence};
+use crate::defaults::Frequencies;
 use crate::examples::Form;
 use crate::expression::{Base, Node, view};
 use crate::{Error, Examples, Job, Kernel, Result};
@@ -18,7 +22,8 @@ use crate::{Error, Examples, Job, Kernel, Result};
 /// Binds a settled kernel, other than a precomputed one, to checked sources. `single` prepares it
 /// for `f32` too.
 pub fn bind<'a>(kernel: &Kernel, sources: &Examples<'a>, single: bool, job: &Job<'_>) -> Bound<'a> {
-    Binder { sources, lookup: None, single, job }.node(&kernel.root)
+    let frequencies = &RefCell::new(kernel.frequencies.iter());
+    Binder { sources, lookup: None, frequencies, single, job }.node(&kernel.root)
 }
 
 /// Binds a precomputed kernel to some columns of a matrix that has the form of `targets`.
@@ -33,7 +38,8 @@ pub fn bind_columns(
 
 fn bind_lookup(kernel: &Kernel, lookup: Lookup, job: &Job<'_>) -> Bound<'static> {
     let sources = &Examples::dense(Vec::new(), 1)?;
-    Binder { sources, lookup: Some(lookup), single: false, job }.node(&kernel.root)
+    let frequencies = &RefCell::default();
+    Binder { sources, lookup: Some(lookup), frequencies, single: false, job }.node(&kernel.root)
 }
 
 /// Binds any settled kernel to checked training examples, for values among the ascending `rows` of those.
@@ -85,17 +91,19 @@ impl Kernel {
     }
 }
 
-struct Binder<'b, 'a> {
+struct Binder<'b, 'k, 'a> {
     sources: &'b Examples<'a>,
     /// What stands for the sources of a precomputed kernel.
     lookup: Option<Lookup>,
+    /// Those of the `words` that are yet to be bound.
+    frequencies: &'b RefCell<std::slice::Iter<'k, Arc<Frequencies>>>,
     single: bool,
     job: &'b Job<'b>,
 }
 
 type Bound<'a> = Result<Box<dyn Evaluator + 'a>>;
 
-impl<'a> Binder<'_, 'a> {
+impl<'a> Binder<'_, '_, 'a> {
     fn node(&self, node: &Node) -> Bound<'a> {
         match *node {
             Node::Base(ref base) => self.base(base),
@@ -169,6 +177,11 @@ impl<'a> Binder<'_, 'a> {
             Base::Spectrum { k } => {
                 let k = k.unwrap_or_default() as usize;
                 Ok(Box::new(Spectrum::new(k, self.sources, self.single, self.job)?))
+            }
+            Base::Words => {
+                let unsettled = || Error::Data("`words` has not learned its frequencies".into());
+                let frequencies = self.frequencies.borrow_mut().next().ok_or_else(unsettled)?;
+                Ok(Box::new(Words::new(frequencies.clone(), self.sources, self.single, self.job)?))
             }
             Base::Precomputed => lookup(),
             Base::PrecomputedDistance { gamma } => of_distance(lookup(), gamma),

@@ -19,6 +19,7 @@ mod selected;
 pub(crate) mod sequence;
 mod sparse;
 mod spectrum;
+mod words;
 
 use std::any::Any;
 

@@ -62,7 +62,7 @@ impl<'a> Examples<'a> {
         Vectors::new(Storage::Sparse { starts, columns, values }, width).map(Self::from)
     }
 
-    /// Strings, for the kernels `edit`, `spectrum` and `smith_waterman`.
+    /// Strings, for the kernels `words`, `edit`, `spectrum` and `smith_waterman`.
     pub fn strings(rows: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         Table::new(Vec::new(), vec![Column::strings(rows)?]).map(Self::from)
     }

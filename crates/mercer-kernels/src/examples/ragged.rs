@@ -94,3 +94,12 @@ impl<S: AsRef<[f64]>> FromIterator<S> for Series {
         all
     }
 }
+
+impl Strings {
+    /// Whether most of those that are not empty have several words, as sequences and codes do not.
+    pub fn are_prose(&self) -> bool {
+        let present = self.iter().filter(|text| !text.is_empty());
+        let has_words = |text: &&str| text.split_whitespace().nth(1).is_some();
+        2 * present.clone().filter(has_words).count() > present.count()
+    }
+}

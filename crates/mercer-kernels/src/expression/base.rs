@@ -41,6 +41,8 @@ pub enum Base {
     Spectrum {
         k: Option<u32>,
     },
+    /// The [`Kernel`](super::Kernel) keeps its frequencies.
+    Words,
     SmithWaterman {
         scores: Option<Scores>,
         open: Option<f64>,
@@ -70,7 +72,7 @@ const NOT_BOTH: &str = "give a matrix, or match and mismatch, but not both";
 
 impl Base {
     /// Every base kernel, with its parameters omitted.
-    pub(super) const ALL: [Base; 15] = [
+    pub(super) const ALL: [Base; 16] = [
         Base::Linear,
         Base::Polynomial { degree: None, gamma: None, coef0: None },
         Base::Rbf { gamma: None },
@@ -82,6 +84,7 @@ impl Base {
         Base::Tanimoto,
         Base::Edit { gamma: None },
         Base::Spectrum { k: None },
+        Base::Words,
         Base::SmithWaterman { scores: None, open: None, extend: None },
         Base::Dtw { gamma: None, window: None },
         Base::Precomputed,
@@ -101,6 +104,7 @@ impl Base {
             Base::Tanimoto => "tanimoto",
             Base::Edit { .. } => "edit",
             Base::Spectrum { .. } => "spectrum",
+            Base::Words => "words",
             Base::SmithWaterman { .. } => "smith_waterman",
             Base::Dtw { .. } => "dtw",
             Base::Precomputed => "precomputed",
@@ -121,15 +125,16 @@ impl Base {
             Base::Spectrum { .. } => &["k"],
             Base::SmithWaterman { .. } => &["matrix", "match", "mismatch", "open", "extend"],
             Base::Dtw { .. } => &["gamma", "window"],
-            Base::Linear | Base::Cosine | Base::Tanimoto | Base::Precomputed => &[],
+            Base::Linear | Base::Cosine | Base::Tanimoto | Base::Words | Base::Precomputed => &[],
         }
     }
 
     pub fn input(&self) -> Input {
         match self {
-            Base::Edit { .. } | Base::Spectrum { .. } | Base::SmithWaterman { .. } => {
-                Input::Strings
-            }
+            Base::Edit { .. }
+            | Base::Spectrum { .. }
+            | Base::Words
+            | Base::SmithWaterman { .. } => Input::Strings,
             Base::Dtw { .. } => Input::Series,
             Base::Precomputed | Base::PrecomputedDistance { .. } => Input::Matrix,
             Base::Linear
@@ -156,7 +161,8 @@ impl Base {
             | Base::ChiSquared { .. }
             | Base::Cosine
             | Base::Tanimoto
-            | Base::Spectrum { .. } => true,
+            | Base::Spectrum { .. }
+            | Base::Words => true,
             Base::Sigmoid { .. }
             | Base::Edit { .. }
             | Base::SmithWaterman { .. }

@@ -9,16 +9,20 @@ mod family;
 mod parse;
 mod print;
 mod raw;
+mod stored;
 #[cfg(test)]
 mod tests;
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+use serde::Serialize;
 
 pub(crate) use base::{Base, Scores};
 pub use columns::{Input, Readers, Reading};
 pub(crate) use columns::{Selector, view};
 pub use family::Family;
 
+use crate::defaults::Frequencies;
 use base::check_gamma;
 
 /// A built-in kernel or a combination of them, parsed from an expression.
@@ -34,6 +38,8 @@ use base::check_gamma;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Kernel {
     pub(crate) root: Node,
+    /// Once it is settled, those of each `words`, from left to right.
+    pub(crate) frequencies: Vec<Arc<Frequencies>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -71,6 +77,10 @@ impl ExpressionError {
 }
 
 impl Kernel {
+    fn of(root: Node) -> Self {
+        Self { root, frequencies: Vec::new() }
+    }
+
     /// Whether every matrix of this kernel is certain to be positive semi-definite.
     /// An omitted `coef0` counts as 0.
     pub fn is_psd(&self) -> bool {
@@ -79,12 +89,12 @@ impl Kernel {
 
     #[doc(hidden)]
     pub fn linear() -> Self {
-        Self { root: Node::Base(Base::Linear) }
+        Self::of(Node::Base(Base::Linear))
     }
 
     #[doc(hidden)]
     pub fn precomputed() -> Self {
-        Self { root: Node::Base(Base::Precomputed) }
+        Self::of(Node::Base(Base::Precomputed))
     }
 
     /// The parsed expression, for an exporter in another language.
@@ -102,7 +112,7 @@ impl Kernel {
             return None;
         };
         let of_matrix = Node::Base(Base::PrecomputedDistance { gamma: base.gamma()?.take() });
-        Some((Self { root: Node::Base(base) }, Self { root: of_matrix }))
+        Some((Self::of(Node::Base(base)), Self::of(of_matrix)))
     }
 
     /// Where this kernel omits `gamma`, from left to right, the value that its `settled` form has.
@@ -145,6 +155,28 @@ impl Kernel {
     /// Whether some kernel in the expression still needs a `gamma`.
     pub fn omits_gamma(&self) -> bool {
         self.root.has(Base::omits_gamma)
+    }
+
+    /// Whether nothing is left for the training rows to decide.
+    #[doc(hidden)]
+    pub fn is_settled(&self) -> bool {
+        !self.omits_gamma() && !self.lacks_frequencies()
+    }
+
+    /// The same expression, whose `words` would learn their frequencies anew.
+    #[doc(hidden)]
+    pub fn without_frequencies(&self) -> Self {
+        Self::of(self.root.clone())
+    }
+
+    pub(crate) fn lacks_frequencies(&self) -> bool {
+        self.frequencies.is_empty() && self.root.has(|base| base == Base::Words)
+    }
+
+    pub(crate) fn count_of_words(&self) -> usize {
+        let mut count = 0;
+        self.root.clone().for_each_base(&mut |base| count += usize::from(*base == Base::Words));
+        count
     }
 
     /// Sets `gamma` wherever the expression omits it.
@@ -240,18 +272,6 @@ impl Node {
 impl Default for Kernel {
     /// `rbf`, with `gamma` left to the data.
     fn default() -> Self {
-        Kernel { root: Node::Base(Base::Rbf { gamma: None }) }
-    }
-}
-
-impl Serialize for Kernel {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Kernel {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        Self::of(Node::Base(Base::Rbf { gamma: None }))
     }
 }

@@ -55,7 +55,7 @@ impl FromStr for Kernel {
                 "a precomputed matrix does not go with other kernels, columns or normalize, which \
                  need the rows themselves; combine the matrices beforehand",
             ),
-            _ => Ok(Kernel { root }),
+            _ => Ok(Kernel::of(root)),
         }
     }
 }

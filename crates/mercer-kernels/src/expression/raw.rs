@@ -17,6 +17,7 @@ impl Base {
             // These read no columns of features: what they compare is never scaled.
             Base::Edit { .. }
             | Base::Spectrum { .. }
+            | Base::Words
             | Base::SmithWaterman { .. }
             | Base::Dtw { .. }
             | Base::Precomputed

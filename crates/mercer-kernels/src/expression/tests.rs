@@ -184,7 +184,7 @@ fn random_tree(rng: &mut ChaCha8Rng, depth: usize) -> Box<Node> {
 fn any_tree_prints_and_parses_back_with_no_spare_parentheses() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     for _ in 0..2000 {
-        let kernel = Kernel { root: *random_tree(&mut rng, 5) };
+        let kernel = Kernel::of(*random_tree(&mut rng, 5));
         let text = kernel.to_string();
         // Debug tells 0 from -0, which == does not.
         assert_eq!(format!("{:?}", parse(&text)), format!("{kernel:?}"), "{text}");

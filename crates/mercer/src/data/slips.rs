@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use mercer_io::loose_form;
+use mercer_kernels::examples::Cells;
 
 use super::Data;
 use super::error::Result;
@@ -44,14 +45,27 @@ impl Data {
                     "list it with the others in the kernel, as in rbf[a, b]".into()
                 }
                 Treatment::Identifier | Treatment::Text | Treatment::ManyCategories => {
-                    let kernel = preparation.kernel_with_text(column);
-                    format!("give --kernel {}", shlex::try_quote(&kernel).unwrap_or_default())
+                    let kernel = preparation.kernel_with_text(column, self.is_prose(column));
+                    let kernel = shlex::try_quote(&kernel).unwrap_or_default();
+                    let auto = if treatment == Treatment::Identifier {
+                        ""
+                    } else {
+                        ", or train with --auto"
+                    };
+                    format!("give --kernel {kernel}{auto}")
                 }
                 _ => continue,
             };
             let warning = Warning::LeftOut { column: column.into(), treatment, remedy };
             host.remark(self.origin.file().warning(warning));
         }
+    }
+
+    fn is_prose(&self, column: &str) -> bool {
+        let Some(table) = self.examples.as_table() else { return false };
+        let mut all = table.names().iter().zip(table.columns());
+        let cells = all.find(|(name, _)| *name == column).map(|(_, found)| found.cells());
+        matches!(cells, Some(Cells::Strings(strings)) if strings.are_prose())
     }
 }
 

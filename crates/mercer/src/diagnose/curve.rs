@@ -231,7 +231,7 @@ pub fn measure(
     };
     let unit = spread.filter(|_| landmarks.is_none());
     let next = Suggestion {
-        fit: bench.learner(&subject.kernel, landmarks, c),
+        fit: bench.learner(&subject.kernel.without_frequencies(), landmarks, c),
         learner: match (landmarks, spread) {
             (None, None) => "svc",
             (None, Some(_)) => "svr",

@@ -205,7 +205,7 @@ fn examine(subject: &Subject, sample: &Sample, job: &Job<'_>) -> Result<Diagnosi
     let most = asked.collect::<Option<Vec<f64>>>().and_then(|all| all.into_iter().reduce(f64::max));
     let end = curve.points[curve.points.len() - 1];
     let mut diagnosis = Diagnosis {
-        kernel: subject.kernel.clone(),
+        kernel: subject.kernel.without_frequencies(),
         rank: 0,
         rows: sample.population,
         sampled_rows: sample.rows.len(),

@@ -98,7 +98,7 @@ impl Parts {
         fits && columns > 0
             && (landmarks > 0 || takes_numbers)
             && (landmarks > 0) == matches!(kind, Kind::Raw | Kind::Span | Kind::Projected)
-            && !kernel.omits_gamma()
+            && kernel.is_settled()
             && self.weights.len() == depth.saturating_mul(products)
             && self.offsets.len() == offsets
     }

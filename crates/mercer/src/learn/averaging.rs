@@ -80,7 +80,7 @@ impl Averaging {
         let (names, of_row) = labels.as_classes()?;
         let weights = labels.weights(examples.len())?;
         self.kernel.check_training(examples)?;
-        let work = if self.kernel.omits_gamma() { self.kernel.work(examples, 1e4) } else { 0.0 };
+        let work = if self.kernel.is_settled() { 0.0 } else { self.kernel.work(examples, 1e4) };
         let (kernel, seed) = Job::run(runtime, work, |job| {
             Ok((settle(&self.kernel, examples, labels.row_weights.as_deref(), job)?, job.seed()))
         })?;

@@ -95,7 +95,7 @@ impl Parts {
             self.sigmoids.is_empty() || (classifies && self.sigmoids.len() == functions),
             "calibration",
         )?;
-        require(!kernel.omits_gamma(), "kernel")?;
+        require(kernel.is_settled(), "kernel")?;
         require(*width <= u32::MAX as usize, "width")?;
         let fits = |history: &History| {
             let has_rows = kernel.is_precomputed() || self.examples.is_some();

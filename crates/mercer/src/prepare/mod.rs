@@ -153,8 +153,9 @@ impl Preparation {
 
     /// An expression that would also use a column of strings that was left out.
     #[doc(hidden)]
-    pub fn kernel_with_text(&self, column: &str) -> String {
-        format!("{} + normalize(spectrum)[{}]", self.kernel, quoted(column))
+    pub fn kernel_with_text(&self, column: &str, is_prose: bool) -> String {
+        let of_text = if is_prose { "words" } else { "normalize(spectrum)" };
+        format!("{} + {of_text}[{}]", self.kernel, quoted(column))
     }
 
     /// For a table, a name for each number that the kernel sees, such as `mass` or `island=Dream`.

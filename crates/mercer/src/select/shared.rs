@@ -45,7 +45,7 @@ impl Matrix {
             _ if !kernel.is_costly(examples) => None,
             _ if kernel.is_precomputed() => Some((Self::Given, kernel.clone())),
             Some((distance, of_matrix)) => Some((Self::Distances(distance), of_matrix)),
-            None if kernel.omits_gamma() => None,
+            None if !kernel.is_settled() => None,
             None => Some((Self::Values(kernel.clone()), Kernel::precomputed())),
         }
     }

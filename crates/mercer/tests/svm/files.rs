@@ -99,6 +99,7 @@ fn every_kind() -> Vec<(&'static str, Model)> {
         ("svc-strings", svc("edit + smith_waterman(match=1)").fit(&words(), &three, &runtime)),
         ("svc-series", svc("dtw(window=0.5)").fit(&series(), &two, &runtime)),
         ("svc-columns", svc("linear[size] + spectrum[name]").fit(&mixed(), &two, &runtime)),
+        ("svc-words", svc("linear[size] + words[name]").fit(&mixed(), &two, &runtime)),
         ("svc-scaled", svc("rbf").fit_prepared(Scaling::Range, &sparse, &two, &runtime)),
         ("svc-table", svc(on_columns).fit_prepared(Scaling::Standard, &mixed(), &two, &runtime)),
         ("perceptron", perceptron("rbf", Variant::Averaged).fit(&dense, &three, &runtime)),

@@ -74,7 +74,7 @@ pub fn fit(
     let whole = Plan::without_limits(svms[0], all, first.examples.len())?;
     let polish = whole.rows() <= POLISHED_ROWS;
     let is_shared =
-        !first.kernel.omits_gamma() && folds.iter().all(|fold| fold.examples.is(first.examples));
+        first.kernel.is_settled() && folds.iter().all(|fold| fold.examples.is(first.examples));
     let distinct = if is_shared { &folds[..1] } else { folds };
     Job::run(runtime, f64::INFINITY, |job| {
         let settle_view = |view: &View<'_>| {
