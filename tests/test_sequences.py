@@ -171,7 +171,7 @@ def test_the_landmarks_that_carry_the_weight_are_shown():
 @pytest.mark.parametrize(
     ("kernel", "X", "message"),
     [
-        ("smith_waterman", ["ACD", "ACUD"], "row 1: its letter 'U' at position 3"),
+        ("smith_waterman", ["ACD", "AC-D"], "row 1: its letter '-' at position 3"),
         ("dtw", [[1, 2], [3, np.nan, 1]], "row 1: its series holds NaN at step 1"),
         ("dtw", np.array([[1, 2], [3, np.nan]]), "row 1: column 1 is NaN"),
         ("dtw", [[1, 2], [[3]]], "row 1: expected a string or a flat series"),

@@ -117,8 +117,8 @@ def test_the_shell_advises_it_and_gives_the_same_model(tmp_path):
         return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True)
 
     advice = train().stderr
-    assert "words[body]" in advice and "--auto" in advice
-    report = train("--kernel", "words[body]", "--tolerance", "1e-8", "-o", "model", "--json")
+    assert 'words["body"]' in advice and "--auto" in advice
+    report = train("--kernel", "words[body]", "--tol", "1e-8", "-o", "model", "--json")
     assert json.loads(report.stdout)["kernel"] == "words[body]"
     alone = mercer.SVC(kernel="words", tol=1e-8).fit(texts, labels).decision_function(texts)
     scores = mercer.load(tmp_path / "model").decision_function(frame[["size", "body"]])

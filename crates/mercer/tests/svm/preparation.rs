@@ -92,7 +92,7 @@ fn free_text_is_called_text_and_the_advice_compares_it() {
     let rows = beside_a_feature("the \"notes\"", notes, 30);
     assert_eq!(treatment(&rows), Treatment::Text);
     let advice =
-        prepare(&rows, "rbf", Scaling::Auto).unwrap().kernel_with_text("the \"notes\"", false);
+        prepare(&rows, "rbf", Scaling::Auto).unwrap().kernel_with_text("the \"notes\"", true);
     let advised = prepare(&rows, &advice, Scaling::Auto).unwrap();
     assert_eq!(advised.summary()[0].1, Treatment::Kept(mercer::ColumnKind::Strings));
     assert_eq!(first_row(&rows, &advice, Scaling::Auto)[0], 2.0);
