@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ._diagnose import diagnose
     from ._files import load
     from ._gram import gram
+    from ._preparation import Preparation
     from .averaging import AveragingClassifier
     from .exceptions import IndefiniteKernelWarning
     from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
@@ -41,6 +42,7 @@ __all__ = [
     "Nystroem",
     "OneClassSVM",
     "Pairwise",
+    "Preparation",
     "RBFSampler",
     "RandomFeatures",
     "RandomProjection",
@@ -66,6 +68,7 @@ _MODULES = {
     "Nystroem": "kernel_approximation",
     "OneClassSVM": "svm",
     "Pairwise": "_callables",
+    "Preparation": "_preparation",
     "RBFSampler": "kernel_approximation",
     "RandomFeatures": "features",
     "RandomProjection": "features",

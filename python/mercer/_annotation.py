@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from . import _preparation
+
 KEY = "python"
 
 
@@ -17,6 +19,8 @@ def describe(estimator: Any, sparse: bool) -> str:
     if isinstance(parameters.get("random_state"), (np.random.RandomState, np.random.Generator)):
         # The model has the seed that was drawn from it.
         del parameters["random_state"]
+    if isinstance(parameters.get("prepare"), _preparation.Preparation):
+        parameters["prepare"] = _preparation.options(parameters["prepare"])
     description = {"parameters": parameters, "sparse": sparse}
     for name in ("feature_names_in_", "class_weight_", "shape_fit_"):
         if hasattr(estimator, name):
@@ -50,6 +54,8 @@ def _apply(estimator: Any, description: dict[str, Any]) -> bool:
     parameters = description["parameters"]
     if isinstance(parameters.get("class_weight"), list):
         parameters["class_weight"] = dict(parameters["class_weight"])
+    if isinstance(parameters.get("prepare"), dict):
+        parameters["prepare"] = _preparation.from_options(parameters["prepare"])
     set_known(estimator, parameters)
     if "feature_names_in_" in description:
         estimator.feature_names_in_ = np.array(description["feature_names_in_"], object)

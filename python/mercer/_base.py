@@ -11,11 +11,12 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import validate_data
 
-from . import _rows
+from . import _parameters, _preparation, _rows, _tables
 from ._callables import Comparison, Objects, Similarity
-from ._native import FeatureMap, Kernel, Model
+from ._native import Encoder, FeatureMap, Kernel, Model, Prepared, Runtime
 from ._parameters import expression
-from ._tables import Conventions
+from ._preparation import Preparation
+from ._tables import Grid
 from .exceptions import IndefiniteKernelWarning
 
 _WARNINGS = {"not-converged": ConvergenceWarning, "indefinite": IndefiniteKernelWarning}
@@ -40,13 +41,27 @@ class Training:
 
 class Base(BaseEstimator):
     n_jobs: int | None
+    # A subclass takes `prepare` by storing it. This default serves pickles from before it.
+    prepare: bool | Preparation = False
+    # With `prepare` and a kernel that Python computes, it makes the rows that the kernel gets.
+    _encoder: Encoder | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         kernel = getattr(self, "kernel", None)
         tags.input_tags.pairwise = isinstance(kernel, str) and _is_matrix(kernel)
+        tags.input_tags.allow_nan = bool(self.prepare) and not tags.input_tags.pairwise
         return tags
+
+    @property
+    def prepared_features_(self) -> Any:
+        """With `prepare`, a name for each number that the kernel sees, such as `island=Dream`."""
+        fitted = self._require_fit()
+        names = (self._encoder or getattr(fitted, "model", fitted)).feature_names()
+        if not names:
+            raise AttributeError("prepared_features_ needs a table that was fitted with prepare")
+        return np.array(names, object)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_fit" in self.__dict__
@@ -59,7 +74,13 @@ class Base(BaseEstimator):
 
     def _forget(self) -> None:
         """So that a failed fit does not leave an old model with new classes or features."""
-        for name in ("_fit", "n_features_in_", "feature_names_in_"):
+        for name in (
+            "_fit",
+            "_encoder",
+            "n_features_in_",
+            "feature_names_in_",
+            "n_prepared_features_",
+        ):
             self.__dict__.pop(name, None)
 
     def _describe_input(self, loaded: Model | FeatureMap) -> None:
@@ -76,14 +97,42 @@ class Base(BaseEstimator):
         kernel = getattr(self, "kernel", "linear")
         if callable(kernel):
             return Training.compared(kernel, self._objects(X, reset=True))
+        if (preparation := _preparation.of(self.prepare)) is not None:
+            prepared = self._prepared_rows(X, preparation, Kernel(expression(kernel)))
+            if prepared is not None:
+                return prepared
         if not _rows.is_plain(X):
             table = _rows.table(X, Kernel(expression(kernel)).input())
             if table is not None:
                 if hasattr(X, "columns"):
-                    validate_data(self, X, skip_check_array=True)
+                    self._note_columns(Grid(X))
                 return Training(table[0], getattr(X, "shape", (table[1],)))
         matrix = self._training_matrix(X)
         return Training(_rows.borrow(matrix), matrix.shape, issparse(matrix))
+
+    def _prepared_rows(self, X: Any, preparation: Preparation, kernel: Kernel) -> Training | None:
+        """Raw rows that the library prepares as it fits. `None` if there is nothing to prepare."""
+        reads = kernel.input()
+        if issparse(X) and reads in ("numbers", "columns"):
+            _preparation.refuse_options(preparation, "sparse", can_scale=True)
+            matrix = self._training_matrix(X)
+            scale = "none" if preparation.scale == "auto" else preparation.scale
+            return Training(Prepared.scaled(_rows.borrow(matrix), scale), matrix.shape, sparse=True)
+        grid = _rows.grid(X, reads)
+        if grid is None:
+            _preparation.refuse_options(preparation, "used as it is")
+            return None
+        prepared = _preparation.read(preparation, grid, kernel, _parameters.threads(self.n_jobs))
+        _preparation.warn(prepared)
+        self._note_columns(grid)
+        if (encoder := prepared.encoder()) is not None:
+            self.n_prepared_features_ = len(encoder.feature_names())
+        return Training(prepared, (len(prepared.rows), grid.width))
+
+    def _note_columns(self, grid: Grid) -> None:
+        self.n_features_in_ = grid.width
+        if grid.has_text_names():
+            self.feature_names_in_ = np.array(grid.names, object)
 
     def _training_matrix(self, X: Any) -> Any:
         matrix = _rows.matrix(X, self)
@@ -93,9 +142,44 @@ class Base(BaseEstimator):
         return matrix
 
     def _objects(self, X: Any, reset: bool) -> Objects:
+        """The examples as the caller's own kernel gets them."""
+        if isinstance(X, Objects):
+            return X
+        if reset:
+            self._fit_encoder(X)
+        if self._encoder is not None:
+            return Objects(self._encoded(X, self._encoder))
         if len(getattr(X, "shape", ())) == 2:
             validate_data(self, X, reset=reset, skip_check_array=True)
         return Objects(X)
+
+    def _fit_encoder(self, X: Any) -> Encoder | None:
+        if (preparation := _preparation.of(self.prepare)) is None:
+            return None
+        if Grid.of(X) is None:
+            _preparation.refuse_options(preparation, "passed to the kernel as it is")
+            return None
+        training = self._prepared_rows(X, preparation, Kernel("rbf"))
+        self._encoder = training.rows.encoder() if training else None
+        return self._encoder
+
+    def _encoded(self, X: Any, encoder: Encoder) -> Any:
+        rows, count = self._read(X, encoder) or _rows.native(X, "numbers")
+        return encoder.encode(rows, Runtime(1)).reshape(count, -1)
+
+    def _read(self, X: Any, fitted: Model | FeatureMap | Encoder) -> tuple[Any, int] | None:
+        """A table, read by the schema of the fit, and its length. `None` if `X` is no table."""
+        grid = _rows.grid(X, "columns" if isinstance(fitted, Encoder) else fitted.input(), True)
+        if grid is None:
+            return None
+        table = grid.read(fitted.layout())
+        for name, count in fitted.unseen(table, Runtime(_parameters.threads(self.n_jobs))):
+            message = (
+                f"in {count} rows, the column {name!r} has a category that training did not; "
+                'pandas reads words such as "None" as missing unless keep_default_na=False'
+            )
+            warnings.warn(message, stacklevel=5)
+        return table, len(table)
 
     def _new_rows(
         self, X: Any, fitted: Model | FeatureMap, comparison: Comparison | None
@@ -105,9 +189,9 @@ class Base(BaseEstimator):
             objects = self._objects(X, reset=False)
             return comparison.matrix(objects), len(objects)
         reads, needs = fitted.input(), fitted.needs()
-        if needs:
-            X = Conventions(fitted).apply(X)
-        if not _rows.is_plain(X) and (table := _rows.table(X, reads, needs)) is not None:
+        if needs and (table := self._read(X, fitted)) is not None:
+            return table
+        if not _rows.is_plain(X) and (table := _rows.table(X, reads)) is not None:
             return table
         matrix = _rows.matrix(X, self)
         # The library checks the widths that need not be those of training.
@@ -125,7 +209,7 @@ class Base(BaseEstimator):
         names = self.__dict__.get("feature_names_in_")
         if names is None:
             return not hasattr(X, "columns")
-        return list(getattr(X, "columns", ())) == list(names)
+        return hasattr(X, "columns") and _tables.keys(X) == list(names)
 
 
 def _is_matrix(kernel: str) -> bool:

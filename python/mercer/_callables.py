@@ -33,14 +33,16 @@ class Pairwise:
 def _each(examples: Any) -> list[Any]:
     if hasattr(examples, "iterrows"):
         return [row for _, row in examples.iterrows()]
-    return list(examples)
+    if hasattr(examples, "to_dicts"):
+        return list(examples.to_dicts())
+    return list(examples.to_pylist() if hasattr(examples, "to_pylist") else examples)
 
 
 class Objects:
     """Examples for the caller's own function, which gets them in the form they came in."""
 
     def __init__(self, X: Any) -> None:
-        if isinstance(X, (str, bytes)) or not hasattr(X, "__iter__"):
+        if isinstance(X, (str, bytes)) or not (hasattr(X, "__iter__") or hasattr(X, "columns")):
             raise ValueError(f"X must be a collection of examples, but is a {type(X).__name__}")
         if issparse(X):
             self.values = X.tocsr()
@@ -53,6 +55,8 @@ class Objects:
     def take(self, rows: NDArray[np.integer]) -> Any:
         if isinstance(self.values, list):
             return [self.values[row] for row in rows.tolist()]
+        if hasattr(self.values, "column_names"):
+            return self.values.take(rows)
         return getattr(self.values, "iloc", self.values)[rows]
 
     def followed_by(self, more: "Objects") -> "Objects":

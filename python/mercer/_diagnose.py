@@ -3,7 +3,9 @@
 import html
 import json
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,9 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _labels, _native, _parameters, _rows
+from . import _labels, _native, _parameters, _preparation, _rows
 from ._base import Training
 from ._callables import Objects, Similarity
+from ._preparation import Preparation
+from ._tables import Grid
 
 
 class Report(SimpleNamespace):
@@ -81,6 +85,7 @@ def diagnose(
     *,
     task: str = "auto",
     scale: str = "none",
+    prepare: bool | Preparation = False,
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> Reports:
@@ -89,7 +94,8 @@ def diagnose(
     A kernel is an expression or a callable `k(A, B)`; `None` tries some that suit the columns.
     `task` is "classes" or "regression", and by default the second if `y` has fractions or many
     different numbers. `scale` is "none", "standard" or "range". A data frame's categories are
-    encoded, and its missing numbers filled in.
+    encoded, and its missing numbers filled in. With `prepare`, the rows are read and scaled as an
+    estimator with the same `prepare` would, and a callable gets them as a matrix.
 
     A kernel that does not suit the rows gets a warning, and a report of its `failure`. It is an
     error if none does.
@@ -101,6 +107,11 @@ def diagnose(
         task = "regression" if is_quantity else "classes"
     labels = _labels.values(y) if task == "regression" else _labels.classes(y)[1]
     scale = _parameters.choice("scale", scale, "none", "standard", "range")
+    preparation = _preparation.of(prepare)
+    if preparation is not None:
+        scale = preparation.scale if scale == "none" else scale
+    sample = _Sample(X, preparation and replace(preparation, scale=scale), n_jobs)
+    scale = "none" if scale == "auto" and sample.grid is None else scale
     runtime = _native.Runtime(_parameters.threads(n_jobs), seed=_parameters.seed(random_state))
 
     def run(parsed: list[_native.Kernel] | None, rows: Any) -> list[tuple[Any, str | None]]:
@@ -109,26 +120,24 @@ def diagnose(
 
     given: list[Any] = []
     if kernels is None:
-        found = run(None, _rows.native(X, _reads(X))[0])
+        found = run(None, sample.rows([]))
     else:
         given = [kernels] if isinstance(kernels, str) or callable(kernels) else list(kernels)
         if not given:
             raise ValueError("there are no kernels to diagnose; pass None to have some chosen")
         parsed = [_native.Kernel(_parameters.expression(k)) for k in given if not callable(k)]
-        reads = {kernel.input() for kernel in parsed}
-        rows = (
-            _rows.native(X, reads.pop() if reads == {"matrix"} else _reads(X))[0]
-            if parsed
-            else None
-        )
-        built_in = iter(run(parsed, rows) if parsed else [])
+        if sample.grid is None:
+            built_in: Iterator[Any] = iter(run(parsed, sample.rows(parsed)) if parsed else [])
+        else:
+            # Each kernel says how the columns that it names are read.
+            built_in = (run([kernel], sample.rows([kernel]))[0] for kernel in parsed)
         found = []
         for kernel in given:
             if not callable(kernel):
                 found.append(next(built_in))
                 continue
             found += run(
-                [_native.Kernel("precomputed")], Training.compared(kernel, Objects(X)).rows
+                [_native.Kernel("precomputed")], Training.compared(kernel, sample.objects()).rows
             )
             found[-1][0]["kernel"] = getattr(kernel, "__name__", type(kernel).__name__)
     _rank([fields for fields, _ in found])
@@ -136,6 +145,40 @@ def diagnose(
     for report, kernel in zip(reports, given, strict=False):
         report.kernel = kernel if callable(kernel) else report.kernel
     return reports
+
+
+class _Sample:
+    """The rows, in the form that each kernel takes."""
+
+    def __init__(self, X: Any, preparation: Preparation | None, n_jobs: int | None) -> None:
+        self.X, self.preparation, self.threads = X, preparation, _parameters.threads(n_jobs)
+        self.grid = Grid.of(X) if preparation else None
+        if self.grid is not None:
+            self._by_cells = self._read(None)
+            _preparation.warn(self._by_cells)
+        elif preparation is not None:
+            _preparation.refuse_options(preparation, "no table", can_scale=True)
+
+    def _read(self, kernel: _native.Kernel | None) -> _native.Prepared:
+        assert self.preparation is not None and self.grid is not None
+        return _preparation.read(self.preparation, self.grid, kernel, self.threads)
+
+    def rows(self, kernels: list[_native.Kernel]) -> Any:
+        reads = {kernel.input() for kernel in kernels}
+        if self.grid is None or any(_rows.grid(self.X, each) is None for each in reads):
+            return _rows.native(self.X, "matrix" if reads == {"matrix"} else _reads(self.X))[0]
+        # If the kernel does not suit the columns, its report says why.
+        with suppress(ValueError):
+            if kernels:
+                return self._read(kernels[0])
+        return self._by_cells
+
+    def objects(self) -> Objects:
+        prepared = None if self.grid is None else self._read(_native.Kernel("rbf"))
+        if prepared is None or (encoder := prepared.encoder()) is None:
+            return Objects(self.X)
+        values = encoder.encode(prepared, _native.Runtime(1))
+        return Objects(values.reshape(len(prepared.rows), -1))
 
 
 def _rank(reports: list[dict[str, Any]]) -> None:

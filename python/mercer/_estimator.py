@@ -1,7 +1,6 @@
 """What every estimator does around its native model: checking input, predicting and saving."""
 
 import sys
-import warnings
 from os import PathLike
 from typing import Any, ClassVar, TypeVar
 
@@ -105,15 +104,7 @@ class Estimator(Base):
         """The model, and the rows and runtime to call it with."""
         fitted = self._fitted
         rows, _ = self._new_rows(X, fitted.model, fitted.comparison)
-        runtime = Runtime(_parameters.threads(self.n_jobs))
-        if any(holds_text for _, holds_text in fitted.model.needs()):
-            for name, count in fitted.model.unseen(rows, runtime):
-                message = (
-                    f"in {count} rows, the column {name!r} has a category that training did not; "
-                    'pandas reads words such as "None" as missing unless keep_default_na=False'
-                )
-                warnings.warn(message, stacklevel=3)
-        return fitted.model, rows, runtime
+        return fitted.model, rows, Runtime(_parameters.threads(self.n_jobs))
 
     def _values(self, X: Any) -> NDArray[np.float64]:
         """The decision functions' values, with a column each if there are several."""

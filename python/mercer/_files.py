@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _annotation
+from . import _annotation, _preparation
 from ._estimator import Estimator
 from ._fitted import Fitted
 from ._map_files import transformer
@@ -47,6 +47,7 @@ def _estimator_class(model: Model, path: object) -> Any:
 def _parameters(model: Model) -> dict[str, Any]:
     """Those with which an estimator makes the same model again."""
     parameters = {**model.parameters(), "random_state": model.seed()}
+    parameters["prepare"] = _preparation.recalled(model.layout())
     if model.is_balanced():
         parameters["class_weight"] = "balanced"
     elif weights := model.class_weights():

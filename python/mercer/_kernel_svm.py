@@ -57,7 +57,7 @@ class KernelSvm(KernelEstimator):
     def _margins(self, fitted: Fitted) -> NDArray[np.float64]:
         if fitted.comparison is not None:
             # ‖w‖² is the sum of each coefficient times its own support vector's score.
-            values = self._values(fitted.support_vectors).reshape(-1, len(fitted.intercepts))
+            values = self._values(fitted.comparison.objects).reshape(-1, len(fitted.intercepts))
             scores = values - fitted.model.intercepts()
             squares = np.ravel(fitted.coefficients().multiply(scores.T).sum(axis=1))
             return np.asarray(np.where(squares > 0, squares, np.nan) ** -0.5)

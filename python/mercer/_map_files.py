@@ -3,7 +3,7 @@
 from os import PathLike
 from typing import Any
 
-from . import _annotation
+from . import _annotation, _preparation
 from ._native import FeatureMap
 from ._transformer import CLASS_KEY, Transformer
 from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
@@ -22,6 +22,7 @@ def transformer(fitted: FeatureMap, path: str | PathLike[str]) -> Transformer:
     result = _BY_NAME.get(fitted.annotation(CLASS_KEY), _BY_KIND[fitted.kind()])()
     implied: dict[str, Any] = {"kernel": fitted.kernel(), "n_components": fitted.columns()}
     implied.update(mapping=fitted.kind(), order=fitted.degree())
+    implied["prepare"] = _preparation.recalled(fitted.layout())
     if rows := fitted.landmark_rows():
         implied["n_landmarks"] = len(rows)
     _annotation.set_known(result, implied)

@@ -86,11 +86,16 @@ def kernel(estimator: Any) -> Kernel:
     elif gamma == "auto":
         if not hasattr(estimator, "n_features_in_"):
             raise invalid("gamma", gamma, "a number or 'scale' for strings and series")
-        gamma = 1 / estimator.n_features_in_
+        gamma = 1 / width(estimator)
     else:
         raise invalid("gamma", gamma, "a number, 'scale' or 'auto'")
     degree = integer("degree", estimator.degree, 0, 2**32 - 1)
     return Kernel(expression(estimator.kernel), gamma, degree, number("coef0", estimator.coef0))
+
+
+def width(estimator: Any) -> int:
+    """How many numbers of each row the kernel sees."""
+    return int(getattr(estimator, "n_prepared_features_", 0) or estimator.n_features_in_)
 
 
 def reads(estimator: Any) -> Any:

@@ -3,7 +3,6 @@
 Values are not checked here: the library does that, and names the row and column of a bad one.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +44,8 @@ def matrix(X: Any, estimator: object = None) -> Any:
         X = X.astype(np.float32)
     if hasattr(X, "columns"):
         _refuse_text(X)
+    if hasattr(X, "column_names"):
+        X = np.column_stack([np.asarray(column) for column in X.columns])
     # Changing a sparse matrix's dtype may sort the original in place, so `borrow` does that.
     X = check_array(
         X,
@@ -59,15 +60,14 @@ def matrix(X: Any, estimator: object = None) -> Any:
 
 
 def _refuse_text(frame: Any) -> None:
-    for name, dtype in zip(frame.columns, getattr(frame, "dtypes", ()), strict=False):
-        if getattr(dtype, "kind", "") == "O":
-            try:
-                np.asarray(frame[name], np.float64)
-            except ValueError as error:
-                advice = "encode it, or name the kernel's columns, as in rbf[age, fare]"
-                raise ValueError(
-                    f"the column {name!r} is not numbers ({error}); {advice}"
-                ) from None
+    if _tables.holds_numbers(frame):
+        return
+    for key in _tables.keys(frame):
+        try:
+            np.asarray(frame[key], np.float64)
+        except (TypeError, ValueError) as error:
+            advice = "give prepare=True, or name the kernel's columns, as in rbf[age, fare]"
+            raise ValueError(f"the column {key!r} is not numbers ({error}); {advice}") from None
 
 
 def borrow(X: Any) -> Any:
@@ -90,13 +90,23 @@ def from_compressed(parts: tuple[Any, Any, Any], width: int) -> Any:
     return csr_matrix(parts, shape=(len(parts[2]) - 1, width))
 
 
-def table(X: Any, reads: str, needs: Sequence[tuple[str, bool]] = ()) -> tuple[Table, int] | None:
+def grid(X: Any, reads: str, is_by_name: bool = False) -> _tables.Grid | None:
+    """`X` as columns, unless a kernel that `reads` so takes it whole, as a matrix or a list."""
+    if reads == "matrix":
+        return None
+    if not _tables.is_frame(X):
+        return None if reads in ("strings", "series") else _tables.Grid.of(X)
+    is_series = reads == "series" and _tables.holds_numbers(X) and not is_by_name
+    return None if is_series else _tables.Grid(X)
+
+
+def table(X: Any, reads: str) -> tuple[Table, int] | None:
     """`X` as a table and its length, unless it is a matrix for a kernel that `reads` so."""
     if _tables.is_frame(X):
         is_matrix = reads in ("numbers", "matrix") or (
             reads == "series" and _tables.holds_numbers(X)
         )
-        return None if is_matrix and not needs else _tables.from_frame(X, needs)
+        return None if is_matrix else _tables.from_frame(X)
     if reads == "matrix" or _tables.holds_numbers(X):
         return None
     if reads in ("strings", "series") or _starts_with_a_string(X):

@@ -131,7 +131,13 @@ def can_share(estimator: Any, settings: list[dict[str, Any]]) -> bool:
     if type(estimator) is Pipeline:
         prefix = estimator.steps[-1][0] + "__"
         is_last = all(name.startswith(prefix) for setting in settings for name in setting)
-        return is_last and can_share(estimator[-1], [])
+        own = [{name[len(prefix) :]: each[name] for name in each} for each in settings]
+        return is_last and can_share(estimator[-1], own)
+    # A kernel that Python computes gets other rows in each fold, once they are prepared.
+    given = {name: getattr(estimator, name, None) for name in ("prepare", "kernel")}
+    variants = [{**given, **each} for each in settings or [{}]]
+    if any(each.get("prepare") and callable(each.get("kernel")) for each in variants):
+        return False
     # A subclass may have its own idea of fitting or scoring.
     return isinstance(estimator, (Classifier, Regressor)) and type(estimator).__module__.startswith(
         "mercer."
@@ -198,6 +204,9 @@ class _Fits:
         for place, estimator in enumerate(estimators, first):
             shared = [getattr(estimator, name, None) for name in ("class_weight", "random_state")]
             shared += [getattr(estimator, name, None) for name in ("cache_size", "break_ties")]
+            if estimator.prepare:
+                # The kernel says how each column is read.
+                shared += [estimator.prepare, getattr(estimator, "kernel", None)]
             try:
                 reads = _parameters.reads(estimator)
             except ValueError as error:

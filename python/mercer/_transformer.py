@@ -98,6 +98,11 @@ class Transformer(TransformerMixin, Base):
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
         return self._run(self._features(), self._training_rows(X))
 
+    def _prepared_matrix(self, X: Any) -> Any:
+        """The training rows as numbers, for a map that is drawn in Python."""
+        encoder = self._fit_encoder(X)
+        return self._training_matrix(X) if encoder is None else self._encoded(X, encoder)
+
     def _features(self) -> Features:
         raise NotImplementedError
 

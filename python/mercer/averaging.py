@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ._callables import Similarity
 from ._estimator import Classifier, KernelEstimator
+from ._preparation import Preparation
 
 __all__ = ["AveragingClassifier"]
 
@@ -41,6 +42,7 @@ class AveragingClassifier(Classifier, KernelEstimator):
         degree: int = 3,
         coef0: float = 0.0,
         n_jobs: int | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.kernel = kernel
         self.n_per_class = n_per_class
@@ -52,6 +54,7 @@ class AveragingClassifier(Classifier, KernelEstimator):
         self.degree = degree
         self.coef0 = coef0
         self.n_jobs = n_jobs
+        self.prepare = prepare
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The mean similarity to each class; with two, the second's less the first's."""

@@ -11,6 +11,7 @@ from ._base import Training
 from ._callables import Objects, Similarity
 from ._native import FeatureMap, Features, Guarantee, Kernel, Landmarks
 from ._parameters import choice, expression, flag, integer, number
+from ._preparation import Preparation
 from ._transformer import Transformer
 
 __all__ = ["ExplicitFeatures", "LandmarkFeatures", "RandomFeatures", "RandomProjection"]
@@ -45,6 +46,7 @@ class LandmarkFeatures(Transformer):
     separable : size "projected" so that a whole sample stays separable.
     cache_size : the memory budget of the fit, in MiB.
     n_jobs : the number of threads; by default, one for each core.
+    prepare : whether to fill in, encode and scale a raw table first; or a `Preparation`.
     """
 
     def __init__(
@@ -64,6 +66,7 @@ class LandmarkFeatures(Transformer):
         separable: bool = False,
         cache_size: float = 4096,
         n_jobs: int | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.kernel = kernel
         self.n_landmarks = n_landmarks
@@ -79,6 +82,7 @@ class LandmarkFeatures(Transformer):
         self.separable = separable
         self.cache_size = cache_size
         self.n_jobs = n_jobs
+        self.prepare = prepare
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -98,6 +102,8 @@ class LandmarkFeatures(Transformer):
         return np.array([] if given else rows, np.intp)
 
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
+        if self.prepare and self.landmarks is not None and self.kernel != "precomputed":
+            raise ValueError("with prepare, the landmarks are drawn from X, and cannot be given")
         features = self._features()
         labels = _labels.classes(y)[1] if self._draws_by_class() else None
         training = self._training_rows(X)
@@ -179,6 +185,7 @@ class RandomFeatures(Transformer):
         random_state: Any = None,
         cache_size: float = 4096,
         n_jobs: int | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.kernel = kernel
         self.n_components = n_components
@@ -186,6 +193,7 @@ class RandomFeatures(Transformer):
         self.random_state = random_state
         self.cache_size = cache_size
         self.n_jobs = n_jobs
+        self.prepare = prepare
 
     def _features(self) -> Features:
         columns = integer("n_components", self.n_components, 1)
@@ -209,11 +217,13 @@ class ExplicitFeatures(Transformer):
         order: int = 2,
         cache_size: float = 4096,
         n_jobs: int | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.kernel = kernel
         self.order = order
         self.cache_size = cache_size
         self.n_jobs = n_jobs
+        self.prepare = prepare
 
     def _features(self) -> Features:
         return Features.explicit(_known(self.kernel), integer("order", self.order, 0, 2**32 - 1))
@@ -256,6 +266,7 @@ class RandomProjection(Transformer):
         random_state: Any = None,
         cache_size: float = 4096,
         n_jobs: int | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.n_components = n_components
         self.signs = signs
@@ -266,6 +277,7 @@ class RandomProjection(Transformer):
         self.random_state = random_state
         self.cache_size = cache_size
         self.n_jobs = n_jobs
+        self.prepare = prepare
 
     @property
     def components_(self) -> NDArray[np.float64]:

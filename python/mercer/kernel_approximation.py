@@ -14,7 +14,8 @@ from . import _rows, _tables
 from ._base import Training
 from ._callables import Objects, Pairwise
 from ._native import FeatureMap, Features, Kernel, Landmarks, Runtime, default_gamma
-from ._parameters import expression, integer, invalid, number
+from ._parameters import expression, integer, invalid, number, width
+from ._preparation import Preparation
 from ._transformer import Transformer
 
 __all__ = ["Nystroem", "RBFSampler"]
@@ -60,6 +61,7 @@ class Nystroem(Transformer):
         random_state: Any = None,
         n_jobs: int | None = None,
         cache_size: float = 4096,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.kernel = kernel
         self.gamma = gamma
@@ -70,6 +72,7 @@ class Nystroem(Transformer):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.cache_size = cache_size
+        self.prepare = prepare
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -99,7 +102,7 @@ class Nystroem(Transformer):
             objects = self._objects(X, reset=True)
             training = Training.compared(Pairwise(partial(function, **given)), objects)
         elif callable(self.kernel) or self.kernel == "additive_chi2":
-            matrix = self._training_matrix(X)
+            matrix = self._prepared_matrix(X)
             assert_all_finite(matrix, input_name="X")
             similarity = partial(pairwise_kernels, metric=self.kernel, **given)
             training = Training.compared(similarity, Objects(matrix))
@@ -121,7 +124,7 @@ class Nystroem(Transformer):
     def _kernel(self, parameters: dict[str, Any]) -> Kernel:
         gamma, degree = parameters.get("gamma"), number("degree", parameters.get("degree", 3))
         if gamma is None and Kernel(expression(self.kernel)).input() == "numbers":
-            gamma = 1 if self.kernel == "chi2" else 1 / self.n_features_in_
+            gamma = 1 if self.kernel == "chi2" else 1 / width(self)
         return Kernel(
             expression(self.kernel),
             None if gamma is None else number("gamma", gamma),
@@ -145,12 +148,14 @@ class RBFSampler(Transformer):
         random_state: Any = None,
         n_jobs: int | None = None,
         cache_size: float = 4096,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.gamma = gamma
         self.n_components = n_components
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.cache_size = cache_size
+        self.prepare = prepare
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -168,7 +173,7 @@ class RBFSampler(Transformer):
         return self._map.offsets()
 
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
-        columns, matrix = integer("n_components", self.n_components, 1), self._training_matrix(X)
+        columns, matrix = integer("n_components", self.n_components, 1), self._prepared_matrix(X)
         if not isinstance(self.gamma, str):
             assert_all_finite(matrix, input_name="X")
             gamma = number("gamma", self.gamma)
@@ -176,13 +181,14 @@ class RBFSampler(Transformer):
             gamma = default_gamma(_rows.borrow(matrix), Runtime(1))
         else:
             raise invalid("gamma", self.gamma, "a number or 'scale'")
-        kernel, width = Kernel("rbf", gamma), matrix.shape[1]
+        kernel, features = Kernel("rbf", gamma), matrix.shape[1]
         # The weights are held as they are drawn, and again packed.
-        if 16 * (width + 1) * columns > self._budget():
+        if 16 * (features + 1) * columns > self._budget():
             raise MemoryError(
-                f"a map from {width} features to {columns} does not fit the memory budget; "
+                f"a map from {features} features to {columns} does not fit the memory budget; "
                 "lower n_components, or raise cache_size"
             )
         random = _random(self.random_state)
-        weights = random.normal(0, np.sqrt(2 * gamma), width * columns)
-        return FeatureMap.from_frequencies(kernel, weights, random.uniform(0, 2 * np.pi, columns))
+        weights = random.normal(0, np.sqrt(2 * gamma), features * columns)
+        fitted = FeatureMap.from_frequencies(kernel, weights, random.uniform(0, 2 * np.pi, columns))
+        return self._encoder.put_before(fitted) if self._encoder else fitted

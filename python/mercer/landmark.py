@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ._callables import Similarity
 from ._estimator import KernelEstimator, ProbabilityClassifier, Regressor
+from ._preparation import Preparation
 
 __all__ = ["LandmarkClassifier", "LandmarkRegressor"]
 
@@ -69,6 +70,7 @@ class LandmarkClassifier(ProbabilityClassifier, _LandmarkSvm):
         verbose: int = 0,
         n_jobs: int | None = None,
         time_limit: float | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.kernel = kernel
         self.n_landmarks = n_landmarks
@@ -89,6 +91,7 @@ class LandmarkClassifier(ProbabilityClassifier, _LandmarkSvm):
         self.verbose = verbose
         self.n_jobs = n_jobs
         self.time_limit = time_limit
+        self.prepare = prepare
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """A score for each class; with two classes, one that is positive for the second."""
@@ -128,6 +131,7 @@ class LandmarkRegressor(Regressor, _LandmarkSvm):
         verbose: int = 0,
         n_jobs: int | None = None,
         time_limit: float | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.kernel = kernel
         self.n_landmarks = n_landmarks
@@ -147,3 +151,4 @@ class LandmarkRegressor(Regressor, _LandmarkSvm):
         self.verbose = verbose
         self.n_jobs = n_jobs
         self.time_limit = time_limit
+        self.prepare = prepare

@@ -10,6 +10,7 @@ from ._estimator import Classifier, Estimator, Regressor
 from ._fitted import Fitted
 from ._native import Model
 from ._parameters import invalid
+from ._preparation import Preparation
 
 __all__ = ["LinearSVC", "LinearSVR"]
 
@@ -64,6 +65,7 @@ class LinearSVC(Classifier, _LinearSvm):
         max_iter: int = 1000,
         n_jobs: int | None = None,
         time_limit: float | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.penalty = penalty
         self.loss = loss
@@ -79,6 +81,7 @@ class LinearSVC(Classifier, _LinearSvm):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.time_limit = time_limit
+        self.prepare = prepare
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """A score for each class; with two classes, one that is positive for the second."""
@@ -121,6 +124,7 @@ class LinearSVR(Regressor, _LinearSvm):
         max_iter: int = 1000,
         n_jobs: int | None = None,
         time_limit: float | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.epsilon = epsilon
         self.tol = tol
@@ -135,6 +139,7 @@ class LinearSVR(Regressor, _LinearSvm):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.time_limit = time_limit
+        self.prepare = prepare
 
     @property
     def coef_(self) -> Any:

@@ -10,6 +10,7 @@ from ._base import Training
 from ._callables import Similarity
 from ._estimator import Classifier, KernelEstimator
 from ._native import Labels
+from ._preparation import Preparation
 from ._rows import borrow, matrix
 
 __all__ = ["KernelPerceptron"]
@@ -54,6 +55,7 @@ class KernelPerceptron(Classifier, KernelEstimator):
         verbose: int = 0,
         n_jobs: int | None = None,
         time_limit: float | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.kernel = kernel
         self.variant = variant
@@ -72,6 +74,7 @@ class KernelPerceptron(Classifier, KernelEstimator):
         self.verbose = verbose
         self.n_jobs = n_jobs
         self.time_limit = time_limit
+        self.prepare = prepare
 
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None

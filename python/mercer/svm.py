@@ -9,6 +9,7 @@ from sklearn.base import OutlierMixin
 from ._callables import Similarity
 from ._estimator import Regressor
 from ._kernel_svm import KernelClassifier, KernelSvm
+from ._preparation import Preparation
 from .linear import LinearSVC, LinearSVR
 
 __all__ = ["SVC", "SVR", "LinearSVC", "LinearSVR", "NuSVC", "NuSVR", "OneClassSVM"]
@@ -31,6 +32,8 @@ class SVC(KernelClassifier):
         Threads: by default one for each core, or `OMP_NUM_THREADS`. Negative as in joblib.
     time_limit : float, default=None
         Seconds after which the fit keeps the model so far, and warns.
+    prepare : bool or Preparation, default=False
+        Whether to fill in, encode and scale a raw table, as the command line does.
 
     Attributes
     ----------
@@ -67,6 +70,7 @@ class SVC(KernelClassifier):
         multi_class: str = "ovo",
         n_jobs: int | None = None,
         time_limit: float | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -86,6 +90,7 @@ class SVC(KernelClassifier):
         self.multi_class = multi_class
         self.n_jobs = n_jobs
         self.time_limit = time_limit
+        self.prepare = prepare
 
 
 class NuSVC(KernelClassifier):
@@ -117,6 +122,7 @@ class NuSVC(KernelClassifier):
         multi_class: str = "ovo",
         n_jobs: int | None = None,
         time_limit: float | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.nu = nu
         self.kernel = kernel
@@ -136,6 +142,7 @@ class NuSVC(KernelClassifier):
         self.multi_class = multi_class
         self.n_jobs = n_jobs
         self.time_limit = time_limit
+        self.prepare = prepare
 
 
 class SVR(Regressor, KernelSvm):
@@ -162,6 +169,7 @@ class SVR(Regressor, KernelSvm):
         max_iter: int = -1,
         n_jobs: int | None = None,
         time_limit: float | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.kernel = kernel
         self.degree = degree
@@ -176,6 +184,7 @@ class SVR(Regressor, KernelSvm):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.time_limit = time_limit
+        self.prepare = prepare
 
 
 class NuSVR(Regressor, KernelSvm):
@@ -202,6 +211,7 @@ class NuSVR(Regressor, KernelSvm):
         max_iter: int = -1,
         n_jobs: int | None = None,
         time_limit: float | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.nu = nu
         self.C = C
@@ -216,6 +226,7 @@ class NuSVR(Regressor, KernelSvm):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.time_limit = time_limit
+        self.prepare = prepare
 
 
 class OneClassSVM(OutlierMixin, KernelSvm):
@@ -242,6 +253,7 @@ class OneClassSVM(OutlierMixin, KernelSvm):
         max_iter: int = -1,
         n_jobs: int | None = None,
         time_limit: float | None = None,
+        prepare: bool | Preparation = False,
     ) -> None:
         self.kernel = kernel
         self.degree = degree
@@ -255,6 +267,7 @@ class OneClassSVM(OutlierMixin, KernelSvm):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.time_limit = time_limit
+        self.prepare = prepare
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """1 for an inlier, and −1 for an outlier."""

@@ -1,7 +1,7 @@
 //! Diagnoses, and their page.
 
 use mercer::internal::data::Target;
-use mercer::{Scaling, Task, diagnose};
+use mercer::{Task, diagnose};
 use mercer_report::{Finding, Judgement, html};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
@@ -10,10 +10,8 @@ use pyo3::prelude::*;
 use crate::kernel::Kernel;
 use crate::labels::Labels;
 use crate::learners::choose;
+use crate::prepare::SCALINGS;
 use crate::runtime::Runtime;
-
-const SCALINGS: [(&str, Scaling); 3] =
-    [("none", Scaling::None), ("standard", Scaling::Standard), ("range", Scaling::Range)];
 
 /// A [`Finding`]: its report as JSON, and its boundary.
 type Plain = (String, Option<String>);

@@ -9,6 +9,7 @@ use crate::kernel::Kernel;
 use crate::labels::Labels;
 use crate::learners::choose;
 use crate::map::FeatureMap;
+use crate::prepare::intake_of;
 use crate::rows::Rows;
 use crate::runtime::Runtime;
 
@@ -115,9 +116,14 @@ impl Features {
         labels: Option<&Labels>,
         runtime: &Runtime,
     ) -> PyResult<FeatureMap> {
-        let map = runtime.run_on(rows, |rows, runtime| match labels {
-            Some(labels) => self.0.fit(&(rows, &labels.0), runtime),
-            None => self.0.fit(rows, runtime),
+        let (intake, labels) = (intake_of(rows), labels.map(|labels| &labels.0));
+        let map = runtime.run_on(rows, |rows, runtime| match (&intake, labels) {
+            (Some(intake), _) => {
+                let none = mercer::Labels::none(rows.len());
+                intake.fit_map(&self.0, rows, labels.unwrap_or(&none), runtime)
+            }
+            (None, Some(labels)) => self.0.fit(&(rows, labels), runtime),
+            (None, None) => self.0.fit(rows, runtime),
         });
         map.map(FeatureMap)
     }

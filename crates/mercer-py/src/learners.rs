@@ -12,6 +12,7 @@ use crate::error::exception;
 use crate::kernel::Kernel;
 use crate::labels::Labels;
 use crate::model::Model;
+use crate::prepare::intake_of;
 use crate::runtime::Runtime;
 
 #[pyclass(frozen, module = "mercer._native")]
@@ -90,7 +91,12 @@ impl Learner {
     }
 
     fn fit(&self, rows: &Bound<'_, PyAny>, labels: &Labels, runtime: &Runtime) -> PyResult<Model> {
-        runtime.run_on(rows, |rows, runtime| self.0.fit(rows, &labels.0, runtime)).map(Model)
+        let intake = intake_of(rows);
+        let model = runtime.run_on(rows, |rows, runtime| match &intake {
+            Some(intake) => intake.fit(&self.0, rows, &labels.0, runtime),
+            None => self.0.fit(rows, &labels.0, runtime),
+        });
+        model.map(Model)
     }
 
     fn partial_fit(
@@ -104,8 +110,11 @@ impl Learner {
             return Err(PyValueError::new_err("only the perceptron learns batch by batch"));
         };
         let earlier = earlier.map(|model| &model.0);
-        runtime
-            .run_on(rows, |rows, runtime| perceptron.partial_fit(earlier, rows, &labels.0, runtime))
-            .map(Model)
+        let intake = intake_of(rows);
+        let model = runtime.run_on(rows, |rows, runtime| match &intake {
+            Some(intake) => intake.fit_first_batch(perceptron, rows, &labels.0, runtime),
+            None => perceptron.partial_fit(earlier, rows, &labels.0, runtime),
+        });
+        model.map(Model)
     }
 }

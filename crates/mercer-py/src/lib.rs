@@ -5,6 +5,7 @@
 
 mod blueprint;
 mod cluster;
+mod columns;
 mod diagnose;
 mod error;
 mod features;
@@ -13,6 +14,7 @@ mod labels;
 mod learners;
 mod map;
 mod model;
+mod prepare;
 mod rows;
 mod runtime;
 mod search;
@@ -32,6 +34,7 @@ mod _native {
         learners::Learner,
         map::{FeatureMap, load},
         model::Model,
+        prepare::{Encoder, Layout, Prepared},
         runtime::Runtime,
         search::Cells,
         table::Table,

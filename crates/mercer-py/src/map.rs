@@ -12,6 +12,7 @@ use pyo3::types::{PyBytes, PyType};
 use crate::error::exception;
 use crate::kernel::{self, Kernel};
 use crate::model::{Model, named};
+use crate::prepare::Layout;
 use crate::rows::{Compressed, compress};
 use crate::runtime::Runtime;
 use crate::table;
@@ -97,7 +98,8 @@ impl FeatureMap {
     }
 
     fn column_names(&self, features: Option<Vec<String>>) -> Vec<String> {
-        let features = features.unwrap_or_default();
+        let prepared = Some(self.feature_names()).filter(|names| !names.is_empty());
+        let features = prepared.or(features).unwrap_or_default();
         self.0.column_names(|at| features.get(at).cloned().unwrap_or_else(|| format!("x{at}")))
     }
 
@@ -108,6 +110,19 @@ impl FeatureMap {
 
     fn input(&self) -> &str {
         kernel::input(self.0.kernel())
+    }
+
+    fn unseen(&self, rows: &Bound<'_, PyAny>, runtime: &Runtime) -> PyResult<Vec<(&str, usize)>> {
+        let Some(preparation) = self.0.preparation() else { return Ok(Vec::new()) };
+        runtime.run_on(rows, |examples, runtime| preparation.unseen(examples, runtime))
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::new(self.0.layout(), self.0.preparation())
+    }
+
+    fn feature_names(&self) -> Vec<String> {
+        self.0.preparation().map_or(Vec::new(), mercer::Preparation::feature_names)
     }
 
     fn needs(&self) -> Vec<(&str, bool)> {

@@ -11,6 +11,7 @@ use pyo3::types::{PyBytes, PyType};
 use crate::error::exception;
 use crate::labels::ClassName;
 use crate::learners::{TASKS, object};
+use crate::prepare::Layout;
 use crate::rows::{Compressed, compress};
 use crate::runtime::Runtime;
 use crate::{kernel, table};
@@ -173,6 +174,14 @@ impl Model {
 
     fn input(&self) -> &str {
         kernel::input(self.0.kernel())
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::new(self.0.layout(), self.0.preparation())
+    }
+
+    fn feature_names(&self) -> Vec<String> {
+        self.0.preparation().map_or(Vec::new(), mercer::Preparation::feature_names)
     }
 
     fn needs(&self) -> Vec<(&str, bool)> {

@@ -9,6 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
+use crate::prepare::Prepared;
 use crate::table::Table;
 
 /// Holds the caller's objects for the length of a call.
@@ -36,12 +37,15 @@ pub enum View<'a> {
 }
 
 impl<'py> Rows<'py> {
-    /// From a matrix, a table, `(starts, columns, values, width)` or `(block function, rows, columns)`.
+    /// From a matrix, a table, [`Prepared`] rows, `(starts, columns, values, width)` or
+    /// `(block function, rows, columns)`.
     pub fn hold(rows: &Bound<'py, PyAny>) -> PyResult<Self> {
         if let Ok(matrix) = rows.cast::<PyArray2<f64>>() {
             Ok(Self::Dense(matrix.try_readonly()?))
         } else if let Ok(matrix) = rows.cast::<PyArray2<f32>>() {
             Ok(Self::DenseSingle(matrix.try_readonly()?))
+        } else if let Ok(prepared) = rows.cast::<Prepared>() {
+            Self::hold(prepared.get().rows.bind(rows.py()))
         } else if let Ok(table) = rows.cast::<Table>() {
             Ok(Self::Table(table.get().0.clone()))
         } else if rows.cast::<PyTuple>()?.len() == 4 {

@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use crate::labels::Labels;
 use crate::learners::{Learner, choose};
 use crate::model::Model;
+use crate::prepare::intake_of;
 use crate::runtime::Runtime;
 
 const METRICS: [(&str, Metric); 7] = [
@@ -66,7 +67,8 @@ impl Cells {
             if scoring.is_callable() { Vec::new() } else { scoring.extract()? };
         let metrics =
             names.iter().map(|name| choose(name, &METRICS)).collect::<PyResult<Vec<_>>>()?;
-        let scoring = scoring.unbind();
+        let (scoring, intake) = (scoring.unbind(), intake_of(rows));
+        let scaling = intake.as_ref().and_then(|intake| intake.scaling).unwrap_or(Scaling::None);
         let score = |cell: &Cell<'_>| -> mercer::Result<Vec<f64>> {
             if !metrics.is_empty() {
                 return metrics
@@ -74,7 +76,11 @@ impl Cells {
                     .map(|&metric| Ok(metric.merit(cell.score(metric)?)))
                     .collect();
             }
-            let arguments = (cell.setting, cell.fold, Model(cell.model()?));
+            let model = match &intake {
+                Some(intake) => cell.model()?.with_schema(intake.schema.clone()),
+                None => cell.model()?,
+            };
+            let arguments = (cell.setting, cell.fold, Model(model));
             Python::attach(|py| scoring.call1(py, arguments)?.extract(py))
                 .map_err(|raised: PyErr| Error::Similarity(raised.into()))
         };
@@ -98,8 +104,7 @@ impl Cells {
             Ok(())
         };
         runtime.run_on(rows, |examples, runtime| {
-            let trials =
-                Trials { examples, labels: &labels.0, splits: &splits, scaling: Scaling::None };
+            let trials = Trials { examples, labels: &labels.0, splits: &splits, scaling };
             trials.check()?;
             Job::run(runtime, f64::INFINITY, |job| trials.run(&learners, job, &judge))
         })

@@ -1,38 +1,31 @@
 //! Strings, series and tables, which are copied where arrays are borrowed.
 
 use mercer::internal::cluster;
+use mercer::internal::data::Values;
 use mercer::{Column, ColumnKind, Error, Examples};
-use mercer_kernels::examples::{Cells, Series};
-use numpy::{PyArray1, PyReadonlyArray1};
+use mercer_kernels::examples::Cells;
+use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyBytes;
 
+use crate::columns;
 use crate::error::exception;
 use crate::rows::compress;
 
-#[derive(FromPyObject)]
-enum Given<'py> {
-    Numbers(PyReadonlyArray1<'py, f64>),
-    /// Where each series starts, and their values end to end.
-    Series(PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, f64>),
-    Strings(Vec<PyBackedStr>),
-}
-
-impl Given<'_> {
-    fn column(self) -> mercer::Result<Column> {
-        match self {
-            Self::Numbers(values) => Column::numbers(values.as_array().to_vec()),
-            Self::Strings(all) => Column::strings(all),
-            Self::Series(starts, values) => {
-                let all = Series::of_values(starts.as_array().to_vec(), values.as_array().to_vec());
-                Column::series(
-                    all.ok_or(Error::Data("the series' starts are wrong".into()))?.iter(),
-                )
-            }
+/// The cells as they are: no word marks a missing value, and text spells no number.
+fn as_given(values: Values) -> mercer::Result<Column> {
+    match values {
+        Values::Numbers(numbers) | Values::Dates(numbers) => Column::numbers(numbers),
+        Values::Singles(numbers) => {
+            Column::numbers(Vec::from_iter(numbers.into_iter().map(f64::from)))
         }
+        Values::Text(all) | Values::Names(all) | Values::Mixed(all, _) => {
+            Column::strings(all.iter())
+        }
+        Values::Series(all) => Column::series(all),
+        Values::Unreadable(kind) => Err(Error::Data(format!("it holds {kind}"))),
     }
 }
 
@@ -43,16 +36,24 @@ pub struct Table(pub Examples<'static>);
 impl Table {
     /// With no names, it is a plain list.
     #[new]
-    fn new(names: Vec<String>, columns: Vec<Given<'_>>) -> PyResult<Self> {
-        let column = |(place, given): (usize, Given<'_>)| {
-            given.column().map_err(|error| match names.get(place) {
+    fn new(names: Vec<String>, columns: Vec<columns::Cells<'_>>) -> PyResult<Self> {
+        let column = |(place, given): (usize, Values)| {
+            as_given(given).map_err(|error| match names.get(place) {
                 Some(name) => PyValueError::new_err(format!("column {name:?}, {error}")),
                 None => exception(error),
             })
         };
-        let columns = columns.into_iter().enumerate().map(column).collect::<PyResult<_>>()?;
+        let columns = columns::values(columns)?
+            .into_iter()
+            .enumerate()
+            .map(column)
+            .collect::<PyResult<_>>()?;
         let table = mercer_kernels::examples::Table::new(names, columns).map_err(exception)?;
         Ok(Self(table.into()))
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.len()
     }
 
     #[staticmethod]

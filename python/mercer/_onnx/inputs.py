@@ -2,6 +2,9 @@
 
 import itertools
 import json
+import unicodedata
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,12 +22,9 @@ from sklearn.preprocessing import (
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimator import Estimator
-from .._tables import Conventions
 from .graph import Graph, check_size
 
 _SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, Normalizer)
-# The library takes these, in any case, for a missing category.
-_MISSING = ("?", "na", "n/a", "#n/a", "nan", "null", "<na>")
 _NORMS = {"l1": "ReduceL1", "l2": "ReduceL2", "max": "ReduceMax"}
 
 
@@ -59,7 +59,7 @@ def prepared_rows(graph: Graph, estimator: Estimator, scalers: list[Any], bluepr
     numeric = [name for name, is_text in model.needs() if not is_text]
     if "table" in plan:
         numbers = _numbers(graph, estimator, scalers, numeric, len(numeric)) if numeric else None
-        return _table(graph, numbers, plan["table"]["columns"], Conventions(model))
+        return _table(graph, numbers, plan["table"]["columns"], blueprint)
     width = plan["vectors"]["width"] if "vectors" in plan else model.width()
     check_size(width)
     tensor = _numbers(graph, estimator, scalers, numeric, width)
@@ -119,7 +119,7 @@ def _scaled(graph: Graph, scaler: Any, tensor: str) -> str:
 
 
 def _table(
-    graph: Graph, numbers: str | None, columns: list[tuple[str, Any]], conventions: Conventions
+    graph: Graph, numbers: str | None, columns: list[tuple[str, Any]], blueprint: Any
 ) -> Rows:
     """Fills in, scales and encodes the columns, and puts them in the table's order."""
     numeric = {name: step["numbers"] for name, step in columns if _is(step, "numbers")}
@@ -130,9 +130,14 @@ def _table(
             [(s["mean"], s["affine"]["offset"], s["affine"]["spread"]) for s in numeric.values()]
         )
         is_missing = graph("IsNaN", numbers)
-        # A code is rounded as the input is.
-        for code in np.array(conventions.codes, tensor_dtype_to_np_dtype(graph.element)):
-            is_missing = graph("Or", is_missing, graph("Equal", numbers, float(code)))
+        missing, dates = blueprint["missing"], set(blueprint["dates"])
+        for code in dict.fromkeys(missing["dates"] if dates else missing["codes"]):
+            marks = [
+                code if name in dates or code in missing["codes"] else np.nan for name in numeric
+            ]
+            # A code is rounded as the input is.
+            rounded = np.array(marks, tensor_dtype_to_np_dtype(graph.element)).astype(np.float64)
+            is_missing = graph("Or", is_missing, graph("Equal", numbers, rounded))
         filled = graph("Where", is_missing, means, numbers)
         blocks.append(graph("Div", graph("Sub", filled, offsets), spreads))
     if texts:
@@ -140,7 +145,7 @@ def _table(
         cells = graph.input("categories", TensorProto.STRING, len(texts))
         for place, names in enumerate(texts.values()):
             column = graph("Gather", cells, [place], axis=1)
-            blocks.append(_flags(graph, column, names, conventions))
+            blocks.append(_flags(graph, column, names, blueprint["missing"]))
 
     counts = {**dict.fromkeys(numeric, 1), **{name: len(names) for name, names in texts.items()}}
     used = [name for name, _ in columns if name in counts]
@@ -160,15 +165,47 @@ def _places(names: list[str], counts: dict[str, int]) -> dict[str, list[int]]:
     return {name: list(itertools.islice(places, counts[name])) for name in names}
 
 
-def _flags(graph: Graph, cells: str, names: list[str], conventions: Conventions) -> str:
-    """A category that training did not have sets no flag."""
+def _spellings(names: list[str], missing: Any) -> dict[str, int]:
+    """Each category's number, by the ways of writing it that the library reads as one.
+
+    A graph can only look text up, so they are listed: with its accents composed or not, a number
+    with or without `.0`, the marks of a missing value, and any of those with a space on each side.
+    """
     codes = {name: code for code, name in enumerate(names)}
-    if "" in codes:
-        for word in [*conventions.words, *map(str, conventions.codes)]:
-            codes.setdefault(word, codes[""])
-        for marker in _MISSING:
-            for letters in itertools.product(*zip(marker, marker.upper(), strict=True)):
-                codes["".join(letters)] = codes[""]
+    blanks = [*missing["words"], *(form for code in missing["codes"] for form in _numerals(code))]
+    for word in missing["usual"]:
+        cases = map("".join, itertools.product(*zip(word, word.upper(), strict=True)))
+        blanks += [case for case in cases if case not in missing["exceptions"]]
+    for word in blanks if "" in codes else ():
+        codes.setdefault(word, codes[""])
+    for name, code in list(codes.items()):
+        codes.setdefault(unicodedata.normalize("NFD", name), code)
+    for form, code in _other_numerals(names).items():
+        codes.setdefault(form, code)
+    for name, code in list(codes.items()):
+        for padded in (f" {name}", f"{name} ", f" {name} "):
+            codes.setdefault(padded, code)
+    return codes
+
+
+def _numerals(value: float) -> list[str]:
+    return [repr(value), repr(value).removesuffix(".0")]
+
+
+def _other_numerals(names: list[str]) -> dict[str, int]:
+    """A value that two names spell is neither's, and a long code has lost digits as a number."""
+    by_value = defaultdict(list)
+    for code, name in enumerate(names):
+        with suppress(ValueError):
+            if name.isascii() and "_" not in name and abs(value := float(name)) < 1e15:
+                by_value[value].append(code)
+    sole = {value: codes[0] for value, codes in by_value.items() if len(codes) == 1}
+    return {form: code for value, code in sole.items() for form in _numerals(value)}
+
+
+def _flags(graph: Graph, cells: str, names: list[str], missing: Any) -> str:
+    """A category that training did not have sets no flag."""
+    codes = _spellings(names, missing)
     found = graph(
         "LabelEncoder",
         cells,

@@ -52,6 +52,11 @@ class _OnDask(Base):
                 "a fit on Dask needs a kernel expression, as a precomputed or callable kernel "
                 "refers to all the training rows; fit it on local data"
             )
+        if self.prepare:
+            raise ValueError(
+                "prepare needs all the rows in one place; call compute() on X, or prepare the "
+                "collection first"
+            )
         with closing(
             Carrier(_parameters.positive("cache_size", self.cache_size) * 2**20)
         ) as carrier:

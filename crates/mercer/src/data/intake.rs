@@ -1,7 +1,10 @@
 //! Fitting a learner or a feature map to rows that a schema describes.
 
 use crate::schema::Schema;
-use crate::{Examples, FeatureMap, Features, Labels, Learner, Model, Result, Runtime, Scaling};
+use crate::{
+    Examples, FeatureMap, Features, Labels, Learner, Model, Perceptron, Preparation, Result,
+    Runtime, Scaling,
+};
 
 /// What goes into a model beside its learner, so that it can take raw rows.
 #[derive(Clone, Debug)]
@@ -26,6 +29,22 @@ impl Intake {
             None => learner.fit(examples, labels, runtime),
         };
         Ok(model?.with_schema(self.schema.clone()))
+    }
+
+    /// As [`Intake::fit`], for one pass over a first batch. Later batches are prepared as it was.
+    pub fn fit_first_batch(
+        &self,
+        perceptron: &Perceptron,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        runtime: &Runtime,
+    ) -> Result<Model> {
+        let asked = Learner::from(perceptron.clone()).kernel();
+        let scaling = self.scaling.unwrap_or(Scaling::None);
+        let preparation = Preparation::fit(examples, labels, &asked, scaling)?;
+        let perceptron = perceptron.clone().kernel(preparation.kernel().clone());
+        let model = perceptron.partial_fit(None, &preparation.apply(examples)?, labels, runtime)?;
+        Ok(model.asked_for(asked).prepared_by(preparation).with_schema(self.schema.clone()))
     }
 
     /// As [`Intake::fit`], for a feature map.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use mercer_io::{Decimal, Dialect, Encoding, Format};
 
 use crate::Scaling;
+use crate::schema::{Role, Schema};
 
 /// How to read a file. Whatever is not said is worked out from the training rows, or for new rows
 /// comes from the model.
@@ -115,6 +116,29 @@ impl ReadOptions {
 
 #[doc(hidden)]
 impl ReadOptions {
+    /// What the user said of the rows that gave this schema, apart from their label.
+    pub fn like(schema: &Schema) -> Self {
+        let names = |roles: &[Role]| {
+            schema.names_where(|role| roles.contains(&role)).map(String::from).collect()
+        };
+        let mut options = Self {
+            categorical: names(&[Role::Categorical]),
+            ignore: names(&[Role::Ignored, Role::Id, Role::Weight]),
+            ..Self::default()
+        };
+        options.dialect.markers = schema.markers();
+        let is_firm = |&mark: &Decimal| schema.is_decimal_given || mark == Decimal::Comma;
+        options.dialect.decimal = schema.decimal.filter(is_firm);
+        options
+    }
+
+    /// The same, leaving out those of the `others` that the header has. It need have none.
+    pub fn ignoring_if_present(mut self, others: &[String], header: &[String]) -> Self {
+        self.ignore.retain(|column| !others.contains(column));
+        self.ignore.extend(others.iter().filter(|column| header.contains(column)).cloned());
+        self
+    }
+
     /// For a second file, whose columns are matched with the first's.
     pub fn for_other(&self, labels: Option<PathBuf>) -> Self {
         let Self { no_label, format, encoding, .. } = *self;

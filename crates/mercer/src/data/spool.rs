@@ -31,13 +31,17 @@ pub struct Spool {
     counts: BTreeMap<i64, usize>,
     class_weights: Option<Vec<f64>>,
     is_balanced: bool,
+    /// What new rows must be like.
     pub layout: Layout,
+    /// The file, for messages.
     pub origin: Origin,
+    /// How many there are in all.
     pub rows: usize,
 }
 
 /// What the rows are for.
 pub struct Purpose<'a> {
+    /// It is checked on each part.
     pub kernel: &'a Kernel,
     /// Novelty needs no labels.
     pub task: Task,
@@ -47,8 +51,11 @@ pub struct Purpose<'a> {
 
 /// Consecutive rows of a file.
 pub struct Part<'a> {
+    /// Its number in the file, from 0.
     pub first_row: usize,
+    /// The rows themselves.
     pub examples: &'a Examples<'a>,
+    /// One for each row, if the file has them.
     pub labels: Option<&'a [f64]>,
     /// It counts rows from the first of these.
     pub origin: &'a Origin,

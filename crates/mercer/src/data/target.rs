@@ -26,6 +26,7 @@ pub struct Target {
 }
 
 impl Target {
+    /// Labels that are all numbers.
     pub fn of_numbers(values: Vec<f64>) -> Self {
         Self { values, names: Vec::new() }
     }

@@ -116,7 +116,7 @@ impl FeatureMap {
         Ok(Self { parts: Arc::new(parts), preparation, schema, engine, annotations })
     }
 
-    pub(super) fn prepared_by(self, preparation: Preparation) -> Self {
+    pub(crate) fn prepared_by(self, preparation: Preparation) -> Self {
         Self { preparation: preparation.if_needed().map(Arc::new), ..self }
     }
 

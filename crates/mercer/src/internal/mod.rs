@@ -67,6 +67,11 @@ pub fn fourier_map(kernel: Kernel, weights: Vec<f64>, offsets: Vec<f64>) -> Resu
     FeatureMap::from_frequencies(kernel, weights, offsets)
 }
 
+/// A map of the rows that a preparation gives, as one of raw rows.
+pub fn prepared_map(map: FeatureMap, preparation: Preparation) -> FeatureMap {
+    map.prepared_by(preparation)
+}
+
 /// The (offset, spread, stand-in if missing) of each number that the kernel sees, if the raw rows
 /// are just `width` numbers.
 pub fn affine(preparation: &Preparation, width: usize) -> Option<Vec<(f64, f64, f64)>> {

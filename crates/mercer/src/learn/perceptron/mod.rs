@@ -155,7 +155,8 @@ impl Perceptron {
             false => model.conform(examples, runtime)?,
         };
         let updated = self.run(Some((model, history)), (&examples, labels), true, runtime)?;
-        Ok(model.preparation().cloned().into_iter().fold(updated, Model::prepared_by))
+        let updated = model.preparation().cloned().into_iter().fold(updated, Model::prepared_by);
+        Ok(model.schema().cloned().into_iter().fold(updated, Model::with_schema))
     }
 
     fn run(

@@ -1,0 +1,231 @@
+//! A data frame's columns as the library reads them: for a fit, and then by the fit's schema.
+
+use mercer::data::ReadOptions;
+use mercer::internal::data::{self, Intake, Listener, Request, Schema};
+use mercer::{Error, Examples, Labels, Preparation, Scaling};
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyType};
+
+use crate::columns::{Cells, values};
+use crate::error::exception;
+use crate::kernel::Kernel;
+use crate::learners::choose;
+use crate::map::FeatureMap;
+use crate::runtime::Runtime;
+use crate::table::Table;
+
+pub const SCALINGS: [(&str, Scaling); 4] = [
+    ("auto", Scaling::Auto),
+    ("none", Scaling::None),
+    ("standard", Scaling::Standard),
+    ("range", Scaling::Range),
+];
+
+/// The fields of `mercer.Preparation`, checked.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Options {
+    scale: String,
+    categorical: Vec<String>,
+    ignore: Vec<String>,
+    missing: Vec<String>,
+    not_missing: Vec<String>,
+    decimal: Option<String>,
+    /// Columns to leave out if they are there.
+    others: Vec<String>,
+}
+
+impl Options {
+    fn for_columns(self, header: Option<&[String]>) -> PyResult<ReadOptions> {
+        let mut options = ReadOptions::new().no_label();
+        options.scaling = Some(choose(&self.scale, &SCALINGS)?).filter(|&s| s != Scaling::Auto);
+        options.categorical = self.categorical;
+        options.ignore = self.ignore;
+        options.dialect.markers.missing = self.missing;
+        options.dialect.markers.literal = self.not_missing;
+        if let Some(mark) = self.decimal {
+            options = options.decimal_comma(mark == "comma");
+        }
+        Ok(options.ignoring_if_present(&self.others, header.unwrap_or_default()))
+    }
+}
+
+/// Training rows, with what a model must keep to take more of them raw. It stands wherever rows do.
+#[pyclass(frozen, module = "mercer._native")]
+pub struct Prepared {
+    #[pyo3(get)]
+    pub rows: Py<PyAny>,
+    intake: Intake,
+    /// That of all the rows, unweighted. A fit makes its own.
+    preparation: Option<Preparation>,
+    #[pyo3(get)]
+    warnings: Vec<String>,
+}
+
+/// `None` for rows that are to be used as they are.
+pub fn intake_of(rows: &Bound<'_, PyAny>) -> Option<Intake> {
+    rows.cast::<Prepared>().ok().map(|prepared| prepared.get().intake.clone())
+}
+
+#[pymethods]
+impl Prepared {
+    /// With no kernel, the columns are only read, each as its cells suggest.
+    #[new]
+    fn new(
+        py: Python<'_>,
+        header: Option<Vec<String>>,
+        columns: Vec<Cells<'_>>,
+        kernel: Option<&Kernel>,
+        options: Options,
+        runtime: &Runtime,
+    ) -> PyResult<Self> {
+        let options = options.for_columns(header.as_deref())?;
+        let (columns, kernel) = (values(columns)?, kernel.map(|kernel| &kernel.0));
+        let (examples, intake, preparation, remarks) = runtime.run(py, |runtime| {
+            let host = Listener::new(runtime);
+            let mut data =
+                Request::new(&options, kernel, &host).read_frame("X", header, columns)?;
+            let (mut scaling, mut preparation) = (options.scaling.or(Some(Scaling::Auto)), None);
+            if let Some(kernel) = kernel {
+                scaling = data.scaling(options.scaling, kernel)?;
+                preparation = data.prepare(&Labels::none(data.examples.len()), kernel, scaling)?;
+                data.warn_of_left_out(preparation.as_ref(), &host);
+            }
+            Ok((data.examples.clone(), data.intake(scaling), preparation, host.into_remarks()))
+        })?;
+        let warnings = remarks.iter().filter(|remark| remark.is_warning());
+        let warnings = warnings.map(|one| mercer_report::printable(&one.to_string())).collect();
+        Ok(Self { rows: Py::new(py, Table(examples))?.into_any(), intake, preparation, warnings })
+    }
+
+    /// For sparse rows, which have no columns to read.
+    #[staticmethod]
+    fn scaled(rows: Py<PyAny>, scale: &str) -> PyResult<Self> {
+        let intake = Intake { schema: Schema::default(), scaling: Some(choose(scale, &SCALINGS)?) };
+        Ok(Self { rows, intake, preparation: None, warnings: Vec::new() })
+    }
+
+    fn encoder(&self) -> Option<Encoder> {
+        let (schema, preparation) = (self.intake.schema.clone(), self.preparation.clone()?);
+        Some(Encoder { schema, preparation })
+    }
+}
+
+/// A fitted preparation on its own, for a kernel that Python computes.
+#[pyclass(frozen, module = "mercer._native")]
+pub struct Encoder {
+    schema: Schema,
+    preparation: Preparation,
+}
+
+#[pymethods]
+impl Encoder {
+    #[new]
+    fn from_json(text: &str) -> PyResult<Self> {
+        let (schema, preparation) = serde_json::from_str(text).map_err(malformed)?;
+        Ok(Self { schema, preparation })
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (String,))> {
+        let text = serde_json::to_string(&(&self.schema, &self.preparation)).map_err(malformed)?;
+        Ok((py.get_type::<Self>(), (text,)))
+    }
+
+    fn layout(&self) -> Layout {
+        let columns = self.preparation.input_columns();
+        let mut layout = data::Layout::new(self.schema.clone(), columns.len());
+        layout.require(&columns, Some(&self.preparation));
+        Layout::new(layout, Some(&self.preparation))
+    }
+
+    fn feature_names(&self) -> Vec<String> {
+        self.preparation.feature_names()
+    }
+
+    fn unseen(&self, rows: &Bound<'_, PyAny>, runtime: &Runtime) -> PyResult<Vec<(&str, usize)>> {
+        runtime.run_on(rows, |examples, runtime| self.preparation.unseen(examples, runtime))
+    }
+
+    /// The prepared rows, end to end.
+    fn encode<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        runtime: &Runtime,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let values = runtime.run_on(rows, |rows, _| dense(&self.preparation.apply(rows)?))?;
+        Ok(values.into_pyarray(rows.py()))
+    }
+
+    /// A map of the prepared rows, as one of raw rows.
+    fn put_before(&self, map: &FeatureMap) -> FeatureMap {
+        let map = mercer::internal::prepared_map(map.0.clone(), self.preparation.clone());
+        FeatureMap(map.with_schema(self.schema.clone()))
+    }
+}
+
+fn malformed(error: serde_json::Error) -> PyErr {
+    PyValueError::new_err(format!("the preparation is malformed: {error}"))
+}
+
+fn dense(examples: &Examples<'_>) -> mercer::Result<Vec<f64>> {
+    let (rows, width, mut values) = (examples.len(), examples.width(), Vec::new());
+    values.try_reserve_exact(rows * width).map_err(|_| {
+        Error::Resources(format!("{rows} prepared rows of {width} numbers do not fit in memory"))
+    })?;
+    values.resize(rows * width, 0.0);
+    for row in 0..rows {
+        for (column, value) in examples.entries(row).into_iter().flatten() {
+            values[row * width + column as usize] = value;
+        }
+    }
+    Ok(values)
+}
+
+/// What a model, a map or an encoder asks of new rows.
+#[pyclass(frozen, module = "mercer._native")]
+pub struct Layout {
+    layout: data::Layout,
+    /// `None` where there is no preparation.
+    scaling: Option<Scaling>,
+}
+
+impl Layout {
+    pub fn new(layout: data::Layout, preparation: Option<&Preparation>) -> Self {
+        Self { layout, scaling: preparation.map(Preparation::scaling) }
+    }
+}
+
+#[pymethods]
+impl Layout {
+    /// Where each needed column is, in a frame with these names or none.
+    fn places(&self, names: Option<Vec<String>>, width: usize) -> PyResult<Vec<usize>> {
+        self.layout.places_in_frame(names.as_deref(), width).map_err(exception)
+    }
+
+    /// Reads the needed columns. A matrix has its dates as seconds.
+    fn read(&self, py: Python<'_>, columns: Vec<Cells<'_>>, is_matrix: bool) -> PyResult<Table> {
+        let columns = values(columns)?;
+        py.detach(|| self.layout.read_frame(columns, is_matrix)).map(Table).map_err(exception)
+    }
+
+    /// The fields of a `mercer.Preparation` that does the same again, if anything was done.
+    fn options<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        let Some(scaling) = self.scaling else { return Ok(None) };
+        let (schema, fields) = (&self.layout.schema, PyDict::new(py));
+        let options = ReadOptions::like(schema);
+        // Sparse rows are scaled only when a way is named.
+        let is_named = scaling == Scaling::Auto && self.layout.columns.is_empty();
+        let scaling = if is_named { Scaling::Standard } else { scaling };
+        fields.set_item("scale", SCALINGS.iter().find(|one| one.1 == scaling).map(|one| one.0))?;
+        fields.set_item("categorical", options.categorical)?;
+        fields.set_item("ignore", options.ignore)?;
+        fields.set_item("missing", options.dialect.markers.missing)?;
+        fields.set_item("not_missing", options.dialect.markers.literal)?;
+        let mark = options.dialect.decimal.map(|mark| format!("{mark:?}").to_lowercase());
+        fields.set_item("decimal", mark)?;
+        fields.set_item("others", Vec::from_iter(schema.names_where(|role| !role.is_feature())))?;
+        Ok(Some(fields))
+    }
+}
