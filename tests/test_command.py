@@ -146,5 +146,5 @@ def test_numbers_in_a_frame_are_not_dates(day, tmp_path):
     data, model = tmp_path / "t.csv", tmp_path / "model"
     data.write_text("day,label\n2024-01-10,a\n2024-01-12,a\n2024-01-14,b\n")
     assert command("train", data, "-o", model).returncode == 0
-    with pytest.raises(ValueError, match="'day', row 1: expected a date"):
+    with pytest.raises(ValueError, match=r'row 1: column "day" has "\d+", where a date such as'):
         mercer.load(model).predict({"day": [None, day]})

@@ -3,6 +3,7 @@
 Values are not checked here: the library does that, and names the row and column of a bad one.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,8 @@ def matrix(X: Any, estimator: object = None) -> Any:
     if isinstance(X, np.ndarray) and X.dtype.kind in "biu" and X.dtype.itemsize <= 2:
         # Exact, and half the size: fingerprints and pixels come like this.
         X = X.astype(np.float32)
+    if isinstance(X, Mapping):
+        raise ValueError("X is a dict of columns; give prepare=True, or name the kernel's columns")
     if hasattr(X, "columns"):
         _refuse_text(X)
     if hasattr(X, "column_names"):

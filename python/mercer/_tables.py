@@ -72,10 +72,15 @@ class Grid:
         return cls(X) if isinstance(X, np.ndarray) and X.ndim == 2 else None
 
     def columns(self, places: Any = None, keeps_digits: bool = True) -> list[_columns.Column]:
-        return [
+        places = range(self.width) if places is None else places
+        columns = [
             _columns.column(self._source[self._keys[at]], self._name(at), keeps_digits)
-            for at in (range(self.width) if places is None else places)
+            for at in places
         ]
+        # With no other column, the library could not even count the rows.
+        if columns and all(kind == "unreadable" for kind, _ in columns):
+            raise ValueError(f"column {self._name(places[0])!r} holds {columns[0][1]}")
+        return columns
 
     def has_text_names(self) -> bool:
         """scikit-learn keeps a frame's names only then."""
@@ -99,7 +104,8 @@ def in_python_terms(message: str) -> str:
         value = f'"{word}"' if word.islower() else f"[{word}]" if word.isupper() else word
         return f"Preparation({name}={value})"
 
-    return _FLAG.sub(argument, message).replace("give --kernel ", "give kernel=")
+    message = _FLAG.sub(argument, message).replace("give --kernel ", "give kernel=")
+    return message.replace("train with --auto", "use AutoClassifier or AutoRegressor")
 
 
 @contextmanager
