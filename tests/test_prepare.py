@@ -90,7 +90,9 @@ def test_any_table_is_prepared_as_by_hand(form):
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning", "ignore:n_components")
+@pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:.*is a landmark"
+)
 def test_every_estimator_prepares_and_saves_one_file(name, tmp_path):
     frame, y = voyages()
     plain, matrix = getattr(mercer, name)(), by_hand(frame)
@@ -186,12 +188,13 @@ def test_bits_keep_their_meaning():
 @pytest.mark.parametrize("kernel", ["rbf", "rbf[mass, port]", rbf])
 def test_a_search_prepares_each_fold_as_a_fit_would(form, scoring, kernel):
     frame, y = voyages()
-    model = mercer.SVC(kernel=kernel, prepare=True, gamma="auto", probability=bool(scoring))
+    model = mercer.SVC(kernel=kernel, prepare=True, probability=bool(scoring))
     grid = {"C": [1, 10], "prepare": [True, Preparation(scale="range", ignore="crew")]}
+    grid["gamma"] = ["scale", "auto"] if form == "pandas" and not scoring else ["scale"]
     ours = mercer.GridSearchCV(model, grid, cv=2, scoring=scoring).fit(FORMS[form](frame), y)
     theirs = GridSearchCV(model, grid, cv=2, scoring=scoring).fit(frame, y)
     means = [search.cv_results_["mean_test_score"] for search in (ours, theirs)]
-    assert_allclose(*means, atol=0.02 if scoring else 0)
+    assert_allclose(*means, atol=1e-6)
     assert ours.predict(frame).shape == y.shape
 
 

@@ -43,7 +43,7 @@ def matrix(X: Any, estimator: object = None) -> Any:
     if isinstance(X, np.ndarray) and X.dtype.kind in "biu" and X.dtype.itemsize <= 2:
         # Exact, and half the size: fingerprints and pixels come like this.
         X = X.astype(np.float32)
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not issparse(X):
         raise ValueError("X is a dict of columns; give prepare=True, or name the kernel's columns")
     if hasattr(X, "columns"):
         _refuse_text(X)

@@ -133,15 +133,19 @@ def can_share(estimator: Any, settings: list[dict[str, Any]]) -> bool:
         is_last = all(name.startswith(prefix) for setting in settings for name in setting)
         own = [{name[len(prefix) :]: each[name] for name in each} for each in settings]
         return is_last and can_share(estimator[-1], own)
-    # A kernel that Python computes gets other rows in each fold, once they are prepared.
-    given = {name: getattr(estimator, name, None) for name in ("prepare", "kernel")}
-    variants = [{**given, **each} for each in settings or [{}]]
-    if any(each.get("prepare") and callable(each.get("kernel")) for each in variants):
+    given = {name: getattr(estimator, name, None) for name in ("prepare", "kernel", "gamma")}
+    if any(_differs_by_fold({**given, **each}) for each in settings or [{}]):
         return False
     # A subclass may have its own idea of fitting or scoring.
     return isinstance(estimator, (Classifier, Regressor)) and type(estimator).__module__.startswith(
         "mercer."
     )
+
+
+def _differs_by_fold(parameters: dict[str, Any]) -> bool:
+    """Whether Python, and not only the library, depends on a fold's own preparation."""
+    counts_features = isinstance(parameters["gamma"], str) and parameters["gamma"] == "auto"
+    return bool(parameters["prepare"]) and (callable(parameters["kernel"]) or counts_features)
 
 
 def _with_setting(estimator: Any, setting: dict[str, Any]) -> Any:

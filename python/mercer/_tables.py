@@ -19,7 +19,8 @@ _FLAG = re.compile(
 
 
 def is_frame(X: Any) -> bool:
-    return hasattr(X, "columns") or isinstance(X, Mapping)
+    # One of SciPy's sparse formats is a dict.
+    return hasattr(X, "columns") or (isinstance(X, Mapping) and not issparse(X))
 
 
 def holds_numbers(X: Any) -> bool:

@@ -9,8 +9,8 @@ use pyo3::prelude::*;
 
 use crate::kernel::Kernel;
 use crate::labels::Labels;
+use crate::layout::SCALINGS;
 use crate::learners::choose;
-use crate::prepare::SCALINGS;
 use crate::runtime::Runtime;
 
 /// A [`Finding`]: its report as JSON, and its boundary.

@@ -9,7 +9,7 @@ use crate::kernel::Kernel;
 use crate::labels::Labels;
 use crate::learners::choose;
 use crate::map::FeatureMap;
-use crate::prepare::intake_of;
+use crate::prepared::intake_of;
 use crate::rows::Rows;
 use crate::runtime::Runtime;
 

@@ -12,7 +12,7 @@ use crate::error::exception;
 use crate::kernel::Kernel;
 use crate::labels::Labels;
 use crate::model::Model;
-use crate::prepare::intake_of;
+use crate::prepared::intake_of;
 use crate::runtime::Runtime;
 
 #[pyclass(frozen, module = "mercer._native")]

@@ -11,10 +11,12 @@ mod error;
 mod features;
 mod kernel;
 mod labels;
+mod layout;
 mod learners;
 mod map;
 mod model;
 mod prepare;
+mod prepared;
 mod rows;
 mod runtime;
 mod search;
@@ -31,10 +33,12 @@ mod _native {
         diagnose::{diagnose_kernels, diagnosis_page, looks_like_a_quantity},
         kernel::{Kernel, gram},
         labels::Labels,
+        layout::Layout,
         learners::Learner,
         map::{FeatureMap, load},
         model::Model,
-        prepare::{Encoder, Layout, Prepared},
+        prepare::Encoder,
+        prepared::Prepared,
         runtime::Runtime,
         search::Cells,
         table::Table,

@@ -11,8 +11,8 @@ use pyo3::types::{PyBytes, PyType};
 
 use crate::error::exception;
 use crate::kernel::{self, Kernel};
+use crate::layout::Layout;
 use crate::model::{Model, named};
-use crate::prepare::Layout;
 use crate::rows::{Compressed, compress};
 use crate::runtime::Runtime;
 use crate::table;

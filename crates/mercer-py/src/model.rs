@@ -10,8 +10,8 @@ use pyo3::types::{PyBytes, PyType};
 
 use crate::error::exception;
 use crate::labels::ClassName;
+use crate::layout::Layout;
 use crate::learners::{TASKS, object};
-use crate::prepare::Layout;
 use crate::rows::{Compressed, compress};
 use crate::runtime::Runtime;
 use crate::{kernel, table};

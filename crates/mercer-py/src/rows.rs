@@ -9,7 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::prepare::Prepared;
+use crate::prepared::Prepared;
 use crate::table::Table;
 
 /// Holds the caller's objects for the length of a call.

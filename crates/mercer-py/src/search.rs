@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use crate::labels::Labels;
 use crate::learners::{Learner, choose};
 use crate::model::Model;
-use crate::prepare::intake_of;
+use crate::prepared::intake_of;
 use crate::runtime::Runtime;
 
 const METRICS: [(&str, Metric); 7] = [
