@@ -76,17 +76,26 @@ impl ClassWeights {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Target {
-    Classes { names: Vec<Class>, of_row: Vec<u32> },
+    Classes {
+        names: Vec<Class>,
+        of_row: Vec<u32>,
+    },
     Values(Vec<f64>),
+    /// Two or more values for each row, row by row.
+    Several {
+        values: Vec<f64>,
+        targets: usize,
+    },
     None(usize),
 }
 
 impl Target {
-    /// A row's value, or the place of its class.
+    /// A row's value or first value, or the place of its class.
     pub fn value(&self, row: usize) -> f64 {
         match self {
             Self::Classes { of_row, .. } => of_row[row].into(),
             Self::Values(values) => values[row],
+            Self::Several { values, targets } => values[row * targets],
             Self::None(_) => f64::NAN,
         }
     }
@@ -141,6 +150,24 @@ impl Labels {
         match rows.iter().position(|value| !value.is_finite()) {
             Some(row) => Err(Error::Row { row, problem: format!("its label is {}", rows[row]) }),
             None => Ok(Self::new(Target::Values(rows))),
+        }
+    }
+
+    /// A value for each of several `targets`, row by row, for a learner that predicts them together.
+    pub fn several_values(values: impl Into<Vec<f64>>, targets: usize) -> Result<Self> {
+        let values = values.into();
+        if targets == 0 || !values.len().is_multiple_of(targets) {
+            let count = values.len();
+            return Err(Error::Data(format!("{count} labels are not whole rows of {targets}")));
+        } else if targets == 1 {
+            return Self::values(values);
+        }
+        match values.iter().position(|value| !value.is_finite()) {
+            Some(at) => {
+                let problem = format!("its label for target {} is {}", at % targets, values[at]);
+                Err(Error::Row { row: at / targets, problem })
+            }
+            None => Ok(Self::new(Target::Several { values, targets })),
         }
     }
 
@@ -221,6 +248,10 @@ impl Labels {
                 Target::Classes { names: names.clone(), of_row: pick(of_row, rows) }
             }
             Target::Values(values) => Target::Values(pick(values, rows)),
+            &Target::Several { ref values, targets } => {
+                let values = rows.iter().flat_map(|row| &values[row * targets..][..targets]);
+                Target::Several { values: values.copied().collect(), targets }
+            }
             Target::None(_) => Target::None(rows.len()),
         };
         let row_weights = self.row_weights.as_ref().map(|weights| pick(weights, rows));
@@ -235,13 +266,33 @@ impl Labels {
         }
     }
 
-    /// Checks that they are classes for a learner that `classifies`, and otherwise values.
+    /// Checks that they are classes for a learner that `classifies`, and otherwise single values.
     pub(crate) fn check_kind(&self, classifies: bool) -> Result<()> {
         match &self.target {
             _ if classifies => self.as_classes().map(drop),
             Target::Values(_) => Ok(()),
+            _ => Err(Error::Data(format!(
+                "there are {} targets, and this learner predicts one; kernel ridge predicts several",
+                self.as_values()?.1
+            ))),
+        }
+    }
+
+    /// A regression's values, row by row, and how many each row has.
+    pub(crate) fn as_values(&self) -> Result<(&[f64], usize)> {
+        match &self.target {
+            Target::Values(values) => Ok((values, 1)),
+            Target::Several { values, targets } => Ok((values, *targets)),
             _ => Err(Error::Data("a regressor needs numeric labels".into())),
         }
+    }
+
+    /// The values of some rows, target by target.
+    pub(crate) fn by_target(&self, rows: &[u32]) -> Result<Vec<f64>> {
+        let (values, targets) = self.as_values()?;
+        let of_target =
+            |target| rows.iter().map(move |&row| values[row as usize * targets + target]);
+        Ok((0..targets).flat_map(of_target).collect())
     }
 
     pub(crate) fn unweighted(self) -> Self {
@@ -294,6 +345,7 @@ impl Labels {
         match &self.target {
             Target::Classes { of_row, .. } => of_row.len(),
             Target::Values(values) => values.len(),
+            Target::Several { values, targets } => values.len() / targets,
             Target::None(len) => *len,
         }
     }

@@ -62,6 +62,7 @@
 //! | Read a CSV or other data file, as the command line does | [`data`] |
 //! | Say how to compare them | [`Kernel`], [`Similarity`], [`gram`] |
 //! | Fit exactly, on up to a few hundred thousand rows | [`Svm`] |
+//! | Predict quantities, several at once or with intervals | [`KernelRidge`] |
 //! | Fit on more rows, or with a similarity that is not a kernel | [`LandmarkSvm`], [`Source`] |
 //! | Fit a linear model, learn online, or average similarities | [`LinearSvm`], [`Perceptron`], [`Averaging`] |
 //! | Scale, fill in and encode columns as part of the model | [`Learner::fit_prepared`], [`Preparation`] |
@@ -99,6 +100,7 @@ pub use learn::averaging::Averaging;
 pub use learn::landmark::{LandmarkSvm, Mapping};
 pub use learn::linear::{LinearSvm, Loss, Penalty};
 pub use learn::perceptron::Perceptron;
+pub use learn::ridge::KernelRidge;
 pub use learn::svm::Svm;
 pub use mercer_kernels::expression::{ExpressionError, Input};
 pub use mercer_kernels::{

@@ -166,6 +166,11 @@ impl Arrays<'_> {
         }
     }
 
+    /// None of its numbers, if there is no such array.
+    pub fn read_if_present<T: Element>(&self, name: &str) -> Result<Vec<T>> {
+        if self.0.array(name).is_some() { self.read(name) } else { Ok(Vec::new()) }
+    }
+
     pub fn starts(&self, name: &str) -> Result<Vec<usize>> {
         self.read::<u64>(name)?
             .into_iter()

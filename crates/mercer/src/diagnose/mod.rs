@@ -139,6 +139,8 @@ pub fn diagnose(
         return Err(Error::Data("there are no kernels to diagnose".into()));
     } else if let Target::None(_) = labels.target {
         return Err(Error::Data("a diagnosis needs labels".into()));
+    } else if let Target::Several { .. } = labels.target {
+        return Err(Error::Data("a diagnosis takes one target at a time".into()));
     }
     labels.weights(examples.len())?;
     let mut all = Job::run(runtime, f64::INFINITY, |job| {

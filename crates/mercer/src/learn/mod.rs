@@ -8,11 +8,13 @@ pub mod averaging;
 mod calibration;
 mod checks;
 mod given;
+mod intervals;
 mod kind;
 pub mod landmark;
 mod learner;
 pub mod linear;
 pub mod perceptron;
+pub mod ridge;
 pub mod svm;
 
 pub(crate) use algorithm::{Algorithm, Knob, Scales, rounded};
@@ -30,4 +32,6 @@ learner::learners! {
     Perceptron(perceptron::Perceptron),
     /// The averaging classifier.
     Averaging(averaging::Averaging),
+    /// Kernel ridge regression.
+    Ridge(ridge::KernelRidge),
 }

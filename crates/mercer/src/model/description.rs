@@ -31,7 +31,8 @@ pub enum WarningKind {
     FewRows,
     /// A map's sizes come from a margin, but its kernel does not give every row the length 1.
     NotNormalized,
-    /// A one-class model calls a training row an inlier only because it is similar to itself.
+    /// A one-class model calls a training row an inlier only because it is similar to itself;
+    /// or a linear system is singular, and was solved by least squares.
     Degenerate,
 }
 
@@ -92,11 +93,22 @@ pub struct Description {
     pub kernel: Kernel,
     pub width: usize,
     pub output: Output,
+    /// The values that a regression predicts for each row.
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    pub targets: usize,
     pub classes: Vec<Class>,
     pub support_counts: Vec<usize>,
     pub gap: f64,
     pub iterations: Vec<u64>,
     pub warnings: Vec<Warning>,
+}
+
+fn one() -> usize {
+    1
+}
+
+fn is_one(count: &usize) -> bool {
+    *count == 1
 }
 
 impl Description {
@@ -123,6 +135,7 @@ impl Description {
             kernel,
             width,
             output,
+            targets: 1,
             classes: Vec::new(),
             support_counts: Vec::new(),
             gap: 0.0,
@@ -144,7 +157,8 @@ impl Description {
         match self.output {
             Output::OneAgainstOne => classes * classes.saturating_sub(1) / 2,
             Output::OneAgainstRest => classes,
-            Output::Value | Output::Inlier { .. } => 1,
+            Output::Value => self.targets,
+            Output::Inlier { .. } => 1,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Coefficients, Description, History, Model, Parts, Sigmoid};
+use super::{Coefficients, Description, History, Model, Parts, Residuals, Sigmoid};
 use crate::container::{self, Array, Contents, StoredColumn};
 use crate::schema::{Schema, Taken};
 use crate::{Error, Preparation, Result};
@@ -48,6 +48,7 @@ impl Model {
             intercepts,
             sigmoids,
             history,
+            residuals,
         } = &*self.parts;
         let sigmoids: Vec<f64> =
             sigmoids.iter().flat_map(|sigmoid| [sigmoid.slope, sigmoid.offset]).collect();
@@ -62,6 +63,7 @@ impl Model {
         arrays.extend(weights.iter().flat_map(|weights| Array::of_vectors("weights", weights)));
         arrays.extend(self.preparation().into_iter().flat_map(Preparation::arrays));
         arrays.extend(history.iter().flat_map(History::arrays));
+        arrays.extend(residuals.arrays());
         let header = Header {
             model: description.clone(),
             annotations: self.annotations.clone(),
@@ -103,6 +105,7 @@ impl Model {
                 .map(|&[slope, offset]| Sigmoid { slope, offset })
                 .collect(),
             history: header.history.map(|history| history.with_arrays(arrays)).transpose()?,
+            residuals: Residuals::read(arrays)?,
             description: header.model,
         })?;
         model.annotations = header.annotations;

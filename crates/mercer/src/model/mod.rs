@@ -6,6 +6,7 @@ mod description;
 mod file;
 mod geometry;
 mod history;
+mod intervals;
 mod libsvm;
 mod parts;
 mod predict;
@@ -20,6 +21,7 @@ pub(crate) use description::{Description, NEVER, Output, class_pairs};
 pub use description::{Warning, WarningKind};
 pub(crate) use history::{History, Update};
 pub use history::{Mistakes, Variant};
+pub(crate) use intervals::Residuals;
 pub(crate) use parts::Parts;
 pub(crate) use probability::Sigmoid;
 pub(crate) use recipe::Recipe;
@@ -30,7 +32,8 @@ use crate::{Class, ColumnKind, Examples, Kernel, Preparation, Result, Task};
 /// A fitted model of any learner. Cloning is cheap.
 ///
 /// A model is a list of *decision functions*, each Σ coefficient × K(support vector, x) + intercept.
-/// Regression, novelty detection and two classes have one, which is positive for the second class.
+/// Regression has one for each target. Novelty detection has one, and so do two classes, which is
+/// positive for the second.
 /// More classes have one for each class against the rest, or one for each pair in the order (0, 1),
 /// (0, 2), …, (1, 2), …, which is positive for the later class.
 #[derive(Clone)]
@@ -165,6 +168,11 @@ impl Model {
         self.parts.description.task()
     }
 
+    /// The number of values that a regression predicts for each row; 1 for any other task.
+    pub fn targets(&self) -> usize {
+        self.parts.description.targets
+    }
+
     /// Whether there is a decision function for each class, rather than for each pair.
     pub fn is_one_against_rest(&self) -> bool {
         self.parts.description.output == Output::OneAgainstRest
@@ -217,7 +225,8 @@ impl Model {
         (!self.parts.sigmoids.is_empty()).then(|| sigmoids.collect())
     }
 
-    /// The largest optimality gap of any decision function, in double precision.
+    /// The largest optimality gap of any decision function, in double precision. For kernel ridge
+    /// it is the residual of the linear system, as a share of the labels' spread.
     pub fn gap(&self) -> f64 {
         self.parts.description.gap
     }

@@ -2,7 +2,7 @@
 
 use mercer_kernels::vectors::{Vectors, weighted_sums};
 
-use super::{Coefficients, Description, History, Output, Sigmoid};
+use super::{Coefficients, Description, History, Output, Residuals, Sigmoid};
 use crate::labels::MOST_CLASSES;
 use crate::{Error, Examples, Kernel, Result};
 
@@ -19,12 +19,14 @@ pub struct Parts {
     /// One for each function, or none.
     pub sigmoids: Vec<Sigmoid>,
     pub history: Option<History>,
+    /// What intervals are taken from.
+    pub residuals: Residuals,
 }
 
 impl Parts {
     /// With no support vectors yet.
     pub fn new(description: Description, coefficients: Coefficients, intercepts: Vec<f64>) -> Self {
-        let (support, examples, weights, sigmoids, history) = Default::default();
+        let (support, examples, weights, sigmoids, history, residuals) = Default::default();
         Self {
             description,
             support,
@@ -34,6 +36,7 @@ impl Parts {
             intercepts,
             sigmoids,
             history,
+            residuals,
         }
     }
 
@@ -62,6 +65,19 @@ impl Parts {
         Ok(Self { support, examples, weights, ..Self::new(description, coefficients, intercepts) })
     }
 
+    /// With a coefficient for each of these training rows in each function, function by function.
+    pub fn of_dense(
+        description: Description,
+        (examples, rows): (&Examples<'_>, &[u32]),
+        intercepts: Vec<f64>,
+        coefficients: &[f64],
+    ) -> Result<Self> {
+        let stored = Self::stored(&description.kernel, examples, rows)?;
+        let terms = |values: &[f64]| (0..).zip(values.iter().copied()).collect();
+        let terms = coefficients.chunks(rows.len()).map(terms).collect();
+        Self::of_terms(description, (rows.to_vec(), stored), intercepts, terms)
+    }
+
     pub fn check(&self) -> Result<()> {
         let Description { kernel, width, output, classes, support_counts, .. } = &self.description;
         let require = |holds: bool, what: &str| {
@@ -78,6 +94,10 @@ impl Parts {
             },
             "classes",
         )?;
+        let (targets, regresses) = (self.description.targets, *output == Output::Value);
+        require(targets == 1 || (regresses && targets == self.intercepts.len().max(1)), "targets")?;
+        let residuals = &self.residuals;
+        require(residuals.is_empty() || (regresses && residuals.suit(targets)), "residuals")?;
         let (functions, support) = (self.description.functions(), self.support.len());
         let counted = support_counts.iter().try_fold(0usize, |sum, &count| sum.checked_add(count));
         // A learner may count its support vectors for no class, unless it fits several pairs.

@@ -81,6 +81,7 @@ impl Model {
     }
 
     /// Each row's predicted value: a regression's estimate, or 1 for an inlier and −1 for an outlier.
+    /// With several [targets](Model::targets), a row has an estimate of each.
     pub fn predict_values(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
         if self.task() == Task::Classification {
             return Err(Error::Data(format!(

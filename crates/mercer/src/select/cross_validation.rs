@@ -36,7 +36,7 @@ pub struct Validation {
     pub folds: usize,
     /// The rows that have weight, in order.
     pub rows: Vec<usize>,
-    /// For each of those, its value or the place of its class.
+    /// For each of those, its values or the place of its class.
     pub predicted: Vec<f64>,
     /// Its label, in the same form; NaN if the rows have none.
     pub actual: Vec<f64>,
@@ -61,7 +61,7 @@ impl<'a> CrossValidation<'a> {
     ) -> Result<Self> {
         let task = match labels.target {
             Target::Classes { .. } => Task::Classification,
-            Target::Values(_) => Task::Regression,
+            Target::Values(_) | Target::Several { .. } => Task::Regression,
             Target::None(_) => Task::Novelty,
         };
         if metric.is_some() {
@@ -83,7 +83,8 @@ impl<'a> CrossValidation<'a> {
     ) -> Result<Validation> {
         let Self { labels, metric, .. } = *self;
         let folds = self.folds();
-        let mut predicted = vec![0.0; labels.len()];
+        let targets = labels.as_values().map_or(1, |values| values.1);
+        let mut predicted = vec![0.0; labels.len() * targets];
         let (mut scores, mut areas, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for (fold, held_out) in self.held_out.iter().enumerate() {
             let mut weights: Vec<f64> =
@@ -109,15 +110,19 @@ impl<'a> CrossValidation<'a> {
             if labels.class_names().len() == 2 {
                 areas.push(Metric::Auc.of(&predictions, &held_out_labels)?);
             }
-            for (&row, number) in held_out.iter().zip(predictions.into_numbers()) {
-                predicted[row] = number;
+            for (&row, numbers) in held_out.iter().zip(predictions.into_numbers().chunks(targets)) {
+                predicted[row * targets..][..targets].copy_from_slice(numbers);
             }
         }
         let mut rows = self.held_out.concat();
         rows.sort_unstable();
         let score = metric.map(|metric| self.score(metric, &scores, &rows)).transpose()?;
-        let predicted = rows.iter().map(|&row| predicted[row]).collect();
-        let actual = rows.iter().map(|&row| labels.target.value(row)).collect();
+        let predicted =
+            rows.iter().flat_map(|row| &predicted[row * targets..][..targets]).copied().collect();
+        let actual = match labels.select(&rows).target {
+            Target::Several { values, .. } => values,
+            target => (0..rows.len()).map(|at| target.value(at)).collect(),
+        };
         Ok(Validation {
             folds,
             rows,

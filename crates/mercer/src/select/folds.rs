@@ -133,7 +133,7 @@ pub fn deal(labels: &Labels, mut rows: Vec<usize>, hands: usize, seed: u64) -> V
             rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
             rows.chunks_mut(hands).for_each(|round| round.sort_by_key(lot));
         }
-        Target::None(_) => {}
+        Target::Several { .. } | Target::None(_) => {}
     }
     (0..hands).map(|hand| rows.iter().skip(hand).step_by(hands).copied().collect()).collect()
 }

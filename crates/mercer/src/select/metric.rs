@@ -9,7 +9,7 @@ use super::predictions::{Classified, Predictions};
 use crate::labels::Target;
 use crate::{Class, Error, Examples, Labels, Model, Result, Runtime, Task};
 
-/// A measure of how well predictions match labels.
+/// A measure of how well predictions match labels. Over several targets, it is their mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -150,6 +150,15 @@ impl Metric {
     pub(crate) fn of(self, predictions: &Predictions, labels: &Labels) -> Result<Option<f64>> {
         let (rows, weights) = (labels.len(), row_weights(labels));
         let score = match (predictions, &labels.target) {
+            (Predictions::Values(predicted), &Target::Several { ref values, targets })
+                if predicted.len() == values.len() =>
+            {
+                let score = |at| {
+                    let own = |all| of_target(all, at, targets);
+                    self.of_values(&own(predicted), &own(values), &weights)
+                };
+                (0..targets).map(score).sum::<Option<f64>>().map(|sum| sum / targets as f64)
+            }
             (Predictions::Values(predicted), Target::Values(values)) if predicted.len() == rows => {
                 self.of_values(predicted, values, &weights)
             }
@@ -197,13 +206,15 @@ impl Metric {
     /// The score of the best guess that is the same for every row, or NaN if it has none.
     pub(crate) fn of_constant_guess(self, labels: &Labels) -> f64 {
         let (rows, weights) = (labels.len(), row_weights(labels));
+        let centre = |values: &[f64]| match self {
+            Self::Mae => formulas::median(values, &weights),
+            _ => formulas::mean(values, &weights),
+        };
         let guess = match &labels.target {
-            Target::Values(values) => {
-                let centre = match self {
-                    Self::Mae => formulas::median(values, &weights),
-                    _ => formulas::mean(values, &weights),
-                };
-                Predictions::Values(vec![centre; rows])
+            Target::Values(values) => Predictions::Values(vec![centre(values); rows]),
+            &Target::Several { ref values, targets } => {
+                let centres = (0..targets).map(|at| centre(&of_target(values, at, targets)));
+                Predictions::Values(centres.collect::<Vec<_>>().repeat(rows))
             }
             Target::Classes { names, of_row } => {
                 let shares = formulas::class_shares(of_row, names.len(), &weights);
@@ -226,6 +237,11 @@ impl fmt::Display for Metric {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.name())
     }
+}
+
+/// One target's, from values that come row by row.
+fn of_target(values: &[f64], target: usize, targets: usize) -> Vec<f64> {
+    values.iter().skip(target).step_by(targets).copied().collect()
 }
 
 fn row_weights(labels: &Labels) -> Vec<f64> {

@@ -138,7 +138,10 @@ impl Search {
         self.learner.check()?;
         let metric = Metric::for_task(self.metric, self.learner.task())?;
         labels.weights(examples.len())?;
-        labels.check_kind(self.learner.task() == Task::Classification)?;
+        match self.learner.task() {
+            Task::Classification => labels.as_classes().map(drop)?,
+            _ => labels.as_values().map(drop)?,
+        }
         let found = Mutex::new(Vec::new());
         let mut constant_guess = f64::NAN;
         let ran = Job::run(runtime, f64::INFINITY, |job| {

@@ -19,7 +19,7 @@ pub(crate) use similarities::{Kept, Similarities};
 pub use specification::SAMPLINGS;
 pub(super) use specification::{CLASSIFIER, REGRESSOR};
 
-use super::checks;
+use super::{checks, intervals};
 use crate::questions::Rows;
 use crate::{
     Error, Examples, Kernel, Labels, Landmarks, Loss, Model, Penalty, Result, Runtime, Source,
@@ -67,6 +67,7 @@ pub struct LandmarkSvm {
     loss: Loss,
     penalty: Penalty,
     probabilities: bool,
+    intervals: bool,
     tolerance: f64,
     max_passes: u64,
 }
@@ -85,6 +86,7 @@ impl LandmarkSvm {
             loss: Loss::SquaredHinge,
             penalty: Penalty::L2,
             probabilities: false,
+            intervals: false,
             tolerance: 1e-4,
             max_passes: 1000,
         }
@@ -145,11 +147,18 @@ impl LandmarkSvm {
         Self { max_passes, ..self }
     }
 
+    /// Whether a regressor is also fitted without each fifth of the rows, so that its model gives
+    /// [intervals](Model::predict_interval).
+    pub fn intervals(self, intervals: bool) -> Self {
+        Self { intervals, ..self }
+    }
+
     /// Checks the parameters, as [`LandmarkSvm::fit`] does first.
     pub fn check(&self) -> Result<()> {
         checks::positive("C", self.c)?;
         checks::not_negative("epsilon", self.epsilon.unwrap_or(0.0))?;
         checks::positive("the tolerance", self.tolerance)?;
+        intervals::check(self.intervals, self.epsilon.is_some())?;
         if self.epsilon.is_some() && self.loss == Loss::Logistic {
             Err(Error::parameter("the loss", "logistic", "another for regression"))
         } else if self.epsilon.is_some() && self.probabilities {
@@ -171,7 +180,10 @@ impl LandmarkSvm {
         let rows = examples.len() as f64;
         let pairs = rows * rows.min(self.landmarks.count() as f64);
         let work = 50.0 * pairs + self.kernel.work(examples, pairs);
-        self.run(Rows::Local(&(examples, labels)), work, runtime)
+        self.check()?;
+        intervals::fit(self.intervals, examples, labels, runtime, &|labels, runtime| {
+            self.fit_once(Rows::Local(&(examples, labels)), work, runtime)
+        })
     }
 
     /// As [`LandmarkSvm::fit`], in passes over labelled chunks. The model is the same to the last
@@ -182,6 +194,15 @@ impl LandmarkSvm {
 
     pub(crate) fn run(&self, source: Rows<'_>, work: f64, runtime: &Runtime) -> Result<Model> {
         self.check()?;
+        if self.intervals {
+            let problem = "intervals need the rows in memory, and these come in passes; leave out \
+                           intervals, or fit on a sample";
+            return Err(Error::Data(problem.into()));
+        }
+        self.fit_once(source, work, runtime)
+    }
+
+    fn fit_once(&self, source: Rows<'_>, work: f64, runtime: &Runtime) -> Result<Model> {
         let mut fitted = Err(Error::Interrupted);
         let mut keep = |_, model| {
             fitted = model;

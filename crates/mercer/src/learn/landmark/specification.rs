@@ -31,7 +31,8 @@ pub const REGRESSOR: Kind = Kind {
             given.ignore("epsilon", "the loss is epsilon-insensitive");
             0.0
         };
-        Ok(LandmarkSvm { epsilon: Some(epsilon), ..svm }.into())
+        let intervals = given.flag("intervals", false)?;
+        Ok(LandmarkSvm { epsilon: Some(epsilon), intervals, ..svm }.into())
     })
 };
 
@@ -120,9 +121,13 @@ impl Algorithm for LandmarkSvm {
         parameters.extend(match self.epsilon {
             Some(epsilon) => {
                 let has_tube = epsilon != 0.0 || self.loss == Loss::Hinge;
-                [("loss", word(VALUE_LOSSES, (self.loss, has_tube))), ("epsilon", epsilon.into())]
+                vec![
+                    ("loss", word(VALUE_LOSSES, (self.loss, has_tube))),
+                    ("epsilon", epsilon.into()),
+                    ("intervals", self.intervals.into()),
+                ]
             }
-            None => [
+            None => vec![
                 ("loss", word(CLASS_LOSSES, self.loss)),
                 ("probability", self.probabilities.into()),
             ],

@@ -6,7 +6,7 @@ mod specification;
 
 pub(super) use specification::{PENALTIES, read_c};
 
-use super::checks;
+use super::{checks, intervals};
 use crate::{Error, Examples, Labels, Model, Result, Runtime};
 
 /// What a row pays for being inside the margin, or for an error beyond ε in regression.
@@ -54,6 +54,7 @@ pub struct LinearSvm {
     tolerance: f64,
     max_iterations: u64,
     crammer_singer: bool,
+    intervals: bool,
 }
 
 impl LinearSvm {
@@ -69,6 +70,7 @@ impl LinearSvm {
             tolerance: 1e-4,
             max_iterations: 1000,
             crammer_singer: false,
+            intervals: false,
         }
     }
 
@@ -109,12 +111,19 @@ impl LinearSvm {
         Self { crammer_singer, ..self }
     }
 
+    /// Whether a regressor is also fitted without each fifth of the rows, so that its model gives
+    /// [intervals](Model::predict_interval).
+    pub fn intervals(self, intervals: bool) -> Self {
+        Self { intervals, ..self }
+    }
+
     /// Checks the parameters, as [`LinearSvm::fit`] does first.
     pub fn check(&self) -> Result<()> {
         checks::positive("C", self.c)?;
         checks::not_negative("epsilon", self.epsilon.unwrap_or(0.0))?;
         checks::not_negative("the intercept scaling", self.intercept_scaling)?;
         checks::positive("the tolerance", self.tolerance)?;
+        intervals::check(self.intervals, self.epsilon.is_some())?;
         if self.loss == Loss::Logistic {
             return Err(Error::parameter("the loss", "logistic", "the hinge or its square"));
         } else if self.crammer_singer && self.epsilon.is_some() {
@@ -133,6 +142,7 @@ impl LinearSvm {
         runtime: &Runtime,
     ) -> Result<Model> {
         self.check()?;
-        fit::fit(self, examples, labels, runtime)
+        let fit = |labels: &Labels, runtime: &Runtime| fit::fit(self, examples, labels, runtime);
+        intervals::fit(self.intervals, examples, labels, runtime, &fit)
     }
 }

@@ -37,6 +37,7 @@ fn read(given: &mut Given<'_>) -> Result<Learner> {
     let mut svm = LinearSvm::classifier(read_c(given, penalty, loss)?).loss(loss).penalty(penalty);
     if given.task == Task::Regression {
         svm.epsilon = Some(given.number("epsilon", 0.0)?);
+        svm.intervals = given.flag("intervals", false)?;
     } else {
         svm.crammer_singer = given.choice("multi_class", MULTI_CLASS)?;
     }
@@ -63,7 +64,7 @@ impl Algorithm for LinearSvm {
 
     fn parameters(&self) -> Vec<(&'static str, Value)> {
         let has_intercept = self.intercept_scaling != 0.0;
-        vec![
+        let mut parameters = vec![
             ("C", self.c.into()),
             ("loss", word(losses(self.kind().task), self.loss)),
             ("penalty", word(PENALTIES, self.penalty)),
@@ -71,11 +72,14 @@ impl Algorithm for LinearSvm {
             ("intercept_scaling", if has_intercept { self.intercept_scaling } else { 1.0 }.into()),
             ("tol", self.tolerance.into()),
             ("max_iter", self.max_iterations.into()),
-            match self.epsilon {
-                Some(epsilon) => ("epsilon", epsilon.into()),
-                None => ("multi_class", word(MULTI_CLASS, self.crammer_singer)),
-            },
-        ]
+        ];
+        parameters.extend(match self.epsilon {
+            Some(epsilon) => {
+                vec![("epsilon", epsilon.into()), ("intervals", self.intervals.into())]
+            }
+            None => vec![("multi_class", word(MULTI_CLASS, self.crammer_singer))],
+        });
+        parameters
     }
 
     fn kernel(&self) -> Kernel {

@@ -16,10 +16,10 @@ use mercer_kernels::defaults::settle;
 use mercer_kernels::matrix::Precision;
 use mercer_kernels::store::Matrix;
 
-use super::checks;
+use super::{checks, intervals};
 use crate::model::Sigmoid;
 use crate::solver::dual::{Point, Settings, Solution, Solver, Stop};
-use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
+use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task};
 use formulation::{Formulation, Member};
 use plan::{Plan, Problem};
 
@@ -52,6 +52,7 @@ pub struct Svm {
     shrinking: bool,
     one_against_rest: bool,
     probabilities: bool,
+    intervals: bool,
 }
 
 /// How far a problem is taken beyond its tolerance.
@@ -110,6 +111,7 @@ impl Svm {
             shrinking: true,
             one_against_rest: false,
             probabilities: false,
+            intervals: false,
         }
     }
 
@@ -144,9 +146,16 @@ impl Svm {
         Self { probabilities, ..self }
     }
 
+    /// Whether a regressor is also fitted without each fifth of the rows, so that its model gives
+    /// [intervals](Model::predict_interval).
+    pub fn intervals(self, intervals: bool) -> Self {
+        Self { intervals, ..self }
+    }
+
     /// Checks the parameters, as [`Svm::fit`] does first.
     pub fn check(&self) -> Result<()> {
         self.formulation.check()?;
+        intervals::check(self.intervals, super::Algorithm::kind(self).task == Task::Regression)?;
         checks::positive("the tolerance", self.tolerance)
     }
 
@@ -158,6 +167,16 @@ impl Svm {
         runtime: &Runtime,
     ) -> Result<Model> {
         self.check()?;
+        let fit = |labels: &Labels, runtime: &Runtime| self.fit_once(examples, labels, runtime);
+        intervals::fit(self.intervals, examples, labels, runtime, &fit)
+    }
+
+    fn fit_once(
+        &self,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        runtime: &Runtime,
+    ) -> Result<Model> {
         let plan = Plan::new(self, labels, examples.len())?;
         self.kernel.check_training(examples)?;
         let polish = plan.rows() <= POLISHED_ROWS;

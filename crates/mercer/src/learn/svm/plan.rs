@@ -57,9 +57,8 @@ impl<'l> Plan<'l> {
             _ if svm.probabilities => {
                 return Err(Error::Data("only a classifier gives probabilities".into()));
             }
-            (Regressor { .. } | NuRegressor { .. }, Target::Values(_)) => Output::Value,
             (Regressor { .. } | NuRegressor { .. }, _) => {
-                return Err(Error::Data("a regressor needs numeric labels".into()));
+                labels.check_kind(false).map(|()| Output::Value)?
             }
             (OneClass { .. }, Target::None(_)) => Output::Inlier { precision: 0.0 },
             (OneClass { .. }, _) => {

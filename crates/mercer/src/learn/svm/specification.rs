@@ -52,6 +52,8 @@ fn read(mut svm: Svm, given: &mut Given<'_>) -> Result<Learner> {
     if given.task == Task::Classification {
         svm.one_against_rest = given.choice("multi_class", MULTI_CLASS)?;
         svm.probabilities = given.flag("probability", false)?;
+    } else if given.task == Task::Regression {
+        svm.intervals = given.flag("intervals", false)?;
     }
     Ok(svm.into())
 }
@@ -82,6 +84,8 @@ impl Algorithm for Svm {
         if self.kind().task == Task::Classification {
             parameters.push(("multi_class", word(MULTI_CLASS, self.one_against_rest)));
             parameters.push(("probability", self.probabilities.into()));
+        } else if self.kind().task == Task::Regression {
+            parameters.push(("intervals", self.intervals.into()));
         }
         parameters
     }

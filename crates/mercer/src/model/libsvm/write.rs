@@ -23,11 +23,14 @@ pub fn text(model: &Model) -> Result<String> {
         intercepts,
         sigmoids,
         history,
+        residuals: _,
     } = &*model.parts;
     if model.preparation().is_some() || !model.input_columns().is_empty() {
         return Err(refusal("it scales its features, or finds them by name"));
     } else if history.as_ref().is_some_and(|history| history.variant == crate::Variant::Voted) {
         return Err(refusal("it predicts by a vote"));
+    } else if model.targets() > 1 {
+        return Err(refusal("it predicts several targets"));
     }
     let (svm_type, rho) = match description.output {
         Output::OneAgainstRest => {

@@ -1,44 +1,34 @@
 //! Preconditioned conjugate gradients on the engine's product, for every output at once.
 //!
 //! A *run* iterates with products in `f32` where that is promising. The true residual is then taken in
-//! `f64`, and the next run solves for what is left. Once a run fails to help, the rest are in `f64`.
+//! `f64`, and the next run goes on from that. Once a run fails to help, the rest are in `f64`.
+//!
+//! To hold rows out, each output has a twin whose coefficients are 0 on those rows. It shares every
+//! kernel value with the others, and what is left of its residual there is the held-out one.
 
 use std::time::Duration;
 
-use mercer_kernels::matrix::{Combination, Precision, Product};
-use mercer_kernels::{Job, Lease};
+use mercer_kernels::matrix::Precision;
+use mercer_kernels::{Job, lottery};
 
-use super::System;
-use super::preconditioner::{Preconditioner, Size, neighbourhoods};
-use crate::linalg::{View, add_scaled, dot, inner_products};
+use super::preconditioner::{Extent, Preconditioner, Size, neighbourhoods};
+use super::product::Multiplier;
+use super::{Effort, HeldOut, Solution, Stop, System, largest, spread};
+use crate::linalg::{add_scaled, dot};
 use crate::{Error, Result};
 
 /// The most that a run in `f32` tries to shrink the residual by.
 const SINGLE_REDUCTION: f64 = 3e-4;
 /// A run gives up after this many iterations that did not halve the residual.
 const PATIENCE: u64 = 100;
-/// A value that takes more vector operations than this is quicker to read from memory.
-const WORTH_STORING: f64 = 64.0;
-
-#[derive(Clone, Copy)]
-pub struct Effort {
-    /// The residual to reach, as [`Solution::residual`] measures it.
-    pub tolerance: f64,
-    pub max_iterations: u64,
-    /// Whether the residual must be recomputed in `f64`, rather than taken from the recurrence.
-    pub certifies: bool,
-}
-
-pub struct Solution {
-    pub coefficients: Vec<f64>,
-    /// The largest of the outputs' ‖y − (K + Λ) a‖, each as a share of the spread of its y. If the time
-    /// limit leaves no room to recompute it, it is the recurrence's.
-    pub residual: f64,
-    pub iterations: u64,
-}
+/// One row in this many is held out, up to a number that fixes a 90% quantile within half a percent.
+const ROWS_PER_HELD_OUT: usize = 5;
+const MOST_HELD_OUT: usize = 4000;
+/// Held-out residuals are of the order of the spread, and need only a few digits.
+const HELD_OUT_TOLERANCE: f64 = 1e-3;
 
 impl System<'_> {
-    /// Improves on a `start`, or on zeros, until the effort or the time is spent.
+    /// Improves on a `start`, or on zeros, until the effort or the time is spent. It holds no rows out.
     pub fn solve_iteratively(
         &self,
         targets: &[f64],
@@ -46,222 +36,274 @@ impl System<'_> {
         effort: Effort,
         job: &Job<'_>,
     ) -> Result<Solution> {
-        let len = self.rows.len();
-        let stored_bytes = size_of::<f32>() * len * len;
-        let profile = self.matrix.profile();
-        let store = Some(job.lease()).filter(|lease| {
-            profile.cost > WORTH_STORING && profile.suits_single() && lease.take(stored_bytes)
-        });
-        let size = Size::new(len, job);
-        let blocks = neighbourhoods(self.matrix, self.rows, size.rank, job)?;
-        let order = blocks.concat();
-        let arranged = |vectors: &[f64]| -> Vec<f64> {
-            vectors.chunks(len).flat_map(|vector| order.iter().map(|&at| vector[at])).collect()
-        };
-        let rows: Vec<u32> = order.iter().map(|&at| self.rows[at]).collect();
-        let system = System { rows: &rows, noises: &arranged(self.noises), ..*self };
-        let mut state = State::new(system, arranged(targets), start.map(arranged));
-        job.within_time_limit(Duration::ZERO, |job| {
-            let lengths: Vec<usize> = blocks.iter().map(Vec::len).collect();
-            state.preconditioner = Preconditioner::new(system, &lengths, size.rank, job)?;
-            state.stored =
-                store.map(|lease| system.single(job).map(|all| (all, lease))).transpose()?;
-            state.solve(start.is_some(), effort, job)
-        })?;
-        let mut coefficients = vec![0.0; targets.len()];
-        for (out, found) in coefficients.chunks_mut(len).zip(state.coefficients.chunks(len)) {
-            order.iter().zip(found).for_each(|(&at, &value)| out[at] = value);
-        }
-        let (residual, iterations) = (state.largest_residual(), state.iterations);
-        let is_finite = residual.is_finite() && coefficients.iter().all(|value| value.is_finite());
-        is_finite.then_some(Solution { coefficients, residual, iterations }).ok_or(Error::Overflow)
+        self.iterate(targets, start, effort, false, job)
     }
 
-    /// K, whole, in `f32`.
-    fn single(&self, job: &Job<'_>) -> Result<Vec<f32>> {
-        const BAND: usize = 128;
+    pub(super) fn iterate(
+        &self,
+        targets: &[f64],
+        start: Option<&[f64]>,
+        effort: Effort,
+        holds_out: bool,
+        job: &Job<'_>,
+    ) -> Result<Solution> {
         let len = self.rows.len();
-        let mut square = mercer_simd::large_zeros::<f32>(len * len);
-        job.map(square.chunks_mut(BAND * len).enumerate().rev(), |(number, out)| {
-            let (first, end) = (number * BAND, number * BAND + out.len() / len);
-            let block =
-                self.matrix.block(&self.rows[..end], &self.rows[first..end], &job.serial())?;
-            for (column, values) in block.chunks(end - first).enumerate() {
-                out.chunks_mut(len)
-                    .zip(values)
-                    .for_each(|(row, &value)| row[column] = value as f32);
-            }
-            Ok(())
+        let is_held_out = if holds_out { self.sample(job.seed()) } else { vec![false; len] };
+        let size = Size::new(len, job);
+        let blocks = job.within_time_limit(Duration::ZERO, |job| {
+            neighbourhoods(self.matrix, self.rows, size.block, job)
         })?;
-        crate::linalg::mirror_lower(&mut square, len);
-        Ok(square)
+        let mut blocks = blocks.unwrap_or_else(|| vec![(0..len).collect()]);
+        blocks.iter_mut().for_each(|block| block.sort_by_key(|&at| is_held_out[at]));
+        let extent = |block: &Vec<usize>| Extent {
+            rows: block.len(),
+            kept: block.partition_point(|&at| !is_held_out[at]),
+        };
+        let (extents, order) = (blocks.iter().map(extent).collect::<Vec<_>>(), blocks.concat());
+
+        let mut outputs = Vec::new();
+        for (number, target) in targets.chunks(len).enumerate() {
+            let mut output = Output::new(arranged(target, &order), effort.tolerance);
+            if let Some(start) = start {
+                output.coefficients = arranged(&start[number * len..], &order);
+            }
+            outputs.push(output);
+        }
+        let count = outputs.len();
+        if holds_out {
+            let mask = arranged(&is_held_out, &order);
+            outputs.extend((0..count).map(|at| outputs[at].twin(&mask)).collect::<Vec<_>>());
+        }
+
+        let (rows, noises) = (&arranged(self.rows, &order), &arranged(self.noises, &order));
+        let system = System { rows, noises, ..*self };
+        let mut state = State {
+            multiplier: Multiplier::new(system),
+            preconditioner: None,
+            precision: Precision::single_if(self.matrix.profile().suits_single()),
+            outputs,
+            effort,
+            iterations: 0,
+            is_indefinite: false,
+        };
+        let stop = job.within_time_limit(Duration::ZERO, |job| {
+            state.preconditioner = Preconditioner::new(system, &extents, size.rank, job)?;
+            state.multiplier.store_within(job.memory().saturating_sub(size.bytes), job)?;
+            state.solve(start.is_some(), job)
+        })?;
+
+        let (own, twins) = state.outputs.split_at(count);
+        let mut places = vec![0; len];
+        order.iter().enumerate().for_each(|(place, &at)| places[at] = place);
+        let held_out: Vec<usize> = (0..len).filter(|&at| is_held_out[at]).collect();
+        let held_places = arranged(&places, &held_out);
+        let residuals = twins.iter().flat_map(|twin| arranged(&twin.residuals, &held_places));
+        let held_out =
+            HeldOut { rows: arranged(self.rows, &held_out), residuals: residuals.collect() };
+        let residual = largest(own.iter().map(Output::residual));
+        let solution = Solution {
+            coefficients: own.iter().flat_map(|own| arranged(&own.coefficients, &places)).collect(),
+            residual,
+            iterations: state.iterations,
+            stop: match stop {
+                Some(_) if residual <= effort.tolerance => Stop::Converged,
+                stop => stop.unwrap_or(Stop::TimeLimit),
+            },
+            is_indefinite: state.is_indefinite,
+            held_out: holds_out.then_some(held_out),
+        };
+        let is_finite = residual.is_finite() && solution.coefficients.iter().all(|a| a.is_finite());
+        is_finite.then_some(solution).ok_or(Error::Overflow)
+    }
+
+    /// Which rows are held out.
+    fn sample(&self, seed: u64) -> Vec<bool> {
+        let mut places: Vec<usize> = (0..self.rows.len()).collect();
+        places.sort_by_cached_key(|&at| lottery::lot(seed, at));
+        let mut is_drawn = vec![false; places.len()];
+        let count = (places.len() / ROWS_PER_HELD_OUT).min(MOST_HELD_OUT);
+        places[..count].iter().for_each(|&at| is_drawn[at] = true);
+        is_drawn
+    }
+}
+
+fn arranged<T: Copy>(values: &[T], places: &[usize]) -> Vec<T> {
+    places.iter().map(|&at| values[at]).collect()
+}
+
+/// One right-hand side, and its recurrence.
+#[derive(Clone)]
+struct Output {
+    target: Vec<f64>,
+    /// Which rows it leaves out, if it is a twin.
+    held_out: Option<Vec<bool>>,
+    /// What its residual is measured against.
+    spread: f64,
+    tolerance: f64,
+    coefficients: Vec<f64>,
+    residuals: Vec<f64>,
+    direction: Vec<f64>,
+    /// r · M⁻¹r at the last step; 0 starts the directions anew.
+    energy: f64,
+}
+
+impl Output {
+    fn new(target: Vec<f64>, tolerance: f64) -> Self {
+        Self {
+            held_out: None,
+            spread: spread(&target),
+            tolerance,
+            coefficients: vec![0.0; target.len()],
+            residuals: target.clone(),
+            direction: vec![0.0; target.len()],
+            energy: 0.0,
+            target,
+        }
+    }
+
+    fn twin(&self, held_out: &[bool]) -> Self {
+        let fresh = Self::new(self.target.clone(), self.tolerance.max(HELD_OUT_TOLERANCE));
+        Self { held_out: Some(held_out.to_vec()), ..fresh }
+    }
+
+    /// On the rows that it fits.
+    fn fitted_residuals(&self) -> Vec<f64> {
+        let mut residuals = self.residuals.clone();
+        for (residual, &is_held_out) in residuals.iter_mut().zip(self.held_out.iter().flatten()) {
+            *residual = if is_held_out { 0.0 } else { *residual };
+        }
+        residuals
+    }
+
+    fn residual(&self) -> f64 {
+        let residuals = self.fitted_residuals();
+        dot(&residuals, &residuals).sqrt() / self.spread
+    }
+
+    /// Its residual in units of its tolerance.
+    fn excess(&self) -> f64 {
+        self.residual() / self.tolerance
+    }
+
+    fn turn(&mut self, preconditioned: &[f64]) {
+        let earlier = std::mem::replace(&mut self.energy, dot(&self.residuals, preconditioned));
+        let kept = if earlier == 0.0 { 0.0 } else { self.energy / earlier };
+        self.direction
+            .iter_mut()
+            .zip(preconditioned)
+            .for_each(|(old, new)| *old = new + kept * *old);
+    }
+
+    /// Moves along its direction, which has this image, and gives the curvature there.
+    fn step(&mut self, image: &[f64]) -> f64 {
+        let curvature = dot(&self.direction, image);
+        let length = self.energy / curvature;
+        if length.is_finite() {
+            add_scaled(&mut self.coefficients, length, &self.direction);
+            add_scaled(&mut self.residuals, -length, image);
+        }
+        curvature
     }
 }
 
 struct State<'a> {
-    system: System<'a>,
+    multiplier: Multiplier<'a>,
     preconditioner: Option<Preconditioner>,
-    stored: Option<(Vec<f32>, Lease)>,
-    targets: Vec<f64>,
-    /// What each output's residual is measured against.
-    spreads: Vec<f64>,
-    coefficients: Vec<f64>,
-    residuals: Vec<f64>,
+    precision: Precision,
+    outputs: Vec<Output>,
+    effort: Effort,
     iterations: u64,
+    is_indefinite: bool,
 }
 
-impl<'a> State<'a> {
-    fn new(system: System<'a>, targets: Vec<f64>, start: Option<Vec<f64>>) -> Self {
-        let spreads = targets.chunks(system.rows.len()).map(spread).collect();
-        let coefficients = start.unwrap_or_else(|| vec![0.0; targets.len()]);
-        let (preconditioner, stored, residuals) = (None, None, targets.clone());
-        Self {
-            system,
-            preconditioner,
-            stored,
-            targets,
-            spreads,
-            coefficients,
-            residuals,
-            iterations: 0,
-        }
+impl State<'_> {
+    fn excess(&self) -> f64 {
+        largest(self.outputs.iter().map(Output::excess))
     }
 
-    fn len(&self) -> usize {
-        self.system.rows.len()
-    }
-
-    fn largest_residual(&self) -> f64 {
-        let outputs = self.residuals.chunks(self.len()).zip(&self.spreads);
-        let shares = outputs.map(|(residual, spread)| dot(residual, residual).sqrt() / spread);
-        shares.fold(0.0, |largest, share| if share <= largest { largest } else { share })
-    }
-
-    fn solve(&mut self, is_started: bool, effort: Effort, job: &Job<'_>) -> Result<()> {
-        let mut precision = Precision::single_if(self.system.matrix.profile().suits_single());
+    fn solve(&mut self, is_started: bool, job: &Job<'_>) -> Result<Stop> {
+        let Effort { max_iterations, certifies, .. } = self.effort;
         if is_started {
             self.recompute_residuals(
-                if effort.certifies { Precision::Double } else { precision },
+                if certifies { Precision::Double } else { self.precision },
                 job,
             )?;
         }
         loop {
-            let before = self.largest_residual();
-            if before <= effort.tolerance || self.iterations >= effort.max_iterations {
-                return Ok(());
+            let before = self.excess();
+            if before <= 1.0 {
+                return Ok(Stop::Converged);
+            } else if self.iterations >= max_iterations {
+                return Ok(Stop::IterationLimit);
             }
-            let earlier = (self.coefficients.clone(), self.residuals.clone());
-            let reachable =
-                if precision == Precision::Single { SINGLE_REDUCTION * before } else { 0.0 };
-            // The recurrence is a little more hopeful than the truth.
-            let aim = effort.tolerance * if effort.certifies { 0.7 } else { 1.0 };
-            self.run(aim.max(reachable), effort.max_iterations, precision, job)?;
-            if !effort.certifies && self.largest_residual() <= effort.tolerance {
-                return Ok(());
+            let earlier = self.outputs.clone();
+            self.run(job)?;
+            if !certifies && self.excess() <= 1.0 {
+                return Ok(Stop::Converged);
             }
             self.recompute_residuals(Precision::Double, job)?;
-            let after = self.largest_residual();
-            if after.is_nan() || (after > before && self.iterations < effort.max_iterations) {
-                (self.coefficients, self.residuals) = earlier;
+            let (after, is_cut_short) = (self.excess(), self.iterations >= max_iterations);
+            if after.is_nan() || (after > before && !is_cut_short) {
+                self.outputs = earlier;
             }
-            let has_helped = after < 0.5 * before;
-            match precision {
-                _ if has_helped => {}
-                Precision::Single => precision = Precision::Double,
-                Precision::Double => return Ok(()),
+            let has_helped = after < 0.5 * before || after <= 1.0;
+            if has_helped || is_cut_short {
+                continue;
+            } else if self.precision == Precision::Double {
+                return Ok(Stop::Stalled);
             }
+            self.precision = Precision::Double;
+            self.outputs.iter_mut().for_each(|output| output.energy = 0.0);
         }
     }
 
-    fn run(
-        &mut self,
-        aim: f64,
-        max_iterations: u64,
-        precision: Precision,
-        job: &Job<'_>,
-    ) -> Result<()> {
-        let len = self.len();
-        let mut directions = vec![0.0; self.residuals.len()];
-        // Each output's r · M⁻¹r.
-        let mut energies = vec![0.0; self.spreads.len()];
-        let (mut halved_to, mut halved_at) = (self.largest_residual(), self.iterations);
-        while self.iterations < max_iterations.min(halved_at + PATIENCE) {
-            let preconditioned = match &self.preconditioner {
-                Some(preconditioner) => preconditioner.apply(&self.residuals, job)?,
-                None => self.residuals.clone(),
-            };
-            for (output, energy) in energies.iter_mut().enumerate() {
-                let span = output * len..(output + 1) * len;
-                let (fresh, direction) =
-                    (&preconditioned[span.clone()], &mut directions[span.clone()]);
-                let earlier = std::mem::replace(energy, dot(&self.residuals[span], fresh));
-                let kept = ratio(*energy, earlier);
-                direction.iter_mut().zip(fresh).for_each(|(old, new)| *old = new + kept * *old);
+    fn run(&mut self, job: &Job<'_>) -> Result<()> {
+        // The recurrence is a little more hopeful than the truth.
+        let goal = if self.effort.certifies { 0.9 } else { 1.0 };
+        let reduction = if self.precision == Precision::Single { SINGLE_REDUCTION } else { 0.0 };
+        let aim = |output: &Output| (reduction * output.excess()).max(goal);
+        let aims: Vec<f64> = self.outputs.iter().map(aim).collect();
+        let (mut halved_to, mut halved_at) = (self.excess(), self.iterations);
+        while self.iterations < self.effort.max_iterations.min(halved_at + PATIENCE) {
+            let unfinished = self.outputs.iter_mut().zip(&aims);
+            let unfinished = unfinished.filter(|(output, aim)| output.excess() > **aim);
+            let mut active: Vec<&mut Output> = unfinished.map(|entry| entry.0).collect();
+            if active.is_empty() {
+                break;
             }
-            let images = self.multiply(&directions, precision, job)?;
-            for (output, energy) in energies.iter().enumerate() {
-                let span = output * len..(output + 1) * len;
-                let (direction, image) = (&directions[span.clone()], &images[span.clone()]);
-                let step = ratio(*energy, dot(direction, image));
-                add_scaled(&mut self.coefficients[span.clone()], step, direction);
-                add_scaled(&mut self.residuals[span], -step, image);
+            let mut vectors: Vec<_> = active.iter().map(|own| own.fitted_residuals()).collect();
+            if let Some(preconditioner) = &self.preconditioner {
+                let hold_out: Vec<bool> = active.iter().map(|own| own.held_out.is_some()).collect();
+                preconditioner.apply(&mut vectors, &hold_out, job)?;
+            }
+            active.iter_mut().zip(&vectors).for_each(|(output, vector)| output.turn(vector));
+            let directions: Vec<&[f64]> = active.iter().map(|own| &own.direction[..]).collect();
+            let images = self.multiplier.multiply(&directions, self.precision, job)?;
+            for (output, image) in active.iter_mut().zip(images.chunks(vectors[0].len())) {
+                self.is_indefinite |= output.step(image) < 0.0;
             }
             self.iterations += 1;
-            let residual = self.largest_residual();
-            job.progress().gap = Some(residual);
-            if residual <= aim || residual.is_nan() {
-                break;
-            } else if residual < 0.5 * halved_to {
-                (halved_to, halved_at) = (residual, self.iterations);
+            let excess = self.excess();
+            job.progress().gap = Some(excess * self.effort.tolerance);
+            if excess < 0.5 * halved_to {
+                (halved_to, halved_at) = (excess, self.iterations);
             }
         }
         Ok(())
     }
 
     fn recompute_residuals(&mut self, precision: Precision, job: &Job<'_>) -> Result<()> {
-        let images = self.multiply(&self.coefficients, precision, job)?;
-        self.residuals = self.targets.iter().zip(images).map(|(y, image)| y - image).collect();
+        let vectors: Vec<&[f64]> = self.outputs.iter().map(|own| &own.coefficients[..]).collect();
+        let (len, images) = (vectors[0].len(), self.multiplier.multiply(&vectors, precision, job)?);
+        for (output, image) in self.outputs.iter_mut().zip(images.chunks(len)) {
+            let believed = output.residual();
+            output.residuals =
+                output.target.iter().zip(image).map(|(y, image)| y - image).collect();
+            // The directions so far are of use only while the recurrence was near the truth.
+            if output.residual() > 1.2 * believed {
+                output.energy = 0.0;
+            }
+        }
         Ok(())
     }
-
-    /// K + Λ times each vector.
-    fn multiply(&self, vectors: &[f64], precision: Precision, job: &Job<'_>) -> Result<Vec<f64>> {
-        let (System { matrix, rows, noises }, len) = (self.system, self.len());
-        // Late directions are tiny, and early ones may be huge, for the range of `f32`.
-        let sizes: Vec<f64> = vectors.chunks(len).map(largest_size).collect();
-        let unit = vectors.iter().enumerate().map(|(at, value)| value / sizes[at / len]);
-        let mut images = match self.stored.as_ref().filter(|_| precision == Precision::Single) {
-            Some((square, _)) => {
-                let unit: Vec<f32> = unit.map(|value| value as f32).collect();
-                let by_row = inner_products(View::new(square, len), View::new(&unit, len), job)?;
-                View::new(&by_row, sizes.len()).transposed().into_iter().map(f64::from).collect()
-            }
-            None => {
-                let by_row = View::new(&unit.collect::<Vec<_>>(), len).transposed();
-                let weights = &Combination::dense(rows, &by_row, matrix);
-                let by_row = matrix.multiply(Product { weights, targets: rows, precision }, job)?;
-                View::new(&by_row, sizes.len()).transposed()
-            }
-        };
-        for (at, (image, value)) in images.iter_mut().zip(vectors).enumerate() {
-            *image = *image * sizes[at / len] + noises[at % len] * value;
-        }
-        Ok(images)
-    }
-}
-
-/// An output that is already solved has nothing to divide by, and stays where it is.
-fn ratio(top: f64, bottom: f64) -> f64 {
-    if bottom == 0.0 { 0.0 } else { top / bottom }
-}
-
-fn largest_size(values: &[f64]) -> f64 {
-    values.iter().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()))
-}
-
-/// The length of the values less their mean; but rounding is relative to the values themselves.
-fn spread(values: &[f64]) -> f64 {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    let centred: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-    centred.max(1e-6 * dot(values, values)).sqrt().max(f64::MIN_POSITIVE)
 }

@@ -5,12 +5,19 @@
 //! output by output.
 
 mod conjugate;
+mod direct;
 mod preconditioner;
+mod product;
+mod spectrum;
 
 use mercer_kernels::{Job, KernelMatrix};
 
+use crate::linalg::dot;
 use crate::{Error, Result};
-pub use conjugate::{Effort, Solution};
+pub use spectrum::Spectrum;
+
+/// Up to this many rows are solved directly, whatever the memory budget. Their matrix takes 98 MB.
+pub const MOST_DIRECT: usize = 3500;
 
 #[derive(Clone, Copy)]
 pub struct System<'a> {
@@ -20,7 +27,101 @@ pub struct System<'a> {
     pub noises: &'a [f64],
 }
 
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// The residual to reach, as [`Solution::residual`] measures it.
+    pub tolerance: f64,
+    pub max_iterations: u64,
+    /// Whether the residual must be recomputed in `f64`, rather than taken from the recurrence.
+    pub certifies: bool,
+}
+
+impl Default for Effort {
+    fn default() -> Self {
+        Self { tolerance: 1e-5, max_iterations: u64::MAX, certifies: true }
+    }
+}
+
+pub struct Solution {
+    pub coefficients: Vec<f64>,
+    /// The largest of the outputs' ‖y − (K + Λ) a‖, each as a share of the spread of its y. If the time
+    /// limit leaves no room to recompute it, it is the recurrence's.
+    pub residual: f64,
+    /// 0 for a direct solve.
+    pub iterations: u64,
+    pub stop: Stop,
+    /// Whether K + Λ showed a negative eigenvalue.
+    pub is_indefinite: bool,
+    pub held_out: Option<HeldOut>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Converged,
+    /// K + Λ has no inverse in `f64`, and the solution is that of least squares.
+    Singular,
+    Stalled,
+    IterationLimit,
+    TimeLimit,
+}
+
+/// How far some rows' targets are from what a solution without them predicts.
+pub struct HeldOut {
+    /// The rows, in the system's order.
+    pub rows: Vec<u32>,
+    /// Output by output.
+    pub residuals: Vec<f64>,
+}
+
+impl Solution {
+    /// That of each of its `outputs`, with the residual of the worst.
+    pub fn by_output(&self, outputs: usize) -> Vec<Self> {
+        let part = |all: &[f64], at: usize| {
+            all[at * all.len() / outputs..][..all.len() / outputs].to_vec()
+        };
+        let of_output = |at: usize| Self {
+            coefficients: part(&self.coefficients, at),
+            held_out: (self.held_out.as_ref())
+                .map(|all| HeldOut { rows: all.rows.clone(), residuals: part(&all.residuals, at) }),
+            ..*self
+        };
+        (0..outputs).map(of_output).collect()
+    }
+}
+
 impl System<'_> {
+    /// By the method that suits the size. A direct solve holds out each row in turn, and an
+    /// iterative one a sample of them together.
+    pub fn solve(&self, targets: &[f64], effort: Effort, job: &Job<'_>) -> Result<Solution> {
+        let len = self.rows.len();
+        let units: Vec<f64> = targets.chunks(len).map(unit).collect();
+        let scaled = targets.iter().enumerate().map(|(at, target)| target / units[at / len]);
+        let mut solution = self.solve_scaled(&scaled.collect::<Vec<_>>(), effort, job)?;
+        let held_out = solution.held_out.as_mut().map(|held_out| &mut held_out.residuals);
+        for vectors in held_out.into_iter().chain([&mut solution.coefficients]) {
+            let len = vectors.len() / units.len();
+            vectors.iter_mut().enumerate().for_each(|(at, value)| *value *= units[at / len]);
+        }
+        if solution.coefficients.iter().all(|value| value.is_finite()) {
+            return Ok(solution);
+        }
+        let problem = "the coefficients overflow double precision; scale the labels down, or \
+                       raise the ridge";
+        Err(Error::Data(problem.into()))
+    }
+
+    fn solve_scaled(&self, targets: &[f64], effort: Effort, job: &Job<'_>) -> Result<Solution> {
+        if self.rows.len() <= MOST_DIRECT {
+            return self.solve_directly(targets, effort.tolerance, job);
+        }
+        let iterated = self.iterate(targets, None, effort, true, job)?;
+        if iterated.stop != Stop::Stalled || !self.affords_direct_solve(job) {
+            return Ok(iterated);
+        }
+        let direct = self.solve_directly(targets, effort.tolerance, job)?;
+        Ok(if direct.stop == Stop::TimeLimit { iterated } else { direct })
+    }
+
     /// K + Λ, whole.
     pub fn square(&self, job: &Job<'_>) -> Result<Vec<f64>> {
         let len = self.rows.len();
@@ -34,6 +135,25 @@ impl System<'_> {
         let is_finite = square.iter().fold(true, |all, value: &f64| all & value.is_finite());
         is_finite.then_some(square).ok_or(Error::Overflow)
     }
+}
+
+/// A power of two near the largest size. Dividing by it is exact, and leaves squares in range.
+pub fn unit(values: &[f64]) -> f64 {
+    let largest = values.iter().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+    f64::from_bits(largest.to_bits() >> 52 << 52)
+}
+
+/// The length of the values less their mean; but rounding is relative to the values themselves.
+fn spread(values: &[f64]) -> f64 {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let centred: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    centred.max(1e-6 * dot(values, values)).sqrt().max(f64::MIN_POSITIVE)
+}
+
+/// NaN if any is.
+fn largest(values: impl Iterator<Item = f64>) -> f64 {
+    values
+        .fold(0.0, |largest, value| if value > largest || value.is_nan() { value } else { largest })
 }
 
 #[cfg(test)]

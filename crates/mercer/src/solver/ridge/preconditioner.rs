@@ -1,36 +1,49 @@
 //! An approximation M of K + Λ that is quick to invert.
 //!
 //! M = FᵀF + B. The few rows of F, from randomly pivoted Cholesky, carry what is smooth in the kernel.
-//! B is the rest of K + Λ within blocks of neighbouring rows, which carries what is narrow. By Woodbury's
-//! identity M⁻¹ = B⁻¹ − B⁻¹Fᵀ C⁻¹ F B⁻¹, with the small capacitance C = I + F B⁻¹Fᵀ.
+//! B is the rest of K + Λ within blocks of neighbouring rows, which carries what is narrow. With
+//! B = L Lᵀ and W = F L⁻ᵀ, Woodbury's identity gives M⁻¹ = L⁻ᵀ (I − Wᵀ C⁻¹ W) L⁻¹, where the small
+//! capacitance C is I + W Wᵀ.
+//!
+//! Held-out rows come last in their blocks. The M of the other rows then has the leading part of the
+//! same L and W, and only a capacitance of its own.
+
+use std::ops::Range;
 
 use mercer_kernels::{Job, KernelMatrix, Lease};
 
 use super::System;
 use crate::Result;
 use crate::linalg::{
-    Among, BlockedCholesky, PivotedCholesky, View, ViewMut, add_product, add_scaled,
-    inner_products, symmetric_inner_products,
+    Among, BlockedCholesky, PivotedCholesky, View, add_scaled, dot, symmetric_inner_products,
 };
 
-/// The most rows of F, and of a block. Building M then costs about as much as one product with K.
-const LARGEST: usize = 512;
-const SMALLEST: usize = 8;
+/// With a rank of this share of the rows, building M costs about as much as a few products with K.
+const ROWS_PER_RANK: usize = 24;
+const RANKS: Range<usize> = 8..1024;
 /// B's diagonal is raised by this share of K's, since the identity cancels if B is nearly singular.
 const LIFT: f64 = 1e-9;
 
 /// How large M is, and its part of the memory budget.
 pub struct Size {
-    /// The rank of F, and the most rows in a block.
+    /// That of F.
     pub rank: usize,
+    /// The most rows in a block.
+    pub block: usize,
+    pub bytes: usize,
     _lease: Lease,
 }
 
 impl Size {
+    /// It follows from the whole budget, so that fits beside this one do not change its result.
     pub fn new(rows: usize, job: &Job<'_>) -> Self {
-        let (lease, wanted) = (job.lease(), (rows / 16).clamp(SMALLEST, LARGEST));
-        let rank = lease.take_up_to(wanted, 2 * size_of::<f64>() * rows).max(SMALLEST);
-        Self { rank, _lease: lease }
+        // Each row has a column of W, and half a block's row of L.
+        let bytes_per_rank = 3 * size_of::<f64>() * rows / 2;
+        let rank = (rows / ROWS_PER_RANK).min(job.memory() / bytes_per_rank);
+        let rank = rank.clamp(RANKS.start, RANKS.end);
+        let (lease, bytes) = (job.lease(), rank * bytes_per_rank);
+        lease.take_up_to(bytes, 1);
+        Self { rank, block: rank, bytes, _lease: lease }
     }
 }
 
@@ -84,98 +97,196 @@ fn bisect(
     Ok([near, far].map(|half| half.iter().map(|entry| entry.1).collect()))
 }
 
+/// The rows in a block, and how many of them are not held out.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub rows: usize,
+    pub kept: usize,
+}
+
+struct Block {
+    first: usize,
+    extent: Extent,
+    /// The rows of its L, each as far as the diagonal.
+    lower: Vec<f64>,
+}
+
+/// Something of all the rows, and the same of those that are not held out.
+type Both<T> = [T; 2];
+
 pub struct Preconditioner {
     len: usize,
-    /// F, row by row.
-    factor: Vec<f64>,
-    /// Each block's first row, its length and its factor.
-    blocks: Vec<(usize, usize, BlockedCholesky<f64>)>,
-    capacitance: BlockedCholesky<f64>,
+    blocks: Vec<Block>,
+    /// W, row by row.
+    whitened: Vec<f64>,
+    capacitances: Both<BlockedCholesky<f64>>,
 }
 
 impl Preconditioner {
-    /// The system's rows come block by block, with these `lengths`. `None` if the matrix shows itself
-    /// not to be positive definite.
+    /// The system's rows come block by block. `None` if the matrix shows itself not to be positive
+    /// definite.
     pub fn new(
         system: System<'_>,
-        lengths: &[usize],
+        extents: &[Extent],
         rank: usize,
         job: &Job<'_>,
     ) -> Result<Option<Self>> {
         let among = Among { matrix: system.matrix.clone(), rows: system.rows.to_vec(), job };
         let least_noise = system.noises.iter().copied().fold(f64::INFINITY, f64::min);
-        let PivotedCholesky { pivots, factor } = PivotedCholesky::new(&among, rank, least_noise)?;
+        let PivotedCholesky { pivots, mut factor } =
+            PivotedCholesky::new(&among, rank, least_noise)?;
         let (len, rank) = (system.rows.len(), pivots.len());
-        let mut capacitance = vec![0.0; rank * rank];
-        capacitance.iter_mut().step_by(rank + 1).for_each(|own| *own = 1.0);
-        let firsts =
-            lengths.iter().scan(0, |next, length| Some(std::mem::replace(next, *next + length)));
-        let spans: Vec<(usize, usize)> = firsts.zip(lengths.iter().copied()).collect();
+        let mut identity = vec![0.0; rank * rank];
+        identity.iter_mut().step_by(rank + 1).for_each(|own| *own = 1.0);
+        let mut capacitances = [identity.clone(), identity];
+
         let mut blocks = Vec::new();
-        for wave in spans.chunks(2 * job.threads()) {
-            let parts = job.map(wave, |&(first, length)| {
-                let columns = factor.chunks(len).flat_map(|row| &row[first..][..length]);
-                let (rows, noises) =
-                    (&system.rows[first..][..length], &system.noises[first..][..length]);
-                block(System { rows, noises, ..system }, columns.copied().collect(), &job.serial())
+        let mut columns =
+            by_block(factor.chunks_mut(len), extents.iter().map(|extent| extent.rows));
+        let firsts =
+            extents.iter().scan(0, |next, own| Some(std::mem::replace(next, *next + own.rows)));
+        let mut tasks: Vec<_> = firsts.zip(extents).zip(&mut columns).collect();
+        for wave in tasks.chunks_mut(2 * job.threads()) {
+            let parts = job.map(wave, |((first, extent), columns)| {
+                Block::new(system, *first, **extent, columns, &job.serial())
             })?;
-            for (&(first, length), part) in wave.iter().zip(parts) {
-                let Some((block, term)) = part else { return Ok(None) };
-                add_scaled(&mut capacitance, 1.0, &term);
-                blocks.push((first, length, block));
+            for part in parts {
+                let Some((block, terms)) = part else { return Ok(None) };
+                capacitances
+                    .iter_mut()
+                    .zip(terms)
+                    .for_each(|(sum, term)| add_scaled(sum, 1.0, &term));
+                blocks.push(block);
             }
         }
-        let capacitance = BlockedCholesky::new(capacitance, rank, job)?;
-        Ok(capacitance.map(|capacitance| Self { len, factor, blocks, capacitance }))
+        let [of_all, of_kept] = capacitances.map(|square| BlockedCholesky::new(square, rank, job));
+        let capacitances = of_all?.zip(of_kept?).map(Both::from);
+        Ok(capacitances.map(|capacitances| Self { len, blocks, whitened: factor, capacitances }))
     }
 
-    /// M⁻¹ times each vector.
-    pub fn apply(&self, vectors: &[f64], job: &Job<'_>) -> Result<Vec<f64>> {
-        let (solved, factor) =
-            (self.solve_blocks(vectors, job)?, View::new(&self.factor, self.len));
-        if factor.rows == 0 {
-            return Ok(solved);
+    /// Multiplies each vector by M⁻¹. One that holds rows out is 0 on them, and stays so.
+    pub fn apply(&self, vectors: &mut [Vec<f64>], hold_out: &[bool], job: &Job<'_>) -> Result<()> {
+        let lengths = self.blocks.iter().map(|block| block.extent.rows);
+        let mut parts = by_block(vectors.iter_mut().map(Vec::as_mut_slice), lengths);
+        for (block, parts) in self.blocks.iter().zip(&mut parts) {
+            for (part, _) in parts.iter_mut().zip(hold_out).filter(|entry| *entry.1) {
+                *part = &mut std::mem::take(part)[..block.extent.kept];
+            }
         }
-        let reduced = inner_products(factor, View::new(&solved, self.len), job)?;
-        let mut reduced = View::new(&reduced, vectors.len() / self.len).transposed();
-        self.capacitance.solve(&mut reduced, job)?;
-        let mut rest = vectors.to_vec();
-        let reduced = View::new(&reduced, factor.rows);
-        add_product(ViewMut::new(&mut rest, self.len), -1.0, reduced, factor, job)?;
-        self.solve_blocks(&rest, job)
-    }
-
-    fn solve_blocks(&self, vectors: &[f64], job: &Job<'_>) -> Result<Vec<f64>> {
-        let parts = job.map(&self.blocks, |(first, length, block)| {
-            let part = vectors.chunks(self.len).flat_map(|vector| &vector[*first..][..*length]);
-            let mut part: Vec<f64> = part.copied().collect();
-            block.solve(&mut part, &job.serial()).map(|()| part)
+        let rank = self.whitened.len() / self.len;
+        let terms = job.map(self.blocks.iter().zip(&mut parts), |(block, parts)| {
+            Ok(job.level.vectorize(
+                #[inline(always)]
+                || self.reduce(block, parts),
+            ))
         })?;
-        let mut solved = vec![0.0; vectors.len()];
-        for (&(first, length, _), part) in self.blocks.iter().zip(parts) {
-            for (vector, part) in solved.chunks_mut(self.len).zip(part.chunks(length)) {
-                vector[first..][..length].copy_from_slice(part);
+        let mut reduced = vec![0.0; hold_out.len() * rank];
+        terms.iter().for_each(|term| add_scaled(&mut reduced, 1.0, term));
+        job.map(reduced.chunks_mut(rank.max(1)).zip(hold_out), |(reduced, &holds_out)| {
+            self.capacitances[usize::from(holds_out)].solve(reduced, &job.serial())
+        })?;
+        job.map(self.blocks.iter().zip(&mut parts), |(block, parts)| {
+            job.level.vectorize(
+                #[inline(always)]
+                || self.restore(block, &reduced, parts),
+            );
+            Ok(())
+        })
+        .map(drop)
+    }
+
+    /// Replaces a block's part r of each vector with z = L⁻¹r, and gives each W z.
+    #[inline(always)]
+    fn reduce(&self, block: &Block, parts: &mut [&mut [f64]]) -> Vec<f64> {
+        for at in 0..block.extent.rows {
+            let row = block.row(at);
+            for part in parts.iter_mut().filter(|part| at < part.len()) {
+                part[at] = (part[at] - dot(&row[..at], &part[..at])) / row[at];
             }
         }
-        Ok(solved)
+        let rank = self.whitened.len() / self.len;
+        let mut reduced = vec![0.0; parts.len() * rank];
+        for (at, row) in self.whitened.chunks(self.len).enumerate() {
+            for (output, part) in parts.iter().enumerate() {
+                reduced[output * rank + at] = dot(&row[block.first..][..part.len()], part);
+            }
+        }
+        reduced
+    }
+
+    /// Replaces a block's part z of each vector with L⁻ᵀ(z − Wᵀt), for its `reduced` t.
+    #[inline(always)]
+    fn restore(&self, block: &Block, reduced: &[f64], parts: &mut [&mut [f64]]) {
+        let rank = self.whitened.len() / self.len;
+        for (at, row) in self.whitened.chunks(self.len).enumerate() {
+            for (output, part) in parts.iter_mut().enumerate() {
+                add_scaled(part, -reduced[output * rank + at], &row[block.first..]);
+            }
+        }
+        for at in (0..block.extent.rows).rev() {
+            let row = block.row(at);
+            for part in parts.iter_mut().filter(|part| at < part.len()) {
+                let solved = part[at] / row[at];
+                part[at] = solved;
+                add_scaled(&mut part[..at], -solved, row);
+            }
+        }
     }
 }
 
-/// The factor of one block of B, and its term of C, from its `columns` of F.
-fn block(
-    system: System<'_>,
-    mut columns: Vec<f64>,
-    job: &Job<'_>,
-) -> Result<Option<(BlockedCholesky<f64>, Vec<f64>)>> {
-    let (len, mut square) = (system.rows.len(), system.square(job)?);
-    square.iter_mut().step_by(len + 1).for_each(|own| *own *= 1.0 + LIFT);
-    if !columns.is_empty() {
-        let by_row = View::new(&columns, len).transposed();
-        let by_row = View::new(&by_row, columns.len() / len);
-        add_scaled(&mut square, -1.0, &symmetric_inner_products(by_row, by_row, job)?);
+/// For each block, its part of each of the vectors.
+fn by_block<'v>(
+    vectors: impl Iterator<Item = &'v mut [f64]>,
+    lengths: impl Iterator<Item = usize>,
+) -> Vec<Vec<&'v mut [f64]>> {
+    let mut rests: Vec<_> = vectors.collect();
+    let mut next =
+        |len: usize| rests.iter_mut().filter_map(|rest| rest.split_off_mut(..len)).collect();
+    lengths.map(&mut next).collect()
+}
+
+impl Block {
+    /// Also turns its `columns` of F into those of W, and gives its terms of the capacitances.
+    fn new(
+        system: System<'_>,
+        first: usize,
+        extent: Extent,
+        columns: &mut [&mut [f64]],
+        job: &Job<'_>,
+    ) -> Result<Option<(Self, Both<Vec<f64>>)>> {
+        let Extent { rows: len, kept } = extent;
+        let (rows, noises) = (&system.rows[first..][..len], &system.noises[first..][..len]);
+        let mut square = System { rows, noises, ..system }.square(job)?;
+        square.iter_mut().step_by(len + 1).for_each(|own| *own *= 1.0 + LIFT);
+        let mut whitened = columns.concat();
+        if !whitened.is_empty() {
+            let by_row = View::new(&whitened, len).transposed();
+            let by_row = View::new(&by_row, columns.len());
+            add_scaled(&mut square, -1.0, &symmetric_inner_products(by_row, by_row, job)?);
+        }
+        let Some(factor) = BlockedCholesky::new(square, len, job)? else { return Ok(None) };
+        factor.solve_lower(&mut whitened, job)?;
+        columns
+            .iter_mut()
+            .zip(whitened.chunks(len))
+            .for_each(|(own, row)| own.copy_from_slice(row));
+
+        let term = |span: Range<usize>| match span.is_empty() || columns.is_empty() {
+            true => Ok(vec![0.0; columns.len().pow(2)]),
+            false => {
+                let values = &whitened[span.start..];
+                let part = View { values, rows: columns.len(), columns: span.len(), stride: len };
+                symmetric_inner_products(part, part, job)
+            }
+        };
+        let (of_kept, mut of_all) = (term(0..kept)?, term(kept..len)?);
+        add_scaled(&mut of_all, 1.0, &of_kept);
+        let lower = factor.rows().collect::<Vec<_>>().concat();
+        Ok(Some((Self { first, extent, lower }, [of_all, of_kept])))
     }
-    let Some(factor) = BlockedCholesky::new(square, len, job)? else { return Ok(None) };
-    factor.solve_lower(&mut columns, job)?;
-    let whitened = View::new(&columns, len);
-    Ok(Some((factor, symmetric_inner_products(whitened, whitened, job)?)))
+
+    #[inline(always)]
+    fn row(&self, at: usize) -> &[f64] {
+        &self.lower[at * (at + 1) / 2..][..=at]
+    }
 }

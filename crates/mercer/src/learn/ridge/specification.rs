@@ -1,0 +1,80 @@
+//! Kernel ridge's name, parameters and defaults, and how a search treats it.
+
+use super::{Alpha, KernelRidge};
+use crate::learn::given::Given;
+use crate::learn::{Algorithm, Kind, Learner};
+use crate::solver::ridge::MOST_DIRECT;
+use crate::specification::Value;
+use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task};
+
+const RIDGE: Kind = Kind::new("ridge", Task::Regression, read);
+const AUTO: &str = "auto";
+
+fn read(given: &mut Given<'_>) -> Result<Learner> {
+    let mut ridge = match given.value("alpha") {
+        None => KernelRidge::new(1.0),
+        Some(Value::Word(word)) if word == AUTO => KernelRidge::auto(),
+        Some(Value::List(alphas)) => {
+            KernelRidge::per_target(alphas.iter().map(read_alpha).collect::<Result<Vec<_>>>()?)
+        }
+        Some(alpha) => KernelRidge::new(read_alpha(alpha)?),
+    };
+    ridge.fits_intercept = given.flag("fit_intercept", false)?;
+    ridge.tolerance = given.number("tol", ridge.tolerance)?;
+    // −1 is no limit.
+    ridge.max_iterations = given.integer("max_iter", -1, -1)?.try_into().unwrap_or(u64::MAX);
+    Ok(ridge.into())
+}
+
+fn read_alpha(value: &Value) -> Result<f64> {
+    match *value {
+        Value::Number(number) => Ok(number),
+        Value::Integer(integer) => Ok(integer as f64),
+        _ => Err(Error::parameter("alpha", value, "a number, one for each target, or 'auto'")),
+    }
+}
+
+impl Algorithm for KernelRidge {
+    fn kinds() -> &'static [Kind] {
+        &[RIDGE]
+    }
+
+    fn kind(&self) -> Kind {
+        RIDGE
+    }
+
+    fn parameters(&self) -> Vec<(&'static str, Value)> {
+        let alpha = match &self.alpha {
+            Alpha::Shared(alpha) => (*alpha).into(),
+            Alpha::PerTarget(alphas) => Value::List(alphas.iter().map(|&own| own.into()).collect()),
+            Alpha::Auto => AUTO.into(),
+        };
+        vec![
+            ("alpha", alpha),
+            ("fit_intercept", self.fits_intercept.into()),
+            ("tol", self.tolerance.into()),
+            ("max_iter", Value::Integer(self.max_iterations.try_into().unwrap_or(-1))),
+        ]
+    }
+
+    fn kernel(&self) -> Kernel {
+        self.kernel.clone()
+    }
+
+    fn kernel_mut(&mut self) -> Option<&mut Kernel> {
+        Some(&mut self.kernel)
+    }
+
+    fn check(&self) -> Result<()> {
+        KernelRidge::check(self)
+    }
+
+    fn fit(&self, examples: &Examples<'_>, labels: &Labels, runtime: &Runtime) -> Result<Model> {
+        KernelRidge::fit(self, examples, labels, runtime)
+    }
+
+    fn is_light(&self, examples: &Examples<'_>, bytes: usize) -> bool {
+        // Choosing α holds three squares at once.
+        examples.len() <= MOST_DIRECT && 3 * size_of::<f64>() * examples.len().pow(2) < bytes
+    }
+}

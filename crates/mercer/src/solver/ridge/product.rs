@@ -1,0 +1,83 @@
+//! Products with K + Λ, from the engine or from a stored copy of K.
+
+use mercer_kernels::matrix::{Combination, Precision, Product};
+use mercer_kernels::{Job, Lease};
+
+use super::{System, unit};
+use crate::Result;
+use crate::linalg::{View, inner_products, mirror_lower};
+
+/// A value that takes more vector operations than this is quicker to read from memory.
+const WORTH_STORING: f64 = 64.0;
+/// The rows of K that are computed together when it is stored.
+const BAND: usize = 128;
+
+pub struct Multiplier<'a> {
+    system: System<'a>,
+    /// K, whole, in `f32`.
+    stored: Option<(Vec<f32>, Lease)>,
+}
+
+impl<'a> Multiplier<'a> {
+    pub fn new(system: System<'a>) -> Self {
+        Self { system, stored: None }
+    }
+
+    /// Stores K if that pays, and it fits in so many bytes.
+    pub fn store_within(&mut self, room: usize, job: &Job<'_>) -> Result<()> {
+        let (System { matrix, rows, .. }, len) = (self.system, self.system.rows.len());
+        let (profile, bytes) = (matrix.profile(), size_of::<f32>() * len * len);
+        if profile.cost <= WORTH_STORING || !profile.suits_single() || bytes > room {
+            return Ok(());
+        }
+        let lease = job.lease();
+        lease.take_up_to(bytes, 1);
+        let mut square = mercer_simd::large_zeros::<f32>(len * len);
+        job.map(square.chunks_mut(BAND * len).enumerate().rev(), |(number, out)| {
+            let (first, end) = (number * BAND, number * BAND + out.len() / len);
+            let block = matrix.block(&rows[..end], &rows[first..end], &job.serial())?;
+            for (column, values) in block.chunks(end - first).enumerate() {
+                for (row, &value) in out.chunks_mut(len).zip(values) {
+                    row[column] = value as f32;
+                }
+            }
+            Ok(())
+        })?;
+        mirror_lower(&mut square, len);
+        self.stored = Some((square, lease));
+        Ok(())
+    }
+
+    /// K + Λ times each vector in turn.
+    pub fn multiply(
+        &self,
+        vectors: &[&[f64]],
+        precision: Precision,
+        job: &Job<'_>,
+    ) -> Result<Vec<f64>> {
+        let (System { matrix, rows, noises }, len) = (self.system, self.system.rows.len());
+        // Late directions are tiny, and early ones may be huge, for the range of `f32`.
+        let units: Vec<f64> = vectors.iter().map(|vector| unit(vector)).collect();
+        let scaled = (vectors.iter().zip(&units))
+            .flat_map(|(vector, unit)| vector.iter().map(move |value| value / unit));
+        let mut images = match self.stored.as_ref().filter(|_| precision == Precision::Single) {
+            Some((square, _)) => {
+                let scaled: Vec<f32> = scaled.map(|value| value as f32).collect();
+                let by_row = inner_products(View::new(square, len), View::new(&scaled, len), job)?;
+                View::new(&by_row, units.len()).transposed().into_iter().map(f64::from).collect()
+            }
+            None => {
+                let by_row = View::new(&scaled.collect::<Vec<_>>(), len).transposed();
+                let weights = &Combination::dense(rows, &by_row, matrix);
+                let by_row = matrix.multiply(Product { weights, targets: rows, precision }, job)?;
+                View::new(&by_row, units.len()).transposed()
+            }
+        };
+        for ((image, vector), unit) in images.chunks_mut(len).zip(vectors).zip(units) {
+            for ((image, value), noise) in image.iter_mut().zip(*vector).zip(noises) {
+                *image = *image * unit + noise * value;
+            }
+        }
+        Ok(images)
+    }
+}
