@@ -24,11 +24,18 @@ def predict(model: Any, X: Any, method: str = "predict") -> Any:
     The model may be any of Mercer's, or a pipeline or search that ends in one. `method` may also be
     `"decision_function"`, `"predict_proba"`, `"predict_log_proba"` or `"transform"`.
     """
-    return da.concatenate(pieces(model, X, method))
+    tasks = results(model, X, method)
+    columns, dtype = _result(model, method)
+    sized = zip(tasks, lengths(X), strict=True)
+    return da.concatenate([da.from_delayed(task, (rows, *columns), dtype) for task, rows in sized])
 
 
-def pieces(model: Any, X: Any, method: str) -> list[Any]:
-    """An array for each partition, even an empty one."""
+def results(model: Any, X: Any, method: str) -> list[Any]:
+    """A delayed NumPy array for each partition, even an empty one.
+
+    Further tasks should take these, and not Dask arrays of them. Dask copies the graph of an array
+    that is passed to a task, and the copy of a shuffle cannot run.
+    """
     check_is_fitted(model)
     getattr(model, choice("method", method, *_METHODS))
     # A later fit must not change what is computed, and each task has one thread.
@@ -36,11 +43,10 @@ def pieces(model: Any, X: Any, method: str) -> list[Any]:
     for part in _parts(model):
         if hasattr(part, "n_jobs"):
             part.n_jobs = 1
-    columns, dtype = _result(list(_parts(model))[-1], method)
+    columns, dtype = _result(model, method)
     sent, apply = dask.delayed(model, traverse=False), dask.delayed(_apply)
     return [
-        da.from_delayed(apply(sent, method, number, block, columns, dtype), (rows, *columns), dtype)
-        for number, (block, rows) in enumerate(zip(blocks(X), lengths(X), strict=True))
+        apply(sent, method, number, block, columns, dtype) for number, block in enumerate(blocks(X))
     ]
 
 
@@ -56,6 +62,7 @@ def _parts(model: Any) -> Iterator[Any]:
 
 def _result(model: Any, method: str) -> tuple[tuple[int, ...], Any]:
     """The shape and type of one row's result."""
+    *_, model = _parts(model)
     count = len(getattr(model, "classes_", ()))
     if method == "transform":
         return (len(model.get_feature_names_out()),), np.float64
@@ -75,5 +82,5 @@ def _apply(model: Any, method: str, number: int, X: Any, columns: Any, dtype: An
     with naming(number):
         # Another library's step may treat a missing string in its own way.
         is_ours = isinstance(getattr(model, "best_estimator_", model), Base)
-        results = getattr(model, method)(with_empty_strings(X) if is_ours else X)
-    return np.asarray(results, dtype).reshape(X.shape[0], *columns)
+        found = getattr(model, method)(with_empty_strings(X) if is_ours else X)
+    return np.asarray(found, dtype).reshape(X.shape[0], *columns)

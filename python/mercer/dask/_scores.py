@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier
 
 from ._collections import beside
-from ._prediction import pieces
+from ._prediction import results
 
 
 def score(model: Any, X: Any, y: Any, weights: Any) -> float:
     parts = zip(
-        pieces(model, X, "predict"),
+        results(model, X, "predict"),
         beside(X, y, "y"),
         beside(X, weights, "sample_weight"),
         strict=True,

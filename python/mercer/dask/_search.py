@@ -46,8 +46,9 @@ class GridSearchCV(model_selection.GridSearchCV):
                 part, places = future.result(), groups[future]
                 for name in ("scores", "fit_seconds", "score_seconds", "reached"):
                     getattr(table, name)[places] = getattr(part, name)
-                for (at, fold), cause in part.errors.items():
-                    table.errors[places[at], fold] = cause
+                for notes, own_notes in ((table.errors, part.errors), (table.doubts, part.doubts)):
+                    for (at, fold), note in own_notes.items():
+                        notes[places[at], fold] = note
         finally:
             release([*groups, sent])
 
