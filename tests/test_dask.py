@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from test_docs import ROOT, examples
@@ -286,6 +287,59 @@ def test_a_score_is_the_local_one(name, y):
     frame = dd.from_pandas(pd.DataFrame(X).assign(y=y), npartitions=3)
     assert model.score(frame[[0, 1, 2, 3]], frame["y"]) == pytest.approx(model.score(X, y))
     assert model.score(spread(X), y, WEIGHTS) == pytest.approx(model.score(X, y, WEIGHTS))
+
+
+def merged(frame):
+    keys = pd.DataFrame({"key": range(7), "other": range(7)})
+    return frame.merge(dd.from_pandas(keys, npartitions=2), on="key", broadcast=False)
+
+
+OPERATIONS = {
+    "merge": merged,
+    "shuffle": lambda frame: frame.shuffle("key"),
+    "set_index": lambda frame: frame.set_index("order"),
+    "sort_values": lambda frame: frame.sort_values("order"),
+    "drop_duplicates": lambda frame: frame.drop_duplicates(split_out=2),
+    "groupby": lambda frame: frame.groupby("order").first(split_out=2),
+    "repartition": lambda frame: frame.shuffle("key").repartition(npartitions=2),
+    "filter": lambda frame: frame[frame["key"] > 2].dropna().reset_index(drop=True),
+    "sample": lambda frame: frame.sample(frac=0.5, random_state=0),
+    "concat": lambda frame: dd.concat([frame, frame.assign(a=frame["b"])]),
+    "persist": lambda frame: frame.shuffle("key").persist(),
+}
+
+
+@pytest.mark.parametrize("operation", OPERATIONS)
+def test_a_frame_may_come_from_any_operation(operation):
+    columns, rows = list("abcd"), slice(None, None, 10)
+    table = pd.DataFrame(X[rows], columns=columns).assign(y=VALUES[rows])
+    table = table.assign(key=table.index % 7, order=table.index * 7 % len(table))
+    frame = OPERATIONS[operation](dd.from_pandas(table, npartitions=3))
+    # Any few landmarks span the same linear functions.
+    model = mercer.dask.LandmarkRegressor(kernel="linear", n_landmarks=8, mapping="span")
+    whole = frame.compute()
+    # A fit on the cluster takes many times longer than the rest, and reads every frame alike.
+    trained_on = frame if operation == "merge" else whole
+    model.fit(trained_on[columns], trained_on["y"])
+    local = mercer.LandmarkRegressor(**model.get_params()).fit(whole[columns], whole["y"])
+    expected = local.score(whole[columns], whole["y"])
+    assert model.score(frame[columns], frame["y"]) == pytest.approx(expected)
+    # A shuffle leaves the order within a partition open.
+    predicted = np.sort(model.predict(frame[columns]).compute())
+    assert_allclose(predicted, np.sort(local.predict(whole[columns])), atol=1e-6)
+
+
+def test_a_search_passes_on_its_fits_doubts():
+    grid = {"max_iter": [1], "gamma": [0.1, 1]}
+    for search in both("GridSearchCV", mercer.SVC(), grid, cv=2, refit=False):
+        with pytest.warns(ConvergenceWarning, match="scores of 4 fits are in doubt"):
+            search.fit(X[::5], Y[::5])
+
+
+def test_a_late_fit_sends_fewer_landmarks():
+    model = mercer.dask.LandmarkClassifier(n_landmarks=1000, time_limit=0)
+    with pytest.warns(ConvergenceWarning, match="time limit"):
+        assert len(model.fit(spread(X), spread(Y)).landmark_indices_) == 128
 
 
 @pytest.mark.filterwarnings("ignore:.*(landmarks were asked|Insufficient elements)")
