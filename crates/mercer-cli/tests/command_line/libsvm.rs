@@ -2,13 +2,13 @@
 
 use std::process::Command;
 
-use crate::sandbox::{Sandbox, assert_close, numbers, succeed};
+use crate::sandbox::{Sandbox, assert_close, numbers, skip, succeed};
 
 /// `None`, with a notice, where LIBSVM is not installed.
 fn with_libsvm() -> Option<Sandbox> {
     let usage = Command::new("svm-train").output().map(|output| output.stdout).unwrap_or_default();
     if !usage.starts_with(b"Usage: svm-train") {
-        eprintln!("skipped: LIBSVM's svm-train is not installed");
+        skip("LIBSVM's svm-train is not installed");
         return None;
     }
     let sandbox = Sandbox::new();

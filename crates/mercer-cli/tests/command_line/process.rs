@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 
-use crate::sandbox::{MERCER, Sandbox, succeed};
+use crate::sandbox::{MERCER, Sandbox, skip, succeed};
 
 #[test]
 fn ctrl_c_keeps_the_output_whether_working_or_waiting() {
@@ -49,7 +49,7 @@ fn libsvms_scripts_run_unchanged_through_links() {
         .iter()
         .all(|name| std::fs::exists(format!("/usr/bin/{name}")).unwrap())
     {
-        return eprintln!("skipped: libsvm-tools and gnuplot are not installed");
+        return skip("libsvm-tools and gnuplot are not installed");
     }
     // The script looks for the programs above its directory, and for the grid search in it,
     // which is told here to open no window.

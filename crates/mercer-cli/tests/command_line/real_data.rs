@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, skip};
 
 /// The report of `mercer train`, run in that directory.
 fn train(line: &str) -> Option<Value> {
     let Some(directory) = std::env::var_os("MERCER_DATA").map(PathBuf::from) else {
-        eprintln!("skipped, since MERCER_DATA is not set");
+        skip("MERCER_DATA is not set");
         return None;
     };
     let sandbox = Sandbox::new();

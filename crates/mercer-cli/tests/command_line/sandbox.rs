@@ -73,6 +73,13 @@ pub fn succeed(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// Gives notice that a test is skipped. Under `CI=true` that is a failure.
+#[track_caller]
+pub fn skip(reason: &str) {
+    assert!(!std::env::var("CI").is_ok_and(|value| value == "true"), "{reason}");
+    eprintln!("skipped: {reason}");
+}
+
 /// Every word that is a number.
 pub fn numbers(text: &str) -> Vec<f64> {
     text.split([' ', ',', '\n', '%', '=']).filter_map(|word| word.parse().ok()).collect()
