@@ -51,7 +51,7 @@ pub enum Error {
     Resources(String),
     /// The time limit passed while there was nothing yet to keep.
     #[error(
-        "the time limit passed before the sequences could be compared; raise it, or shorten them"
+        "the time limit passed before there was any result; raise it, or use fewer or shorter rows"
     )]
     TimeLimit,
     /// The monitor asked to stop.

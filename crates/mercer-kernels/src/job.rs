@@ -166,9 +166,9 @@ impl<'a> Job<'a> {
 
     /// Whether the time limit would pass during `work` more vector operations, at a hopeful speed.
     pub fn lacks_time_for(&self, work: f64) -> bool {
-        let seconds =
-            self.call.started.elapsed().as_secs_f64() + work / (3e9 * self.threads as f64);
-        self.runtime.time_limit.is_some_and(|limit| seconds >= limit.as_secs_f64())
+        let needed = work / (3e9 * self.threads as f64);
+        let end = || self.call.started.elapsed().as_secs_f64() + needed;
+        self.runtime.time_limit.is_some_and(|limit| end() >= limit.as_secs_f64())
     }
 
     /// Runs `task` with a job whose checks also fail once the time limit, and then `grace`, have
@@ -185,6 +185,12 @@ impl<'a> Job<'a> {
             Err(Error::TimeLimit) => self.check().map(|()| None),
             outcome => outcome.map(Some),
         }
+    }
+
+    /// The grace that leaves `time` for a task that starts now, however long ago the limit passed.
+    pub fn grace_for(&self, time: Duration) -> Duration {
+        let limit = self.runtime.time_limit.unwrap_or(Duration::MAX);
+        self.call.started.elapsed().saturating_sub(limit) + time
     }
 
     #[inline]

@@ -38,10 +38,12 @@ fn count<'t>(
 impl<'a> Spectrum<'a> {
     pub fn new(k: usize, sources: &Examples<'a>, single: bool, job: &Job<'_>) -> Result<Self> {
         let mut columns = FxHashMap::<Box<str>, u32>::default();
-        let counts = count(sources.as_strings()?.iter(), k, |run| {
+        let texts = sources.as_strings()?.iter().take_while(|_| job.check().is_ok());
+        let counts = count(texts, k, |run| {
             let next = columns.len() as u32;
             columns.get(run).copied().or_else(|| columns.insert(run.into(), next).or(Some(next)))
         });
+        job.check()?;
         let counts = counts.finish(columns.len().max(1)).into();
         let product = Scaled::new(Measure::Dot, 1.0);
         let product = product.bind(&counts, single, job)?;

@@ -14,6 +14,8 @@ pub(crate) mod scales;
 mod separator;
 mod spectrum;
 
+use std::time::Duration;
+
 use mercer_kernels::Job;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -177,13 +179,15 @@ fn examine_each(
         };
         let found = check.and_then(|kernel| {
             in_time()?;
-            let limited = job.nested();
-            let runtime = if has_one { limited } else { limited.without_time_limit() };
-            let found = Job::run(&runtime, f64::INFINITY, |job| {
-                examine(&Subject::new(kernel, &sample, examples, scaling, job)?, &sample, job)
-            });
+            let subject = Subject::new(kernel, &sample, examples, scaling, job)?;
+            let examine = |job: &Job<'_>| examine(&subject, &sample, job);
+            if !has_one {
+                return Job::run(&job.nested().without_time_limit(), f64::INFINITY, examine);
+            }
+            let within_limit = |job: &Job<'_>| job.within_time_limit(Duration::ZERO, examine);
+            let found = Job::run(&job.nested(), f64::INFINITY, within_limit);
             // Fits that were cut short would misjudge it.
-            in_time().and(found)
+            in_time().and(found)?.ok_or(Error::TimeLimit)
         });
         job.check()?;
         job.progress().solved += 1;

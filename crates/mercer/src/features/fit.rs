@@ -1,5 +1,7 @@
 //! Fitting a feature map.
 
+use std::time::Duration;
+
 use mercer_kernels::Job;
 use mercer_kernels::expression::Family;
 
@@ -11,7 +13,7 @@ use super::random::Draws;
 use super::survey::{Survey, Wanted};
 use super::{Chunk, Drawn, FeatureMap, Features, Landmarks, Source, SpanFactor};
 use crate::questions::Rows;
-use crate::{Error, Examples, Input, Labels, Preparation, Result, Runtime, Scaling};
+use crate::{Error, Examples, Input, Labels, Preparation, Result, Runtime, Scaling, Warning};
 
 impl Features {
     /// Draws the map, in one pass. An omitted `gamma` comes from the rows; a map without landmarks
@@ -98,17 +100,34 @@ impl Features {
         source: Rows<'_>,
         job: &Job<'_>,
     ) -> Result<Parts> {
-        let mut drawn = self.draw(landmarks, source, job)?;
+        let drawn = self.draw(landmarks, source, job)?;
+        let columns = match basis {
+            Basis::Projected(dimensions) => dimensions.min(drawn.len()),
+            _ => drawn.len(),
+        };
+        let whole = |job: &Job<'_>| self.span_of(drawn.clone(), basis, columns, source, job);
+        if let Some(parts) = job.within_time_limit(Duration::ZERO, whole)? {
+            return Ok(parts);
+        }
+        // The span of fewer landmarks makes a coarser map with the same columns.
+        self.span_of(drawn.thinned(job.seed())?, basis, columns, source, job)
+    }
+
+    fn span_of(
+        &self,
+        mut drawn: Drawn,
+        basis: Basis,
+        columns: usize,
+        source: Rows<'_>,
+        job: &Job<'_>,
+    ) -> Result<Parts> {
         let len = drawn.len();
         let span = SpanFactor::new(drawn.gram(source, job)?, len, job)?;
         drawn.warnings.extend(span.warnings(&drawn, 1.0));
-        let (kind, columns) = match basis {
-            Basis::Projected(dimensions) => (Kind::Projected, dimensions.min(len)),
-            _ => (Kind::Span, len),
-        };
+        let kind = if let Basis::Projected(_) = basis { Kind::Projected } else { Kind::Span };
         let weights = match basis {
             _ if span.rank() == 0 => vec![0.0; len * columns],
-            Basis::Symmetric => span.symmetric(job)?,
+            Basis::Symmetric if columns == len => span.symmetric(job)?,
             _ if columns < span.rank() => span.projected(columns, self.signs, job)?,
             _ => span.triangular(columns, job)?,
         };
@@ -149,23 +168,30 @@ impl Features {
         let products = parts.products();
         check_budget(2 * (width + 1), products, &what, job)?;
 
-        let (mut draws, pairs) = (Draws::new(job.seed()), columns.div_ceil(2));
+        let (mut draws, pairs) = (Draws::new(job), columns.div_ceil(2));
         let orthogonal = matches!(self.plan, Plan::Random { orthogonal: true, .. });
         (parts.weights, parts.offsets) = match family {
-            _ if kind == Kind::Projection => (draws.projection(width, columns, self.signs), vec![]),
+            _ if kind == Kind::Projection => {
+                (draws.projection(width, columns, self.signs)?, vec![])
+            }
             Family::Polynomial { gamma, coef0, .. } => {
-                (draws.signs(width * products, gamma.sqrt()), draws.signs(products, coef0.sqrt()))
+                (draws.signs(width * products, gamma.sqrt())?, draws.signs(products, coef0.sqrt())?)
             }
             Family::Laplacian { gamma } => {
-                let frequencies = draws.cauchy(width * pairs, gamma);
-                draws.paired(&frequencies, columns)
+                let frequencies = draws.cauchy(width * pairs, gamma)?;
+                draws.paired(&frequencies, columns)?
             }
             Family::Rbf { gamma } => {
-                let frequencies = match orthogonal {
-                    true => draws.orthogonal(width, pairs, (2.0 * gamma).sqrt(), job)?,
-                    false => draws.normals(width * pairs, (2.0 * gamma).sqrt()),
-                };
-                draws.paired(&frequencies, columns)
+                let deviation = (2.0 * gamma).sqrt();
+                let drawn =
+                    if orthogonal { draws.orthogonal(width, pairs, deviation)? } else { None };
+                if orthogonal && drawn.is_none() {
+                    let warning = Warning::of_time_limit("the frequencies are not orthogonal");
+                    parts.description.warnings.push(warning);
+                }
+                let frequencies =
+                    drawn.map_or_else(|| draws.normals(width * pairs, deviation), Ok)?;
+                draws.paired(&frequencies, columns)?
             }
         };
         Ok(parts)

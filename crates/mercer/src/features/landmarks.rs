@@ -1,7 +1,10 @@
 //! Choosing the examples that others are compared with.
 
+use std::time::Duration;
+
 use mercer_kernels::matrix::Precision;
 use mercer_kernels::{Job, KernelMatrix};
+use rand::seq::index;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
@@ -100,7 +103,7 @@ impl Landmarks {
         let per_class = matches!(self, Self::PerClass(_));
         let wanted = Wanted::Sample(Reservoir::new(size, job.seed(), per_class, copy));
         let (survey, mut entries) = Survey::take(kernel, wanted, source, job)?;
-        let available = entries.len();
+        let (available, mut warnings) = (entries.len(), Vec::new());
         match self {
             Self::WithReplacement(_) => {
                 check_budget(count, size_of::<Entry>() / 8 + survey.width, "the landmarks", job)?;
@@ -108,7 +111,13 @@ impl Landmarks {
             }
             Self::Pivoted(_) if available > count => {
                 let candidates = Drawn::new(&survey, &entries)?;
-                let pivots = candidates.among(source, job, |matrix| pivots(matrix, count))?;
+                let choose =
+                    |job: &Job<'_>| candidates.among(source, job, |matrix| pivots(matrix, count));
+                let pivots = job.within_time_limit(Duration::ZERO, choose)?;
+                if pivots.is_none() {
+                    warnings.push(Warning::of_time_limit("the landmarks were drawn uniformly"));
+                }
+                let pivots = pivots.unwrap_or_else(|| (0..count).collect());
                 entries = pivots.into_iter().map(|pivot| entries[pivot].clone()).collect();
             }
             _ => {}
@@ -116,7 +125,7 @@ impl Landmarks {
         if !matches!(self, Self::WithReplacement(_)) {
             entries.sort_by_key(|entry| entry.row);
         }
-        let mut drawn = Drawn::new(&survey, &entries)?;
+        let mut drawn = Drawn { warnings, ..Drawn::new(&survey, &entries)? };
         if available < count && entries.len() < count {
             let message = format!(
                 "{count} landmarks were asked for, but there are only {available} rows, so every \
@@ -167,6 +176,9 @@ fn with_repeats(distinct: &[Entry], count: usize, total_weight: f64, seed: u64) 
 }
 
 impl Drawn {
+    /// So few landmarks that their dense algebra takes only milliseconds.
+    pub const FEW: usize = 128;
+
     fn new(survey: &Survey, entries: &[Entry]) -> Result<Self> {
         let Survey { ref kernel, width, rows: source_rows, .. } = *survey;
         let examples = if kernel.is_precomputed() {
@@ -206,6 +218,21 @@ impl Drawn {
         let examples = survey.keep(&examples)?;
         let (kernel, width) = (survey.kernel, examples.width());
         Ok(Self { kernel, rows: Vec::new(), examples: Some(examples), width, warnings: Vec::new() })
+    }
+
+    /// At most [`Drawn::FEW`] of the landmarks, at random, for when there is no time for them all.
+    pub fn thinned(&self, seed: u64) -> Result<Self> {
+        let mut thinned = self.clone();
+        if self.len() > Self::FEW {
+            let mut random = ChaCha8Rng::seed_from_u64(seed);
+            let mut kept = index::sample(&mut random, self.len(), Self::FEW).into_vec();
+            kept.sort_unstable();
+            thinned.rows = kept.iter().filter_map(|&at| self.rows.get(at).copied()).collect();
+            thinned.examples = self.examples.as_ref().map(|all| all.select(&kept)).transpose()?;
+            let effect = format!("only {} of the {} landmarks are used", Self::FEW, self.len());
+            thinned.warnings.push(Warning::of_time_limit(&effect));
+        }
+        Ok(thinned)
     }
 
     pub fn len(&self) -> usize {

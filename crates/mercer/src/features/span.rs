@@ -58,7 +58,7 @@ impl SpanFactor {
 
     /// Wᵀ times a random projection to `dimensions`: a row for each landmark.
     pub fn projected(&self, dimensions: usize, signs: bool, job: &Job<'_>) -> Result<Vec<f64>> {
-        let projection = Draws::new(job.seed()).projection(self.rank(), dimensions, signs);
+        let projection = Draws::new(job).projection(self.rank(), dimensions, signs)?;
         self.transpose_times(View::new(&projection, dimensions), job)
     }
 

@@ -36,6 +36,14 @@ pub enum WarningKind {
     Degenerate,
 }
 
+impl Warning {
+    /// Says what the time limit did to the result.
+    pub(crate) fn of_time_limit(effect: &str) -> Self {
+        let message = format!("the time limit was reached, so {effect}");
+        Self { kind: WarningKind::NotConverged, message }
+    }
+}
+
 impl fmt::Display for Warning {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.message)

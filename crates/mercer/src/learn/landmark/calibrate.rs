@@ -1,5 +1,7 @@
 //! Sigmoids for a classifier's functions, from a bounded sample of the rows' scores.
 
+use std::time::Duration;
+
 use mercer_kernels::Job;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +11,7 @@ use crate::Result;
 use crate::learn::calibration::{Observation, fit_sigmoid};
 use crate::model::Sigmoid;
 use crate::questions::{Question, Topic};
-use crate::solver::streamed::{BLOCK_ROWS, Function, Linear, Matrix, Problem, Strip};
+use crate::solver::streamed::{BLOCK_ROWS, Function, Linear, Matrix, Problem, Solution, Strip};
 
 const FOLDS: u32 = 5;
 /// With this many rows of the rarest class for each unknown, a function scores its own training
@@ -17,6 +19,8 @@ const FOLDS: u32 = 5;
 const PLENTY: usize = 50;
 /// About this many rows are sampled for a function, shared equally between the classes.
 const SAMPLE: f64 = 100_000.0;
+/// How long the scoring of rows may go on once the fits have been cut off.
+const SCORING_GRACE: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub struct Calibrator<'a> {
@@ -41,13 +45,8 @@ impl Calibrator<'_> {
         matrix: &mut Passes<'_>,
         job: &Job<'_>,
     ) -> Result<Sigmoid> {
-        let folds = self.extra_fits();
-        let held_out = |fold| Function { held_out: Some((fold, folds)), ..function };
-        let mut scorers = if folds == 0 { vec![fitted.clone()] } else { Vec::new() };
-        for group in (0..folds).map(held_out).collect::<Vec<_>>().chunks(self.group) {
-            let solutions = matrix.solve(self.problem, group, job)?;
-            scorers.extend(solutions.into_iter().map(|solution| solution.function));
-        }
+        let scorers =
+            self.fold_fits(function, matrix, job)?.unwrap_or_else(|| vec![fitted.clone()]);
         let tallies = &self.census.tallies;
         let share = |tally: &Tally| (SAMPLE / (tallies.len() * tally.rows) as f64).min(1.0);
         let scoring = Scoring {
@@ -56,7 +55,32 @@ impl Calibrator<'_> {
             shares: tallies.iter().map(share).collect(),
             class_weights: tallies.iter().map(|tally| tally.class_weight.unwrap_or(1.0)).collect(),
         };
-        Ok(fit_sigmoid(&matrix.ask(&scoring, job)?))
+        let grace = self.problem.grace + SCORING_GRACE;
+        let sample = job.within_time_limit(grace, |job| matrix.ask(&scoring, job))?;
+        Ok(sample.map_or(Sigmoid { slope: 1.0, offset: 0.0 }, |sample| fit_sigmoid(&sample)))
+    }
+
+    /// The function as fitted without each fold, if that is needed and there is time.
+    fn fold_fits(
+        &self,
+        function: Function,
+        matrix: &mut Passes<'_>,
+        job: &Job<'_>,
+    ) -> Result<Option<Vec<Linear>>> {
+        let folds = self.extra_fits();
+        if folds == 0 || job.is_out_of_time() {
+            return Ok(None);
+        }
+        let held_out = |fold| Function { held_out: Some((fold, folds)), ..function };
+        let mut fits = Vec::new();
+        for group in (0..folds).map(held_out).collect::<Vec<_>>().chunks(self.group) {
+            let solutions = matrix.solve(self.problem, group, job)?;
+            if solutions.iter().any(Solution::is_unstarted) {
+                return Ok(None);
+            }
+            fits.extend(solutions.into_iter().map(|solution| solution.function));
+        }
+        Ok(Some(fits))
     }
 }
 

@@ -1,5 +1,7 @@
 //! From a source to the solver's problem, and from its solutions to a model.
 
+use std::time::Duration;
+
 use mercer_kernels::Job;
 
 use super::calibrate::Calibrator;
@@ -14,11 +16,13 @@ use crate::model::{Description, NEVER, Output, Parts, Sigmoid};
 use crate::questions::{Rows, encode};
 use crate::solver::linear::{Settings, Stop};
 use crate::solver::streamed::{Function, Problem, Shape, Solution, landmark_square};
-use crate::{Loss, Model, Penalty, Result, Warning, WarningKind};
+use crate::{Error, Loss, Model, Penalty, Result, Warning, WarningKind};
 
 /// Squares of the landmarks' size that are held at once: by a fit, and for each function in it.
 const FIT_SQUARES: usize = 4;
 const FUNCTION_SQUARES: usize = 3;
+/// What a fit with few landmarks is given after the time limit, so as to have something to show.
+const LAST_CHANCE: Duration = Duration::from_millis(700);
 
 struct Fit<'a> {
     svm: &'a LandmarkSvm,
@@ -27,6 +31,8 @@ struct Fit<'a> {
     /// The functions that have rows, each with its place in the model.
     functions: Vec<(usize, Function)>,
     seed: u64,
+    /// How long after the time limit the fit is cut off.
+    grace: Duration,
 }
 
 /// Hands `each` the model for each of these values of C.
@@ -47,15 +53,30 @@ pub fn fit(
     let mut drawn = landmarks.draw(&svm.kernel, source, job)?;
     check_room(drawn.len())?;
     if !svm.is_counted {
-        drawn.warnings.clear();
+        drawn.warnings.retain(|warning| warning.kind != WarningKind::FewRows);
     }
-    let mut fit =
-        Fit { svm, census: &census, drawn: &drawn, functions: Vec::new(), seed: job.seed() };
-    fit.functions = fit.functions();
-    fit.run(costs, source, job, each)
+    match Fit::new(svm, &census, &drawn, job).run(costs, source, job, each) {
+        Err(Error::TimeLimit) if drawn.len() > Drawn::FEW => {
+            let fewer = drawn.thinned(job.seed())?;
+            Fit::new(svm, &census, &fewer, job).run(costs, source, job, each)
+        }
+        outcome => outcome,
+    }
 }
 
-impl Fit<'_> {
+impl<'a> Fit<'a> {
+    fn new(svm: &'a LandmarkSvm, census: &'a Census, drawn: &'a Drawn, job: &Job<'_>) -> Self {
+        let has_few = drawn.len() <= Drawn::FEW;
+        let grace = if has_few { job.grace_for(LAST_CHANCE) } else { Duration::ZERO };
+        let fit = Self { svm, census, drawn, functions: Vec::new(), seed: job.seed(), grace };
+        Self { functions: fit.functions(), ..fit }
+    }
+
+    /// Runs a step without which there is no model.
+    fn in_time<R>(&self, job: &Job<'_>, step: impl FnOnce(&Job<'_>) -> Result<R>) -> Result<R> {
+        job.within_time_limit(self.grace, step)?.ok_or(Error::TimeLimit)
+    }
+
     fn functions(&self) -> Vec<(usize, Function)> {
         let Census { tallies, weight, mean, .. } = self.census;
         let plain = Function { class: None, epsilon: 0.0, start: 0.0, spread: 1.0, held_out: None };
@@ -110,7 +131,7 @@ impl Fit<'_> {
         // Other fits of a search may hold some of the budget.
         let (lease, row_bytes) = (job.lease(), size_of::<f64>() * (drawn.len() + 4));
         let room = row_bytes * lease.take_up_to(census.rows.min(room / row_bytes), row_bytes);
-        let gram = drawn.gram(source, job)?;
+        let gram = self.in_time(job, |job| drawn.gram(source, job))?;
         let kept = &mut Kept::default();
         let mut matrix = match source {
             Rows::Local(source) => {
@@ -123,10 +144,11 @@ impl Fit<'_> {
             }
         };
         let cost = costs.iter().copied().fold(0.0, f64::max) * census.weight;
-        let (basis, warnings) =
-            features::basis(svm.chosen_mapping(), (drawn, &gram), cost, &mut matrix, job)?;
+        let (basis, warnings) = self.in_time(job, |job| {
+            features::basis(svm.chosen_mapping(), (drawn, &gram), cost, &mut matrix, job)
+        })?;
         let mut problem = Problem {
-            landmarks: landmark_square(&gram, basis.centre(), job)?,
+            landmarks: self.in_time(job, |job| landmark_square(&gram, basis.centre(), job))?,
             basis,
             shape: match svm.loss {
                 Loss::Hinge => Shape::Distance,
@@ -138,6 +160,7 @@ impl Fit<'_> {
             cost,
             functions: self.functions.len(),
             settings: Settings::new(svm.tolerance, svm.max_passes, census.weighted_rows),
+            grace: self.grace,
         };
         for (step, &c) in
             costs.iter().enumerate().take_while(|step| step.0 == 0 || !job.is_out_of_time())
@@ -148,7 +171,11 @@ impl Fit<'_> {
                 let calibrator = Calibrator { problem: &problem, census, c, group };
                 self.solve(calibrator, &mut matrix, warnings.clone(), job)
             });
-            each(step, model)?;
+            match model {
+                Err(Error::TimeLimit) if step == 0 => return Err(Error::TimeLimit),
+                Err(Error::TimeLimit) => break,
+                model => each(step, model)?,
+            }
         }
         Ok(())
     }
@@ -157,7 +184,7 @@ impl Fit<'_> {
         &self,
         calibrator: Calibrator<'_>,
         matrix: &mut Passes<'_>,
-        warnings: Vec<Warning>,
+        mut warnings: Vec<Warning>,
         job: &Job<'_>,
     ) -> Result<Model> {
         let (Self { svm, drawn, .. }, Calibrator { problem, group, c, .. }) = (self, calibrator);
@@ -169,7 +196,11 @@ impl Fit<'_> {
         let functions: Vec<Function> = self.functions.iter().map(|entry| entry.1).collect();
         let (mut solutions, mut sigmoids) = (Vec::new(), Vec::new());
         for group in functions.chunks(group) {
-            solutions.extend(matrix.solve(problem, group, job)?);
+            let solved = matrix.solve(problem, group, job)?;
+            if drawn.len() > Drawn::FEW && solved.iter().any(Solution::is_unstarted) {
+                return Err(Error::TimeLimit);
+            }
+            solutions.extend(solved);
         }
         for (&function, solution) in functions.iter().zip(&solutions) {
             if calibrates {
@@ -177,6 +208,9 @@ impl Fit<'_> {
             } else if svm.loss == Loss::Logistic {
                 sigmoids.push(Sigmoid { slope: 1.0, offset: 0.0 });
             }
+        }
+        if calibrates && job.is_out_of_time() {
+            warnings.push(Warning::of_time_limit("the probabilities may be poorly calibrated"));
         }
         self.assemble(c, &solutions, &sigmoids, warnings)
     }

@@ -40,7 +40,8 @@ impl Passes<'_> {
         job: &Job<'_>,
     ) -> Result<Vec<Solution>> {
         let centre = problem.basis.centre();
-        let pass = |requests| self.ask(&Summing { requests, centre: centre.to_vec() }, job);
+        let pass =
+            |requests, job: &Job<'_>| self.ask(&Summing { requests, centre: centre.to_vec() }, job);
         problem.solve(functions, pass, job)
     }
 }

@@ -1,5 +1,7 @@
 //! The passes over one batch, whichever way the weights are held, and the bound on their mistakes.
 
+use std::time::Duration;
+
 use mercer_kernels::{Job, lottery};
 
 use super::Perceptron;
@@ -10,6 +12,8 @@ use crate::{Error, Labels, Result, Variant};
 pub const BLOCK: usize = 256;
 /// The margins that are tried for the bound on rows that are not separated.
 const TRIED_MARGINS: usize = 32;
+/// The rows between two looks at the job.
+const CHECKED_ROWS: usize = 32;
 
 /// A perceptron's weights. They are asked about the rows of one block at a time.
 pub trait Weights {
@@ -142,9 +146,11 @@ impl<'a> Batch<'a> {
                 }
                 weights.enter(block)?;
                 for (lane, (&row, &step)) in rows.iter().zip(steps).enumerate() {
+                    if lane % CHECKED_ROWS == 0 {
+                        job.check()?;
+                    }
                     self.present((lane, row), step, weights, (history, &mut scores), job)?;
                 }
-                job.check()?;
             }
             (outcome.passes, outcome.last_mistakes) =
                 (outcome.passes + 1, history.mistakes.count - before);
@@ -154,7 +160,8 @@ impl<'a> Batch<'a> {
             }
         }
         history.rows += self.classes.len();
-        history.mistakes.bound = self.bound(weights, &steps, history, outcome)?;
+        let bound = |job: &Job<'_>| self.bound(weights, &steps, history, outcome, job);
+        history.mistakes.bound = job.within_time_limit(Duration::ZERO, bound)?.flatten();
         Ok(outcome)
     }
 
@@ -208,6 +215,7 @@ impl<'a> Batch<'a> {
         steps: &[Step],
         history: &History,
         outcome: Outcome,
+        job: &Job<'_>,
     ) -> Result<Option<f64>> {
         let weight = |row: u32| self.labels.weight(row as usize);
         let is_whole = self.order.iter().all(|&row| weight(row).fract() == 0.0);
@@ -223,6 +231,9 @@ impl<'a> Batch<'a> {
         {
             weights.enter(block)?;
             for (lane, (&row, step)) in rows.iter().zip(steps).enumerate() {
+                if lane % CHECKED_ROWS == 0 {
+                    job.check()?;
+                }
                 weights.scores(lane, row, &mut scores);
                 let lead = Verdict::of(&scores, self.classes[row as usize])?.lead;
                 margins.push((lead * step.factor / norm, weight(row)));

@@ -18,6 +18,8 @@ use crate::Result;
 const MEASURE_AFTER: (f64, usize) = (1e-4, 10);
 /// A row is set aside if it is held by this share of the largest step. A mistake is soon found.
 const SETTLED: f64 = 0.2;
+/// The rows between two looks at the job.
+const CHECKED_ROWS: usize = 1024;
 
 struct Ascent<'a, M> {
     matrix: &'a M,
@@ -63,7 +65,7 @@ pub fn ascend(
             job.check()?;
             ascent.active.shuffle(&mut random);
             visits += ascent.active.len().max(1);
-            let seen = ascent.sweep();
+            let seen = ascent.sweep(job)?;
             if seen <= target * gap.objective || visits >= measure_at || job.is_out_of_time() {
                 break;
             }
@@ -75,9 +77,12 @@ pub fn ascend(
 
 impl<M: Matrix> Ascent<'_, M> {
     /// Returns the sum of the rows' gaps, each as it was before its step.
-    fn sweep(&mut self) -> f64 {
+    fn sweep(&mut self, job: &Job<'_>) -> Result<f64> {
         let (mut seen, mut unrest, mut kept) = (0.0, 0.0f64, 0);
         for at in 0..self.active.len() {
+            if at % CHECKED_ROWS == 0 {
+                job.check()?;
+            }
             let row = self.active[at] as usize;
             let score = self.matrix.dot(row, &self.point.weights);
             if self.is_settled(row, score) {
@@ -102,7 +107,7 @@ impl<M: Matrix> Ascent<'_, M> {
         }
         self.active.truncate(kept);
         self.unrest = SETTLED * unrest;
-        seen
+        Ok(seen)
     }
 
     #[inline]

@@ -1,11 +1,16 @@
 //! How far a point is from the optimum, and when that is near enough.
 
+use std::time::Duration;
+
 use mercer_kernels::Job;
 
 use crate::linalg::dot;
 
 /// Up to this many rows, the solution is finished to nearly the precision of `f64`.
 const POLISHED_ROWS: usize = 256;
+
+/// A step that is under way at the time limit gets this long to end with what it has.
+pub const STEP_GRACE: Duration = Duration::from_millis(250);
 
 /// A duality gap, in parts that are never negative, so that it does not cancel as it nears zero.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +66,14 @@ pub struct Solution {
     pub gap: f64,
     pub iterations: u64,
     pub stop: Stop,
+}
+
+impl Solution {
+    /// For a problem whose turn comes after the time limit. Even measuring its gap would take
+    /// several passes, which many classes would multiply.
+    pub(super) fn unstarted(width: usize) -> Self {
+        Self { weights: vec![0.0; width], gap: 1.0, iterations: 0, stop: Stop::TimeLimit }
+    }
 }
 
 pub struct Settings {

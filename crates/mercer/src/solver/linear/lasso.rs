@@ -8,7 +8,7 @@
 
 use mercer_kernels::Job;
 
-use super::gap::{Gap, Point, Settings, Solution, Stop};
+use super::gap::{Gap, Point, STEP_GRACE, Settings, Solution, Stop};
 use super::losses::{Losses, limited};
 use super::matrix::Matrix;
 use crate::Result;
@@ -24,6 +24,9 @@ pub fn solve_l1(
     settings: &Settings,
     job: &Job<'_>,
 ) -> Result<Solution> {
+    if job.is_out_of_time() {
+        return Ok(Solution::unstarted(matrix.width()));
+    }
     let mut weights = vec![0.0; matrix.width()];
     let (mut iterations, mut idle, mut least) = (0, 0, (f64::INFINITY, f64::INFINITY));
     loop {
@@ -44,7 +47,7 @@ pub fn solve_l1(
         iterations += 1;
 
         let mut model = Quadratic::new(matrix, losses, &weights, (&multipliers, &pull));
-        model.minimise(job)?;
+        job.within_time_limit(STEP_GRACE, |job| model.minimise(job))?;
         let mut step = vec![0.0; weights.len()];
         for column in &model.columns {
             step[column.number] = column.weight - weights[column.number];

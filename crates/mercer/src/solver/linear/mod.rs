@@ -43,6 +43,9 @@ pub fn solve_l2(
     settings: &Settings,
     job: &Job<'_>,
 ) -> Result<Solution> {
+    if job.is_out_of_time() {
+        return Ok(Solution::unstarted(matrix.width()));
+    }
     let factor_passes = system::column_cost(matrix, matrix.len()) / matrix.pass_cost();
     let passes = if factor_passes <= CHEAP_FACTOR { 0.0 } else { factor_passes.min(MOST_PASSES) };
     let passes = (passes as u64).min(settings.max_iterations / 2);

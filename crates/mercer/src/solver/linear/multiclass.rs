@@ -12,7 +12,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::contrasts::Contrasts;
-use super::gap::{Gap, Point, Settings, Solution};
+use super::gap::{Gap, Point, STEP_GRACE, Settings, Solution, Stop};
 use super::matrix::Matrix;
 use super::newton::{Surface, minimise};
 use super::system::System;
@@ -21,6 +21,8 @@ use crate::linalg::add_scaled;
 
 /// Passes of coordinate ascent before Newton's method.
 const WARM_PASSES: u64 = 10;
+/// The rows between two looks at the job.
+const CHECKED_ROWS: usize = 16;
 
 /// The weights are those of each class in turn. Each row has a class below `classes`, and a cost.
 pub fn solve_multiclass(
@@ -30,15 +32,27 @@ pub fn solve_multiclass(
     job: &Job<'_>,
 ) -> Result<Solution> {
     let rows = Rows { matrix, classes, class_of, cost };
-    let mut start = rows.ascend(WARM_PASSES.min(settings.max_iterations / 2), job)?;
-    if start.gap.objective > cost.iter().sum() {
-        start = Point { iterations: start.iterations, ..rows.ascend(0, job)? };
+    let (weights, multipliers, iterations) =
+        rows.ascend(WARM_PASSES.min(settings.max_iterations / 2), job)?;
+    let Some(mut scores) = job.within_time_limit(STEP_GRACE, |job| rows.times(&weights, job))?
+    else {
+        // The dual objective has only risen from zero, so the relative gap is at most 1.
+        return Ok(Solution { weights, gap: 1.0, iterations, stop: Stop::TimeLimit });
+    };
+    let gap = rows.gap((&weights, &scores), (&multipliers, &weights));
+    let mut start = Point { weights, multipliers, gap, iterations };
+    if gap.objective > cost.iter().sum() {
+        // Zero weights do better.
+        for values in [&mut start.weights, &mut start.multipliers, &mut scores] {
+            values.fill(0.0);
+        }
+        start.gap = rows.gap((&start.weights, &scores), (&start.multipliers, &start.weights));
     }
     let surface = Joint {
         stiffness: 1.0,
         centres: start.multipliers.clone(),
         multipliers: start.multipliers.clone(),
-        scores: rows.times(&start.weights),
+        scores,
         changes: Vec::new(),
         pull: Vec::new(),
         rows,
@@ -62,8 +76,15 @@ impl<M: Matrix> Rows<'_, M> {
         weights.chunks(self.matrix.width()).map(move |weights| self.matrix.dot(row, weights))
     }
 
-    fn times(&self, weights: &[f64]) -> Vec<f64> {
-        (0..self.cost.len()).flat_map(|row| self.scores(row, weights)).collect()
+    fn times(&self, weights: &[f64], job: &Job<'_>) -> Result<Vec<f64>> {
+        let mut scores = Vec::with_capacity(self.cost.len() * self.classes);
+        for row in 0..self.cost.len() {
+            if row % CHECKED_ROWS == 0 {
+                job.check()?;
+            }
+            scores.extend(self.scores(row, weights));
+        }
+        Ok(scores)
     }
 
     fn add_to(&self, row: usize, shares: impl Iterator<Item = f64>, weights: &mut [f64]) {
@@ -135,7 +156,8 @@ impl<M: Matrix> Rows<'_, M> {
         Gap::new(weights, pull, loss, rows)
     }
 
-    fn ascend(&self, passes: u64, job: &Job<'_>) -> Result<Point> {
+    /// The weights, the multipliers and the passes made.
+    fn ascend(&self, passes: u64, job: &Job<'_>) -> Result<(Vec<f64>, Vec<f64>, u64)> {
         let mut weights = vec![0.0; self.classes * self.matrix.width()];
         let mut multipliers = vec![0.0; self.classes * self.cost.len()];
         let mut order: Vec<usize> = (0..self.cost.len()).collect();
@@ -143,7 +165,7 @@ impl<M: Matrix> Rows<'_, M> {
         let (mut scores, mut new) = (Vec::new(), vec![0.0; self.classes]);
         while iterations < passes && !job.is_out_of_time() {
             order.shuffle(&mut random);
-            for &row in &order {
+            for &row in order.iter().take_while(|_| !job.is_out_of_time()) {
                 job.check()?;
                 scores.clear();
                 scores.extend(self.scores(row, &weights));
@@ -155,8 +177,7 @@ impl<M: Matrix> Rows<'_, M> {
             }
             iterations += 1;
         }
-        let gap = self.gap((&weights, &self.times(&weights)), (&multipliers, &weights));
-        Ok(Point { weights, multipliers, gap, iterations })
+        Ok((weights, multipliers, iterations))
     }
 
     /// The classes whose multipliers are above their floors.
@@ -214,7 +235,7 @@ impl<M: Matrix> Surface for Joint<'_, M> {
         }
         system.forget_rows();
         let step = system.solve(&contrasts, &contrasts.curvatures, goal, job)?;
-        self.changes = self.rows.times(&step);
+        self.changes = self.rows.times(&step, job)?;
         Ok(step)
     }
 
@@ -243,8 +264,8 @@ impl<M: Matrix> Surface for Joint<'_, M> {
         self.centres.clone_from(&self.multipliers);
     }
 
-    fn certify(&self, Point { weights, multipliers, .. }: &Point) -> Gap {
-        let (scores, pull) = (self.rows.times(weights), self.rows.combine(multipliers));
-        self.rows.gap((weights, &scores), (multipliers, &pull))
+    fn certify(&self, Point { weights, multipliers, .. }: &Point, job: &Job<'_>) -> Result<Gap> {
+        let (scores, pull) = (self.rows.times(weights, job)?, self.rows.combine(multipliers));
+        Ok(self.rows.gap((weights, &scores), (multipliers, &pull)))
     }
 }

@@ -7,7 +7,7 @@
 
 use mercer_kernels::Job;
 
-use super::gap::{Gap, Point, Settings, Solution, Stop};
+use super::gap::{Gap, Point, STEP_GRACE, Settings, Solution, Stop};
 use super::system::System;
 use crate::Result;
 use crate::linalg::{add_scaled, dot};
@@ -43,7 +43,7 @@ pub trait Surface {
     fn recentre(&mut self, growth: f64);
 
     /// The gap of any point, computed afresh.
-    fn certify(&self, point: &Point) -> Gap;
+    fn certify(&self, point: &Point, job: &Job<'_>) -> Result<Gap>;
 }
 
 pub fn minimise(
@@ -88,39 +88,45 @@ pub fn minimise(
         }
         let descent: Vec<f64> = surface.pull().iter().zip(&weights).map(|(p, w)| p - w).collect();
         let accuracy = gap.relative().powf(0.25).clamp(1e-4, 0.05);
-        let step = surface.turn(&mut system, (&descent, accuracy), job)?;
+        let turn = |job: &Job<'_>| surface.turn(&mut system, (&descent, accuracy), job);
+        let Some(step) = job.within_time_limit(STEP_GRACE, turn)? else { break Stop::TimeLimit };
         let fall = dot(&descent, &step);
         iterations += 1;
         gain = 0.0;
         if fall > 0.0 && fall.is_finite() {
-            let length = search(&surface, fall, dot(&step, &step));
+            let length = search(&surface, fall, dot(&step, &step), job)?;
             add_scaled(&mut weights, length, &step);
             surface.advance(length);
             // A step that a corner cut short says little about what remains.
             gain = fall * length.max(1.0) / 2.0;
         }
     };
-    best.gap = surface.certify(&best);
+    let certified = job.within_time_limit(STEP_GRACE, |job| surface.certify(&best, job))?;
+    best.gap = certified.unwrap_or(best.gap);
     Ok(settings.conclude(Point { iterations, ..best }, cause))
 }
 
 /// The length at which the slope, which starts at −`fall`, is nearly zero.
-fn search(surface: &impl Surface, fall: f64, squared_norm: f64) -> f64 {
+fn search(surface: &impl Surface, fall: f64, squared_norm: f64, job: &Job<'_>) -> Result<f64> {
     let (mut short, mut long, mut length) = (0.0, f64::INFINITY, 1.0);
     for _ in 0..60 {
+        job.check()?;
+        if job.is_overdue_by(STEP_GRACE) {
+            break;
+        }
         let (rise, curvature) = surface.rise(length);
         let slope = rise + length * squared_norm - fall;
         if slope.abs() <= 0.05 * fall {
-            return length;
+            return Ok(length);
         }
         *(if slope < 0.0 { &mut short } else { &mut long }) = length;
         let root = length - slope / (curvature + squared_norm);
         length = match short < root && root < long {
             true => root,
-            false if long.is_infinite() => return short,
+            false if long.is_infinite() => return Ok(short),
             false if short == 0.0 => long / 4.0,
             false => (short * long).sqrt(),
         };
     }
-    short
+    Ok(short)
 }

@@ -147,8 +147,8 @@ impl<M: Matrix> Surface for Smoothed<'_, M> {
         }
     }
 
-    fn certify(&self, Point { weights, multipliers, .. }: &Point) -> Gap {
+    fn certify(&self, Point { weights, multipliers, .. }: &Point, _: &Job<'_>) -> Result<Gap> {
         let (scores, pull) = (self.matrix.times(weights), self.matrix.combine(multipliers));
-        self.losses.gap((weights, &scores), (multipliers, &pull))
+        Ok(self.losses.gap((weights, &scores), (multipliers, &pull)))
     }
 }

@@ -2,7 +2,8 @@
 
 use mercer_kernels::Job;
 
-use super::metric::Metric;
+use super::bfgs::Bfgs;
+use super::line_search::LineSearch;
 use super::sums::{Request, Sums, Totals};
 use super::{Function, Problem, Shape, Solution};
 use crate::linalg::{add_scaled, dot};
@@ -19,6 +20,26 @@ const NARROWING: f64 = 4.0;
 const MOST_TRIALS: u32 = 30;
 const MOST_POLISHING_PASSES: u64 = 250;
 
+/// A sample that could be this many times larger is worth taking again.
+const WORTHWHILE_GROWTH: f64 = 1.5;
+/// A sampled Hessian is rough from the start, so it lasts longer than one from every row, with which
+/// Newton's method converges fast.
+const SAMPLED: Lifetime = Lifetime { change: 0.3, passes: 25 };
+const EXACT: Lifetime = Lifetime { change: 0.02, passes: 10 };
+
+/// How long a Hessian serves.
+struct Lifetime {
+    /// In the logarithm of the rows' total curvature.
+    change: f64,
+    passes: u64,
+}
+
+impl Lifetime {
+    fn is_passed(&self, change: f64, age: u64) -> bool {
+        change > self.change || age >= self.passes
+    }
+}
+
 /// A point, and what a pass found there.
 #[derive(Clone, Default)]
 struct Place {
@@ -27,16 +48,6 @@ struct Place {
     /// Of the smooth part of the objective.
     gradient: Vec<f64>,
     totals: Totals,
-}
-
-/// A search along a line for a length that meets Wolfe's conditions.
-struct Search {
-    step: Vec<f64>,
-    slope: f64,
-    length: f64,
-    too_short: f64,
-    too_long: f64,
-    trials: u32,
 }
 
 /// When a Hessian was taken, from what share of the rows, and their total curvature then.
@@ -58,7 +69,7 @@ struct GoodEnough {
 enum Next {
     /// A pass at the current point, with a Hessian from this share of the rows.
     Sample(f64),
-    Trial(Search),
+    Trial(LineSearch),
 }
 
 pub struct Descent<'p> {
@@ -66,10 +77,10 @@ pub struct Descent<'p> {
     function: Function,
     here: Place,
     next: Next,
-    metric: Option<Metric>,
-    /// The features along which the metric is far too stiff, with a better guess at their curvature.
+    bfgs: Option<Bfgs>,
+    /// The features along which it is far too stiff, with a better guess at their curvature.
     swamped: Vec<(usize, f64)>,
-    /// Of the metric's Hessian.
+    /// Of the Hessian that the approximation started from.
     sampled: Sampled,
     /// Whether the point is still the one where that Hessian was taken.
     is_fresh: bool,
@@ -95,7 +106,7 @@ impl<'p> Descent<'p> {
             function,
             here: Place { point, ..Place::default() },
             next: Next::Sample(problem.share(FIRST_SAMPLE, problem.rows as f64)),
-            metric: None,
+            bfgs: None,
             swamped: Vec::new(),
             sampled: Sampled::default(),
             is_fresh: false,
@@ -130,10 +141,16 @@ impl<'p> Descent<'p> {
         }
     }
 
+    /// Whether any weight has left zero.
+    pub fn has_moved(&self) -> bool {
+        self.here.point.iter().rev().skip(1).any(|&weight| weight != 0.0)
+    }
+
+    /// One that has not stopped of itself was cut off by the time limit.
     pub fn solution(&self) -> Solution {
         let (point, gap, stop) = match &self.good_enough {
             Some(GoodEnough { point, gap, .. }) => (point, *gap, Stop::Converged),
-            None => (&self.here.point, self.gap, self.stop.unwrap_or(Stop::Stalled)),
+            None => (&self.here.point, self.gap, self.stop.unwrap_or(Stop::TimeLimit)),
         };
         Solution { function: self.problem.basis.function(point), gap, passes: self.passes, stop }
     }
@@ -153,13 +170,13 @@ impl<'p> Descent<'p> {
             // The landmarks stand in for the rows that were missed, as if they were in the sample.
             let part = basis.unknowns() as f64 / (share * totals.curved).max(1.0);
             let stand_in = (1.0 - share) * 0.5 * part.min(1.0) * totals.curvature;
-            self.metric = None;
+            self.bfgs = None;
             let square = hessian.finish(stand_in, landmarks);
             self.swamped = basis.swamped(&square, totals.curvature);
             let hessian = basis.hessian(square, job)?;
             let stiffness = if self.has_corners() { 1.0 / self.width } else { 1.0 };
             let usual = stiffness * self.problem.cost / self.problem.rows as f64;
-            self.metric = Some(Metric::new(hessian, usual, *is_l1, job)?);
+            self.bfgs = Some(Bfgs::new(hessian, usual, *is_l1, job)?);
             self.sampled =
                 Sampled { pass: self.passes, share: *share, curvature: totals.curvature };
             self.is_fresh = true;
@@ -169,9 +186,7 @@ impl<'p> Descent<'p> {
             self.plan(job)?;
         }
         let polished = self.good_enough.as_ref().map_or(0, |best| self.passes - best.since);
-        if job.is_out_of_time() {
-            self.stop.get_or_insert(Stop::TimeLimit);
-        } else if self.passes >= settings.max_iterations || polished > MOST_POLISHING_PASSES {
+        if self.passes >= settings.max_iterations || polished > MOST_POLISHING_PASSES {
             self.stop.get_or_insert(Stop::IterationLimit);
         }
         Ok(())
@@ -216,7 +231,7 @@ impl<'p> Descent<'p> {
                 |new: &[f64], old: &[f64]| new.iter().zip(old).map(|(a, b)| a - b).collect();
             let step = change(&self.here.point, &there.point);
             let turn = change(&self.here.gradient, &there.gradient);
-            self.metric.as_mut().expect("a trial follows a sample").correct(step, turn);
+            self.bfgs.as_mut().expect("a trial follows a sample").correct(step, turn);
             (self.gain, self.is_fresh) = (-rise, false);
             return true;
         } else if search.trials == MOST_TRIALS {
@@ -238,8 +253,8 @@ impl<'p> Descent<'p> {
     fn plan(&mut self, job: &Job<'_>) -> Result<()> {
         let Place { point, gradient, totals, objective } = &self.here;
         let (settings, scale) = (&self.problem.settings, objective.max(self.negligible));
-        let metric = self.metric.as_ref().expect("a plan follows a sample");
-        let step = metric.step(point, gradient, job)?;
+        let bfgs = self.bfgs.as_ref().expect("a plan follows a sample");
+        let step = bfgs.step(point, gradient, job)?;
         let slope = self.slope(&step, gradient);
         let left = self.left_to_gain(slope);
         if left <= 1e-4 * totals.gap {
@@ -273,9 +288,7 @@ impl<'p> Descent<'p> {
         } else if self.is_out_of_date(share) {
             self.next = Next::Sample(share);
         } else {
-            let (too_short, too_long) = (0.0, f64::INFINITY);
-            let search = Search { step, slope, length: 1.0, too_short, too_long, trials: 0 };
-            self.next = Next::Trial(search);
+            self.next = Next::Trial(LineSearch::new(step, slope));
         }
         Ok(())
     }
@@ -313,30 +326,14 @@ impl<'p> Descent<'p> {
         let Sampled { pass, share: old_share, curvature } = self.sampled;
         let totals = self.here.totals;
         let (age, change) = (self.passes - pass, (totals.curvature / curvature).ln().abs());
-        let is_stale = match share < 1.0 {
-            true => change > 0.3 || share > 1.5 * old_share || age >= 25,
-            false => change > 0.02 || old_share < 1.0 || age >= 10 || self.has_corners(),
+        let is_stale = if share < 1.0 {
+            let can_sample_more = share > WORTHWHILE_GROWTH * old_share;
+            SAMPLED.is_passed(change, age) || can_sample_more
+        } else {
+            let was_sampled = old_share < 1.0;
+            EXACT.is_passed(change, age) || was_sampled || self.has_corners()
         };
         is_stale && age as f64 >= self.problem.hessian_passes(share * totals.curved)
-    }
-}
-
-impl Search {
-    fn retry(&mut self, fell: bool, rise: f64, slope: f64) {
-        let length = self.length;
-        *(if fell { &mut self.too_short } else { &mut self.too_long }) = length;
-        self.trials += 1;
-        self.length = if self.too_long.is_infinite() {
-            4.0 * length
-        } else if self.too_short > 0.0 {
-            (self.too_short * self.too_long).sqrt()
-        } else {
-            // Fit a line that turns into a parabola, as when a step carries rows into the margin.
-            let bend = slope - self.slope;
-            let curved = (2.0 * (rise - length * self.slope) / bend).min(length);
-            let least = length - curved * (1.0 + self.slope / bend);
-            least.max(0.02 * length).min(0.7 * length)
-        };
     }
 }
 

@@ -14,9 +14,10 @@ pub fn step(hessian: &[f64], point: &[f64], gradient: &[f64], job: &Job<'_>) -> 
     let (mut next, mut gradient) = (point.to_vec(), gradient.to_vec());
     let mut active = Active { hessian, side, members: Vec::new(), factor: Cholesky::default() };
     active.admit(intercept, 0.0);
-    (0..intercept)
-        .filter(|&at| point[at] != 0.0)
-        .for_each(|at| active.admit(at, point[at].signum()));
+    for at in (0..intercept).filter(|&at| point[at] != 0.0) {
+        job.check()?;
+        active.admit(at, point[at].signum());
+    }
     for _ in 0..20 * side {
         job.check()?;
         let mut moves: Vec<f64> =

@@ -1,4 +1,5 @@
-//! A guess at the Hessian, which each step corrects by the BFGS formula.
+//! A quasi-Newton approximation of the Hessian: a sampled one, which each step corrects by the BFGS
+//! formula (Nocedal and Wright, 2006, chapters 6 and 7).
 
 use std::collections::VecDeque;
 
@@ -10,14 +11,21 @@ use crate::linalg::{Cholesky, add_scaled, dot};
 
 const MOST_CORRECTIONS: usize = 30;
 
-pub enum Metric {
-    /// For the L2 penalty, which it includes: a factor, and each (step, change in the gradient).
-    Factored(Cholesky, VecDeque<(Vec<f64>, Vec<f64>)>),
-    /// For the L1 penalty: the Hessian of the loss itself.
-    Square(Vec<f64>),
+pub enum Bfgs {
+    /// L-BFGS, for the L2 penalty, which it includes: the sampled Hessian's factor, and the latest
+    /// corrections.
+    Limited(Cholesky, VecDeque<Correction>),
+    /// For the L1 penalty: the Hessian of the loss itself, corrected in place.
+    Dense(Vec<f64>),
 }
 
-impl Metric {
+/// A step, and the change in the gradient along it.
+pub struct Correction {
+    step: Vec<f64>,
+    change: Vec<f64>,
+}
+
+impl Bfgs {
     /// From the loss's Hessian. `usual` is the curvature of one row that has any.
     pub fn new(mut hessian: Vec<f64>, usual: f64, is_l1: bool, job: &Job<'_>) -> Result<Self> {
         let (side, last) = (hessian.len().isqrt(), hessian.len() - 1);
@@ -28,33 +36,34 @@ impl Metric {
         if is_l1 {
             let diagonal = hessian.iter_mut().step_by(side + 1);
             diagonal.for_each(|value| *value += 1e-10 * (*value + usual));
-            return Ok(Self::Square(hessian));
+            return Ok(Self::Dense(hessian));
         }
         let penalty = |at: usize| if at + 1 < side { 1.0 } else { f64::MIN_POSITIVE };
-        Ok(Self::Factored(Cholesky::new(hessian, side, penalty, job)?, VecDeque::new()))
+        Ok(Self::Limited(Cholesky::new(hessian, side, penalty, job)?, VecDeque::new()))
     }
 
     /// The step from `point` to the least of the model.
     pub fn step(&self, point: &[f64], gradient: &[f64], job: &Job<'_>) -> Result<Vec<f64>> {
         let (factor, corrections) = match self {
-            Self::Square(hessian) => return lasso::step(hessian, point, gradient, job),
-            Self::Factored(factor, corrections) => (factor, corrections),
+            Self::Dense(hessian) => return lasso::step(hessian, point, gradient, job),
+            Self::Limited(factor, corrections) => (factor, corrections),
         };
         let mut direction: Vec<f64> = gradient.iter().map(|value| -value).collect();
         let mut shares = Vec::new();
-        for (step, change) in corrections.iter().rev() {
+        for Correction { step, change } in corrections.iter().rev() {
             let share = dot(step, &direction) / dot(step, change);
             add_scaled(&mut direction, -share, change);
             shares.push(share);
         }
         factor.solve(&mut direction);
-        if let Some((step, change)) = corrections.back() {
+        if let Some(Correction { step, change }) = corrections.back() {
             let mut expected = change.clone();
             factor.solve(&mut expected);
             let scale = dot(step, change) / dot(&expected, change);
             direction.iter_mut().for_each(|value| *value *= scale);
         }
-        for ((step, change), share) in corrections.iter().zip(shares.into_iter().rev()) {
+        for (Correction { step, change }, share) in corrections.iter().zip(shares.into_iter().rev())
+        {
             let share = share - dot(change, &direction) / dot(step, change);
             add_scaled(&mut direction, share, step);
         }
@@ -64,14 +73,14 @@ impl Metric {
     pub fn correct(&mut self, step: Vec<f64>, mut change: Vec<f64>) {
         let bend = dot(&step, &change);
         match self {
-            Self::Factored(_, corrections) if bend > f64::MIN_POSITIVE => {
+            Self::Limited(_, corrections) if bend > f64::MIN_POSITIVE => {
                 if corrections.len() == MOST_CORRECTIONS {
                     corrections.pop_front();
                 }
-                corrections.push_back((step, change));
+                corrections.push_back(Correction { step, change });
             }
-            Self::Factored(..) => {}
-            Self::Square(hessian) => {
+            Self::Limited(..) => {}
+            Self::Dense(hessian) => {
                 let expected: Vec<f64> =
                     hessian.chunks(step.len()).map(|line| dot(line, &step)).collect();
                 let expected_bend = dot(&step, &expected);
