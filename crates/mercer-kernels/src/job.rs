@@ -158,6 +158,12 @@ impl<'a> Job<'a> {
         self.lacks_time_for(0.0)
     }
 
+    /// Whether this share of the time limit has passed.
+    pub fn has_used(&self, share: f64) -> bool {
+        let seconds = self.call.started.elapsed().as_secs_f64();
+        self.runtime.time_limit.is_some_and(|limit| seconds >= share * limit.as_secs_f64())
+    }
+
     /// Whether the time limit passed at least this long ago.
     pub fn is_overdue_by(&self, delay: Duration) -> bool {
         let limit = self.runtime.time_limit;

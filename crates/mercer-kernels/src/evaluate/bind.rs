@@ -10,13 +10,13 @@ use super::lookup::{Lookup, Symmetry};
 use super::measure::{Measure, Scaled};
 use super::memo::Memo;
 use super::normalize::{Normalization, Normalized};
-use super::selected::Selected;
+use super::selected::{Lens, Selected};
 use super::spectrum::Spectrum;
 use super::words::Words;
 use super::{Evaluator, sequence};
 use crate::defaults::Frequencies;
 use crate::examples::Form;
-use crate::expression::{Base, Node, view};
+use crate::expression::{Base, Node};
 use crate::{Error, Examples, Job, Kernel, Result};
 
 /// Binds a settled kernel, other than a precomputed one, to checked sources. `single` prepares it
@@ -118,13 +118,15 @@ impl<'a> Binder<'_, '_, 'a> {
             Node::Power(ref a, exponent) => self.map(self.node(a), Function::Power(exponent)),
             Node::Exp(ref a) => self.map(self.node(a), Function::Exp),
             Node::Normalize(ref a) => self.normalize(self.node(a), Normalization::Cosine),
-            Node::Columns(ref a, ref columns) => {
-                let seen = view(self.sources, columns, None)?;
-                let inner = Binder { sources: &seen, lookup: None, ..*self }.node(a)?;
-                let (columns, sources) = (columns.clone(), self.sources.clone());
-                Ok(Box::new(Selected { inner, columns, sources, seen }))
-            }
+            Node::Columns(ref a, ref columns) => self.through(Lens::Columns(columns.clone()), a),
+            Node::Lengths(ref a, ref lengths) => self.through(Lens::Lengths(lengths.clone()), a),
         }
+    }
+
+    fn through(&self, lens: Lens, node: &Node) -> Bound<'a> {
+        let seen = lens.show(self.sources, None)?;
+        let inner = Binder { sources: &seen, lookup: None, ..*self }.node(node)?;
+        Ok(Box::new(Selected { inner, lens, sources: self.sources.clone(), seen }))
     }
 
     fn base(&self, base: &Base) -> Bound<'a> {

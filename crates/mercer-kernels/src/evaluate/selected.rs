@@ -1,20 +1,36 @@
-//! A similarity that sees only some of the columns.
+//! A similarity that sees only some of the columns, or sees them divided by lengths.
 
 use super::{Evaluator, Packed, Profile, Real, pack_in_both_precisions};
-use crate::expression::{Selector, view};
+use crate::expression::{Selector, divided, view};
 use crate::{Error, Examples, Result};
+
+/// What becomes of rows before the similarity sees them.
+pub enum Lens {
+    Columns(Vec<Selector>),
+    Lengths(Vec<f64>),
+}
+
+impl Lens {
+    /// These rows, or all.
+    pub fn show(&self, examples: &Examples<'_>, rows: Option<&[u32]>) -> Result<Examples<'static>> {
+        match self {
+            Self::Columns(columns) => view(examples, columns, rows),
+            Self::Lengths(lengths) => divided(examples, lengths, rows),
+        }
+    }
+}
 
 pub struct Selected<'a> {
     /// Bound to `seen`.
     pub inner: Box<dyn Evaluator + 'a>,
-    pub columns: Vec<Selector>,
+    pub lens: Lens,
     pub sources: Examples<'a>,
-    /// Those columns of the sources.
+    /// The sources, through the lens.
     pub seen: Examples<'static>,
 }
 
 impl Selected<'_> {
-    /// Runs `task` on those columns of some rows, and on the numbers that the rows have there.
+    /// Runs `task` on some rows through the lens, and on the numbers that the rows have there.
     fn with_view<R>(
         &self,
         examples: &Examples<'_>,
@@ -25,7 +41,7 @@ impl Selected<'_> {
             return task(&self.seen, rows);
         }
         let places: Vec<u32> = (0..rows.len() as u32).collect();
-        task(&view(examples, &self.columns, Some(rows))?, &places).map_err(|error| match error {
+        task(&self.lens.show(examples, Some(rows))?, &places).map_err(|error| match error {
             Error::Row { row, problem } => Error::Row { row: rows[row] as usize, problem },
             other => other,
         })

@@ -115,13 +115,13 @@ impl Base {
     pub(super) fn parameter_names(&self) -> &'static [&'static str] {
         match self {
             Base::Polynomial { .. } => &["degree", "gamma", "coef0"],
-            Base::Rbf { .. } => &["gamma", "sigma"],
+            Base::Rbf { .. } => &["gamma", "sigma", "lengths"],
             Base::Sigmoid { .. } => &["gamma", "coef0"],
-            Base::Laplacian { .. }
-            | Base::ChiSquared { .. }
-            | Base::Edit { .. }
-            | Base::PrecomputedDistance { .. } => &["gamma"],
-            Base::Matern { .. } => &["nu", "gamma"],
+            Base::Laplacian { .. } => &["gamma", "lengths"],
+            Base::ChiSquared { .. } | Base::Edit { .. } | Base::PrecomputedDistance { .. } => {
+                &["gamma"]
+            }
+            Base::Matern { .. } => &["nu", "gamma", "lengths"],
             Base::Spectrum { .. } => &["k"],
             Base::SmithWaterman { .. } => &["matrix", "match", "mismatch", "open", "extend"],
             Base::Dtw { .. } => &["gamma", "window"],

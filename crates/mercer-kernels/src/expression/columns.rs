@@ -5,7 +5,7 @@
 
 use serde::Serialize;
 
-use super::{Base, Kernel, Node};
+use super::{Base, Kernel, Node, divided};
 use crate::examples::Form;
 use crate::{ColumnKind, Error, Examples, Result};
 
@@ -170,6 +170,7 @@ impl Node {
         match self {
             &Node::Base(base) => visit(base, examples),
             Node::Columns(inner, columns) => inner.visit(&view(examples, columns, None)?, visit),
+            Node::Lengths(inner, lengths) => inner.visit(&divided(examples, lengths, None)?, visit),
             _ => self.children().try_for_each(|child| child.visit(examples, visit)),
         }
     }

@@ -6,10 +6,12 @@
 mod base;
 mod columns;
 mod family;
+mod lengths;
 mod parse;
 mod print;
 mod raw;
 mod stored;
+mod structure;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +23,8 @@ pub(crate) use base::{Base, Scores};
 pub use columns::{Input, Readers, Reading};
 pub(crate) use columns::{Selector, view};
 pub use family::Family;
+pub(crate) use lengths::divided;
+pub use structure::{Falloff, Radial, Structure};
 
 use crate::defaults::Frequencies;
 use base::check_gamma;
@@ -55,6 +59,8 @@ pub(crate) enum Node {
     Normalize(Box<Node>),
     /// A kernel that sees only some columns.
     Columns(Box<Node>, Vec<Selector>),
+    /// A base kernel that sees each number divided by its own length, or all by a single one.
+    Lengths(Box<Node>, Vec<f64>),
 }
 
 /// What is wrong with a kernel expression, or with a parameter given for it.
@@ -224,6 +230,7 @@ impl Node {
             | Node::Power(inner, _)
             | Node::Exp(inner)
             | Node::Normalize(inner)
+            | Node::Lengths(inner, _)
             | Node::Columns(inner, _) => (Some(inner), None),
         };
         first.into_iter().chain(second).map(Box::as_ref)
@@ -238,6 +245,7 @@ impl Node {
             | Node::Power(inner, _)
             | Node::Exp(inner)
             | Node::Normalize(inner)
+            | Node::Lengths(inner, _)
             | Node::Columns(inner, _) => (Some(inner), None),
         };
         first.into_iter().chain(second).map(Box::as_mut)

@@ -5,7 +5,7 @@
 //! product = signed { ("*" | "/") signed }
 //! signed  = ("+" | "-") signed | atom { columns } [ ("^" | "**") signed ]
 //! atom    = number | "(" sum ")" | ("exp" | "normalize") "(" sum ")"
-//!         | kernel [ "(" { parameter "=" sum "," } ")" ]
+//!         | kernel [ "(" { parameter "=" (sum | "[" { sum "," } "]") "," } ")" ]
 //! columns = "[" { (name | number) "," } "]"
 //! ```
 //!
@@ -130,7 +130,7 @@ impl<'a> Parser<'a> {
                 (_, Tree(inner)) => Ok(Tree(Node::Normalize(inner.into()))),
                 (_, Constant(_)) => Err("normalize takes a kernel, not a number".into()),
             },
-            name => Ok(Tree(Node::Base(self.base(at, name)?))),
+            name => Ok(Tree(self.base(at, name)?)),
         };
         self.check(at, value)
     }
@@ -155,7 +155,7 @@ impl<'a> Parser<'a> {
         self.check(at, number.map(Constant))
     }
 
-    fn base(&mut self, at: usize, name: &str) -> Parsed<Base> {
+    fn base(&mut self, at: usize, name: &str) -> Parsed<Node> {
         let name = if name == "polynomial" { "poly" } else { name };
         let Some(mut base) = Base::ALL.into_iter().find(|base| base.name() == name) else {
             let known = Base::ALL.map(|base| base.name()).join(", ");
@@ -172,19 +172,41 @@ impl<'a> Parser<'a> {
         if base.input() == Input::Matrix {
             self.precomputed.get_or_insert(at);
         }
+        let mut lengths = Vec::new();
         if self.operator(&["("]).is_some() {
             while self.operator(&[")"]).is_none() {
-                self.parameter(&mut base)?;
+                self.parameter(&mut base, &mut lengths)?;
                 if self.operator(&[","]).is_none() {
                     self.require(")", "`,` or `)`")?;
                     break;
                 }
             }
         }
-        Ok(base)
+        if lengths.is_empty() {
+            return Ok(Node::Base(base));
+        }
+        let base = if base.omits_gamma() { base.with_length(1.0) } else { base };
+        Ok(Node::Lengths(Node::Base(base).into(), lengths))
     }
 
-    fn parameter(&mut self, base: &mut Base) -> Parsed<()> {
+    fn lengths(&mut self) -> Parsed<Vec<f64>> {
+        self.require("[", "a list of lengths, such as [0.5, 2],")?;
+        let mut lengths = Vec::new();
+        while lengths.is_empty() || self.operator(&["]"]).is_none() {
+            let at = self.skip_spaces();
+            match self.sum()? {
+                Constant(length) if length > 0.0 => lengths.push(length),
+                _ => return self.fail(at, "a length must be a number above 0"),
+            }
+            if self.operator(&[","]).is_none() {
+                self.require("]", "`,` or `]`")?;
+                break;
+            }
+        }
+        Ok(lengths)
+    }
+
+    fn parameter(&mut self, base: &mut Base, lengths: &mut Vec<f64>) -> Parsed<()> {
         let at = self.skip_spaces();
         let (kernel, known) = (base.name(), base.parameter_names());
         let name = self.word().to_ascii_lowercase();
@@ -196,6 +218,11 @@ impl<'a> Parser<'a> {
             });
         }
         self.require("=", "`=`")?;
+        if name == "lengths" && !lengths.is_empty() {
+            return self.fail(at, "lengths is given twice");
+        } else if name == "lengths" {
+            return self.lengths().map(|listed| *lengths = listed);
+        }
         let value_at = self.skip_spaces();
         let word = self.word();
         let outcome = if name == "matrix" {

@@ -35,7 +35,8 @@ impl Display for Operand<'_> {
             Node::Shift(..) | Node::Sum(..) => Binding::Sum,
             Node::Scale(..) | Node::Product(..) => Binding::Product,
             Node::Power(..) => Binding::Power,
-            Node::Base(_) | Node::Exp(_) | Node::Normalize(_) | Node::Columns(..) => Binding::Atom,
+            Node::Base(_) | Node::Lengths(..) => Binding::Atom,
+            Node::Exp(_) | Node::Normalize(_) | Node::Columns(..) => Binding::Atom,
         };
         if binding < self.1 { write!(f, "({})", self.0) } else { self.0.fmt(f) }
     }
@@ -60,6 +61,13 @@ impl Display for Node {
             Node::Power(inner, exponent) => write!(f, "{}^{exponent}", Operand(inner, Atom)),
             Node::Exp(inner) => write!(f, "exp({inner})"),
             Node::Normalize(inner) => write!(f, "normalize({inner})"),
+            Node::Lengths(inner, lengths) => {
+                let Node::Base(base) = **inner else { unreachable!("only a base has lengths") };
+                let lengths = Vec::from_iter(lengths.iter().map(|&one| Number(one).to_string()));
+                let mut given = base.given();
+                given.push(format!("lengths=[{}]", lengths.join(", ")));
+                write!(f, "{}({})", base.name(), given.join(", "))
+            }
             Node::Columns(inner, columns) => {
                 let columns: Vec<String> = columns.iter().map(Selector::to_string).collect();
                 write!(f, "{}[{}]", Operand(inner, Atom), columns.join(", "))

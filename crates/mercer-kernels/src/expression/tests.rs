@@ -51,6 +51,27 @@ fn what_people_type_prints_in_one_form() {
 }
 
 #[test]
+fn lengths_stand_for_an_omitted_gamma_and_print_back() {
+    for (typed, printed) in [
+        ("rbf(lengths=[1/2, 3,])", "rbf(gamma=0.5, lengths=[0.5, 3])"),
+        ("matern(lengths=[2], nu=1.5)[a]^2", "matern(nu=1.5, gamma=1, lengths=[2])[a]^2"),
+        ("laplacian(lengths=[1e-9, 1], gamma=3)", "laplacian(gamma=3, lengths=[1e-9, 1])"),
+    ] {
+        assert_eq!(parse(typed).to_string(), printed);
+        assert_eq!(parse(printed), parse(typed));
+    }
+    for (text, cause) in [
+        ("rbf(lengths=[1, 0])", "above 0"),
+        ("rbf(lengths=2)", "a list of lengths"),
+        ("rbf(lengths=[1], lengths=[2])", "twice"),
+        ("chi2(lengths=[1])", "a parameter of chi2"),
+        ("matern(nu=2)", "0.5, 1.5 or 2.5"),
+    ] {
+        assert!(refusal(text).contains(cause), "{}", refusal(text));
+    }
+}
+
+#[test]
 fn errors_give_the_cause_and_the_position() {
     for (text, position, cause) in [
         ("", 1, "expected a kernel or a number but found the end"),
@@ -60,7 +81,7 @@ fn errors_give_the_cause_and_the_position() {
         ("rbf(gamma=1e999)", 11, "not finite"),
         ("rbf(gamma=nan)", 11, "expected a number for gamma"),
         ("rbf(gamma=2*linear)", 11, "not a kernel"),
-        ("rbf(gamma=0,5)", 13, "a parameter of rbf (gamma=, sigma=) but found `5`"),
+        ("rbf(gamma=0,5)", 13, "a parameter of rbf (gamma=, sigma=, lengths=) but found `5`"),
         ("rbf(gamma=1.2.3)", 11, "`1.2.3` is not a number"),
         ("rbf(gamma=1", 12, "expected `,` or `)`"),
         ("rbf(degree=2)", 5, "found `degree`"),
