@@ -42,6 +42,11 @@ def load_training(name: str, rows: int) -> tuple[Matrix, NDArray[Any]]:
     return matrix[:rows].toarray(), labels[:rows]
 
 
+def load_delays(part: str) -> NDArray[np.float64]:
+    """The minutes by which each of the flights arrived late."""
+    return np.loadtxt(_open("flights", part, "delay.txt"))
+
+
 def load_sequences(name: str) -> Data:
     """Lines of a label and then a string, or a series, separated by tabs."""
     parts: list[Any] = []

@@ -42,15 +42,15 @@ def measure(case: Case, repeats: int, with_peers: bool) -> Row:
 
 def _fit(case: Case, arrays: Path) -> tuple["mercer.SVC", float, float]:
     model = mercer.SVC(**case.parameters())
-    interpreter = _resident_mb("VmRSS")
+    interpreter = resident_mb("VmRSS")
     with np.load(arrays) as loaded:
         rows, labels = loaded["rows"], loaded["labels"]
     start = time.perf_counter()
     model.fit(rows, labels)
-    return model, time.perf_counter() - start, _resident_mb("VmHWM") - interpreter
+    return model, time.perf_counter() - start, resident_mb("VmHWM") - interpreter
 
 
-def _resident_mb(field: str) -> float:
+def resident_mb(field: str) -> float:
     # getrusage would not do: its peak is inherited from the parent process.
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return int(status[field].split()[0]) / 1024

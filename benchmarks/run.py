@@ -12,6 +12,7 @@ import linear
 import maps
 import memory
 import reading
+import ridge
 import sequences
 import speed
 import table
@@ -32,6 +33,9 @@ SUITES = {
     "probabilities": (family.PROBABILITIES, family.measure_probabilities),
     "small": (family.SMALL, family.measure_small),
     "linear": (linear.LINEAR, linear.measure),
+    "ridge": (ridge.PEER, ridge.measure_peer),
+    "ridge-large": (ridge.LARGE, ridge.measure_large),
+    "intervals": (ridge.COVERAGE, ridge.measure_coverage),
     "sequences": (sequences.MATRICES, sequences.measure_matrix),
     "sequence-accuracy": (sequences.SETS, sequences.measure_accuracy),
     "sequence-memory": (sequences.LARGE, sequences.measure_memory),

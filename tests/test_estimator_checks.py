@@ -18,6 +18,8 @@ ESTIMATORS = [
     mercer.LandmarkClassifier(),
     mercer.LandmarkRegressor(),
     mercer.LandmarkClassifier(loss="logistic"),
+    mercer.KernelRidge(),
+    mercer.KernelRidge(kernel="precomputed"),
     mercer.AveragingClassifier(),
     mercer.KernelPerceptron(),
     mercer.KernelPerceptron("linear", "averaged", fit_intercept=True),

@@ -27,6 +27,9 @@ CASES = {
     "svc -c inf --kernel rbf(gamma=3)": {"C": np.inf, "kernel": "rbf(gamma=3)"},
     "nu-svc --nu 0.3 --class-weight 1=2 --kernel poly": {"class_weight": {0: 1, 1: 2, 2: 1}},
     "svr --epsilon 0.3 --tol 0.1": {"epsilon": 0.3, "tol": 0.1, "kernel": "rbf"},
+    "svr --intervals": {"intervals": True},
+    "ridge --alpha auto --intercept --kernel poly": {"alpha": "auto", "fit_intercept": True},
+    "ridge --alpha 0.2": {"alpha": 0.2, "gamma": "scale"},
     "nu-svr --nu 0.2 -c 4": {"nu": 0.2, "C": 4},
     "one-class --nu 0.2": {"nu": 0.2},
     "linear --penalty l1 --class-weight balanced": {"penalty": "l1"},
@@ -55,7 +58,7 @@ CASES = {
 
 def rows_for(options):
     X, y = blobs(classes=3)
-    return X, 40 * X[:, 0] + 9 * y if "svr" in options else y
+    return X, 40 * X[:, 0] + 9 * y if "svr" in options or "ridge" in options else y
 
 
 def train(data, options):

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .exceptions import IndefiniteKernelWarning
     from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
     from .kernel_approximation import Nystroem, RBFSampler
+    from .kernel_ridge import KernelRidge
     from .landmark import LandmarkClassifier, LandmarkRegressor
     from .linear import LinearSVC, LinearSVR
     from .model_selection import GridSearchCV
@@ -32,6 +33,7 @@ __all__ = [
     "GridSearchCV",
     "IndefiniteKernelWarning",
     "KernelPerceptron",
+    "KernelRidge",
     "LandmarkClassifier",
     "LandmarkFeatures",
     "LandmarkRegressor",
@@ -58,6 +60,7 @@ _MODULES = {
     "GridSearchCV": "model_selection",
     "IndefiniteKernelWarning": "exceptions",
     "KernelPerceptron": "perceptron",
+    "KernelRidge": "kernel_ridge",
     "LandmarkClassifier": "landmark",
     "LandmarkFeatures": "features",
     "LandmarkRegressor": "landmark",

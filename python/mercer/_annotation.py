@@ -22,7 +22,7 @@ def describe(estimator: Any, sparse: bool) -> str:
     if isinstance(parameters.get("prepare"), _preparation.Preparation):
         parameters["prepare"] = _preparation.options(parameters["prepare"])
     description = {"parameters": parameters, "sparse": sparse}
-    for name in ("feature_names_in_", "class_weight_", "shape_fit_"):
+    for name in ("feature_names_in_", "class_weight_", "shape_fit_", "target_shape_"):
         if hasattr(estimator, name):
             description[name] = getattr(estimator, name)
     if hasattr(estimator, "classes_"):
@@ -60,8 +60,9 @@ def _apply(estimator: Any, description: dict[str, Any]) -> bool:
     if "feature_names_in_" in description:
         estimator.feature_names_in_ = np.array(description["feature_names_in_"], object)
         estimator.n_features_in_ = len(estimator.feature_names_in_)
-    if "shape_fit_" in description:
-        estimator.shape_fit_ = tuple(description["shape_fit_"])
+    for name in ("shape_fit_", "target_shape_"):
+        if name in description:
+            setattr(estimator, name, tuple(description[name]))
     if "label_dtype" in description:
         estimator.classes_ = estimator.classes_.astype(description["label_dtype"])
         estimator.class_weight_ = np.array(description.get("class_weight_", []), np.float64)

@@ -85,6 +85,21 @@ def compare(similarity: Similarity, A: Any, B: Any, shape: tuple[int, int]) -> N
     return np.require(block, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
 
 
+def compares_single_examples(single: Similarity, whole: Similarity, objects: Objects) -> bool:
+    """Whether a function takes two examples, by trying it as `single` and then as `whole` does."""
+    few = objects.take(np.arange(min(len(objects), 2)))
+    shape = (min(len(objects), 2),) * 2
+    try:
+        compare(single, few, few, shape)
+    except Exception as first:
+        try:
+            compare(whole, few, few, shape)
+        except Exception:
+            raise first from None
+        return False
+    return True
+
+
 @dataclass
 class Comparison:
     """A similarity, with some of the `width` training examples and the row of each."""

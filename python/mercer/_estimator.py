@@ -192,6 +192,8 @@ class ProbabilityClassifier(Classifier):
 
 class Regressor(RegressorMixin, Estimator):
     _task = "regression"
+    # This default serves pickles from before it was a parameter.
+    intervals = False
 
     def _training_labels(self, y: Any, sample_weight: Any, rows: int) -> Labels:
         return _labels.weighted(_labels.values(y), sample_weight, rows)
@@ -199,4 +201,21 @@ class Regressor(RegressorMixin, Estimator):
     def predict(self, X: Any) -> NDArray[np.float64]:
         """The estimate for each row."""
         model, rows, runtime = self._query(X)
-        return model.predict_values(rows, runtime)
+        return self._by_target(model.predict_values(rows, runtime))
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
+        """A lower and an upper bound that hold the labels of a share `level` of such rows.
+
+        The shape is that of `predict`, and then 2. An SVM needs `intervals=True` in its fit.
+        """
+        model, rows, runtime = self._query(X)
+        bounds = model.predict_interval(rows, _parameters.number("level", level), runtime)
+        return bounds.reshape(-1, *self._target_shape(), 2)
+
+    def _target_shape(self) -> tuple[int, ...]:
+        """That of one row's prediction."""
+        targets = self._fitted.model.targets()
+        return (targets,) if targets > 1 else getattr(self, "target_shape_", ())
+
+    def _by_target(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return values.reshape(-1, *self._target_shape())

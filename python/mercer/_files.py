@@ -46,7 +46,13 @@ def _estimator_class(model: Model, path: object) -> Any:
 
 def _parameters(model: Model) -> dict[str, Any]:
     """Those with which an estimator makes the same model again."""
-    parameters = {**model.parameters(), "random_state": model.seed()}
+    # What an expression leaves out, the library fills in as these do.
+    parameters = {
+        "gamma": "scale",
+        "coef0": 0.0,
+        "random_state": model.seed(),
+        **model.parameters(),
+    }
     parameters["prepare"] = _preparation.recalled(model.layout())
     if model.is_balanced():
         parameters["class_weight"] = "balanced"

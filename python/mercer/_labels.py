@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import column_or_1d
+from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._native import Labels
@@ -26,6 +26,14 @@ def _column(y: Any) -> NDArray[Any]:
 
 def values(y: Any) -> Labels:
     return Labels.values(packed(_column(y), np.float64))
+
+
+def several_values(y: Any) -> tuple[tuple[int, ...], Labels]:
+    """The shape of one row's labels, and the labels, which may have a column for each target."""
+    if y is None or (array := np.asarray(y)).ndim != 2:
+        return (), values(y)
+    array = check_array(array, dtype=np.float64, ensure_all_finite=False, input_name="y")
+    return array.shape[1:], Labels.several_values(packed(array).ravel(), array.shape[1])
 
 
 def classes(y: Any) -> tuple[NDArray[Any], Labels]:

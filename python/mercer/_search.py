@@ -20,6 +20,7 @@ from ._base import Training
 from ._callables import Objects
 from ._estimator import Classifier, Estimator, Regressor
 from ._native import Cells, Model, Runtime
+from ._pairwise import ADDITIVE_CHI2
 
 # The scorers that the library has, by scikit-learn's names.
 _NATIVE = {
@@ -133,7 +134,9 @@ def can_share(estimator: Any, settings: list[dict[str, Any]]) -> bool:
         is_last = all(name.startswith(prefix) for setting in settings for name in setting)
         own = [{name[len(prefix) :]: each[name] for name in each} for each in settings]
         return is_last and can_share(estimator[-1], own)
-    given = {name: getattr(estimator, name, None) for name in ("prepare", "kernel", "gamma")}
+    given = {name: getattr(estimator, name, "") for name in ("prepare", "kernel", "gamma")}
+    if any(each.get("kernel") == ADDITIVE_CHI2 for each in (given, *settings)):
+        return False
     if any(_differs_by_fold({**given, **each}) for each in settings or [{}]):
         return False
     # A subclass may have its own idea of fitting or scoring.
@@ -144,7 +147,8 @@ def can_share(estimator: Any, settings: list[dict[str, Any]]) -> bool:
 
 def _differs_by_fold(parameters: dict[str, Any]) -> bool:
     """Whether Python, and not only the library, depends on a fold's own preparation."""
-    counts_features = isinstance(parameters["gamma"], str) and parameters["gamma"] == "auto"
+    gamma = parameters["gamma"]
+    counts_features = gamma is None or (isinstance(gamma, str) and gamma == "auto")
     return bool(parameters["prepare"]) and (callable(parameters["kernel"]) or counts_features)
 
 
@@ -208,6 +212,9 @@ class _Fits:
         for place, estimator in enumerate(estimators, first):
             shared = [getattr(estimator, name, None) for name in ("class_weight", "random_state")]
             shared += [getattr(estimator, name, None) for name in ("cache_size", "break_ties")]
+            if getattr(estimator, "kernel_params", None):
+                # They are bound to the kernel with the rows, and may be any objects.
+                shared.append(place)
             if estimator.prepare:
                 # The kernel says how each column is read.
                 shared += [estimator.prepare, getattr(estimator, "kernel", None)]

@@ -2,7 +2,6 @@
 
 import warnings
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,33 +9,21 @@ from numpy.typing import NDArray
 from sklearn.metrics import pairwise_kernels
 from sklearn.utils import assert_all_finite, check_random_state
 
-from . import _rows, _tables
+from . import _pairwise, _rows
 from ._base import Training
 from ._callables import Objects, Pairwise
 from ._native import FeatureMap, Features, Kernel, Landmarks, Runtime, default_gamma
-from ._parameters import expression, integer, invalid, number, width
+from ._parameters import integer, invalid, number
 from ._preparation import Preparation
 from ._transformer import Transformer
 
 __all__ = ["Nystroem", "RBFSampler"]
-
-_SEQUENCES = (list, tuple, np.ndarray)
 
 
 def _random(random_state: Any) -> Any:
     if isinstance(random_state, np.random.Generator):
         return random_state
     return check_random_state(0 if random_state is None else random_state)
-
-
-def _is_matrix(X: Any) -> bool:
-    """Whether `X` is rows of as many numbers, which a callable gets as arrays."""
-    if _tables.holds_numbers(X):
-        return True
-    if not isinstance(X, (list, tuple)) or not all(isinstance(row, _SEQUENCES) for row in X):
-        return False
-    is_even = len({len(row) for row in X}) == 1
-    return is_even and all(isinstance(value, Real) for row in X for value in row)
 
 
 class Nystroem(Transformer):
@@ -97,11 +84,13 @@ class Nystroem(Transformer):
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
         count = integer("n_components", self.n_components, 1)
         given = dict(self.kernel_params or {})
-        if isinstance(self.kernel, Pairwise) or (callable(self.kernel) and not _is_matrix(X)):
+        if isinstance(self.kernel, Pairwise) or (
+            callable(self.kernel) and not _pairwise.is_matrix(X)
+        ):
             function = self.kernel.function if isinstance(self.kernel, Pairwise) else self.kernel
             objects = self._objects(X, reset=True)
             training = Training.compared(Pairwise(partial(function, **given)), objects)
-        elif callable(self.kernel) or self.kernel == "additive_chi2":
+        elif callable(self.kernel) or self.kernel == _pairwise.ADDITIVE_CHI2:
             matrix = self._prepared_matrix(X)
             assert_all_finite(matrix, input_name="X")
             similarity = partial(pairwise_kernels, metric=self.kernel, **given)
@@ -117,20 +106,11 @@ class Nystroem(Transformer):
         named = {name: value for name, value in named.items() if value is not None}
         if named and (callable(self.kernel) or self.kernel == "precomputed"):
             raise ValueError("gamma, coef0 and degree are not for a callable or precomputed kernel")
-        kernel = Kernel("precomputed") if training.comparison else self._kernel({**given, **named})
+        kernel = (
+            Kernel("precomputed") if training.comparison else _pairwise.kernel(self, given | named)
+        )
         landmarks = Landmarks.rows(rows.tolist())
         return self._run(Features.span(kernel, landmarks, symmetric=True), training)
-
-    def _kernel(self, parameters: dict[str, Any]) -> Kernel:
-        gamma, degree = parameters.get("gamma"), number("degree", parameters.get("degree", 3))
-        if gamma is None and Kernel(expression(self.kernel)).input() == "numbers":
-            gamma = 1 if self.kernel == "chi2" else 1 / width(self)
-        return Kernel(
-            expression(self.kernel),
-            None if gamma is None else number("gamma", gamma),
-            integer("degree", int(degree) if degree.is_integer() else degree, 0, 2**32 - 1),
-            number("coef0", parameters.get("coef0", 1)),
-        )
 
 
 class RBFSampler(Transformer):

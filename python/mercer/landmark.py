@@ -108,6 +108,7 @@ class LandmarkRegressor(Regressor, _LandmarkSvm):
 
     `loss` is `"squared"`, or one in which errors up to `epsilon` are free: `"epsilon_insensitive"`
     or `"squared_epsilon_insensitive"`. The other parameters are those of `LandmarkClassifier`.
+    With `intervals`, it is also fitted without each fifth of the rows, for `predict_interval`.
     """
 
     def __init__(
@@ -132,6 +133,7 @@ class LandmarkRegressor(Regressor, _LandmarkSvm):
         n_jobs: int | None = None,
         time_limit: float | None = None,
         prepare: bool | Preparation = False,
+        intervals: bool = False,
     ) -> None:
         self.kernel = kernel
         self.n_landmarks = n_landmarks
@@ -152,3 +154,4 @@ class LandmarkRegressor(Regressor, _LandmarkSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
         self.prepare = prepare
+        self.intervals = intervals

@@ -103,6 +103,7 @@ class LinearSVR(Regressor, _LinearSvm):
 
     The parameters and attributes are those of scikit-learn's `LinearSVR`, with the additions and
     differences of `LinearSVC`. `penalty="l1"` needs the squared loss.
+    With `intervals`, it is also fitted without each fifth of the rows, for `predict_interval`.
     """
 
     # For pickles from before it was a parameter.
@@ -125,6 +126,7 @@ class LinearSVR(Regressor, _LinearSvm):
         n_jobs: int | None = None,
         time_limit: float | None = None,
         prepare: bool | Preparation = False,
+        intervals: bool = False,
     ) -> None:
         self.epsilon = epsilon
         self.tol = tol
@@ -140,6 +142,7 @@ class LinearSVR(Regressor, _LinearSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
         self.prepare = prepare
+        self.intervals = intervals
 
     @property
     def coef_(self) -> Any:

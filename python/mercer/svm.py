@@ -149,6 +149,7 @@ class SVR(Regressor, KernelSvm):
     """Regression in which errors up to `epsilon` are free, and each unit beyond costs `C`.
 
     The parameters and attributes are those of scikit-learn's `SVR`, with the additions of `SVC`.
+    With `intervals`, it is also fitted without each fifth of the rows, for `predict_interval`.
     """
 
     _learner_name = "svr"
@@ -170,6 +171,7 @@ class SVR(Regressor, KernelSvm):
         n_jobs: int | None = None,
         time_limit: float | None = None,
         prepare: bool | Preparation = False,
+        intervals: bool = False,
     ) -> None:
         self.kernel = kernel
         self.degree = degree
@@ -185,12 +187,14 @@ class SVR(Regressor, KernelSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
         self.prepare = prepare
+        self.intervals = intervals
 
 
 class NuSVR(Regressor, KernelSvm):
     """Regression that finds the tube which leaves at most a share `nu` of the rows outside.
 
     The parameters and attributes are those of scikit-learn's `NuSVR`, with the additions of `SVC`.
+    With `intervals`, it is also fitted without each fifth of the rows, for `predict_interval`.
     """
 
     _learner_name = "nu-svr"
@@ -212,6 +216,7 @@ class NuSVR(Regressor, KernelSvm):
         n_jobs: int | None = None,
         time_limit: float | None = None,
         prepare: bool | Preparation = False,
+        intervals: bool = False,
     ) -> None:
         self.nu = nu
         self.C = C
@@ -227,6 +232,7 @@ class NuSVR(Regressor, KernelSvm):
         self.n_jobs = n_jobs
         self.time_limit = time_limit
         self.prepare = prepare
+        self.intervals = intervals
 
 
 class OneClassSVM(OutlierMixin, KernelSvm):

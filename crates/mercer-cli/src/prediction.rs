@@ -36,6 +36,11 @@ pub fn assess(
     model: &Model,
     target: Option<&Target>,
 ) -> Option<Assessment> {
+    if model.targets() > 1 || target.is_some_and(|target| target.targets() > 1) {
+        let target = target.filter(|target| target.targets() == model.targets())?;
+        let predicted = numbers(predictions, model, None);
+        return Assessment::of_targets(&predicted, &target.by_row(), model.targets());
+    }
     let labels = target.map(|target| &target.values[..]);
     let assessment = Assessment::new(model.task(), &numbers(predictions, model, target), labels)?;
     if let Predictions::Classes(Classified { scores: Some(scores), .. }) = predictions

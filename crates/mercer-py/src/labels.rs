@@ -55,6 +55,12 @@ impl Labels {
     }
 
     #[staticmethod]
+    fn several_values(values: Numbers<'_>, targets: usize) -> PyResult<Self> {
+        let labels = mercer::Labels::several_values(values.as_array().to_vec(), targets);
+        labels.map(Self).map_err(exception)
+    }
+
+    #[staticmethod]
     fn none(rows: usize) -> Self {
         Self(mercer::Labels::none(rows))
     }

@@ -75,6 +75,17 @@ impl Model {
         self.predict(mercer::Model::predict_values, rows, runtime)
     }
 
+    fn predict_interval<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        level: f64,
+        runtime: &Runtime,
+    ) -> PyResult<Array<'py, f64>> {
+        let bounds =
+            runtime.run_on(rows, |rows, runtime| self.0.predict_interval(rows, level, runtime))?;
+        Ok(bounds.into_flattened().into_pyarray(rows.py()))
+    }
+
     fn decision_values<'py>(
         &self,
         rows: &Bound<'py, PyAny>,
@@ -125,6 +136,15 @@ impl Model {
             .into_iter()
             .map(|(name, value)| Ok((name, object(py, &value)?)))
             .collect()
+    }
+
+    /// The main ones, as the fit settled them.
+    fn numeric_parameters(&self) -> BTreeMap<&str, f64> {
+        self.0.parameters().collect()
+    }
+
+    fn targets(&self) -> usize {
+        self.0.targets()
     }
 
     fn seed(&self) -> Option<u64> {

@@ -1,4 +1,4 @@
-//! A search's scores as a table for each kernel: gamma down the side, and C or nu across.
+//! A search's scores as a table for each kernel: gamma down the side, and C, nu or alpha across.
 
 use mercer::select::{Outcome, Trial};
 
@@ -56,7 +56,8 @@ impl HeatMap {
         let families = outcome.trials.iter().map(|trial| trial.family + 1).max().unwrap_or(0);
         let map = |family: usize| {
             let trials = || outcome.trials.iter().filter(move |trial| trial.family == family);
-            let (first, across) = (trials().next()?, |trial: &Trial| trial.c.or(trial.nu));
+            let (first, across) =
+                (trials().next()?, |trial: &Trial| trial.c.or(trial.nu).or(trial.alpha));
             let (gammas, columns) =
                 (distinct(trials().map(|trial| trial.gamma)), distinct(trials().map(across)));
             let row = |gamma: &Option<f64>| {
@@ -68,7 +69,10 @@ impl HeatMap {
                 (label(gamma), columns.iter().map(at).map(cell).collect())
             };
             let side = if first.gamma.is_some() { "gamma \\ " } else { "" };
-            let top = first.c.map(|_| "C").or(first.nu.map(|_| "nu")).unwrap_or("");
+            let top = [("C", first.c), ("nu", first.nu), ("alpha", first.alpha)]
+                .into_iter()
+                .find_map(|(name, value)| value.map(|_| name))
+                .unwrap_or("");
             let title = outcome.kernels[family].to_string();
             Some(Self {
                 title,

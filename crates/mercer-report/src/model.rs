@@ -25,6 +25,10 @@ impl Report {
         if model.task() == Task::Classification {
             report.row("classes", abridged(model.classes().iter().map(class_name), ", "));
         }
+        if model.targets() > 1 {
+            report.row("targets", abridged(model.target_names().into_iter(), ", "));
+            report.set("targets", model.target_names());
+        }
         report.entry("support_vectors", model.support().len());
         if let Some(mistakes) = model.mistakes() {
             report.add_mistakes(model, mistakes);
@@ -33,7 +37,11 @@ impl Report {
             let iterations: u64 = model.iterations().iter().sum();
             let verdict = if model.converged() { "converged" } else { "not converged" };
             let gap = Significant(model.gap(), 3);
-            report.row("gap", format!("{gap} after {iterations} iterations: {verdict}"));
+            let effort = match iterations {
+                0 => "with no iterations".into(),
+                _ => format!("after {iterations} iterations"),
+            };
+            report.row("gap", format!("{gap} {effort}: {verdict}"));
             report.set("gap", model.gap());
             report.set("converged", model.converged());
             report.set("iterations", iterations);

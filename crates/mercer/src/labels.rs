@@ -272,7 +272,7 @@ impl Labels {
             _ if classifies => self.as_classes().map(drop),
             Target::Values(_) => Ok(()),
             _ => Err(Error::Data(format!(
-                "there are {} targets, and this learner predicts one; kernel ridge predicts several",
+                "there are {} targets, and this learner predicts one; kernel ridge (KernelRidge, or --learner ridge) predicts several",
                 self.as_values()?.1
             ))),
         }

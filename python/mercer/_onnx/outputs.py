@@ -25,7 +25,7 @@ def add(graph: Graph, estimator: Estimator, values: str, zero_within: float) -> 
         is_zero = graph("LessOrEqual", graph("Abs", values), zero_within)
         graph.output_numbers("scores", graph("Where", is_zero, 0.0, values), 1)
     else:
-        graph.output_numbers("value", values, 1)
+        graph.output_numbers("value", values, model.targets())
 
 
 def _add_classes(graph: Graph, estimator: Estimator, values: str) -> None:

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import Base
+from .._estimator import Regressor
 from .._parameters import choice
 from ._collections import blocks, lengths, naming, with_empty_strings
 
@@ -66,6 +67,8 @@ def _result(model: Any, method: str) -> tuple[tuple[int, ...], Any]:
     count = len(getattr(model, "classes_", ()))
     if method == "transform":
         return (len(model.get_feature_names_out()),), np.float64
+    if method == "predict" and isinstance(model, Regressor):
+        return model._target_shape(), np.float64
     if method == "predict":
         plain = np.intp if is_outlier_detector(model) else np.float64
         return (), model.classes_.dtype if count else plain

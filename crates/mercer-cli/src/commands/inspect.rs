@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::internal::Saved;
-use mercer::{Class, Model, Preparation};
+use mercer::{Class, Model, Preparation, Task};
 use mercer_report::html::model_page;
 use mercer_report::{Report, Significant, abridged, class_name};
 use serde_json::{Value, json};
@@ -49,6 +49,10 @@ impl Inspect {
         report.set("psd", psd);
         report.row("probabilities", if calibrated { "yes" } else { "no" });
         report.set("probabilities", calibrated);
+        if model.task() == Task::Regression {
+            report.row("intervals", if model.has_intervals() { "yes" } else { "no" });
+            report.set("intervals", model.has_intervals());
+        }
         add_columns(&model, &mut report);
         report.set("support", model.support());
         report.set("support_counts", model.support_counts());
@@ -68,6 +72,8 @@ impl Inspect {
             if let Some(positive) = positive {
                 let negative = negative.map_or("the rest".into(), class_name);
                 report.row("function", format_args!("{} against {negative}", class_name(positive)));
+            } else if model.targets() > 1 {
+                report.row("target", &model.target_names()[function]);
             }
             report.row("support vectors", model.coefficients(function).count());
             report.row("bias", Significant(bias, 6));
@@ -112,7 +118,7 @@ impl Inspect {
 fn sides(model: &Model) -> Vec<(Option<&Class>, Option<&Class>)> {
     let classes = model.classes();
     if classes.is_empty() {
-        vec![(None, None)]
+        vec![(None, None); model.targets()]
     } else if model.is_one_against_rest() {
         classes.iter().map(|class| (Some(class), None)).collect()
     } else {

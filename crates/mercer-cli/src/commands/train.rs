@@ -78,6 +78,7 @@ impl Train {
             self.test.as_ref().map(|path| DataFile::open(path, &other, session)).transpose()?;
         let can_stream = !self.validation.has_folds()
             && !self.tune
+            && !self.learner.intervals
             && file.can_stream(&reading, &provisional.kernel)
             && test.as_ref().is_none_or(|test| test.can_stream(&other, &provisional.kernel));
         let (model, mut report) = match &provisional.learner {
@@ -274,7 +275,11 @@ impl Training<'_> {
             }
             _ => found.actual.clone(),
         };
-        if let Some(assessment) = Assessment::new(set.task, &found.predicted, Some(&actual)) {
+        let assessment = match found.predicted.len() / found.rows.len() {
+            1 => Assessment::new(set.task, &found.predicted, Some(&actual)),
+            targets => Assessment::of_targets(&found.predicted, &actual, targets),
+        };
+        if let Some(assessment) = assessment {
             report.add_validation(&found, &assessment.with_auc(found.auc));
         }
         Ok(())

@@ -19,7 +19,7 @@ use crate::values::Values;
 
 #[derive(Args, Clone)]
 #[command(
-    next_help_heading = "The search, in which -c, --epsilon and --nu take lists, and --kernel repeats"
+    next_help_heading = "The search, in which -c, --epsilon, --nu and --alpha take lists, and --kernel repeats"
 )]
 #[group(id = "search", multiple = true)]
 pub struct SearchOptions {

@@ -34,9 +34,9 @@ enum TaskName {
 #[command(next_help_heading = "Columns, by name or by number from 0, with -1 the last")]
 pub struct FileOptions {
     /// The column to predict [default: one called label, class, target or y; in a TSV file with no
-    /// header, the first; to train, else the last]
+    /// header, the first; to train, else the last]; ridge takes several, separated by commas
     #[arg(long, value_name = "COLUMN")]
-    label: Option<String>,
+    label: Vec<String>,
     /// No column is the label
     #[arg(long, conflicts_with_all = ["label", "labels"])]
     no_label: bool,
@@ -156,6 +156,7 @@ impl DataOptions {
 impl FileOptions {
     pub fn resolved(&self) -> ReadOptions {
         let Self { label, no_label, labels, id, ignore, categorical, form } = self.clone();
+        let label = (!label.is_empty()).then(|| label.join(","));
         let mut options = ReadOptions::new();
         (options.label, options.no_label, options.labels) = (label, no_label, labels);
         (options.id, options.ignore, options.categorical) = (id, ignore, categorical);

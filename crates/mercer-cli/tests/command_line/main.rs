@@ -10,6 +10,7 @@ mod matrices;
 #[cfg(unix)]
 mod process;
 mod real_data;
+mod ridge;
 mod sandbox;
 mod search;
 mod sequences;

@@ -106,6 +106,9 @@ pub fn draw(
     let classes = model.classes().iter().take(16).enumerate();
     let key: Vec<_> = classes.map(|(at, class)| (colour(at), class.to_string())).collect();
     let lines = match model.task() {
+        Task::Regression if model.targets() > 1 => {
+            "Lines join equal predictions of the first target."
+        }
         Task::Regression => "Lines join equal predictions.",
         _ => "The thick line is the boundary, and thin ones are the margins.",
     };
@@ -125,6 +128,7 @@ fn contours(
 ) -> Result<Vec<(Vec<f64>, f64, bool)>> {
     let (values, functions) = (model.decision_values(grid, runtime)?, model.intercepts().len());
     if model.task() == Task::Regression {
+        let values: Vec<f64> = values.into_iter().step_by(functions).collect();
         let [low, high] = Axis::over("", values.clone()).range;
         return Ok((1..8)
             .map(|step| (values.clone(), low + (high - low) * f64::from(step) / 8.0, true))

@@ -50,6 +50,8 @@ pub(super) enum Problem {
     UnknownColumn { flag: &'static str, word: String, known: String },
     #[error("column {0:?} is the label, so it cannot be ignored or be the weights")]
     LabelIsTaken(String),
+    #[error("--label names several columns, and only a regression has several targets")]
+    SeveralClassColumns,
     #[error(transparent)]
     Absent(AbsentColumns),
     #[error(

@@ -47,7 +47,7 @@ impl ReadOptions {
         Self::default()
     }
 
-    /// The column to predict.
+    /// The column to predict, or for a regression on several targets, columns with commas between.
     pub fn label(self, column: impl Into<String>) -> Self {
         Self { label: Some(column.into()), ..self }
     }

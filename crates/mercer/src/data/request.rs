@@ -131,6 +131,8 @@ impl<'a> Request<'a> {
         let (options, mut dialect) = (self.options, self.dialect());
         let given = [&options.label, &options.id, &options.weight_column];
         dialect.expected_names = given.into_iter().flatten().cloned().collect();
+        let listed = options.label.iter().filter(|label| label.contains(','));
+        dialect.expected_names.extend(listed.flat_map(|list| list.split(',')).map(String::from));
         let has_label = self.needs_label && self.may_infer_label();
         dialect.may_be_strings = self.compares() == Some(Compared::Strings) && !has_label;
         dialect.is_matrix = self.compares() == Some(Compared::Matrix);

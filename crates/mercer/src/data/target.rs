@@ -23,12 +23,14 @@ pub struct Target {
     pub values: Vec<f64>,
     /// The classes in order, if the labels are not numbers.
     pub names: Vec<Class>,
+    /// The values of each target after the first, if a regression has several.
+    pub further: Vec<Vec<f64>>,
 }
 
 impl Target {
     /// Labels that are all numbers.
     pub fn of_numbers(values: Vec<f64>) -> Self {
-        Self { values, names: Vec::new() }
+        Self { values, names: Vec::new(), further: Vec::new() }
     }
 
     /// A blank is a missing label.
@@ -42,6 +44,7 @@ impl Target {
         Self {
             values: labels.map(place).collect(),
             names: names.into_iter().map(Class::from).collect(),
+            further: Vec::new(),
         }
     }
 
@@ -98,9 +101,40 @@ impl Target {
                     false => numbers,
                 }
             }
-            Inferred::Booleans(values) => Self { values, names: vec![false.into(), true.into()] },
+            Inferred::Booleans(values) => {
+                Self { names: vec![false.into(), true.into()], ..Self::of_numbers(values) }
+            }
             _ => Self::of_names(table.categories(column)?.iter()),
         })
+    }
+
+    /// Several columns, which are quantities. A row that lacks one counts as lacking the first.
+    pub(super) fn of_columns(table: &Table, first: usize, further: &[usize]) -> Result<Self> {
+        let further = further.iter().map(|&at| table.numbers(at)).collect::<Result<Vec<_>, _>>()?;
+        let mut values = table.numbers(first)?;
+        for (row, value) in values.iter_mut().enumerate() {
+            if further.iter().any(|column| column[row].is_nan()) {
+                *value = f64::NAN;
+            }
+        }
+        Ok(Self { further, ..Self::of_numbers(values) })
+    }
+
+    /// How many labels each row has.
+    pub fn targets(&self) -> usize {
+        1 + self.further.len()
+    }
+
+    /// Every target's values, row by row. A row that lacks one has NaN for all.
+    pub fn by_row(&self) -> Vec<f64> {
+        let mut all = Vec::new();
+        for (row, &first) in self.values.iter().enumerate() {
+            all.push(first);
+            all.extend(
+                self.further.iter().map(|own| if first.is_nan() { first } else { own[row] }),
+            );
+        }
+        all
     }
 
     /// Whether these numbers could be classes such as `1.1` and `1.10`, whose spelling matters.
@@ -178,6 +212,7 @@ impl Target {
             [0, 1].iter().any(|&first| values().zip(first..).all(|(x, at)| x == f64::from(at)));
         let are_even = counts.values().all(|count| 4 * count * classes >= rows);
         let are_classes = match values().all(|value| value.fract() == 0.0) {
+            _ if self.targets() > 1 => false,
             _ if !self.names.is_empty() || (classes == 2 && rows > 2) => true,
             true if classes <= FEW_CLASSES => {
                 classes <= 2 || 2 * classes <= rows || (count_up && classes < rows)
@@ -191,6 +226,14 @@ impl Target {
     /// `regression` is the flag to suggest when the labels are not classes. A missing label is
     /// replaced by the first, so give its row no weight.
     pub fn labels(&self, task: Task, origin: &Origin, regression: &str) -> Result<Labels> {
+        if self.targets() > 1 {
+            if task != Task::Regression {
+                return Err(origin.fault(Problem::SeveralClassColumns));
+            }
+            let values =
+                self.by_row().into_iter().map(|value| if value.is_nan() { 0.0 } else { value });
+            return Ok(Labels::several_values(values.collect::<Vec<_>>(), self.targets())?);
+        }
         let first = self.values.iter().copied().find(|value| !value.is_nan()).unwrap_or(0.0);
         let values = self.values.iter().map(|&value| if value.is_nan() { first } else { value });
         if task == Task::Regression {

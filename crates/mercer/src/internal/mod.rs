@@ -57,6 +57,11 @@ pub fn is_balanced(model: &Model) -> bool {
     class_weights.is_some_and(|class_weights| class_weights.balanced)
 }
 
+/// Checks that a model can give intervals at this level, before any rows are read.
+pub fn check_interval(model: &Model, level: f64) -> Result<()> {
+    model.half_widths(level).map(drop)
+}
+
 /// A decision value of at most this size is zero.
 pub fn zero_within(model: &Model) -> f64 {
     model.zero_within()

@@ -15,6 +15,7 @@ pub enum Knob {
     C,
     Epsilon,
     Nu,
+    Alpha,
 }
 
 /// The sizes in the data that a search centres its values on.

@@ -173,6 +173,15 @@ impl Model {
         self.parts.description.targets
     }
 
+    /// The column that each of several targets came from, or else its number from 0.
+    #[doc(hidden)]
+    pub fn target_names(&self) -> Vec<String> {
+        match self.schema().filter(|schema| schema.labels.len() == self.targets()) {
+            Some(schema) => schema.labels.clone(),
+            None => (0..self.targets()).map(|target| target.to_string()).collect(),
+        }
+    }
+
     /// Whether there is a decision function for each class, rather than for each pair.
     pub fn is_one_against_rest(&self) -> bool {
         self.parts.description.output == Output::OneAgainstRest

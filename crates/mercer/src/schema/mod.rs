@@ -34,6 +34,10 @@ pub struct Schema {
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<(String, Role)>,
+    /// The columns of the labels in the order of the targets, if there are several.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
     #[doc(hidden)]
     pub has_header: bool,
     /// As `--delimiter` spells it.

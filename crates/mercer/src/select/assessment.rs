@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::metric::of_target;
 use super::{Metric, formulas};
 use crate::{Class, Task};
 
@@ -60,6 +61,22 @@ impl Assessment {
         } else {
             Some(Self::of_classes(&predicted, &labels))
         }
+    }
+
+    /// Of a regression on several targets, whose values come row by row: the mean over the targets.
+    pub fn of_targets(predicted: &[f64], labels: &[f64], targets: usize) -> Option<Self> {
+        let (mut mean_r2, mut mean_error) = (Some(0.0), 0.0);
+        for target in 0..targets {
+            let [predicted, labels] =
+                [predicted, labels].map(|all| of_target(all, target, targets));
+            if let Self::Values { r2, mean_squared_error } =
+                Self::new(Task::Regression, &predicted, Some(&labels))?
+            {
+                mean_r2 = mean_r2.zip(r2).map(|(sum, r2)| sum + r2 / targets as f64);
+                mean_error += mean_squared_error / targets as f64;
+            }
+        }
+        Some(Self::Values { r2: mean_r2, mean_squared_error: mean_error })
     }
 
     fn of_values(predicted: &[f64], labels: &[f64]) -> Self {

@@ -25,11 +25,12 @@ struct Setting {
     gamma: Option<f64>,
     epsilon: Option<f64>,
     nu: Option<f64>,
+    alpha: Option<f64>,
 }
 
 impl Setting {
-    fn of(&Trial { c, gamma, epsilon, nu, .. }: &Trial) -> Self {
-        Self { c, gamma, epsilon, nu }
+    fn of(&Trial { c, gamma, epsilon, nu, alpha, .. }: &Trial) -> Self {
+        Self { c, gamma, epsilon, nu, alpha }
     }
 }
 
@@ -94,6 +95,7 @@ impl<'s> Grid<'s> {
             ("gamma", &search.gamma, omits_gamma),
             ("epsilon", &search.epsilon, has(Knob::Epsilon)),
             ("nu", &search.nu, has(Knob::Nu)),
+            ("alpha", &search.alpha, has(Knob::Alpha)),
         ];
         let mut settings = search.kernels.len();
         for (name, values, applies) in lists {
@@ -140,7 +142,7 @@ impl<'s> Grid<'s> {
 
     /// The likeliest `gamma` comes first, for a search that is cut short.
     pub fn coarse(&self) -> Vec<Trial> {
-        let Search { c, gamma, epsilon, nu, kernels, .. } = self.search;
+        let Search { c, gamma, epsilon, nu, alpha, kernels, .. } = self.search;
         let mut trials = Vec::new();
         for (number, (kernel, family)) in kernels.iter().zip(&self.families).enumerate() {
             let Ok(family) = family else {
@@ -159,13 +161,15 @@ impl<'s> Grid<'s> {
             let costs = self.axis(Knob::C, c, family);
             let epsilons = self.axis(Knob::Epsilon, epsilon, family);
             let nus = self.axis(Knob::Nu, nu, family);
+            let alphas = self.axis(Knob::Alpha, alpha, family);
             for (&gamma, &epsilon) in
                 gammas.iter().flat_map(|a| epsilons.iter().map(move |b| (a, b)))
             {
                 let pairs = nus.iter().flat_map(|&nu| costs.iter().map(move |&c| (nu, c)));
-                trials.extend(
-                    pairs.map(|(nu, c)| self.trial(number, Setting { c, gamma, epsilon, nu })),
-                );
+                for (nu, c) in pairs {
+                    let setting = |&alpha| Setting { c, gamma, epsilon, nu, alpha };
+                    trials.extend(alphas.iter().map(|alpha| self.trial(number, setting(alpha))));
+                }
             }
         }
         trials
@@ -180,12 +184,19 @@ impl<'s> Grid<'s> {
         let (gammas, costs) = (near(best.gamma, &self.search.gamma), near(best.c, &self.search.c));
         let key = |trial: &Trial| (trial.family, Setting::of(trial));
         let pairs = gammas.iter().flat_map(|&gamma| costs.iter().map(move |&c| (c, gamma)));
-        let trials = pairs
-            .map(|(c, gamma)| self.trial(best.family, Setting { c, gamma, ..Setting::of(best) }));
-        trials.filter(|new| found.iter().all(|old| key(old) != key(new))).collect()
+        let mut trials = Vec::new();
+        for (c, gamma) in pairs {
+            for alpha in near(best.alpha, &self.search.alpha) {
+                trials.push(
+                    self.trial(best.family, Setting { c, gamma, alpha, ..Setting::of(best) }),
+                );
+            }
+        }
+        trials.retain(|new| found.iter().all(|old| key(old) != key(new)));
+        trials
     }
 
-    fn trial(&self, family: usize, Setting { c, gamma, epsilon, nu }: Setting) -> Trial {
+    fn trial(&self, family: usize, Setting { c, gamma, epsilon, nu, alpha }: Setting) -> Trial {
         let typed = &self.search.kernels[family];
         let kernel = match (&self.families[family], gamma) {
             (Err(error), _) => Err(error.to_string()),
@@ -200,7 +211,9 @@ impl<'s> Grid<'s> {
         };
         let mut learner =
             self.search.learner.clone().with_kernel(kernel.clone().unwrap_or(typed.clone()));
-        for (knob, value) in [(Knob::C, c), (Knob::Epsilon, epsilon), (Knob::Nu, nu)] {
+        for (knob, value) in
+            [(Knob::C, c), (Knob::Epsilon, epsilon), (Knob::Nu, nu), (Knob::Alpha, alpha)]
+        {
             value.into_iter().for_each(|value| learner.turn(knob, value));
         }
         let error = kernel.err().or_else(|| learner.check().err().map(|error| error.to_string()));
@@ -213,6 +226,7 @@ impl<'s> Grid<'s> {
             gamma,
             epsilon,
             nu,
+            alpha,
             scores,
             score: None,
             auc: None,

@@ -240,7 +240,7 @@ impl fmt::Display for Metric {
 }
 
 /// One target's, from values that come row by row.
-fn of_target(values: &[f64], target: usize, targets: usize) -> Vec<f64> {
+pub(super) fn of_target(values: &[f64], target: usize, targets: usize) -> Vec<f64> {
     values.iter().skip(target).step_by(targets).copied().collect()
 }
 

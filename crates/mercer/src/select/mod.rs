@@ -42,7 +42,7 @@ const MOST_REFINEMENTS: usize = 3;
 
 /// A cross-validated search, ready to be run.
 ///
-/// C, nu and an omitted `gamma` are searched around scales that come from the data, and then more
+/// C, nu, alpha and an omitted `gamma` are searched around scales that come from the data, and then more
 /// finely around the best, unless their values are listed.
 ///
 /// ```
@@ -65,6 +65,7 @@ pub struct Search {
     gamma: Option<Vec<f64>>,
     epsilon: Option<Vec<f64>>,
     nu: Option<Vec<f64>>,
+    alpha: Option<Vec<f64>>,
     folds: Folds,
     metric: Option<Metric>,
     scaling: Scaling,
@@ -77,8 +78,8 @@ impl Search {
         let learner = learner.into();
         let (kernels, folds, scaling) =
             (vec![learner.kernel()], Folds::Stratified(5), Scaling::None);
-        let (c, gamma, epsilon, nu, metric, prune) = Default::default();
-        Self { learner, kernels, c, gamma, epsilon, nu, folds, metric, scaling, prune }
+        let (c, gamma, epsilon, nu, alpha, metric, prune) = Default::default();
+        Self { learner, kernels, c, gamma, epsilon, nu, alpha, folds, metric, scaling, prune }
     }
 
     /// Kernels to try in place of the learner's own.
@@ -104,6 +105,11 @@ impl Search {
     /// Values of nu to try.
     pub fn nu(self, values: impl Into<Vec<f64>>) -> Self {
         Self { nu: Some(values.into()), ..self }
+    }
+
+    /// Values of kernel ridge's alpha to try.
+    pub fn alpha(self, values: impl Into<Vec<f64>>) -> Self {
+        Self { alpha: Some(values.into()), ..self }
     }
 
     /// How to hold rows out.
@@ -182,7 +188,8 @@ impl Search {
     fn explore(&self, run: &Run<'_>) -> Result<()> {
         let Trials { examples, labels, splits, .. } = run.trials;
         let grid = Grid::new(self, (examples, labels), splits.len(), run.job)?;
-        let is_listed = self.c.is_some() || self.gamma.is_some() || self.nu.is_some();
+        let is_listed =
+            [&self.c, &self.gamma, &self.nu, &self.alpha].iter().any(|list| list.is_some());
         let prunes = self.prune.unwrap_or(!is_listed && examples.len() >= FEWEST_ROWS_TO_PRUNE);
         run.try_settings(grid.coarse(), prunes)?;
         let mut centre = None;

@@ -24,6 +24,9 @@ pub struct Trial {
     pub epsilon: Option<f64>,
     /// Its nu, if the learner has one.
     pub nu: Option<f64>,
+    /// Its alpha, if the learner has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alpha: Option<f64>,
     /// Each fold's score. It has none if it failed, was dropped as hopeless, or was not reached.
     pub scores: Vec<Option<f64>>,
     /// Their mean, if there is one for every fold.

@@ -5,7 +5,7 @@ use clap::ValueEnum;
 use mercer::internal::{Kind, Parameters, Value};
 use mercer::{Kernel, Task};
 
-use super::options::{LearnerOptions, LossName, SamplingName};
+use super::options::{Alpha, LearnerOptions, LossName, SamplingName};
 use crate::values::Values;
 
 /// A flag that was given.
@@ -79,6 +79,12 @@ impl LearnerOptions {
             Flag::list("-c", "C", &self.c),
             Flag::list("--nu", "nu", &self.nu),
             Flag::list("--epsilon", "epsilon", &self.epsilon),
+            match &self.alpha {
+                Some(Alpha::Auto) => Flag::new("--alpha", "alpha", Some("auto")),
+                _ => Flag::list("--alpha", "alpha", &self.alphas()),
+            },
+            Flag::switch("--intercept", "fit_intercept", self.intercept),
+            Flag::switch("--intervals", "intervals", self.intervals),
             Flag::new("--tol", "tol", self.tol),
             Flag::new("--landmarks", "n_landmarks", self.landmarks.map(u64::from)),
             Flag::choice("--sampling", "sampling", self.sampling),

@@ -9,9 +9,10 @@ use mercer::select::Search;
 use mercer::{Error, Kernel, Learner, Task};
 
 use super::several_kernels::reading_kernel;
+use crate::values::Values;
 use flags::Flag;
 pub use options::LearnerOptions;
-use options::LossName;
+use options::{Alpha, LossName};
 
 /// A learner whose parameters have been checked.
 pub struct Choice {
@@ -43,7 +44,7 @@ impl LearnerOptions {
         }
         let is_for_classes =
             self.class_weight.is_some() || self.probability || self.one_against_rest;
-        let of_quantity = self.epsilon.as_ref().map(|_| Task::Regression);
+        let of_quantity = (self.epsilon.is_some() || self.intervals).then_some(Task::Regression);
         Ok(asked.or(is_for_classes.then_some(Task::Classification)).or(of_quantity))
     }
 
@@ -58,17 +59,30 @@ impl LearnerOptions {
         if self.kernel.is_empty() { Vec::from_iter(self.kernel()) } else { self.kernel.clone() }
     }
 
+    /// Those that were given as numbers.
+    fn alphas(&self) -> Option<Values> {
+        match &self.alpha {
+            Some(Alpha::Listed(values)) => Some(values.clone()),
+            _ => None,
+        }
+    }
+
     /// Whether some flag has several values, which only a search can use.
     pub fn has_lists(&self) -> bool {
-        let lists = [&self.c, &self.epsilon, &self.nu].into_iter().flatten();
+        let alphas = self.alphas();
+        let lists = [&self.c, &self.epsilon, &self.nu, &alphas].into_iter().flatten();
         self.kernel.len() > 1 || lists.map(|values| values.0.len()).any(|count| count > 1)
     }
 
     /// A search over the values that were given.
     pub fn listed(&self, mut search: Search) -> Search {
         type Setter = fn(Search, Vec<f64>) -> Search;
-        let setters: [(_, Setter); 3] =
-            [(&self.c, Search::c), (&self.epsilon, Search::epsilon), (&self.nu, Search::nu)];
+        let setters: [(_, Setter); 4] = [
+            (&self.c, Search::c),
+            (&self.epsilon, Search::epsilon),
+            (&self.nu, Search::nu),
+            (&self.alphas(), Search::alpha),
+        ];
         for (values, set) in setters {
             if let Some(values) = values {
                 search = set(search, values.0.clone());

@@ -51,6 +51,12 @@ pub enum PenaltyName {
     L1,
 }
 
+#[derive(Clone)]
+pub enum Alpha {
+    Auto,
+    Listed(Values),
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "The learner")]
 pub struct LearnerOptions {
@@ -81,6 +87,12 @@ pub struct LearnerOptions {
     /// for averaging with --margin, the extra error to allow [default: as --delta]
     #[arg(long, value_name = "X")]
     pub(super) epsilon: Option<Values>,
+    /// The penalty of ridge, or auto to choose it by leave-one-out [default: 1]
+    #[arg(long, value_name = "X", value_parser = alpha, allow_hyphen_values = true)]
+    pub(super) alpha: Option<Alpha>,
+    /// Have ridge fit the labels less their mean, rather than shrink them towards 0
+    #[arg(long)]
+    pub(super) intercept: bool,
     /// The loss of a linear or landmark learner [default: squared-hinge; hinge for linear-svr and
     /// svr; squared for landmark-svr]
     #[arg(long, value_name = "NAME")]
@@ -88,7 +100,8 @@ pub struct LearnerOptions {
     /// The penalty on a linear or landmark learner's weights [default: l2]
     #[arg(long, value_name = "NAME")]
     pub(super) penalty: Option<PenaltyName>,
-    /// The optimality gap to reach [default: 0.001; 0.0001 for linear and landmark learners]
+    /// The optimality gap to reach [default: 0.001; 0.0001 for linear and landmark learners;
+    /// 0.00001 for ridge]
     #[arg(long, value_name = "X")]
     pub(super) tol: Option<f64>,
     /// `balanced`, or LABEL=WEIGHT,... such as 1=5,-1=0.5; they shift the predicted class, but not
@@ -101,6 +114,9 @@ pub struct LearnerOptions {
     /// Calibrate a classifier, so that it gives probabilities
     #[arg(long)]
     pub probability: bool,
+    /// Also fit a regression SVM without each fifth of the rows, so that it gives intervals as ridge does
+    #[arg(long)]
+    pub intervals: bool,
     /// The kind of perceptron [default: plain, or with --margin, margin]
     #[arg(long, value_name = "NAME", help_heading = SIMPLE)]
     pub(super) variant: Option<VariantName>,
@@ -135,6 +151,13 @@ fn one_kind() -> impl TypedValueParser<Value = Kind> {
     PossibleValuesParser::new(Kind::all().into_iter().map(|kind| kind.full_name)).try_map(|name| {
         Kind::all().into_iter().find(|kind| kind.full_name == name).ok_or("no such learner")
     })
+}
+
+fn alpha(text: &str) -> Result<Alpha, String> {
+    match text {
+        "auto" => Ok(Alpha::Auto),
+        _ => text.parse().map(Alpha::Listed).map_err(|problem| format!("{problem}; or auto")),
+    }
 }
 
 fn one_count(text: &str) -> Result<u32, &'static str> {

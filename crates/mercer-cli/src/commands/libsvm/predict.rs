@@ -40,6 +40,11 @@ impl SvmPredict {
             session,
         )?;
         let model = model_file::read(&self.model_file, session)?;
+        ensure!(
+            model.targets() == 1,
+            "{}: the model predicts several targets; use `mercer predict`",
+            self.model_file.display(),
+        );
         let scale: Option<f64> =
             model.annotation(LAPLACE_SCALE).and_then(|scale| scale.parse().ok());
         ensure!(

@@ -36,6 +36,9 @@ pub struct Predict {
     /// Follow each prediction with the probability of each class
     #[arg(long)]
     probabilities: bool,
+    /// Follow each estimate with bounds that hold this share of the labels, such as 0.9
+    #[arg(long, value_name = "LEVEL")]
+    interval: Option<f64>,
     #[command(flatten)]
     file: FileOptions,
 }
@@ -51,6 +54,9 @@ impl Predict {
             "{}: the model gives no probabilities; train a classifier with --probability",
             self.model.display(),
         );
+        if let Some(level) = self.interval {
+            mercer::internal::check_interval(&model, level)?;
+        }
         let layout = model.layout();
         let options = self.file.resolved();
         let request = Request::new(&options, Some(model.kernel()), session).like(&layout);
@@ -80,6 +86,12 @@ impl Predict {
         }
         output.commit()?;
         compare_with_labels(&model, &data, &outcome.predictions, &mut report, session);
+        if let Some(share) =
+            data.target.as_ref().and_then(|target| outcome.coverage(&target.by_row()))
+        {
+            session.note(format_args!("the intervals hold {:.2}% of the labels", 100.0 * share));
+            report.set("coverage", share);
+        }
         session.finish(report)
     }
 
@@ -104,12 +116,15 @@ impl Predict {
         let is_assessed = data.target.is_some();
         let metrics = if is_assessed { Assessment::metrics_for(model.classes()) } else { &[] };
         let predictions = Predictions::new(model, examples, metrics, &runtime)?;
-        let mut outcome = Outcome::new(model.classes(), data.ids.as_ref(), predictions);
+        let mut outcome = Outcome::new(model, data.ids.as_ref(), predictions);
         if self.scores {
             outcome.add(["scores", "score"], model.scores(examples, &runtime)?);
         }
         if self.probabilities {
             outcome.add(["probabilities", "probability"], model.probabilities(examples, &runtime)?);
+        }
+        if let Some(level) = self.interval {
+            outcome.add_intervals(model.predict_interval(examples, level, &runtime)?);
         }
         Ok(outcome)
     }

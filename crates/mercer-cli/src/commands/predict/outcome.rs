@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use mercer::Class;
 use mercer::internal::{Classified, Predictions};
+use mercer::{Class, Model};
 use mercer_io::Shortest;
 use mercer_report::Report;
 use serde_json::{Value, json};
@@ -27,14 +27,43 @@ pub struct Outcome<'a> {
     /// The classes as they are, and as they are shown on one line.
     names: Vec<(String, String)>,
     pub predictions: Predictions,
+    /// A name for each value that a row is given.
+    targets: Vec<String>,
     columns: Vec<Columns>,
+    /// One for each of the values, or none.
+    intervals: Vec<[f64; 2]>,
 }
 
 impl<'a> Outcome<'a> {
-    pub fn new(classes: &'a [Class], ids: Option<&'a Ids>, predictions: Predictions) -> Self {
+    pub fn new(model: &'a Model, ids: Option<&'a Ids>, predictions: Predictions) -> Self {
         let both = |class: &Class| (class.to_string(), on_one_line(&class.to_string()));
+        let (classes, targets) = (model.classes(), model.target_names());
         let names = classes.iter().map(both).collect();
-        Self { classes, ids, names, predictions, columns: Vec::new() }
+        Self {
+            classes,
+            ids,
+            names,
+            predictions,
+            targets,
+            columns: Vec::new(),
+            intervals: Vec::new(),
+        }
+    }
+
+    pub fn add_intervals(&mut self, intervals: Vec<[f64; 2]>) {
+        for (side, name) in ["lower", "upper"].into_iter().enumerate() {
+            self.add([name; 2], intervals.iter().map(|bounds| bounds[side]).collect());
+        }
+        self.intervals = intervals;
+    }
+
+    /// The share of the labels that lie in their intervals, if there is an interval for each.
+    pub fn coverage(&self, labels: &[f64]) -> Option<f64> {
+        let known = labels.iter().filter(|label| !label.is_nan()).count();
+        let pairs = self.intervals.iter().zip(labels);
+        let held =
+            pairs.filter(|&([lower, upper], label)| (lower..=upper).contains(&label)).count();
+        (known > 0 && labels.len() == self.intervals.len()).then(|| held as f64 / known as f64)
     }
 
     pub fn add(&mut self, names: [&'static str; 2], values: Vec<f64>) {
@@ -49,26 +78,36 @@ impl<'a> Outcome<'a> {
     fn rows(&self) -> usize {
         match &self.predictions {
             Predictions::Classes(Classified { places, .. }) => places.len(),
-            Predictions::Values(values) => values.len(),
+            Predictions::Values(values) => values.len() / self.targets.len(),
         }
     }
 
-    /// The scores and probabilities of a row.
+    /// What follows a row's class or first value.
     fn numbers(&self, row: usize) -> impl Iterator<Item = Shortest> {
+        let further = match &self.predictions {
+            Predictions::Values(values) => {
+                &values[row * self.targets.len()..][1..self.targets.len()]
+            }
+            Predictions::Classes(_) => &[],
+        };
         let of_row = self
             .columns
             .iter()
             .flat_map(move |Columns { values, per_row, .. }| &values[row * per_row..][..*per_row]);
-        of_row.map(|&value| Shortest(value))
+        further.iter().chain(of_row).map(|&value| Shortest(value))
     }
 
     pub fn header(&self) -> Vec<String> {
         let mut header = Vec::from_iter(self.ids.map(|ids| ids.name.clone()));
-        header.push("prediction".into());
-        for &Columns { names: [_, name], per_row, .. } in &self.columns {
+        let parts = match self.classes {
+            [] => self.targets.clone(),
+            classes => classes.iter().map(Class::to_string).collect(),
+        };
+        let columns = self.columns.iter().map(|columns| (columns.names[1], columns.per_row));
+        for (name, per_row) in [("prediction", self.targets.len())].into_iter().chain(columns) {
             match per_row {
                 1 => header.push(name.into()),
-                _ => header.extend(self.classes.iter().map(|class| format!("{name} {class}"))),
+                _ => header.extend(parts.iter().map(|part| format!("{name} {part}"))),
             }
         }
         header
@@ -80,7 +119,9 @@ impl<'a> Outcome<'a> {
                 Predictions::Classes(Classified { places, .. }) => {
                     output.extend(self.names[places[row] as usize].1.as_bytes())
                 }
-                Predictions::Values(values) => write!(output, "{}", Shortest(values[row]))?,
+                Predictions::Values(values) => {
+                    write!(output, "{}", Shortest(values[row * self.targets.len()]))?
+                }
             }
             self.numbers(row).try_for_each(|number| write!(output, " {number}"))?;
             output.push(b'\n');
@@ -106,7 +147,9 @@ impl<'a> Outcome<'a> {
                     let (name, shown) = &self.names[places[row] as usize];
                     sheet.cell(if is_file { name } else { shown })?
                 }
-                Predictions::Values(values) => sheet.cell(&Shortest(values[row]).to_string())?,
+                Predictions::Values(values) => {
+                    sheet.cell(&Shortest(values[row * self.targets.len()]).to_string())?
+                }
             }
             self.numbers(row).try_for_each(|number| sheet.cell(&number.to_string()))?;
             sheet.end_row()?;
@@ -119,21 +162,19 @@ impl<'a> Outcome<'a> {
             Predictions::Classes(Classified { places, .. }) => {
                 places.iter().map(|&place| json!(self.classes[place as usize])).collect()
             }
-            Predictions::Values(values) => json!(values),
+            Predictions::Values(values) => by_row(values, self.targets.len()),
         };
         report.set("predictions", predictions);
         if let Some(ids) = self.ids {
             report.set("ids", json!(ids.values));
         }
         for Columns { names: [name, _], values, per_row } in &self.columns {
-            report.set(
-                name,
-                if *per_row == 1 {
-                    json!(values)
-                } else {
-                    Value::from_iter(values.chunks(*per_row))
-                },
-            );
+            report.set(name, by_row(values, *per_row));
         }
     }
+}
+
+/// A list of numbers, or of lists if a row has several.
+fn by_row(values: &[f64], per_row: usize) -> Value {
+    if per_row == 1 { json!(values) } else { Value::from_iter(values.chunks(per_row)) }
 }

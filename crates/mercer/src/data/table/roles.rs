@@ -18,6 +18,8 @@ pub const USUAL_LABELS: [&str; 5] = ["label", "labels", "class", "target", "y"];
 
 pub struct Roles {
     pub label: Option<usize>,
+    /// Those after the first, of several targets.
+    further_labels: Vec<usize>,
     weight: Option<usize>,
     pub id: Option<usize>,
     pub ignored: BTreeSet<usize>,
@@ -39,9 +41,7 @@ impl Roles {
             });
             words.map(|word| find(table, flag, word)).collect::<Result<BTreeSet<_>>>()
         };
-        // New rows may lack the column that was the label in training.
-        let trained = request.schema().and_then(Schema::label);
-        let is_there = |&word: &&str| Some(word) != trained || find(table, "", word).is_ok();
+        let labels = given_labels(table, request)?;
         let categorical = many("--categorical", &options.categorical)?;
         let set_aside = |at: usize| match at {
             _ if categorical.contains(&at) => None,
@@ -49,7 +49,8 @@ impl Roles {
             _ => table.is_stray(at).then_some(Role::Stray),
         };
         let roles = Self {
-            label: one("--label", options.label.as_deref().filter(is_there))?,
+            label: labels.first().copied(),
+            further_labels: labels.iter().skip(1).copied().collect(),
             weight: one("--weight-column", options.weight_column.as_deref())?,
             id: one("--id", options.id.as_deref())?,
             ignored: many("--ignore", &options.ignore)?,
@@ -57,19 +58,22 @@ impl Roles {
             categorical,
             is_tabbed: schema.delimiter.as_deref() == Some(Delimiter::Tab.name()),
         };
-        match roles.label {
-            Some(at) if roles.weight == Some(at) || roles.ignored.contains(&at) => {
+        let is_taken = |&at: &usize| roles.weight == Some(at) || roles.ignored.contains(&at);
+        match labels.into_iter().find(is_taken) {
+            Some(at) => {
                 Err(Place::file(table.name())
                     .fault(Problem::LabelIsTaken(table.names()[at].clone())))
             }
-            _ => Ok(roles),
+            None => Ok(roles),
         }
     }
 
     /// `None` for a feature.
     fn other_role(&self, at: usize) -> Option<Role> {
         match Some(at) {
-            column if column == self.label => Some(Role::Label),
+            column if column == self.label || self.further_labels.contains(&at) => {
+                Some(Role::Label)
+            }
             column if column == self.weight => Some(Role::Weight),
             column if column == self.id => Some(Role::Id),
             _ => self.set_aside[at].or(self.ignored.contains(&at).then_some(Role::Ignored)),
@@ -143,7 +147,11 @@ impl Roles {
 
     /// Adds the labels, weights and ids.
     pub fn complete(&self, mut data: Data, table: &Table, request: &Request<'_>) -> Result<Data> {
-        if let Some(at) = self.label {
+        if let Some(first) = self.label.filter(|_| !self.further_labels.is_empty()) {
+            data.target = Some(Target::of_columns(table, first, &self.further_labels)?);
+            let places = [first].into_iter().chain(self.further_labels.iter().copied());
+            data.layout.schema.labels = places.map(|at| table.names()[at].clone()).collect();
+        } else if let Some(at) = self.label {
             data.target =
                 Some(Target::of_column(table, at, self.categorical.contains(&at), request)?);
         }
@@ -156,6 +164,46 @@ impl Roles {
         }
         Ok(data)
     }
+}
+
+/// The columns that `--label` names; or else a model's several targets, if the table has them all.
+fn given_labels(table: &Table, request: &Request<'_>) -> Result<Vec<usize>> {
+    let Some(given) = request.options.label.as_deref() else {
+        let Some(training) = request.training.filter(|_| request.may_infer_label()) else {
+            return Ok(Vec::new());
+        };
+        let schema = &training.schema;
+        // With no names to go by, the columns are the training file's.
+        let names = match table.has_header() && schema.has_header {
+            true => table.names().iter().map(String::as_str).collect(),
+            false => training.trained_names(table.names().len()).unwrap_or_default(),
+        };
+        let wanted: Vec<&str> = schema.labels.iter().map(String::as_str).collect();
+        return Ok(names::find(&names, &wanted)
+            .into_iter()
+            .collect::<Option<_>>()
+            .unwrap_or_default());
+    };
+    let words = match find(table, "", given) {
+        Ok(_) if !given.contains(',') || table.names().iter().any(|name| name == given) => {
+            vec![given]
+        }
+        _ => given.split(',').map(str::trim).collect(),
+    };
+    // New rows may lack a column that was a label in training.
+    let was_label = |word: &str| {
+        request.schema().is_some_and(|own| own.names_of(Role::Label).any(|name| name == word))
+    };
+    let is_absent = |&word: &&str| was_label(word) && find(table, "", word).is_err();
+    if is_absent(&given) || words.iter().any(is_absent) {
+        return Ok(Vec::new());
+    }
+    let mut labels = Vec::new();
+    for word in words {
+        let at = find(table, "--label", word)?;
+        labels.extend((!labels.contains(&at)).then_some(at));
+    }
+    Ok(labels)
 }
 
 /// By its name, by its number, or by a name that differs only in case, spaces and punctuation.

@@ -157,7 +157,7 @@ impl LandmarkSvm {
     pub fn check(&self) -> Result<()> {
         checks::positive("C", self.c)?;
         checks::not_negative("epsilon", self.epsilon.unwrap_or(0.0))?;
-        checks::positive("the tolerance", self.tolerance)?;
+        checks::positive("tol", self.tolerance)?;
         intervals::check(self.intervals, self.epsilon.is_some())?;
         if self.epsilon.is_some() && self.loss == Loss::Logistic {
             Err(Error::parameter("the loss", "logistic", "another for regression"))

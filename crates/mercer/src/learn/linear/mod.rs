@@ -122,7 +122,7 @@ impl LinearSvm {
         checks::positive("C", self.c)?;
         checks::not_negative("epsilon", self.epsilon.unwrap_or(0.0))?;
         checks::not_negative("the intercept scaling", self.intercept_scaling)?;
-        checks::positive("the tolerance", self.tolerance)?;
+        checks::positive("tol", self.tolerance)?;
         intervals::check(self.intervals, self.epsilon.is_some())?;
         if self.loss == Loss::Logistic {
             return Err(Error::parameter("the loss", "logistic", "the hinge or its square"));

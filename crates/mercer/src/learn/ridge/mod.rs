@@ -107,7 +107,7 @@ impl KernelRidge {
             Alpha::Auto => &[],
         };
         given.iter().try_for_each(|&alpha| checks::not_negative("alpha", alpha))?;
-        checks::positive("the tolerance", self.tolerance)
+        checks::positive("tol", self.tolerance)
     }
 
     /// Trains a model. One that did not reach the tolerance says why in [`Model::warnings`].

@@ -1,8 +1,9 @@
 //! Kernel ridge's name, parameters and defaults, and how a search treats it.
 
 use super::{Alpha, KernelRidge};
+use crate::learn::algorithm::powers_of_four;
 use crate::learn::given::Given;
-use crate::learn::{Algorithm, Kind, Learner};
+use crate::learn::{Algorithm, Kind, Knob, Learner, Scales};
 use crate::solver::ridge::MOST_DIRECT;
 use crate::specification::Value;
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task};
@@ -71,6 +72,17 @@ impl Algorithm for KernelRidge {
 
     fn fit(&self, examples: &Examples<'_>, labels: &Labels, runtime: &Runtime) -> Result<Model> {
         KernelRidge::fit(self, examples, labels, runtime)
+    }
+
+    fn knob_mut(&mut self, knob: Knob) -> Option<&mut f64> {
+        match (knob, &mut self.alpha) {
+            (Knob::Alpha, Alpha::Shared(alpha)) => Some(alpha),
+            _ => None,
+        }
+    }
+
+    fn usual_values(&self, _: Knob, scales: Scales) -> Option<Vec<f64>> {
+        Some(powers_of_four(scales.c.recip(), -10, 2))
     }
 
     fn is_light(&self, examples: &Examples<'_>, bytes: usize) -> bool {

@@ -156,7 +156,7 @@ impl Svm {
     pub fn check(&self) -> Result<()> {
         self.formulation.check()?;
         intervals::check(self.intervals, super::Algorithm::kind(self).task == Task::Regression)?;
-        checks::positive("the tolerance", self.tolerance)
+        checks::positive("tol", self.tolerance)
     }
 
     /// Trains a model. One that did not reach the tolerance says why in [`Model::warnings`].

@@ -124,6 +124,7 @@ impl Algorithm for Svm {
             }
             Knob::Epsilon => USUAL_EPSILONS.map(|share| scales.share_of_spread(share)).into(),
             Knob::Nu => USUAL_NUS.into(),
+            Knob::Alpha => return None,
         })
     }
 
