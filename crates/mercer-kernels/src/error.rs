@@ -3,8 +3,6 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use crate::expression::ExpressionError;
-
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// An error from a caller's own similarity, passed through unchanged.
@@ -69,5 +67,24 @@ impl Error {
     #[doc(hidden)]
     pub fn parameter(name: &'static str, value: impl Display, expected: impl Display) -> Self {
         Self::Parameter { name, value: value.to_string(), expected: expected.to_string() }
+    }
+}
+
+/// What is wrong with a kernel expression, or with a parameter given for it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct ExpressionError {
+    pub(crate) message: String,
+    pub(crate) position: Option<usize>,
+}
+
+impl ExpressionError {
+    /// Where in the expression the fault lies, in characters counted from 1.
+    pub fn position(&self) -> Option<usize> {
+        self.position
+    }
+
+    pub(crate) fn of_parameter(message: String) -> Self {
+        Self { message, position: None }
     }
 }

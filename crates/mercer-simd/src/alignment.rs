@@ -4,8 +4,7 @@
 //! The query runs past a few of the subjects' positions at a time, whose scores then stay in the
 //! first-level cache. A position past a subject's end scores below zero, so it changes no best.
 
-use crate::level::Routine;
-use crate::vector::Vector;
+use crate::vector::{Routine, Vector};
 use crate::{Aligned, Float, Level, Pace};
 
 const POSITIONS: usize = 4;

@@ -4,8 +4,7 @@
 
 use std::f64::consts::TAU;
 
-use crate::level::Routine;
-use crate::vector::Vector;
+use crate::vector::{Routine, Vector};
 use crate::{Float, Level};
 
 /// The Taylor series of sin(2πt)/t in t², whose remainder for |t| ≤ ¼ is below one rounding.

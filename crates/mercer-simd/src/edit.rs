@@ -3,8 +3,7 @@
 //! A column of the usual table is held as the bits of its rises and falls, 32 rows to a word, and
 //! one letter of the text advances a whole word (Myers, 1999, in the form of Hyyrö, 2003).
 
-use crate::level::Routine;
-use crate::vector::Vector;
+use crate::vector::{Routine, Vector};
 use crate::{Aligned, Float, Level, Pace};
 
 const LANES: usize = f32::PANEL;

@@ -4,8 +4,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use crate::level::Routine;
-use crate::vector::Vector;
+use crate::vector::{Routine, Vector};
 use crate::{Float, Level};
 
 /// (2ʳ − 1)/r, lowest degree first: a minimax fit with a relative error of 1e-7 in 2ʳ.

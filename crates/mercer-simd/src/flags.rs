@@ -4,8 +4,7 @@
 //! to a byte, so one integer addition counts a feature for a whole cache line of them. Byte k of a
 //! line's words belongs to the k-th panel of targets, and shifts bring each panel out in turn.
 
-use crate::level::Routine;
-use crate::vector::Vector;
+use crate::vector::{Routine, Vector};
 use crate::{Aligned, Finish, Float, Level};
 
 /// The targets in a line.

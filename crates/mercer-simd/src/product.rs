@@ -3,8 +3,7 @@
 //! The matrix is packed once, in strips of columns. A strip leaves out its leading rows of zeros,
 //! so a triangular matrix costs half as much as a full one.
 
-use crate::level::Routine;
-use crate::vector::Vector;
+use crate::vector::{Routine, Vector};
 use crate::{Aligned, Level};
 
 /// Rows whose sums are held in registers together.

@@ -6,8 +6,7 @@
 
 use std::ops::Range;
 
-use crate::level::Routine;
-use crate::vector::Vector;
+use crate::vector::{Routine, Vector};
 use crate::{Aligned, Float, Level};
 
 /// Scans arrays of one length, a whole number of panels.

@@ -5,8 +5,7 @@
 
 use std::marker::PhantomData;
 
-use crate::level::Routine;
-use crate::vector::Vector;
+use crate::vector::{Routine, Vector};
 use crate::{Aligned, Float, Level};
 
 /// Rows packed feature-major, in panels of [`Float::PANEL`] rows. Spare lanes are zero.

@@ -1,7 +1,6 @@
 //! Dynamic time warping of one series against a panel of others, one to a lane.
 
-use crate::level::Routine;
-use crate::vector::Vector;
+use crate::vector::{Routine, Vector};
 use crate::{Aligned, Float, Level, Pace};
 
 const LANES: usize = f64::PANEL;

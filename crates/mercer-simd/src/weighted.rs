@@ -1,7 +1,6 @@
 //! Weighted sums of rows of kernel values.
 
-use crate::level::Routine;
-use crate::vector::Vector;
+use crate::vector::{Routine, Vector};
 use crate::{Float, Level};
 
 struct WeightedSum<'a, Rows> {

@@ -3,9 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::evaluate::targets::Targets;
 use crate::evaluate::{Evaluator, Lookup, sequence};
 use crate::expression::Base;
-use crate::targets::Targets;
 use crate::{Error, Examples, Job, Result, lottery};
 
 const SAMPLE: usize = 128;

@@ -1,6 +1,5 @@
 //! Kernel parameters that come from the training data when the expression omits them.
 
-mod frequencies;
 mod median;
 mod spread;
 
@@ -9,9 +8,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::expression::{Base, Input};
+use crate::frequencies::{Frequencies, Splitter};
 use crate::vectors::{Row, Vectors, sum_pairs};
 use crate::{Error, Examples, Job, Kernel, Result, Runtime};
-pub(crate) use frequencies::{Frequencies, Splitter};
 use median::Median;
 use spread::Spread;
 
@@ -132,7 +131,15 @@ fn count_words(
     let mut frequencies = frequencies.iter_mut();
     kernel.root.visit(examples, &mut |base, seen| {
         let own = if base == Base::Words { frequencies.next() } else { None };
-        own.map_or(Ok(()), |own| own.add(seen.as_strings()?, weight, job))
+        let Some(own) = own else { return Ok(()) };
+        let mut splitter = Splitter::default();
+        for (row, text) in
+            seen.as_strings()?.iter().enumerate().filter(|&(row, _)| weight(row) > 0.0)
+        {
+            job.check()?;
+            own.add(text, weight(row), &mut splitter);
+        }
+        Ok(())
     })
 }
 

@@ -14,9 +14,9 @@ use super::selected::{Lens, Selected};
 use super::spectrum::Spectrum;
 use super::words::Words;
 use super::{Evaluator, sequence};
-use crate::defaults::Frequencies;
 use crate::examples::Form;
 use crate::expression::{Base, Node};
+use crate::frequencies::Frequencies;
 use crate::{Error, Examples, Job, Kernel, Result};
 
 /// Binds a settled kernel, other than a precomputed one, to checked sources. `single` prepares it

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use super::lookup::Symmetry;
 use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
-use crate::targets::Targets;
+use crate::evaluate::targets::Targets;
 use crate::{Examples, Job, Lease, Result};
 
 /// The rows that are completed first, to judge the similarity's size and symmetry.

@@ -19,6 +19,7 @@ mod selected;
 pub(crate) mod sequence;
 mod sparse;
 mod spectrum;
+pub(crate) mod targets;
 mod words;
 
 use std::any::Any;

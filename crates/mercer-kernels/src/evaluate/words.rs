@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::measure::{Measure, Scaled};
 use super::{Evaluator, Packed, Profile, Real, pack_in_both_precisions};
-use crate::defaults::{Frequencies, Splitter};
+use crate::frequencies::{Frequencies, Splitter};
 use crate::vectors::{SparseRows, Vectors, stacked};
 use crate::{Examples, Job, Result};
 

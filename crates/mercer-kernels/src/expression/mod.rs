@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use crate::error::ExpressionError;
 pub(crate) use base::{Base, Scores};
 pub use columns::{Input, Readers, Reading};
 pub(crate) use columns::{Selector, view};
@@ -26,7 +27,7 @@ pub use family::Family;
 pub(crate) use lengths::divided;
 pub use structure::{Falloff, Radial, Structure};
 
-use crate::defaults::Frequencies;
+use crate::frequencies::Frequencies;
 use base::check_gamma;
 
 /// A built-in kernel or a combination of them, parsed from an expression.
@@ -61,25 +62,6 @@ pub(crate) enum Node {
     Columns(Box<Node>, Vec<Selector>),
     /// A base kernel that sees each number divided by its own length, or all by a single one.
     Lengths(Box<Node>, Vec<f64>),
-}
-
-/// What is wrong with a kernel expression, or with a parameter given for it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct ExpressionError {
-    message: String,
-    position: Option<usize>,
-}
-
-impl ExpressionError {
-    /// Where in the expression the fault lies, in characters counted from 1.
-    pub fn position(&self) -> Option<usize> {
-        self.position
-    }
-
-    fn of_parameter(message: String) -> Self {
-        Self { message, position: None }
-    }
 }
 
 impl Kernel {

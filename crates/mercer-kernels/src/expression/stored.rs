@@ -8,7 +8,7 @@ use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Kernel;
-use crate::defaults::Frequencies;
+use crate::frequencies::Frequencies;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use super::Combination;
+use super::{Combination, Cpu};
 use crate::evaluate::{Evaluator, Profile, Symmetry};
-use crate::{Examples, Job, Kernel, Result};
+use crate::{Examples, Job, Kernel, Result, Runtime};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
@@ -65,6 +65,23 @@ pub trait Backend: Send + Sync {
         precision: Precision,
         job: &Job<'_>,
     ) -> Result<Arc<dyn BoundKernel + 'a>>;
+}
+
+impl Runtime {
+    #[doc(hidden)]
+    pub fn backend(self, backend: Arc<dyn Backend>) -> Self {
+        Self { backend: Some(Arc::new(backend)), ..self }
+    }
+}
+
+impl Job<'_> {
+    pub fn backend(&self) -> &dyn Backend {
+        let chosen = self.runtime().backend.as_deref();
+        match chosen.and_then(|backend| backend.downcast_ref::<Arc<dyn Backend>>()) {
+            Some(backend) => &**backend,
+            None => &Cpu,
+        }
+    }
 }
 
 /// A kernel and its sources, as a back end holds them.

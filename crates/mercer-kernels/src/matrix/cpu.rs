@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Backend, BoundKernel, Columns, KernelMatrix, Precision, Product, Sources, Sums};
+use crate::evaluate::targets::Targets;
 use crate::evaluate::{Evaluator, Profile, Scratch, Symmetry, bind, bind_columns, bind_training};
-use crate::targets::Targets;
 use crate::{Examples, Job, Kernel, Result};
 
 pub struct Cpu;

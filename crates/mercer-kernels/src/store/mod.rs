@@ -14,9 +14,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use block::Block;
 pub use submatrix::{Selection, Square, Submatrix};
 
+use crate::evaluate::targets::Targets;
 use crate::evaluate::{Evaluator, Profile, Real, in_precision};
 use crate::matrix::Precision;
-use crate::targets::Targets;
 use crate::{Examples, Job, Kernel, KernelMatrix, Result};
 
 /// The cost, in vector operations, above which a value is worth storing.

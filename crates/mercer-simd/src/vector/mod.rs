@@ -1,4 +1,4 @@
-//! The vector operations that the routines are written in, and their versions for each level.
+//! The vector operations that the routines are written in, in each precision and at each level.
 //!
 //! The methods are safe to call because these types are unnameable outside the crate, and inside
 //! it only `Level::dispatch` chooses one, after its features have been detected.
@@ -35,9 +35,17 @@ macro_rules! memory {
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod float;
+mod level;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod reference;
+mod strip;
+
+pub use float::Float;
+pub(crate) use level::Routine;
+pub use level::{Level, LevelError};
+pub use strip::STRIP_WIDTH;
 
 pub use reference::Reference;
 

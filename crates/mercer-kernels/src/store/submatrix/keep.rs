@@ -7,7 +7,7 @@ use mercer_simd::{Aligned, prefetch};
 use super::{Block, Group, Submatrix};
 use crate::Result;
 use crate::evaluate::Real;
-use crate::targets::Targets;
+use crate::evaluate::targets::Targets;
 
 /// The cost above which fetching a value from its mirror image beats computing it. Each such
 /// value lies in a cache line of its own.

@@ -6,8 +6,8 @@ mod square;
 use std::sync::Arc;
 
 use super::{Block, Matrix};
+use crate::evaluate::targets::{Targets, sum_blocks};
 use crate::evaluate::{Profile, Real};
-use crate::targets::{Targets, sum_blocks};
 use crate::{Job, Result};
 pub use square::Square;
 

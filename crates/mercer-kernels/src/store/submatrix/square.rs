@@ -7,8 +7,8 @@ use mercer_simd::Aligned;
 
 use super::Submatrix;
 use crate::Result;
+use crate::evaluate::targets::Targets;
 use crate::evaluate::{Real, Scratch};
-use crate::targets::Targets;
 
 /// A lone row shares neither its loads nor its work among threads. It pays while a value's cost,
 /// times the share of the last square's rows that were required, is under this.

@@ -5,9 +5,6 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::examples::Strings;
-use crate::{Job, Result};
-
 /// Terms that first occur after this many others are left out, so that memory stays bounded.
 const MOST_TERMS: usize = 1 << 22;
 
@@ -55,24 +52,13 @@ impl Frequencies {
         self.counts.len()
     }
 
-    pub fn add(
-        &mut self,
-        texts: &Strings,
-        weight: &dyn Fn(usize) -> f64,
-        job: &Job<'_>,
-    ) -> Result<()> {
-        let (mut splitter, mut found) = (Splitter::default(), Vec::new());
-        for (row, text) in texts.iter().enumerate().filter(|&(row, _)| weight(row) > 0.0) {
-            job.check()?;
-            found.clear();
-            found.extend(splitter.terms(text).filter_map(|term| self.admit(term)));
-            found.sort_unstable();
-            found.dedup();
-            let weight = weight(row);
-            found.iter().for_each(|&number| self.counts[number as usize] += weight);
-            self.texts += weight;
-        }
-        Ok(())
+    pub fn add(&mut self, text: &str, weight: f64, splitter: &mut Splitter) {
+        let mut found: Vec<u32> =
+            splitter.terms(text).filter_map(|term| self.admit(term)).collect();
+        found.sort_unstable();
+        found.dedup();
+        found.iter().for_each(|&number| self.counts[number as usize] += weight);
+        self.texts += weight;
     }
 
     /// Takes in those of the texts that come next.

@@ -1,6 +1,6 @@
 //! Many targets packed as strips, and the threaded operations on them.
 
-use crate::evaluate::{Evaluator, Profile, Real, Scratch, Strip};
+use super::{Evaluator, Profile, Real, Scratch, Strip};
 use crate::{Examples, Job, Result};
 
 /// The most sums that a task holds before they are added up.

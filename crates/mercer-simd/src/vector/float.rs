@@ -3,8 +3,8 @@
 use std::fmt::Debug;
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub};
 
-use crate::strip::Multiply;
-use crate::vector::Vectors;
+use super::Vectors;
+use super::strip::Multiply;
 
 /// `f32` or `f64`.
 pub trait Float:

@@ -1,11 +1,11 @@
 //! The resources that a call may use.
 
+use std::any::Any;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::job::Call;
-use crate::matrix::{Backend, Cpu};
+use super::Call;
 
 type Monitor = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 
@@ -19,7 +19,8 @@ pub struct Runtime {
     pub(crate) time_limit: Option<Duration>,
     pub(crate) seed: u64,
     pub(crate) monitor: Option<Arc<Monitor>>,
-    pub(crate) backend: Arc<dyn Backend>,
+    /// A back end other than the CPU. Its type is known only to `matrix`, since back ends run jobs.
+    pub(crate) backend: Option<Arc<dyn Any + Send + Sync>>,
     /// The call that this one is part of, whose threads, clock, budget and monitor it shares.
     pub(crate) outer: Option<Arc<Call>>,
 }
@@ -49,7 +50,7 @@ impl Default for Runtime {
             time_limit: None,
             seed: 0,
             monitor: None,
-            backend: Arc::new(Cpu),
+            backend: None,
             outer: None,
         }
     }
@@ -97,7 +98,7 @@ impl Runtime {
     }
 
     #[doc(hidden)]
-    pub fn backend(self, backend: Arc<dyn Backend>) -> Self {
-        Self { backend, ..self }
+    pub fn with_share_of_time_limit(&self, share: f64) -> Self {
+        Self { time_limit: self.time_limit.map(|limit| limit.mul_f64(share)), ..self.clone() }
     }
 }

@@ -3,6 +3,8 @@
 //! Threads belong to a call: they start with it and end with it. That costs some microseconds, which
 //! small calls avoid by staying on the caller's thread, and it leaves nothing to go wrong in `fork`.
 
+mod runtime;
+
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -12,8 +14,8 @@ use std::time::{Duration, Instant};
 use mercer_simd::Level;
 
 use crate::budget::{Budget, Lease};
-use crate::matrix::Backend;
-use crate::{Error, Progress, Result, Runtime};
+use crate::{Error, Result};
+pub use runtime::{Progress, Runtime};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const MOST_THREADS: usize = 1024;
@@ -128,8 +130,8 @@ impl<'a> Job<'a> {
         Self { threads: 1, call, unseen, ..*self }
     }
 
-    pub fn backend(&self) -> &dyn Backend {
-        &*self.runtime.backend
+    pub(crate) fn runtime(&self) -> &Runtime {
+        self.runtime
     }
 
     /// An empty lease on the budget, through which a cache takes its memory.

@@ -1,8 +1,6 @@
 //! Rows of a matrix times a narrow strip: the step that dense factorisations are made of.
 
-use crate::level::Routine;
-use crate::vector::Vector;
-use crate::{Float, Level};
+use super::{Float, Level, Routine, Vector};
 
 /// The columns of a strip. A strip is stored line by line.
 pub const STRIP_WIDTH: usize = 32;

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::Float;
-use crate::vector::{Reference, Vector};
+use super::{Float, Reference, Vector};
 
 const VARIABLE: &str = "MERCER_SIMD";
 
