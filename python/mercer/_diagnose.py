@@ -84,6 +84,8 @@ def diagnose(
     y: Any,
     *,
     task: str = "auto",
+    metric: str | None = None,
+    class_weight: Any = None,
     scale: str = "none",
     prepare: bool | Preparation = False,
     random_state: Any = None,
@@ -97,6 +99,10 @@ def diagnose(
     encoded, and its missing numbers filled in. With `prepare`, the rows are read and scaled as an
     estimator with the same `prepare` would, and a callable gets them as a matrix.
 
+    `metric` is what the errors are measured by: "accuracy", "balanced-accuracy", "f1", "auc",
+    "log-loss", "r2", "rmse" or "mae". The default is accuracy or R², but balanced accuracy if there
+    is a `class_weight` ("balanced" or a dict) or one class has over 80% of the rows.
+
     A kernel that does not suit the rows gets a warning, and a report of its `failure`. It is an
     error if none does.
     """
@@ -105,7 +111,8 @@ def diagnose(
         is_numeric = values.dtype.kind in "iuf"
         is_quantity = is_numeric and _native.looks_like_a_quantity(values.astype(np.float64))
         task = "regression" if is_quantity else "classes"
-    labels = _labels.values(y) if task == "regression" else _labels.classes(y)[1]
+    labels = _labels_for(task, y, class_weight)
+    metric = _parameters.metric(metric)
     scale = _parameters.choice("scale", scale, "none", "standard", "range")
     preparation = _preparation.of(prepare)
     if preparation is not None:
@@ -115,7 +122,7 @@ def diagnose(
     runtime = _native.Runtime(_parameters.threads(n_jobs), seed=_parameters.seed(random_state))
 
     def run(parsed: list[_native.Kernel] | None, rows: Any) -> list[tuple[Any, str | None]]:
-        found = _native.diagnose_kernels(parsed, rows, labels, scale, runtime)
+        found = _native.diagnose_kernels(parsed, rows, labels, metric, scale, runtime)
         return [(json.loads(text), boundary) for text, boundary in found]
 
     given: list[Any] = []
@@ -179,6 +186,20 @@ class _Sample:
             return Objects(self.X)
         values = encoder.encode(prepared, _native.Runtime(1))
         return Objects(values.reshape(len(prepared.rows), -1))
+
+
+def _labels_for(task: str, y: Any, class_weight: Any) -> _native.Labels:
+    if task == "regression":
+        if class_weight is not None:
+            raise _parameters.invalid("class_weight", class_weight, "None for regression")
+        return _labels.values(y)
+    names, labels = _labels.classes(y)
+    if class_weight is None:
+        return labels
+    weights = _labels.class_weights(class_weight, names, labels)
+    return (
+        labels.balanced() if class_weight == "balanced" else labels.class_weighted(weights.tolist())
+    )
 
 
 def _rank(reports: list[dict[str, Any]]) -> None:

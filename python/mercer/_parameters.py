@@ -109,3 +109,20 @@ def expression(kernel: Any) -> str:
         raise invalid("kernel", kernel, "a name, an expression or a callable")
     # The name in scikit-learn's pairwise kernels.
     return "poly" if kernel == "polynomial" else kernel
+
+
+_METRICS = ("accuracy", "balanced-accuracy", "f1", "auc", "log-loss", "r2", "rmse", "mae")
+_SCORERS = {
+    "roc_auc": "auc",
+    "neg_log_loss": "log-loss",
+    "neg_root_mean_squared_error": "rmse",
+    "neg_mean_absolute_error": "mae",
+}
+
+
+def metric(value: Any) -> str | None:
+    """A metric as the library spells it. scikit-learn's names for them will do too."""
+    if value is None:
+        return None
+    name = _SCORERS.get(value, value.replace("_", "-")) if isinstance(value, str) else value
+    return choice("metric", name, *_METRICS)

@@ -1,6 +1,7 @@
 //! Diagnoses, and their page.
 
 use mercer::internal::data::Target;
+use mercer::select::Metric;
 use mercer::{Task, diagnose};
 use mercer_report::{Finding, Judgement, html};
 use numpy::PyReadonlyArray1;
@@ -22,16 +23,20 @@ pub fn diagnose_kernels(
     kernels: Option<Vec<Bound<'_, Kernel>>>,
     rows: &Bound<'_, PyAny>,
     labels: &Labels,
+    metric: Option<&str>,
     scaling: &str,
     runtime: &Runtime,
 ) -> PyResult<Vec<Plain>> {
     let kernels: Option<Vec<_>> =
         kernels.map(|all| all.iter().map(|kernel| kernel.get().0.clone()).collect());
     let scaling = choose(scaling, &SCALINGS)?;
+    let metrics = Vec::from_iter(Metric::ALL.iter().map(|&metric| (metric.name(), metric)));
+    let usual = || Ok(diagnose::usual_metric(&labels.0));
+    let metric = metric.map_or_else(usual, |name| choose(name, &metrics))?;
     runtime.run_on(rows, |examples, runtime| {
         let kernels =
             kernels.map_or_else(|| diagnose::candidates(examples, scaling, runtime), Ok)?;
-        let found = diagnose::diagnose(&kernels, examples, &labels.0, scaling, runtime)?;
+        let found = diagnose::diagnose_by(metric, &kernels, examples, &labels.0, scaling, runtime)?;
         let describe = |(kernel, outcome)| match outcome {
             Ok(diagnosis) => {
                 let boundary =

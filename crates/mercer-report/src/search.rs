@@ -68,6 +68,9 @@ impl Tuning {
                 "{settings} settings, {finished} of them on all {folds} folds, in {seconds:.2} s"
             ),
         );
+        if self.outcome.kernels.len() > 1 {
+            report.row("best kernel", self.standings());
+        }
         report.row(&format!("best {metric}"), Significant(score, 5));
         report.row("constant guess", Significant(constant_guess, 5));
         let mut cv =
@@ -86,6 +89,24 @@ impl Tuning {
         search["trials"] = trials.iter().map(|trial| json!(trial)).chain(left_out).collect();
         report.set("search", search);
         report
+    }
+
+    /// The kernel that won, and each other's best score.
+    fn standings(&self) -> String {
+        let Outcome { metric, kernels, trials, .. } = &self.outcome;
+        let winner = self.outcome.best().family;
+        let mut line = kernels[winner].to_string();
+        for (family, kernel) in kernels.iter().enumerate().filter(|other| other.0 != winner) {
+            let scores = trials
+                .iter()
+                .filter(|trial| trial.family == family)
+                .filter_map(|trial| trial.score);
+            if let Some(best) = scores.max_by(|&a, &b| metric.merit(a).total_cmp(&metric.merit(b)))
+            {
+                line += &format!("; {kernel} reached {}", Significant(best, 5));
+            }
+        }
+        line
     }
 
     /// The kernels that do not suit the rows, and why.

@@ -76,6 +76,8 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod auto;
 mod container;
 pub mod data;
 pub mod diagnose;
@@ -91,9 +93,10 @@ mod questions;
 mod schema;
 pub mod select;
 mod solver;
+mod source;
 mod specification;
 
-pub use features::{Chunk, FeatureMap, Features, Guarantee, Landmarks, Source};
+pub use features::{FeatureMap, Features, Guarantee, Landmarks};
 pub use labels::{Class, Labels};
 pub use learn::Learner;
 pub use learn::averaging::Averaging;
@@ -109,6 +112,7 @@ pub use mercer_kernels::{
 };
 pub use model::{Mistakes, Model, Variant, Warning, WarningKind};
 pub use prepare::{Preparation, Scaling, Treatment};
+pub use source::{Chunk, Source};
 pub use specification::Task;
 
 #[cfg(doctest)]

@@ -4,16 +4,18 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use mercer::diagnose::{Diagnosis, candidates, diagnose};
+use mercer::diagnose::{Diagnosis, candidates, diagnose_by, usual_metric};
 use mercer::internal::SHORTEST_SERIES;
-use mercer::{Examples, Input, Kernel, Labels, Preparation, Runtime, Scaling};
+use mercer::select::Metric;
+use mercer::{Examples, Input, Kernel, Labels, Preparation, Runtime, Scaling, Task};
 use mercer_report::html::{boundary_of, diagnosis_page};
 use mercer_report::{Finding, Judgement, Report};
 
+use super::folds::metric_parser;
 use super::next_command::{command, options_for_train};
 use super::several_kernels;
 use super::tune::scaling_for;
-use crate::data::{Data, DataFile, DataOptions, TrainingSet, describe_columns};
+use crate::data::{ClassWeights, Data, DataFile, DataOptions, TrainingSet, describe_columns};
 use crate::output::Output;
 use crate::session::Session;
 
@@ -24,6 +26,13 @@ pub struct Diagnose {
     /// A similarity to judge; give it once for each [default: some that suit the columns]
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
     kernel: Vec<Kernel>,
+    /// What to rank them by [default: accuracy or r2; balanced-accuracy with class weights, or if one
+    /// class has over 80% of the rows]
+    #[arg(long, value_name = "NAME", value_parser = metric_parser())]
+    metric: Option<Metric>,
+    /// `balanced`, or LABEL=WEIGHT,... such as 1=5,-1=0.5
+    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
+    class_weight: Option<ClassWeights>,
     /// Write the report, with its plots, to this page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -49,7 +58,15 @@ impl Diagnose {
         // A named kernel is judged as `train` would use it, and told if the rows need scaling.
         let scaling =
             scaling_for(&set, self.reading.scale_is_chosen() || !self.kernel.is_empty(), session);
-        let labels = set.weighted_labels()?;
+        let mut labels = set.weighted_labels()?;
+        if let Some(weights) = &self.class_weight {
+            ensure!(
+                set.task == Task::Classification,
+                "--class-weight is for classes, and this is regression"
+            );
+            labels = weights.apply(labels)?;
+        }
+        let metric = self.metric.unwrap_or_else(|| usual_metric(&labels));
         let kernels = match self.kernel.is_empty() {
             true => choose_kernels(&mut set, &labels, scaling, session)?,
             false => self.kernel.clone(),
@@ -58,7 +75,7 @@ impl Diagnose {
         describe_columns(&set.data, set.preparation.as_ref(), &mut report, "columns", session);
 
         let examination =
-            Examination { set: &set, labels, scaling, draws: page.is_some(), session };
+            Examination { set: &set, labels, metric, scaling, draws: page.is_some(), session };
         let found = examination.run(&kernels)?;
         let is_standard = page.as_ref().is_some_and(Output::is_standard);
         let name = self.data.file_name().unwrap_or_default().to_string_lossy();
@@ -93,6 +110,7 @@ fn choose_kernels(
 struct Examination<'a> {
     set: &'a TrainingSet,
     labels: Labels,
+    metric: Metric,
     scaling: Scaling,
     /// Whether to draw the boundaries.
     draws: bool,
@@ -107,7 +125,8 @@ impl Examination<'_> {
         let runtime = session.runtime("diagnosing");
         let limited = session.limited(runtime.clone());
         let kept = several_kernels::kept(set, kernels);
-        let diagnoses = diagnose(&kept, &set.data.examples, &self.labels, scaling, &limited);
+        let diagnoses =
+            diagnose_by(self.metric, &kept, &set.data.examples, &self.labels, scaling, &limited);
         let mut diagnoses = diagnoses.map_err(locate)?.into_iter();
         let mut found = Vec::new();
         for kernel in kernels {

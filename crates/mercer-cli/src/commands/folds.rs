@@ -36,7 +36,7 @@ pub struct FoldOptions {
     fold_column: Option<String>,
 }
 
-fn metric_parser() -> impl TypedValueParser<Value = Metric> {
+pub fn metric_parser() -> impl TypedValueParser<Value = Metric> {
     let all = || Metric::ALL.iter().copied();
     PossibleValuesParser::new(all().map(Metric::name))
         .try_map(move |name| all().find(|metric| metric.name() == name).ok_or("no such metric"))

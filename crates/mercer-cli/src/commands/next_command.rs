@@ -2,6 +2,7 @@
 
 use mercer::Task;
 use mercer::diagnose::Diagnosis;
+use mercer::select::Metric;
 use mercer_report::{Significant, printable};
 
 /// A word that a POSIX shell passes on unchanged.
@@ -15,10 +16,10 @@ pub fn options_for_train(arguments: &[String], task: Task) -> Vec<String> {
     let (mut kept, mut has_command) = (Vec::new(), false);
     while let Some(word) = words.next() {
         match word.split('=').next() {
-            Some("--kernel" | "--html" | "--time-limit") if !word.contains('=') => {
+            Some("--kernel" | "--html" | "--time-limit" | "--metric") if !word.contains('=') => {
                 words.next();
             }
-            Some("--kernel" | "--html" | "--time-limit" | "--json" | "--quiet") => {}
+            Some("--kernel" | "--html" | "--time-limit" | "--metric" | "--json" | "--quiet") => {}
             Some("diagnose") if !std::mem::replace(&mut has_command, true) => {}
             _ => kept.push(quoted(word)),
         }
@@ -40,6 +41,12 @@ pub fn command(diagnosis: &Diagnosis, options: &[String]) -> String {
     }
     if let Some(count) = next.landmarks {
         command += &format!(" --learner {} --landmarks {count}", next.learner);
+    }
+    if next.balanced && !options.iter().any(|word| word.contains("--class-weight")) {
+        command += " --class-weight balanced";
+    }
+    if diagnosis.metric == Metric::LogLoss {
+        command += " --probability";
     }
     command
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Args;
 use mercer::internal::looks_unscaled;
 use mercer::select::{Ending, Search};
-use mercer::{Error, Input, Labels, Learner, Scaling};
+use mercer::{Error, Input, Kernel, Labels, Learner, Scaling};
 use mercer_report::Tuning;
 
 use super::learner::LearnerOptions;
@@ -59,8 +59,16 @@ impl SearchOptions {
 
     /// The search with these options, and with the kernels and values that the learner's list.
     pub fn search(&self, learner: Learner, options: &LearnerOptions, set: &TrainingSet) -> Search {
+        let mut kernels = several_kernels::kept(set, &options.kernels());
+        // A table's columns often act apart, which a sum of absolute differences suits.
+        if options.kernels().is_empty()
+            && learner.kernel() == Kernel::default()
+            && !set.data.is_libsvm()
+        {
+            kernels.push(learner.kernel());
+            kernels.extend("laplacian".parse::<Kernel>());
+        }
         let mut search = options.listed(Search::new(learner));
-        let kernels = several_kernels::kept(set, &options.kernels());
         if !kernels.is_empty() {
             search = search.kernels(kernels);
         }

@@ -9,6 +9,7 @@ use std::fmt::Display;
 
 use mercer::Kernel;
 use mercer::diagnose::{Bound, ClassDiagnosis, Curve, Diagnosis, Spectrum};
+use mercer::select::Metric;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -30,6 +31,8 @@ pub struct Judgement {
     pub(crate) rank: usize,
     rows: usize,
     sampled_rows: usize,
+    /// A report that an earlier release pickled has none.
+    metric: Option<Metric>,
     estimated_error: f64,
     interval: [f64; 2],
     guessing_error: f64,
@@ -53,6 +56,8 @@ struct NextLearner {
     c: f64,
     epsilon: Option<f64>,
     landmarks: Option<usize>,
+    #[serde(default)]
+    balanced: bool,
 }
 
 impl Judgement {
@@ -63,6 +68,7 @@ impl Judgement {
             rank: diagnosis.rank,
             rows: diagnosis.rows,
             sampled_rows: diagnosis.sampled_rows,
+            metric: Some(diagnosis.metric),
             estimated_error: diagnosis.estimated_error,
             interval: diagnosis.interval,
             guessing_error: diagnosis.guessing_error,
@@ -76,6 +82,7 @@ impl Judgement {
                 c: next.c,
                 epsilon: next.epsilon,
                 landmarks: next.landmarks,
+                balanced: next.balanced,
             },
             command: None,
             boundary: None,

@@ -1,6 +1,7 @@
 //! A diagnosis in words and table rows, for the terminal and the page alike.
 
 use mercer::diagnose::{Bound, ClassDiagnosis, Curve, Point, Spectrum};
+use mercer::select::Metric;
 use serde_json::json;
 
 use super::Judgement;
@@ -56,7 +57,14 @@ pub fn ranking(ranked: &[&Judgement]) -> Vec<Vec<String>> {
 
 pub fn method(judgement: &Judgement) -> String {
     let Judgement { curve, rows, guessing_error, .. } = judgement;
-    let error = if judgement.is_regression() { "1 − R²" } else { "the share of wrong classes" };
+    let usual = if judgement.is_regression() { Metric::R2 } else { Metric::Accuracy };
+    let error = match judgement.metric.unwrap_or(usual) {
+        Metric::Accuracy => "the share of wrong classes".into(),
+        Metric::BalancedAccuracy => "1 − balanced accuracy".into(),
+        Metric::R2 => "1 − R²".into(),
+        score @ (Metric::F1 | Metric::Auc) => format!("1 − {}", score.name().to_uppercase()),
+        loss => format!("the {loss}"),
+    };
     format!(
         "The error is {error} on {} held-out rows, each predicted by a model of {} others among the {rows}. A constant guess has {guessing_error:.3}.",
         curve.evaluated_rows, curve.training_rows,
@@ -124,6 +132,12 @@ pub fn next_step(judgement: &Judgement) -> String {
     }
     if let Some(landmarks) = next.landmarks {
         arguments += &format!(", n_landmarks={landmarks}");
+    }
+    if next.balanced {
+        arguments += ", class_weight=\"balanced\"";
+    }
+    if judgement.metric == Some(Metric::LogLoss) {
+        arguments += ", probability=True";
     }
     format!("mercer.{class}({arguments})")
 }

@@ -4,6 +4,7 @@ use super::Diagnosis;
 use super::sample::Subject;
 use super::scales::looks_unscaled;
 use crate::Input;
+use crate::select::Metric;
 
 /// Below this, most rows' nearest neighbours count for nothing; and values that all lie this close
 /// to their largest are hardly different.
@@ -56,15 +57,18 @@ pub fn give(diagnosis: &Diagnosis, subject: &Subject) -> Vec<String> {
             "It is indefinite, with {share}% of its spectrum negative, so use landmarks, whose fit is convex for any similarity.{rival}"
         ));
     }
+    let has_units = matches!(diagnosis.metric, Metric::Rmse | Metric::Mae);
+    let (slack, in_words) =
+        if has_units { (0.01 * diagnosis.estimated_error, "1%") } else { (0.01, "0.01") };
     if interval[1] >= *guessing_error {
         advice.push("It does not clearly beat a constant guess.".into());
     } else if let Some(enough) = curve
         .points
         .iter()
-        .find(|point| !point.exact && point.error <= diagnosis.estimated_error + 0.01)
+        .find(|point| !point.exact && point.error <= diagnosis.estimated_error + slack)
     {
         advice.push(format!(
-            "{} landmarks come within 0.01 of its estimated error.",
+            "{} landmarks come within {in_words} of its estimated error.",
             enough.landmarks
         ));
     }

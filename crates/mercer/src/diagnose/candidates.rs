@@ -1,20 +1,12 @@
 //! Similarities that suit some rows, for a user who has named none.
 
+use mercer_kernels::examples::Cells;
+
+use super::shape::{alignment_for, are_bits, looks_like_series, spread_over};
 use crate::prepare::quoted;
 use crate::{
     ColumnKind, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling, Treatment,
 };
-
-const SAMPLE: usize = 2000;
-/// Rows of numbers may be series if they are at least this long.
-pub const SHORTEST_SERIES: usize = 20;
-/// They are taken to be if neighbouring values are this correlated.
-const SERIES_CORRELATION: f64 = 0.8;
-
-fn spread_over(examples: &Examples<'_>) -> Vec<usize> {
-    let count = examples.len().min(SAMPLE);
-    (0..count).map(|at| at * examples.len() / count).collect()
-}
 
 /// A handful of kernels that suit the columns of these rows, once they are prepared with this
 /// scaling. For a matrix of similarities or distances, the caller must say which it is.
@@ -46,25 +38,11 @@ pub fn candidates(
 }
 
 fn for_strings(sample: &Examples<'_>) -> Vec<String> {
-    let mut all = [
-        "edit",
-        "normalize(spectrum(k=2))",
-        "normalize(spectrum(k=3))",
-        "normalize(spectrum(k=5))",
-    ]
-    .map(String::from)
-    .to_vec();
-    let text = sample.as_strings().map_or("", |strings| strings.values());
-    let is_dna =
-        text.bytes().filter(|letter| b"ACGTUacgtu".contains(letter)).count() * 10 > text.len() * 9;
-    let alignment = if is_dna {
-        "smith_waterman(match=2, mismatch=-3, open=5, extend=2)"
-    } else {
-        "smith_waterman"
-    };
-    if alignment.parse::<Kernel>().is_ok_and(|kernel| kernel.check(sample).is_ok()) {
-        all.push(format!("normalize({alignment})"));
-    }
+    let is_prose = sample.as_strings().is_ok_and(|strings| strings.are_prose());
+    let mut all = Vec::from_iter(is_prose.then(|| "words".to_owned()));
+    all.push("edit".into());
+    all.extend([2, 3, 5].map(|k| format!("normalize(spectrum(k={k}))")));
+    all.extend(alignment_for(sample));
     all
 }
 
@@ -95,6 +73,10 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
     // A sum of absolute differences is about √features times their Euclidean length.
     let features = prepared.vectors()?.values_per_row().max(1.0);
     all.push(format!("laplacian(gamma={})", rounded((gamma / features).sqrt())));
+    let unscaled = Preparation::fit(sample, &Labels::none(sample.len()), &rbf, Scaling::None)?;
+    if are_bits(&unscaled.apply(sample)?) {
+        all.push("tanimoto".into());
+    }
     if looks_like_series(sample) {
         all.extend(["dtw", "dtw(window=0.05)"].map(String::from));
     }
@@ -110,30 +92,14 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
         .iter()
         .filter(|entry| matches!(entry.1, Treatment::Numbers { .. } | Treatment::Categories(_)));
     let used = used.map(|entry| quoted(entry.0)).collect::<Vec<_>>().join(", ");
-    if let Some((_, (name, _))) = summary.iter().copied().enumerate().find(is_text) {
-        let of_text = format!("normalize(spectrum(k=3))[{}]", quoted(name));
+    // Free text is likelier to matter than an identifier.
+    let strings = summary.iter().copied().enumerate().filter(is_text);
+    if let Some((place, (name, _))) = strings.min_by_key(|(_, entry)| entry.1 != Treatment::Text) {
+        let cells = sample.as_table().map(|table| table.columns()[place].cells());
+        let is_prose = matches!(cells, Some(Cells::Strings(strings)) if strings.are_prose());
+        let kernel = if is_prose { "words" } else { "normalize(spectrum(k=3))" };
+        let of_text = format!("{kernel}[{}]", quoted(name));
         all.extend([format!("rbf[{used}] + {of_text}"), of_text]);
     }
     Ok(all)
-}
-
-/// Whether the rows are numbers that change smoothly from each column to the next.
-fn looks_like_series(sample: &Examples<'_>) -> bool {
-    let (width, rows) = (sample.width(), sample.vectors());
-    let Some(rows) = rows.ok().filter(|rows| rows.width() == width && width >= SHORTEST_SERIES)
-    else {
-        return false;
-    };
-    // Runs of zeros are smooth too.
-    if rows.values_per_row() < 0.9 * width as f64 {
-        return false;
-    }
-    let (mut steps, mut deviations) = (0.0, 0.0);
-    for row in (0..rows.len()).map(|row| rows.row(row)) {
-        let values: Vec<f64> = (0..width as u32).map(|column| row.get(column)).collect();
-        let mean = values.iter().sum::<f64>() / width as f64;
-        steps += values.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>();
-        deviations += values.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
-    }
-    1.0 - steps / (2.0 * deviations) > SERIES_CORRELATION
 }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Suggestion;
 use super::sample::{Hands, Sample, Subject};
-use crate::select::{Split, Trials, cost_scale};
+use super::yardstick::Evaluated;
+use crate::select::{Metric, Split, Trials, cost_scale, hastened};
 use crate::{
     Error, Examples, Kernel, LandmarkSvm, Landmarks, Learner, Mapping, Result, Scaling, Svm,
 };
@@ -18,7 +19,6 @@ const MOST_LANDMARKS: usize = 500;
 const ENOUGH_ROWS: usize = 1000;
 /// Beyond this many rows, landmarks are suggested in place of an exact fit.
 const MOST_EXACT_ROWS: usize = 200_000;
-const NORMAL_QUANTILE: f64 = 1.959_964;
 
 /// The held-out error against the number of landmarks.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,7 +42,7 @@ pub struct Point {
     pub landmarks: usize,
     /// Whether it is the exact SVM, for which every training row is a landmark.
     pub exact: bool,
-    /// The share of wrong classes, or for regression 1 − R².
+    /// By the diagnosis's metric.
     pub error: f64,
     /// A 95% interval for it.
     pub interval: [f64; 2],
@@ -60,7 +60,7 @@ struct Bench<'a> {
     job: &'a Job<'a>,
 }
 
-/// A learner's best C on the reference rows, and its total loss there.
+/// A learner's best C on the reference rows, and its error there.
 #[derive(Clone, Copy)]
 struct Choice {
     loss: f64,
@@ -77,41 +77,41 @@ struct Verdict {
 impl Bench<'_> {
     /// The exact SVM if there are no `landmarks`. C is in the labels' units only for that.
     fn learner(&self, kernel: &Kernel, landmarks: Option<usize>, c: f64) -> Learner {
+        let probabilities = self.sample.metric == Metric::LogLoss;
         let Some(count) = landmarks else {
             let svm =
                 self.spread.map_or(Svm::classifier(c), |unit| Svm::regressor(c * unit, 0.1 * unit));
-            return svm.kernel(kernel.clone()).into();
+            return svm.kernel(kernel.clone()).probabilities(probabilities).into();
         };
         let svm =
             self.spread.map_or(LandmarkSvm::classifier(c), |_| LandmarkSvm::regressor(c, 0.0));
         let svm = svm.mapping(if self.is_psd { Mapping::Span } else { Mapping::Raw });
-        svm.kernel(kernel.clone()).landmarks(Landmarks::Uniform(count)).into()
+        svm.kernel(kernel.clone())
+            .probabilities(probabilities)
+            .landmarks(Landmarks::Uniform(count))
+            .into()
     }
 
-    /// Each (landmarks, C)'s loss on each test row, if it could be fitted.
-    fn losses(
+    /// Each (landmarks, C)'s predictions for the test rows, if it could be fitted.
+    fn evaluate(
         &self,
         settings: &[(Option<usize>, f64)],
         split: Split,
-    ) -> Result<Vec<Result<Vec<f64>>>> {
-        // An ill-conditioned candidate should not hold up the rest, and its error tells on it.
-        let hasten = |learner| match learner {
-            Learner::Svm(svm) => svm.max_iterations(60 * split.train.len() as u64).into(),
-            Learner::Landmark(svm) => svm.tolerance(3e-3).max_iterations(40).into(),
-            other => other,
-        };
-        let learners: Vec<Learner> =
-            settings.iter().map(|&(size, c)| hasten(self.learner(&self.kernel, size, c))).collect();
+    ) -> Result<Vec<Result<Evaluated>>> {
+        let learner =
+            |&(size, c): &_| hastened(self.learner(&self.kernel, size, c), split.train.len());
+        let learners: Vec<Learner> = settings.iter().map(learner).collect();
         let found = Mutex::new(Vec::from_iter(settings.iter().map(|_| Err(Error::Interrupted))));
         let trials = Trials {
             examples: &self.examples,
             labels: &self.sample.labels,
-            splits: &[split],
+            splits: std::slice::from_ref(&split),
             scaling: Scaling::None,
         };
         trials.run(&learners, self.job, &|cell| {
-            let losses = cell.losses();
-            found.lock().unwrap_or_else(PoisonError::into_inner)[cell.setting] = losses;
+            let predictions = cell.predictions(&[self.sample.metric]);
+            let evaluated = predictions.map(|own| Evaluated::new(split.test.clone(), own));
+            found.lock().unwrap_or_else(PoisonError::into_inner)[cell.setting] = evaluated;
             self.job.check()
         })?;
         Ok(found.into_inner().unwrap_or_else(PoisonError::into_inner))
@@ -124,33 +124,24 @@ impl Bench<'_> {
         };
         let settings: Vec<_> =
             costs.iter().map(|&c| (landmarks.map(|most| most.min(hands.fit.len())), c)).collect();
-        let losses = self
-            .losses(&settings, Split { train: hands.fit.clone(), test: hands.reference.clone() })?;
-        let total = |(losses, c): (Result<Vec<f64>>, f64)| {
-            losses.map(|all| Choice { loss: all.iter().sum(), c })
+        let found = self.evaluate(
+            &settings,
+            Split { train: hands.fit.clone(), test: hands.reference.clone() },
+        )?;
+        let total = |(evaluated, c): (Result<Evaluated>, f64)| {
+            Ok(Choice { loss: self.sample.yardstick().error(&evaluated?)?, c })
         };
         let better = |best: Result<Choice>, next: Result<Choice>| match (&best, &next) {
             (Ok(a), Ok(b)) if b.loss < a.loss => next,
             (Err(_), Ok(_)) => next,
             _ => best,
         };
-        losses.into_iter().zip(costs).map(total).reduce(better).unwrap_or(Err(Error::Interrupted))
+        found.into_iter().zip(costs).map(total).reduce(better).unwrap_or(Err(Error::Interrupted))
     }
 
-    fn point(&self, landmarks: usize, exact: bool, losses: &[f64]) -> Point {
-        let (rows, unit) = (losses.len() as f64, self.spread.map_or(1.0, |spread| spread * spread));
-        let error = losses.iter().sum::<f64>() / rows / unit;
-        let variance = losses.iter().map(|loss| (loss / unit - error).powi(2)).sum::<f64>() / rows;
-        // Wilson's interval for a share, and otherwise the normal one.
-        let pull = if self.spread.is_none() { NORMAL_QUANTILE.powi(2) / rows } else { 0.0 };
-        let centre = (error + pull / 2.0) / (1.0 + pull);
-        let reach = NORMAL_QUANTILE * ((variance + pull / 4.0) / rows).sqrt() / (1.0 + pull);
-        Point {
-            landmarks,
-            exact,
-            error,
-            interval: [(centre - reach).clamp(0.0, error), (centre + reach).max(error)],
-        }
+    fn point(&self, landmarks: usize, exact: bool, evaluated: &Evaluated) -> Result<Point> {
+        let (error, interval) = self.sample.yardstick().with_interval(evaluated)?;
+        Ok(Point { landmarks, exact, error, interval })
     }
 }
 
@@ -188,7 +179,7 @@ pub fn measure(
         SIZES.into_iter().filter(|&size| 4 * size <= 3 * most).chain([most]).collect();
 
     // For each size, and then for the better learner of each turn.
-    let (mut losses, mut verdicts) = (vec![Vec::new(); sizes.len() + 1], Vec::new());
+    let (mut evaluated, mut verdicts) = (vec![Evaluated::default(); sizes.len() + 1], Vec::new());
     for hands in &turns {
         let exact = bench.choose(None, hands)?;
         let landmark = if is_psd { exact } else { bench.choose(Some(most), hands)? };
@@ -199,12 +190,12 @@ pub fn measure(
             .chain(is_exact.then_some((None, exact.c)));
         let mut train = [&hands.fit[..], &hands.reference].concat();
         train.sort_unstable();
-        let found = bench.losses(
+        let found = bench.evaluate(
             &settings.collect::<Vec<_>>(),
             Split { train, test: hands.evaluation.clone() },
         )?;
         let found = found.into_iter().collect::<Result<Vec<_>>>()?;
-        losses
+        evaluated
             .iter_mut()
             .zip(found.iter().chain(found.last()))
             .for_each(|(all, new)| all.extend(new));
@@ -214,11 +205,11 @@ pub fn measure(
             landmark_c: landmark.c,
         });
     }
-    let mut points: Vec<Point> =
-        sizes.iter().zip(&losses).map(|(&size, all)| bench.point(size, false, all)).collect();
+    let points = sizes.iter().zip(&evaluated).map(|(&size, all)| bench.point(size, false, all));
+    let mut points = points.collect::<Result<Vec<_>>>()?;
     let is_exact = 2 * verdicts.iter().filter(|turn| turn.prefers_exact).count() > verdicts.len();
     if is_exact {
-        points.push(bench.point(training_rows, true, &losses[sizes.len()]));
+        points.push(bench.point(training_rows, true, &evaluated[sizes.len()])?);
     }
     let mut costs: Vec<f64> =
         verdicts.iter().map(|turn| if is_exact { turn.exact_c } else { turn.landmark_c }).collect();
@@ -241,6 +232,7 @@ pub fn measure(
         c: c * unit.unwrap_or(1.0),
         epsilon: unit.map(|unit| 0.1 * unit),
         landmarks,
+        balanced: sample.labels.class_weights.as_ref().is_some_and(|weights| weights.balanced),
     };
-    Ok((Curve { points, training_rows, evaluated_rows: losses[0].len(), c }, next))
+    Ok((Curve { points, training_rows, evaluated_rows: evaluated[0].rows.len(), c }, next))
 }

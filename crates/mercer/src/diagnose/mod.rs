@@ -12,7 +12,9 @@ mod margins;
 mod sample;
 pub(crate) mod scales;
 mod separator;
+pub(crate) mod shape;
 mod spectrum;
+mod yardstick;
 
 use std::time::Duration;
 
@@ -20,7 +22,8 @@ use mercer_kernels::Job;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::labels::Target;
-use crate::{Class, Error, Examples, Kernel, Labels, Learner, Result, Runtime, Scaling};
+use crate::select::Metric;
+use crate::{Class, Error, Examples, Kernel, Labels, Learner, Result, Runtime, Scaling, Task};
 pub use candidates::candidates;
 pub use curve::{Curve, Point};
 pub use goodness::{GapCurve, Goodness};
@@ -33,6 +36,8 @@ const DELTA: f64 = 0.05;
 const EXTRA_ERROR: f64 = 0.05;
 /// The largest classes that are each reported against the rest.
 const MOST_CLASSES: usize = 50;
+/// If one class has a larger share of the rows, hardly any model beats a constant guess's accuracy.
+const LOPSIDED: f64 = 0.8;
 
 /// What a sample says about one similarity.
 #[derive(Clone, Debug, Serialize)]
@@ -46,7 +51,10 @@ pub struct Diagnosis {
     pub rows: usize,
     /// Those that the figures come from.
     pub sampled_rows: usize,
-    /// The end of the curve: the share of wrong classes, or for regression 1 − R².
+    /// What the errors are measured by. An error is 1 − its score, or the score itself for RMSE, MAE
+    /// and log loss.
+    pub metric: Metric,
+    /// The end of the curve.
     pub estimated_error: f64,
     /// A 95% interval for it.
     pub interval: [f64; 2],
@@ -109,10 +117,16 @@ pub struct Suggestion {
     pub epsilon: Option<f64>,
     /// Its number of landmarks, unless it is exact.
     pub landmarks: Option<usize>,
+    /// Whether it is to be fitted to [`Labels::balanced`] classes.
+    pub balanced: bool,
 }
 
 /// A diagnosis of each kernel, in the order given. The rows are prepared as
-/// [`Learner::fit_prepared`] would. Those of weight 0 are left out, and other weights are ignored.
+/// [`Learner::fit_prepared`] would. Those of weight 0 are left out, and rows' other weights are
+/// ignored. Class weights act on the fits.
+///
+/// The metric is accuracy or R². With class weights, or if one class has over 80% of the rows, it is
+/// balanced accuracy. [`diagnose_by`] takes another.
 ///
 /// A kernel that does not suit the rows has an error in its place, and no effect on the others. So
 /// do those that the runtime's time limit leaves unfinished, which never stops the first diagnosis.
@@ -137,6 +151,36 @@ pub fn diagnose(
     scaling: Scaling,
     runtime: &Runtime,
 ) -> Result<Vec<Result<Diagnosis>>> {
+    diagnose_by(usual_metric(labels), kernels, examples, labels, scaling, runtime)
+}
+
+/// The one that [`diagnose`] goes by.
+#[doc(hidden)]
+pub fn usual_metric(labels: &Labels) -> Metric {
+    match labels.class_names() {
+        [] => Metric::R2,
+        _ if labels.class_weights.is_some() || is_lopsided(labels) => Metric::BalancedAccuracy,
+        _ => Metric::Accuracy,
+    }
+}
+
+fn is_lopsided(labels: &Labels) -> bool {
+    let present: Vec<usize> = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect();
+    Metric::Accuracy.of_constant_guess(&labels.select(&present).unweighted()) > LOPSIDED
+}
+
+/// As [`diagnose`], by a metric of your choice.
+///
+/// Unless the labels have class weights, the fits balance the classes for balanced accuracy, and also
+/// for F1 and AUC if one class has over 80% of the rows.
+pub fn diagnose_by(
+    metric: Metric,
+    kernels: &[Kernel],
+    examples: &Examples<'_>,
+    labels: &Labels,
+    scaling: Scaling,
+    runtime: &Runtime,
+) -> Result<Vec<Result<Diagnosis>>> {
     if kernels.is_empty() {
         return Err(Error::Data("there are no kernels to diagnose".into()));
     } else if let Target::None(_) = labels.target {
@@ -145,8 +189,20 @@ pub fn diagnose(
         return Err(Error::Data("a diagnosis takes one target at a time".into()));
     }
     labels.weights(examples.len())?;
+    let classifies = !labels.class_names().is_empty();
+    Metric::for_task(
+        Some(metric),
+        if classifies { Task::Classification } else { Task::Regression },
+    )?;
+    let balances = match metric {
+        _ if labels.class_weights.is_some() => false,
+        Metric::BalancedAccuracy => true,
+        Metric::F1 | Metric::Auc => is_lopsided(labels),
+        _ => false,
+    };
+    let labels = &if balances { labels.clone().balanced() } else { labels.clone() };
     let mut all = Job::run(runtime, f64::INFINITY, |job| {
-        examine_each(kernels, examples, labels, scaling, job)
+        examine_each(kernels, examples, labels, metric, scaling, job)
     })?;
     let mut ranked: Vec<&mut Diagnosis> = all.iter_mut().flatten().collect();
     ranked.sort_by(|a, b| a.estimated_error.total_cmp(&b.estimated_error));
@@ -158,17 +214,19 @@ fn examine_each(
     kernels: &[Kernel],
     examples: &Examples<'_>,
     labels: &Labels,
+    metric: Metric,
     scaling: Scaling,
     job: &Job<'_>,
 ) -> Result<Vec<Result<Diagnosis>>> {
     // Candidates are compared on the same rows, as many as the costliest that suits them allows.
-    let mut sample = Sample::draw(kernels.iter(), examples, labels, job.seed())?;
+    let mut sample = Sample::draw(kernels.iter(), examples, labels, metric, job.seed())?;
     let checks: Vec<Result<&Kernel>> = kernels
         .iter()
         .map(|kernel| sample.check(kernel, examples, scaling).map(|()| kernel))
         .collect();
     if checks.iter().any(Result::is_err) {
-        sample = Sample::draw(checks.iter().flatten().copied(), examples, labels, job.seed())?;
+        sample =
+            Sample::draw(checks.iter().flatten().copied(), examples, labels, metric, job.seed())?;
     }
     job.progress().problems = kernels.len();
     let (mut all, mut has_one) = (Vec::new(), false);
@@ -215,9 +273,10 @@ fn examine(subject: &Subject, sample: &Sample, job: &Job<'_>) -> Result<Diagnosi
         rank: 0,
         rows: sample.population,
         sampled_rows: sample.rows.len(),
+        metric: sample.metric,
         estimated_error: end.error,
         interval: end.interval,
-        guessing_error: sample.guessing_error(),
+        guessing_error: sample.yardstick().guessing_error(),
         spectrum,
         classes,
         curve,

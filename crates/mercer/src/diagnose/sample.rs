@@ -2,8 +2,9 @@
 
 use mercer_kernels::{Job, lottery};
 
+use super::yardstick::Yardstick;
 use crate::labels::Target;
-use crate::select::{deal, square};
+use crate::select::{Metric, deal, square};
 use crate::{Error, Examples, Kernel, Labels, Preparation, Result, Scaling};
 
 const FEWEST_ROWS: usize = 16;
@@ -19,6 +20,7 @@ pub struct Sample {
     pub rows: Vec<usize>,
     pub labels: Labels,
     pub population: usize,
+    pub metric: Metric,
     seed: u64,
 }
 
@@ -34,6 +36,7 @@ impl Sample {
         kernels: impl Iterator<Item = &'k Kernel>,
         examples: &Examples<'_>,
         labels: &Labels,
+        metric: Metric,
         seed: u64,
     ) -> Result<Self> {
         let affordable = |kernel: &Kernel| {
@@ -52,7 +55,9 @@ impl Sample {
         }
         drawn.sort_unstable();
         let rows: Vec<usize> = drawn.into_iter().map(|entry| entry.1).collect();
-        let sample = Self { labels: labels.select(&rows).unweighted(), rows, population, seed };
+        let mut labels = labels.clone();
+        labels.row_weights = None;
+        let sample = Self { labels: labels.select(&rows), rows, population, metric, seed };
         let mut counts = sample.class_counts();
         counts.sort_unstable();
         if population < FEWEST_ROWS || counts.iter().nth_back(1).is_some_and(|&second| second < 4) {
@@ -102,8 +107,8 @@ impl Sample {
         counts
     }
 
-    pub fn guessing_error(&self) -> f64 {
-        1.0 - self.class_counts().into_iter().max().unwrap_or(0) as f64 / self.rows.len() as f64
+    pub fn yardstick(&self) -> Yardstick<'_> {
+        Yardstick { metric: self.metric, labels: &self.labels }
     }
 
     /// The hands among the first `len` rows. Each of four turns evaluates on another.

@@ -9,16 +9,15 @@ mod monomials;
 mod plan;
 mod random;
 mod reservoir;
-mod source;
 mod span;
 mod survey;
 mod transform;
 
+pub use crate::source::{Chunk, Source};
 pub use guarantee::Guarantee;
 pub use landmarks::Landmarks;
 pub(crate) use landmarks::{Drawn, check_budget};
 pub use map::FeatureMap;
 pub use plan::Features;
-pub use source::{Chunk, Source};
 pub(crate) use span::SpanFactor;
 pub(crate) use survey::Surveying;

@@ -13,8 +13,8 @@ pub mod data {
 pub use mercer_kernels::defaults::default_gamma;
 pub use mercer_kernels::expression::Reading;
 
-pub use crate::diagnose::candidates::SHORTEST_SERIES;
 pub use crate::diagnose::scales::looks_unscaled;
+pub use crate::diagnose::shape::SHORTEST_SERIES;
 pub use crate::learn::landmark::SAMPLINGS;
 pub use crate::learn::{Built, Kind};
 pub use crate::select::assessment::Assessment;

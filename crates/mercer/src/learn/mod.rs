@@ -5,7 +5,7 @@
 
 mod algorithm;
 pub mod averaging;
-mod calibration;
+pub(crate) mod calibration;
 mod checks;
 mod given;
 mod intervals;

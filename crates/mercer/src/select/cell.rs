@@ -1,7 +1,6 @@
 //! One setting's fit on one fold, and how it does on the rows that were held out.
 
 use super::{Metric, Predictions};
-use crate::labels::Target;
 use crate::{Error, Examples, Kernel, Labels, Model, Preparation, Result, Runtime, WarningKind};
 
 /// One setting's fit on one fold.
@@ -60,7 +59,7 @@ impl Cell<'_> {
         Ok((self.score_of(metric, &predictions)?, Metric::Auc.of(&predictions, labels)?))
     }
 
-    fn predictions(&self, metrics: &[Metric]) -> Result<Predictions> {
+    pub(crate) fn predictions(&self, metrics: &[Metric]) -> Result<Predictions> {
         let (model, fold) = self.fit()?;
         Predictions::new(model, &fold.test, metrics, self.runtime)
     }
@@ -70,19 +69,9 @@ impl Cell<'_> {
         score.ok_or_else(|| metric.undefined("a fold's held-out rows"))
     }
 
-    /// Each held-out row's loss: 1 for a wrong class, or the squared error.
-    pub(crate) fn losses(&self) -> Result<Vec<f64>> {
-        let (model, Fold { test, test_labels, .. }) = self.fit()?;
-        Ok(match &test_labels.target {
-            Target::Classes { of_row, .. } => {
-                let predicted = model.classify(test, self.runtime)?;
-                predicted.iter().zip(of_row).map(|(a, b)| f64::from(a != b)).collect()
-            }
-            target => {
-                let predicted = model.predict_values(test, self.runtime)?.into_iter().enumerate();
-                predicted.map(|(row, value)| (value - target.value(row)).powi(2)).collect()
-            }
-        })
+    /// Whether the fit read a matrix that stood in for the kernel.
+    pub(crate) fn read_a_matrix(&self) -> bool {
+        self.replaced.is_some()
     }
 
     /// The model, for raw rows. A precomputed one takes a column for each of all the rows.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::formulas::{self, Tallies};
 use super::predictions::{Classified, Predictions};
@@ -10,7 +10,7 @@ use crate::labels::Target;
 use crate::{Class, Error, Examples, Labels, Model, Result, Runtime, Task};
 
 /// A measure of how well predictions match labels. Over several targets, it is their mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Metric {
@@ -93,6 +93,21 @@ impl Metric {
             }
         };
         Err(Error::Data(problem.into()))
+    }
+
+    /// The labels with class weights under which a model's decisions suit the metric, unless they
+    /// have some already.
+    pub(crate) fn weigh_classes(self, labels: Labels) -> Result<Labels> {
+        match self {
+            _ if labels.class_weights.is_some() => Ok(labels),
+            Self::BalancedAccuracy => Ok(labels.balanced()),
+            Self::F1 => {
+                // F1's best threshold lies between a rare class's share and a half.
+                let halfway = labels.balanced_class_weights().into_iter().map(f64::sqrt);
+                labels.clone().class_weighted(Vec::from_iter(halfway))
+            }
+            _ => Ok(labels),
+        }
     }
 
     /// A score as a number that is better when it is higher.

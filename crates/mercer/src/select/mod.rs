@@ -34,7 +34,7 @@ pub use outcome::{Ending, Outcome, Trial};
 use predictions::Predictions;
 use run::Run;
 pub(crate) use shared::square;
-pub(crate) use trials::Trials;
+pub(crate) use trials::{Trials, hastened};
 
 /// With fewer rows, every fold is cheap, and one says too little to drop a setting by.
 const FEWEST_ROWS_TO_PRUNE: usize = 1000;

@@ -64,6 +64,27 @@ impl Predictions {
         Self::Classes(Classified { places, scores: None, probabilities: Some(probabilities) })
     }
 
+    /// Those for several sets of rows, one after another. They are all of one kind.
+    pub(crate) fn join<'p>(parts: impl IntoIterator<Item = &'p Self>) -> Self {
+        fn extend(all: &mut Option<Vec<f64>>, more: &Option<Vec<f64>>) {
+            all.iter_mut().for_each(|all| all.extend(more.iter().flatten()));
+        }
+        let mut parts = parts.into_iter();
+        let mut whole = parts.next().cloned().unwrap_or(Self::Values(Vec::new()));
+        for part in parts {
+            match (&mut whole, part) {
+                (Self::Values(all), Self::Values(more)) => all.extend(more),
+                (Self::Classes(all), Self::Classes(more)) => {
+                    all.places.extend(&more.places);
+                    extend(&mut all.scores, &more.scores);
+                    extend(&mut all.probabilities, &more.probabilities);
+                }
+                _ => unreachable!("a task has one kind of prediction"),
+            }
+        }
+        whole
+    }
+
     /// Each row's value, or the place of its class.
     pub(super) fn into_numbers(self) -> Vec<f64> {
         match self {

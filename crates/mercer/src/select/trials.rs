@@ -102,3 +102,13 @@ impl<'a> Trials<'a> {
         Matrix::of(&kernel, self.examples).filter(|_| is_worth && fits && !is_prepared)
     }
 }
+
+/// A learner for a trial on this many rows. An ill-conditioned setting should not hold up the rest,
+/// and its score tells on it.
+pub fn hastened(learner: Learner, rows: usize) -> Learner {
+    match learner {
+        Learner::Svm(svm) => svm.max_iterations(60 * rows as u64).into(),
+        Learner::Landmark(svm) => svm.tolerance(3e-3).max_iterations(40).into(),
+        other => other,
+    }
+}

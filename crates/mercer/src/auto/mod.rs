@@ -1,0 +1,3 @@
+//! Fitting with no setting from the user.
+
+pub mod survey;

@@ -1,0 +1,216 @@
+//! Comparing settings by their predictions for the same held-out rows of a sample.
+//!
+//! The best of many scores flatters its setting. So the estimate predicts each fold by the setting
+//! that the *other* folds prefer: it scores the whole procedure, choice included.
+
+use std::sync::{Mutex, PoisonError};
+
+use mercer_kernels::Job;
+
+use super::setting::Setting;
+use crate::select::predictions::Predictions;
+use crate::select::{Metric, Score, Split, Trials, deal, hastened};
+use crate::{Error, Examples, Labels, Model, Result, Scaling};
+
+/// A small sample has more folds, so that each fit has most of it.
+const FOLDS: usize = 5;
+const FOLDS_OF_SMALL_SAMPLE: usize = 10;
+const SMALL_SAMPLE: usize = 300;
+/// No more folds are held out once this many rows have been.
+const ENOUGH_HELD_OUT: usize = 3000;
+
+pub struct Contest {
+    /// The sample's rows, by their numbers among all.
+    pub rows: Vec<usize>,
+    pub examples: Examples<'static>,
+    pub labels: Labels,
+    pub splits: Vec<Split>,
+    metric: Metric,
+    entries: Vec<Entry>,
+    /// The best entry's place, and its model of the first fold.
+    leader: Option<(usize, FoldModel)>,
+    /// Why the first setting to fail did.
+    pub failure: Option<Error>,
+}
+
+/// A setting that has been through every fold.
+struct Entry {
+    /// The place of its candidate among those that entered.
+    candidate: usize,
+    setting: Setting,
+    predictions: Vec<Predictions>,
+    score: f64,
+}
+
+/// What a setting has gathered so far.
+struct Attempt {
+    predictions: Vec<Option<Result<Predictions>>>,
+    model: Option<FoldModel>,
+}
+
+/// A model of the first fold's training rows.
+pub struct FoldModel {
+    pub model: Model,
+    /// Whether it numbers its support among the whole sample, or only among those rows.
+    pub numbers_sample: bool,
+}
+
+impl Contest {
+    /// On some `rows` of all the examples.
+    pub fn new(
+        examples: &Examples<'_>,
+        labels: &Labels,
+        rows: &[usize],
+        metric: Metric,
+        seed: u64,
+    ) -> Result<Self> {
+        let mut rows = rows.to_vec();
+        rows.sort_unstable();
+        let (examples, labels) = (examples.select(&rows)?, labels.select(&rows));
+        let splits = splits(&labels, seed)?;
+        Ok(Self {
+            rows,
+            examples,
+            labels,
+            splits,
+            metric,
+            entries: Vec::new(),
+            leader: None,
+            failure: None,
+        })
+    }
+
+    /// Takes one candidate's settings through the folds. Those that finish are kept, even if the
+    /// job is cut short.
+    pub fn enter(&mut self, settings: Vec<Setting>, job: &Job<'_>) -> Result<()> {
+        let Self { examples, labels, splits, metric, .. } = &*self;
+        let rows = splits.iter().map(|split| split.train.len()).min().unwrap_or(0);
+        let learner = |setting: &Setting| {
+            hastened(setting.learner(labels, rows, *metric == Metric::LogLoss), rows)
+        };
+        let learners: Vec<_> = settings.iter().map(learner).collect();
+        let attempt =
+            |_| Attempt { predictions: splits.iter().map(|_| None).collect(), model: None };
+        let attempts = Mutex::new(Vec::from_iter(settings.iter().map(attempt)));
+        let trials = Trials { examples, labels, splits, scaling: Scaling::None };
+        let ran = trials.run(&learners, job, &|cell| {
+            let predictions = cell.predictions(&[*metric]);
+            let model = (cell.fold == 0).then(|| cell.model().ok()).flatten();
+            let numbers_sample =
+                cell.read_a_matrix() || learners[cell.setting].as_path_step().is_some();
+            let model = model.map(|model| FoldModel { model, numbers_sample });
+            job.check()?;
+            let attempt =
+                &mut attempts.lock().unwrap_or_else(PoisonError::into_inner)[cell.setting];
+            attempt.predictions[cell.fold] = Some(predictions);
+            attempt.model = attempt.model.take().or(model);
+            Ok(())
+        });
+        let candidate = self.entries.last().map_or(0, |last| last.candidate + 1);
+        let attempts = attempts.into_inner().unwrap_or_else(PoisonError::into_inner);
+        for (setting, Attempt { predictions, model }) in settings.into_iter().zip(attempts) {
+            match (predictions.into_iter().collect::<Option<Result<Vec<_>>>>(), model) {
+                (Some(Ok(predictions)), Some(model)) => {
+                    self.admit(candidate, setting, predictions, model)
+                }
+                (Some(Err(error)), _) => drop(self.failure.get_or_insert(error)),
+                _ => {}
+            }
+        }
+        ran
+    }
+
+    fn admit(
+        &mut self,
+        candidate: usize,
+        setting: Setting,
+        predictions: Vec<Predictions>,
+        model: FoldModel,
+    ) {
+        let score = match self.score(predictions.iter().enumerate()) {
+            Ok(score) => score.value,
+            Err(error) => return drop(self.failure.get_or_insert(error)),
+        };
+        if self.leader.as_ref().is_none_or(|(best, _)| self.beats(score, self.entries[*best].score))
+        {
+            self.leader = Some((self.entries.len(), model));
+        }
+        self.entries.push(Entry { candidate, setting, predictions, score });
+    }
+
+    /// Sums of the same weights in another order differ by rounding.
+    fn beats(&self, score: f64, other: f64) -> bool {
+        self.metric.merit(score) > self.metric.merit(other) + 1e-12 * other.abs()
+    }
+
+    /// Of the predictions for some folds, all together.
+    fn score<'p>(
+        &self,
+        folds: impl Iterator<Item = (usize, &'p Predictions)> + Clone,
+    ) -> Result<Score> {
+        let rows = folds.clone().flat_map(|(fold, _)| self.splits[fold].test.iter().copied());
+        let labels = self.labels.select(&Vec::from_iter(rows));
+        self.metric.score_predictions(&Predictions::join(folds.map(|fold| fold.1)), &labels)
+    }
+
+    /// The best setting, and its model of the first fold's training rows.
+    pub fn leader(&self) -> Option<(&Setting, &FoldModel)> {
+        self.leader.as_ref().map(|(best, model)| (&self.entries[*best].setting, model))
+    }
+
+    /// The score to expect of the leader, of which there is one.
+    pub fn estimate(&self) -> Result<Score> {
+        let chosen_without = |fold: usize| {
+            let mut best: Option<(&Entry, f64)> = None;
+            for entry in &self.entries {
+                let others = entry.predictions.iter().enumerate().filter(|other| other.0 != fold);
+                let Ok(Score { value, .. }) = self.score(others) else { continue };
+                if best.is_none_or(|(_, so_far)| self.beats(value, so_far)) {
+                    best = Some((entry, value));
+                }
+            }
+            &best.map_or(&self.entries[0], |(entry, _)| entry).predictions[fold]
+        };
+        let chosen: Vec<_> = (0..self.splits.len()).map(chosen_without).collect();
+        self.score(chosen.into_iter().enumerate())
+    }
+
+    pub fn held_out(&self) -> usize {
+        self.splits.iter().map(|split| split.test.len()).sum()
+    }
+
+    /// Each candidate's best setting, and its score.
+    pub fn standings(&self) -> Vec<(String, f64)> {
+        let candidates = self.entries.chunk_by(|a, b| a.candidate == b.candidate);
+        let best = candidates.filter_map(|entries| {
+            entries
+                .iter()
+                .reduce(|best, next| if self.beats(next.score, best.score) { next } else { best })
+        });
+        best.map(|entry| (entry.setting.to_string(), entry.score)).collect()
+    }
+}
+
+/// The only row of a class is never held out, so every fit has every class.
+fn splits(labels: &Labels, seed: u64) -> Result<Vec<Split>> {
+    let mut rows: Vec<usize> = (0..labels.len()).collect();
+    if let Ok((names, of_row)) = labels.as_classes() {
+        let mut counts = vec![0; names.len()];
+        of_row.iter().for_each(|&class| counts[class as usize] += 1);
+        rows.retain(|&row| counts[of_row[row] as usize] > 1);
+    }
+    if rows.len() < 2 {
+        return Err(Error::Data(
+            "there are too few rows to hold any out: it takes two, of one class if there are classes".into(),
+        ));
+    }
+    let folds =
+        if rows.len() <= SMALL_SAMPLE { FOLDS_OF_SMALL_SAMPLE.min(rows.len()) } else { FOLDS };
+    let used = (ENOUGH_HELD_OUT * folds).div_ceil(rows.len());
+    let split = |mut test: Vec<usize>| {
+        test.sort_unstable();
+        let train = (0..labels.len()).filter(|row| test.binary_search(row).is_err()).collect();
+        Split { train, test }
+    };
+    Ok(deal(labels, rows, folds, seed).into_iter().take(used).map(split).collect())
+}

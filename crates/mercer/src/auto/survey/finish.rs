@@ -1,0 +1,117 @@
+//! From a fit to some of the rows to the model that the caller gets.
+
+use super::contest::{Contest, FoldModel};
+use super::setting::Setting;
+use crate::learn::calibration::{Observation, fit_sigmoid};
+use crate::model::Sigmoid;
+use crate::{Examples, Labels, Model, Result, Runtime, Task, Warning, WarningKind};
+
+/// A model of some of the rows.
+pub struct Fit {
+    pub model: Model,
+    /// The row that each of its examples is, among all.
+    rows: Vec<usize>,
+    /// The number that it was trained on.
+    trained_on: usize,
+    /// Those of a fold, if it is the model of one.
+    pub held_out: Vec<usize>,
+}
+
+impl Fit {
+    pub fn new(
+        setting: &Setting,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        rows: &[usize],
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let mut rows = rows.to_vec();
+        rows.sort_unstable();
+        let own_labels = labels.select(&rows);
+        let own =
+            if rows.len() == examples.len() { examples.clone() } else { examples.select(&rows)? };
+        let model =
+            setting.learner(&own_labels, rows.len(), true).fit(&own, &own_labels, runtime)?;
+        Ok(Self { model, trained_on: rows.len(), rows, held_out: Vec::new() })
+    }
+
+    /// The leader's model of the first fold.
+    pub fn of_leader(contest: &Contest) -> Option<Self> {
+        let (_, FoldModel { model, numbers_sample }) = contest.leader()?;
+        let split = &contest.splits[0];
+        let among_all =
+            |places: &[usize]| places.iter().map(|&place| contest.rows[place]).collect();
+        Some(Self {
+            model: model.clone(),
+            rows: if *numbers_sample { contest.rows.clone() } else { among_all(&split.train) },
+            trained_on: split.train.len(),
+            held_out: among_all(&split.test),
+        })
+    }
+
+    /// The model, numbering its support among all the rows. If it lacks probabilities, they are
+    /// calibrated on the `unseen` rows.
+    pub fn finished(
+        &self,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        unseen: &[usize],
+        cut_short_by: Option<&str>,
+        runtime: &Runtime,
+    ) -> Result<Model> {
+        let mut parts = self.model.parts().clone();
+        parts.support.iter_mut().for_each(|row| *row = self.rows[*row as usize] as u32);
+        if self.model.task() == Task::Classification && parts.sigmoids.is_empty() {
+            parts.sigmoids =
+                calibrate(&self.model, &examples.select(unseen)?, &labels.select(unseen), runtime)?;
+        }
+        let warnings = &mut parts.description.warnings;
+        // Landmarks, which that warning advises, had their chance.
+        warnings.retain(|warning| warning.kind != WarningKind::Indefinite);
+        if let Some(cause) = cut_short_by {
+            let message = format!(
+                "{cause} ended the search early; this is the best model so far, fitted to {} of the {} rows",
+                self.trained_on,
+                examples.len()
+            );
+            warnings.push(Warning { kind: WarningKind::NotConverged, message });
+        }
+        Model::new(parts)
+    }
+}
+
+/// A sigmoid for each decision function, from rows that the model has not seen.
+fn calibrate(
+    model: &Model,
+    examples: &Examples<'_>,
+    labels: &Labels,
+    runtime: &Runtime,
+) -> Result<Vec<Sigmoid>> {
+    let (names, of_row) = labels.as_classes()?;
+    let classes = names.len() as u32;
+    // The class that each function is positive for, and the one that it is against if there is just one.
+    let sides: Vec<(u32, Option<u32>)> = if classes > 2 && model.is_one_against_rest() {
+        (0..classes).map(|class| (class, None)).collect()
+    } else {
+        (0..classes)
+            .flat_map(|first| (first + 1..classes).map(move |later| (later, Some(first))))
+            .collect()
+    };
+    let values = model.decision_values(examples, runtime)?;
+    let sigmoid = |(function, &(own, rival)): (usize, &(u32, Option<u32>))| {
+        let takes_part =
+            |&row: &usize| of_row[row] == own || rival.is_none_or(|rival| of_row[row] == rival);
+        let observe = |row: usize| Observation {
+            score: values[row * sides.len() + function],
+            positive: of_row[row] == own,
+            weight: labels.row_weight(row),
+        };
+        let observations: Vec<_> = (0..of_row.len()).filter(takes_part).map(observe).collect();
+        let has = |side: bool| observations.iter().any(|one| one.positive == side);
+        if has(true) && has(false) { fit_sigmoid(&observations) } else { UNCALIBRATED }
+    };
+    Ok(sides.iter().enumerate().map(sigmoid).collect())
+}
+
+/// For a class too rare to have been held out: it keeps the decision, and gives 0.88 at the margin.
+const UNCALIBRATED: Sigmoid = Sigmoid { slope: 2.0, offset: 0.0 };

@@ -1,0 +1,224 @@
+//! Choosing a kernel and a learner for rows that are not an ordinary table: texts, sequences,
+//! series, fingerprints, embeddings and wide sparse rows.
+//!
+//! A short list of candidates competes on a sample. The winner is then fitted to ever more rows, and
+//! last to all, so that a whole model is at hand whenever the time runs out. Sizes follow from counts
+//! of work, not from the clock, so without a time limit the result is the same on any machine.
+
+mod candidates;
+mod contest;
+mod finish;
+mod setting;
+mod subject;
+
+use mercer_kernels::{Job, lottery};
+
+use crate::select::{Metric, Score};
+use crate::{Error, Examples, Labels, Model, Result, Runtime, Task};
+use candidates::Candidate;
+use contest::Contest;
+use finish::Fit;
+use setting::Setting;
+use subject::Subject;
+pub use subject::Suitability;
+
+/// The rows of a first contest of one setting, which gives a model whatever the time limit.
+const PILOT_ROWS: usize = 200;
+/// The share of a time limit after which no more candidates are tried.
+const SHARE_FOR_CONTEST: f64 = 0.5;
+/// Each of the winner's fits has this many times the rows of the last, so all but the final one
+/// cost little.
+const GROWTH: usize = 4;
+/// From this many rows, a twentieth can be spared to score the final model itself.
+const PLENTY: usize = 20_000;
+const MOST_SPARED: usize = 5000;
+
+pub struct Outcome {
+    pub model: Model,
+    pub estimate: Score,
+    /// The rows that the estimate comes from.
+    pub held_out: usize,
+    /// Each candidate's best score.
+    pub candidates: Vec<(String, f64)>,
+}
+
+pub fn suits(examples: &Examples<'_>) -> Suitability {
+    Subject::of(examples).map_or(Suitability::No, |subject| subject.suitability)
+}
+
+/// At the time limit, or if the monitor stops it, it gives the best model so far with a warning.
+pub fn fit(
+    examples: &Examples<'_>,
+    labels: &Labels,
+    metric: Option<Metric>,
+    runtime: &Runtime,
+) -> Result<Outcome> {
+    let classifies = !labels.class_names().is_empty();
+    labels.check_kind(classifies)?;
+    labels.weights(examples.len())?;
+    let task = if classifies { Task::Classification } else { Task::Regression };
+    let metric = Metric::for_task(metric, task)?;
+    let labels = &metric.weigh_classes(labels.clone())?;
+    let unsuited =
+        || Error::Data("the rows are not strings, series or wide rows of numbers".into());
+    let subject = Subject::of(examples).ok_or_else(unsuited)?;
+    let (preparation, examples) = subject.prepare(examples, labels)?;
+    let mut survey = Survey {
+        subject: &subject,
+        examples: &examples,
+        labels,
+        metric,
+        contests: Vec::new(),
+        spared: Vec::new(),
+        fit: None,
+    };
+    let ran = Job::run(runtime, f64::INFINITY, |job| survey.run(job));
+    let cut_short_by = match ran {
+        Ok(true) => None,
+        Ok(false) | Err(Error::TimeLimit) => Some("the time limit"),
+        Err(Error::Interrupted) => Some("an interruption"),
+        Err(error) => return Err(error),
+    };
+    // What is left is quick, and must not be stopped.
+    let outcome =
+        survey.conclude(cut_short_by, &Runtime::default().threads(runtime.most_threads()))?;
+    let asked = subject.for_raw_rows(&outcome.model.kernel().without_frequencies())?;
+    Ok(Outcome { model: outcome.model.asked_for(asked).prepared_by(preparation), ..outcome })
+}
+
+struct Survey<'a> {
+    subject: &'a Subject,
+    /// Prepared.
+    examples: &'a Examples<'a>,
+    labels: &'a Labels,
+    metric: Metric,
+    /// The pilot, and then the real one.
+    contests: Vec<Contest>,
+    /// Rows that no fit sees.
+    spared: Vec<usize>,
+    /// The winner's latest whole fit.
+    fit: Option<Fit>,
+}
+
+impl Survey<'_> {
+    /// Tells whether there was time for everything.
+    fn run(&mut self, job: &Job<'_>) -> Result<bool> {
+        let mut rows = shuffled(self.labels, job.seed());
+        if rows.len() >= PLENTY {
+            self.spared = rows.split_off(rows.len() - MOST_SPARED.min(rows.len() / 20));
+        }
+        let tried_all = self.compete(&rows, job)?;
+        job.progress().solved += 1;
+        Ok(self.grow(&rows, job)? && tried_all)
+    }
+
+    fn compete(&mut self, rows: &[usize], job: &Job<'_>) -> Result<bool> {
+        let Self { examples, labels, metric, .. } = *self;
+        let among_first = |count: usize| {
+            Contest::new(examples, labels, &rows[..rows.len().min(count)], metric, job.seed())
+        };
+        // Every class has its first row early, and some need a second.
+        let fewest = PILOT_ROWS.max(3 * labels.class_names().len());
+        let mut pilot = among_first(fewest)?;
+        let candidates = Candidate::all(self.subject, &pilot.examples, rows.len())?;
+        job.progress().problems = candidates.len() + 2;
+        Job::run(&job.nested().without_time_limit(), f64::INFINITY, |job| {
+            let mut settings = Setting::all(&candidates[0], &pilot.examples, &job.nested())?;
+            settings.truncate(1);
+            pilot.enter(settings, job)
+        })?;
+        self.contests.push(pilot);
+
+        let size = candidates.iter().map(Candidate::affordable_rows).min().unwrap_or(0);
+        let mut contest = among_first(size.max(fewest))?;
+        let hurried = job.nested().with_share_of_time_limit(SHARE_FOR_CONTEST);
+        let tried_all = Job::run(&hurried, f64::INFINITY, |hurried| {
+            for candidate in candidates.iter().take_while(|_| !hurried.is_out_of_time()) {
+                match Setting::all(candidate, &contest.examples, &hurried.nested()) {
+                    Ok(settings) => contest.enter(settings, hurried)?,
+                    Err(error) if error.ends_a_search() => return Err(error),
+                    Err(error) => drop(contest.failure.get_or_insert(error)),
+                }
+                job.progress().solved += 1;
+            }
+            Ok(!hurried.is_out_of_time())
+        });
+        self.contests.push(contest);
+        tried_all
+    }
+
+    fn decided(&self) -> Option<&Contest> {
+        self.contests.iter().rfind(|contest| contest.leader().is_some())
+    }
+
+    /// Fits the winner to ever more of the `rows`, and tells whether it reached them all.
+    fn grow(&mut self, rows: &[usize], job: &Job<'_>) -> Result<bool> {
+        let Some(contest) = self.decided() else { return Ok(false) };
+        let Some(setting) = contest.leader().map(|(setting, _)| setting.clone()) else {
+            return Ok(false);
+        };
+        let mut sizes = vec![rows.len()];
+        while sizes[0] / GROWTH > 2 * contest.rows.len() {
+            sizes.insert(0, sizes[0] / GROWTH);
+        }
+        for size in sizes {
+            if job.is_out_of_time() {
+                return Ok(false);
+            }
+            let fit = Fit::new(&setting, self.examples, self.labels, &rows[..size], &job.nested())?;
+            if job.is_out_of_time() && !fit.model.converged() {
+                return Ok(false);
+            }
+            self.fit = Some(fit);
+        }
+        job.progress().solved += 1;
+        Ok(true)
+    }
+
+    fn conclude(mut self, cut_short_by: Option<&str>, runtime: &Runtime) -> Result<Outcome> {
+        let fit = self.fit.take();
+        let Some((contest, fit)) = self
+            .decided()
+            .and_then(|contest| Some((contest, fit.or_else(|| Fit::of_leader(contest))?)))
+        else {
+            let failure = self.contests.into_iter().find_map(|contest| contest.failure);
+            return Err(failure.unwrap_or(Error::Interrupted));
+        };
+        let Self { examples, labels, metric, .. } = self;
+        let unseen = match &fit.held_out[..] {
+            [] => &self.spared[..],
+            own => own,
+        };
+        let model = fit.finished(examples, labels, unseen, cut_short_by, runtime)?;
+        // A class may be too rare for the spared rows to have a score.
+        let on_spared = || {
+            let rows = examples.select(&self.spared).ok().filter(|rows| !rows.is_empty())?;
+            metric.score(&model, &rows, &labels.select(&self.spared), runtime).ok()
+        };
+        let (estimate, held_out) = match cut_short_by.is_none().then(on_spared).flatten() {
+            Some(score) => (score, self.spared.len()),
+            None => (contest.estimate()?, contest.held_out()),
+        };
+        Ok(Outcome { model, estimate, held_out, candidates: contest.standings() })
+    }
+}
+
+/// The rows that have weight, at random, but so that the first few or many of them have their share
+/// of each class, and at least one.
+fn shuffled(labels: &Labels, seed: u64) -> Vec<usize> {
+    let mut rows: Vec<usize> = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect();
+    rows.sort_by_cached_key(|&row| lottery::lot(seed, row));
+    let Ok((names, of_row)) = labels.as_classes() else { return rows };
+    let (mut sizes, mut seen) = (vec![0.0; names.len()], vec![0.0; names.len()]);
+    rows.iter().for_each(|&row| sizes[of_row[row] as usize] += 1.0);
+    let mut keyed = Vec::with_capacity(rows.len());
+    for row in rows {
+        let class = of_row[row] as usize;
+        // A class's first two rows come at the very start, so that one can be held out.
+        let place: f64 = if seen[class] < 2.0 { 0.0 } else { seen[class] / sizes[class] };
+        keyed.push((place, row));
+        seen[class] += 1.0;
+    }
+    keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    keyed.into_iter().map(|(_, row)| row).collect()
+}

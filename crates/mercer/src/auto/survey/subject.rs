@@ -1,0 +1,200 @@
+//! What some rows are, if they are not an ordinary table, and how a kernel gets to read them.
+
+use mercer_kernels::examples::{Cells, Table};
+
+use crate::diagnose::scales::looks_unscaled;
+use crate::diagnose::shape::{are_bits, looks_like_series, spread_over};
+use crate::prepare::quoted;
+use crate::{ColumnKind, Examples, Kernel, Labels, Preparation, Result, Scaling, Treatment};
+
+/// Up to this many columns, each probably has a meaning of its own.
+const NARROW: usize = 64;
+/// Past this many, bits and mostly empty columns are fingerprints or counts of terms.
+const WIDE: usize = 256;
+/// Past this many, there are too many to learn about one by one.
+const VERY_WIDE: usize = 1024;
+/// Sparse rows have at most this share of values that are not zero.
+const SPARSE: f64 = 0.1;
+
+/// Whether a survey is the way to learn from some rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Suitability {
+    No,
+    /// They may also be an ordinary table.
+    Perhaps,
+    Only,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Texts,
+    /// Strings that are not words, such as DNA or proteins.
+    Sequences,
+    Series,
+    /// Rows of numbers that change smoothly, and so may be series.
+    Curves,
+    Bits,
+    Sparse,
+    Dense,
+}
+
+pub struct Subject {
+    pub form: Form,
+    pub suitability: Suitability,
+    scaling: Scaling,
+    /// A table's columns of strings or series, as an expression spells them.
+    compared: Vec<String>,
+    /// The ordinary columns beside series.
+    others: Vec<String>,
+}
+
+impl Subject {
+    pub fn of(examples: &Examples<'_>) -> Option<Self> {
+        let sample = examples.select(&spread_over(examples)).ok()?;
+        let Some(table) = sample.as_table() else { return Self::of_numbers(&sample) };
+        let everything = Labels::none(sample.len());
+        let prepared = Preparation::fit(&sample, &everything, &Kernel::default(), Scaling::None);
+        let mut ordinary = prepared.as_ref().map_or(Vec::new(), Preparation::summary);
+        ordinary.retain(|(_, treatment)| {
+            matches!(treatment, Treatment::Numbers { .. } | Treatment::Categories(_))
+        });
+        if table.has(ColumnKind::Series) {
+            let is_series = |&at: &usize| table.columns()[at].kind() == ColumnKind::Series;
+            let places: Vec<usize> = (0..table.columns().len()).filter(is_series).collect();
+            let others: Vec<String> = ordinary.iter().map(|(name, _)| quoted(name)).collect();
+            let scaling = if others.is_empty() { Scaling::None } else { Scaling::Auto };
+            return Some(Self {
+                others,
+                scaling,
+                ..Self::of_columns(Form::Series, table, &places)
+            });
+        }
+        if table.has(ColumnKind::Strings) && (ordinary.is_empty() || table.columns().len() == 1) {
+            return Self::of_strings(table);
+        }
+        let has_strings = |(_, treatment): (&str, Treatment)| {
+            matches!(
+                treatment,
+                Treatment::Categories(_) | Treatment::Text | Treatment::ManyCategories
+            )
+        };
+        let prepared = prepared.as_ref().ok()?;
+        if prepared.summary().into_iter().any(has_strings) {
+            return None;
+        }
+        Self::of_numbers(&prepared.apply(&sample).ok()?)
+    }
+
+    fn new(form: Form, suitability: Suitability) -> Self {
+        Self { form, suitability, scaling: Scaling::None, compared: Vec::new(), others: Vec::new() }
+    }
+
+    fn of_columns(form: Form, table: &Table, places: &[usize]) -> Self {
+        let names = places.iter().filter_map(|&place| table.names().get(place));
+        Self {
+            compared: names.map(|name| quoted(name)).collect(),
+            ..Self::new(form, Suitability::Only)
+        }
+    }
+
+    /// Every column of prose, or else the longest strings: the others are taken for identifiers.
+    fn of_strings(table: &Table) -> Option<Self> {
+        let all =
+            table.columns().iter().enumerate().filter_map(|(place, column)| match column.cells() {
+                Cells::Strings(strings) if !column.is_categorical() => Some((place, strings)),
+                _ => None,
+            });
+        let prose = all.clone().filter(|(_, strings)| strings.are_prose());
+        let prose: Vec<usize> = prose.map(|(place, _)| place).collect();
+        if !prose.is_empty() {
+            return Some(Self::of_columns(Form::Texts, table, &prose));
+        }
+        let (longest, _) = all.max_by_key(|(_, strings)| strings.values().len())?;
+        Some(Self::of_columns(Form::Sequences, table, &[longest]))
+    }
+
+    fn of_numbers(sample: &Examples<'_>) -> Option<Self> {
+        let rows = sample.vectors().ok()?;
+        let width = rows.width();
+        let sums =
+            |term: fn(f64) -> f64| (0..rows.len()).map(move |row| rows.row(row).sum_nonzero(term));
+        let is_sparse = sums(|_| 1.0).sum::<f64>() <= SPARSE * rows.len() as f64 * width as f64;
+        let has_unit_length = sums(|value| value * value).all(|square| (square - 1.0).abs() < 0.01);
+        let form = if are_bits(sample) {
+            Form::Bits
+        } else if is_sparse {
+            Form::Sparse
+        } else if looks_like_series(sample) {
+            Form::Curves
+        } else {
+            Form::Dense
+        };
+        let is_surely_no_table = match form {
+            Form::Bits | Form::Sparse => width > WIDE,
+            _ => width > VERY_WIDE || (width > NARROW && has_unit_length),
+        };
+        let suitability = match form {
+            _ if is_surely_no_table => Suitability::Only,
+            Form::Curves => Suitability::Perhaps,
+            _ if width > NARROW => Suitability::Perhaps,
+            _ => return None,
+        };
+        let is_uneven = form == Form::Dense && looks_unscaled(sample);
+        let scaling = if is_uneven { Scaling::Standard } else { Scaling::None };
+        Some(Self { scaling, ..Self::new(form, suitability) })
+    }
+
+    /// The preparation, and the rows that it gives. A lone column loses its name, since a search
+    /// shares costly values among its fits only on plain rows.
+    pub fn prepare<'a>(
+        &self,
+        examples: &Examples<'a>,
+        labels: &Labels,
+    ) -> Result<(Preparation, Examples<'a>)> {
+        let reader = match self.form {
+            Form::Texts | Form::Sequences => "spectrum",
+            Form::Series => "dtw",
+            Form::Curves | Form::Bits | Form::Sparse | Form::Dense => "rbf",
+        };
+        let preparation =
+            Preparation::fit(examples, labels, &self.on_table(reader)?, self.scaling)?;
+        let mut prepared = preparation.apply(examples)?;
+        if let Some(table) = prepared.as_table().filter(|_| self.is_lone_column()) {
+            prepared = Table::new(Vec::new(), table.columns().to_vec())?.into();
+        }
+        Ok((preparation, prepared))
+    }
+
+    /// The kernel that compares prepared rows by this expression.
+    pub fn kernel(&self, expression: &str) -> Result<Kernel> {
+        if self.is_lone_column() { Ok(expression.parse()?) } else { self.on_table(expression) }
+    }
+
+    /// The same kernel, for rows that are yet to be prepared.
+    pub fn for_raw_rows(&self, kernel: &Kernel) -> Result<Kernel> {
+        if self.is_lone_column() { self.on_table(&kernel.to_string()) } else { Ok(kernel.clone()) }
+    }
+
+    fn is_lone_column(&self) -> bool {
+        self.compared.len() == 1 && self.others.is_empty()
+    }
+
+    /// The mean over the compared columns, and `rbf` on the others.
+    fn on_table(&self, expression: &str) -> Result<Kernel> {
+        let on = |column: &String| format!("({expression})[{column}]");
+        let mut terms: Vec<String> = self.compared.iter().map(on).collect();
+        if !self.others.is_empty() {
+            terms.push(format!("rbf[{}]", self.others.join(", ")));
+        }
+        Ok(if terms.is_empty() { expression.parse()? } else { mean_of(&terms).parse()? })
+    }
+}
+
+/// The expression for the mean of some others.
+pub fn mean_of(terms: &[impl AsRef<str>]) -> String {
+    let terms: Vec<&str> = terms.iter().map(AsRef::as_ref).collect();
+    match terms[..] {
+        [only] => only.into(),
+        _ => format!("({}) / {}", terms.join(" + "), terms.len()),
+    }
+}

@@ -1,0 +1,56 @@
+//! What a sample of rows looks like, which suggests the kernels to try.
+
+use crate::{Examples, Kernel};
+
+const SAMPLE: usize = 2000;
+/// Rows of numbers may be series if they are at least this long.
+pub const SHORTEST_SERIES: usize = 20;
+/// They are taken to be if neighbouring values are this correlated.
+const SERIES_CORRELATION: f64 = 0.8;
+
+/// Enough rows to judge by, evenly spaced.
+pub fn spread_over(examples: &Examples<'_>) -> Vec<usize> {
+    let count = examples.len().min(SAMPLE);
+    (0..count).map(|at| at * examples.len() / count).collect()
+}
+
+/// Whether the rows are numbers, all 0 or 1.
+pub fn are_bits(sample: &Examples<'_>) -> bool {
+    let Ok(rows) = sample.vectors() else { return false };
+    (0..rows.len())
+        .all(|row| rows.row(row).sum_nonzero(|value| (value * (value - 1.0)).abs()) == 0.0)
+}
+
+/// A normalised local alignment that suits these strings, if they are DNA or proteins.
+pub fn alignment_for(sample: &Examples<'_>) -> Option<String> {
+    let text = sample.as_strings().ok()?.values();
+    let bases = text.bytes().filter(|letter| b"ACGTUacgtu".contains(letter)).count();
+    let alignment = if bases * 10 > text.len() * 9 {
+        "normalize(smith_waterman(match=2, mismatch=-3, open=5, extend=2))"
+    } else {
+        "normalize(smith_waterman)"
+    };
+    alignment.parse::<Kernel>().ok()?.check(sample).ok()?;
+    Some(alignment.into())
+}
+
+/// Whether the rows are numbers that change smoothly from each column to the next.
+pub fn looks_like_series(sample: &Examples<'_>) -> bool {
+    let (width, rows) = (sample.width(), sample.vectors());
+    let Some(rows) = rows.ok().filter(|rows| rows.width() == width && width >= SHORTEST_SERIES)
+    else {
+        return false;
+    };
+    // Runs of zeros are smooth too.
+    if rows.values_per_row() < 0.9 * width as f64 {
+        return false;
+    }
+    let (mut steps, mut deviations) = (0.0, 0.0);
+    for row in (0..rows.len()).map(|row| rows.row(row)) {
+        let values: Vec<f64> = (0..width as u32).map(|column| row.get(column)).collect();
+        let mean = values.iter().sum::<f64>() / width as f64;
+        steps += values.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>();
+        deviations += values.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
+    }
+    1.0 - steps / (2.0 * deviations) > SERIES_CORRELATION
+}
