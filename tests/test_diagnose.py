@@ -8,9 +8,11 @@ import subprocess
 
 import mercer
 import numpy as np
+import pandas as pd
 import pytest
 from problems import blobs, rbf
 from scipy.stats import norm
+from sklearn.metrics import balanced_accuracy_score, f1_score, log_loss, roc_auc_score
 from test_command import command
 
 MARKUP = '<img src=x onerror="document.body.remove()"></text></svg><script>1</script>'
@@ -146,3 +148,71 @@ def test_a_column_of_series_gets_candidates_of_its_own():
     best = min(reports, key=lambda report: report.rank)
     assert "dtw" in best.kernel and best.estimated_error < 0.05
     assert any(report.kernel.startswith("rbf") for report in reports)
+
+
+def rare_positives(rows=1500):
+    """Positives are 8% of the rows, and nowhere the majority, though one feature tells on them."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(rows, 3))
+    return X, random.random(rows) < np.where(X[:, 0] > 0.7, 0.3, 0.01)
+
+
+def test_a_rare_class_is_judged_by_balanced_accuracy():
+    X, y = rare_positives()
+    by_accuracy = mercer.diagnose("rbf", X, y, metric="accuracy")[0]
+    assert by_accuracy.interval[1] > by_accuracy.guessing_error == pytest.approx(y.mean())
+    report = mercer.diagnose("rbf", X, y)[0]
+    best = 1 - balanced_accuracy_score(y, X[:, 0] > 0.7)
+    assert (report.metric, report.guessing_error) == ("balanced-accuracy", 0.5)
+    assert report.interval[0] < best < report.interval[1] < 0.25
+    assert report.next.balanced
+    weighted = mercer.diagnose("rbf", X, y, class_weight="balanced")[0]
+    assert weighted.to_dict() == report.to_dict()
+    unweighted = mercer.diagnose("rbf", X, y, class_weight={True: 1, False: 1})[0]
+    assert unweighted.estimated_error > 0.4
+
+
+def test_each_metric_is_near_that_of_the_true_model():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(800, 2))
+    chance = 1 / (1 + np.exp(-2 * X[:, 0]))
+    y, values = random.random(800) < chance, 50 * (X[:, 0] + random.normal(size=800))
+    errors = {
+        "roc_auc": (y, lambda rows: 1 - roc_auc_score(y[rows], chance[rows])),
+        "f1": (y, lambda rows: 1 - f1_score(y[rows], chance[rows] > 0.5)),
+        "log-loss": (y, lambda rows: log_loss(y[rows], chance[rows])),
+        "mae": (values, lambda rows: np.abs(values - 50 * X[:, 0])[rows].mean()),
+        "rmse": (values, lambda rows: np.std((values - 50 * X[:, 0])[rows])),
+    }
+    for metric, (labels, error) in errors.items():
+        report = mercer.diagnose("linear", X, labels, metric=metric)[0]
+        lower, upper = report.interval
+        assert lower < error(np.arange(800)) < upper < report.guessing_error, metric
+        bootstrapped = np.std([error(random.integers(800, size=800)) for _ in range(60)])
+        assert upper - lower == pytest.approx(2 * 1.96 * bootstrapped, rel=0.4), metric
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metric": "r2"}, "for regression"),
+        ({"metric": "best"}, "metric must be"),
+        ({"class_weight": "balanced", "task": "regression"}, "class_weight must be"),
+    ],
+)
+def test_a_metric_or_class_weight_that_does_not_suit_is_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        mercer.diagnose("rbf", *rare_positives(200), **options)
+
+
+def test_bits_and_texts_get_their_own_kernels():
+    random = np.random.default_rng(0)
+    bits = random.random((60, 12)) < 0.3
+    texts = [" ".join(f"word{at}" for at in np.flatnonzero(row)) + " the end" for row in bits]
+
+    def tried(X):
+        return [report.kernel for report in mercer.diagnose(None, X, bits[:, 0])]
+
+    assert "tanimoto" in tried(bits) and "tanimoto" not in tried(2 * bits)
+    assert "words" in tried(texts)
+    assert "words[body]" in tried(pd.DataFrame({"size": random.normal(size=60), "body": texts}))

@@ -69,6 +69,11 @@ def test_spectrum_multiplies_counts_and_normalises_by_unseen_runs_too(k):
         ("smith_waterman(match=0.1, mismatch=0)", "é漢a", "é字a", 0.2),
         ("normalize(smith_waterman)", "XWX", "W", 1),
         ("smith_waterman", "", "W", 0),
+        # A gap of two is one gap, even where two gaps of one would cost less.
+        ("smith_waterman(match=5, mismatch=-40, open=1, extend=4)", "aacc", "aaxxcc", 20 - 5),
+        # BLAST's 11/1 charges 11 + 2 for this gap.
+        ("smith_waterman(open=12, extend=1)", "WWWACWWW", "WWWWWW", 6 * 11 - 13),
+        ("smith_waterman", "JUO", "LCK", 3 + 9 + 5),
     ],
 )
 def test_alignment_scores(kernel, a, b, score):

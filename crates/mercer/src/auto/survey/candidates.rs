@@ -67,7 +67,7 @@ fn proposals(form: Form, sample: &Examples<'_>) -> Vec<Proposal> {
             // A power of a cosine is a bell around each row's composition.
             let composition = format!("{}^8", spectra(&[1]));
             let mut all = vec![
-                fixed(format!("({})^3", spectra(&[1, 2, 3]))),
+                fixed(format!("{}^3", spectra(&[1, 2, 3]))),
                 fixed(&composition),
                 fixed(spectra(&[2, 3, 4])),
                 fixed(spectra(&[4, 6, 8])),

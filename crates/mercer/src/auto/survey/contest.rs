@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use mercer_kernels::Job;
 
 use super::setting::Setting;
+use crate::model::Residuals;
 use crate::select::predictions::Predictions;
 use crate::select::{Metric, Score, Split, Trials, deal, hastened};
 use crate::{Error, Examples, Labels, Model, Result, Scaling};
@@ -160,6 +161,17 @@ impl Contest {
 
     /// The score to expect of the leader, of which there is one.
     pub fn estimate(&self) -> Result<Score> {
+        self.score(self.impartial_predictions().into_iter().enumerate())
+    }
+
+    /// The residuals to expect of the leader in a regression.
+    pub fn residuals(&self) -> Residuals {
+        let rows = Vec::from_iter(self.splits.iter().flat_map(|split| &split.test).copied());
+        residuals(Predictions::join(self.impartial_predictions()), &rows, &self.labels)
+    }
+
+    /// For each fold, those of the setting that the other folds prefer.
+    fn impartial_predictions(&self) -> Vec<&Predictions> {
         let chosen_without = |fold: usize| {
             let mut best: Option<(&Entry, f64)> = None;
             for entry in &self.entries {
@@ -171,8 +183,7 @@ impl Contest {
             }
             &best.map_or(&self.entries[0], |(entry, _)| entry).predictions[fold]
         };
-        let chosen: Vec<_> = (0..self.splits.len()).map(chosen_without).collect();
-        self.score(chosen.into_iter().enumerate())
+        (0..self.splits.len()).map(chosen_without).collect()
     }
 
     pub fn held_out(&self) -> usize {
@@ -189,6 +200,14 @@ impl Contest {
         });
         best.map(|entry| (entry.setting.to_string(), entry.score)).collect()
     }
+}
+
+/// Those of the estimates for some `rows`.
+pub fn residuals(predictions: Predictions, rows: &[usize], labels: &Labels) -> Residuals {
+    let Predictions::Values(estimates) = predictions else { return Residuals::default() };
+    let residual = |(&row, estimate): (&usize, f64)| labels.target.value(row) - estimate;
+    let residuals: Vec<f64> = rows.iter().zip(estimates).map(residual).collect();
+    Residuals::new(&residuals, &Vec::from_iter(rows.iter().map(|&row| row as u32)), labels)
 }
 
 /// The only row of a class is never held out, so every fit has every class.

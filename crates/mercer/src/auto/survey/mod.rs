@@ -13,6 +13,7 @@ mod subject;
 
 use mercer_kernels::{Job, lottery};
 
+use crate::select::predictions::Predictions;
 use crate::select::{Metric, Score};
 use crate::{Error, Examples, Labels, Model, Result, Runtime, Task};
 use candidates::Candidate;
@@ -56,6 +57,9 @@ pub fn fit(
     let classifies = !labels.class_names().is_empty();
     labels.check_kind(classifies)?;
     labels.weights(examples.len())?;
+    if !classifies && labels.as_values()?.1 > 1 {
+        return Err(Error::Data("a model is chosen for one target at a time".into()));
+    }
     let task = if classifies { Task::Classification } else { Task::Regression };
     let metric = Metric::for_task(metric, task)?;
     let labels = &metric.weigh_classes(labels.clone())?;
@@ -79,9 +83,10 @@ pub fn fit(
         Err(Error::Interrupted) => Some("an interruption"),
         Err(error) => return Err(error),
     };
-    // What is left is quick, and must not be stopped.
-    let outcome =
-        survey.conclude(cut_short_by, &Runtime::default().threads(runtime.most_threads()))?;
+    // What is left is then quick, and must not be stopped in its turn.
+    let unstoppable = Runtime::default().threads(runtime.most_threads());
+    let runtime = if cut_short_by.is_some() { unstoppable } else { runtime.without_time_limit() };
+    let outcome = survey.conclude(cut_short_by, &runtime)?;
     let asked = subject.for_raw_rows(&outcome.model.kernel().without_frequencies())?;
     Ok(Outcome { model: outcome.model.asked_for(asked).prepared_by(preparation), ..outcome })
 }
@@ -190,15 +195,20 @@ impl Survey<'_> {
             own => own,
         };
         let model = fit.finished(examples, labels, unseen, cut_short_by, runtime)?;
-        // A class may be too rare for the spared rows to have a score.
-        let on_spared = || {
-            let rows = examples.select(&self.spared).ok().filter(|rows| !rows.is_empty())?;
-            metric.score(&model, &rows, &labels.select(&self.spared), runtime).ok()
-        };
-        let (estimate, held_out) = match cut_short_by.is_none().then(on_spared).flatten() {
-            Some(score) => (score, self.spared.len()),
-            None => (contest.estimate()?, contest.held_out()),
-        };
+        let (mut estimate, mut held_out) = (contest.estimate()?, contest.held_out());
+        let mut residuals = contest.residuals();
+        // Predicting the spared rows could take longer than is left.
+        if !self.spared.is_empty() && cut_short_by.is_none() {
+            let predictions =
+                Predictions::new(&model, &examples.select(&self.spared)?, &[metric], runtime)?;
+            // A class may be too rare for them to have a score.
+            if let Ok(score) = metric.score_predictions(&predictions, &labels.select(&self.spared))
+            {
+                (estimate, held_out) = (score, self.spared.len());
+            }
+            residuals = contest::residuals(predictions, &self.spared, labels);
+        }
+        let model = model.with_residuals(residuals)?;
         Ok(Outcome { model, estimate, held_out, candidates: contest.standings() })
     }
 }

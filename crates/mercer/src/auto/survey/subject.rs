@@ -190,11 +190,13 @@ impl Subject {
     }
 }
 
-/// The expression for the mean of some others.
+/// The expression for the mean of some kernels of unit length.
 pub fn mean_of(terms: &[impl AsRef<str>]) -> String {
     let terms: Vec<&str> = terms.iter().map(AsRef::as_ref).collect();
     match terms[..] {
         [only] => only.into(),
-        _ => format!("({}) / {}", terms.join(" + "), terms.len()),
+        [first, second] => format!("({first} + {second}) / 2"),
+        // A third would not print as short.
+        _ => format!("normalize({})", terms.join(" + ")),
     }
 }
