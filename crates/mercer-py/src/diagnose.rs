@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use crate::kernel::Kernel;
 use crate::labels::Labels;
 use crate::layout::SCALINGS;
-use crate::learners::choose;
+use crate::parameters::choose;
 use crate::runtime::Runtime;
 
 /// A [`Finding`]: its report as JSON, and its boundary.

@@ -6,6 +6,7 @@
 mod blueprint;
 mod cluster;
 mod columns;
+mod compressed;
 mod diagnose;
 mod error;
 mod features;
@@ -15,6 +16,7 @@ mod layout;
 mod learners;
 mod map;
 mod model;
+mod parameters;
 mod prepare;
 mod prepared;
 mod rows;

@@ -9,11 +9,11 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
+use crate::compressed::{Compressed, compress};
 use crate::error::exception;
 use crate::kernel::{self, Kernel};
 use crate::layout::Layout;
 use crate::model::{Model, named};
-use crate::rows::{Compressed, compress};
 use crate::runtime::Runtime;
 use crate::table;
 

@@ -8,11 +8,11 @@ use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
+use crate::compressed::{Compressed, compress};
 use crate::error::exception;
 use crate::labels::ClassName;
 use crate::layout::Layout;
-use crate::learners::{TASKS, object};
-use crate::rows::{Compressed, compress};
+use crate::parameters::{TASKS, object};
 use crate::runtime::Runtime;
 use crate::{kernel, table};
 

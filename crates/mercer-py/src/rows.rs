@@ -2,7 +2,7 @@
 
 use mercer::{Examples, Similarity, SimilarityError};
 use numpy::{
-    Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
+    Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
     PyUntypedArrayMethods,
 };
 use pyo3::exceptions::PyValueError;
@@ -128,20 +128,4 @@ impl Similarity<u32> for Blocks {
         });
         Ok(filled?)
     }
-}
-
-/// The values, columns and row starts of a sparse matrix, in SciPy's order.
-pub type Compressed<'py> =
-    (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<i64>>);
-
-pub fn compress<'py>(
-    py: Python<'py>,
-    rows: impl Iterator<Item = impl IntoIterator<Item = (u32, f64)>>,
-) -> Compressed<'py> {
-    let (mut entries, mut starts) = ((Vec::new(), Vec::new()), vec![0]);
-    for row in rows {
-        entries.extend(row);
-        starts.push(entries.0.len() as i64);
-    }
-    (entries.1.into_pyarray(py), entries.0.into_pyarray(py), starts.into_pyarray(py))
 }

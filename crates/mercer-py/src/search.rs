@@ -10,8 +10,9 @@ use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
 use crate::labels::Labels;
-use crate::learners::{Learner, choose};
+use crate::learners::Learner;
 use crate::model::Model;
+use crate::parameters::choose;
 use crate::prepared::intake_of;
 use crate::runtime::Runtime;
 

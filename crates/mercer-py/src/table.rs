@@ -11,8 +11,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::columns;
+use crate::compressed::compress;
 use crate::error::exception;
-use crate::rows::compress;
 
 /// The cells as they are: no word marks a missing value, and text spells no number.
 fn as_given(values: Values) -> mercer::Result<Column> {

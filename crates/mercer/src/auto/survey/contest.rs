@@ -114,7 +114,7 @@ impl Contest {
                 (Some(Ok(predictions)), Some(model)) => {
                     self.admit(candidate, setting, predictions, model)
                 }
-                (Some(Err(error)), _) => drop(self.failure.get_or_insert(error)),
+                (Some(Err(error)), _) => self.note_failure(error),
                 _ => {}
             }
         }
@@ -130,13 +130,17 @@ impl Contest {
     ) {
         let score = match self.score(predictions.iter().enumerate()) {
             Ok(score) => score.value,
-            Err(error) => return drop(self.failure.get_or_insert(error)),
+            Err(error) => return self.note_failure(error),
         };
         if self.leader.as_ref().is_none_or(|(best, _)| self.beats(score, self.entries[*best].score))
         {
             self.leader = Some((self.entries.len(), model));
         }
         self.entries.push(Entry { candidate, setting, predictions, score });
+    }
+
+    pub fn note_failure(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
     }
 
     /// Sums of the same weights in another order differ by rounding.

@@ -142,7 +142,7 @@ impl Survey<'_> {
                 match Setting::all(candidate, &contest.examples, &hurried.nested()) {
                     Ok(settings) => contest.enter(settings, hurried)?,
                     Err(error) if error.ends_a_search() => return Err(error),
-                    Err(error) => drop(contest.failure.get_or_insert(error)),
+                    Err(error) => contest.note_failure(error),
                 }
                 job.progress().solved += 1;
             }

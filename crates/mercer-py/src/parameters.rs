@@ -1,0 +1,51 @@
+//! Parameters and named choices, between Python and the library.
+
+use mercer::Task;
+use mercer::internal::Value;
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+pub const TASKS: [(&str, Task); 3] = [
+    ("classification", Task::Classification),
+    ("regression", Task::Regression),
+    ("novelty", Task::Novelty),
+];
+
+pub fn choose<T: Copy>(name: &str, choices: &[(&str, T)]) -> PyResult<T> {
+    let found = choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1);
+    found.ok_or_else(|| PyValueError::new_err(format!("there is no choice {name:?}")))
+}
+
+/// `None` for an object that no parameter takes.
+pub fn value(object: &Bound<'_, PyAny>) -> Option<Value> {
+    if object.is_none() {
+        Some(Value::Unset)
+    } else if let Ok(flag) = object.extract() {
+        Some(Value::Flag(flag))
+    } else if let Ok(integer) = object.extract() {
+        Some(Value::Integer(integer))
+    } else if let Ok(number) = object.extract() {
+        Some(Value::Number(number))
+    } else if let Ok(word) = object.extract() {
+        Some(Value::Word(word))
+    } else {
+        let items: Vec<Bound<'_, PyAny>> = object.extract().ok()?;
+        let numbers = items.iter().map(|item| item.extract::<f64>().ok().and_then(|_| value(item)));
+        numbers.collect::<Option<_>>().map(Value::List)
+    }
+}
+
+pub fn object(py: Python<'_>, value: &Value) -> PyResult<Py<PyAny>> {
+    match value {
+        Value::Unset => Ok(py.None()),
+        Value::Flag(flag) => flag.into_py_any(py),
+        Value::Integer(integer) => integer.into_py_any(py),
+        Value::Number(number) => number.into_py_any(py),
+        Value::Word(word) => word.into_py_any(py),
+        Value::List(values) => {
+            let items = values.iter().map(|value| object(py, value));
+            items.collect::<PyResult<Vec<_>>>()?.into_py_any(py)
+        }
+    }
+}
