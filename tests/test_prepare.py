@@ -283,3 +283,11 @@ def test_one_value_is_not_a_column(cells, prepare):
     assert_array_equal(model.predict({"t": ["abbb"]}), [1])
     with pytest.raises(ValueError, match="column 't' must be a list with a cell for each row"):
         model.predict({"t": cells})
+
+
+def test_a_frames_index_is_no_feature(tmp_path):
+    frame, y = voyages()
+    frame = frame[["mass", "crew"]].set_axis(np.arange(80) % 7)
+    frame.to_csv(tmp_path / "t.csv")
+    for X in (pa.Table.from_pandas(frame), *(lib.read_csv(tmp_path / "t.csv") for lib in (pd, pl))):
+        assert list(mercer.SVC(prepare=True).fit(X, y).prepared_features_) == ["mass", "crew"]

@@ -189,7 +189,7 @@ class Base(BaseEstimator):
             objects = self._objects(X, reset=False)
             return comparison.matrix(objects), len(objects)
         reads, needs = fitted.input(), fitted.needs()
-        if needs and (table := self._read(X, fitted)) is not None:
+        if needs and not _rows.is_ready(X, needs) and (table := self._read(X, fitted)) is not None:
             return table
         if not _rows.is_plain(X) and (table := _rows.table(X, reads)) is not None:
             return table

@@ -40,6 +40,12 @@ def column(values: Any, name: str, keeps_digits: bool = True) -> Column:
     return _of_objects(_present(listed(values)), place, keeps_digits)
 
 
+def of_floats(columns: NDArray[Any]) -> list[Column]:
+    """The rows of this matrix as columns, of which there may be very many."""
+    kind, whole = _of_array(columns)
+    return [(kind, each) for each in whole]
+
+
 def _check_is_column(values: Any, name: str) -> None:
     is_single = isinstance(values, (str, bytes)) or getattr(values, "ndim", 1) == 0
     if is_single or isinstance(values, (Mapping, Set)) or not hasattr(values, "__len__"):

@@ -87,8 +87,10 @@ def recalled(layout: Layout) -> Preparation | bool:
 
 def read(preparation: Preparation, grid: Grid, kernel: Kernel | None, threads: int) -> Prepared:
     """The training rows for a kernel."""
+    given = options(preparation)
+    given["others"] += grid.index()
     with remedies_for_python():
-        return Prepared(grid.names, grid.columns(), kernel, options(preparation), Runtime(threads))
+        return Prepared(grid.names, grid.columns(), kernel, given, Runtime(threads))
 
 
 def warn(prepared: Prepared) -> None:

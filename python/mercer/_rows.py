@@ -34,6 +34,12 @@ def is_plain(X: Any) -> bool:
     )
 
 
+def is_ready(X: Any, needs: list[tuple[str, bool]]) -> bool:
+    """Whether `X` is just the columns that a model needs, with no cell to read or fill in."""
+    is_whole = is_plain(X) and X.dtype == np.float64 and X.shape[1] == len(needs)
+    return is_whole and not any(is_text for _, is_text in needs) and bool(np.isfinite(X).all())
+
+
 def matrix(X: Any, estimator: object = None) -> Any:
     """`X` as a plain matrix or a CSR one, copied only if it is neither."""
     if is_plain(X):

@@ -55,8 +55,8 @@ class Grid:
             if len(set(self.names)) < len(self.names):
                 raise ValueError("X has two columns of the same name")
         else:
-            self._keys = [np.s_[:, place] for place in range(X.shape[1])]
-        self.width = len(self._keys)
+            self._keys = []
+        self.width = X.shape[1] if self.names is None else len(self.names)
 
     @classmethod
     def of(cls, X: Any) -> "Grid | None":
@@ -74,10 +74,9 @@ class Grid:
 
     def columns(self, places: Any = None, keeps_digits: bool = True) -> list[_columns.Column]:
         places = range(self.width) if places is None else places
-        columns = [
-            _columns.column(self._source[self._keys[at]], self._name(at), keeps_digits)
-            for at in places
-        ]
+        if self.names is None and self._source.dtype.kind == "f":
+            return _columns.of_floats(self._source.T[places])
+        columns = [_columns.column(self._cells(at), self._name(at), keeps_digits) for at in places]
         # With no other column, the library could not even count the rows.
         if columns and all(kind == "unreadable" for kind, _ in columns):
             raise ValueError(f"column {self._name(places[0])!r} holds {columns[0][1]}")
@@ -86,6 +85,16 @@ class Grid:
     def has_text_names(self) -> bool:
         """scikit-learn keeps a frame's names only then."""
         return self.names is not None and self.names == self._keys
+
+    def index(self) -> list[str]:
+        """The columns that pandas made of a frame's index, in Arrow or by way of a CSV file."""
+        is_arrow = hasattr(self._source, "column_names")
+        metadata = (is_arrow and self._source.schema.pandas_metadata) or {}
+        named = [name for name in metadata.get("index_columns", ()) if isinstance(name, str)]
+        return named + [name for name in (self.names or [])[:1] if name == "Unnamed: 0"]
+
+    def _cells(self, place: int) -> Any:
+        return self._source[:, place] if self.names is None else self._source[self._keys[place]]
 
     def _name(self, place: int) -> str:
         return self.names[place] if self.names else f"column{place}"

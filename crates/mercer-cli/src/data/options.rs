@@ -103,7 +103,8 @@ enum FormatName {
 
 #[derive(Args, Clone, Copy, Default)]
 pub struct ScaleOption {
-    /// How to scale each column of numbers [default: standard for tables, else none]
+    /// How to scale each column of numbers [default: standard for tables, where the kernel's
+    /// meaning survives that; else none]
     #[arg(long, value_name = "NAME")]
     scale: Option<ScaleName>,
 }

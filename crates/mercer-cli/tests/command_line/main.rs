@@ -1,5 +1,6 @@
 //! Tests that run the `mercer` binary.
 
+mod awkward;
 mod bad_input;
 mod commands;
 mod embed;
@@ -7,6 +8,8 @@ mod landmarks;
 mod learners;
 mod libsvm;
 mod matrices;
+mod misreads;
+mod new_rows;
 #[cfg(unix)]
 mod process;
 mod real_data;

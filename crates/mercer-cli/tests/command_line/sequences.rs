@@ -26,11 +26,14 @@ fn a_file_of_strings_chooses_its_kernel_and_needs_no_labels_to_predict() {
     let sandbox = Sandbox::new();
     sandbox.write("words.tsv", WORDS);
     assert!(sandbox.notes("train words.tsv -o model").contains("normalize(spectrum(k=3))"));
-    for text in ["GGG, T\nAAA, \"C\n", "y\tGGGT\nx\tAAAC\n", ">a some gene\nGGGT\n>b\nAAAC\n"] {
+    for text in ["GGG, T\nAAA, \"C\n", "y\tGGGT\nx\tAAAC\n"] {
         sandbox.write("new", text);
         assert_eq!(sandbox.run("predict model new"), "y\nx\n", "{text}");
     }
-    assert_eq!(sandbox.run("predict model new --id id"), "a,y\nb,x\n");
+    for (name, options) in [("new.fa", ""), ("new", "--input-format fasta")] {
+        sandbox.write(name, ">a some gene\nGGGT\n>b\nAAAC\n");
+        assert_eq!(sandbox.run(&format!("predict model {name} --id id {options}")), "a,y\nb,x\n");
+    }
     sandbox.write("turned.tsv", "AAAAC\tx\nGGGGT\ty\n");
     sandbox.run("train turned.tsv --label -1 -o model");
     assert_eq!(sandbox.json("predict model turned.tsv")["accuracy"], 1.0);

@@ -1,7 +1,5 @@
 //! Tables, from training to prediction.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, assert_close, numbers};
@@ -49,10 +47,11 @@ fn a_known_hyperplane_is_found_in_scaled_columns() {
 fn a_file_as_people_save_it_gives_the_same_model() {
     let sandbox = Sandbox::new();
     let clean = FARM.replace(",1,", ",1.5,");
+    sandbox.write("clean.csv", &clean);
     let model = |text: &[u8], options: &str| {
         sandbox.write("farm", text);
         sandbox.run(&format!("train farm --id tag -o model {options}"));
-        fs::read(sandbox.path("model")).unwrap()
+        scores(&sandbox, "model clean.csv")
     };
     let saved = format!(
         "\u{feff}Farm;;;\n\n{}",
@@ -60,7 +59,7 @@ fn a_file_as_people_save_it_gives_the_same_model() {
     );
     let utf16: Vec<u8> =
         saved.replace('\n', "\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert!(model(&utf16, "") == model(clean.as_bytes(), "--label -1"));
+    assert_eq!(model(&utf16, ""), model(clean.as_bytes(), "--label -1"));
 }
 
 #[test]
@@ -71,7 +70,7 @@ fn new_rows_are_matched_by_name_or_by_place() {
     let expected = scores(&sandbox, "model farm.csv")[2..4].to_vec();
     for text in [
         "coat,extra,Mass\nhair,1,\nhair,oops,8\n",
-        "animal;mass;coat\n;?;hair\n;;\ngoat;8;hair\n",
+        "animal;mass;coat\n;?;hair\n\ngoat;8;hair\n",
         "c,NA,hair,goat\nd,8,hair,goat\n",
         "c,NA,hair\nd,8,hair\n",
         "NA,hair\n8,hair\n",
@@ -242,7 +241,7 @@ fn the_summary_says_what_became_of_each_column() {
     let rows = ["0,1,wool,f,2024-01-31,m,1,a", "1,NA,hair,m,2024-02-01,m,2,b", "2,3,fur,,,m,3,a"];
     sandbox.write("t.csv", format!(",mass,coat,sex,born,unit,pen,label\n{}\n", rows.join("\n")));
     let expected = "columns:
-  left out, as it has no name, like a data frame's index: column0
+  left out, as a data frame's index: column0
   numbers, standardised: mass (mean for 1 missing)
   categories, as flags: coat (3 values), sex (2 values and missing)
   dates, as seconds since 1970, standardised: born (mean for 1 missing)
@@ -280,7 +279,10 @@ fn a_line_that_is_left_out_is_always_told_of() {
     let sandbox = Sandbox::new();
     sandbox.write("line.csv", format!("{LINE}52,Total,\n"));
     let report = sandbox.json("train line.csv --label kind");
-    let warnings = json!(["line.csv: line 6 holds totals or averages, so it is left out"]);
+    let warnings = json!([
+        "line.csv: line 6 holds totals or averages, it seems, so it is left out as a footer; if it \
+         is a row, give --all-rows"
+    ]);
     assert_eq!((&report["rows"], &report["warnings"]), (&json!(4), &warnings));
 }
 
@@ -356,6 +358,6 @@ fn the_note_on_an_identifier_says_how_to_keep_it() {
     let sandbox = Sandbox::new();
     let rows: String = (18..60).map(|age| format!("{age},{},{}\n", age % 2, age / 40)).collect();
     sandbox.write("t.csv", format!("id,b,label\n{rows}"));
-    assert!(sandbox.notes("train t.csv").contains("such as \"id\", name it"));
+    assert!(sandbox.notes("train t.csv").contains("list it with the others in the kernel"));
     assert_eq!(roles(&sandbox.json("train t.csv --kernel rbf[id,b]"))[0], "numbers");
 }

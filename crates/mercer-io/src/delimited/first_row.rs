@@ -123,7 +123,8 @@ impl FirstRow<'_> {
         let has_fractions =
             || self.below.iter().flat_map(|row| &row.cells).any(|it| it.contains('.'));
         let is_pandas = start == 0 && count > 2;
-        let is_odd_pair = || start == 0 && !(0..self.cells.len()).any(|column| self.recurs(column));
+        // A column of labels has its 0 or 1 again whether or not that is its name.
+        let is_odd_pair = || start == 0 && !(0..self.cells.len()).all(|column| self.recurs(column));
         if textual.iter().any(has_name) || (start == 0 && self.cells[0].is_empty()) {
             Verdict::Header
         } else if self.dialect.is_matrix {

@@ -51,9 +51,10 @@ impl Sample<'_> {
         let titles = rows[..rows.len() - 1].iter().take_while(is_title).count();
         // With no header below it, a title that has every field may be a row with missing values.
         let is_narrow = |row: &&Row| row.cells.len() < rows[rows.len() - 1].cells.len();
+        let is_remark = |row: &&Row| is_comment(row) && !row.cells.iter().any(|it| is_number(it));
         let above_data = match self.dialect.keeps_every_row {
             true => {
-                rows[..titles].iter().take_while(|row| is_narrow(row) || is_comment(row)).count()
+                rows[..titles].iter().take_while(|row| is_narrow(row) || is_remark(row)).count()
             }
             false => titles,
         };

@@ -39,6 +39,10 @@ pub struct Dialect {
     pub may_be_strings: bool,
     /// The [`Delimiter::name`] of a file like this one. Fields that it separates are such a sign.
     pub earlier_delimiter: Option<String>,
+    /// The decimal mark of such a file. It settles what this one's numbers leave unclear.
+    pub earlier_decimal: Option<Decimal>,
+    /// Whether a line such as `1,5` is one number, as one column with decimal commas is expected.
+    pub may_be_one_number: bool,
     /// Whether the first column is likely to be wanted as text, even if it is numbers.
     pub has_row_names: bool,
     /// Whether a first row of `0,1,2` is more likely distances than the names of columns.
@@ -186,6 +190,10 @@ impl Delimited {
         self.dialect.decimal = self.dialect.decimal.or(decimal);
     }
 
+    pub fn has_one_column(&self) -> bool {
+        self.width == 1
+    }
+
     pub fn has_header(&self) -> bool {
         self.header.is_some()
     }
@@ -211,7 +219,9 @@ fn preamble(text: &[u8], skip: usize) -> (usize, Option<Delimiter>) {
 
 fn choose(text: &[u8], name: &str, dialect: &Dialect) -> Delimiter {
     let (detected, is_csv) = (Delimiter::detect(text), extension(name) == "csv");
-    if !dialect.may_be_strings || is_csv {
+    if dialect.may_be_one_number && detected == Some(Delimiter::Comma) && has_lone_numbers(text) {
+        return Delimiter::Semicolon;
+    } else if !dialect.may_be_strings || is_csv {
         return detected.unwrap_or(if is_csv { Delimiter::Comma } else { Delimiter::Tab });
     } else if head(text).contains(&b'\t') {
         return Delimiter::Tab;
@@ -225,4 +235,10 @@ fn choose(text: &[u8], name: &str, dialect: &Dialect) -> Delimiter {
                 && rows.iter().all(|row| row.cells.len() > 1))
     };
     detected.filter(is_table).unwrap_or(Delimiter::None)
+}
+
+/// Whether each line is one number with a decimal comma, or else has no comma, like a column's name.
+fn has_lone_numbers(text: &[u8]) -> bool {
+    let is_lone = |line: &str| !line.contains(',') || Decimal::Comma.parse(line.trim()).is_some();
+    String::from_utf8_lossy(head(text)).split(['\n', '\r']).all(is_lone)
 }

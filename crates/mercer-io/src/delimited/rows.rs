@@ -211,7 +211,12 @@ impl Delimited {
     fn marks<'a>(&self, columns: impl Iterator<Item = &'a Texts>) -> Marks {
         let judge = || Decimal::judge(columns.filter(|column| !column.is_too_large()));
         let unknown = Marks::Unknown { trusts_point: self.delimiter() != Delimiter::Semicolon };
-        self.dialect.decimal.or_else(judge).map_or(unknown, Marks::Known)
+        // A spreadsheet that saves a file again with semicolons changes its points too, and there
+        // `1,500` must not be taken for thousands.
+        let may_hold =
+            |&mark: &Decimal| mark == Decimal::Comma || self.delimiter() != Delimiter::Semicolon;
+        let earlier = self.dialect.earlier_decimal.filter(may_hold);
+        self.dialect.decimal.or_else(judge).or(earlier).map_or(unknown, Marks::Known)
     }
 
     fn finish(&self, mut table: Table, marks: Marks) -> Table {

@@ -66,6 +66,8 @@ impl DataFile {
         let is_plain = options.inputs().next().is_none()
             && options.column_flag().is_none()
             && options.dialect.markers.missing.is_empty()
+            && options.dialect.markers.literal.is_empty()
+            && options.dialect.decimal.is_none()
             && options.scaling.is_none_or(|scaling| scaling == Scaling::None);
         self.format == Format::Libsvm && is_plain && !kernel.is_precomputed()
     }

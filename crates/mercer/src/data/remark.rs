@@ -71,6 +71,11 @@ pub(super) enum Warning {
     )]
     LooksLikeFasta,
     #[error(
+        "each line is read as one string, although all start with a class and a {0}; if that is the \
+         label, give --delimiter {0}"
+    )]
+    JoinedLabels(&'static str),
+    #[error(
         "the label is missing, so the row is left out ({0} in all); if a word such as NA is a class, \
          give --not-missing WORD"
     )]

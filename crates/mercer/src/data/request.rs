@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mercer_io::{
-    Decimal, Delimiter, Dialect, Format as FileFormat, HeaderSigns, Input, Table, Values,
+    Decimal, Delimited, Delimiter, Dialect, Format as FileFormat, HeaderSigns, Input, Table, Values,
 };
 
 use super::error::{Problem, Result};
@@ -59,6 +59,9 @@ impl<'a> Request<'a> {
 
     /// Reads a file whose format is settled.
     pub fn read_file(&self, DataFile { input, format }: DataFile) -> Result<Data> {
+        if let Some(flag) = self.idle_flag(format) {
+            return Err(Place::file(input.name()).fault(Problem::IdleFlag(flag)));
+        }
         let mut data = match format {
             FileFormat::Libsvm => self.libsvm(input)?,
             FileFormat::Delimited => self.delimited(input)?,
@@ -117,6 +120,19 @@ impl<'a> Request<'a> {
         dialect
     }
 
+    /// A flag that nothing in training rows of this format could obey. New rows share their flags
+    /// with other files, and so do rows whose labels are in one.
+    fn idle_flag(&self, format: FileFormat) -> Option<&'static str> {
+        let dialect = &self.options.dialect;
+        match format {
+            _ if self.training.is_some() || self.options.labels.is_some() => None,
+            FileFormat::Delimited => None,
+            _ if dialect.decimal == Some(Decimal::Comma) => Some("--decimal"),
+            FileFormat::Libsvm if !dialect.markers.literal.is_empty() => Some("--not-missing"),
+            _ => None,
+        }
+    }
+
     fn libsvm(&self, input: Input) -> Result<Data> {
         if let Some(flag) = self.options.column_flag() {
             return Err(Place::file(input.name()).fault(Problem::OnlyForTables(flag)));
@@ -143,11 +159,16 @@ impl<'a> Request<'a> {
         let threads = self.host.threads()?;
         let mut text = threads.install(|| input.delimited(&dialect))?;
         let delimiter = text.delimiter();
-        text.expect_decimal(self.schema().and_then(|schema| decimal_for(delimiter, schema)));
+        let decimal = self.schema().and_then(|schema| firm_decimal(&text, schema));
+        text.expect_decimal(decimal);
         if sequences::are_series(&text, self) {
             return sequences::series(&text, self);
         }
-        self.table(threads.install(|| text.table())?, Format::Delimited, Some(delimiter))
+        let table = threads.install(|| text.table())?;
+        if let Some(training) = self.training.filter(|_| delimiter == Delimiter::None) {
+            self.warn_of_joined_labels(&table, training);
+        }
+        self.table(table, Format::Delimited, Some(delimiter))
     }
 
     /// New rows have no footer. After training with no header, their first line is a row if it can be.
@@ -156,6 +177,10 @@ impl<'a> Request<'a> {
         let names = training.needed_names().into_iter().chain(schema.label());
         dialect.expected_names.extend(names.map(String::from));
         dialect.earlier_delimiter = schema.delimiter.clone().filter(|_| !schema.has_header);
+        dialect.earlier_decimal = schema.decimal;
+        dialect.may_be_one_number = dialect.decimal.or(schema.decimal) == Some(Decimal::Comma)
+            && training.needed_names().len() == 1
+            && schema.delimiter.as_deref() != Some(Delimiter::Comma.name());
         dialect.keeps_every_row = true;
         let takes_numbers = match &training.columns[..] {
             [] => self.compares() != Some(Compared::Strings),
@@ -209,11 +234,9 @@ impl<'a> Request<'a> {
     }
 }
 
-/// The training file's decimal mark holds for new rows. But a spreadsheet that saves a file again with
-/// semicolons has changed its points too, and there `1,500` must not be taken for thousands.
-fn decimal_for(delimiter: Delimiter, schema: &Schema) -> Option<Decimal> {
-    let is_saved_again =
-        delimiter == Delimiter::Semicolon && schema.delimiter.as_deref() != Some(delimiter.name());
-    let is_firm = schema.is_decimal_given || schema.decimal == Some(Decimal::Comma);
-    schema.decimal.filter(|_| is_firm || !is_saved_again)
+/// The training file's decimal mark holds for new rows. Only a file with another delimiter, which
+/// another program has saved, may show that it has the other one.
+fn firm_decimal(text: &Delimited, schema: &Schema) -> Option<Decimal> {
+    let is_alike = schema.delimiter.as_deref() == Some(text.delimiter().name());
+    schema.decimal.filter(|_| schema.is_decimal_given || is_alike || text.has_one_column())
 }

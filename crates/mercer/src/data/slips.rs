@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use mercer_io::loose_form;
+use mercer_io::{Table, loose_form};
 use mercer_kernels::examples::Cells;
 
 use super::Data;
 use super::error::Result;
 use super::host::Host;
+use super::origin::Place;
 use super::remark::Warning;
-use crate::schema::Role;
+use super::request::Request;
+use crate::schema::{Layout, Role};
 use crate::{Preparation, Runtime, Treatment};
 
 /// A column with more values than this is not searched for slips of spelling.
@@ -66,6 +68,22 @@ impl Data {
         let mut all = table.names().iter().zip(table.columns());
         let cells = all.find(|(name, _)| *name == column).map(|(_, found)| found.cells());
         matches!(cells, Some(Cells::Strings(strings)) if strings.are_prose())
+    }
+}
+
+impl Request<'_> {
+    /// Warns if whole lines, read as strings, each seem to be a label and a string.
+    pub(super) fn warn_of_joined_labels(&self, table: &Table, training: &Layout) {
+        let Ok(lines) = table.strings(0) else { return };
+        let classes: HashSet<String> = training.classes.iter().map(ToString::to_string).collect();
+        for (delimiter, name) in [(',', "comma"), (';', "semicolon")] {
+            let is_labelled = |line: &str| {
+                line.split_once(delimiter).is_some_and(|(first, _)| classes.contains(first))
+            };
+            if self.options.dialect.delimiter.is_none() && lines.iter().all(is_labelled) {
+                self.host.remark(Place::file(table.name()).warning(Warning::JoinedLabels(name)));
+            }
+        }
     }
 }
 
