@@ -11,9 +11,49 @@ pub struct Spectrum<'a> {
     k: usize,
     sources: Examples<'a>,
     /// The column of each run that a source has. No other adds to a product.
-    columns: FxHashMap<Box<str>, u32>,
+    columns: Runs,
     counts: Examples<'static>,
     product: Box<dyn Evaluator>,
+}
+
+/// The bytes of a run that is held in place.
+const SHORT: usize = 15;
+
+/// Numbers the distinct runs. There may be many millions, so the short ones are not allocated one
+/// by one, which would take seconds to undo.
+#[derive(Default)]
+struct Runs {
+    short: FxHashMap<[u64; 2], u32>,
+    long: FxHashMap<Box<str>, u32>,
+}
+
+impl Runs {
+    /// The run's length and then its bytes, as the digits of a number.
+    fn short_key(run: &str) -> Option<[u64; 2]> {
+        (run.len() <= SHORT).then(|| {
+            let key = run.bytes().fold(run.len() as u128, |key, byte| key << 8 | u128::from(byte));
+            [key as u64, (key >> 64) as u64]
+        })
+    }
+
+    fn len(&self) -> usize {
+        self.short.len() + self.long.len()
+    }
+
+    fn get(&self, run: &str) -> Option<u32> {
+        match Self::short_key(run) {
+            Some(key) => self.short.get(&key).copied(),
+            None => self.long.get(run).copied(),
+        }
+    }
+
+    fn get_or_add(&mut self, run: &str) -> u32 {
+        let next = self.len() as u32;
+        match Self::short_key(run) {
+            Some(key) => *self.short.entry(key).or_insert(next),
+            None => self.get(run).unwrap_or_else(|| *self.long.entry(run.into()).or_insert(next)),
+        }
+    }
 }
 
 fn runs(text: &str, k: usize) -> impl Iterator<Item = &str> {
@@ -37,12 +77,9 @@ fn count<'t>(
 
 impl<'a> Spectrum<'a> {
     pub fn new(k: usize, sources: &Examples<'a>, single: bool, job: &Job<'_>) -> Result<Self> {
-        let mut columns = FxHashMap::<Box<str>, u32>::default();
+        let mut columns = Runs::default();
         let texts = sources.as_strings()?.iter().take_while(|_| job.check().is_ok());
-        let counts = count(texts, k, |run| {
-            let next = columns.len() as u32;
-            columns.get(run).copied().or_else(|| columns.insert(run.into(), next).or(Some(next)))
-        });
+        let counts = count(texts, k, |run| Some(columns.get_or_add(run)));
         job.check()?;
         let counts = counts.finish(columns.len().max(1)).into();
         let product = Scaled::new(Measure::Dot, 1.0);
@@ -56,7 +93,7 @@ impl<'a> Spectrum<'a> {
         }
         let strings = targets.as_strings()?;
         let texts = rows.iter().map(|&row| strings.get(row as usize));
-        let counts = count(texts, self.k, |run| self.columns.get(run).copied());
+        let counts = count(texts, self.k, |run| self.columns.get(run));
         let places: Vec<u32> = (0..rows.len() as u32).collect();
         T::pack(&*self.product, &counts.finish(self.counts.width()).into(), &places)
     }

@@ -1,10 +1,12 @@
 //! What is left to do once the time limit has passed is small, and still gives a result.
 
+use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use mercer::{
-    Examples, Features, Labels, LandmarkSvm, Landmarks, LinearSvm, Runtime, Warning, WarningKind,
+    Examples, Features, Labels, LandmarkSvm, Landmarks, LinearSvm, Runtime, Svm, Warning,
+    WarningKind,
 };
 
 use crate::problems::kernel;
@@ -87,4 +89,34 @@ fn no_class_is_begun_after_the_limit() {
         assert_warns(model.warnings(), "time limit");
         assert_eq!(model.iterations(), [0; 300]);
     }
+}
+
+#[test]
+fn a_late_one_class_svm_is_fitted_on_a_sample() {
+    let places: Vec<f64> = (0..200_000).map(|row| f64::from(row) / 200_000.0).collect();
+    let rows = Examples::dense(places, 1).unwrap();
+    let svm = Svm::one_class(0.5).kernel(kernel("rbf(gamma=1)"));
+    let model = svm.fit(&rows, &Labels::none(200_000), &late()).unwrap();
+    assert_warns(model.warnings(), "a sample of");
+    assert!(model.support().len() < 50_000);
+    let middle_and_afar = Examples::dense(vec![0.5, 3.0], 1).unwrap();
+    let scores = model.scores(&middle_and_afar, &Runtime::default()).unwrap();
+    assert!(scores[0] > 0.0 && scores[1] < 0.0, "{scores:?}");
+}
+
+#[test]
+fn pairs_of_classes_are_not_begun_long_after_the_limit() {
+    let places = &places()[..600];
+    let (labels, first) = (Labels::classes((0..600).map(|row| row / 20)).unwrap(), Once::new());
+    let delayed = |&a: &f64, &b: &f64| {
+        first.call_once(|| std::thread::sleep(Duration::from_millis(500)));
+        similarity(a, b)
+    };
+    let rows = Examples::compared(&delayed, places, places);
+    let svm = Svm::classifier(1.0).kernel(kernel("precomputed")).probabilities(true);
+    let model = svm.fit(&rows, &labels, &late()).unwrap();
+    assert_warns(model.warnings(), "time limit");
+    assert_eq!(model.iterations().iter().filter(|&&count| count > 0).count(), 1);
+    let shares = model.probabilities(&rows, &Runtime::default()).unwrap();
+    assert!(shares.chunks(30).all(|row| (row.iter().sum::<f64>() - 1.0).abs() < 1e-9));
 }

@@ -41,7 +41,7 @@ fn offset(scaled: Scaled, size: f64) -> f64 {
 impl<'a> Sparse<'a> {
     pub fn new(scaled: Scaled, sources: &Examples<'a>, job: &Job<'_>) -> Result<Self> {
         let vectors = sources.vectors()?;
-        let columns = Columns::choose(vectors);
+        let columns = Columns::choose(vectors, job)?;
         // Threads pay for finding the non-zeros of dense rows, but not for the copy that joins their parts.
         let batch = if vectors.is_sparse() {
             vectors.len().max(1)
@@ -50,7 +50,9 @@ impl<'a> Sparse<'a> {
         };
         let split = Split::join(job.map((0..vectors.len()).step_by(batch), |first| {
             let rows = (first..vectors.len().min(first + batch)).map(|row| vectors.row(row));
-            Ok(Split::new(rows, &columns, scaled.measure))
+            let rows = rows.take_while(|_| job.check().is_ok());
+            let part = Split::new(rows, &columns, scaled.measure);
+            job.check().map(|()| part)
         })?);
         let offsets = split.sizes.iter().map(|&size| offset(scaled, size));
         Ok(Self {

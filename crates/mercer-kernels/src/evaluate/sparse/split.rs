@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::evaluate::measure::{Measure, SAMPLE};
 use crate::vectors::{Row, Vectors};
+use crate::{Job, Result};
 
 /// A column is frequent when one row in this many has it.
 const FREQUENT_ONE_IN: usize = 24;
@@ -19,21 +20,24 @@ pub enum Columns {
 }
 
 impl Columns {
-    pub fn choose(vectors: &Vectors<'_>) -> Self {
+    pub fn choose(vectors: &Vectors<'_>, job: &Job<'_>) -> Result<Self> {
         let sample = vectors.sample(SAMPLE);
         let sampled = sample.len().max(1);
         let mut counts = FxHashMap::<u32, usize>::default();
-        sample.for_each(|row| row.for_each_nonzero(|c, _| *counts.entry(c).or_default() += 1));
+        for row in sample {
+            job.check()?;
+            row.for_each_nonzero(|column, _| *counts.entry(column).or_default() += 1);
+        }
         let per_row = counts.values().sum::<usize>().div_ceil(sampled);
         let affordable = (AFFORDABLE_VALUES / vectors.len().max(1)).max(2 * per_row);
         if vectors.width() <= NARROW.min(affordable) {
-            return Self::All(vectors.width());
+            return Ok(Self::All(vectors.width()));
         }
         let frequent = counts.into_iter().filter(|(_, count)| count * FREQUENT_ONE_IN >= sampled);
         let mut frequent: Vec<_> =
             frequent.map(|(column, count)| (sampled - count, column)).collect();
         frequent.sort_unstable();
-        Self::Frequent(frequent.iter().take(affordable).map(|entry| entry.1).zip(0..).collect())
+        Ok(Self::Frequent(frequent.iter().take(affordable).map(|entry| entry.1).zip(0..).collect()))
     }
 
     pub fn depth(&self) -> usize {

@@ -3,6 +3,7 @@
 mod assemble;
 mod folds;
 mod formulation;
+mod hurry;
 mod isolation;
 pub(crate) mod path;
 mod plan;
@@ -74,6 +75,8 @@ struct Function {
     iterations: u64,
     stop: Stop,
     marginless: bool,
+    /// How many rows it was fitted on, if there was no time for them all.
+    sampled_rows: Option<usize>,
 }
 
 impl Svm {
@@ -203,12 +206,18 @@ impl Svm {
             let mut order: Vec<usize> = (0..plan.problems.len()).collect();
             order.sort_by_key(|&number| std::cmp::Reverse(plan.size(&plan.problems[number])));
             let solve = |&number: &usize| {
+                if number != order[0] && job.is_overdue_by(hurry::GRACE) {
+                    return Ok((number, hurry::unstarted(self)));
+                }
                 let problem = &plan.problems[number];
                 let (rows, members) = plan.members(problem);
+                let sample = hurry::sample(self, &members, &matrix);
+                let members = (&rows[..], &sample.as_ref().unwrap_or(&members)[..]);
                 let mut solver = Solver::new(&matrix, &problem.groups);
                 let effort = Effort { polish, certify: true, fingerprints: &fingerprints };
-                let (function, _) =
-                    self.solve(&mut solver, (&plan, problem), (&rows, &members), None, effort)?;
+                let (mut function, _) =
+                    self.solve(&mut solver, (&plan, problem), members, None, effort)?;
+                function.sampled_rows = sample.as_ref().map(Vec::len);
                 job.progress().solved += 1;
                 Ok((number, function))
             };
@@ -260,6 +269,7 @@ impl Svm {
                 iterations: 0,
                 stop,
                 marginless: false,
+                sampled_rows: None,
             };
             return Ok((function, None));
         }
@@ -322,6 +332,7 @@ impl Svm {
             iterations: solution.iterations,
             stop: solution.stop,
             marginless: reading.marginless,
+            sampled_rows: None,
         };
         Ok((function, Some(solution.point)))
     }

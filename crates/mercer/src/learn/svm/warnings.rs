@@ -47,6 +47,13 @@ pub fn of_convergence(
         );
         warnings.push(Warning { kind: WarningKind::NotConverged, message });
     }
+    if let Some(rows) = functions.iter().filter_map(|function| function.sampled_rows).min() {
+        let message = format!(
+            "the time limit is too short for all the rows at this nu, so the fit and its gap are \
+             those of a sample of {rows}"
+        );
+        warnings.push(Warning { kind: WarningKind::NotConverged, message });
+    }
     if let Some((_, problem)) = functions
         .iter()
         .zip(&plan.problems)
