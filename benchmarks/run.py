@@ -7,6 +7,7 @@ import cases
 import cluster
 import diagnosis
 import family
+import gaussian
 import landmark_learners
 import linear
 import maps
@@ -36,6 +37,10 @@ SUITES = {
     "ridge": (ridge.PEER, ridge.measure_peer),
     "ridge-large": (ridge.LARGE, ridge.measure_large),
     "intervals": (ridge.COVERAGE, ridge.measure_coverage),
+    "gaussian": (gaussian.PEER, gaussian.measure_peer),
+    "gaussian-intervals": (gaussian.COVERAGE, gaussian.measure_coverage),
+    "gaussian-shortcuts": (gaussian.SHORTCUTS, gaussian.measure_shortcuts),
+    "gaussian-large": (gaussian.LARGE, gaussian.measure_large),
     "sequences": (sequences.MATRICES, sequences.measure_matrix),
     "sequence-accuracy": (sequences.SETS, sequences.measure_accuracy),
     "sequence-memory": (sequences.LARGE, sequences.measure_memory),

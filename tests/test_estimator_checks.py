@@ -20,6 +20,7 @@ ESTIMATORS = [
     mercer.LandmarkClassifier(loss="logistic"),
     mercer.KernelRidge(),
     mercer.KernelRidge(kernel="precomputed"),
+    mercer.GaussianProcessRegressor(),
     mercer.AveragingClassifier(),
     mercer.KernelPerceptron(),
     mercer.KernelPerceptron("linear", "averaged", fit_intercept=True),

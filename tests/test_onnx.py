@@ -19,6 +19,7 @@ from sklearn import preprocessing
 from sklearn.base import clone, is_regressor
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
+from sklearn.gaussian_process.kernels import DotProduct, Matern, WhiteKernel
 from sklearn.pipeline import make_pipeline
 
 pytestmark = pytest.mark.filterwarnings("ignore::mercer.IndefiniteKernelWarning")
@@ -58,6 +59,8 @@ def train(tmp_path, data, *options):
     "kernel",
     [
         *["linear", "poly", "rbf", "sigmoid", "laplacian", "chi2", "cosine", "tanimoto"],
+        *["matern(nu=0.5)", "matern(nu=1.5, gamma=900)", "normalize(matern + linear)"],
+        "rbf(lengths=[1, 2, 3, 0.5]) + normalize(laplacian(lengths=[2, 0.3]))[3, 1]",
         "0.1 * linear",
         "poly(degree=5, coef0=-1) / 7 + poly(degree=0)",
         "(linear + 1)^3 * rbf - exp(cosine) / 3",
@@ -68,6 +71,16 @@ def train(tmp_path, data, *options):
 )
 def test_kernels(kernel):
     assert_same(mercer.SVR(kernel=kernel, C=0.3).fit(X, VALUES))
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [None, "matern(nu=1.5) + linear[2]", Matern([1, 2, 3, 4]) * DotProduct() + WhiteKernel()],
+)
+def test_a_gaussian_process_exports_its_mean(kernel):
+    noisy = np.c_[VALUES, X[:, 3]] + 0.1 * np.random.default_rng(1).normal(size=(len(X), 2))
+    for labels in (noisy, noisy[:, 0], noisy[:, :1]):
+        assert_same(mercer.GaussianProcessRegressor(kernel).fit(X, labels))
 
 
 @pytest.mark.parametrize("y", [CLASSES, CLASSES == "b"], ids=["four", "two"])

@@ -30,6 +30,7 @@ CASES = {
     "svr --intervals": {"intervals": True},
     "ridge --alpha auto --intercept --kernel poly": {"alpha": "auto", "fit_intercept": True},
     "ridge --alpha 0.2": {"alpha": 0.2, "gamma": "scale"},
+    "gp --kernel matern --alpha 0.01 --restarts 1": {"alpha": 0.01, "n_restarts_optimizer": 1},
     "nu-svr --nu 0.2 -c 4": {"nu": 0.2, "C": 4},
     "one-class --nu 0.2": {"nu": 0.2},
     "linear --penalty l1 --class-weight balanced": {"penalty": "l1"},
@@ -58,7 +59,7 @@ CASES = {
 
 def rows_for(options):
     X, y = blobs(classes=3)
-    return X, 40 * X[:, 0] + 9 * y if "svr" in options or "ridge" in options else y
+    return X, 40 * X[:, 0] + 9 * y if options.startswith(("gp", "ridge")) or "svr" in options else y
 
 
 def train(data, options):

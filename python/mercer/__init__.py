@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .averaging import AveragingClassifier
     from .exceptions import IndefiniteKernelWarning
     from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
+    from .gaussian_process import GaussianProcessRegressor
     from .kernel_approximation import Nystroem, RBFSampler
     from .kernel_ridge import KernelRidge
     from .landmark import LandmarkClassifier, LandmarkRegressor
@@ -30,6 +31,7 @@ __all__ = [
     "SVR",
     "AveragingClassifier",
     "ExplicitFeatures",
+    "GaussianProcessRegressor",
     "GridSearchCV",
     "IndefiniteKernelWarning",
     "KernelPerceptron",
@@ -57,6 +59,7 @@ __all__ = [
 _MODULES = {
     "AveragingClassifier": "averaging",
     "ExplicitFeatures": "features",
+    "GaussianProcessRegressor": "gaussian_process",
     "GridSearchCV": "model_selection",
     "IndefiniteKernelWarning": "exceptions",
     "KernelPerceptron": "perceptron",

@@ -12,7 +12,7 @@ KEY = "python"
 
 
 def describe(estimator: Any, sparse: bool) -> str:
-    parameters = estimator.get_params(deep=False)
+    parameters = estimator._saved_parameters()
     if isinstance(parameters.get("class_weight"), Mapping):
         # JSON would turn the keys into text.
         parameters["class_weight"] = list(parameters["class_weight"].items())

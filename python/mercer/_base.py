@@ -93,8 +93,15 @@ class Base(BaseEstimator):
         for kind, message in fitted.warnings():
             warnings.warn(message, _WARNINGS.get(kind, UserWarning), stacklevel=4)
 
+    def _given_kernel(self) -> Any:
+        """The expression or callable that says how rows are read."""
+        return getattr(self, "kernel", "linear")
+
+    def _saved_parameters(self) -> dict[str, Any]:
+        return dict(self.get_params(deep=False))
+
     def _training_rows(self, X: Any) -> Training:
-        kernel = getattr(self, "kernel", "linear")
+        kernel = self._given_kernel()
         if callable(kernel):
             return Training.compared(kernel, self._objects(X, reset=True))
         if (preparation := _preparation.of(self.prepare)) is not None:

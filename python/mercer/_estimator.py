@@ -23,6 +23,8 @@ class Estimator(Base):
     # These identify the library's learner.
     _learner_name: ClassVar[str]
     _task: ClassVar[str]
+    # Whether a search's fits have work in common, which the library does once.
+    _shares_fits: ClassVar[bool] = True
 
     @property
     def _fitted(self) -> Fitted:
@@ -76,6 +78,10 @@ class Estimator(Base):
 
     def _training_labels(self, y: Any, sample_weight: Any, rows: int) -> Labels:
         return _labels.weighted(Labels.none(rows), sample_weight, rows)
+
+    def _recall(self, parameters: dict[str, Any]) -> None:
+        """Takes the parameters of a model from a file."""
+        _annotation.set_known(self, parameters)
 
     def _training_runtime(self) -> Runtime:
         megabytes = _parameters.positive("cache_size", getattr(self, "cache_size", 1024))

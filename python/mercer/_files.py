@@ -23,7 +23,7 @@ def load(path: str | PathLike[str]) -> Any:
     if isinstance(model, FeatureMap):
         return transformer(model, path)
     estimator = _estimator_class(model, path)()
-    _annotation.set_known(estimator, _parameters(model))
+    estimator._recall(_parameters(model))
     estimator._describe_input(model)
     if classes := model.classes():
         estimator.classes_ = np.array(classes)

@@ -134,6 +134,8 @@ def can_share(estimator: Any, settings: list[dict[str, Any]]) -> bool:
         is_last = all(name.startswith(prefix) for setting in settings for name in setting)
         own = [{name[len(prefix) :]: each[name] for name in each} for each in settings]
         return is_last and can_share(estimator[-1], own)
+    if not getattr(estimator, "_shares_fits", False):
+        return False
     given = {name: getattr(estimator, name, "") for name in ("prepare", "kernel", "gamma")}
     if any(each.get("kernel") == ADDITIVE_CHI2 for each in (given, *settings)):
         return False

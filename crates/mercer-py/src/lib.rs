@@ -19,6 +19,7 @@ mod model;
 mod parameters;
 mod prepare;
 mod prepared;
+mod process;
 mod rows;
 mod runtime;
 mod search;
@@ -41,6 +42,7 @@ mod _native {
         model::Model,
         prepare::Encoder,
         prepared::Prepared,
+        process::Process,
         runtime::Runtime,
         search::Cells,
         table::Table,

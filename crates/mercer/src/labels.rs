@@ -272,7 +272,8 @@ impl Labels {
             _ if classifies => self.as_classes().map(drop),
             Target::Values(_) => Ok(()),
             _ => Err(Error::Data(format!(
-                "there are {} targets, and this learner predicts one; kernel ridge (KernelRidge, or --learner ridge) predicts several",
+                "there are {} targets, and this learner predicts one; kernel ridge (KernelRidge, or \
+                 --learner ridge) and Gaussian processes predict several",
                 self.as_values()?.1
             ))),
         }

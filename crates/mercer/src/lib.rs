@@ -64,6 +64,7 @@
 //! | Fit exactly, on up to a few hundred thousand rows | [`Svm`] |
 //! | Predict quantities, several at once or with intervals | [`KernelRidge`] |
 //! | Fit on more rows, or with a similarity that is not a kernel | [`LandmarkSvm`], [`Source`] |
+//! | Predict a quantity, and how sure that is | [`GaussianProcess`], [`Posterior`] |
 //! | Fit a linear model, learn online, or average similarities | [`LinearSvm`], [`Perceptron`], [`Averaging`] |
 //! | Scale, fill in and encode columns as part of the model | [`Learner::fit_prepared`], [`Preparation`] |
 //! | Choose parameters, or a kernel | [`select`], [`mod@diagnose`] |
@@ -89,6 +90,7 @@ mod learn;
 mod linalg;
 mod model;
 mod prepare;
+mod process;
 mod questions;
 mod schema;
 pub mod select;
@@ -100,6 +102,7 @@ pub use features::{FeatureMap, Features, Guarantee, Landmarks};
 pub use labels::{Class, Labels};
 pub use learn::Learner;
 pub use learn::averaging::Averaging;
+pub use learn::gaussian::GaussianProcess;
 pub use learn::landmark::{LandmarkSvm, Mapping};
 pub use learn::linear::{LinearSvm, Loss, Penalty};
 pub use learn::perceptron::Perceptron;
@@ -110,13 +113,14 @@ pub use mercer_kernels::{
     Column, ColumnKind, Error, Examples, Kernel, Progress, Result, Runtime, Similarity,
     SimilarityError, gram, simd_level,
 };
-pub use model::{Mistakes, Model, Variant, Warning, WarningKind};
+pub use model::{Mistakes, Model, Posterior, Variant, Warning, WarningKind};
 pub use prepare::{Preparation, Scaling, Treatment};
 pub use source::{Chunk, Source};
 pub use specification::Task;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/getting-started.md")]
+#[doc = include_str!("../../../docs/gaussian-processes.md")]
 #[doc = include_str!("../../../docs/landmarks.md")]
 #[doc = include_str!("../../../docs/linear.md")]
 struct Manual;

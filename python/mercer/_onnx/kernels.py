@@ -12,13 +12,15 @@ from .._native import Model
 from .graph import Graph, check_size
 from .inputs import Rows
 
-_OF_DISTANCE = ("Rbf", "Laplacian", "ChiSquared")
+_OF_DISTANCE = ("Rbf", "Laplacian", "Matern", "ChiSquared")
 _ON_VECTORS = ("Linear", "Polynomial", "Sigmoid", "Cosine", "Tanimoto", *_OF_DISTANCE)
 _OF_TWO = {"Sum": "Add", "Product": "Mul"}
 _WITH_A_NUMBER = {"Shift": "Add", "Scale": "Mul", "Power": "Pow"}
 _LINEAR = {"kind": "Base", "of": {"name": "Linear"}}
 # The largest gamma × squared length at which a distance from inner products keeps ten digits.
 _LARGEST_FOR_PRODUCTS = 1e5
+# Past this, exp(-s) is nothing, and a polynomial in s must not overflow.
+_FARTHEST = 1e3
 
 
 def _bases(node: Any) -> Iterator[str]:
@@ -93,6 +95,16 @@ class _View:
         rows = self.graph("Gather", self.rows, places, axis=1)
         return _View(self.graph, rows, self.stored[:, places], [self.columns[at] for at in chosen])
 
+    def divided(self, lengths: list[float]) -> "_View":
+        width = self.stored.shape[1]
+        # As for the library's sparse rows, columns past the list stay as they are.
+        each = np.array(lengths * width if len(lengths) == 1 else [*lengths, *[1.0] * width])[
+            :width
+        ]
+        return _View(
+            self.graph, self.graph("Div", self.rows, each), self.stored / each, self.columns
+        )
+
     def values(self, node: Any) -> str:
         """K(row, stored example), with a column for each stored example."""
         graph, kind, of = self.graph, node["kind"], node["of"]
@@ -104,6 +116,8 @@ class _View:
             return graph("Exp", self.values(of))
         if kind == "Columns":
             return self.narrowed(of[1]).values(of[0])
+        if kind == "Lengths":
+            return self.divided(of[1]).values(of[0])
         if kind == "Normalize" or of["name"] == "Cosine":
             inner = of if kind == "Normalize" else _LINEAR
             left, right = (graph("Sqrt", own) for own in self._own_values(inner, np.inf))
@@ -111,6 +125,8 @@ class _View:
         if of["name"] == "Tanimoto":
             products, sizes = self.values(_LINEAR), graph("Add", *self._own_values(_LINEAR, 1.0))
             return graph("Div", products, graph("Sub", sizes, products))
+        if of["name"] == "Matern":
+            return self._matern(of)
         if of["name"] in _OF_DISTANCE:
             return graph("Exp", graph("Mul", self._distances(of), self._each(-of["gamma"])))
         products = graph("MatMul", self.rows, of.get("gamma", 1.0) * self.stored.T)
@@ -119,6 +135,17 @@ class _View:
     def _each(self, number: float) -> NDArray[np.float64]:
         """ONNX Runtime would round a single factor beside a matrix product to float32."""
         return np.full(len(self.stored), float(number))
+
+    def _matern(self, base: Any) -> str:
+        """A polynomial in s, times exp(-s)."""
+        graph, nu = self.graph, base["nu"]
+        distances = graph("Sqrt", self._distances(base))
+        s = graph("Mul", distances, self._each(base["gamma"] * np.sqrt(2 * nu)))
+        s = graph("Min", s, _FARTHEST)
+        slope = graph("Add", graph("Mul", s, self._each((nu > 2) / 3)), float(nu > 1))
+        return graph(
+            "Mul", graph("Add", graph("Mul", s, slope), 1.0), graph("Exp", graph("Neg", s))
+        )
 
     def _of_products(self, base: Any, scaled: str) -> str:
         if base["name"] == "Linear":
@@ -133,7 +160,10 @@ class _View:
         centre = self.stored.mean(axis=0)
         centred = self.stored - centre
         sizes = (centred**2).sum(axis=1)
-        if name == "Rbf" and base["gamma"] * sizes.max() <= _LARGEST_FOR_PRODUCTS:
+        # The roughest Matérn function takes a root, which needs all the digits of a small distance.
+        is_smooth = name == "Rbf" or (name == "Matern" and base["nu"] > 1)
+        scale = base["gamma"] * (base["gamma"] if name == "Matern" else 1.0)
+        if is_smooth and scale * sizes.max() <= _LARGEST_FOR_PRODUCTS:
             rows = graph("Sub", self.rows, centre)
             both = graph("Add", graph.row_sums(graph("Mul", rows, rows)), sizes)
             return graph("Max", graph("Sub", both, graph("MatMul", rows, 2 * centred.T)), 0.0)
@@ -171,6 +201,8 @@ class _View:
             return graph("Exp", self._own(of))
         if kind == "Columns":
             return self.narrowed(of[1])._own(of[0])
+        if kind == "Lengths":
+            return self._own(of[0])
         if kind == "Normalize":
             return graph("Sign", self._own(of))
         squares = graph.row_sums(graph("Mul", self.rows, self.rows))

@@ -3,6 +3,7 @@
 //! Nothing here is supported: any release may change or remove it.
 
 pub mod cluster;
+pub mod process;
 mod saved;
 
 /// Reading rows for any purpose, with a front end's own files and messages.

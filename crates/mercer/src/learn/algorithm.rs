@@ -88,6 +88,11 @@ pub trait Algorithm {
         None
     }
 
+    /// Whether it finds an omitted `gamma` itself, so that a search need not.
+    fn learns_gamma(&self) -> bool {
+        false
+    }
+
     /// Whether the two can be fitted one after the other, on the same kernel values.
     fn shares_path_with(&self, _: &Learner) -> bool {
         false

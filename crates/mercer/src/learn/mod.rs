@@ -7,6 +7,7 @@ mod algorithm;
 pub mod averaging;
 pub(crate) mod calibration;
 mod checks;
+pub mod gaussian;
 mod given;
 mod intervals;
 mod kind;
@@ -34,4 +35,6 @@ learner::learners! {
     Averaging(averaging::Averaging),
     /// Kernel ridge regression.
     Ridge(ridge::KernelRidge),
+    /// Gaussian process regression.
+    Gaussian(gaussian::GaussianProcess),
 }

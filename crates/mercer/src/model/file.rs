@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Coefficients, Description, History, Model, Parts, Residuals, Sigmoid};
+use super::{Coefficients, Description, History, Model, Parts, Process, Residuals, Sigmoid};
 use crate::container::{self, Array, Contents, StoredColumn};
 use crate::schema::{Schema, Taken};
 use crate::{Error, Preparation, Result};
@@ -24,6 +24,8 @@ struct Header {
     schema: Option<Schema>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     history: Option<History>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    process: Option<Process>,
 }
 
 impl Model {
@@ -49,6 +51,7 @@ impl Model {
             sigmoids,
             history,
             residuals,
+            process,
         } = &*self.parts;
         let sigmoids: Vec<f64> =
             sigmoids.iter().flat_map(|sigmoid| [sigmoid.slope, sigmoid.offset]).collect();
@@ -64,6 +67,7 @@ impl Model {
         arrays.extend(self.preparation().into_iter().flat_map(Preparation::arrays));
         arrays.extend(history.iter().flat_map(History::arrays));
         arrays.extend(residuals.arrays());
+        arrays.extend(process.iter().flat_map(Process::arrays));
         let header = Header {
             model: description.clone(),
             annotations: self.annotations.clone(),
@@ -71,6 +75,7 @@ impl Model {
             preparation: self.preparation().cloned(),
             schema: self.schema().cloned(),
             history: history.clone(),
+            process: process.clone(),
         };
         container::to_bytes(&header, arrays)
     }
@@ -106,6 +111,7 @@ impl Model {
                 .collect(),
             history: header.history.map(|history| history.with_arrays(arrays)).transpose()?,
             residuals: Residuals::read(arrays)?,
+            process: header.process.map(|process| process.with_arrays(arrays)).transpose()?,
             description: header.model,
         })?;
         model.annotations = header.annotations;

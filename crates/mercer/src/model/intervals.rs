@@ -88,19 +88,22 @@ impl Residuals {
 impl Model {
     /// Whether [`Model::predict_interval`] has anything to go by.
     pub fn has_intervals(&self) -> bool {
-        !self.parts.residuals.is_empty()
+        !self.parts.residuals.is_empty() || self.parts.process.is_some()
     }
 
     /// A lower and an upper bound around each of [`Model::predict_values`]. They hold the labels of
     /// a share `level` of the rows, among rows that are like the training rows.
     ///
-    /// Kernel ridge gives them as it is. An SVM must be trained to: see [`Svm::intervals`](crate::Svm::intervals).
+    /// Kernel ridge and a Gaussian process give them as they are. An SVM must be trained to: see [`Svm::intervals`](crate::Svm::intervals).
     pub fn predict_interval(
         &self,
         examples: &Examples<'_>,
         level: f64,
         runtime: &Runtime,
     ) -> Result<Vec<[f64; 2]>> {
+        if self.parts.process.is_some() {
+            return self.posterior(examples)?.intervals(level, runtime);
+        }
         let half_widths = self.half_widths(level)?;
         let estimates = self.predict_values(examples, runtime)?;
         let around = |(estimate, half): (f64, &f64)| [estimate - half, estimate + half];

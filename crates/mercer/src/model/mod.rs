@@ -9,8 +9,10 @@ mod history;
 mod intervals;
 mod libsvm;
 mod parts;
+mod posterior;
 mod predict;
 mod probability;
+mod process;
 mod recipe;
 
 use std::sync::{Arc, OnceLock};
@@ -23,7 +25,9 @@ pub(crate) use history::{History, Update};
 pub use history::{Mistakes, Variant};
 pub(crate) use intervals::Residuals;
 pub(crate) use parts::Parts;
+pub use posterior::Posterior;
 pub(crate) use probability::Sigmoid;
+pub(crate) use process::Process;
 pub(crate) use recipe::Recipe;
 
 use crate::schema::{Layout, Schema};

@@ -2,7 +2,7 @@
 
 use mercer_kernels::vectors::{Vectors, weighted_sums};
 
-use super::{Coefficients, Description, History, Output, Residuals, Sigmoid};
+use super::{Coefficients, Description, History, Output, Process, Residuals, Sigmoid};
 use crate::labels::MOST_CLASSES;
 use crate::{Error, Examples, Kernel, Result};
 
@@ -21,12 +21,14 @@ pub struct Parts {
     pub history: Option<History>,
     /// What intervals are taken from.
     pub residuals: Residuals,
+    pub process: Option<Process>,
 }
 
 impl Parts {
     /// With no support vectors yet.
     pub fn new(description: Description, coefficients: Coefficients, intercepts: Vec<f64>) -> Self {
-        let (support, examples, weights, sigmoids, history, residuals) = Default::default();
+        let (support, examples, weights, sigmoids, history, residuals, process) =
+            Default::default();
         Self {
             description,
             support,
@@ -37,6 +39,7 @@ impl Parts {
             sigmoids,
             history,
             residuals,
+            process,
         }
     }
 
@@ -127,6 +130,7 @@ impl Parts {
                 && history.fits(shape, support, *width)
         };
         require(self.history.as_ref().is_none_or(fits), "history")?;
+        require(self.process.as_ref().is_none_or(|process| process.suits(self)), "process")?;
         let shape = self.weights.as_ref().map(|weights| (weights.len(), weights.width()));
         require(shape == kernel.is_linear().then_some((functions, *width)), "weights")?;
         match &self.examples {

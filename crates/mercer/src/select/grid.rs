@@ -69,6 +69,8 @@ impl Family {
         let settled =
             preparation.kernel().settled(&prepared, labels.row_weights.as_deref(), runtime)?;
         let gamma = kernel.omitted_gammas(&settled).first().copied().map(rounded);
+        let gamma =
+            gamma.filter(|_| search.gamma.is_some() || !search.learner.algorithm().learns_gamma());
         if search.c.is_some() {
             return Ok(Self { settled, gamma, c: 1.0 });
         }
@@ -200,10 +202,11 @@ impl<'s> Grid<'s> {
         let typed = &self.search.kernels[family];
         let kernel = match (&self.families[family], gamma) {
             (Err(error), _) => Err(error.to_string()),
-            (Ok(Family { settled, gamma: usual, .. }), gamma) => {
+            (Ok(_), None) => Ok(typed.clone()),
+            (Ok(Family { settled, gamma: usual, .. }), Some(gamma)) => {
                 let mut gammas = typed.omitted_gammas(settled);
                 for own in &mut gammas {
-                    let (gamma, usual) = (gamma.unwrap_or(1.0), usual.unwrap_or(1.0));
+                    let usual = usual.unwrap_or(1.0);
                     *own = if self.search.gamma.is_some() { gamma } else { *own * (gamma / usual) };
                 }
                 typed.clone().or_gammas(&gammas).map_err(|error| error.to_string())

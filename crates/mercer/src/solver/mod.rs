@@ -2,5 +2,6 @@
 
 pub mod dual;
 pub mod linear;
+pub mod quasi_newton;
 pub mod ridge;
 pub mod streamed;

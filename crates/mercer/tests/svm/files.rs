@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use mercer::{
-    Averaging, Column, Error, Examples, FeatureMap, Features, Input, Labels, LandmarkSvm,
-    Landmarks, Learner, LinearSvm, Model, Perceptron, Runtime, Scaling, Svm, Variant, gram,
+    Averaging, Column, Error, Examples, FeatureMap, Features, GaussianProcess, Input, Labels,
+    LandmarkSvm, Landmarks, Learner, LinearSvm, Model, Perceptron, Runtime, Scaling, Svm, Variant,
+    gram,
 };
 
 use crate::problems::{Table, kernel};
@@ -65,12 +66,14 @@ fn answers(model: &Model) -> Vec<f64> {
     let (input, runtime) = (input(model), Runtime::default());
     let classes = model.classify(&input, &runtime).unwrap_or_default().into_iter().map(f64::from);
     let probabilities = model.probabilities(&input, &runtime).unwrap_or_default();
+    let deviations = model.posterior(&input).and_then(|posterior| posterior.deviations(&runtime));
     model
         .decision_values(&input, &runtime)
         .unwrap()
         .into_iter()
         .chain(classes)
         .chain(probabilities)
+        .chain(deviations.unwrap_or_default())
         .collect()
 }
 
@@ -94,6 +97,7 @@ fn every_kind() -> Vec<(&'static str, Model)> {
     let svc = |text| Learner::from(Svm::classifier(2.0).kernel(kernel(text)));
     let perceptron =
         |text, variant| Perceptron::new(kernel(text)).variant(variant).bias(true).epochs(3);
+    let process = |text| GaussianProcess::new(kernel(text)).alpha(0.05);
     let on_columns = "rbf[size, age, kind] + edit[name] * dtw[trace]";
     let models = [
         ("svc-strings", svc("edit + smith_waterman(match=1)").fit(&words(), &three, &runtime)),
@@ -133,6 +137,8 @@ fn every_kind() -> Vec<(&'static str, Model)> {
             "nu-svr",
             Svm::nu_regressor(1.0, 0.5).kernel(kernel("chi2")).fit(&dense, &values, &runtime),
         ),
+        ("gp", process("matern + linear[1]").fit(&dense, &values, &runtime)),
+        ("gp-precomputed", process("precomputed^2").fit(&matrix, &values, &runtime)),
         ("one-class", Svm::one_class(0.2).fit(&dense, &Labels::none(30), &runtime)),
         ("linear", LinearSvm::classifier(1.0).fit(&sparse, &three, &runtime)),
         ("linear-svr", LinearSvm::regressor(1.0, 0.0).fit(&dense, &values, &runtime)),

@@ -3,6 +3,7 @@
 mod alignment;
 mod backend;
 mod files;
+mod gaussian;
 mod hard_problems;
 mod kernels;
 mod limits;

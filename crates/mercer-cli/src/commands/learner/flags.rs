@@ -83,6 +83,7 @@ impl LearnerOptions {
                 Some(Alpha::Auto) => Flag::new("--alpha", "alpha", Some("auto")),
                 _ => Flag::list("--alpha", "alpha", &self.alphas()),
             },
+            Flag::new("--restarts", "n_restarts_optimizer", self.restarts),
             Flag::switch("--intercept", "fit_intercept", self.intercept),
             Flag::switch("--intervals", "intervals", self.intervals),
             Flag::new("--tol", "tol", self.tol),

@@ -87,9 +87,13 @@ pub struct LearnerOptions {
     /// for averaging with --margin, the extra error to allow [default: as --delta]
     #[arg(long, value_name = "X")]
     pub(super) epsilon: Option<Values>,
-    /// The penalty of ridge, or auto to choose it by leave-one-out [default: 1]
+    /// The penalty of ridge, or auto to choose it by leave-one-out [default: 1]; for gp, noise that
+    /// is known, as a share of the labels' variance
     #[arg(long, value_name = "X", value_parser = alpha, allow_hyphen_values = true)]
     pub(super) alpha: Option<Alpha>,
+    /// Have gp search from this many random points too [default: 0]
+    #[arg(long, value_name = "N")]
+    pub(super) restarts: Option<usize>,
     /// Have ridge fit the labels less their mean, rather than shrink them towards 0
     #[arg(long)]
     pub(super) intercept: bool,

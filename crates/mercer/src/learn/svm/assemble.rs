@@ -77,6 +77,7 @@ pub fn model(
     let sigmoids = functions.iter().filter_map(|function| function.sigmoid).collect();
     Model::new(Parts {
         history: None,
+        process: None,
         residuals: Default::default(),
         description,
         support,

@@ -47,6 +47,7 @@ pub fn model(text: &str) -> Result<Model> {
     let output = description.output;
     let mut model = Model::new(Parts {
         history: None,
+        process: None,
         residuals: Default::default(),
         weights: linear.map(|vectors| weighted_sums(vectors, terms.iter().map(Vec::as_slice))),
         support,

@@ -24,6 +24,7 @@ pub fn text(model: &Model) -> Result<String> {
         sigmoids,
         history,
         residuals: _,
+        process: _,
     } = &*model.parts;
     if model.preparation().is_some() || !model.input_columns().is_empty() {
         return Err(refusal("it scales its features, or finds them by name"));

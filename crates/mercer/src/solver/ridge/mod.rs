@@ -14,6 +14,7 @@ use mercer_kernels::{Job, KernelMatrix};
 
 use crate::linalg::dot;
 use crate::{Error, Result};
+pub use preconditioner::neighbourhoods;
 pub use spectrum::Spectrum;
 
 /// Up to this many rows are solved directly, whatever the memory budget. Their matrix takes 98 MB.

@@ -1,0 +1,179 @@
+"""Gaussian processes beside scikit-learn's and GPyTorch's, their intervals, and their shortcuts."""
+
+import sys
+import time
+import warnings
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import data
+import mercer
+import numpy as np
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from sklearn.model_selection import ShuffleSplit
+from table import Ratio, Row
+from timing import MERCER, Contender
+
+EXPRESSION = "matern(nu=1.5)"
+SPLITS = 5
+LEVEL = 0.9
+# In MiB. It is enough to learn on 4,096 rows at once.
+WHOLE_BUDGET = 1024
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    source: str
+    rows: int | None = None
+    # In MiB. A small one brings on the shortcuts at a size where the exact answer can be had.
+    budget: float = WHOLE_BUDGET
+
+
+PEER = [Case("cadata-1500", "cadata", 1500)]
+COVERAGE = [Case("cadata", "cadata", 3000), Case("abalone", "abalone")]
+SHORTCUTS = [
+    Case("cadata-4000-halves", "cadata", 4000, 62),
+    Case("cadata-4000-quarters", "cadata", 4000, 16),
+    Case("cadata-4000-sixteenths", "cadata", 4000, 1),
+    Case("abalone-quarters", "abalone", None, 10),
+]
+LARGE = [Case("cadata-16000", "cadata")]
+
+
+def measure_peer(case: Case, repeats: int, with_peers: bool) -> Row:
+    """All start from the same kernel. The peers run once, since they are slow."""
+    rows = data.load(case.source, case.rows)
+    kernel = ConstantKernel() * Matern(np.ones(rows.train.shape[1]), nu=1.5) + WhiteKernel()
+    parameters = {"kernel": kernel, "normalize_y": True}
+    ours = Contender(MERCER, mercer.GaussianProcessRegressor)
+    for _ in range(repeats):
+        ours.run(rows, parameters)
+    peers = [Contender("scikit-learn", GaussianProcessRegressor)] if with_peers else []
+    if with_peers and find_spec("gpytorch"):
+        peers.append(Contender("GPyTorch", _Torch))
+    for peer in peers:
+        peer.run(rows, parameters)
+
+    row: Row = {"Set": case.name, "Evaluations": str(ours.model.n_iter_)}
+    for each in [ours, *peers]:
+        row[f"{each.name}'s fit (s)"] = f"{each.seconds['fit']:.2f}"
+        row[f"{each.name}'s likelihood"] = f"{each.model.log_marginal_likelihood_value_:.3f}"
+    for peer in peers:
+        row[f"Speed-up over {peer.name}"] = Ratio(peer.seconds["fit"] / ours.seconds["fit"])
+    return row
+
+
+class _Torch:
+    """The same model, with exact factorisations in float64, by L-BFGS."""
+
+    def __init__(self, **_: Any) -> None:
+        self.torch, self.gpytorch = import_module("torch"), import_module("gpytorch")
+
+    def fit(self, X: Any, y: Any) -> None:
+        torch, gpytorch = self.torch, self.gpytorch
+        matern = gpytorch.kernels.MaternKernel(nu=1.5, ard_num_dims=X.shape[1])
+
+        class Process(gpytorch.models.ExactGP):
+            def forward(self, rows: Any) -> Any:
+                mean = rows.new_zeros(len(rows))
+                return gpytorch.distributions.MultivariateNormal(mean, self.covariance(rows))
+
+        self.mean, self.scale = y.mean(), y.std()
+        rows, labels = torch.tensor(X), torch.tensor((y - self.mean) / self.scale)
+        self.model = Process(rows, labels, gpytorch.likelihoods.GaussianLikelihood())
+        self.model.covariance = gpytorch.kernels.ScaleKernel(matern)
+        self.model.double()
+        matern.lengthscale = self.model.covariance.outputscale = self.model.likelihood.noise = 1.0
+        likelihood = gpytorch.mlls.ExactMarginalLogLikelihood(self.model.likelihood, self.model)
+        optimizer = torch.optim.LBFGS(
+            self.model.parameters(), max_iter=200, line_search_fn="strong_wolfe"
+        )
+
+        def loss() -> Any:
+            optimizer.zero_grad()
+            value = -likelihood(self.model(rows), labels)
+            value.backward()
+            return value
+
+        with gpytorch.settings.max_cholesky_size(len(y)):
+            optimizer.step(loss)
+            # Its loss is a mean over the rows.
+            self.log_marginal_likelihood_value_ = -len(y) * loss().item()
+
+    def predict(self, X: Any) -> Any:
+        with self.torch.no_grad():
+            return self.mean + self.scale * self.model.eval()(self.torch.tensor(X)).mean.numpy()
+
+
+def _coverage(model: Any, X: Any, y: Any) -> float:
+    lower, upper = model.predict_interval(X, LEVEL).T
+    return float(np.mean((lower <= y) & (y <= upper)))
+
+
+def measure_coverage(case: Case, repeats: int, with_peers: bool) -> Row:
+    """The mean and the range over random splits, each of which tests on a quarter of the rows."""
+    given = data.load(case.source)
+    X = np.vstack([given.train, given.test])
+    y = np.concatenate([given.train_labels, given.test_labels])
+    splits = ShuffleSplit(SPLITS, test_size=0.25, train_size=case.rows, random_state=0)
+    row: Row = {"Set": case.name}
+    for kernel in ("rbf", EXPRESSION):
+        shares = []
+        for train, test in splits.split(X):
+            model = mercer.GaussianProcessRegressor(kernel).fit(X[train], y[train])
+            shares.append(_coverage(model, X[test], y[test]))
+            print(f"  {kernel}: {shares[-1]:.1%}, {model.n_iter_} evaluations", file=sys.stderr)
+        row[f"`{kernel}`"] = f"{np.mean(shares):.1%} ({min(shares):.1%} to {max(shares):.1%})"
+    return row
+
+
+def _fit_quietly(rows: data.Data, kernel: str, **parameters: Any) -> Any:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"with \d+ rows")
+        model = mercer.GaussianProcessRegressor(kernel, **parameters)
+        return model.fit(rows.train, rows.train_labels)
+
+
+def measure_shortcuts(case: Case, repeats: int, with_peers: bool) -> Row:
+    """Against the exact process with the same parameters, and one that learns on all the rows."""
+    rows = data.load(case.source, case.rows)
+    model, whole = (
+        _fit_quietly(rows, EXPRESSION, cache_size=size) for size in (case.budget, WHOLE_BUDGET)
+    )
+    alpha = model.noise_std_**2 / rows.train_labels.var()
+    exact = _fit_quietly(rows, model.kernel_, alpha=alpha, optimizer=None, normalize_y=True)
+    (mean, bound), (true_mean, true) = (
+        each.predict(rows.test, return_std=True) for each in (model, exact)
+    )
+    widths = np.hypot(bound, model.noise_std_) / np.hypot(true, model.noise_std_)
+    lost = whole.log_marginal_likelihood() - exact.log_marginal_likelihood()
+    scores = (f"{each.score(rows.test, rows.test_labels):.4f}" for each in (model, whole))
+    return {
+        "Set": case.name,
+        "Mean's error ÷ spread": f"{np.abs(mean - true_mean).max() / rows.train_labels.std():.0e}",
+        "Deviation ÷ true: median, 99%": "{:.2f}, {:.2f}".format(
+            *np.quantile(bound / true, [0.5, 0.99])
+        ),
+        "Interval ÷ true: median, 99%": "{:.3f}, {:.2f}".format(*np.quantile(widths, [0.5, 0.99])),
+        "Log likelihood lost": f"{lost:.1f}",
+        "R², and without shortcuts": ", ".join(scores),
+        "Coverage": f"{_coverage(model, rows.test, rows.test_labels):.1%}",
+    }
+
+
+def measure_large(case: Case, repeats: int, with_peers: bool) -> Row:
+    rows, start = data.load(case.source, case.rows), time.perf_counter()
+    model = _fit_quietly(rows, EXPRESSION)
+    fitted = time.perf_counter()
+    coverage = _coverage(model, rows.test, rows.test_labels)
+    return {
+        "Set": case.name,
+        "Fit (s)": f"{fitted - start:.1f}",
+        "First intervals (s)": f"{time.perf_counter() - fitted:.1f}",
+        "R²": f"{model.score(rows.test, rows.test_labels):.4f}",
+        "Coverage": f"{coverage:.1%}",
+    }

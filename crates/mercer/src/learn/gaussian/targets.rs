@@ -1,0 +1,39 @@
+//! Bringing a target to mean 0 and variance 1, at any scale.
+
+use crate::{Error, Result};
+
+/// A label is `mean` + `scale` × its normalised value.
+#[derive(Clone, Copy)]
+pub struct Unit {
+    pub mean: f64,
+    pub scale: f64,
+}
+
+impl Unit {
+    pub const SAME: Self = Self { mean: 0.0, scale: 1.0 };
+
+    /// Normalises in place. A constant target keeps its scale.
+    pub fn normalize(target: &mut [f64], weights: &[f64]) -> Result<Self> {
+        let (mean, deviation) = mean_and_deviation(target, weights);
+        if !(mean.is_finite() && deviation.is_finite()) {
+            return Err(Error::Data(
+                "the labels' range overflows double precision; scale them down".into(),
+            ));
+        }
+        let scale = if deviation > 0.0 { deviation } else { 1.0 };
+        target.iter_mut().for_each(|label| *label = (*label - mean) / scale);
+        Ok(Self { mean, scale })
+    }
+}
+
+/// No square overflows or vanishes on the way, and equal values have exactly their own mean.
+pub fn mean_and_deviation(values: &[f64], weights: &[f64]) -> (f64, f64) {
+    let total: f64 = weights.iter().sum();
+    let mean_of = |term: &dyn Fn(f64) -> f64| -> f64 {
+        values.iter().zip(weights).map(|(&value, weight)| term(value) * (weight / total)).sum()
+    };
+    let mean = values[0] + mean_of(&|value| value - values[0]);
+    let farthest =
+        values.iter().fold(f64::MIN_POSITIVE, |most, value| most.max((value - mean).abs()));
+    (mean, farthest * mean_of(&|value| ((value - mean) / farthest).powi(2)).sqrt())
+}
