@@ -42,9 +42,9 @@ def tree(kernel: Any) -> Tree:
             raise ValueError(f"an exponent must be a whole number from 1 to 99, in {kernel!r}")
         return {"power": [tree(kernel.kernel), int(kernel.exponent)]}
     raise ValueError(
-        f"the kernel {kind.__name__} is not supported: use ConstantKernel, WhiteKernel, RBF, Matern "
-        "and DotProduct with their sums and products, or an expression. To keep its parameters "
-        "fixed, pass it as a function: kernel=lambda A, B: kernel(A, B)"
+        f"the kernel {kind.__name__} is not supported: use ConstantKernel, WhiteKernel, RBF, "
+        "Matern and DotProduct with their sums and products, or an expression. To keep its "
+        "parameters fixed, pass it as a function: kernel=lambda A, B: kernel(A, B)"
     )
 
 

@@ -33,7 +33,7 @@ class GaussianProcessRegressor(MultiOutputMixin, Regressor, KernelEstimator):
         is `"rbf"`. An object made of `ConstantKernel`, `WhiteKernel`, `RBF`, `Matern` and
         `DotProduct` has just its own hyperparameters, and gives scikit-learn's answers.
     alpha : noise that is known, as a variance of the normalised labels, for all rows or for each.
-    optimizer : `"fmin_l_bfgs_b"`, for the library's quasi-Newton method, or `None` to learn nothing.
+    optimizer : `"fmin_l_bfgs_b"`, for a quasi-Newton method, or `None` to learn nothing.
         With a kernel object it may also be a function, as in scikit-learn.
     normalize_y : whether to bring each target to mean 0 and variance 1. `"auto"` does so if the
         parameters of an expression or a callable are learned.
@@ -130,7 +130,7 @@ class GaussianProcessRegressor(MultiOutputMixin, Regressor, KernelEstimator):
         return bounds.reshape(-1, *self._target_shape(), 2)
 
     def sample_y(self, X: Any, n_samples: int = 1, random_state: Any = 0) -> _Numbers:
-        """Functions drawn from the process. The shape is that of `predict`, and then `n_samples`."""
+        """Functions drawn at random. The shape is that of `predict`, and then `n_samples`."""
         if not self.__sklearn_is_fitted__():
             return self._prior(X).sample_y(X, n_samples, random_state)
         count = _parameters.integer("n_samples", n_samples, 1)
@@ -210,7 +210,7 @@ class GaussianProcessRegressor(MultiOutputMixin, Regressor, KernelEstimator):
 
     @property
     def n_iter_(self) -> int:
-        """The evaluations of the likelihood in the last stage of the search, or 1 with no search."""
+        """The likelihood's evaluations in the search's last stage, or 1 with no search."""
         return max([1, *self._fitted.model.iterations()])
 
     @property

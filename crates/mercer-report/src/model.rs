@@ -1,5 +1,6 @@
 //! The part of a report that describes a model and its fit.
 
+use mercer::internal::process::named_lengths;
 use mercer::{Mistakes, Model, Task};
 use serde_json::{Value, json};
 
@@ -20,6 +21,9 @@ impl Report {
         report.set("task", format!("{:?}", model.task()).to_lowercase());
         report.set("parameters", Value::from_iter(model.parameters()));
         report.entry("kernel", model.kernel().to_string());
+        if let Some(lengths) = named_lengths(model) {
+            report.add_lengths(lengths);
+        }
         report.entry("features", model.width());
         report.set("classes", json!(model.classes()));
         if model.task() == Task::Classification {
@@ -50,6 +54,15 @@ impl Report {
             report.add_landmarks(model);
         }
         report
+    }
+
+    /// The shortest come first, since their columns matter most.
+    fn add_lengths(&mut self, mut lengths: Vec<(String, f64)>) {
+        lengths.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let each =
+            lengths.iter().map(|(name, length)| format!("{name} {}", Significant(*length, 3)));
+        self.row("lengths", abridged(each, ", "));
+        self.set("lengths", Value::from_iter(lengths));
     }
 
     fn add_mistakes(&mut self, model: &Model, mistakes: Mistakes) {

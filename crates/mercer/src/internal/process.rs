@@ -1,8 +1,9 @@
-//! The inside of a Gaussian process, for scikit-learn's fitted attributes.
+//! The inside of a Gaussian process, for reports and scikit-learn's fitted attributes.
 
 use mercer_kernels::Job;
 
-use crate::{Error, Examples, Model, Result, Runtime};
+use crate::process::Covariance;
+use crate::{Error, Examples, Input, Model, Result, Runtime};
 
 /// JSON with its covariance, θ, its targets' scales and its noise's standard deviations.
 pub fn summary(model: &Model) -> Result<String> {
@@ -14,6 +15,19 @@ pub fn summary(model: &Model) -> Result<String> {
         "noise_deviations": process.noise_deviations(),
     });
     Ok(summary.to_string())
+}
+
+/// The name and length of each prepared feature, if one kernel has a length for each of them.
+pub fn named_lengths(model: &Model) -> Option<Vec<(String, f64)>> {
+    let (names, leaves) =
+        (model.preparation()?.feature_names(), model.process().ok()?.covariance.leaves());
+    let mut radial = leaves.into_iter().filter(|leaf| matches!(leaf, Covariance::Radial { .. }));
+    let (Some(Covariance::Radial { kernel, lengths }), None) = (radial.next(), radial.next())
+    else {
+        return None;
+    };
+    let is_each = kernel.input() == Input::Numbers && lengths.len() == names.len();
+    is_each.then(|| names.into_iter().zip(lengths.iter().map(|length| length.value)).collect())
 }
 
 /// Its training labels once they are normalised, target by target.

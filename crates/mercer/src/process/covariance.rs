@@ -110,6 +110,15 @@ impl Covariance {
         changed
     }
 
+    /// With its free hyperparameters to five digits, which lose nothing and can be read.
+    pub fn rounded(mut self) -> Self {
+        let all = self.leaves_mut().into_iter().flat_map(Self::own_mut);
+        for one in all.filter(|one| one.bounds.is_some()) {
+            one.value = format!("{:.4e}", one.value).parse().unwrap_or(one.value);
+        }
+        self
+    }
+
     /// With every free length multiplied by the factor.
     pub fn with_lengths_times(&self, factor: f64) -> Self {
         self.with_multiplied(factor, |leaf| matches!(leaf, Self::Radial { .. }))

@@ -87,7 +87,9 @@ impl GaussianProcess {
             search.found.stop = Stop::TimeLimit;
         }
         let Search { start, best, found, .. } = search;
-        Ok(Found { covariance: start.with_theta(&best.point), gap: best.gap, ..found })
+        let reached = start.with_theta(&best.point);
+        let covariance = if self.learns_an_expression() { reached.rounded() } else { reached };
+        Ok(Found { covariance, gap: best.gap, ..found })
     }
 }
 
