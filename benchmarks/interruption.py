@@ -82,7 +82,8 @@ def longest_silence(task, seconds):
         ending = "finished"
     except (Enough, ValueError, RuntimeError) as error:
         ending = str(error)[:40] or "stopped"
-    signal.setitimer(signal.ITIMER_PROF, 0)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
     times = np.array([*answers, time.process_time()]) - answers[0]
     longest = np.diff(times).argmax()
     return (
