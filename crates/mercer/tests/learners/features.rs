@@ -173,7 +173,7 @@ fn sizes_follow_the_bounds() {
 /// The span of the landmarks 0 and 1 under exp(−(x − y)²).
 #[test]
 fn a_map_of_format_version_1_stays_readable() {
-    let map = FeatureMap::from_bytes(include_bytes!("fixtures/version-1/span.map")).unwrap();
+    let map = FeatureMap::from_bytes(include_bytes!("../fixtures/version-1/span.map")).unwrap();
     let image = map.transform(&Examples::dense(vec![0.5], 1).unwrap(), &seeded(0)).unwrap();
     let expected = 2.0 * (-0.5f64).exp() / (1.0 + (-1f64).exp());
     assert!((dot(&image, &image) - expected).abs() < 1e-14);
