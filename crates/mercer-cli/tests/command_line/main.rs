@@ -15,6 +15,7 @@ mod process;
 mod real_data;
 mod ridge;
 mod sandbox;
+mod scores;
 mod search;
 mod sequences;
 mod tables;

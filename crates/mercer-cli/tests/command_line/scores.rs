@@ -37,7 +37,8 @@ fn cv_gives_the_score_that_a_search_does() {
         let options = format!(
             "t.csv {target} --group-column site --cv 4 -c 2 --kernel rbf(gamma=1) --tol 1e-8 --metric {metric}"
         );
-        let [alone, search] = ["train", "tune"].map(|verb| sandbox.json(&format!("{verb} {options}")));
+        let [alone, search] =
+            ["train", "tune"].map(|verb| sandbox.json(&format!("{verb} {options}")));
         let key = metric.split(' ').next().unwrap().replace('-', "_");
         for key in [format!("constant_guess_{key}"), key] {
             assert_close(&[number(&alone["cv"][&key])], &[number(&search["cv"][&key])], 1e-6);

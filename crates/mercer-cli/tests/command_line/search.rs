@@ -71,7 +71,7 @@ fn a_search_that_cannot_be_run_says_why() {
     sandbox.refuses("tune small", "fewer than the 5 folds");
     sandbox.refuses("diagnose small", "too few rows");
     sandbox.refuses("tune rings.train.svm -c 8..1:2", "8..1");
-    sandbox.refuses("tune wave.train.svm --task regression --metric auc", "R² or RMSE");
+    sandbox.refuses("tune wave.train.svm --task regression --metric auc", "R², RMSE or MAE");
     sandbox.refuses("train rings.train.svm -c 1,2", "--tune");
     sandbox.refuses("tune rings.train.svm --landmarks 10,20", "one number of landmarks");
     sandbox.refuses("tune rings.train.svm --kernel edit --kernel spectrum[a]", "strings");
@@ -159,7 +159,7 @@ fn the_default_candidates_suit_series_and_free_text() {
 
     sandbox.write("people.csv", passengers());
     let report = sandbox.json("diagnose people.csv");
-    assert!(judged(&report, "spectrum"));
+    assert!(judged(&report, "words"));
     assert_eq!([&report["columns"][3]["name"], &report["columns"][3]["role"]], ["name", "kept"]);
 }
 

@@ -61,7 +61,7 @@ impl TablePlan {
         } else if !columns.iter().any(|entry| entry.1.is_used()) {
             return Err(Error::Data(
                 "no column is left to learn from: each is constant, an identifier, free text, or not \
-                 read by the kernel; to compare strings, use a kernel such as edit or spectrum"
+                 read by the kernel; to compare strings, use a kernel such as words or spectrum, or --auto"
                     .into(),
             ));
         }

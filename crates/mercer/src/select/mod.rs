@@ -16,6 +16,8 @@ mod path;
 pub(crate) mod predictions;
 mod run;
 mod shared;
+#[cfg(test)]
+mod tests;
 pub(crate) mod trials;
 
 use std::sync::{Mutex, PoisonError};

@@ -19,6 +19,9 @@ const MOST_ROWS_FOR_LINEAR_KERNEL: usize = 20_000;
 const FEW_LANDMARKS: usize = 400;
 const MANY_LANDMARKS: usize = 1500;
 
+/// About the operations, for each pair of rows, of one kernel's fits at every C on every fold.
+const FITS_WORK: f64 = 250.0;
+
 /// Multiples of the default `gamma`, for a squared distance and for a plain one.
 const SQUARED: &[f64] = &[1.0, 0.25, 4.0];
 const PLAIN: &[f64] = &[2.0, 0.5, 8.0];
@@ -106,6 +109,12 @@ impl Candidate {
             }
         }
         Ok(all)
+    }
+
+    /// About the vector operations of trying it on this many rows.
+    pub fn work_on(&self, rows: usize) -> f64 {
+        let paths = (self.gammas.len() * self.methods.len()) as f64;
+        (rows as f64).powi(2) * (self.work + paths * FITS_WORK)
     }
 
     /// The size of sample that it can be tried on.

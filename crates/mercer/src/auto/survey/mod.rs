@@ -134,7 +134,13 @@ impl Survey<'_> {
         })?;
         self.contests.push(pilot);
 
-        let size = candidates.iter().map(Candidate::affordable_rows).min().unwrap_or(0);
+        let mut size =
+            candidates.iter().map(Candidate::affordable_rows).fold(rows.len(), usize::min);
+        // Every candidate on fewer rows tells more than the first alone on many.
+        let work = |size: usize| candidates.iter().map(|one| one.work_on(size)).sum::<f64>();
+        while size > fewest && job.lacks_time_for(work(size) / SHARE_FOR_CONTEST) {
+            size = size * 3 / 4;
+        }
         let mut contest = among_first(size.max(fewest))?;
         let hurried = job.nested().with_share_of_time_limit(SHARE_FOR_CONTEST);
         let tried_all = Job::run(&hurried, f64::INFINITY, |hurried| {
