@@ -15,7 +15,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from problems import rbf
 from scipy.sparse import csr_matrix
 from sklearn.base import clone, is_regressor
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.utils.estimator_checks import parametrize_with_checks
 from test_command import command
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*a category that training did not")
@@ -149,6 +150,7 @@ def test_each_type_of_cell_has_its_value():
     X = {
         "day": [dt.date(1970, 1, 2), np.datetime64("1970-01-03"), dt.datetime(1970, 1, 1, 1)],
         "month": np.array(["1970-01", "1970-02", "1970-03"], "datetime64[M]"),
+        "period": pd.Series(pd.period_range("1970-01-01", periods=3, freq="D")),
         "took": [dt.timedelta(minutes=1), np.timedelta64(500, "ms"), pd.NaT],
         "hour": [dt.time(1), dt.time(0, 1), dt.time(0, 0, 1)],
         "price": [Decimal("1.5"), Decimal("NaN"), Decimal("2.5")],
@@ -159,9 +161,9 @@ def test_each_type_of_cell_has_its_value():
     options = Preparation(scale="none", categorical="code")
     found = mercer.ExplicitFeatures("linear", prepare=options).fit_transform(X)
     expected = [
-        [86400, 0, 60, 3600, 1.5, 1.5, 0, 1, 1, 0],
-        [172800, 31 * 86400, 0.5, 60, 2, 2000, 1, 0, 0, 1],
-        [3600, 59 * 86400, 30.25, 1, 2.5, 1000.75, 0, 1, 1, 0],
+        [86400, 0, 0, 60, 3600, 1.5, 1.5, 0, 1, 1, 0],
+        [172800, 31 * 86400, 86400, 0.5, 60, 2, 2000, 1, 0, 0, 1],
+        [3600, 59 * 86400, 172800, 30.25, 1, 2.5, 1000.75, 0, 1, 1, 0],
     ]
     assert_allclose(found, expected)
 
@@ -170,7 +172,16 @@ def test_a_matrix_is_filled_in_and_a_sparse_one_stays_as_it_is():
     X, y = np.array([[0, 10], [np.nan, 30], [4, 10], [2, 30]]), [0, 1, 0, 1]
     standardised = np.array([[-(1.5**0.5), -1], [0, 1], [1.5**0.5, -1], [0, 1]])
     expected = mercer.SVC().fit(standardised, y).decision_function(standardised)
-    for form in (X, X.tolist(), X.astype(np.float32), X.astype(object), pd.DataFrame(X)):
+    masked = np.ma.masked_array(np.nan_to_num(X), np.isnan(X))
+    for form in (
+        X,
+        masked,
+        np.rec.fromarrays(X.T),
+        X.tolist(),
+        X.astype(np.float32),
+        X.astype(object),
+        pd.DataFrame(X),
+    ):
         assert_allclose(outputs(mercer.SVC(prepare=True).fit(form, y), form), expected, atol=1e-7)
     sparse = csr_matrix(np.nan_to_num(X))
     expected = outputs(mercer.SVC().fit(sparse, y), sparse)
@@ -245,11 +256,11 @@ def test_what_looks_like_a_slip_is_a_warning():
     frame, y = voyages()
     with pytest.warns(UserWarning, match=r'"ship" is left out.*Preparation\(ignore=.*give kernel='):
         model = mercer.SVC(prepare=True).fit(frame.assign(ship=[f"S{n}x" for n in range(80)]), y)
-    with pytest.warns(UserWarning, match="in 80 rows, the column 'port'"):
+    with pytest.warns(UserWarning, match="in 80 rows, the column 'port'") as caught:
         model.predict(frame.assign(port="Riga"))
+    assert caught[0].filename == __file__
     with pytest.warns(UserWarning, match='both "Cork" and "cork"'):
         mercer.SVC(prepare=True).fit(frame.replace("Faro", "cork"), y)
-    assert cross_val_score(mercer.SVC(prepare=True), frame, y, cv=2).mean() > 0.5
 
 
 @pytest.mark.parametrize(
@@ -266,6 +277,7 @@ def test_what_looks_like_a_slip_is_a_warning():
         (True, {"a": [b"x", b"y"]}, "column 'a' holds values of the type bytes"),
         (True, {"a": "xy"}, "column 'a' must be a list"),
         (True, pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), "two columns of the same name"),
+        (True, pl.LazyFrame({"a": [1, 2]}), "a lazy frame"),
         (False, {"a": ["x", "y"]}, "give prepare=True"),
         (False, pl.DataFrame({"a": ["x", "y"]}), "give prepare=True"),
         (False, pa.table({"a": ["x", "y"]}), "give prepare=True"),
@@ -291,3 +303,9 @@ def test_a_frames_index_is_no_feature(tmp_path):
     frame.to_csv(tmp_path / "t.csv")
     for X in (pa.Table.from_pandas(frame), *(lib.read_csv(tmp_path / "t.csv") for lib in (pd, pl))):
         assert list(mercer.SVC(prepare=True).fit(X, y).prepared_features_) == ["mass", "crew"]
+
+
+@parametrize_with_checks([mercer.SVC(prepare=True), mercer.RandomFeatures(prepare=True)])
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_conventions_hold(estimator, check):
+    check(estimator)

@@ -179,13 +179,15 @@ class Base(BaseEstimator):
         grid = _rows.grid(X, "columns" if isinstance(fitted, Encoder) else fitted.input(), True)
         if grid is None:
             return None
+        if grid.names is None and not hasattr(self, "feature_names_in_"):
+            validate_data(self, np.empty((0, grid.width)), reset=False, skip_check_array=True)
         table = grid.read(fitted.layout())
         for name, count in fitted.unseen(table, Runtime(_parameters.threads(self.n_jobs))):
             message = (
                 f"in {count} rows, the column {name!r} has a category that training did not; "
                 'pandas reads words such as "None" as missing unless keep_default_na=False'
             )
-            warnings.warn(message, stacklevel=5)
+            _preparation.warn_caller(message)
         return table, len(table)
 
     def _new_rows(

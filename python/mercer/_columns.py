@@ -62,6 +62,8 @@ def _array(values: Any) -> NDArray[Any] | None:
     dtype = getattr(values, "dtype", None)
     if hasattr(values, "iloc"):
         kind = getattr(dtype, "kind", "O")
+        if str(dtype).startswith("period"):
+            return np.asarray(values.dt.to_timestamp())
         if getattr(dtype, "tz", None) is not None:
             return np.asarray(values.dt.tz_convert(None))
         if kind in "biuf" and not isinstance(dtype, np.dtype):

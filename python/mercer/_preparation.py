@@ -1,5 +1,6 @@
 """What `prepare=` says, and having the library read a table by it."""
 
+import inspect
 import warnings
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -95,7 +96,15 @@ def read(preparation: Preparation, grid: Grid, kernel: Kernel | None, threads: i
 
 def warn(prepared: Prepared) -> None:
     for message in prepared.warnings:
-        warnings.warn(in_python_terms(message), stacklevel=5)
+        warn_caller(in_python_terms(message))
+
+
+def warn_caller(message: str) -> None:
+    """Warns at the first line outside this package, however deep the call has gone."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def refuse_options(preparation: Preparation, rows: str, can_scale: bool = False) -> None:

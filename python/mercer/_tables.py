@@ -48,6 +48,8 @@ class Grid:
     """Rows and columns in any form: a data frame, a dict of columns, or a matrix with no names."""
 
     def __init__(self, X: Any) -> None:
+        if hasattr(type(X), "collect") or hasattr(type(X), "compute"):
+            raise ValueError("X is a lazy frame; call its collect() or compute() first")
         self._source, self.names = X, None
         if is_frame(X):
             self._keys = keys(X)
@@ -68,18 +70,31 @@ class Grid:
             if len(lengths) != 1 or None in lengths:
                 return None
             X = np.array(X, object)
-        elif hasattr(X, "__array__") and not np.ma.is_masked(X):
-            X = np.asarray(X)
-        return cls(X) if isinstance(X, np.ndarray) and X.ndim == 2 else None
+        elif getattr(getattr(X, "dtype", None), "names", None):
+            return cls({name: X[name] for name in X.dtype.names})
+        elif hasattr(X, "__array__"):
+            X = np.array(X.tolist(), object) if np.ma.is_masked(X) else np.asarray(X)
+        is_matrix = isinstance(X, np.ndarray) and X.ndim == 2
+        # scikit-learn words the refusal of the others.
+        return cls(X) if is_matrix and X.size and X.dtype.kind != "c" else None
 
     def columns(self, places: Any = None, keeps_digits: bool = True) -> list[_columns.Column]:
         places = range(self.width) if places is None else places
         if self.names is None and self._source.dtype.kind == "f":
             return _columns.of_floats(self._source.T[places])
         columns = [_columns.column(self._cells(at), self._name(at), keeps_digits) for at in places]
+        unreadable = [
+            f"column {self._name(at)!r} holds {cells}"
+            for at, (kind, cells) in zip(places, columns, strict=True)
+            if kind == "unreadable"
+        ]
+        if unreadable and self.names is None:
+            raise TypeError(
+                f"each cell of the argument must be a string or a number; {unreadable[0]}"
+            )
         # With no other column, the library could not even count the rows.
-        if columns and all(kind == "unreadable" for kind, _ in columns):
-            raise ValueError(f"column {self._name(places[0])!r} holds {columns[0][1]}")
+        if unreadable and len(unreadable) == len(columns):
+            raise ValueError(unreadable[0])
         return columns
 
     def has_text_names(self) -> bool:
