@@ -129,6 +129,14 @@ def test_a_clone_of_the_commands_model_fits_the_same_model(flags, tmp_path):
         assert_array_equal(clone(loaded).fit(X, y).decision_function(X), outputs(loaded, frame))
 
 
+def test_a_clone_knows_the_codes_that_pandas_reads_as_numbers(tmp_path):
+    (tmp_path / "t.csv").write_text("zip,label\n" + "01067,a\n10115,b\n20095,a\n" * 2)
+    assert command("train", tmp_path / "t.csv", "-o", tmp_path / "m").returncode == 0
+    loaded, frame = mercer.load(tmp_path / "m"), pd.read_csv(tmp_path / "t.csv")
+    again = clone(loaded).fit(frame, frame["label"])
+    assert_allclose(outputs(again, frame), outputs(loaded, frame))
+
+
 def test_its_options_are_obeyed_and_saved(tmp_path):
     X = {
         "a": [1, -999, 3, 5],
@@ -283,6 +291,7 @@ def test_what_looks_like_a_slip_is_a_warning():
         (False, pa.table({"a": ["x", "y"]}), "give prepare=True"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Determining the column names")
 def test_bad_input_names_its_cause(prepare, X, message):
     with pytest.raises(ValueError, match=message):
         mercer.SVC(prepare=prepare).fit(X, [0, 1])

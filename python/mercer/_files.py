@@ -53,7 +53,7 @@ def _parameters(model: Model) -> dict[str, Any]:
         "random_state": model.seed(),
         **model.parameters(),
     }
-    parameters["prepare"] = _preparation.recalled(model.layout())
+    parameters["prepare"] = _preparation.recalled(model)
     if model.is_balanced():
         parameters["class_weight"] = "balanced"
     elif weights := model.class_weights():

@@ -22,7 +22,7 @@ def transformer(fitted: FeatureMap, path: str | PathLike[str]) -> Transformer:
     result = _BY_NAME.get(fitted.annotation(CLASS_KEY), _BY_KIND[fitted.kind()])()
     implied: dict[str, Any] = {"kernel": fitted.kernel(), "n_components": fitted.columns()}
     implied.update(mapping=fitted.kind(), order=fitted.degree())
-    implied["prepare"] = _preparation.recalled(fitted.layout())
+    implied["prepare"] = _preparation.recalled(fitted)
     if rows := fitted.landmark_rows():
         implied["n_landmarks"] = len(rows)
     _annotation.set_known(result, implied)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._native import Kernel, Layout, Prepared, Runtime
+from ._native import FeatureMap, Kernel, Model, Prepared, Runtime
 from ._parameters import choice, invalid
 from ._tables import Grid, in_python_terms, remedies_for_python
 
@@ -80,9 +80,9 @@ def from_options(saved: dict[str, Any]) -> Preparation:
     return Preparation(**{"_others" if name == "others" else name: saved[name] for name in saved})
 
 
-def recalled(layout: Layout) -> Preparation | bool:
+def recalled(fitted: Model | FeatureMap) -> Preparation | bool:
     """The `prepare` with which a saved model or map is made again."""
-    saved = layout.options()
+    saved = fitted.preparation()
     return False if saved is None else from_options(saved)
 
 

@@ -19,47 +19,41 @@ pub const SCALINGS: [(&str, Scaling); 4] = [
 
 /// What a model, a map or an encoder asks of new rows.
 #[pyclass(frozen, module = "mercer._native")]
-pub struct Layout {
-    layout: data::Layout,
-    /// `None` where there is no preparation.
-    scaling: Option<Scaling>,
-}
-
-impl Layout {
-    pub fn new(layout: data::Layout, preparation: Option<&Preparation>) -> Self {
-        Self { layout, scaling: preparation.map(Preparation::scaling) }
-    }
-}
+pub struct Layout(pub data::Layout);
 
 #[pymethods]
 impl Layout {
     /// Where each needed column is, in a frame with these names or none.
     fn places(&self, names: Option<Vec<String>>, width: usize) -> PyResult<Vec<usize>> {
-        self.layout.places_in_frame(names.as_deref(), width).map_err(exception)
+        self.0.places_in_frame(names.as_deref(), width).map_err(exception)
     }
 
     /// Reads the needed columns. A matrix has its dates as seconds.
     fn read(&self, py: Python<'_>, columns: Vec<Cells<'_>>, is_matrix: bool) -> PyResult<Table> {
         let columns = values(columns)?;
-        py.detach(|| self.layout.read_frame(columns, is_matrix)).map(Table).map_err(exception)
+        py.detach(|| self.0.read_frame(columns, is_matrix)).map(Table).map_err(exception)
     }
+}
 
-    /// The fields of a `mercer.Preparation` that does the same again, if anything was done.
-    fn options<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
-        let Some(scaling) = self.scaling else { return Ok(None) };
-        let (schema, fields) = (&self.layout.schema, PyDict::new(py));
-        let options = ReadOptions::like(schema);
-        // Sparse rows are scaled only when a way is named.
-        let is_named = scaling == Scaling::Auto && self.layout.columns.is_empty();
-        let scaling = if is_named { Scaling::Standard } else { scaling };
-        fields.set_item("scale", SCALINGS.iter().find(|one| one.1 == scaling).map(|one| one.0))?;
-        fields.set_item("categorical", options.categorical)?;
-        fields.set_item("ignore", options.ignore)?;
-        fields.set_item("missing", options.dialect.markers.missing)?;
-        fields.set_item("not_missing", options.dialect.markers.literal)?;
-        let mark = options.dialect.decimal.map(|mark| format!("{mark:?}").to_lowercase());
-        fields.set_item("decimal", mark)?;
-        fields.set_item("others", Vec::from_iter(schema.names_where(|role| !role.is_feature())))?;
-        Ok(Some(fields))
-    }
+/// The fields of a `mercer.Preparation` that does the same again, if anything was done.
+pub fn options<'py>(
+    py: Python<'py>,
+    layout: &data::Layout,
+    preparation: Option<&Preparation>,
+) -> PyResult<Option<Bound<'py, PyDict>>> {
+    let Some(preparation) = preparation else { return Ok(None) };
+    let (schema, scaling, fields) = (&layout.schema, preparation.scaling(), PyDict::new(py));
+    let options = ReadOptions::like(schema, preparation);
+    // Sparse rows are scaled only when a way is named.
+    let is_named = scaling == Scaling::Auto && layout.columns.is_empty();
+    let scaling = if is_named { Scaling::Standard } else { scaling };
+    fields.set_item("scale", SCALINGS.iter().find(|one| one.1 == scaling).map(|one| one.0))?;
+    fields.set_item("categorical", options.categorical)?;
+    fields.set_item("ignore", options.ignore)?;
+    fields.set_item("missing", options.dialect.markers.missing)?;
+    fields.set_item("not_missing", options.dialect.markers.literal)?;
+    let mark = options.dialect.decimal.map(|mark| format!("{mark:?}").to_lowercase());
+    fields.set_item("decimal", mark)?;
+    fields.set_item("others", Vec::from_iter(schema.names_where(|role| !role.is_feature())))?;
+    Ok(Some(fields))
 }

@@ -7,12 +7,12 @@ use mercer::internal::{self, Saved};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray2};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyType};
+use pyo3::types::{PyBytes, PyDict, PyType};
 
 use crate::compressed::{Compressed, compress};
 use crate::error::exception;
 use crate::kernel::{self, Kernel};
-use crate::layout::Layout;
+use crate::layout::{self, Layout};
 use crate::model::{Model, named};
 use crate::runtime::Runtime;
 use crate::table;
@@ -118,7 +118,11 @@ impl FeatureMap {
     }
 
     fn layout(&self) -> Layout {
-        Layout::new(self.0.layout(), self.0.preparation())
+        Layout(self.0.layout())
+    }
+
+    fn preparation<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        layout::options(py, &self.0.layout(), self.0.preparation())
     }
 
     fn feature_names(&self) -> Vec<String> {

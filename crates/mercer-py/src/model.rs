@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use mercer::{Examples, WarningKind, internal};
 use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyType};
+use pyo3::types::{PyBytes, PyDict, PyType};
 
 use crate::compressed::{Compressed, compress};
 use crate::error::exception;
 use crate::labels::ClassName;
-use crate::layout::Layout;
+use crate::layout::{self, Layout};
 use crate::parameters::{TASKS, object};
 use crate::runtime::Runtime;
 use crate::{kernel, table};
@@ -197,7 +197,11 @@ impl Model {
     }
 
     fn layout(&self) -> Layout {
-        Layout::new(self.0.layout(), self.0.preparation())
+        Layout(self.0.layout())
+    }
+
+    fn preparation<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        layout::options(py, &self.0.layout(), self.0.preparation())
     }
 
     fn feature_names(&self) -> Vec<String> {

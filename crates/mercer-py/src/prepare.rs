@@ -114,7 +114,7 @@ impl Encoder {
         let columns = self.preparation.input_columns();
         let mut layout = data::Layout::new(self.schema.clone(), columns.len());
         layout.require(&columns, Some(&self.preparation));
-        Layout::new(layout, Some(&self.preparation))
+        Layout(layout)
     }
 
     fn feature_names(&self) -> Vec<String> {

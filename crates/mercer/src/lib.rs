@@ -119,6 +119,7 @@ pub use source::{Chunk, Source};
 pub use specification::Task;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/data.md")]
 #[doc = include_str!("../../../docs/getting-started.md")]
 #[doc = include_str!("../../../docs/gaussian-processes.md")]
 #[doc = include_str!("../../../docs/landmarks.md")]

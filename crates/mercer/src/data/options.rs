@@ -1,11 +1,12 @@
 //! What the user says about a file.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use mercer_io::{Decimal, Dialect, Encoding, Format};
 
-use crate::Scaling;
 use crate::schema::{Role, Schema};
+use crate::{Preparation, Scaling};
 
 /// How to read a file. Whatever is not said is worked out from the training rows, or for new rows
 /// comes from the model.
@@ -117,7 +118,7 @@ impl ReadOptions {
 #[doc(hidden)]
 impl ReadOptions {
     /// What the user said of the rows that gave this schema, apart from their label.
-    pub fn like(schema: &Schema) -> Self {
+    pub fn like(schema: &Schema, preparation: &Preparation) -> Self {
         let names = |roles: &[Role]| {
             schema.names_where(|role| roles.contains(&role)).map(String::from).collect()
         };
@@ -126,6 +127,7 @@ impl ReadOptions {
             ignore: names(&[Role::Ignored, Role::Id, Role::Weight]),
             ..Self::default()
         };
+        options.categorical.extend(codes(schema, preparation));
         options.dialect.markers = schema.markers();
         let is_firm = |&mark: &Decimal| schema.is_decimal_given || mark == Decimal::Comma;
         options.dialect.decimal = schema.decimal.filter(is_firm);
@@ -175,4 +177,15 @@ impl ReadOptions {
         ];
         flags.into_iter().find(|(_, is_given)| *is_given).map(|(flag, _)| flag)
     }
+}
+
+/// The columns whose categories are all numerals, such as `01067`. Another reader may well have
+/// taken them for numbers.
+fn codes(schema: &Schema, preparation: &Preparation) -> Vec<String> {
+    let inferred: HashSet<&str> = schema.names_of(Role::Categories).collect();
+    let is_numeral = |name: &String| name.is_empty() || name.parse::<f64>().is_ok();
+    let columns = preparation
+        .categories()
+        .filter(|(column, names)| inferred.contains(column) && names.iter().all(is_numeral));
+    columns.map(|(column, _)| column.into()).collect()
 }

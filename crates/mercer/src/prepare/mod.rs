@@ -136,6 +136,11 @@ impl Preparation {
         self.table().map_or(Ok(Vec::new()), |plan| plan.unseen(examples, runtime))
     }
 
+    /// Each column of categories, and their names.
+    pub(crate) fn categories(&self) -> impl Iterator<Item = (&str, &[String])> {
+        self.table().into_iter().flat_map(TablePlan::categories)
+    }
+
     /// The scaling that was asked for.
     pub fn scaling(&self) -> Scaling {
         self.scaling

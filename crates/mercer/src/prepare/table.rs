@@ -148,6 +148,13 @@ impl TablePlan {
         })
     }
 
+    pub fn categories(&self) -> impl Iterator<Item = (&str, &[String])> {
+        self.columns.iter().filter_map(|(column, step)| match step {
+            Step::Categories(names) => Some((column.as_str(), &names[..])),
+            _ => None,
+        })
+    }
+
     pub fn summary(&self) -> Vec<(&str, Treatment)> {
         self.columns.iter().map(|(name, step)| (name.as_str(), step.treatment())).collect()
     }
