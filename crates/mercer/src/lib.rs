@@ -77,8 +77,7 @@
 
 #![warn(missing_docs)]
 
-#[doc(hidden)]
-pub mod auto;
+mod auto;
 mod container;
 pub mod data;
 pub mod diagnose;
@@ -98,6 +97,7 @@ mod solver;
 mod source;
 mod specification;
 
+pub use auto::Auto;
 pub use features::{FeatureMap, Features, Guarantee, Landmarks};
 pub use labels::{Class, Labels};
 pub use learn::Learner;
@@ -113,7 +113,7 @@ pub use mercer_kernels::{
     Column, ColumnKind, Error, Examples, Kernel, Progress, Result, Runtime, Similarity,
     SimilarityError, gram, simd_level,
 };
-pub use model::{Mistakes, Model, Posterior, Variant, Warning, WarningKind};
+pub use model::{Mistakes, Model, Posterior, Selection, Variant, Warning, WarningKind};
 pub use prepare::{Preparation, Scaling, Treatment};
 pub use source::{Chunk, Source};
 pub use specification::Task;

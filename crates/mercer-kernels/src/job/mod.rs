@@ -143,6 +143,11 @@ impl<'a> Job<'a> {
         self.runtime.time_limit.is_some()
     }
 
+    /// Until the time limit, if there is one.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.runtime.time_limit.map(|limit| limit.saturating_sub(self.call.started.elapsed()))
+    }
+
     pub fn threads(&self) -> usize {
         self.threads
     }

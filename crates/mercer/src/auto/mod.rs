@@ -1,3 +1,172 @@
 //! Fitting with no setting from the user.
 
-pub mod survey;
+mod survey;
+mod table;
+
+use std::time::Instant;
+
+use mercer_kernels::{Job, lottery};
+
+use crate::model::{Recipe, Selection};
+use crate::select::{Metric, Score};
+use crate::specification::Specification;
+use crate::{Error, Examples, Labels, Model, Result, Runtime, Task, WarningKind};
+use survey::Suitability;
+
+/// Learns the similarity as well as the model, from raw rows and with no setting.
+///
+/// A table gets a warp for each number, a weight for each category and a share for each text. For
+/// strings, series, fingerprints and wide embeddings, it chooses among the kernels and learners that
+/// suit those. The model gives probabilities or intervals, and [`Model::selection`] has an estimate
+/// of its score.
+///
+/// At the time limit, or when the monitor stops it, it gives the best model so far with a warning.
+///
+/// ```
+/// use mercer::{Auto, Column, Examples, Labels, Runtime};
+///
+/// let dose: Vec<f64> = (0..200).map(|row| f64::from(row % 50) / 5.0).collect();
+/// let noise: Vec<f64> = (0..200).map(|row| f64::from(row * 37 % 101)).collect();
+/// let labels = Labels::classes(dose.iter().map(|dose| (3.0..6.0).contains(dose)))?;
+/// let rows = Examples::table([("noise", Column::numbers(noise)?), ("dose", Column::numbers(dose)?)])?;
+///
+/// let model = Auto::new().fit(&rows, &labels, &Runtime::default())?;
+/// let selection = model.selection().unwrap();
+/// assert!(selection.score > 0.95 && selection.constant_guess == 0.7);
+/// assert_eq!(model.preparation().unwrap().column_weights()[0].0, "dose");
+/// # Ok::<(), mercer::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Auto {
+    metric: Option<Metric>,
+}
+
+/// What a search found.
+struct Outcome {
+    model: Model,
+    estimate: Score,
+    /// The rows that the estimate comes from.
+    held_out: usize,
+    criterion: Metric,
+    /// Each one's score by the criterion, the best first.
+    candidates: Vec<(String, f64)>,
+}
+
+impl Auto {
+    /// It classifies if the labels are classes, and otherwise regresses.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Chooses by this metric, and reports it. The default reports accuracy or R².
+    pub fn metric(self, metric: Metric) -> Self {
+        Self { metric: Some(metric) }
+    }
+
+    /// Trains a model that takes raw rows.
+    pub fn fit(
+        &self,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        runtime: &Runtime,
+    ) -> Result<Model> {
+        let classifies = !labels.class_names().is_empty();
+        labels.check_kind(classifies)?;
+        labels.weights(examples.len())?;
+        if !classifies && labels.as_values()?.1 > 1 {
+            return Err(Error::Data("a model is chosen for one target at a time".into()));
+        }
+        let task = if classifies { Task::Classification } else { Task::Regression };
+        let metric = Metric::for_task(self.metric, task)?;
+        let labels = &metric.weigh_classes(labels.clone())?;
+        let Outcome { model, estimate, held_out, criterion, candidates } =
+            match survey::suits(examples) {
+                Suitability::No => table::fit(examples, labels, self.metric, runtime)?,
+                Suitability::Only => survey::fit(examples, labels, metric, runtime)?,
+                Suitability::Perhaps => self.try_both(examples, labels, metric, runtime)?,
+            };
+        let selection = Selection {
+            metric: estimate.metric.name().into(),
+            score: estimate.value,
+            constant_guess: estimate.constant_guess,
+            held_out,
+            criterion: criterion.name().into(),
+            candidates,
+            is_metric_given: self.metric.is_some(),
+        };
+        let seed = Job::run(&runtime.without_time_limit(), 0.0, |job| Ok(job.seed()))?;
+        let (kernel, parameters) = Default::default();
+        let learner = Specification { name: "auto".into(), task, kernel, parameters };
+        model.amended(|parts| {
+            let description = &mut parts.description;
+            let class_weights = labels.class_weights.clone();
+            description.recipe.get_or_insert(Recipe { learner, seed, class_weights });
+            description.selection = Some(selection);
+        })
+    }
+
+    /// For rows that may be a table or not. The better estimate decides.
+    fn try_both(
+        &self,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        metric: Metric,
+        runtime: &Runtime,
+    ) -> Result<Outcome> {
+        let (started, limit) = (Instant::now(), Job::run(runtime, 0.0, |job| Ok(job.time_left()))?);
+        let surveyed =
+            survey::fit(examples, labels, metric, &runtime.clone().with_share_of_time_limit(0.5))?;
+        let was_interrupted = surveyed.model.warnings().iter().any(|warning| {
+            warning.kind == WarningKind::NotConverged && warning.message.starts_with(INTERRUPTION)
+        });
+        if was_interrupted {
+            return Ok(surveyed);
+        }
+        let runtime = match limit {
+            Some(limit) => runtime.clone().time_limit(limit.saturating_sub(started.elapsed())),
+            None => runtime.clone(),
+        };
+        let learned = match table::fit(examples, labels, self.metric, &runtime) {
+            Err(Error::Interrupted) => return Ok(surveyed),
+            outcome => outcome?,
+        };
+        let mut candidates = surveyed.candidates.clone();
+        let is_comparable = learned.estimate.metric == surveyed.estimate.metric;
+        let own = learned.candidates.first().filter(|_| is_comparable);
+        candidates.extend(own.map(|(name, _)| (name.clone(), learned.estimate.value)));
+        candidates.sort_by(|a, b| metric.merit(b.1).total_cmp(&metric.merit(a.1)));
+        let wins = metric.merit(learned.estimate.value) > metric.merit(surveyed.estimate.value);
+        let best = if is_comparable && wins { learned } else { surveyed };
+        Ok(Outcome { criterion: metric, candidates, ..best })
+    }
+}
+
+/// What may cut a search short.
+const INTERRUPTION: &str = "an interruption";
+const TIME_LIMIT: &str = "the time limit";
+
+fn cut_short(cause: &str, fitted: usize, rows: usize) -> String {
+    format!(
+        "{cause} ended the search early; this is the best model so far, fitted to {fitted} of the {rows} rows"
+    )
+}
+
+/// The rows that have weight, at random, but so that the first few or many of them have their share
+/// of each class, and at least one.
+fn shuffled(labels: &Labels, seed: u64) -> Vec<usize> {
+    let mut rows: Vec<usize> = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect();
+    rows.sort_by_cached_key(|&row| lottery::lot(seed, row));
+    let Ok((names, of_row)) = labels.as_classes() else { return rows };
+    let (mut sizes, mut seen) = (vec![0.0; names.len()], vec![0.0; names.len()]);
+    rows.iter().for_each(|&row| sizes[of_row[row] as usize] += 1.0);
+    let mut keyed = Vec::with_capacity(rows.len());
+    for row in rows {
+        let class = of_row[row] as usize;
+        // A class's first two rows come at the very start, so that one can be held out.
+        let place: f64 = if seen[class] < 2.0 { 0.0 } else { seen[class] / sizes[class] };
+        keyed.push((place, row));
+        seen[class] += 1.0;
+    }
+    keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    keyed.into_iter().map(|(_, row)| row).collect()
+}

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Recipe;
+use super::{Link, Recipe, Selection};
 use crate::{Class, Kernel, Task};
 
 /// Something that the user should know about a fit.
@@ -106,6 +106,10 @@ pub struct Description {
     /// The values that a regression predicts for each row.
     #[serde(default = "one", skip_serializing_if = "is_one")]
     pub targets: usize,
+    #[serde(default, skip_serializing_if = "Link::is_identity")]
+    pub link: Link,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selection: Option<Selection>,
     pub classes: Vec<Class>,
     pub support_counts: Vec<usize>,
     pub gap: f64,
@@ -146,6 +150,8 @@ impl Description {
             width,
             output,
             targets: 1,
+            link: Link::Identity,
+            selection: None,
             classes: Vec::new(),
             support_counts: Vec::new(),
             gap: 0.0,

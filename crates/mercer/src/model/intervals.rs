@@ -105,9 +105,11 @@ impl Model {
             return self.posterior(examples)?.intervals(level, runtime);
         }
         let half_widths = self.half_widths(level)?;
-        let estimates = self.predict_values(examples, runtime)?;
-        let around = |(estimate, half): (f64, &f64)| [estimate - half, estimate + half];
-        Ok(estimates.into_iter().zip(half_widths.iter().cycle()).map(around).collect())
+        let (values, link) =
+            (self.decision_values(examples, runtime)?, self.parts.description.link);
+        let around =
+            |(value, half): (f64, &f64)| [value - half, value + half].map(|end| link.estimate(end));
+        Ok(values.into_iter().zip(half_widths.iter().cycle()).map(around).collect())
     }
 
     /// For each target, the quantile of its held-out residuals that gives this level.

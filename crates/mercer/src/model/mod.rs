@@ -8,12 +8,14 @@ mod geometry;
 mod history;
 mod intervals;
 mod libsvm;
+mod link;
 mod parts;
 mod posterior;
 mod predict;
 mod probability;
 mod process;
 mod recipe;
+mod selection;
 
 use std::sync::{Arc, OnceLock};
 
@@ -24,11 +26,13 @@ pub use description::{Warning, WarningKind};
 pub(crate) use history::{History, Update};
 pub use history::{Mistakes, Variant};
 pub(crate) use intervals::Residuals;
+pub(crate) use link::Link;
 pub(crate) use parts::Parts;
 pub use posterior::Posterior;
 pub(crate) use probability::Sigmoid;
 pub(crate) use process::Process;
 pub(crate) use recipe::Recipe;
+pub use selection::Selection;
 
 use crate::schema::{Layout, Schema};
 use crate::{Class, ColumnKind, Examples, Kernel, Preparation, Result, Task};
@@ -63,6 +67,17 @@ impl Model {
 
     pub(crate) fn parts(&self) -> &Parts {
         &self.parts
+    }
+
+    /// The same model with some of its parts changed.
+    pub(crate) fn amended(mut self, amend: impl FnOnce(&mut Parts)) -> Result<Self> {
+        amend(Arc::make_mut(&mut self.parts));
+        self.parts.check().map(|()| self)
+    }
+
+    /// How it was chosen, if [`Auto`](crate::Auto) made it.
+    pub fn selection(&self) -> Option<&Selection> {
+        self.parts.description.selection.as_ref()
     }
 
     pub(crate) fn prepared_by(self, preparation: Preparation) -> Self {

@@ -99,6 +99,7 @@ impl Parts {
         )?;
         let (targets, regresses) = (self.description.targets, *output == Output::Value);
         require(targets == 1 || (regresses && targets == self.intercepts.len().max(1)), "targets")?;
+        require(regresses || self.description.link.is_identity(), "link")?;
         let residuals = &self.residuals;
         require(residuals.is_empty() || (regresses && residuals.suit(targets)), "residuals")?;
         let (functions, support) = (self.description.functions(), self.support.len());

@@ -95,6 +95,7 @@ impl Model {
             let boundary = -self.zero_within();
             values.iter_mut().for_each(|value| *value = if *value > boundary { 1.0 } else { -1.0 });
         }
+        values.iter_mut().for_each(|value| *value = self.parts.description.link.estimate(*value));
         Ok(values)
     }
 

@@ -21,6 +21,17 @@ impl Sigmoid {
     /// With no slope, an offset of this size marks a contest against a class that had no rows.
     pub const CERTAIN: f64 = 1e3;
 
+    /// The probabilities, row by row, from each function's values in turn. There is a function for
+    /// each of the `classes` against the rest, or one for two classes.
+    pub fn against_rest(sigmoids: &[Self], values: &[Vec<f64>], classes: usize) -> Vec<f64> {
+        let mut coupling = Coupling::new(sigmoids, classes, classes > 2);
+        let mut probabilities = vec![0.0; values[0].len() * classes];
+        for (row, out) in probabilities.chunks_mut(classes).enumerate() {
+            coupling.probabilities(values.iter().map(|own| own[row]), out);
+        }
+        probabilities
+    }
+
     fn is_foregone(self) -> bool {
         self.slope == 0.0 && self.offset.abs() >= Self::CERTAIN
     }

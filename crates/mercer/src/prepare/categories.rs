@@ -27,6 +27,23 @@ pub fn gather(strings: &Strings, weights: &[f64], is_interpreted: bool) -> (Vec<
     (names.into_iter().map(String::from).collect(), present)
 }
 
+/// The `most` commonest categories of the rows that have weight, in ascending order.
+pub fn commonest(
+    strings: &Strings,
+    weights: &[f64],
+    is_interpreted: bool,
+    most: usize,
+) -> Vec<String> {
+    let mut counts = FxHashMap::<&str, usize>::default();
+    for (text, _) in strings.iter().zip(weights).filter(|row| *row.1 > 0.0) {
+        *counts.entry(name_of(text, is_interpreted)).or_default() += 1;
+    }
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_unstable_by_key(|&(name, count)| (std::cmp::Reverse(count), name));
+    let names: BTreeSet<&str> = counts.into_iter().take(most).map(|entry| entry.0).collect();
+    names.into_iter().map(String::from).collect()
+}
+
 /// Finds each row's place among the categories. A reader may have taken a column of them for numbers,
 /// or a spreadsheet dropped their leading zeros.
 pub struct Lookup<'c> {

@@ -14,7 +14,7 @@ use crate::{Column, Error, Result};
 /// Columns are turned into rows this many at a time, which stay in the cache meanwhile.
 const BAND_ROWS: usize = 64;
 /// Rows with more than this many numbers for each column are stored sparsely.
-const SPARSE_WIDTH: usize = 3;
+pub const SPARSE_WIDTH: usize = 3;
 
 /// A column, and what gives its numbers for any row.
 pub enum Encoded<'c> {

@@ -3,16 +3,19 @@
 mod categories;
 mod encoded;
 mod identifiers;
+pub(crate) mod learned;
 mod scale;
 mod step;
 mod table;
 mod vectors;
 
+use mercer_kernels::Job;
 use mercer_kernels::expression::Input;
 use serde::{Deserialize, Serialize};
 
 use crate::container::{Array, Arrays};
 use crate::{ColumnKind, Error, Examples, Kernel, Labels, Result, Runtime};
+use learned::Warps;
 use scale::Scaler;
 pub use scale::Scaling;
 use table::TablePlan;
@@ -53,6 +56,7 @@ enum Plan {
     Unchanged,
     Vectors(VectorPlan),
     Table(TablePlan),
+    Learned(Box<Warps>),
 }
 
 /// What became of a table's column.
@@ -81,12 +85,24 @@ pub enum Treatment {
 }
 
 impl Preparation {
-    /// Learns from the rows that have weight. It does not look at their classes or values.
+    /// Learns from the rows that have weight. Only [`Scaling::Learned`] looks at their classes or
+    /// values, and it runs with the default [`Runtime`].
     pub fn fit(
         examples: &Examples<'_>,
         labels: &Labels,
         kernel: &Kernel,
         scaling: Scaling,
+    ) -> Result<Self> {
+        Self::fit_with(examples, labels, kernel, scaling, &Runtime::default())
+    }
+
+    #[doc(hidden)]
+    pub fn fit_with(
+        examples: &Examples<'_>,
+        labels: &Labels,
+        kernel: &Kernel,
+        scaling: Scaling,
+        runtime: &Runtime,
     ) -> Result<Self> {
         if labels.len() != examples.len() {
             let (count, rows) = (labels.len(), examples.len());
@@ -97,6 +113,10 @@ impl Preparation {
         let scaler = Scaler::new(scaling, &kernel);
         let plan = match examples.as_table() {
             _ if kernel.is_precomputed() => Plan::Unchanged,
+            _ if scaling == Scaling::Learned => {
+                let learn = |job: &Job<'_>| learned::preparation(examples, labels, &kernel, job);
+                return Job::run(runtime, f64::INFINITY, learn);
+            }
             Some(table) if !names.is_empty() => {
                 let readers;
                 (kernel, readers) = kernel.resolved(names, names.len())?;
@@ -128,6 +148,7 @@ impl Preparation {
             Plan::Unchanged => Ok(examples.clone()),
             Plan::Vectors(plan) => plan.apply(examples),
             Plan::Table(plan) => plan.apply(examples, runtime),
+            Plan::Learned(warps) => warps.apply(examples, runtime),
         }
     }
 
@@ -156,6 +177,16 @@ impl Preparation {
         self.table().map_or(Vec::new(), |plan| plan.scalings(self.scaling))
     }
 
+    /// With learned scaling, how much each column that is used bears on the similarity. The weights
+    /// add up to 1, and the heaviest comes first. Otherwise there are none.
+    pub fn column_weights(&self) -> Vec<(&str, f64)> {
+        let Plan::Learned(warps) = &self.plan else { return Vec::new() };
+        let names = warps.table.used().map(|(name, _)| name.as_str());
+        let mut weights: Vec<_> = names.zip(warps.column_weights.iter().copied()).collect();
+        weights.sort_by(|a, b| b.1.total_cmp(&a.1));
+        weights
+    }
+
     /// An expression that would also use a column of strings that was left out.
     #[doc(hidden)]
     pub fn kernel_with_text(&self, column: &str, is_prose: bool) -> String {
@@ -172,7 +203,7 @@ impl Preparation {
     /// `None` unless the raw rows are just `width` numbers. Missing ones become the third.
     pub(crate) fn affine(&self, width: usize) -> Option<Vec<(f64, f64, f64)>> {
         match &self.plan {
-            Plan::Unchanged => None,
+            Plan::Unchanged | Plan::Learned(_) => None,
             Plan::Vectors(plan) => plan.affine(width),
             Plan::Table(plan) => plan.affine().filter(|all| all.len() == width),
         }
@@ -189,6 +220,7 @@ impl Preparation {
     fn table(&self) -> Option<&TablePlan> {
         match &self.plan {
             Plan::Table(plan) => Some(plan),
+            Plan::Learned(warps) if !warps.is_unnamed => Some(&warps.table),
             _ => None,
         }
     }
@@ -215,6 +247,9 @@ impl Preparation {
         kept: Option<&'a Examples<'_>>,
     ) -> Vec<(&'a str, ColumnKind)> {
         let Some(plan) = preparation.and_then(Self::table) else {
+            // Learned warps make a table of plain rows too.
+            let kept =
+                kept.filter(|_| preparation.is_none_or(|own| own.scaling != Scaling::Learned));
             let tables = kept.and_then(Examples::as_table).into_iter();
             let columns = tables.flat_map(|table| table.names().iter().zip(table.columns()));
             return columns.map(|(name, column)| (name.as_str(), column.kind())).collect();
@@ -242,6 +277,7 @@ impl Preparation {
             Plan::Unchanged => true,
             Plan::Vectors(plan) => plan.read(arrays)?,
             Plan::Table(plan) => plan.is_sound(),
+            Plan::Learned(warps) => warps.is_sound(),
         };
         let problem = "the model is inconsistent in its preparation";
         is_sound.then_some(self).ok_or_else(|| Error::Model(problem.into()))

@@ -18,6 +18,9 @@ pub enum Scaling {
     /// As `Standard`, but a column that `tanimoto`, `cosine` or `chi2` reads stays as it is, since
     /// scaling would change what they mean. This is the default for a table.
     Auto,
+    /// Each number gets a rising warp, and each category a weight for each level, learned from the
+    /// labels. They suit `laplacian` best, whose `gamma` then defaults to 1.
+    Learned,
 }
 
 /// x becomes (x − offset) ÷ spread.
@@ -60,6 +63,11 @@ impl Moments {
         most: f64::NEG_INFINITY,
     };
 
+    /// The standard deviation.
+    pub fn deviation(self) -> f64 {
+        (self.squares / self.weight).sqrt()
+    }
+
     /// The weight is above zero.
     #[inline]
     pub fn add(&mut self, value: f64, weight: f64) {
@@ -73,7 +81,7 @@ impl Moments {
 
 #[derive(Clone, Copy)]
 pub struct Scaler {
-    scaling: Scaling,
+    pub scaling: Scaling,
     pub centres: bool,
     /// Whether a standard column has a mean square of 1, and not a variance, so that one far from
     /// zero does not outweigh the rest.
@@ -89,15 +97,13 @@ impl Scaler {
 
     /// `is_wanted_raw` says whether the kernel's meaning rests on the column's own values.
     pub fn affine(self, column: Moments, is_wanted_raw: bool) -> Result<Affine> {
-        let Moments { weight, mean, squares, least, most } = column;
+        let Moments { mean, least, most, .. } = column;
         let (offset, spread) = match self.scaling {
-            Scaling::None => return Ok(Affine::SAME),
+            Scaling::None | Scaling::Learned => return Ok(Affine::SAME),
             Scaling::Auto if is_wanted_raw => return Ok(Affine::SAME),
             _ if least >= most => (mean, 1.0),
-            Scaling::Standard if self.keeps_positive => {
-                (0.0, (squares / weight).sqrt().hypot(mean))
-            }
-            Scaling::Standard | Scaling::Auto => (mean, (squares / weight).sqrt()),
+            Scaling::Standard if self.keeps_positive => (0.0, column.deviation().hypot(mean)),
+            Scaling::Standard | Scaling::Auto => (mean, column.deviation()),
             Scaling::Range if self.centres => (least / 2.0 + most / 2.0, most / 2.0 - least / 2.0),
             Scaling::Range => (0.0, most.max(-least)),
         };

@@ -12,7 +12,7 @@ use super::categories::{self, Lookup};
 use super::encoded::Encoded;
 use super::identifiers::{are_text, numbers_identify, seldom_repeat};
 use super::scale::{Affine, Moments, Scaler};
-use crate::{Column, ColumnKind, Error, Result};
+use crate::{Column, ColumnKind, Error, Result, Scaling};
 
 pub const MOST_CATEGORIES: usize = 10_000;
 
@@ -73,6 +73,16 @@ impl Step {
             Cells::Strings(strings) if readers.numbers => {
                 let (names, present) =
                     categories::gather(strings, weights, column.is_interpreted());
+                // Learned weights make use of any levels that repeat, however many there are.
+                let repeat = present - names.len().min(present) > present / 10;
+                let is_text = seldom_repeat(&names, present) && are_text(&names);
+                let is_usable = demand.is_wanted || (names.len() > 1 && repeat && !is_text);
+                if scaler.scaling == Scaling::Learned && is_usable {
+                    let is_interpreted = column.is_interpreted();
+                    let names =
+                        categories::commonest(strings, weights, is_interpreted, MOST_CATEGORIES);
+                    return Ok(Self::Categories(names));
+                }
                 Self::of_strings(name, names, present, demand.is_wanted)
             }
             // The kernel's own check says why it does not suit the column.

@@ -70,8 +70,17 @@ impl TablePlan {
         Ok(Self { columns, flat })
     }
 
+    /// The training table's.
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn used(&self) -> impl Iterator<Item = (&String, &Step)> {
+        self.columns.iter().filter(|entry| entry.1.is_used()).map(|(name, step)| (name, step))
+    }
+
     /// The columns that are used: by name in a table, and otherwise by place.
-    fn find(&self, examples: &Examples<'_>) -> Result<Vec<(&String, &Step, Column)>> {
+    pub fn find(&self, examples: &Examples<'_>) -> Result<Vec<(&String, &Step, Column)>> {
         let used: Vec<_> =
             self.columns.iter().enumerate().filter(|entry| entry.1.1.is_used()).collect();
         let needed = || {
@@ -163,7 +172,7 @@ impl TablePlan {
         let scaling = |(_, step): &(String, Step)| match (step, asked) {
             (Step::Numbers { affine: Affine::SAME, .. }, Scaling::Auto) => Scaling::None,
             (Step::Numbers { .. }, Scaling::Auto) => Scaling::Standard,
-            (Step::Numbers { .. }, _) => asked,
+            (Step::Numbers { .. }, _) | (Step::Categories(_), Scaling::Learned) => asked,
             _ => Scaling::None,
         };
         self.columns.iter().map(scaling).collect()

@@ -2,6 +2,7 @@
 
 use super::contest::{Contest, FoldModel};
 use super::setting::Setting;
+use crate::auto::cut_short;
 use crate::learn::calibration::{Observation, fit_sigmoid};
 use crate::model::Sigmoid;
 use crate::{Examples, Labels, Model, Result, Runtime, Task, Warning, WarningKind};
@@ -69,11 +70,7 @@ impl Fit {
         // Landmarks, which that warning advises, had their chance.
         warnings.retain(|warning| warning.kind != WarningKind::Indefinite);
         if let Some(cause) = cut_short_by {
-            let message = format!(
-                "{cause} ended the search early; this is the best model so far, fitted to {} of the {} rows",
-                self.trained_on,
-                examples.len()
-            );
+            let message = cut_short(cause, self.trained_on, examples.len());
             warnings.push(Warning { kind: WarningKind::NotConverged, message });
         }
         Model::new(parts)

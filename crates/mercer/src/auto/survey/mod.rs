@@ -11,11 +11,12 @@ mod finish;
 mod setting;
 mod subject;
 
-use mercer_kernels::{Job, lottery};
+use mercer_kernels::Job;
 
+use super::{INTERRUPTION, Outcome, TIME_LIMIT, shuffled};
+use crate::select::Metric;
 use crate::select::predictions::Predictions;
-use crate::select::{Metric, Score};
-use crate::{Error, Examples, Labels, Model, Result, Runtime, Task};
+use crate::{Error, Examples, Labels, Result, Runtime};
 use candidates::Candidate;
 use contest::Contest;
 use finish::Fit;
@@ -34,15 +35,6 @@ const GROWTH: usize = 4;
 const PLENTY: usize = 20_000;
 const MOST_SPARED: usize = 5000;
 
-pub struct Outcome {
-    pub model: Model,
-    pub estimate: Score,
-    /// The rows that the estimate comes from.
-    pub held_out: usize,
-    /// Each candidate's best score.
-    pub candidates: Vec<(String, f64)>,
-}
-
 pub fn suits(examples: &Examples<'_>) -> Suitability {
     Subject::of(examples).map_or(Suitability::No, |subject| subject.suitability)
 }
@@ -51,18 +43,9 @@ pub fn suits(examples: &Examples<'_>) -> Suitability {
 pub fn fit(
     examples: &Examples<'_>,
     labels: &Labels,
-    metric: Option<Metric>,
+    metric: Metric,
     runtime: &Runtime,
 ) -> Result<Outcome> {
-    let classifies = !labels.class_names().is_empty();
-    labels.check_kind(classifies)?;
-    labels.weights(examples.len())?;
-    if !classifies && labels.as_values()?.1 > 1 {
-        return Err(Error::Data("a model is chosen for one target at a time".into()));
-    }
-    let task = if classifies { Task::Classification } else { Task::Regression };
-    let metric = Metric::for_task(metric, task)?;
-    let labels = &metric.weigh_classes(labels.clone())?;
     let unsuited =
         || Error::Data("the rows are not strings, series or wide rows of numbers".into());
     let subject = Subject::of(examples).ok_or_else(unsuited)?;
@@ -79,8 +62,8 @@ pub fn fit(
     let ran = Job::run(runtime, f64::INFINITY, |job| survey.run(job));
     let cut_short_by = match ran {
         Ok(true) => None,
-        Ok(false) | Err(Error::TimeLimit) => Some("the time limit"),
-        Err(Error::Interrupted) => Some("an interruption"),
+        Ok(false) | Err(Error::TimeLimit) => Some(TIME_LIMIT),
+        Err(Error::Interrupted) => Some(INTERRUPTION),
         Err(error) => return Err(error),
     };
     // What is left is then quick, and must not be stopped in its turn.
@@ -215,26 +198,12 @@ impl Survey<'_> {
             residuals = contest::residuals(predictions, &self.spared, labels);
         }
         let model = model.with_residuals(residuals)?;
-        Ok(Outcome { model, estimate, held_out, candidates: contest.standings() })
+        Ok(Outcome {
+            model,
+            estimate,
+            held_out,
+            criterion: metric,
+            candidates: contest.standings(),
+        })
     }
-}
-
-/// The rows that have weight, at random, but so that the first few or many of them have their share
-/// of each class, and at least one.
-fn shuffled(labels: &Labels, seed: u64) -> Vec<usize> {
-    let mut rows: Vec<usize> = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect();
-    rows.sort_by_cached_key(|&row| lottery::lot(seed, row));
-    let Ok((names, of_row)) = labels.as_classes() else { return rows };
-    let (mut sizes, mut seen) = (vec![0.0; names.len()], vec![0.0; names.len()]);
-    rows.iter().for_each(|&row| sizes[of_row[row] as usize] += 1.0);
-    let mut keyed = Vec::with_capacity(rows.len());
-    for row in rows {
-        let class = of_row[row] as usize;
-        // A class's first two rows come at the very start, so that one can be held out.
-        let place: f64 = if seen[class] < 2.0 { 0.0 } else { seen[class] / sizes[class] };
-        keyed.push((place, row));
-        seen[class] += 1.0;
-    }
-    keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
-    keyed.into_iter().map(|(_, row)| row).collect()
 }

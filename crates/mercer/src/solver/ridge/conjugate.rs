@@ -36,19 +36,21 @@ impl System<'_> {
         effort: Effort,
         job: &Job<'_>,
     ) -> Result<Solution> {
-        self.iterate(targets, start, effort, false, job)
+        self.iterate(targets, start, effort, None, job)
     }
 
-    pub(super) fn iterate(
+    /// It may also hold out some of the rows.
+    pub fn iterate(
         &self,
         targets: &[f64],
         start: Option<&[f64]>,
         effort: Effort,
-        holds_out: bool,
+        is_held_out: Option<Vec<bool>>,
         job: &Job<'_>,
     ) -> Result<Solution> {
         let len = self.rows.len();
-        let is_held_out = if holds_out { self.sample(job.seed()) } else { vec![false; len] };
+        let (holds_out, is_held_out) =
+            (is_held_out.is_some(), is_held_out.unwrap_or_else(|| vec![false; len]));
         let size = Size::new(len, job);
         let blocks = job.within_time_limit(Duration::ZERO, |job| {
             neighbourhoods(self.matrix, self.rows, size.block, job)
@@ -117,7 +119,7 @@ impl System<'_> {
     }
 
     /// Which rows are held out.
-    fn sample(&self, seed: u64) -> Vec<bool> {
+    pub(super) fn sample(&self, seed: u64) -> Vec<bool> {
         let mut places: Vec<usize> = (0..self.rows.len()).collect();
         places.sort_by_cached_key(|&at| lottery::lot(seed, at));
         let mut is_drawn = vec![false; places.len()];

@@ -96,7 +96,7 @@ impl System<'_> {
         })
     }
 
-    fn relative_size(&self, residuals: &[f64], targets: &[f64]) -> f64 {
+    pub(super) fn relative_size(&self, residuals: &[f64], targets: &[f64]) -> f64 {
         let outputs = residuals.chunks(self.rows.len()).zip(targets.chunks(self.rows.len()));
         largest(outputs.map(|(residual, target)| dot(residual, residual).sqrt() / spread(target)))
     }

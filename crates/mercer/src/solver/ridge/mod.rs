@@ -6,15 +6,19 @@
 
 mod conjugate;
 mod direct;
+mod logistic;
 mod preconditioner;
 mod product;
+mod single;
 mod spectrum;
 
 use mercer_kernels::{Job, KernelMatrix};
 
 use crate::linalg::dot;
 use crate::{Error, Result};
+pub use logistic::Logistic;
 pub use preconditioner::neighbourhoods;
+pub use single::Factored;
 pub use spectrum::Spectrum;
 
 /// Up to this many rows are solved directly, whatever the memory budget. Their matrix takes 98 MB.
@@ -115,7 +119,7 @@ impl System<'_> {
         if self.rows.len() <= MOST_DIRECT {
             return self.solve_directly(targets, effort.tolerance, job);
         }
-        let iterated = self.iterate(targets, None, effort, true, job)?;
+        let iterated = self.iterate(targets, None, effort, Some(self.sample(job.seed())), job)?;
         if iterated.stop != Stop::Stalled || !self.affords_direct_solve(job) {
             return Ok(iterated);
         }

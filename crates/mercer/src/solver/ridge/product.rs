@@ -12,6 +12,25 @@ const WORTH_STORING: f64 = 64.0;
 /// The rows of K that are computed together when it is stored.
 const BAND: usize = 128;
 
+impl System<'_> {
+    /// K in `f32`, of which only the lower triangle is sure to be filled in.
+    pub(super) fn lower_triangle(&self, job: &Job<'_>) -> Result<Vec<f32>> {
+        let (Self { matrix, rows, .. }, len) = (*self, self.rows.len());
+        let mut square = mercer_simd::large_zeros::<f32>(len * len);
+        job.map(square.chunks_mut(BAND * len).enumerate().rev(), |(number, out)| {
+            let (first, end) = (number * BAND, number * BAND + out.len() / len);
+            let block = matrix.block(&rows[..end], &rows[first..end], &job.serial())?;
+            for (column, values) in block.chunks(end - first).enumerate() {
+                for (row, &value) in out.chunks_mut(len).zip(values) {
+                    row[column] = value as f32;
+                }
+            }
+            Ok(())
+        })?;
+        Ok(square)
+    }
+}
+
 pub struct Multiplier<'a> {
     system: System<'a>,
     /// K, whole, in `f32`.
@@ -25,24 +44,14 @@ impl<'a> Multiplier<'a> {
 
     /// Stores K if that pays, and it fits in so many bytes.
     pub fn store_within(&mut self, room: usize, job: &Job<'_>) -> Result<()> {
-        let (System { matrix, rows, .. }, len) = (self.system, self.system.rows.len());
+        let (matrix, len) = (self.system.matrix, self.system.rows.len());
         let (profile, bytes) = (matrix.profile(), size_of::<f32>() * len * len);
         if profile.cost <= WORTH_STORING || !profile.suits_single() || bytes > room {
             return Ok(());
         }
         let lease = job.lease();
         lease.take_up_to(bytes, 1);
-        let mut square = mercer_simd::large_zeros::<f32>(len * len);
-        job.map(square.chunks_mut(BAND * len).enumerate().rev(), |(number, out)| {
-            let (first, end) = (number * BAND, number * BAND + out.len() / len);
-            let block = matrix.block(&rows[..end], &rows[first..end], &job.serial())?;
-            for (column, values) in block.chunks(end - first).enumerate() {
-                for (row, &value) in out.chunks_mut(len).zip(values) {
-                    row[column] = value as f32;
-                }
-            }
-            Ok(())
-        })?;
+        let mut square = self.system.lower_triangle(job)?;
         mirror_lower(&mut square, len);
         self.stored = Some((square, lease));
         Ok(())

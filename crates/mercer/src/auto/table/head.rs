@@ -1,0 +1,181 @@
+//! What is fitted on a learned similarity, and how its scores become predictions.
+
+use std::fmt;
+
+use crate::labels::Target;
+use crate::learn::calibration::{Observation, fit_sigmoid};
+use crate::model::{Link, Residuals, Sigmoid};
+use crate::prepare::learned::Goal;
+use crate::select::Metric;
+use crate::select::predictions::Predictions;
+use crate::{Labels, Result};
+
+/// Those of [`Method::Logistic`].
+const GAINS: [f64; 3] = [1.0, 2.5, 7.5];
+/// With more classes than this, only the middle one of the gains is tried.
+const FEW_CLASSES: usize = 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Method {
+    Ridge(Link),
+    /// Its prior lets the logits vary this many times as much as ridge's would.
+    Logistic {
+        gain: f64,
+    },
+}
+
+pub struct Head {
+    pub method: Method,
+    pub goal: Goal,
+}
+
+impl Head {
+    /// The first is the one that the similarity is learned for.
+    pub fn all(labels: &Labels) -> Result<Vec<Self>> {
+        let Target::Values(values) = &labels.target else {
+            let gains =
+                if labels.class_names().len() > FEW_CLASSES { &GAINS[1..2] } else { &GAINS };
+            let logistic = gains.iter().map(|&gain| Method::Logistic { gain });
+            let methods = std::iter::once(Method::Ridge(Link::Identity)).chain(logistic);
+            return Ok(methods.map(|method| Self { method, goal: Goal::new(labels) }).collect());
+        };
+        let mut heads = Vec::new();
+        for link in links(values) {
+            let mut linked = labels.clone();
+            linked.target = Target::Values(values.iter().map(|&label| link.value(label)).collect());
+            heads.push(Self { method: Method::Ridge(link), goal: Goal::new(&linked) });
+        }
+        // Errors tend to be most alike in size where the labels are least skewed.
+        let rows = Vec::from_iter(0..values.len() as u32);
+        heads.sort_by_cached_key(|head| {
+            let cubes = head.goal.targets(&rows).into_iter().map(|target| target.powi(3));
+            cubes.zip(&head.goal.weights).map(|(cube, w)| w * cube).sum::<f64>().abs().to_bits()
+        });
+        Ok(heads)
+    }
+
+    pub fn is_ridge(&self) -> bool {
+        matches!(self.method, Method::Ridge(_))
+    }
+
+    /// From each output's decision values on some rows that were held out.
+    pub fn calibrate(
+        &self,
+        values: &[Vec<f64>],
+        rows: &[u32],
+        labels: &Labels,
+        metric: Metric,
+    ) -> Calibrated {
+        match (&labels.target, self.method) {
+            (Target::Values(_), Method::Ridge(link)) => {
+                self.calibrate_values(link, &values[0], rows, labels, metric)
+            }
+            _ => self.calibrate_classes(values, rows, labels),
+        }
+    }
+
+    fn calibrate_classes(&self, values: &[Vec<f64>], rows: &[u32], labels: &Labels) -> Calibrated {
+        let (classes, mut sigmoids) = (labels.class_names().len(), Vec::new());
+        for (output, values) in values.iter().enumerate() {
+            let observe = |(&score, &row): (&f64, &u32)| Observation {
+                score,
+                positive: self.goal.is_positive(output, row),
+                weight: self.goal.weights[row as usize],
+            };
+            let observations: Vec<_> = values.iter().zip(rows).map(observe).collect();
+            sigmoids.push(match self.goal.means[output] {
+                0.0 => Sigmoid { slope: 0.0, offset: -Sigmoid::CERTAIN },
+                _ => fit_sigmoid(&observations),
+            });
+        }
+        let probabilities = Sigmoid::against_rest(&sigmoids, values, classes);
+        let mut predictions = Predictions::from_probabilities(probabilities.clone(), classes);
+        if let (Predictions::Classes(classified), Some(by)) =
+            (&mut predictions, &labels.class_weights)
+        {
+            let class = |row: &[f64]| {
+                crate::model::first_largest(row.iter().zip(&by.weights).map(|(p, w)| p * w)) as u32
+            };
+            classified.places = probabilities.chunks(classes).map(class).collect();
+        }
+        Calibrated { sigmoids, predictions, ..Calibrated::plain() }
+    }
+
+    fn calibrate_values(
+        &self,
+        link: Link,
+        values: &[f64],
+        rows: &[u32],
+        labels: &Labels,
+        metric: Metric,
+    ) -> Calibrated {
+        let label = |at: usize| labels.target.value(rows[at] as usize);
+        let mean = |of: &dyn Fn(usize) -> f64| {
+            let share = |at: usize| self.goal.weights[rows[at] as usize] / rows.len() as f64;
+            (0..rows.len()).map(|at| share(at) * of(at)).sum::<f64>()
+        };
+        // Undoing a link gives about the median, and squared errors want the mean (Duan, 1983).
+        let (scale, shift) = match link {
+            _ if metric == Metric::Mae => (1.0, 0.0),
+            Link::Identity => (1.0, 0.0),
+            Link::Root => ((mean(&label) / mean(&|at| link.estimate(values[at]))).sqrt(), 0.0),
+            Link::Logarithm { shift } => {
+                (1.0, (mean(&|at| label(at) + shift) / mean(&|at| values[at].exp())).ln())
+            }
+        };
+        let (scale, shift) = if (scale + shift).is_finite() { (scale, shift) } else { (1.0, 0.0) };
+        let values = values.iter().map(|value| scale * value + shift);
+        let misses = values.clone().enumerate().map(|(at, value)| link.value(label(at)) - value);
+        Calibrated {
+            residuals: Residuals::new(&misses.collect::<Vec<_>>(), rows, labels),
+            predictions: Predictions::Values(values.map(|value| link.estimate(value)).collect()),
+            scale,
+            shift,
+            link,
+            sigmoids: Vec::new(),
+        }
+    }
+}
+
+/// The root and the logarithm need labels that are not negative, and that differ by some factor.
+fn links(labels: &[f64]) -> Vec<Link> {
+    let least = labels.iter().copied().fold(f64::INFINITY, f64::min);
+    let most = labels.iter().copied().fold(0.0, f64::max);
+    if least < 0.0 || most <= 2.0 * least || most > f64::MAX / 2.0 {
+        return vec![Link::Identity];
+    }
+    let least_positive = labels.iter().copied().filter(|&label| label > 0.0).fold(most, f64::min);
+    let shift = if least > 0.0 { 0.0 } else { least_positive };
+    vec![Link::Identity, Link::Root, Link::Logarithm { shift }]
+}
+
+/// What held-out rows say about a head's decision values.
+pub struct Calibrated {
+    pub sigmoids: Vec<Sigmoid>,
+    /// A regression's decision value is multiplied by `scale`, and then has `shift` added.
+    pub scale: f64,
+    pub shift: f64,
+    pub link: Link,
+    pub residuals: Residuals,
+    /// For those rows.
+    pub predictions: Predictions,
+}
+
+impl Calibrated {
+    fn plain() -> Self {
+        let (sigmoids, link, residuals) = Default::default();
+        let predictions = Predictions::Values(Vec::new());
+        Self { sigmoids, scale: 1.0, shift: 0.0, link, residuals, predictions }
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ridge(Link::Identity) => write!(formatter, "ridge"),
+            Self::Ridge(Link::Root) => write!(formatter, "ridge on the root"),
+            Self::Ridge(Link::Logarithm { .. }) => write!(formatter, "ridge on the logarithm"),
+            Self::Logistic { gain } => write!(formatter, "logistic, gain {gain}"),
+        }
+    }
+}

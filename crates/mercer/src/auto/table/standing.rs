@@ -1,0 +1,125 @@
+//! Ranking candidates on held-out rows, and making the winner a model.
+
+use super::head::{Calibrated, Head};
+use super::similarity::{Expansion, Similarity, Values};
+use crate::auto::Outcome;
+use crate::model::{Description, Output, Parts};
+use crate::select::{Metric, Score};
+use crate::{Labels, Model, Result, Task, Warning, WarningKind};
+
+/// A similarity with a head, and how they did.
+pub struct Entry {
+    pub similarity: usize,
+    pub head: usize,
+    name: String,
+    calibrated: Calibrated,
+    /// By the criterion if that is defined on the rows, and then by the loss.
+    scores: [Option<f64>; 2],
+}
+
+pub struct Standings<'s> {
+    labels: &'s Labels,
+    metric: Option<Metric>,
+    /// The rows that were held out.
+    rows: Vec<u32>,
+    held_out: Labels,
+    /// The best first.
+    entries: Vec<Entry>,
+}
+
+impl<'s> Standings<'s> {
+    pub fn new(labels: &'s Labels, metric: Option<Metric>, rows: Vec<u32>) -> Self {
+        let held_out = labels.select(&Vec::from_iter(rows.iter().map(|&row| row as usize)));
+        Self { labels, metric, rows, held_out, entries: Vec::new() }
+    }
+
+    fn task(&self) -> Task {
+        if self.labels.class_names().is_empty() { Task::Regression } else { Task::Classification }
+    }
+
+    /// It is less noisy than accuracy, and defined on any rows.
+    fn loss(&self) -> Metric {
+        if self.task() == Task::Regression { Metric::Rmse } else { Metric::LogLoss }
+    }
+
+    /// Adds each head on one similarity, given their values on the held-out rows.
+    pub fn enter(
+        &mut self,
+        similarity: (usize, &str),
+        heads: &[Head],
+        all: &[Values],
+    ) -> Result<()> {
+        let metrics = [self.metric.unwrap_or(self.loss()), self.loss()];
+        for (at, (head, values)) in heads.iter().zip(all).enumerate() {
+            let calibrated = head.calibrate(values, &self.rows, self.labels, metrics[0]);
+            let [first, second] = metrics.map(|by| by.of(&calibrated.predictions, &self.held_out));
+            self.entries.push(Entry {
+                similarity: similarity.0,
+                head: at,
+                name: format!("{}, {}", similarity.1, head.method),
+                scores: [first?, second?],
+                calibrated,
+            });
+        }
+        let merits = |entry: &Entry| {
+            [0, 1].map(|at| entry.scores[at].map_or(f64::MIN, |score| metrics[at].merit(score)))
+        };
+        self.entries.sort_by(|a, b| merits(b).partial_cmp(&merits(a)).expect("scores are finite"));
+        Ok(())
+    }
+
+    /// Something has been entered.
+    pub fn leader(&self) -> &Entry {
+        &self.entries[0]
+    }
+
+    /// The leader's score. Rows on which the metric is undefined are scored by the loss.
+    fn estimate(&self) -> Result<Score> {
+        let predictions = &self.leader().calibrated.predictions;
+        let usual = Metric::for_task(self.metric, self.task())?;
+        usual
+            .score_predictions(predictions, &self.held_out)
+            .or_else(|_| self.loss().score_predictions(predictions, &self.held_out))
+    }
+
+    /// The leader, as it was fitted to some `rows`.
+    pub fn outcome(
+        &self,
+        similarity: &Similarity,
+        expansion: &Expansion,
+        rows: &[u32],
+    ) -> Result<Outcome> {
+        let Calibrated { sigmoids, scale, shift, link, residuals, .. } = &self.leader().calibrated;
+        let Similarity { kernel, examples, ridge, .. } = similarity;
+        let classes = self.labels.class_names().to_vec();
+        let output =
+            if classes.is_empty() { Output::Value } else { Output::against_rest(classes.len()) };
+        let mut description = Description {
+            support_counts: vec![0; classes.len()],
+            classes,
+            link: *link,
+            gap: expansion.gap,
+            iterations: vec![expansion.iterations; expansion.intercepts.len()],
+            ..Description::without_recipe("auto", kernel.clone(), examples.width(), output)
+        };
+        description.parameters.insert("alpha".into(), Some(*ridge).into());
+        if !expansion.has_converged {
+            let message = format!("the solver stopped at a residual of {:.1e}", expansion.gap);
+            description.warnings.push(Warning { kind: WarningKind::NotConverged, message });
+        }
+        let intercepts = expansion.intercepts.iter().map(|value| scale * value + shift).collect();
+        let coefficients = Vec::from_iter(expansion.coefficients.iter().map(|value| scale * value));
+        let parts = Parts::of_dense(description, (examples, rows), intercepts, &coefficients)?;
+        let parts = Parts { sigmoids: sigmoids.clone(), residuals: residuals.clone(), ..parts };
+        let by = usize::from(self.leader().scores[0].is_none());
+        let ranked =
+            self.entries.iter().filter_map(|own| Some((own.name.clone(), own.scores[by]?)));
+        Ok(Outcome {
+            model: Model::new(parts)?.prepared_by(similarity.preparation.clone()),
+            estimate: self.estimate()?,
+            held_out: self.rows.len(),
+            criterion: self.metric.filter(|_| by == 0).unwrap_or(self.loss()),
+            candidates: ranked.collect(),
+        })
+    }
+}

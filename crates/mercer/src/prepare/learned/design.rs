@@ -1,0 +1,116 @@
+//! The training rows as the descent sees them.
+
+use mercer_kernels::{KernelMatrix, lottery};
+
+use super::fields::{Field, Form, Part, Ramp};
+use super::located::{Located, Warp};
+use crate::prepare::encoded::Encoded;
+use crate::{Column, Error, Result};
+
+/// The most numbers that the smooth term mixes. It leaves out the rarer categories.
+const MOST_MIXED: usize = 128;
+/// With more numbers than this, there is no smooth term.
+const MOST_MIXED_RAMPS: usize = 256;
+/// The pairs of rows that a mean over pairs is taken on.
+const PAIRS: usize = 1000;
+
+/// A number that the smooth term reads: a field, and the place among the field's numbers.
+pub type Dimension = (usize, usize);
+
+pub struct Design {
+    pub fields: Vec<Field>,
+    pub located: Located,
+    /// The rows that have weight.
+    pub rows: Vec<u32>,
+    /// Each piece's weight before any learning. The mean Manhattan distance is then 1.
+    pub start: Vec<f64>,
+    /// In ascending order; none if the table is too wide to mix.
+    pub mixed: Vec<Dimension>,
+    /// The similarity of each column of text.
+    pub texts: Vec<KernelMatrix<'static>>,
+}
+
+impl Design {
+    /// From the columns that are used, as they came and as they were read.
+    pub fn new(
+        columns: &[&Column],
+        encoded: &[Option<Encoded<'_>>],
+        weights: &[f64],
+    ) -> Result<Self> {
+        let rows: Vec<u32> =
+            (0..).zip(weights).filter(|row| *row.1 > 0.0).map(|row| row.0).collect();
+        let (mut fields, mut start, mut common) = (Vec::new(), Vec::new(), Vec::new());
+        for (column, encoded) in encoded.iter().enumerate() {
+            match encoded {
+                Some(Encoded::Numbers { values, .. }) => {
+                    let is_dates = columns[column].is_dates();
+                    for &part in if is_dates { Part::OF_DATES } else { Part::OF_NUMBERS } {
+                        let values = rows.iter().map(|&row| values[row as usize]);
+                        if let Some((ramp, lengths)) = Ramp::fit(part, values) {
+                            fields.push(Field { column, form: Form::Ramp(ramp) });
+                            start.extend(lengths);
+                        }
+                    }
+                }
+                Some(Encoded::Flags(lookup)) => {
+                    let mut counts = vec![0usize; lookup.count()];
+                    let levels = rows.iter().filter_map(|&row| lookup.place(row as usize));
+                    levels.for_each(|level| counts[level as usize] += 1);
+                    // A level with one row is, to that row left out, one that training did not have.
+                    start.extend(counts.iter().map(|&count| f64::from(count > 1)));
+                    common.extend(
+                        counts
+                            .into_iter()
+                            .zip(0..)
+                            .map(|(count, level)| (count, (fields.len(), level))),
+                    );
+                    fields.push(Field { column, form: Form::Levels(lookup.count()) });
+                }
+                None => {}
+            }
+        }
+        if fields.is_empty() {
+            return Err(Error::Data(
+                "there is nothing to warp: no number or category varies".into(),
+            ));
+        }
+        let located = Located::new(&fields, encoded, weights.len())?;
+        let mixed = mixed_dimensions(&fields, common);
+        let mut design = Self { fields, located, rows, start, mixed, texts: Vec::new() };
+        let mean = design.mean_over_fields(&design.start, |distance| distance).iter().sum::<f64>();
+        if mean > 0.0 {
+            design.start.iter_mut().for_each(|weight| *weight /= mean);
+        }
+        Ok(design)
+    }
+
+    /// Some pairs of rows, which are always the same.
+    pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
+        let row = |draw| self.rows[(lottery::lot(0, draw) % self.rows.len() as u64) as usize];
+        (0..PAIRS).map(move |pair| (row(2 * pair) as usize, row(2 * pair + 1) as usize))
+    }
+
+    /// For each field, the mean over pairs of rows of a function of their distance in it.
+    pub fn mean_over_fields(&self, weights: &[f64], function: impl Fn(f64) -> f64) -> Vec<f64> {
+        let mean = |(warp, positions): (&Warp<'_>, &Vec<f64>)| {
+            let distances = self.pairs().map(|(a, b)| warp.distance(positions[a], positions[b]));
+            distances.map(&function).sum::<f64>() / PAIRS as f64
+        };
+        Warp::all(&self.fields, weights).iter().zip(&self.located.0).map(mean).collect()
+    }
+}
+
+/// Every ramp, and the commonest of the counted `levels` that there is room for.
+fn mixed_dimensions(fields: &[Field], mut levels: Vec<(usize, Dimension)>) -> Vec<Dimension> {
+    let ramps = (0..fields.len()).filter(|&at| matches!(fields[at].form, Form::Ramp(_)));
+    let mut mixed: Vec<Dimension> = ramps.map(|at| (at, 0)).collect();
+    levels.retain(|&(count, _)| count > 1);
+    if mixed.len() > MOST_MIXED_RAMPS {
+        return Vec::new();
+    }
+    levels.sort_by_key(|&(count, _)| std::cmp::Reverse(count));
+    let room = MOST_MIXED.saturating_sub(mixed.len());
+    mixed.extend(levels.iter().take(room).map(|level| level.1));
+    mixed.sort_unstable();
+    mixed
+}

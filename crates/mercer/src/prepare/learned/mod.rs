@@ -1,0 +1,220 @@
+//! Learning a table's similarity from its labels.
+//!
+//! Each number gets a rising, piecewise linear warp, and each category a weight for each level. The
+//! similarity is a sum of terms: a [sharp](sharp) one of the warped rows, perhaps a [smooth](smooth) one
+//! of mixed rows, and one for each column of text. All their parameters [descend](descent) together on
+//! kernel ridge's leave-one-out [loss](objective).
+
+mod batches;
+mod descent;
+mod design;
+mod fields;
+mod goal;
+mod located;
+mod objective;
+mod parameters;
+mod sharp;
+mod smooth;
+mod softmax;
+mod warps;
+
+use mercer_kernels::defaults::settle;
+use mercer_kernels::expression::Input;
+use mercer_kernels::matrix::Precision;
+use mercer_kernels::{Job, KernelMatrix};
+
+use super::scale::Scaler;
+use super::table::TablePlan;
+use super::{Plan, Treatment, quoted};
+use crate::labels::Target;
+use crate::{Error, Examples, Kernel, Labels, Preparation, Result, Scaling};
+pub use descent::{Schedule, descend};
+pub use design::Design;
+pub use goal::Goal;
+use located::Warp;
+pub use parameters::Parameters;
+use warps::Mixture;
+pub use warps::Warps;
+
+/// The most columns to learn warps for.
+pub const MOST_COLUMNS: usize = 4096;
+
+/// Training rows whose columns have been read, ready for descents.
+pub struct Study {
+    table: TablePlan,
+    is_unnamed: bool,
+    /// For each text of the design, the place of its column among those used, and its term.
+    texts: Vec<(usize, String)>,
+    pub design: Design,
+}
+
+impl Study {
+    /// With a term for each column of free text.
+    pub fn with_texts(examples: &Examples<'_>, weights: &[f64], job: &Job<'_>) -> Result<Self> {
+        let plain = Self::new(examples, weights, &Kernel::default())?;
+        let (summary, mut terms) = (plain.table.summary(), Vec::new());
+        let columns = examples.as_table().map_or(&[][..], |table| table.columns());
+        for (place, ((name, treatment), column)) in summary.into_iter().zip(columns).enumerate() {
+            if treatment == Treatment::Text {
+                let strings = Examples::table([(name, column.clone())])?;
+                let base = if strings.as_strings()?.are_prose() {
+                    "words"
+                } else {
+                    "normalize(spectrum(k=3))"
+                };
+                terms.push((place, name, format!("{base}[{}]", quoted(name))));
+            }
+        }
+        if terms.is_empty() {
+            return Ok(plain);
+        }
+        let all: String = terms.iter().map(|term| format!(" + {}", term.2)).collect();
+        let mut study = Self::new(examples, weights, &format!("laplacian{all}").parse()?)?;
+        for (place, name, term) in terms {
+            let texts = Examples::table([(name, columns[place].clone())])?;
+            let kernel = settle(&term.parse()?, &texts, Some(weights), job)?;
+            study.design.texts.push(KernelMatrix::new(&kernel, &texts, Precision::Double, job)?);
+            let place = study.table.used().take_while(|entry| entry.0 != name).count();
+            study.texts.push((place, term));
+        }
+        Ok(study)
+    }
+
+    /// The columns that the `kernel` reads as strings or series are kept as they are.
+    fn new(examples: &Examples<'_>, weights: &[f64], kernel: &Kernel) -> Result<Self> {
+        let (is_unnamed, width) = (examples.column_names().is_empty(), examples.width());
+        if width > MOST_COLUMNS {
+            return Err(Error::Data(format!(
+                "warps are learned for at most {MOST_COLUMNS} columns, and there are {width}"
+            )));
+        }
+        let by_place = is_unnamed.then(|| warps::as_table(examples, width)).transpose()?;
+        let examples = by_place.as_ref().unwrap_or(examples);
+        let (kernel, readers) = kernel.resolved(examples.column_names(), width)?;
+        if readers.iter().any(|reader| reader.named && !reader.strings && !reader.series) {
+            return Err(Error::Data(format!(
+                "learned scaling warps all the numbers together, so the kernel cannot list them, as {kernel} does"
+            )));
+        }
+        let columns = examples.as_table().expect("rows with names are a table");
+        let scaler = Scaler::new(Scaling::Learned, &kernel);
+        let table = TablePlan::fit(columns, &kernel, &readers, weights, scaler)?;
+        let design = {
+            let found = table.find(examples)?;
+            let encoded = found.iter().map(|(name, step, column)| step.encode(name, column));
+            let columns: Vec<_> = found.iter().map(|entry| &entry.2).collect();
+            Design::new(&columns, &encoded.collect::<Result<Vec<_>>>()?, weights)?
+        };
+        Ok(Self { table, is_unnamed, texts: Vec::new(), design })
+    }
+
+    /// The preparation with these parameters, whose kernel is the learned similarity.
+    pub fn preparation(&self, parameters: &Parameters) -> Result<Preparation> {
+        let warps = self.warps(parameters);
+        let [warped, mixed] = warps.names();
+        let mut expression = String::from("laplacian(gamma=1)");
+        if !warps.is_flat() {
+            expression += &format!("[{warped}]");
+        }
+        if let Some(smooth) = &parameters.smooth {
+            let share = parameters.values[smooth.share].exp();
+            expression += &format!(" + {share:.3e} * matern(nu=1.5, gamma=1)[{mixed}]");
+        }
+        for ((_, term), share) in self.texts.iter().zip(parameters.text_shares()) {
+            expression += &format!(" + {share:.3e} * {term}");
+        }
+        let (plan, kernel) = (Plan::Learned(warps.into()), expression.parse()?);
+        Ok(Preparation { scaling: Scaling::Learned, plan, kernel })
+    }
+
+    fn warps(&self, parameters: &Parameters) -> Warps {
+        let design = &self.design;
+        let mixture = parameters.smooth.as_ref().map(|smooth| Mixture {
+            weights: parameters.weights(&smooth.scales, design),
+            dimensions: design.mixed.clone(),
+            // The kernel `matern` multiplies a distance by √3.
+            mixing: parameters.mixing(smooth).iter().map(|value| value / 3f64.sqrt()).collect(),
+        });
+        let mut warps = Warps {
+            table: self.table.clone(),
+            is_unnamed: self.is_unnamed,
+            fields: design.fields.clone(),
+            weights: parameters.weights(&parameters.sharp, design),
+            mixture,
+            column_weights: Vec::new(),
+        };
+        warps.column_weights = self.column_weights(&warps, parameters);
+        warps
+    }
+
+    /// How much a row's similarity to itself falls when one column takes another row's value, as a
+    /// share of that for all the columns.
+    fn column_weights(&self, warps: &Warps, parameters: &Parameters) -> Vec<f64> {
+        let (design, mut falls) = (&self.design, vec![0.0; self.table.used().count()]);
+        let sharp = Warp::all(&design.fields, &warps.weights);
+        let smooth =
+            warps.mixture.as_ref().zip(parameters.smooth.as_ref()).map(|(mixture, part)| {
+                (
+                    mixture,
+                    Warp::all(&design.fields, &mixture.weights),
+                    parameters.values[part.share].exp(),
+                )
+            });
+        let (fields, pairs) = (Vec::from_iter(0..design.fields.len()), design.pairs());
+        for own in fields.chunk_by(|&a, &b| design.fields[a].column == design.fields[b].column) {
+            let fall = &mut falls[design.fields[own[0]].column];
+            for (a, b) in pairs.clone() {
+                let ends =
+                    own.iter().map(|&at| (at, design.located.0[at][a], design.located.0[at][b]));
+                let distance: f64 = ends.clone().map(|(at, a, b)| sharp[at].distance(a, b)).sum();
+                *fall += 1.0 - (-distance).exp();
+                if let Some((mixture, warps, share)) = &smooth {
+                    let mut shift = vec![0.0; mixture.dimensions.len()];
+                    for (at, a, b) in ends {
+                        let (place, value) = warps[at].entry(b);
+                        mixture.add(at, warps[at].entry(a), &mut shift);
+                        mixture.add(at, (place, -value), &mut shift);
+                    }
+                    let r = (3.0 * crate::linalg::dot(&shift, &shift)).sqrt();
+                    *fall += share * (1.0 - (1.0 + r) * (-r).exp()).max(0.0);
+                }
+            }
+        }
+        // Two texts have next to nothing in common.
+        for ((place, _), share) in self.texts.iter().zip(parameters.text_shares()) {
+            falls[*place] += share * pairs.clone().count() as f64;
+        }
+        let total = falls.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        falls.iter().map(|fall| fall / total).collect()
+    }
+}
+
+/// The sharp term's warps, for any kernel on numbers.
+pub fn preparation(
+    examples: &Examples<'_>,
+    labels: &Labels,
+    kernel: &Kernel,
+    job: &Job<'_>,
+) -> Result<Preparation> {
+    if matches!(labels.target, Target::None(_)) {
+        return Err(Error::Data("learned scaling needs labels to learn from".into()));
+    } else if !matches!(kernel.input(), Input::Numbers | Input::Columns) {
+        return Err(Error::Data(format!(
+            "learned scaling is for numbers, which {kernel} does not compare"
+        )));
+    }
+    labels.weights(examples.len())?;
+    let goal = Goal::new(labels);
+    let study = Study::new(examples, &goal.weights, kernel)?;
+    let design = &study.design;
+    let mut parameters = Parameters::new(design, &goal, false);
+    let schedule = Schedule::new(design.rows.len(), true, job.time_left().map(|left| left / 3));
+    descend((design, &goal), &design.rows, &mut parameters, schedule, job.seed(), job)?;
+    let names = examples.column_names();
+    let kernel = match kernel.to_string().as_str() {
+        "laplacian" => kernel.clone().or_gamma(1.0)?,
+        _ => kernel.resolved(names, examples.width())?.0,
+    };
+    let plan = Plan::Learned(study.warps(&parameters).into());
+    Ok(Preparation { scaling: Scaling::Learned, plan, kernel })
+}
