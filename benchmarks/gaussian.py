@@ -4,6 +4,7 @@ import sys
 import time
 import warnings
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -20,8 +21,6 @@ from timing import MERCER, Contender
 EXPRESSION = "matern(nu=1.5)"
 SPLITS = 5
 LEVEL = 0.9
-# In MiB. It is enough to learn on 4,096 rows at once.
-WHOLE_BUDGET = 1024
 
 
 @dataclass(frozen=True)
@@ -30,16 +29,16 @@ class Case:
     source: str
     rows: int | None = None
     # In MiB. A small one brings on the shortcuts at a size where the exact answer can be had.
-    budget: float = WHOLE_BUDGET
+    budget: float = 1024
 
 
 PEER = [Case("cadata-1500", "cadata", 1500)]
-COVERAGE = [Case("cadata", "cadata", 3000), Case("abalone", "abalone")]
+COVERAGE = [Case(name, name, 1500) for name in ("cadata", "abalone")]
 SHORTCUTS = [
-    Case("cadata-4000-halves", "cadata", 4000, 62),
-    Case("cadata-4000-quarters", "cadata", 4000, 16),
-    Case("cadata-4000-sixteenths", "cadata", 4000, 1),
-    Case("abalone-quarters", "abalone", None, 10),
+    Case("cadata-groups-of-2", "cadata", 2400, 23),
+    Case("cadata-groups-of-4", "cadata", 2400, 6),
+    Case("cadata-groups-of-10", "cadata", 2400, 1),
+    Case("abalone-groups-of-4", "abalone", 2400, 6),
 ]
 LARGE = [Case("cadata-16000", "cadata")]
 
@@ -115,7 +114,7 @@ def _coverage(model: Any, X: Any, y: Any) -> float:
 
 
 def measure_coverage(case: Case, repeats: int, with_peers: bool) -> Row:
-    """The mean and the range over random splits, each of which tests on a quarter of the rows."""
+    """The mean and the range over random splits, which test on a quarter of all the rows."""
     given = data.load(case.source)
     X = np.vstack([given.train, given.test])
     y = np.concatenate([given.train_labels, given.test_labels])
@@ -138,12 +137,16 @@ def _fit_quietly(rows: data.Data, kernel: str, **parameters: Any) -> Any:
         return model.fit(rows.train, rows.train_labels)
 
 
+@cache
+def _without_shortcuts(source: str, rows: int | None) -> Any:
+    return _fit_quietly(data.load(source, rows), EXPRESSION)
+
+
 def measure_shortcuts(case: Case, repeats: int, with_peers: bool) -> Row:
     """Against the exact process with the same parameters, and one that learns on all the rows."""
     rows = data.load(case.source, case.rows)
-    model, whole = (
-        _fit_quietly(rows, EXPRESSION, cache_size=size) for size in (case.budget, WHOLE_BUDGET)
-    )
+    model = _fit_quietly(rows, EXPRESSION, cache_size=case.budget)
+    whole = _without_shortcuts(case.source, case.rows)
     alpha = model.noise_std_**2 / rows.train_labels.var()
     exact = _fit_quietly(rows, model.kernel_, alpha=alpha, optimizer=None, normalize_y=True)
     (mean, bound), (true_mean, true) = (

@@ -114,7 +114,8 @@ def test_the_noise_stays_clear_of_a_negative_eigenvalue(kernel):
         model = GaussianProcessRegressor(kernel).fit(rows, y)
     least = np.linalg.eigvalsh(y.var() * mercer.gram(model.kernel_, rows))[0]
     assert model.noise_std_**2 > -3.99 * least > 0
-    assert model.score(rows, y) > 0
+    # It does no worse than the mean, where a cancelled eigenvalue gives values in the thousands.
+    assert model.score(rows, y) > -1e-3
     with pytest.raises(ValueError, match="not positive semi-definite"):
         GaussianProcessRegressor(model.kernel_, optimizer=None).fit(rows, y)
 

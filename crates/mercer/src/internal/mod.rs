@@ -60,7 +60,7 @@ pub fn is_balanced(model: &Model) -> bool {
 
 /// Checks that a model can give intervals at this level, before any rows are read.
 pub fn check_interval(model: &Model, level: f64) -> Result<()> {
-    model.half_widths(level).map(drop)
+    model.check_interval(level)
 }
 
 /// A decision value of at most this size is zero.

@@ -88,8 +88,8 @@ pub trait Algorithm {
         None
     }
 
-    /// Whether it finds an omitted `gamma` itself, so that a search need not.
-    fn learns_gamma(&self) -> bool {
+    /// Whether its fit finds its own parameters, so that a search varies only those that are listed.
+    fn tunes_itself(&self) -> bool {
         false
     }
 

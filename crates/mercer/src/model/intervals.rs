@@ -85,6 +85,11 @@ impl Residuals {
     }
 }
 
+pub(super) fn check_level(level: f64) -> Result<()> {
+    let refusal = || Error::parameter("an interval's level", level, "above 0 and below 1");
+    (level > 0.0 && level < 1.0).then_some(()).ok_or_else(refusal)
+}
+
 impl Model {
     /// Whether [`Model::predict_interval`] has anything to go by.
     pub fn has_intervals(&self) -> bool {
@@ -94,7 +99,8 @@ impl Model {
     /// A lower and an upper bound around each of [`Model::predict_values`]. They hold the labels of
     /// a share `level` of the rows, among rows that are like the training rows.
     ///
-    /// Kernel ridge and a Gaussian process give them as they are. An SVM must be trained to: see [`Svm::intervals`](crate::Svm::intervals).
+    /// Kernel ridge and a Gaussian process give them as they are. An SVM must be trained to:
+    /// see [`Svm::intervals`](crate::Svm::intervals).
     pub fn predict_interval(
         &self,
         examples: &Examples<'_>,
@@ -112,11 +118,18 @@ impl Model {
         Ok(values.into_iter().zip(half_widths.iter().cycle()).map(around).collect())
     }
 
+    pub(crate) fn check_interval(&self, level: f64) -> Result<()> {
+        if self.parts.process.is_some() {
+            check_level(level)
+        } else {
+            self.half_widths(level).map(drop)
+        }
+    }
+
     /// For each target, the quantile of its held-out residuals that gives this level.
     pub(crate) fn half_widths(&self, level: f64) -> Result<Vec<f64>> {
-        if !(level > 0.0 && level < 1.0) {
-            return Err(Error::parameter("an interval's level", level, "above 0 and below 1"));
-        } else if self.task() != Task::Regression {
+        check_level(level)?;
+        if self.task() != Task::Regression {
             return Err(Error::Data("only a regression gives intervals".into()));
         } else if !self.has_intervals() {
             let problem = "the model has no held-out residuals to give intervals from; train it \

@@ -9,6 +9,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
+use super::intervals::check_level;
 use super::{Model, Process};
 use crate::linalg::{Eigen, View, add_scaled, dot, product, symmetric_inner_products};
 use crate::process::{Observations, all_rows, central_quantile};
@@ -62,9 +63,7 @@ impl<'a> Posterior<'a> {
     /// A lower and an upper bound for each target, row by row, between which a new label falls with
     /// the probability `level`.
     pub fn intervals(&self, level: f64, runtime: &Runtime) -> Result<Vec<[f64; 2]>> {
-        if !(level > 0.0 && level < 1.0) {
-            return Err(Error::parameter("an interval's level", level, "above 0 and below 1"));
-        }
+        check_level(level)?;
         let deviations = self.run(runtime, 0.0, |rows, job| {
             let noises = self.white_noises(rows, job)?.into_iter().map(self.process.noise());
             let variances = self.variances(rows, job)?.into_iter().zip(noises);

@@ -70,7 +70,7 @@ impl Family {
             preparation.kernel().settled(&prepared, labels.row_weights.as_deref(), runtime)?;
         let gamma = kernel.omitted_gammas(&settled).first().copied().map(rounded);
         let gamma =
-            gamma.filter(|_| search.gamma.is_some() || !search.learner.algorithm().learns_gamma());
+            gamma.filter(|_| search.gamma.is_some() || !search.learner.algorithm().tunes_itself());
         if search.c.is_some() {
             return Ok(Self { settled, gamma, c: 1.0 });
         }
@@ -179,6 +179,9 @@ impl<'s> Grid<'s> {
 
     /// The neighbours of the best setting, in the parameters that were not listed, that are new.
     pub fn around(&self, best: &Trial, found: &[Trial]) -> Vec<Trial> {
+        if self.search.learner.algorithm().tunes_itself() {
+            return Vec::new();
+        }
         let near = |value: Option<f64>, listed: &Option<Vec<f64>>| match value {
             Some(value) if listed.is_none() => powers(value, -1..=1),
             _ => vec![value],

@@ -20,9 +20,9 @@ const STILL_STEEP: f64 = 0.9;
 /// A step that finds less than this share of the expected curvature is damped, which keeps B positive
 /// definite (Powell's rule).
 const LEAST_CURVATURE: f64 = 0.2;
-/// BFGS is slow to unlearn a curvature that is too high, so all of B shrinks, at most to this share,
-/// when a step finds less than it expected.
-const MOST_SHRINKING: f64 = 0.5;
+/// BFGS is slow to unlearn a curvature that is too high, and the first step finds the highest. So B
+/// starts from this share of it.
+const FIRST_CURVATURE: f64 = 0.1;
 
 /// The value and gradient at a point, or `None` where the function is not defined.
 pub type Objective<'o> = dyn FnMut(&[f64]) -> Result<Option<(f64, Vec<f64>)>> + 'o;
@@ -164,11 +164,11 @@ impl QuasiNewton {
         let hessian = self.hessian.get_or_insert_with(|| {
             let curvature =
                 if found > 0.0 { found } else { self.value - trial.value } / dot(&step, &step);
-            (0..len * len).map(|at| if at % (len + 1) == 0 { curvature } else { 0.0 }).collect()
+            (0..len * len)
+                .map(|at| if at % (len + 1) == 0 { FIRST_CURVATURE * curvature } else { 0.0 })
+                .collect()
         });
-        let mut image: Vec<f64> = hessian.chunks(len).map(|row| dot(row, &step)).collect();
-        let shrinking = (found / dot(&step, &image)).clamp(MOST_SHRINKING, 1.0);
-        hessian.iter_mut().chain(&mut image).for_each(|entry| *entry *= shrinking);
+        let image: Vec<f64> = hessian.chunks(len).map(|row| dot(row, &step)).collect();
         let expected = dot(&step, &image);
         if found < LEAST_CURVATURE * expected {
             let kept = (1.0 - LEAST_CURVATURE) * expected / (expected - found);

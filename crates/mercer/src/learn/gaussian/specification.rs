@@ -108,7 +108,7 @@ impl Algorithm for GaussianProcess {
         None
     }
 
-    fn learns_gamma(&self) -> bool {
+    fn tunes_itself(&self) -> bool {
         self.optimizes || self.covariance.is_some()
     }
 
