@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ._files import load
     from ._gram import gram
     from ._preparation import Preparation
+    from .auto import AutoClassifier, AutoRegressor
     from .averaging import AveragingClassifier
     from .exceptions import IndefiniteKernelWarning
     from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 __all__ = [
     "SVC",
     "SVR",
+    "AutoClassifier",
+    "AutoRegressor",
     "AveragingClassifier",
     "ExplicitFeatures",
     "GaussianProcessRegressor",
@@ -57,6 +60,8 @@ __all__ = [
 ]
 
 _MODULES = {
+    "AutoClassifier": "auto",
+    "AutoRegressor": "auto",
     "AveragingClassifier": "averaging",
     "ExplicitFeatures": "features",
     "GaussianProcessRegressor": "gaussian_process",

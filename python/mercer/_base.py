@@ -13,7 +13,7 @@ from sklearn.utils.validation import validate_data
 
 from . import _parameters, _preparation, _rows, _tables
 from ._callables import Comparison, Objects, Similarity
-from ._native import Encoder, FeatureMap, Kernel, Model, Prepared, Runtime
+from ._native import Encoder, FeatureMap, Kernel, Labels, Model, Prepared, Runtime
 from ._parameters import expression
 from ._preparation import Preparation
 from ._tables import Grid
@@ -85,7 +85,7 @@ class Base(BaseEstimator):
 
     def _describe_input(self, loaded: Model | FeatureMap) -> None:
         names = [name for name, _ in loaded.needs()]
-        self.n_features_in_ = len(names) or loaded.width()
+        self.n_features_in_ = len(names) or loaded.layout().width()
         if names:
             self.feature_names_in_ = np.array(names, object)
 
@@ -153,6 +153,7 @@ class Base(BaseEstimator):
         if isinstance(X, Objects):
             return X
         if reset:
+            _preparation.refuse_warps(self.prepare)
             self._fit_encoder(X)
         if self._encoder is not None:
             return Objects(self._encoded(X, self._encoder))
@@ -160,7 +161,8 @@ class Base(BaseEstimator):
             validate_data(self, X, reset=reset, skip_check_array=True)
         return Objects(X)
 
-    def _fit_encoder(self, X: Any) -> Encoder | None:
+    def _fit_encoder(self, X: Any, labels: Labels | None = None) -> Encoder | None:
+        """The labels are for learned warps."""
         if (preparation := _preparation.of(self.prepare)) is None:
             return None
         if Grid.of(X) is None:
@@ -168,7 +170,12 @@ class Base(BaseEstimator):
             return None
         training = self._prepared_rows(X, preparation, Kernel("rbf"))
         self._encoder = training.rows.encoder() if training else None
+        if training and labels is not None:
+            self._encoder = training.rows.learn_warps(labels, self._training_runtime())
         return self._encoder
+
+    def _training_runtime(self) -> Runtime:
+        raise NotImplementedError
 
     def _encoded(self, X: Any, encoder: Encoder) -> Any:
         rows, count = self._read(X, encoder) or _rows.native(X, "numbers")
@@ -176,7 +183,10 @@ class Base(BaseEstimator):
 
     def _read(self, X: Any, fitted: Model | FeatureMap | Encoder) -> tuple[Any, int] | None:
         """A table, read by the schema of the fit, and its length. `None` if `X` is no table."""
-        grid = _rows.grid(X, "columns" if isinstance(fitted, Encoder) else fitted.input(), True)
+        if isinstance(fitted, Encoder) or len(fitted.needs()) > 1:
+            grid = _rows.grid(X, "columns")
+        else:
+            grid = _rows.grid(X, fitted.input(), True)
         if grid is None:
             return None
         if grid.names is None and not hasattr(self, "feature_names_in_"):

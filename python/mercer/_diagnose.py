@@ -11,8 +11,6 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
-
 from . import _labels, _native, _parameters, _preparation, _rows
 from ._base import Training
 from ._callables import Objects, Similarity
@@ -95,9 +93,9 @@ def diagnose(
 
     A kernel is an expression or a callable `k(A, B)`; `None` tries some that suit the columns.
     `task` is "classes" or "regression", and by default the second if `y` has fractions or many
-    different numbers. `scale` is "none", "standard" or "range". A data frame's categories are
-    encoded, and its missing numbers filled in. With `prepare`, the rows are read and scaled as an
-    estimator with the same `prepare` would, and a callable gets them as a matrix.
+    different numbers. `scale` is "none", "standard", "range" or "learned". A frame's categories
+    are encoded, and its missing numbers filled in. With `prepare`, the rows are read and scaled as
+    an estimator with the same `prepare` would, and a callable gets them as a matrix.
 
     `metric` is what the errors are measured by: "accuracy", "balanced-accuracy", "f1", "auc",
     "log-loss", "r2", "rmse" or "mae". The default is accuracy or R², but balanced accuracy if there
@@ -107,13 +105,10 @@ def diagnose(
     error if none does.
     """
     if _parameters.choice("task", task, "auto", "classes", "regression") == "auto":
-        values = np.ravel(y)
-        is_numeric = values.dtype.kind in "iuf"
-        is_quantity = is_numeric and _native.looks_like_a_quantity(values.astype(np.float64))
-        task = "regression" if is_quantity else "classes"
+        task = "regression" if _labels.are_a_quantity(y) else "classes"
     labels = _labels_for(task, y, class_weight)
     metric = _parameters.metric(metric)
-    scale = _parameters.choice("scale", scale, "none", "standard", "range")
+    scale = _parameters.choice("scale", scale, "none", "standard", "range", "learned")
     preparation = _preparation.of(prepare)
     if preparation is not None:
         scale = preparation.scale if scale == "none" else scale
@@ -181,6 +176,7 @@ class _Sample:
         return self._by_cells
 
     def objects(self) -> Objects:
+        _preparation.refuse_warps(self.preparation)
         prepared = None if self.grid is None else self._read(_native.Kernel("rbf"))
         if prepared is None or (encoder := prepared.encoder()) is None:
             return Objects(self.X)

@@ -36,10 +36,11 @@ def load(path: str | PathLike[str]) -> Any:
 def _estimator_class(model: Model, path: object) -> Any:
     """The public class that states the model's learner and task."""
     package = import_module(__name__.rpartition(".")[0])
+    learner = model.learner() if model.selection() is None else "auto"
     for name in package.__all__:
         found = getattr(package, name)
         is_estimator = isinstance(found, type) and issubclass(found, Estimator)
-        if is_estimator and (found._learner_name, found._task) == (model.learner(), model.task()):
+        if is_estimator and (found._learner_name, found._task) == (learner, model.task()):
             return found
     raise ValueError(f"{path}: there is no estimator for the learner {model.learner()!r}")
 
@@ -54,6 +55,8 @@ def _parameters(model: Model) -> dict[str, Any]:
         **model.parameters(),
     }
     parameters["prepare"] = _preparation.recalled(model)
+    if (selection := model.selection()) and selection["is_metric_given"]:
+        parameters["metric"] = selection["metric"]
     if model.is_balanced():
         parameters["class_weight"] = "balanced"
     elif weights := model.class_weights():

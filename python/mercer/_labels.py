@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from ._native import Labels
+from ._native import Labels, looks_like_a_quantity
 from ._parameters import invalid, number
 from ._rows import packed
 
@@ -54,6 +54,12 @@ def classes(y: Any) -> tuple[NDArray[Any], Labels]:
     if y.dtype.kind not in "biuU" and not (y.dtype.kind == "f" and (names % 1 == 0).all()):
         check_classification_targets(y)
     return names, Labels.classes(class_names(names), names.searchsorted(y).astype(np.uint32))
+
+
+def are_a_quantity(y: Any) -> bool:
+    """Whether labels of an unknown task are likelier to be values than classes."""
+    labels = np.ravel(y)
+    return labels.dtype.kind in "iuf" and looks_like_a_quantity(labels.astype(np.float64))
 
 
 def among(names: NDArray[Any], y: Any) -> Labels:

@@ -24,8 +24,9 @@ class Preparation:
 
     Parameters
     ----------
-    scale : "auto", "standard", "range" or "none". "auto" standardises, unless the kernel's meaning
-        rests on the values themselves or the rows are sparse.
+    scale : "auto", "standard", "range", "learned" or "none". "auto" standardises, unless the
+        kernel's meaning rests on the values themselves or the rows are sparse. "learned" learns a
+        warp for each number and a weight for each category from `y`; it suits kernel="laplacian".
     categorical : columns to read as categories, whatever they hold, by name or number.
     ignore : columns to leave out.
     missing : words or numbers that mark a missing value, besides the usual ones.
@@ -68,10 +69,20 @@ def of(prepare: Any) -> Preparation | None:
     return Preparation() if prepare else None
 
 
+def learns_warps(prepare: Any) -> bool:
+    return isinstance(prepare, Preparation) and prepare.scale == "learned"
+
+
+def refuse_warps(prepare: Any) -> None:
+    """For a kernel that gets its rows before there are labels."""
+    if learns_warps(prepare):
+        raise ValueError('Preparation(scale="learned") needs an expression, not a callable kernel')
+
+
 def options(preparation: Preparation) -> dict[str, Any]:
     """Its fields as the native module takes them, and as a model file keeps them."""
     lists = {name.lstrip("_"): list(map(str, getattr(preparation, name))) for name in _LISTS}
-    scale = choice("scale", preparation.scale, "auto", "standard", "range", "none")
+    scale = choice("scale", preparation.scale, "auto", "standard", "range", "learned", "none")
     decimal = preparation.decimal and choice("decimal", preparation.decimal, "point", "comma")
     return {"scale": scale, "decimal": decimal, **lists}
 

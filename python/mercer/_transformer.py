@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 
-from . import _annotation, _parameters, _rows
+from . import _annotation, _labels, _parameters, _preparation, _rows
 from ._base import Base, Training
 from ._callables import Comparison
 from ._native import FeatureMap, Features, Labels, Runtime
@@ -96,11 +96,16 @@ class Transformer(TransformerMixin, Base):
         return [f"{prefix}{column}" for column in range(fitted.columns())]
 
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
-        return self._run(self._features(), self._training_rows(X))
+        return self._run(self._features(), self._training_rows(X), self._labels_for_warps(y))
 
-    def _prepared_matrix(self, X: Any) -> Any:
+    def _labels_for_warps(self, y: Any) -> Labels | None:
+        if not _preparation.learns_warps(self.prepare):
+            return None
+        return _labels.values(y) if _labels.are_a_quantity(y) else _labels.classes(y)[1]
+
+    def _prepared_matrix(self, X: Any, y: Any) -> Any:
         """The training rows as numbers, for a map that is drawn in Python."""
-        encoder = self._fit_encoder(X)
+        encoder = self._fit_encoder(X, self._labels_for_warps(y))
         return self._training_matrix(X) if encoder is None else self._encoded(X, encoder)
 
     def _features(self) -> Features:

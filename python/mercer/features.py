@@ -105,7 +105,7 @@ class LandmarkFeatures(Transformer):
         if self.prepare and self.landmarks is not None and self.kernel != "precomputed":
             raise ValueError("with prepare, the landmarks are drawn from X, and cannot be given")
         features = self._features()
-        labels = _labels.classes(y)[1] if self._draws_by_class() else None
+        labels = _labels.classes(y)[1] if self._draws_by_class() else self._labels_for_warps(y)
         training = self._training_rows(X)
         if callable(self.kernel) and self.landmarks is not None:
             training = Training.compared(self.kernel, Objects(self.landmarks))

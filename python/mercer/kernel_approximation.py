@@ -91,7 +91,7 @@ class Nystroem(Transformer):
             objects = self._objects(X, reset=True)
             training = Training.compared(Pairwise(partial(function, **given)), objects)
         elif callable(self.kernel) or self.kernel == _pairwise.ADDITIVE_CHI2:
-            matrix = self._prepared_matrix(X)
+            matrix = self._prepared_matrix(X, y)
             assert_all_finite(matrix, input_name="X")
             similarity = partial(pairwise_kernels, metric=self.kernel, **given)
             training = Training.compared(similarity, Objects(matrix))
@@ -110,7 +110,8 @@ class Nystroem(Transformer):
             Kernel("precomputed") if training.comparison else _pairwise.kernel(self, given | named)
         )
         landmarks = Landmarks.rows(rows.tolist())
-        return self._run(Features.span(kernel, landmarks, symmetric=True), training)
+        features = Features.span(kernel, landmarks, symmetric=True)
+        return self._run(features, training, self._labels_for_warps(y))
 
 
 class RBFSampler(Transformer):
@@ -153,7 +154,7 @@ class RBFSampler(Transformer):
         return self._map.offsets()
 
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
-        columns, matrix = integer("n_components", self.n_components, 1), self._prepared_matrix(X)
+        columns, matrix = integer("n_components", self.n_components, 1), self._prepared_matrix(X, y)
         if not isinstance(self.gamma, str):
             assert_all_finite(matrix, input_name="X")
             gamma = number("gamma", self.gamma)

@@ -52,5 +52,5 @@ def to_onnx(model: Any, *, dtype: DTypeLike = np.float32) -> ModelProto:
     graph = Graph(dtype)
     rows = inputs.prepared_rows(graph, estimator, scalers, blueprint)
     values = kernels.decision_values(graph, native, blueprint["kernel"], rows)
-    outputs.add(graph, estimator, values, blueprint["zero_within"])
+    outputs.add(graph, estimator, values, blueprint)
     return graph.model(type(estimator).__name__)

@@ -11,7 +11,14 @@ pub struct Bar {
     bar: ProgressBar,
     /// The gap at which a fit is done. Other work has no measure of progress.
     tolerance: Option<f64>,
-    is_search: bool,
+    work: Work,
+}
+
+#[derive(PartialEq)]
+enum Work {
+    Fit,
+    Search,
+    Automatic,
 }
 
 impl Bar {
@@ -25,17 +32,26 @@ impl Bar {
             .with_style(style.progress_chars("=> "))
             .with_prefix(activity.to_owned())
             .with_finish(ProgressFinish::AndClear);
-        Self { bar, tolerance, is_search: false }
+        Self { bar, tolerance, work: Work::Fit }
     }
 
     /// Counts fits, and shows the time that they should still take.
     pub fn of_search() -> Self {
-        Self { is_search: true, ..Self::new("searching", Some(0.0)) }
+        Self { work: Work::Search, ..Self::new("searching", Some(0.0)) }
+    }
+
+    /// Follows the steps of an automatic fit, and then its solver's gap.
+    pub fn of_auto(activity: &str) -> Self {
+        Self { work: Work::Automatic, ..Self::new(activity, Some(0.0)) }
     }
 
     pub fn show(&self, progress: &Progress) {
         let mut message = format!("{:.1} s", progress.elapsed.as_secs_f64());
-        if self.is_search && progress.solved > 0 {
+        if self.work == Work::Automatic {
+            let done = (progress.solved as f64 / progress.problems.max(1) as f64).min(1.0);
+            self.bar.set_position((STEPS * done) as u64);
+            message.extend(progress.gap.map(|gap| format!(", gap {gap:.1e}")));
+        } else if self.work == Work::Search && progress.solved > 0 {
             let done = (progress.solved as f64 / progress.problems as f64).min(1.0);
             let left = progress.elapsed.as_secs_f64() * (1.0 / done - 1.0);
             message += &format!(

@@ -104,7 +104,16 @@ impl Session {
 
     /// For the next of `fits_left` fits, which gets an equal share of the time that remains.
     pub fn fit_runtime(&self, activity: &str, tolerance: f64, fits_left: usize) -> Runtime {
-        let runtime = self.runtime_with(Bar::new(activity, Some(tolerance)));
+        self.sharing_time(Bar::new(activity, Some(tolerance)), fits_left)
+    }
+
+    /// The same, for an automatic fit.
+    pub fn auto_runtime(&self, activity: &str, fits_left: usize) -> Runtime {
+        self.sharing_time(Bar::of_auto(activity), fits_left)
+    }
+
+    fn sharing_time(&self, bar: Bar, fits_left: usize) -> Runtime {
+        let runtime = self.runtime_with(bar);
         let spent = self.first_fit.get_or_init(Instant::now).elapsed();
         match self.resources.time_limit {
             Some(limit) => runtime.time_limit(limit.saturating_sub(spent) / fits_left as u32),

@@ -3,7 +3,7 @@
 use mercer::internal::data::Role;
 use mercer::{Model, internal};
 
-/// JSON with the kernel's tree, the preparation, the marks of a missing value, and the size
+/// JSON with the kernel's tree, the preparation, the marks of a missing value, the link, and the size
 /// of value that counts as zero.
 pub fn of(model: &Model) -> String {
     let preparation = model.preparation();
@@ -20,6 +20,7 @@ pub fn of(model: &Model) -> String {
             "dates": schema.missing_codes(Role::Dates),
         },
         "dates": Vec::from_iter(schema.names_of(Role::Dates)),
+        "link": internal::link(model),
         "zero_within": internal::zero_within(model),
     });
     blueprint.to_string()

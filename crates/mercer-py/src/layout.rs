@@ -10,11 +10,12 @@ use crate::columns::{Cells, values};
 use crate::error::exception;
 use crate::table::Table;
 
-pub const SCALINGS: [(&str, Scaling); 4] = [
+pub const SCALINGS: [(&str, Scaling); 5] = [
     ("auto", Scaling::Auto),
     ("none", Scaling::None),
     ("standard", Scaling::Standard),
     ("range", Scaling::Range),
+    ("learned", Scaling::Learned),
 ];
 
 /// What a model, a map or an encoder asks of new rows.
@@ -23,6 +24,16 @@ pub struct Layout(pub data::Layout);
 
 #[pymethods]
 impl Layout {
+    /// That of raw rows with no names.
+    fn width(&self) -> usize {
+        self.0.width
+    }
+
+    /// Every column of the training table, if there was one.
+    fn names(&self) -> Vec<&str> {
+        self.0.schema.names_where(|_| true).collect()
+    }
+
     /// Where each needed column is, in a frame with these names or none.
     fn places(&self, names: Option<Vec<String>>, width: usize) -> PyResult<Vec<usize>> {
         self.0.places_in_frame(names.as_deref(), width).map_err(exception)

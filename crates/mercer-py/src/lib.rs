@@ -3,6 +3,7 @@
 //! It only converts. Arrays arrive already in the right layout and are borrowed, and every call that
 //! computes releases the interpreter. scikit-learn's conventions are the business of `python/mercer`.
 
+mod auto;
 mod blueprint;
 mod cluster;
 mod columns;
@@ -33,6 +34,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        auto::fit_auto,
         diagnose::{diagnose_kernels, diagnosis_page, looks_like_a_quantity},
         kernel::{Kernel, gram},
         labels::Labels,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use mercer::{Examples, WarningKind, internal};
+use mercer::{Examples, Treatment, WarningKind, internal};
 use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
@@ -141,6 +141,33 @@ impl Model {
     /// The main ones, as the fit settled them.
     fn numeric_parameters(&self) -> BTreeMap<&str, f64> {
         self.0.parameters().collect()
+    }
+
+    /// The fields of `mercer::Selection`, if it has one.
+    fn selection<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        let Some(selection) = self.0.selection() else { return Ok(None) };
+        let fields = PyDict::new(py);
+        fields.set_item("metric", &selection.metric)?;
+        fields.set_item("score", selection.score)?;
+        fields.set_item("constant_guess", selection.constant_guess)?;
+        fields.set_item("criterion", &selection.criterion)?;
+        fields.set_item("candidates", selection.candidates.clone())?;
+        fields.set_item("is_metric_given", selection.is_metric_given)?;
+        Ok(Some(fields))
+    }
+
+    fn column_weights(&self) -> Vec<(&str, f64)> {
+        self.0.preparation().map_or(Vec::new(), mercer::Preparation::column_weights)
+    }
+
+    /// The training table's columns that vary but are left out, each with the reason.
+    fn left_out(&self) -> Vec<(&str, String)> {
+        let summary = self.0.preparation().map_or(Vec::new(), mercer::Preparation::summary);
+        let varies = |treatment| {
+            matches!(treatment, Treatment::Identifier | Treatment::Text | Treatment::ManyCategories)
+        };
+        let left_out = summary.into_iter().filter(|entry| varies(entry.1));
+        left_out.map(|(name, treatment)| (name, treatment.to_string())).collect()
     }
 
     fn targets(&self) -> usize {

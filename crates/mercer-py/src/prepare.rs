@@ -88,6 +88,19 @@ impl Prepared {
         let (schema, preparation) = (self.intake.schema.clone(), self.preparation.clone()?);
         Some(Encoder { schema, preparation })
     }
+
+    /// As `encoder`, whose warps are not learned, but with the labels to learn them from.
+    fn learn_warps(
+        this: &Bound<'_, Self>,
+        labels: &crate::labels::Labels,
+        runtime: &Runtime,
+    ) -> PyResult<Encoder> {
+        let preparation = runtime.run_on(this.as_any(), |rows, runtime| {
+            let kernel = mercer::Kernel::default();
+            Preparation::fit_with(rows, &labels.0, &kernel, Scaling::Learned, runtime)
+        })?;
+        Ok(Encoder { schema: this.get().intake.schema.clone(), preparation })
+    }
 }
 
 /// A fitted preparation on its own, for a kernel that Python computes.

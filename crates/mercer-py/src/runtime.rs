@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use mercer::Examples;
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
 use crate::error::exception;
@@ -37,7 +38,34 @@ impl Runtime {
         py: Python<'_>,
         task: impl FnOnce(&mercer::Runtime) -> mercer::Result<R> + Send,
     ) -> PyResult<R> {
-        let raised = Arc::new(OnceLock::new());
+        match self.watch(py, task) {
+            (_, Some(raised)) => Err(raised),
+            (outcome, None) => outcome.map_err(exception),
+        }
+    }
+
+    /// As [`Runtime::run`], for a task that may answer `KeyboardInterrupt` with a result.
+    pub fn run_forgiving<R: Send>(
+        &self,
+        py: Python<'_>,
+        task: impl FnOnce(&mercer::Runtime) -> mercer::Result<R> + Send,
+    ) -> PyResult<R> {
+        match self.watch(py, task) {
+            (Ok(result), Some(raised)) if raised.is_instance_of::<PyKeyboardInterrupt>(py) => {
+                Ok(result)
+            }
+            (_, Some(raised)) => Err(raised),
+            (outcome, None) => outcome.map_err(exception),
+        }
+    }
+
+    /// The task's outcome, and what a signal handler raised meanwhile.
+    fn watch<R: Send>(
+        &self,
+        py: Python<'_>,
+        task: impl FnOnce(&mercer::Runtime) -> mercer::Result<R> + Send,
+    ) -> (mercer::Result<R>, Option<PyErr>) {
+        let raised = Arc::new(OnceLock::<PyErr>::new());
         let runtime = self.0.clone().monitor({
             let raised = Arc::clone(&raised);
             move |_| match Python::try_attach(|py| py.check_signals()) {
@@ -45,14 +73,13 @@ impl Runtime {
                     raised.get_or_init(|| error);
                     ControlFlow::Break(())
                 }
+                // A signal is seen once, but a task may make several calls.
+                _ if raised.get().is_some() => ControlFlow::Break(()),
                 _ => ControlFlow::Continue(()),
             }
         });
         let outcome = py.detach(|| task(&runtime));
-        match raised.get() {
-            Some(error) => Err(error.clone_ref(py)),
-            None => outcome.map_err(exception),
-        }
+        (outcome, raised.get().map(|error| error.clone_ref(py)))
     }
 
     /// As [`Runtime::run`], for a task on some rows.

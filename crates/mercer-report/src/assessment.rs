@@ -1,7 +1,7 @@
 //! How well a model did on labelled rows: in a test, a prediction or a cross-validation.
 
 use mercer::internal::{Assessment, Validation};
-use mercer::select::{Metric, Score};
+use mercer::select::Metric;
 use serde_json::{Map, Value, json};
 
 use crate::number::Significant;
@@ -110,18 +110,6 @@ impl Report {
             fields.insert("scores".into(), json!(validation.scores));
         }
         self.set("cv", fields);
-    }
-
-    /// Adds a score on `rows` that had no part in the fit.
-    pub fn add_estimate(&mut self, score: &Score, rows: usize) {
-        let Score { metric, value, constant_guess, .. } = *score;
-        let [shown, guess] = [value, constant_guess].map(|figure| Significant(figure, 4));
-        self.row(
-            &format!("held-out {metric}"),
-            format_args!("{shown} on {rows} rows; a constant guess has {guess}"),
-        );
-        let fields = json!({"metric": metric, "score": value, "constant_guess": constant_guess, "rows": rows});
-        self.set("held_out", fields);
     }
 
     fn add_assessment(&mut self, source: &str, assessment: &Assessment, ending: &str) {

@@ -12,6 +12,7 @@ mod model;
 mod number;
 mod report;
 mod search;
+mod selection;
 mod text;
 
 pub use assessment::{assessment_fields, assessment_line};

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::number::Significant;
 use crate::report::Report;
+use crate::selection::column_weights;
 use crate::text::{abridged, class_name};
 
 const LANDMARKS_SHOWN: usize = 5;
@@ -24,7 +25,7 @@ impl Report {
         if let Some(lengths) = named_lengths(model) {
             report.add_lengths(lengths);
         }
-        report.entry("features", model.width());
+        report.entry("features", model.layout().width);
         report.set("classes", json!(model.classes()));
         if model.task() == Task::Classification {
             report.row("classes", abridged(model.classes().iter().map(class_name), ", "));
@@ -52,6 +53,13 @@ impl Report {
         }
         if model.parameters().any(|(name, _)| name == "landmarks") {
             report.add_landmarks(model);
+        }
+        if let Some(selection) = model.selection() {
+            report.add_selection(selection);
+        }
+        let weights = column_weights(model);
+        if !weights.is_empty() {
+            report.add_column_weights(&weights);
         }
         report
     }

@@ -22,6 +22,7 @@ from sklearn.preprocessing import (
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimator import Estimator
+from . import warps
 from .graph import Graph, check_size
 
 _SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, Normalizer)
@@ -57,6 +58,8 @@ def prepared_rows(graph: Graph, estimator: Estimator, scalers: list[Any], bluepr
     model = estimator._fitted.model
     plan = (blueprint["preparation"] or {"plan": {}})["plan"]
     numeric = [name for name, is_text in model.needs() if not is_text]
+    if "learned" in plan:
+        return _warped(graph, estimator, scalers, plan["learned"], blueprint)
     if "table" in plan:
         numbers = _numbers(graph, estimator, scalers, numeric, len(numeric)) if numeric else None
         return _table(graph, numbers, plan["table"]["columns"], blueprint)
@@ -129,23 +132,9 @@ def _table(
         means, offsets, spreads = np.transpose(
             [(s["mean"], s["affine"]["offset"], s["affine"]["spread"]) for s in numeric.values()]
         )
-        is_missing = graph("IsNaN", numbers)
-        missing, dates = blueprint["missing"], set(blueprint["dates"])
-        for code in dict.fromkeys(missing["dates"] if dates else missing["codes"]):
-            marks = [
-                code if name in dates or code in missing["codes"] else np.nan for name in numeric
-            ]
-            # A code is rounded as the input is.
-            rounded = np.array(marks, tensor_dtype_to_np_dtype(graph.element)).astype(np.float64)
-            is_missing = graph("Or", is_missing, graph("Equal", numbers, rounded))
-        filled = graph("Where", is_missing, means, numbers)
+        filled = graph("Where", _gaps(graph, numbers, list(numeric), blueprint), means, numbers)
         blocks.append(graph("Div", graph("Sub", filled, offsets), spreads))
-    if texts:
-        graph.metadata["categories"] = json.dumps(list(texts))
-        cells = graph.input("categories", TensorProto.STRING, len(texts))
-        for place, names in enumerate(texts.values()):
-            column = graph("Gather", cells, [place], axis=1)
-            blocks.append(_flags(graph, column, names, blueprint["missing"]))
+    blocks += _categories(graph, texts, blueprint).values()
 
     counts = {**dict.fromkeys(numeric, 1), **{name: len(names) for name, names in texts.items()}}
     used = [name for name, _ in columns if name in counts]
@@ -154,6 +143,61 @@ def _table(
     return Rows(
         graph("Gather", graph("Concat", *blocks, axis=1), order, axis=1), len(order), wanted
     )
+
+
+def _warped(
+    graph: Graph, estimator: Estimator, scalers: list[Any], plan: Any, blueprint: Any
+) -> Rows:
+    """The rows that learned warps make, and after them any mixed ones."""
+    columns = plan["table"]["columns"]
+    numeric = [name for name, step in columns if _is(step, "numbers")]
+    texts = {name: step["categories"] for name, step in columns if _is(step, "categories")}
+    has_dates = warps.reads_dates(plan) or set(numeric) & set(blueprint["dates"])
+    if has_dates and graph.element != TensorProto.DOUBLE:
+        raise ValueError(
+            "cannot export the model for float32, which rounds a date's seconds to minutes and so "
+            "may change its hour or day; give dtype=np.float64"
+        )
+    cells = {}
+    if numeric:
+        # Rows with no names come whole, with the columns that are left out.
+        given = [name for name, _ in columns] if plan["is_unnamed"] else numeric
+        numbers = _numbers(
+            graph, estimator, scalers, [] if plan["is_unnamed"] else given, len(given)
+        )
+        numbers = graph("Where", _gaps(graph, numbers, given, blueprint), np.nan, numbers)
+        places = {name: place for place, name in enumerate(given)}
+        cells = {name: graph("Gather", numbers, [places[name]], axis=1) for name in numeric}
+    cells |= _categories(graph, texts, blueprint)
+    blocks = warps.blocks(graph, plan, [cells[name] for name, _ in columns if name in cells])
+    tensors, widths = zip(*blocks, strict=True)
+    names = (estimator._fitted.model.table() or [[]])[0]
+    counts = dict(zip(names, widths, strict=False))
+    return Rows(graph("Concat", *tensors, axis=1), sum(widths), _places(names, counts))
+
+
+def _gaps(graph: Graph, numbers: str, names: list[str], blueprint: Any) -> str:
+    """Where the columns with these names have NaN, or a code for a missing value."""
+    is_missing = graph("IsNaN", numbers)
+    missing, dates = blueprint["missing"], set(blueprint["dates"])
+    for code in dict.fromkeys(missing["dates"] if dates else missing["codes"]):
+        marks = [code if name in dates or code in missing["codes"] else np.nan for name in names]
+        # A code is rounded as the input is.
+        rounded = np.array(marks, tensor_dtype_to_np_dtype(graph.element)).astype(np.float64)
+        is_missing = graph("Or", is_missing, graph("Equal", numbers, rounded))
+    return is_missing
+
+
+def _categories(graph: Graph, columns: dict[str, list[str]], blueprint: Any) -> dict[str, str]:
+    """The input `categories`, if there are such columns, as the flags of each."""
+    if not columns:
+        return {}
+    graph.metadata["categories"] = json.dumps(list(columns))
+    cells = graph.input("categories", TensorProto.STRING, len(columns))
+    return {
+        column: _flags(graph, graph("Gather", cells, [place], axis=1), names, blueprint["missing"])
+        for place, (column, names) in enumerate(columns.items())
+    }
 
 
 def _is(step: Any, kind: str) -> bool:

@@ -15,8 +15,8 @@ _CERTAIN = 1e3
 _ROUNDING = 1e-13
 
 
-def add(graph: Graph, estimator: Estimator, values: str, zero_within: float) -> None:
-    model = estimator._fitted.model
+def add(graph: Graph, estimator: Estimator, values: str, blueprint: Any) -> None:
+    model, zero_within = estimator._fitted.model, blueprint["zero_within"]
     if model.classes():
         _add_classes(graph, estimator, values)
     elif model.task() == "novelty":
@@ -25,7 +25,17 @@ def add(graph: Graph, estimator: Estimator, values: str, zero_within: float) -> 
         is_zero = graph("LessOrEqual", graph("Abs", values), zero_within)
         graph.output_numbers("scores", graph("Where", is_zero, 0.0, values), 1)
     else:
-        graph.output_numbers("value", values, model.targets())
+        graph.output_numbers("value", _estimates(graph, values, blueprint["link"]), model.targets())
+
+
+def _estimates(graph: Graph, values: str, link: Any) -> str:
+    """Undoes the root or logarithm that the labels were fitted as."""
+    if link["kind"] == "root":
+        roots = graph("Max", values, 0.0)
+        return graph("Mul", roots, roots)
+    if link["kind"] == "logarithm":
+        return graph("Max", graph("Sub", graph("Exp", values), float(link["shift"])), 0.0)
+    return values
 
 
 def _add_classes(graph: Graph, estimator: Estimator, values: str) -> None:

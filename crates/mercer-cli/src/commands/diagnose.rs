@@ -99,8 +99,9 @@ fn choose_kernels(
     if kernels.iter().any(|kernel| kernel.input() == Input::Columns) {
         let reader = several_kernels::reading_kernel(&kernels).unwrap_or_default();
         // Should this fail, so will the candidate that is to blame, which says why.
-        set.preparation =
-            Preparation::fit(examples, labels, &reader, scaling).ok().or(set.preparation.take());
+        set.preparation = Preparation::outline(examples, labels, &reader, scaling)
+            .ok()
+            .or(set.preparation.take());
     } else if kernels.iter().all(|kernel| kernel.input() == Input::Numbers) {
         suggest_other_readings(examples, session);
     }

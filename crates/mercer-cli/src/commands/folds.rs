@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
+use mercer::Labels;
+use mercer::internal::CrossValidation;
 use mercer::select::{Folds, Metric};
 
-use crate::data::Data;
+use crate::data::{Data, TrainingSet};
 use crate::session::Session;
 
 const USUAL_FOLDS: u32 = 5;
@@ -19,7 +21,7 @@ pub struct FoldOptions {
     /// Also cross-validate, on this many folds; a search has 5 by default
     #[arg(long, alias = "folds", value_name = "K", value_parser = value_parser!(u32).range(2..))]
     pub cv: Option<u32>,
-    /// What to score each fold by [default: accuracy, or r2]
+    /// What to score each fold by, and what --auto chooses by [default: accuracy, or r2]
     #[arg(long, value_name = "NAME", alias = "scoring", value_parser = metric_parser())]
     pub metric: Option<Metric>,
     /// Keep each group's rows in one fold; the file names a row's group on each line
@@ -53,7 +55,7 @@ impl FoldOptions {
         self.metric.is_some() || self.is_grouped()
     }
 
-    fn is_grouped(&self) -> bool {
+    pub fn is_grouped(&self) -> bool {
         self.groups.is_some() || self.group_column.is_some()
     }
 
@@ -65,6 +67,32 @@ impl FoldOptions {
     /// The file that divides the rows.
     pub fn file(&self) -> Option<&Path> {
         self.groups.as_deref().or(self.fold_file.as_deref())
+    }
+
+    pub fn check_count(&self, set: &TrainingSet) -> Result<()> {
+        let rows = set.weights.iter().filter(|&&weight| weight > 0.0).count();
+        if let Some(folds) = self.cv {
+            ensure!(
+                folds as usize <= rows,
+                "--cv {folds} asks for more folds than the {rows} rows"
+            );
+        }
+        Ok(())
+    }
+
+    /// The cross-validation that was asked for, if any, of the set with these labels.
+    pub fn plan<'a>(
+        &self,
+        set: &'a TrainingSet,
+        labels: &'a Labels,
+        session: &Session,
+    ) -> Result<Option<CrossValidation<'a>>> {
+        if !self.has_folds() {
+            return Ok(None);
+        }
+        let (folds, seed) = (self.folds(&set.data, session)?, session.resources.seed);
+        let planned = CrossValidation::new(&set.data.examples, labels, &folds, self.metric, seed);
+        Ok(Some(planned.map_err(|error| set.data.origin.locate(error))?))
     }
 
     pub fn folds(&self, data: &Data, session: &Session) -> Result<Folds> {

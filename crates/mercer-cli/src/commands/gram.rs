@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use mercer::{Kernel, Labels, Preparation};
+use mercer::{Kernel, Labels, Preparation, Scaling};
 use mercer_report::Report;
 
 use crate::data::{Data, FileOptions, Request, ScaleOption, describe_columns, warn_of_unseen};
@@ -103,10 +103,23 @@ impl Gram {
     /// Both files as the kernel takes them, and the kernel with every parameter filled in.
     fn read(&self, report: &mut Report, session: &Session) -> Result<(Data, Option<Data>, Kernel)> {
         let options = self.file.resolved();
-        let mut data = Request::new(&options, self.kernel.as_ref(), session).read(&self.data)?;
-        let given = self.kernel.clone().unwrap_or_else(|| data.default_kernel(session));
-        let scaling = data.scaling(self.scale.given(), &given)?;
-        let preparation = data.prepare(&Labels::none(data.examples.len()), &given, scaling)?;
+        let (asked, request) =
+            (self.scale.given(), Request::new(&options, self.kernel.as_ref(), session));
+        let needs_label = asked == Some(Scaling::Learned);
+        let mut data = Request { needs_label, ..request }.read(&self.data)?;
+        let given = self.kernel.clone().unwrap_or_else(|| data.default_kernel(asked, session));
+        let scaling = data.scaling(asked, &given)?;
+        let labels = match needs_label {
+            true => data.labels_for_warps(&options, session)?,
+            false => Labels::none(data.examples.len()),
+        };
+        let mut preparation = data.prepare(&labels, &given, scaling)?;
+        if needs_label {
+            let runtime = session.limited(session.runtime("learning warps"));
+            let learned =
+                Preparation::fit_with(&data.examples, &labels, &given, Scaling::Learned, &runtime);
+            preparation = Some(learned.map_err(|error| data.origin.locate(error))?);
+        }
         describe_columns(&data, preparation.as_ref(), report, "input_columns", session);
         let options = options.for_other(None);
         let request = Request::new(&options, Some(&given), session).like(&data.layout);

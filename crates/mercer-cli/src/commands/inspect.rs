@@ -38,7 +38,8 @@ impl Inspect {
         };
         model.warnings().iter().for_each(|warning| session.warn(warning));
         let layout = model.layout();
-        let margins = match model.kernel().is_precomputed() {
+        // An automatic fit keeps every row, and seeks no margin.
+        let margins = match model.kernel().is_precomputed() || model.learner() == "auto" {
             true => vec![None; model.intercepts().len()],
             false => model.margins(&session.runtime("measuring margins"))?,
         };
@@ -54,6 +55,7 @@ impl Inspect {
             report.set("intervals", model.has_intervals());
         }
         add_columns(&model, &mut report);
+        report.add_what_was_learned(&model);
         report.set("support", model.support());
         report.set("support_counts", model.support_counts());
 

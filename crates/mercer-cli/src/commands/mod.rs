@@ -1,6 +1,7 @@
 //! The commands. Each has a file with its options and its work.
 
 mod arguments;
+mod auto;
 mod completions;
 mod diagnose;
 mod embed;
@@ -13,6 +14,7 @@ mod learner;
 mod libsvm;
 mod next_command;
 mod predict;
+mod scoring;
 mod several_kernels;
 mod streaming;
 mod train;

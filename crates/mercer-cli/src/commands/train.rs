@@ -3,23 +3,21 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
-use mercer::internal::{Assessment, CrossValidation, Predictions, Turn};
+use mercer::internal::{CrossValidation, Turn, task_of};
 use mercer::select::Metric;
-use mercer::{Labels, Learner, Model, Task};
+use mercer::{Labels, Learner, Model};
 use mercer_report::html::tuning_page;
 use mercer_report::{Report, Significant, Tuning};
 
 use super::folds::FoldOptions;
 use super::learner::{Choice, LearnerOptions};
+use super::scoring::{cross_validate, report_test};
 use super::tune::{self, SearchOptions};
-use super::{several_kernels, streaming};
-use crate::data::{
-    ClassWeights, Data, DataFile, DataOptions, TrainingSet, describe_columns, warn_of_unseen,
-};
+use super::{auto, several_kernels, streaming};
+use crate::data::{ClassWeights, Data, DataFile, DataOptions, TrainingSet, describe_columns};
 use crate::output::Output;
-use crate::prediction::assess;
 use crate::session::Session;
 use crate::terminal::to_stderr;
 
@@ -43,6 +41,10 @@ pub struct Train {
     /// Search for the best parameters first, as `mercer tune` does
     #[arg(long)]
     tune: bool,
+    /// Learn the similarity too, with no setting: it chooses on held-out rows, by --metric if that
+    /// is given, and estimates its own score
+    #[arg(long)]
+    auto: bool,
     #[command(flatten)]
     learner: LearnerOptions,
     #[command(flatten)]
@@ -82,6 +84,13 @@ impl Train {
             && file.can_stream(&reading, &provisional.kernel)
             && test.as_ref().is_none_or(|test| test.can_stream(&other, &provisional.kernel));
         let (model, mut report) = match &provisional.learner {
+            _ if self.auto => {
+                let task = task.or(self.validation.metric.map(task_of));
+                let set = reading.auto_set(file, task, session)?;
+                let test = test.map(|test| set.read_other(test, &other, session)).transpose()?;
+                let class_weights = self.learner.class_weight.as_ref();
+                auto::train(&set, test.as_ref(), class_weights, &self.validation, session)?
+            }
             Learner::Landmark(svm) if can_stream => {
                 let files = (file.input, test.map(|test| test.input));
                 streaming::train(
@@ -104,6 +113,7 @@ impl Train {
                     session,
                 );
                 let test = test.map(|test| set.read_other(test, &other, session)).transpose()?;
+                self.point_to_auto(&set, session);
                 (self.train_in_memory(set, test, page, &mut report, session)?, report)
             }
         };
@@ -114,7 +124,40 @@ impl Train {
         session.finish(report)
     }
 
+    fn check_auto_options(&self) -> Result<()> {
+        let others = [
+            self.tune.then_some("--tune"),
+            self.reading.scale_is_chosen().then_some("--scale"),
+            self.learner.first_setting(),
+            self.search.is_given().then_some("the options of a search"),
+        ];
+        if let Some(flag) = others.into_iter().flatten().next() {
+            bail!(
+                "--auto chooses the learner, the kernel, their parameters and the scaling, so it cannot obey {flag}; \
+                 to choose some yourself, give --scale learned instead of --auto"
+            );
+        }
+        ensure!(
+            self.validation.has_folds() || !self.validation.is_grouped(),
+            "groups need --cv; --auto's own estimate takes no account of them"
+        );
+        Ok(())
+    }
+
+    /// For a table on which the user has chosen nothing.
+    fn point_to_auto(&self, set: &TrainingSet, session: &Session) {
+        let is_table = set.data.examples.column_names().len() > 1;
+        let has_chosen =
+            self.tune || self.reading.scale_is_chosen() || self.learner.first_setting().is_some();
+        if is_table && !has_chosen {
+            session.note("these are the defaults; --auto learns how much each column matters, and is usually more accurate");
+        }
+    }
+
     fn check_options(&self) -> Result<()> {
+        if self.auto {
+            return self.check_auto_options();
+        }
         ensure!(
             self.tune || !(self.learner.has_lists() || self.search.is_given()),
             "several values or kernels, and the options of a search, need --tune; for one gamma, give --kernel 'rbf(gamma=1)'"
@@ -147,12 +190,7 @@ impl Train {
             ));
         }
         let rows = set.weights.iter().filter(|&&weight| weight > 0.0).count();
-        if let Some(folds) = self.validation.cv {
-            ensure!(
-                folds as usize <= rows,
-                "--cv {folds} asks for more folds than the {rows} rows"
-            );
-        }
+        self.validation.check_count(&set)?;
         let mut training =
             Training { choice, set, class_weights: self.learner.class_weight.as_ref(), session };
         training.foresee(rows);
@@ -195,19 +233,17 @@ impl Train {
         let locate = |error| set.data.origin.locate(error);
         // A class of weight 0 is not trained on, but its rows are still held out and scored.
         let scored = set.weighted_labels()?;
-        let mut validation = None;
-        if self.validation.has_folds() && !self.tune {
-            let folds = self.validation.folds(&set.data, session)?;
-            let (metric, seed) = (self.validation.metric, session.resources.seed);
-            let planned = CrossValidation::new(&set.data.examples, &scored, &folds, metric, seed);
-            validation = Some(planned.map_err(locate)?);
-        }
+        let validation =
+            if self.tune { None } else { self.validation.plan(set, &scored, session)? };
         let later_fits = validation.as_ref().map_or(0, CrossValidation::folds);
         let (labels, started) = (training.labels()?, Instant::now());
         let model = training.fit("training", &labels, later_fits).map_err(locate)?;
         report.append(session.report_fit(&model, set.weights.len(), started));
         if let Some(validation) = &validation {
-            training.cross_validate(validation, &labels, report).map_err(locate)?;
+            let fit = |turn: Turn| {
+                training.fit(&turn.name, &labels.clone().weighted(turn.weights)?, turn.later)
+            };
+            cross_validate(validation, &fit, set, session, report).map_err(locate)?;
         }
         Ok(model)
     }
@@ -256,41 +292,4 @@ impl Training<'_> {
         let TrainingSet { data, scaling, .. } = &self.set;
         data.intake(*scaling).fit(&self.choice.learner, &data.examples, labels, &runtime)
     }
-
-    fn cross_validate(
-        &self,
-        validation: &CrossValidation<'_>,
-        labels: &Labels,
-        report: &mut Report,
-    ) -> mercer::Result<()> {
-        let Self { set, session, .. } = self;
-        let fit =
-            |turn: Turn| self.fit(&turn.name, &labels.clone().weighted(turn.weights)?, turn.later);
-        let found = validation.run(&fit, &session.runtime("validating"))?;
-        found.warnings.iter().for_each(|warning| session.warn(warning));
-        // A one-class model is trained without the labels that the file may have.
-        let actual = match set.data.labels() {
-            Some(own) if set.task == Task::Novelty => {
-                found.rows.iter().map(|&row| own[row]).collect()
-            }
-            _ => found.actual.clone(),
-        };
-        let assessment = match found.predicted.len() / found.rows.len() {
-            1 => Assessment::new(set.task, &found.predicted, Some(&actual)),
-            targets => Assessment::of_targets(&found.predicted, &actual, targets),
-        };
-        if let Some(assessment) = assessment {
-            report.add_validation(&found, &assessment.with_auc(found.auc));
-        }
-        Ok(())
-    }
-}
-
-fn report_test(model: &Model, test: &Data, session: &Session, report: &mut Report) -> Result<()> {
-    let metrics = Assessment::metrics_for(model.classes());
-    let predictions = Predictions::new(model, &test.examples, metrics, &session.runtime("testing"))
-        .map_err(|error| test.origin.locate(error))?;
-    warn_of_unseen(model.preparation(), test, report, session)?;
-    report.add_test(test.examples.len(), assess(&predictions, model, test.target.as_ref()));
-    Ok(())
 }

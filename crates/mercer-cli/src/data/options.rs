@@ -116,6 +116,9 @@ enum ScaleName {
     Standard,
     /// To run from -1 to 1
     Range,
+    /// By a warp for each number and a weight for each category, learned from the labels; the
+    /// default kernel is then laplacian
+    Learned,
 }
 
 impl ScaleOption {
@@ -124,6 +127,7 @@ impl ScaleOption {
             ScaleName::None => Scaling::None,
             ScaleName::Standard => Scaling::Standard,
             ScaleName::Range => Scaling::Range,
+            ScaleName::Learned => Scaling::Learned,
         })
     }
 }

@@ -5,8 +5,13 @@ use mercer::{Model, Result, Runtime};
 
 use super::boundary::{Dot, draw, plane};
 use super::chart::{Axis, Chart};
-use super::{colour, figure, page, preformatted};
+use super::{colour, figure, page, preformatted, table};
 use crate::report::Report;
+use crate::selection::{column_weights, share};
+
+const COLUMNS_DRAWN: usize = 20;
+/// The characters in the heaviest column's bar.
+const LONGEST_BAR: f64 = 20.0;
 
 /// `summary` is what the terminal shows.
 pub fn model_page(
@@ -15,7 +20,8 @@ pub fn model_page(
     summary: &Report,
     runtime: &Runtime,
 ) -> Result<String> {
-    let figures: String = boundary(model, runtime)?.into_iter().chain(weights(model)).collect();
+    let figures = [columns(model), boundary(model, runtime)?, weights(model)];
+    let figures: String = figures.into_iter().flatten().collect();
     let style = "grid-template-columns:repeat(auto-fill,minmax(min(100%,440px),1fr))";
     let body = format!(
         "<section><div class=\"figures\" style=\"{style}\">{figures}</div>{}</section>",
@@ -48,6 +54,19 @@ fn boundary(model: &Model, runtime: &Runtime) -> Result<Option<String>> {
     };
     let names: Vec<&str> = model.input_columns().into_iter().map(|column| column.0).collect();
     draw(model, &points.into_iter().map(dot).collect::<Vec<_>>(), &names, runtime).map(Some)
+}
+
+fn columns(model: &Model) -> Option<String> {
+    let weights = column_weights(model);
+    let heaviest = weights.first()?.1;
+    let row = |&(name, weight): &(&str, f64)| {
+        let bar = "█".repeat((LONGEST_BAR * weight / heaviest).round() as usize);
+        vec![name.to_owned(), share(weight), bar]
+    };
+    let headings = ["column", "weight", ""].map(String::from).to_vec();
+    let rows = [headings].into_iter().chain(weights.iter().take(COLUMNS_DRAWN).map(row));
+    let caption = "How much the similarity falls when a column takes another row's value.";
+    Some(figure("The heaviest columns", &table(rows), &[], caption))
 }
 
 fn weights(model: &Model) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use crate::schema::Schema;
 use crate::{
-    Examples, FeatureMap, Features, Labels, Learner, Model, Perceptron, Preparation, Result,
+    Auto, Examples, FeatureMap, Features, Labels, Learner, Model, Perceptron, Preparation, Result,
     Runtime, Scaling,
 };
 
@@ -31,6 +31,17 @@ impl Intake {
         Ok(model?.with_schema(self.schema.clone()))
     }
 
+    /// As [`Intake::fit`], for a search that makes its own preparation.
+    pub fn fit_auto(
+        &self,
+        auto: &Auto,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        runtime: &Runtime,
+    ) -> Result<Model> {
+        Ok(auto.fit(examples, labels, runtime)?.with_schema(self.schema.clone()))
+    }
+
     /// As [`Intake::fit`], for one pass over a first batch. Later batches are prepared as it was.
     pub fn fit_first_batch(
         &self,
@@ -41,7 +52,7 @@ impl Intake {
     ) -> Result<Model> {
         let asked = Learner::from(perceptron.clone()).kernel();
         let scaling = self.scaling.unwrap_or(Scaling::None);
-        let preparation = Preparation::fit(examples, labels, &asked, scaling)?;
+        let preparation = Preparation::fit_with(examples, labels, &asked, scaling, runtime)?;
         let perceptron = perceptron.clone().kernel(preparation.kernel().clone());
         let model = perceptron.partial_fit(None, &preparation.apply(examples)?, labels, runtime)?;
         Ok(model.asked_for(asked).prepared_by(preparation).with_schema(self.schema.clone()))

@@ -28,6 +28,8 @@ pub struct Request<'a> {
     pub task: Option<Task>,
     /// Whether to take a column as the label even if nothing marks it as one.
     pub needs_label: bool,
+    /// Whether, with no kernel, lines of many lengths are series rather than a faulty table.
+    pub may_be_series: bool,
     /// The front end.
     pub host: &'a dyn Host,
 }
@@ -35,7 +37,15 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// For rows that may have no labels, and are matched with no others.
     pub fn new(options: &'a ReadOptions, kernel: Option<&'a Kernel>, host: &'a dyn Host) -> Self {
-        Self { options, kernel, training: None, task: None, needs_label: false, host }
+        Self {
+            options,
+            kernel,
+            training: None,
+            task: None,
+            needs_label: false,
+            may_be_series: false,
+            host,
+        }
     }
 
     /// For new rows.

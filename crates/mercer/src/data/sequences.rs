@@ -11,6 +11,9 @@ use super::{Data, Ids};
 use crate::schema::{Format, Layout, Schema};
 use crate::{Examples, Input as Compared, Task};
 
+/// Shorter lines are not taken for series unless the kernel asks for that.
+const FEWEST_STEPS: usize = 8;
+
 pub fn fasta(table: &Table, request: &Request<'_>) -> Result<Data> {
     let (origin, options) = (Origin::of_table(table), request.options);
     if options.label.is_some() || !options.ignore.is_empty() || options.weight_column.is_some() {
@@ -48,13 +51,26 @@ pub fn fasta(table: &Table, request: &Request<'_>) -> Result<Data> {
 /// Whether each line is a series, perhaps after a label, rather than a row of named columns.
 pub fn are_series(text: &Delimited, request: &Request<'_>) -> bool {
     let options = request.options;
-    request.compares() == Some(Compared::Series)
+    let is_asked = request.compares() == Some(Compared::Series);
+    (is_asked || request.may_be_series)
         && !text.has_header()
         && request.training.is_none_or(|training| training.columns.is_empty())
         && options.label.as_deref().is_none_or(|label| ["0", "column0"].contains(&label))
         && options.id.is_none()
         && options.ignore.is_empty()
         && options.weight_column.is_none()
+        && (is_asked || are_ragged(text))
+}
+
+/// Whether the lines are long runs of numbers, and no length is that of most. In a table with a few
+/// broken lines, one is.
+fn are_ragged(text: &Delimited) -> bool {
+    let Ok(table) = text.series(true) else { return false };
+    let Ok(all) = table.series(1) else { return false };
+    let mut lengths: Vec<usize> = all.iter().map(|series| series.len()).collect();
+    lengths.sort_unstable();
+    lengths.get(lengths.len() / 2).is_some_and(|&median| median >= FEWEST_STEPS)
+        && lengths.chunk_by(|a, b| a == b).all(|same| 2 * same.len() < lengths.len())
 }
 
 pub fn series(text: &Delimited, request: &Request<'_>) -> Result<Data> {

@@ -12,7 +12,7 @@ use super::origin::Place;
 use super::remark::Warning;
 use super::request::Request;
 use crate::schema::{Layout, Role};
-use crate::{Preparation, Runtime, Treatment};
+use crate::{Preparation, Runtime, Scaling, Treatment};
 
 /// A column with more values than this is not searched for slips of spelling.
 const MOST_COMPARED: usize = 200;
@@ -43,6 +43,9 @@ impl Data {
         let numbers: HashSet<&str> = self.layout.schema.names_of(Role::Numbers).collect();
         for (column, treatment) in preparation.summary() {
             let remedy = match treatment {
+                Treatment::Identifier if preparation.scaling() == Scaling::Learned => {
+                    "give --categorical COLUMN".into()
+                }
                 Treatment::Identifier if numbers.contains(column) => {
                     "list it with the others in the kernel, as in rbf[a, b]".into()
                 }

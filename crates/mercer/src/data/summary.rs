@@ -94,9 +94,15 @@ impl ColumnSummary {
         let scaled = match scaling {
             Scaling::Standard => ", standardised",
             Scaling::Range => ", scaled from -1 to 1",
+            Scaling::Learned => ", warped",
             _ => "",
         };
+        let is_learned = scaling == Scaling::Learned;
         match treatment {
+            Treatment::Numbers { .. } if is_learned && self.role == Role::Dates => {
+                "dates, warped with their weekday, month and hour".into()
+            }
+            Treatment::Categories(_) if is_learned => "categories, with a weight for each".into(),
             Treatment::Numbers { .. } if self.role == Role::Dates => {
                 format!("dates, as seconds since 1970{scaled}")
             }
@@ -108,7 +114,11 @@ impl ColumnSummary {
 
     fn with_detail(&self, text: &str) -> String {
         let values = |count: usize| format!("{count} value{}", if count == 1 { "" } else { "s" });
+        let is_learned = matches!(self.treatment, Some((_, Scaling::Learned)));
         match self.treatment.map(|(treatment, _)| treatment) {
+            Some(Treatment::Numbers { missing: missing @ 1.. }) if is_learned => {
+                format!("{text} ({missing} missing)")
+            }
             Some(Treatment::Numbers { missing: missing @ 1.. }) => {
                 format!("{text} (mean for {missing} missing)")
             }

@@ -46,6 +46,8 @@ pub struct TrainingSet {
     /// Of several kernels, each that the file could not be read for, and why.
     #[doc(hidden)]
     pub left_out: Vec<(Kernel, String)>,
+    /// Whether the kernel only says how the rows are read.
+    pub(super) is_for_auto: bool,
 }
 
 impl TrainingSet {
@@ -78,7 +80,9 @@ impl TrainingSet {
         let request = Request::new(options, Some(&self.kernel), host).like(&self.data.layout);
         file.suit(&self.data.layout, &request)?;
         let other = Request { task: Some(self.task), ..request }.read_file(file)?;
-        other.check_prepared(&self.kernel, self.preparation.as_ref())?;
+        if !self.is_for_auto {
+            other.check_prepared(&self.kernel, self.preparation.as_ref())?;
+        }
         if self.task != Task::Novelty {
             let target = other.target()?;
             if other.is_libsvm() && self.task == Task::Classification {
@@ -104,21 +108,13 @@ impl ReadOptions {
         let needs_label = task != Some(Task::Novelty);
         let request = Request { task, needs_label, ..Request::new(self, kernel, host) };
         let mut data = request.read_file(file)?;
-        let kernel = kernel.cloned().unwrap_or_else(|| data.default_kernel(host));
+        let kernel = kernel.cloned().unwrap_or_else(|| data.default_kernel(self.scaling, host));
         let task = match task {
             Some(task) => task,
             None if data.is_libsvm() && self.labels.is_none() => Task::Classification,
             None => data.infer_task(host)?,
         };
-        let mut weights = match &self.weights {
-            Some(path) => read_weights(path, &data, host)?,
-            None => data.weights.take().unwrap_or_else(|| vec![1.0; data.examples.len()]),
-        };
-        let labels = match task {
-            Task::Novelty => Labels::none(weights.len()),
-            _ => data.training_labels(task, &mut weights, host)?,
-        };
-        data.layout.classes = labels.class_names().into();
+        let (labels, weights) = data.labels_and_weights(task, self, host)?;
         let scaling = data.scaling(self.scaling, &kernel)?;
         let weighted = labels.clone().weighted(weights.clone())?;
         let is_scaled_table = self.scaling != Some(Scaling::None) && data.is_table_for(&kernel);
@@ -135,6 +131,7 @@ impl ReadOptions {
             preparation,
             label_unit,
             left_out,
+            is_for_auto: false,
         })
     }
 }
@@ -159,14 +156,14 @@ impl Data {
     }
 
     /// Fits the preparation, if there is to be one, and checks the kernel on what that gives. From
-    /// then on the layout asks other files only for the columns that are used.
+    /// then on the layout asks other files only for the columns that are used. Warps are not learned.
     pub fn prepare(
         &mut self,
         labels: &Labels,
         kernel: &Kernel,
         scaling: Option<Scaling>,
     ) -> Result<Option<Preparation>> {
-        let fit = |scaling| Preparation::fit(&self.examples, labels, kernel, scaling);
+        let fit = |scaling| Preparation::outline(&self.examples, labels, kernel, scaling);
         let preparation =
             scaling.map(fit).transpose().map_err(|error| self.origin.locate(error))?;
         if let Some(preparation) = &preparation {
@@ -176,8 +173,50 @@ impl Data {
         Ok(preparation)
     }
 
-    /// The one that suits such rows.
-    pub fn default_kernel(&self, host: &dyn Host) -> Kernel {
+    /// The one that suits such rows, once they are scaled so.
+    pub fn default_kernel(&self, scaling: Option<Scaling>, host: &dyn Host) -> Kernel {
+        match self.kernel_for_sequences() {
+            Some((kind, kernel)) => {
+                host.remark(self.origin.file().note(Note::DefaultKernel { kind, kernel }));
+                parsed(kernel)
+            }
+            None if scaling == Some(Scaling::Learned) => parsed("laplacian"),
+            None => Kernel::default(),
+        }
+    }
+
+    /// The same, for rows as they are and with no note.
+    pub(super) fn suited_kernel(&self) -> Kernel {
+        self.kernel_for_sequences().map(|(_, kernel)| parsed(kernel)).unwrap_or_default()
+    }
+
+    /// The labels that warps are learned from, with the rows' weights.
+    pub fn labels_for_warps(&mut self, options: &ReadOptions, host: &dyn Host) -> Result<Labels> {
+        let task = self.infer_task(host)?;
+        let (labels, weights) = self.labels_and_weights(task, options, host)?;
+        Ok(labels.weighted(weights)?)
+    }
+
+    pub(super) fn labels_and_weights(
+        &mut self,
+        task: Task,
+        options: &ReadOptions,
+        host: &dyn Host,
+    ) -> Result<(Labels, Vec<f64>)> {
+        let mut weights = match &options.weights {
+            Some(path) => read_weights(path, self, host)?,
+            None => self.weights.take().unwrap_or_else(|| vec![1.0; self.examples.len()]),
+        };
+        let labels = match task {
+            Task::Novelty => Labels::none(weights.len()),
+            _ => self.training_labels(task, &mut weights, host)?,
+        };
+        self.layout.classes = labels.class_names().into();
+        Ok((labels, weights))
+    }
+
+    /// `None` unless the rows are just strings or series.
+    fn kernel_for_sequences(&self) -> Option<(ColumnKind, &'static str)> {
         let columns = self.examples.as_table().map_or(&[][..], |table| table.columns());
         let is_categories = self
             .layout
@@ -185,13 +224,13 @@ impl Data {
             .columns
             .iter()
             .any(|(_, role)| matches!(role, Role::Categories | Role::Categorical));
-        let (kind, kernel) = match Vec::from_iter(columns.iter().map(|one| one.kind()))[..] {
-            [kind @ ColumnKind::Strings] if !is_categories => (kind, "normalize(spectrum(k=3))"),
-            [kind @ ColumnKind::Series] => (kind, "dtw"),
-            _ => return Kernel::default(),
-        };
-        host.remark(self.origin.file().note(Note::DefaultKernel { kind, kernel }));
-        kernel.parse().expect("the default kernels are well formed")
+        match Vec::from_iter(columns.iter().map(|one| one.kind()))[..] {
+            [kind @ ColumnKind::Strings] if !is_categories => {
+                Some((kind, "normalize(spectrum(k=3))"))
+            }
+            [kind @ ColumnKind::Series] => Some((kind, "dtw")),
+            _ => None,
+        }
     }
 
     fn check_prepared(&self, kernel: &Kernel, preparation: Option<&Preparation>) -> Result<()> {
@@ -208,7 +247,7 @@ impl Data {
         !self.is_libsvm() && matches!(kernel.input(), Input::Numbers | Input::Columns)
     }
 
-    fn infer_task(&self, host: &dyn Host) -> Result<Task> {
+    pub(super) fn infer_task(&self, host: &dyn Host) -> Result<Task> {
         let target = self.target()?;
         let task = target.likely_task();
         host.remark(self.origin.file().note(match task {
@@ -246,4 +285,8 @@ impl Data {
         }
         Ok(labels)
     }
+}
+
+fn parsed(kernel: &str) -> Kernel {
+    kernel.parse().expect("the default kernels are well formed")
 }

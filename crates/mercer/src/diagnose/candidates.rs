@@ -63,6 +63,9 @@ fn for_table_with_series(sample: &Examples<'_>) -> Vec<String> {
 }
 
 fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Result<Vec<String>> {
+    if scaling == Scaling::Learned {
+        return Ok(["laplacian", "rbf", "linear"].map(String::from).to_vec());
+    }
     let rbf = Kernel::default();
     let preparation = Preparation::fit(sample, &Labels::none(sample.len()), &rbf, scaling)?;
     let prepared = preparation.apply(sample)?;

@@ -218,6 +218,9 @@ fn examine_each(
     scaling: Scaling,
     job: &Job<'_>,
 ) -> Result<Vec<Result<Diagnosis>>> {
+    let divide = || sample::set_aside_for_warps(labels, job.seed());
+    let (for_warps, rest) = (scaling == Scaling::Learned).then(divide).transpose()?.unzip();
+    let labels = rest.as_ref().unwrap_or(labels);
     // Candidates are compared on the same rows, as many as the costliest that suits them allows.
     let mut sample = Sample::draw(kernels.iter(), examples, labels, metric, job.seed())?;
     let checks: Vec<Result<&Kernel>> = kernels
@@ -228,6 +231,7 @@ fn examine_each(
         sample =
             Sample::draw(checks.iter().flatten().copied(), examples, labels, metric, job.seed())?;
     }
+    sample.for_warps = for_warps;
     job.progress().problems = kernels.len();
     let (mut all, mut has_one) = (Vec::new(), false);
     for check in checks {

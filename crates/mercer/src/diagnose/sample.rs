@@ -5,7 +5,7 @@ use mercer_kernels::{Job, lottery};
 use super::yardstick::Yardstick;
 use crate::labels::Target;
 use crate::select::{Metric, deal, square};
-use crate::{Error, Examples, Kernel, Labels, Preparation, Result, Scaling};
+use crate::{Error, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling};
 
 const FEWEST_ROWS: usize = 16;
 /// The most rows for the curve, and for the figures that take a whole square of values.
@@ -21,6 +21,8 @@ pub struct Sample {
     pub labels: Labels,
     pub population: usize,
     pub metric: Metric,
+    /// With learned scaling, the labels of other rows, which the warps are learned from.
+    pub for_warps: Option<Labels>,
     seed: u64,
 }
 
@@ -57,7 +59,8 @@ impl Sample {
         let rows: Vec<usize> = drawn.into_iter().map(|entry| entry.1).collect();
         let mut labels = labels.clone();
         labels.row_weights = None;
-        let sample = Self { labels: labels.select(&rows), rows, population, metric, seed };
+        let sample =
+            Self { labels: labels.select(&rows), rows, population, metric, for_warps: None, seed };
         let mut counts = sample.class_counts();
         counts.sort_unstable();
         if population < FEWEST_ROWS || counts.iter().nth_back(1).is_some_and(|&second| second < 4) {
@@ -75,8 +78,11 @@ impl Sample {
         if kernel.is_precomputed() {
             return kernel.check_training(all);
         }
-        let prepared = self.prepare(kernel, all, scaling);
-        prepared.and_then(|(kernel, rows)| kernel.check(&rows)).map_err(|error| self.locate(error))
+        let check = |raw: Examples<'_>| {
+            let preparation = Preparation::outline(&raw, &self.labels, kernel, scaling)?;
+            preparation.kernel().check(&preparation.apply(&raw)?)
+        };
+        all.select(&self.rows).and_then(check).map_err(|error| self.locate(error))
     }
 
     /// These rows of `all` as the kernel sees them, and the kernel that reads them.
@@ -85,9 +91,13 @@ impl Sample {
         kernel: &Kernel,
         all: &Examples<'_>,
         scaling: Scaling,
+        runtime: &Runtime,
     ) -> Result<(Kernel, Examples<'static>)> {
         let raw = all.select(&self.rows)?;
-        let preparation = Preparation::fit(&raw, &self.labels, kernel, scaling)?;
+        let preparation = match &self.for_warps {
+            Some(labels) => Preparation::fit_with(all, labels, kernel, scaling, runtime)?,
+            None => Preparation::fit_with(&raw, &self.labels, kernel, scaling, runtime)?,
+        };
         Ok((preparation.kernel().clone(), preparation.apply(&raw)?))
     }
 
@@ -122,6 +132,18 @@ impl Sample {
             });
         Hands { fit, reference, evaluation }
     }
+}
+
+/// The labels with weight on a third of the rows alone, and on the rest alone. Warps that had seen a
+/// sample's labels would flatter every figure.
+pub fn set_aside_for_warps(labels: &Labels, seed: u64) -> Result<(Labels, Labels)> {
+    let mut rest: Vec<f64> = (0..labels.len()).map(|row| labels.row_weight(row)).collect();
+    let present = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect();
+    let mut third = vec![0.0; labels.len()];
+    for &row in &deal(labels, present, 3, seed.wrapping_add(1))[0] {
+        third[row] = std::mem::take(&mut rest[row]);
+    }
+    Ok((labels.clone().weighted(third)?, labels.clone().weighted(rest)?))
 }
 
 /// Each row's similarity to every row.
@@ -186,7 +208,7 @@ impl Subject {
             return Ok(Self { kernel, examples: None, square: Square { values, len } });
         }
         let of_sample = || {
-            let (kernel, examples) = sample.prepare(kernel, all, scaling)?;
+            let (kernel, examples) = sample.prepare(kernel, all, scaling, &runtime)?;
             let kernel = kernel.settled(&examples, None, &runtime)?;
             let values = square(&kernel, &examples, &Vec::from_iter(0..len), &runtime)?;
             let examples = (!kernel.is_costly(&examples)).then_some(examples);

@@ -51,7 +51,7 @@ impl Features {
         runtime: &Runtime,
     ) -> Result<FeatureMap> {
         self.check()?;
-        let preparation = Preparation::fit(examples, labels, &self.kernel, scaling)?;
+        let preparation = Preparation::fit_with(examples, labels, &self.kernel, scaling, runtime)?;
         let mut features = Self { kernel: preparation.kernel().clone(), ..self.clone() };
         if let Plan::Raw(landmarks) | Plan::Span(landmarks, _) = &mut features.plan {
             landmarks.prepare(&preparation)?;

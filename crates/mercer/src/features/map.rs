@@ -137,7 +137,8 @@ impl FeatureMap {
 
     #[doc(hidden)]
     pub fn layout(&self) -> Layout {
-        let mut layout = Layout::new(self.schema().cloned().unwrap_or_default(), self.width());
+        let width = self.preparation().and_then(Preparation::raw_width).unwrap_or(self.width());
+        let mut layout = Layout::new(self.schema().cloned().unwrap_or_default(), width);
         layout.require(&self.input_columns(), self.preparation());
         layout
     }

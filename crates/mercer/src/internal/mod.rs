@@ -63,6 +63,16 @@ pub fn check_interval(model: &Model, level: f64) -> Result<()> {
     model.check_interval(level)
 }
 
+/// What turns a regression's decision value into its estimate.
+pub fn link(model: &Model) -> impl serde::Serialize {
+    model.parts().description.link
+}
+
+/// The task that a metric is for.
+pub fn task_of(metric: crate::select::Metric) -> crate::Task {
+    metric.task()
+}
+
 /// A decision value of at most this size is zero.
 pub fn zero_within(model: &Model) -> f64 {
     model.zero_within()

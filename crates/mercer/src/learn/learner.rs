@@ -1,5 +1,7 @@
 //! Any of the learners, for code that takes whichever it is given.
 
+use mercer_kernels::Job;
+
 use super::{Kind, Knob, Learner};
 use crate::specification::Specification;
 use crate::{Error, Examples, Kernel, Labels, Model, Preparation, Result, Runtime, Scaling, Task};
@@ -61,8 +63,14 @@ impl Learner {
     /// the same model from the same rows.
     ///
     /// It is an error if the model's file is of format version 1, or LIBSVM's, since those lack some
-    /// parameters; and if the landmarks were [given as examples](crate::Landmarks::Given).
+    /// parameters; if the landmarks were [given as examples](crate::Landmarks::Given); and if
+    /// [`Auto`](crate::Auto) learned its similarity.
     pub fn of_model(model: &Model) -> Result<Self> {
+        if model.learner() == "auto" {
+            return Err(Error::Model(
+                "no one learner made the model; fit it again with Auto".into(),
+            ));
+        }
         let missing = || Error::Model("the model's file does not keep all its parameters".into());
         model.recipe().ok_or_else(missing)?.learner.clone().try_into()
     }
@@ -114,10 +122,18 @@ impl Learner {
         runtime: &Runtime,
     ) -> Result<Model> {
         self.check()?;
-        let preparation = Preparation::fit(examples, labels, &self.kernel(), scaling)?;
-        let learner = self.clone().prepared_by(&preparation)?;
-        let model = learner.fit(&preparation.apply(examples)?, labels, runtime)?;
-        Ok(model.asked_for(self.kernel()).prepared_by(preparation))
+        let fit = |runtime: &Runtime| {
+            let preparation =
+                Preparation::fit_with(examples, labels, &self.kernel(), scaling, runtime)?;
+            let learner = self.clone().prepared_by(&preparation)?;
+            let model = learner.fit(&preparation.apply(examples)?, labels, runtime)?;
+            Ok(model.asked_for(self.kernel()).prepared_by(preparation))
+        };
+        match scaling {
+            // The warps and the model share one time limit.
+            Scaling::Learned => Job::run(runtime, f64::INFINITY, |job| fit(&job.nested())),
+            _ => fit(runtime),
+        }
     }
 
     /// The same learner, for the rows that a preparation gives.

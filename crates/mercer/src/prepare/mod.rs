@@ -133,6 +133,32 @@ impl Preparation {
         Ok(Self { scaling, plan, kernel })
     }
 
+    /// As [`Preparation::fit`], but warps stay as they start. That is enough to check the columns, and
+    /// to say what becomes of them.
+    #[doc(hidden)]
+    pub fn outline(
+        examples: &Examples<'_>,
+        labels: &Labels,
+        kernel: &Kernel,
+        scaling: Scaling,
+    ) -> Result<Self> {
+        if scaling != Scaling::Learned || kernel.is_precomputed() {
+            return Self::fit(examples, labels, kernel, scaling);
+        }
+        learned::outline(examples, &labels.weights(examples.len())?, kernel)
+    }
+
+    /// Warps that were learned on these rows, for another kernel that reads all their numbers.
+    pub(crate) fn shared_with(&self, kernel: &Kernel, examples: &Examples<'_>) -> Result<Self> {
+        Ok(Self { kernel: learned::kernel_on_warps(kernel, examples)?, ..self.clone() })
+    }
+
+    /// With learned warps, the columns that new rows need, which are fewer or more than the kernel sees.
+    pub(crate) fn raw_width(&self) -> Option<usize> {
+        let Plan::Learned(warps) = &self.plan else { return None };
+        Some(if warps.is_unnamed { warps.table.width() } else { warps.table.used().count() })
+    }
+
     /// The rows as the kernel sees them. A table's columns are found by name. A category that
     /// training did not have sets no flag.
     pub fn apply<'a>(&self, examples: &Examples<'a>) -> Result<Examples<'a>> {
@@ -196,7 +222,10 @@ impl Preparation {
 
     /// For a table, a name for each number that the kernel sees, such as `mass` or `island=Dream`.
     pub fn feature_names(&self) -> Vec<String> {
-        self.table().map_or(Vec::new(), TablePlan::feature_names)
+        match &self.plan {
+            Plan::Learned(warps) => warps.feature_names(),
+            _ => self.table().map_or(Vec::new(), TablePlan::feature_names),
+        }
     }
 
     /// The (offset, spread) of each number that the kernel sees: it is (raw − offset) ÷ spread.

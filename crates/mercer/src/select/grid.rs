@@ -63,7 +63,8 @@ impl Family {
         (examples, labels): (&Examples<'_>, &Labels),
         runtime: &Runtime,
     ) -> Result<Self> {
-        let preparation = Preparation::fit(examples, labels, kernel, search.scaling)?;
+        // Warps start at the scale that they end near, which is all that a grid needs.
+        let preparation = Preparation::outline(examples, labels, kernel, search.scaling)?;
         let prepared = preparation.apply(examples)?;
         preparation.kernel().check_training(&prepared)?;
         let settled =

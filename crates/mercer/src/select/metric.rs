@@ -71,7 +71,7 @@ impl Metric {
         }
     }
 
-    fn task(self) -> Task {
+    pub(crate) fn task(self) -> Task {
         match self {
             Self::R2 | Self::Rmse | Self::Mae => Task::Regression,
             Self::Accuracy | Self::BalancedAccuracy | Self::F1 | Self::Auc | Self::LogLoss => {

@@ -7,7 +7,12 @@ use mercer_kernels::Job;
 use super::cell::{Cell, Fold, Judge};
 use super::{Split, Trials};
 use crate::learn::svm::path::{self, View};
-use crate::{Error, Examples, Kernel, Learner, Model, Preparation, Result, Runtime, Scaling};
+use crate::{
+    Error, Examples, Input, Kernel, Labels, Learner, Model, Preparation, Result, Runtime, Scaling,
+};
+
+/// The part of a time limit that the folds' warps are learned within.
+const SHARE_FOR_WARPS: f64 = 0.6;
 
 /// Settings that differ only along a path, in the order to fit them.
 pub struct Path<'a> {
@@ -18,6 +23,8 @@ pub struct Path<'a> {
     pub examples: &'a Examples<'a>,
     /// The kernel and the rows that a matrix stands in for.
     pub replaced: Option<(Kernel, &'a Examples<'a>)>,
+    /// Each fold's learned warps, if the settings share any.
+    pub warps: &'a [Option<Preparation>],
 }
 
 impl Trials<'_> {
@@ -88,7 +95,7 @@ impl Trials<'_> {
         for numbers in numbers.chunks(at_once.clamp(1, 16)).take_while(|_| !job.is_out_of_time()) {
             let mut folds = Vec::new();
             for &number in numbers {
-                match self.fold(path, number) {
+                match self.fold(path, number, runtime) {
                     Ok(fold) => folds.push(fold),
                     Err(error) => fail(0..path.places.len(), number, error)?,
                 }
@@ -125,14 +132,47 @@ impl Trials<'_> {
         Ok(())
     }
 
-    fn fold<'p>(&self, path: &Path<'p>, number: usize) -> Result<Fold<'p>> {
-        let Split { train, test } = &self.splits[number];
+    /// The labels with no weight but on a split's training rows.
+    fn training_labels(&self, split: &Split) -> Result<Labels> {
         let mut weights = vec![0.0; self.labels.len()];
-        train.iter().for_each(|&row| weights[row] += self.labels.row_weight(row));
-        let labels = self.labels.clone().weighted(weights)?;
+        split.train.iter().for_each(|&row| weights[row] += self.labels.row_weight(row));
+        self.labels.clone().weighted(weights)
+    }
+
+    /// Learns each fold's warps once, for all the settings whose kernels read only numbers. Where
+    /// that fails, each of the fold's fits says why.
+    pub(super) fn shared_warps(
+        &self,
+        learners: &[Learner],
+        job: &Job<'_>,
+    ) -> Result<Vec<Option<Preparation>>> {
+        let is_plain = |learner: &Learner| learner.kernel().input() == Input::Numbers;
+        if self.scaling != Scaling::Learned || !learners.iter().any(is_plain) {
+            return Ok(Vec::new());
+        }
+        let (kernel, mut all) = (Kernel::default(), Vec::new());
+        for (number, split) in self.splits.iter().enumerate() {
+            let share = SHARE_FOR_WARPS * (number + 1) as f64 / self.splits.len() as f64;
+            let runtime = job.nested().with_share_of_time_limit(share);
+            let labels = self.training_labels(split)?;
+            match Preparation::fit_with(self.examples, &labels, &kernel, self.scaling, &runtime) {
+                Err(error) if error.ends_a_search() => return Err(error),
+                warps => all.push(warps.ok()),
+            }
+        }
+        Ok(all)
+    }
+
+    fn fold<'p>(&self, path: &Path<'p>, number: usize, runtime: &Runtime) -> Result<Fold<'p>> {
+        let split @ Split { test, .. } = &self.splits[number];
+        let (labels, kernel) = (self.training_labels(split)?, path.learners[0].kernel());
         labels.weights(path.examples.len())?;
-        let preparation =
-            Preparation::fit(path.examples, &labels, &path.learners[0].kernel(), self.scaling)?;
+        let preparation = match path.warps.get(number) {
+            Some(Some(warps)) if kernel.input() == Input::Numbers => {
+                warps.shared_with(&kernel, path.examples)?
+            }
+            _ => Preparation::fit_with(path.examples, &labels, &kernel, self.scaling, runtime)?,
+        };
         let examples = preparation.apply(path.examples)?;
         let (test, test_labels) = (examples.part(test, None)?, self.labels.select(test));
         Ok(Fold { number, preparation, examples, labels, test, test_labels })

@@ -53,6 +53,7 @@ impl<'a> Trials<'a> {
                 None => by_matrix.push((matrix, vec![path])),
             }
         }
+        let warps = &self.shared_warps(learners, job)?[..];
         for (matrix, paths) in by_matrix {
             if job.is_out_of_time() {
                 break;
@@ -71,12 +72,13 @@ impl<'a> Trials<'a> {
                         places,
                         examples: self.examples,
                         replaced: None,
+                        warps,
                     };
                 };
                 let replaced = Some((learners[places[0]].kernel(), self.examples))
                     .filter(|own| !own.0.is_precomputed());
                 let learners = own.map(|learner| learner.with_kernel(kernel.clone())).collect();
-                Path { places, learners, examples, replaced }
+                Path { places, learners, examples, replaced, warps: &[] }
             };
             let paths: Vec<Path<'_>> = paths.into_iter().map(path).collect();
             let held = job.lease();

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use mercer::{FeatureMap, Labels, Task};
+use mercer::{FeatureMap, Labels, Scaling, Task};
 use mercer_report::Report;
 
 use crate::data::{FileOptions, Part, Request, ScaleOption, describe_columns, warn_of_unseen};
@@ -104,8 +104,9 @@ impl Embed {
         report: &mut Report,
         session: &Session,
     ) -> Result<(FeatureMap, Rows)> {
-        let (kernel, needs_label) = (self.choice.kernel(), self.choice.needs_classes());
-        let task = needs_label.then_some(Task::Classification);
+        let kernel = self.choice.kernel();
+        let task = self.choice.needs_classes().then_some(Task::Classification);
+        let needs_label = task.is_some() || self.scale.given() == Some(Scaling::Learned);
         let mut options = self.file.resolved();
         options.scaling = self.scale.given();
         let request =
@@ -120,9 +121,11 @@ impl Embed {
                     .with_schema(spool.layout.schema.clone())
             }
             Rows::Held(data) => {
-                let kernel = kernel.unwrap_or_else(|| data.default_kernel(session));
+                let kernel =
+                    kernel.unwrap_or_else(|| data.default_kernel(options.scaling, session));
                 let labels = match task {
                     Some(task) => data.target()?.labels(task, &data.origin, rows::REGRESSION)?,
+                    None if needs_label => data.labels_for_warps(&options, session)?,
                     None => Labels::none(count),
                 };
                 let scaling = data.scaling(options.scaling, &kernel)?;

@@ -107,6 +107,18 @@ impl LearnerOptions {
         flags.into_iter().flatten().collect()
     }
 
+    /// The first flag that chooses a learner or sets one of its parameters. Those that only ask for
+    /// probabilities or intervals do not count.
+    pub fn first_setting(&self) -> Option<&'static str> {
+        let choices =
+            [("--learner", self.learner.is_some()), ("--kernel", !self.kernel.is_empty())];
+        let choices = choices.into_iter().filter(|choice| choice.1).map(|choice| choice.0);
+        let settings = self.flags(Task::Classification).into_iter();
+        let settings =
+            settings.filter(|flag| !["probability", "intervals"].contains(&flag.parameter));
+        choices.chain(settings.map(|flag| flag.spelled)).next()
+    }
+
     pub(super) fn check_flags_apply(&self, kind: Kind) -> Result<()> {
         for (place, flag) in self.flags(kind.task).iter().enumerate() {
             self.require(flag.spelled, kind, |kind| self.flags(kind.task)[place].applies_to(kind))?;

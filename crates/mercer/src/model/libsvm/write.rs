@@ -26,7 +26,9 @@ pub fn text(model: &Model) -> Result<String> {
         residuals: _,
         process: _,
     } = &*model.parts;
-    if model.preparation().is_some() || !model.input_columns().is_empty() {
+    if model.preparation().is_some_and(|own| own.scaling() == crate::Scaling::Learned) {
+        return Err(refusal("it has learned a warp for each column"));
+    } else if model.preparation().is_some() || !model.input_columns().is_empty() {
         return Err(refusal("it scales its features, or finds them by name"));
     } else if history.as_ref().is_some_and(|history| history.variant == crate::Variant::Voted) {
         return Err(refusal("it predicts by a vote"));

@@ -66,7 +66,7 @@ pub enum Form {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Ramp {
-    part: Part,
+    pub(super) part: Part,
     knots: Vec<f64>,
     /// What a missing value becomes.
     median: f64,

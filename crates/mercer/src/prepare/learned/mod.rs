@@ -12,6 +12,7 @@ mod fields;
 mod goal;
 mod located;
 mod objective;
+mod outline;
 mod parameters;
 mod sharp;
 mod smooth;
@@ -19,7 +20,6 @@ mod softmax;
 mod warps;
 
 use mercer_kernels::defaults::settle;
-use mercer_kernels::expression::Input;
 use mercer_kernels::matrix::Precision;
 use mercer_kernels::{Job, KernelMatrix};
 
@@ -32,6 +32,7 @@ pub use descent::{Schedule, descend};
 pub use design::Design;
 pub use goal::Goal;
 use located::Warp;
+pub use outline::{kernel_on_warps, outline};
 pub use parameters::Parameters;
 use warps::Mixture;
 pub use warps::Warps;
@@ -198,11 +199,8 @@ pub fn preparation(
 ) -> Result<Preparation> {
     if matches!(labels.target, Target::None(_)) {
         return Err(Error::Data("learned scaling needs labels to learn from".into()));
-    } else if !matches!(kernel.input(), Input::Numbers | Input::Columns) {
-        return Err(Error::Data(format!(
-            "learned scaling is for numbers, which {kernel} does not compare"
-        )));
     }
+    let on_warps = kernel_on_warps(kernel, examples)?;
     labels.weights(examples.len())?;
     let goal = Goal::new(labels);
     let study = Study::new(examples, &goal.weights, kernel)?;
@@ -210,11 +208,6 @@ pub fn preparation(
     let mut parameters = Parameters::new(design, &goal, false);
     let schedule = Schedule::new(design.rows.len(), true, job.time_left().map(|left| left / 3));
     descend((design, &goal), &design.rows, &mut parameters, schedule, job.seed(), job)?;
-    let names = examples.column_names();
-    let kernel = match kernel.to_string().as_str() {
-        "laplacian" => kernel.clone().or_gamma(1.0)?,
-        _ => kernel.resolved(names, examples.width())?.0,
-    };
     let plan = Plan::Learned(study.warps(&parameters).into());
-    Ok(Preparation { scaling: Scaling::Learned, plan, kernel })
+    Ok(Preparation { scaling: Scaling::Learned, plan, kernel: on_warps })
 }

@@ -1,0 +1,48 @@
+//! Scoring what `train` fits: on folds, and on a test file.
+
+use anyhow::Result;
+use mercer::internal::{Assessment, CrossValidation, Predictions, Turn};
+use mercer::{Model, Task};
+use mercer_report::Report;
+
+use crate::data::{Data, TrainingSet, warn_of_unseen};
+use crate::prediction::assess;
+use crate::session::Session;
+
+pub fn cross_validate(
+    validation: &CrossValidation<'_>,
+    fit: &dyn Fn(Turn) -> mercer::Result<Model>,
+    set: &TrainingSet,
+    session: &Session,
+    report: &mut Report,
+) -> mercer::Result<()> {
+    let found = validation.run(fit, &session.runtime("validating"))?;
+    found.warnings.iter().for_each(|warning| session.warn(warning));
+    // A one-class model is trained without the labels that the file may have.
+    let actual = match set.data.labels() {
+        Some(own) if set.task == Task::Novelty => found.rows.iter().map(|&row| own[row]).collect(),
+        _ => found.actual.clone(),
+    };
+    let assessment = match found.predicted.len() / found.rows.len() {
+        1 => Assessment::new(set.task, &found.predicted, Some(&actual)),
+        targets => Assessment::of_targets(&found.predicted, &actual, targets),
+    };
+    if let Some(assessment) = assessment {
+        report.add_validation(&found, &assessment.with_auc(found.auc));
+    }
+    Ok(())
+}
+
+pub fn report_test(
+    model: &Model,
+    test: &Data,
+    session: &Session,
+    report: &mut Report,
+) -> Result<()> {
+    let metrics = Assessment::metrics_for(model.classes());
+    let predictions = Predictions::new(model, &test.examples, metrics, &session.runtime("testing"))
+        .map_err(|error| test.origin.locate(error))?;
+    warn_of_unseen(model.preparation(), test, report, session)?;
+    report.add_test(test.examples.len(), assess(&predictions, model, test.target.as_ref()));
+    Ok(())
+}
