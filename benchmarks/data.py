@@ -59,6 +59,17 @@ def load_sequences(name: str) -> Data:
     return Data(*parts)
 
 
+def load_table(name: str, rows: int | None = None, test_rows: int | None = None) -> Data:
+    """Data frames, whose column `target` is the label."""
+    import pandas as pd
+
+    parts: list[Any] = []
+    for part, count in (("train", rows), ("test", test_rows)):
+        frame = pd.read_csv(_open(name, part, "csv"))[:count]
+        parts += [frame.drop(columns="target"), frame["target"].to_numpy()]
+    return Data(*parts)
+
+
 def _normal(rows: int, features: int) -> Data:
     """Independent features and a noisy, wavy boundary, which make most rows support vectors."""
     random = np.random.default_rng(0)

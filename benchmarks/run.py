@@ -3,6 +3,7 @@
 import argparse
 import sys
 
+import automatic
 import cases
 import cluster
 import diagnosis
@@ -21,6 +22,10 @@ import threads
 import tuning
 
 SUITES = {
+    "tables": (automatic.SMALL, automatic.measure_table),
+    "tables-full": (automatic.FULL, automatic.measure_table),
+    "flights": (automatic.FLIGHTS, automatic.measure_flights),
+    "beyond-tables": (automatic.BEYOND, automatic.measure_beyond),
     "speed": (cases.SPEED, speed.measure),
     "sparse": (cases.SPARSE, speed.measure),
     "large": (cases.LARGE, speed.measure),

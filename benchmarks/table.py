@@ -17,18 +17,35 @@ class Ratio(float):
         return f"{self:.2f}×"
 
 
-Row = dict[str, str | Ratio]
+class Share(Ratio):
+    """Mercer's error over a peer's."""
+
+    def __str__(self) -> str:
+        return f"{self:.3f}"
+
+
+class Seconds(float):
+    """A column of these ends with its total."""
+
+    def __str__(self) -> str:
+        return f"{self:.1f}"
+
+
+Row = dict[str, str | Ratio | Seconds]
 
 
 def markdown(rows: list[Row]) -> str:
-    columns = list(rows[0])
-    means: Row = {
-        column: Ratio(geometric_mean(float(row[column]) for row in rows))
-        for column in columns
-        if isinstance(rows[0][column], Ratio)
-    }
-    if means and len(rows) > 1:
-        rows = [*rows, {columns[0]: "Geometric mean", **means}]
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    last: Row = {}
+    for column in columns:
+        cells = [row[column] for row in rows if column in row]
+        if isinstance(cells[0], Ratio):
+            last[column] = type(cells[0])(geometric_mean(map(float, cells)))
+        elif isinstance(cells[0], Seconds):
+            last[column] = Seconds(sum(map(float, cells)))
+    if last and len(rows) > 1:
+        has_total = any(isinstance(cell, Seconds) for cell in last.values())
+        rows = [*rows, {columns[0]: "Geometric mean" + ", or total" * has_total, **last}]
     lines = [columns, *([str(row.get(column, "")) for column in columns] for row in rows)]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
