@@ -17,6 +17,8 @@ mod parameters;
 mod sharp;
 mod smooth;
 mod softmax;
+#[cfg(test)]
+mod tests;
 mod warps;
 
 use mercer_kernels::defaults::settle;

@@ -129,3 +129,42 @@ impl Logistic {
         add_scaled(&mut self.logits, length, &self.image);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use mercer_kernels::KernelMatrix;
+    use mercer_kernels::lottery::lot;
+    use mercer_kernels::matrix::Precision;
+
+    use super::super::System;
+    use super::*;
+    use crate::{Examples, Runtime};
+
+    /// At the optimum each coefficient is w(y − p)/μ, with p from the kernel's own values.
+    #[test]
+    fn the_solution_is_stationary_in_double_precision() {
+        let uniform = |stream| (0..200).map(move |row| (lot(stream, row) % 1000) as f64 / 1000.0);
+        let examples = Examples::dense(Vec::from_iter(uniform(1)), 1).unwrap();
+        let is_positive = Vec::from_iter(uniform(1).zip(uniform(2)).map(|(x, draw)| draw < x * x));
+        let weights = Vec::from_iter(uniform(3).map(|share| 0.5 + share));
+        let (rows, noises) =
+            (Vec::from_iter(0..200), Vec::from_iter(weights.iter().map(|w| 0.3 / w)));
+        let check = |job: &Job<'_>| {
+            let kernel = "laplacian(gamma=3)".parse()?;
+            let matrix = &KernelMatrix::new(&kernel, &examples, Precision::Double, job)?;
+            let factored = Factored::new(System { matrix, rows: &rows, noises: &noises }, job)?;
+            let mut problems = [0.03, 0.3].map(|mu| Logistic::new(is_positive.clone(), -0.7, mu));
+            Logistic::solve_all(&mut problems, &factored.unwrap(), &weights, job)?;
+            let square = matrix.block(&rows, &rows, job)?;
+            for Logistic { coefficients, penalty, .. } in &problems {
+                for (row, values) in square.chunks(200).enumerate() {
+                    let miss =
+                        f64::from(is_positive[row]) - probability(dot(values, coefficients) - 0.7);
+                    assert!((penalty * coefficients[row] - weights[row] * miss).abs() < 0.03);
+                }
+            }
+            Ok(())
+        };
+        Job::run(&Runtime::default(), 0.0, check).unwrap();
+    }
+}
