@@ -17,7 +17,7 @@ pub struct Selection {
     pub held_out: usize,
     /// The metric that the candidates were ranked by.
     pub criterion: String,
-    /// Each candidate and its score by the criterion, the best first.
+    /// Each candidate and its score by the criterion, the chosen one first.
     pub candidates: Vec<(String, f64)>,
     /// Whether the metric was asked for.
     #[doc(hidden)]

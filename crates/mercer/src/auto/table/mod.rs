@@ -6,10 +6,11 @@
 //! rows, so that a whole model is at hand whenever the time runs out.
 
 mod head;
+mod large;
 mod similarity;
 mod standing;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use mercer_kernels::Job;
 
@@ -19,17 +20,13 @@ use crate::select::{Metric, deal};
 use crate::solver::ridge::Factored;
 use crate::{Error, Examples, Labels, Result, Runtime, Warning, WarningKind};
 use head::Head;
+use large::MOST_CONTESTED;
 use similarity::{Similarity, Values};
 use standing::Standings;
 
 /// Up to this many rows are solved from their whole matrix.
 const MOST_DIRECT: usize = 5000;
 const FOLDS: usize = 4;
-/// Up to this many rows, every candidate is fitted to all. Past it, they compete on a sample.
-const MOST_CONTESTED: usize = 16_000;
-/// Each fit of a large table has this many times the rows of the last, so all but the final one cost
-/// little.
-const GROWTH: usize = 5;
 /// A fit's time grows with the square of its rows, so it takes a sample of any more than this.
 const MOST_ROWS: usize = 500_000;
 /// The rows of the model that is made at once, when the work is cut short before there is another.
@@ -232,52 +229,6 @@ impl<'s> Search<'s> {
         let expansion = similarity.fit(&self.heads[leader.head], &rows, job)?;
         self.best = Some(standings.outcome(&similarity, &expansion, &rows)?);
         Ok(())
-    }
-
-    /// Fits ever more rows, and tells whether there was time for all.
-    fn fit_iteratively(&mut self, job: &Job<'_>) -> Result<bool> {
-        let len = self.order.len();
-        let mut sizes = vec![len];
-        while sizes[0] > MOST_CONTESTED || (job.has_time_limit() && sizes[0] > GROWTH * HASTY_ROWS)
-        {
-            sizes.insert(0, sizes[0] / GROWTH);
-        }
-        let mut rivals = Vec::new();
-        for trial in self.trials.iter().rev() {
-            rivals.push((trial.candidate, self.similarity(&trial.parameters, job)?));
-        }
-        // The rows and the time of the last fit of one similarity.
-        let mut pace: Option<(usize, Duration)> = None;
-        for wanted in sizes {
-            let affordable = pace.zip(job.time_left()).map_or(len, |((rows, took), left)| {
-                let times = 0.7 * left.div_duration_f64(took) / rivals.len() as f64;
-                (rows as f64 * times.sqrt()) as usize
-            });
-            let size = wanted.min(affordable);
-            if pace.is_some_and(|(rows, _)| 4 * size < 5 * rows) {
-                return Ok(false);
-            }
-            let (started, (rows, first)) = (Instant::now(), self.split(size, 0));
-            let mut standings = Standings::new(self.labels, self.metric, rows[first..].to_vec());
-            let mut fits = Vec::new();
-            for (at, (candidate, similarity)) in rivals.iter().enumerate() {
-                let (expansions, values) = similarity.iterate(&self.heads, &rows, first, job)?;
-                standings.enter((at, CANDIDATES[*candidate]), &self.heads, &values)?;
-                fits.push(expansions);
-            }
-            pace = Some((size, started.elapsed() / rivals.len() as u32));
-            let (at, head) = (standings.leader().similarity, standings.leader().head);
-            let mut outcome = standings.outcome(&rivals[at].1, &fits[at][head], &rows)?;
-            if let Some(earlier) = self.best.take().filter(|_| rivals.len() == 1) {
-                (outcome.criterion, outcome.candidates) = (earlier.criterion, earlier.candidates);
-            }
-            self.best = Some(outcome);
-            if GROWTH * size > MOST_CONTESTED && len > MOST_CONTESTED {
-                rivals = vec![rivals.swap_remove(at)];
-                self.heads = vec![self.heads.swap_remove(head)];
-            }
-        }
-        Ok(pace.is_some_and(|(rows, _)| rows == len))
     }
 
     /// Ridge on a few rows, with the first descent as far as it got.

@@ -7,7 +7,7 @@ use mercer_kernels::{Job, KernelMatrix};
 use super::head::{Head, Method};
 use crate::linalg::View;
 use crate::prepare::learned::{Parameters, Study};
-use crate::solver::ridge::{Effort, Factored, Logistic, Stop, System};
+use crate::solver::ridge::{Effort, Factored, Logistic, Reach, Stop, System};
 use crate::{Error, Examples, Kernel, Preparation, Result};
 
 /// The residual that an iterative fit reaches. It is far below any table's noise.
@@ -126,8 +126,11 @@ impl Similarity {
         let effort =
             Effort { tolerance: TOLERANCE, max_iterations: MOST_ITERATIONS, certifies: false };
         let is_held_out: Vec<bool> = (0..rows.len()).map(|at| at >= first).collect();
-        let solution =
-            system.iterate(&targets(heads, rows), None, effort, Some(is_held_out), job)?;
+        // Plain rows are those of the sharp term alone.
+        let plain = self.examples.as_table().is_none().then(|| self.examples.vectors());
+        let reach = plain.map(|vectors| Reach::new(vectors?, rows, job)).transpose()?.flatten();
+        let targets = targets(heads, rows);
+        let solution = system.iterate(&targets, None, effort, Some(is_held_out), reach, job)?;
         if solution.stop == Stop::TimeLimit {
             return Err(Error::TimeLimit);
         }

@@ -68,6 +68,25 @@ impl<'s> Standings<'s> {
         Ok(())
     }
 
+    /// Puts a similarity's best entry first, if its loss is at most `slack` times the leader's.
+    pub fn prefer(&mut self, similarity: usize, slack: f64) {
+        let Some(at) = self.entries.iter().position(|own| own.similarity == similarity) else {
+            return;
+        };
+        let losses = self.entries[at].scores[1].zip(self.leader().scores[1]);
+        if losses.is_some_and(|(own, least)| own <= slack * least) {
+            self.entries[..=at].rotate_right(1);
+        }
+    }
+
+    /// The metric that the entries are ranked by, and each one's name and score.
+    pub fn ranking(&self) -> (Metric, Vec<(String, f64)>) {
+        let by = usize::from(self.leader().scores[0].is_none());
+        let ranked =
+            self.entries.iter().filter_map(|own| Some((own.name.clone(), own.scores[by]?)));
+        (self.metric.filter(|_| by == 0).unwrap_or(self.loss()), ranked.collect())
+    }
+
     /// Something has been entered.
     pub fn leader(&self) -> &Entry {
         &self.entries[0]
@@ -111,15 +130,13 @@ impl<'s> Standings<'s> {
         let coefficients = Vec::from_iter(expansion.coefficients.iter().map(|value| scale * value));
         let parts = Parts::of_dense(description, (examples, rows), intercepts, &coefficients)?;
         let parts = Parts { sigmoids: sigmoids.clone(), residuals: residuals.clone(), ..parts };
-        let by = usize::from(self.leader().scores[0].is_none());
-        let ranked =
-            self.entries.iter().filter_map(|own| Some((own.name.clone(), own.scores[by]?)));
+        let (criterion, candidates) = self.ranking();
         Ok(Outcome {
             model: Model::new(parts)?.prepared_by(similarity.preparation.clone()),
             estimate: self.estimate()?,
             held_out: self.rows.len(),
-            criterion: self.metric.filter(|_| by == 0).unwrap_or(self.loss()),
-            candidates: ranked.collect(),
+            criterion,
+            candidates,
         })
     }
 }

@@ -6,7 +6,6 @@ use rand_chacha::ChaCha8Rng;
 
 use super::design::Design;
 use super::goal::Goal;
-use super::located::Warp;
 
 /// Rare classes are drawn more often than their share, so that together they fill this much of a batch.
 const RARE_SHARE: f64 = 0.125;
@@ -78,15 +77,6 @@ impl<'b> Batches<'b> {
         let deck = self.decks.choose_weighted(&mut self.random, |deck| deck.quota);
         let rows = deck.map_or(self.rows, |deck| &deck.rows);
         let centre = *rows.choose(&mut self.random).expect("a deck has rows") as usize;
-        let mut near: Vec<(f64, u32)> = self.rows.iter().map(|&row| (0.0, row)).collect();
-        for (warp, positions) in Warp::all(&design.fields, weights).iter().zip(&design.located.0) {
-            for (distance, row) in &mut near {
-                *distance += warp.distance(positions[centre], positions[*row as usize]);
-            }
-        }
-        near.select_nth_unstable_by(self.size - 1, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        let mut batch: Vec<u32> = near[..self.size].iter().map(|entry| entry.1).collect();
-        batch.sort_unstable();
-        batch
+        design.nearest(centre, self.rows, self.size, weights)
     }
 }

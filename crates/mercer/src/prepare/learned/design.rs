@@ -84,6 +84,20 @@ impl Design {
         Ok(design)
     }
 
+    /// The `count` of some `rows` that are nearest to one, by the sharp term with these `weights`.
+    pub fn nearest(&self, centre: usize, rows: &[u32], count: usize, weights: &[f64]) -> Vec<u32> {
+        let mut near: Vec<(f64, u32)> = rows.iter().map(|&row| (0.0, row)).collect();
+        for (warp, positions) in Warp::all(&self.fields, weights).iter().zip(&self.located.0) {
+            for (distance, row) in &mut near {
+                *distance += warp.distance(positions[centre], positions[*row as usize]);
+            }
+        }
+        near.select_nth_unstable_by(count - 1, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let mut nearest: Vec<u32> = near[..count].iter().map(|entry| entry.1).collect();
+        nearest.sort_unstable();
+        nearest
+    }
+
     /// Some pairs of rows, which are always the same.
     pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
         let row = |draw| self.rows[(lottery::lot(0, draw) % self.rows.len() as u64) as usize];

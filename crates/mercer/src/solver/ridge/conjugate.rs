@@ -13,7 +13,7 @@ use mercer_kernels::{Job, lottery};
 
 use super::preconditioner::{Extent, Preconditioner, Size, neighbourhoods};
 use super::product::Multiplier;
-use super::{Effort, HeldOut, Solution, Stop, System, largest, spread};
+use super::{Effort, HeldOut, Reach, Solution, Stop, System, largest, spread};
 use crate::linalg::{add_scaled, dot};
 use crate::{Error, Result};
 
@@ -36,22 +36,23 @@ impl System<'_> {
         effort: Effort,
         job: &Job<'_>,
     ) -> Result<Solution> {
-        self.iterate(targets, start, effort, None, job)
+        self.iterate(targets, start, effort, None, None, job)
     }
 
-    /// It may also hold out some of the rows.
+    /// It may also hold out some of the rows, and leave out the values beyond a narrow kernel's `reach`.
     pub fn iterate(
         &self,
         targets: &[f64],
         start: Option<&[f64]>,
         effort: Effort,
         is_held_out: Option<Vec<bool>>,
+        reach: Option<Reach>,
         job: &Job<'_>,
     ) -> Result<Solution> {
         let len = self.rows.len();
         let (holds_out, is_held_out) =
             (is_held_out.is_some(), is_held_out.unwrap_or_else(|| vec![false; len]));
-        let size = Size::new(len, job);
+        let size = Size::new(len, reach.is_some(), job);
         let blocks = job.within_time_limit(Duration::ZERO, |job| {
             neighbourhoods(self.matrix, self.rows, size.block, job)
         })?;
@@ -62,6 +63,8 @@ impl System<'_> {
             kept: block.partition_point(|&at| !is_held_out[at]),
         };
         let (extents, order) = (blocks.iter().map(extent).collect::<Vec<_>>(), blocks.concat());
+        let mut places = vec![0; len];
+        order.iter().enumerate().for_each(|(place, &at)| places[at] = place);
 
         let mut outputs = Vec::new();
         for (number, target) in targets.chunks(len).enumerate() {
@@ -80,7 +83,7 @@ impl System<'_> {
         let (rows, noises) = (&arranged(self.rows, &order), &arranged(self.noises, &order));
         let system = System { rows, noises, ..*self };
         let mut state = State {
-            multiplier: Multiplier::new(system),
+            multiplier: Multiplier::new(system).within(reach, &places),
             preconditioner: None,
             precision: Precision::single_if(self.matrix.profile().suits_single()),
             outputs,
@@ -95,8 +98,6 @@ impl System<'_> {
         })?;
 
         let (own, twins) = state.outputs.split_at(count);
-        let mut places = vec![0; len];
-        order.iter().enumerate().for_each(|(place, &at)| places[at] = place);
         let held_out: Vec<usize> = (0..len).filter(|&at| is_held_out[at]).collect();
         let held_places = arranged(&places, &held_out);
         let residuals = twins.iter().flat_map(|twin| arranged(&twin.residuals, &held_places));

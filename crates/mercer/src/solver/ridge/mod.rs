@@ -9,6 +9,7 @@ mod direct;
 mod logistic;
 mod preconditioner;
 mod product;
+mod reach;
 mod single;
 mod spectrum;
 
@@ -18,6 +19,7 @@ use crate::linalg::dot;
 use crate::{Error, Result};
 pub use logistic::Logistic;
 pub use preconditioner::neighbourhoods;
+pub use reach::Reach;
 pub use single::Factored;
 pub use spectrum::Spectrum;
 
@@ -119,7 +121,8 @@ impl System<'_> {
         if self.rows.len() <= MOST_DIRECT {
             return self.solve_directly(targets, effort.tolerance, job);
         }
-        let iterated = self.iterate(targets, None, effort, Some(self.sample(job.seed())), job)?;
+        let iterated =
+            self.iterate(targets, None, effort, Some(self.sample(job.seed())), None, job)?;
         if iterated.stop != Stop::Stalled || !self.affords_direct_solve(job) {
             return Ok(iterated);
         }

@@ -21,6 +21,8 @@ use crate::linalg::{
 /// With a rank of this share of the rows, building M costs about as much as a few products with K.
 const ROWS_PER_RANK: usize = 24;
 const RANKS: Range<usize> = 8..1024;
+/// The most for F and for a block if the kernel is narrow: its products are cheap, and little is smooth.
+const NARROW: [usize; 2] = [32, 384];
 /// B's diagonal is raised by this share of K's, since the identity cancels if B is nearly singular.
 const LIFT: f64 = 1e-9;
 
@@ -36,14 +38,15 @@ pub struct Size {
 
 impl Size {
     /// It follows from the whole budget, so that fits beside this one do not change its result.
-    pub fn new(rows: usize, job: &Job<'_>) -> Self {
+    pub fn new(rows: usize, is_narrow: bool, job: &Job<'_>) -> Self {
         // Each row has a column of W, and half a block's row of L.
         let bytes_per_rank = 3 * size_of::<f64>() * rows / 2;
         let rank = (rows / ROWS_PER_RANK).min(job.memory() / bytes_per_rank);
         let rank = rank.clamp(RANKS.start, RANKS.end);
         let (lease, bytes) = (job.lease(), rank * bytes_per_rank);
         lease.take_up_to(bytes, 1);
-        Self { rank, block: rank, bytes, _lease: lease }
+        let [rank, block] = if is_narrow { NARROW.map(|most| rank.min(most)) } else { [rank; 2] };
+        Self { rank, block, bytes, _lease: lease }
     }
 }
 
