@@ -9,13 +9,12 @@ from typing import Any
 
 import boosting
 import data
+import mercer
 import numpy as np
 import pandas as pd
 from sklearn.metrics import log_loss, roc_auc_score
 from table import Row, Seconds, Share
 from timing import MERCER, SETTLE_SECONDS
-
-import mercer
 
 CATBOOST = "CatBoost"
 PEERS = {
@@ -104,7 +103,7 @@ def measure_beyond(case: Case, repeats: int, with_peers: bool) -> Row:
 
 
 def _embeddings(name: str) -> data.Data:
-    """MERCER_EMBEDDINGS holds NAME.{train,test}.npy, with a row for each line of the set's texts."""
+    """MERCER_EMBEDDINGS holds NAME.{train,test}.npy, a row for each of the texts."""
     if "MERCER_EMBEDDINGS" not in os.environ:
         raise FileNotFoundError(f"set MERCER_EMBEDDINGS to the directory of {name}.train.npy")
     texts, directory = data.load_sequences(name), Path(os.environ["MERCER_EMBEDDINGS"])
