@@ -95,7 +95,7 @@ def test_every_form_of_rows_gives_the_same_fit():
     ],
 )
 def test_strings_and_series(kernel, rows):
-    y, K = np.arange(5.0), mercer.gram(rows, kernel=kernel)
+    y, K = np.arange(5.0), mercer.gram(kernel, rows)
     model = mercer.KernelRidge(kernel=kernel).fit(rows, y)
     assert_allclose(model.predict(rows), K @ np.linalg.solve(K + np.eye(5), y), atol=1e-10)
 
