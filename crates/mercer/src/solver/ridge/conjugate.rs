@@ -262,7 +262,7 @@ impl State<'_> {
 
     fn run(&mut self, job: &Job<'_>) -> Result<()> {
         // The recurrence is a little more hopeful than the truth.
-        let goal = if self.effort.certifies { 0.9 } else { 1.0 };
+        let goal = if self.effort.certifies { 0.6 } else { 1.0 };
         let reduction = if self.precision == Precision::Single { SINGLE_REDUCTION } else { 0.0 };
         let aim = |output: &Output| (reduction * output.excess()).max(goal);
         let aims: Vec<f64> = self.outputs.iter().map(aim).collect();

@@ -8,7 +8,7 @@ use mercer_kernels::Job;
 use mercer_kernels::matrix::Precision;
 
 use super::product::Multiplier;
-use super::{HeldOut, Solution, Spectrum, Stop, System, largest, spread};
+use super::{HeldOut, MOST_DIRECT, Solution, Spectrum, Stop, System, largest, spread};
 use crate::Result;
 use crate::linalg::{BlockedCholesky, dot};
 
@@ -18,35 +18,41 @@ const GRACE: Duration = Duration::from_millis(500);
 const SQUARES: usize = 3;
 
 impl System<'_> {
-    fn direct_bytes(&self) -> usize {
-        SQUARES * size_of::<f64>() * self.rows.len().pow(2)
+    fn square_bytes(&self) -> usize {
+        size_of::<f64>() * self.rows.len().pow(2)
     }
 
-    pub(super) fn affords_direct_solve(&self, job: &Job<'_>) -> bool {
-        self.direct_bytes() <= job.memory()
+    pub(super) fn has_room_to_factorise(&self, job: &Job<'_>) -> bool {
+        self.square_bytes() <= job.memory()
     }
 
+    /// `None` if it takes the eigenvectors, and the budget has no room for them.
     pub(super) fn solve_directly(
         &self,
         targets: &[f64],
         tolerance: f64,
         job: &Job<'_>,
-    ) -> Result<Solution> {
-        let lease = job.lease();
-        lease.take_up_to(self.direct_bytes(), 1);
+    ) -> Result<Option<Solution>> {
+        let (lease, bytes) = (job.lease(), SQUARES * self.square_bytes());
+        lease.take_up_to(bytes, 1);
+        let has_room = self.rows.len() <= MOST_DIRECT || bytes <= job.memory();
         let solved =
             job.within_time_limit(GRACE, |job| match self.by_cholesky(targets, job)? {
-                Some(solution) if solution.residual <= tolerance => Ok(solution),
-                _ => self.by_eigenvectors(targets, tolerance, job),
+                Some(solution) if solution.residual <= tolerance => Ok(Some(solution)),
+                _ => has_room.then(|| self.by_eigenvectors(targets, tolerance, job)).transpose(),
             })?;
-        Ok(solved.unwrap_or_else(|| Solution {
+        Ok(solved.unwrap_or_else(|| Some(self.unsolved(targets))))
+    }
+
+    fn unsolved(&self, targets: &[f64]) -> Solution {
+        Solution {
             coefficients: vec![0.0; targets.len()],
             residual: self.relative_size(targets, targets),
             iterations: 0,
             stop: Stop::TimeLimit,
             is_indefinite: false,
             held_out: None,
-        }))
+        }
     }
 
     /// `None` if the matrix is not positive definite.

@@ -25,6 +25,9 @@ pub use spectrum::Spectrum;
 
 /// Up to this many rows are solved directly, whatever the memory budget. Their matrix takes 98 MB.
 pub const MOST_DIRECT: usize = 3500;
+/// A direct solve costs about as much as one iteration for every so many rows. Where it fits the
+/// budget, it takes over after that many.
+const ROWS_PER_ITERATION: u64 = 60;
 
 #[derive(Clone, Copy)]
 pub struct System<'a> {
@@ -118,16 +121,28 @@ impl System<'_> {
     }
 
     fn solve_scaled(&self, targets: &[f64], effort: Effort, job: &Job<'_>) -> Result<Solution> {
-        if self.rows.len() <= MOST_DIRECT {
-            return self.solve_directly(targets, effort.tolerance, job);
+        let len = self.rows.len();
+        let held_out = || Some(self.sample(job.seed()));
+        if len <= MOST_DIRECT {
+            let solution = self.solve_directly(targets, effort.tolerance, job)?;
+            return Ok(solution.expect("so few rows always have room for their eigenvectors"));
+        } else if !effort.certifies || !self.has_room_to_factorise(job) {
+            return self.iterate(targets, None, effort, held_out(), None, job);
         }
-        let iterated =
-            self.iterate(targets, None, effort, Some(self.sample(job.seed())), None, job)?;
-        if iterated.stop != Stop::Stalled || !self.affords_direct_solve(job) {
-            return Ok(iterated);
+        let max_iterations = effort.max_iterations.min(len as u64 / ROWS_PER_ITERATION);
+        let tried = self.iterate(targets, None, Effort { max_iterations, ..effort }, held_out(), None, job)?;
+        let is_slow = tried.stop == Stop::IterationLimit && max_iterations < effort.max_iterations;
+        if !is_slow && tried.stop != Stop::Stalled {
+            return Ok(tried);
         }
-        let direct = self.solve_directly(targets, effort.tolerance, job)?;
-        Ok(if direct.stop == Stop::TimeLimit { iterated } else { direct })
+        match self.solve_directly(targets, effort.tolerance, job)? {
+            Some(direct) if direct.stop == Stop::TimeLimit => {
+                Ok(Solution { stop: direct.stop, ..tried })
+            }
+            Some(direct) => Ok(direct),
+            None if is_slow => self.iterate(targets, Some(&tried.coefficients), effort, held_out(), None, job),
+            None => Ok(tried),
+        }
     }
 
     /// K + Λ, whole.
