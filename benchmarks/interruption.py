@@ -52,6 +52,8 @@ CASES = {
     "gp": (m.GaussianProcessRegressor(), numbers, 4000, 10),
     "gp-direct": (m.GaussianProcessRegressor(optimizer=None, alpha=0.1), numbers, 8000, 10),
     "gp-large": (m.GaussianProcessRegressor(), numbers, 100_000, 10),
+    "ridge-auto": (m.KernelRidge("auto", kernel="rbf"), numbers, 3500, 20),
+    "ridge": (m.KernelRidge(kernel="rbf"), numbers, 200_000, 20),
     "one-class": (m.OneClassSVM(), numbers, 200_000, 20),
     "smith_waterman": (m.SVC(kernel="smith_waterman"), strings, 200, 3000),
     "dtw": (m.SVC(kernel="dtw"), numbers, 20, 100_000),

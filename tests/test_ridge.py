@@ -177,6 +177,14 @@ def test_a_fit_that_is_cut_short_says_so(large):
         assert np.isfinite(model.predict(X[:5])).all()
 
 
+def test_rounding_is_not_taken_for_an_indefinite_kernel():
+    X, y = waves(MANY)
+    X = 1000 + X * [1, 100, 1000]
+    model = mercer.KernelRidge(cache_size=20, tol=1e-3).fit(X, y)
+    weights = np.linalg.solve(X.T @ X + np.eye(3), X.T @ y)
+    assert_allclose(model.predict(X), X @ weights, atol=1e-2)
+
+
 def test_repeated_rows_with_no_ridge():
     X, y = waves(12)
     twice, model = np.vstack([X, X]), mercer.KernelRidge(0, kernel="rbf", gamma=2)

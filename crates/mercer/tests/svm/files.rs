@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use mercer::{
-    Averaging, Column, Error, Examples, FeatureMap, Features, GaussianProcess, Input, Labels,
-    LandmarkSvm, Landmarks, Learner, LinearSvm, Model, Perceptron, Runtime, Scaling, Svm, Variant,
-    gram,
+    Averaging, Column, Error, Examples, FeatureMap, Features, GaussianProcess, Input, KernelRidge,
+    Labels, LandmarkSvm, Landmarks, Learner, LinearSvm, Model, Perceptron, Runtime, Scaling, Svm,
+    Variant, gram,
 };
 
 use crate::problems::{Table, kernel};
@@ -67,12 +67,15 @@ fn answers(model: &Model) -> Vec<f64> {
     let classes = model.classify(&input, &runtime).unwrap_or_default().into_iter().map(f64::from);
     let probabilities = model.probabilities(&input, &runtime).unwrap_or_default();
     let deviations = model.posterior(&input).and_then(|posterior| posterior.deviations(&runtime));
+    let is_held_out = model.has_intervals() && deviations.is_err();
+    let intervals = is_held_out.then(|| model.predict_interval(&input, 0.8, &runtime).unwrap());
     model
         .decision_values(&input, &runtime)
         .unwrap()
         .into_iter()
         .chain(classes)
         .chain(probabilities)
+        .chain(intervals.unwrap_or_default().into_flattened())
         .chain(deviations.unwrap_or_default())
         .collect()
 }
@@ -94,6 +97,9 @@ fn every_kind() -> Vec<(&'static str, Model)> {
     let values =
         Labels::values(table.rows.iter().map(|row| row[0] * row[1] + row[2]).collect::<Vec<_>>())
             .unwrap();
+    let several = table.rows.iter().flat_map(|row| [row[0] * row[1], row[2]]);
+    let several = Labels::several_values(several.collect::<Vec<_>>(), 2).unwrap();
+    let several = several.weighted([1.0, 2.0, 0.0].repeat(10)).unwrap();
     let svc = |text| Learner::from(Svm::classifier(2.0).kernel(kernel(text)));
     let perceptron =
         |text, variant| Perceptron::new(kernel(text)).variant(variant).bias(true).epochs(3);
@@ -139,6 +145,12 @@ fn every_kind() -> Vec<(&'static str, Model)> {
         ),
         ("gp", process("matern + linear[1]").fit(&dense, &values, &runtime)),
         ("gp-precomputed", process("precomputed^2").fit(&matrix, &values, &runtime)),
+        ("ridge", KernelRidge::new(0.1).fit(&dense, &values, &runtime)),
+        (
+            "ridge-targets",
+            KernelRidge::per_target([0.1, 1.0]).intercept(true).fit(&sparse, &several, &runtime),
+        ),
+        ("svr-intervals", Svm::regressor(1.0, 0.05).intervals(true).fit(&dense, &values, &runtime)),
         ("one-class", Svm::one_class(0.2).fit(&dense, &Labels::none(30), &runtime)),
         ("linear", LinearSvm::classifier(1.0).fit(&sparse, &three, &runtime)),
         ("linear-svr", LinearSvm::regressor(1.0, 0.0).fit(&dense, &values, &runtime)),

@@ -19,6 +19,8 @@ const FINE_STEPS: i32 = 16;
 const STRIDE: f64 = 3.0;
 const WORTHWHILE_GAIN: f64 = 1e-3;
 const MOST_STRIDES: usize = 5;
+/// After this share of a time limit, the rest is left for the fit itself.
+const SHARE_OF_TIME: f64 = 0.3;
 /// Enough to compare held-out errors.
 const ROUGH: Effort = Effort { tolerance: 1e-3, max_iterations: 100, certifies: false };
 
@@ -92,11 +94,8 @@ fn refined(
     matrix: &KernelMatrix<'_>,
     job: &Job<'_>,
 ) -> Result<f64> {
-    let len = rows.numbers.len();
-    // This trial, and then the fit itself.
-    let work_left = 2.0 * ROUGH.max_iterations as f64 * matrix.profile().work(len, len);
     let error_at = |alpha: f64| -> Result<f64> {
-        if job.lacks_time_for(work_left) {
+        if job.has_used(SHARE_OF_TIME) {
             return Ok(f64::INFINITY);
         }
         let system = System { matrix, rows: &rows.numbers, noises: &rows.noises(alpha)? };

@@ -22,8 +22,9 @@ const VANISHING_ALPHA: f64 = 1e-200;
 
 /// Kernel ridge regression, ready to be fitted. It predicts one target or several, with intervals.
 ///
-/// Up to 3,500 rows are solved directly. More are solved by conjugate gradients, which never hold the
-/// kernel's matrix. [`Model::gap`] is the solution's residual, as a share of the labels' spread.
+/// Up to 3,500 rows are solved directly. More are solved by conjugate gradients, which need not hold the
+/// kernel's matrix, and whose result the memory budget can change within the tolerance.
+/// [`Model::gap`] is the solution's residual, as a share of the labels' spread.
 ///
 /// ```
 /// use mercer::{Examples, KernelRidge, Labels, Runtime};

@@ -21,6 +21,8 @@ use crate::{Error, Result};
 const SINGLE_REDUCTION: f64 = 3e-4;
 /// A run gives up after this many iterations that did not halve the residual.
 const PATIENCE: u64 = 100;
+/// A curvature above minus this share of the largest possible may be rounding.
+const FLAT: f64 = 1e-12;
 /// One row in this many is held out, up to a number that fixes a 90% quantile within half a percent.
 const ROWS_PER_HELD_OUT: usize = 5;
 const MOST_HELD_OUT: usize = 4000;
@@ -89,6 +91,7 @@ impl System<'_> {
             outputs,
             effort,
             iterations: 0,
+            least_curvature: -FLAT * len as f64 * self.matrix.profile().magnitude,
             is_indefinite: false,
         };
         let stop = job.within_time_limit(Duration::ZERO, |job| {
@@ -197,7 +200,7 @@ impl Output {
             .for_each(|(old, new)| *old = new + kept * *old);
     }
 
-    /// Moves along its direction, which has this image, and gives the curvature there.
+    /// Moves along its direction, which has this image, and gives the curvature for a unit of it.
     fn step(&mut self, image: &[f64]) -> f64 {
         let curvature = dot(&self.direction, image);
         let length = self.energy / curvature;
@@ -205,7 +208,7 @@ impl Output {
             add_scaled(&mut self.coefficients, length, &self.direction);
             add_scaled(&mut self.residuals, -length, image);
         }
-        curvature
+        curvature / dot(&self.direction, &self.direction)
     }
 }
 
@@ -216,6 +219,8 @@ struct State<'a> {
     outputs: Vec<Output>,
     effort: Effort,
     iterations: u64,
+    /// The curvature below which K + Λ is indefinite.
+    least_curvature: f64,
     is_indefinite: bool,
 }
 
@@ -282,10 +287,15 @@ impl State<'_> {
             active.iter_mut().zip(&vectors).for_each(|(output, vector)| output.turn(vector));
             let directions: Vec<&[f64]> = active.iter().map(|own| &own.direction[..]).collect();
             let images = self.multiplier.multiply(&directions, self.precision, job)?;
-            for (output, image) in active.iter_mut().zip(images.chunks(vectors[0].len())) {
-                self.is_indefinite |= output.step(image) < 0.0;
-            }
+            let steps = active.iter_mut().zip(images.chunks(vectors[0].len()));
+            let curvature = steps.map(|(output, image)| output.step(image)).fold(0.0, f64::min);
             self.iterations += 1;
+            match self.precision {
+                // Rounding may have outweighed the noise, which only `f64` can tell.
+                Precision::Single if curvature < 0.0 => break,
+                Precision::Single => {}
+                Precision::Double => self.is_indefinite |= curvature < self.least_curvature,
+            }
             let excess = self.excess();
             job.progress().gap = Some(excess * self.effort.tolerance);
             if excess < 0.5 * halved_to {

@@ -221,6 +221,34 @@ mod tests {
     }
 
     #[test]
+    fn held_out_residuals_are_those_of_a_solve_without_their_rows() {
+        const LEN: usize = 600;
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        let mut draw = |count: usize| Vec::from_iter((0..count).map(|_| random.random::<f64>()));
+        let (examples, targets) = (Examples::dense(draw(3 * LEN), 3).unwrap(), draw(LEN));
+        let (kernel, rows) = ("rbf(gamma=4)".parse().unwrap(), Vec::from_iter(0..LEN as u32));
+        let outcome = Job::run(&Runtime::default(), 0.0, |job| {
+            let matrix = &KernelMatrix::new(&kernel, &examples, Precision::Single, job)?;
+            let system = System { matrix, rows: &rows, noises: &[0.1; LEN] };
+            let solution = system.iterate(&targets, None, Effort::default(), true, job)?;
+            let held_out = solution.held_out.unwrap();
+            assert_eq!(held_out.rows.len(), LEN / 5);
+
+            let kept =
+                Vec::from_iter(rows.iter().copied().filter(|row| !held_out.rows.contains(row)));
+            let without = System { matrix, rows: &kept, noises: &vec![0.1; kept.len()] };
+            let own = Vec::from_iter(kept.iter().map(|&row| targets[row as usize]));
+            let coefficients = without.solve(&own, Effort::default(), job)?.coefficients;
+            for (&row, residual) in held_out.rows.iter().zip(held_out.residuals) {
+                let estimate = dot(&matrix.block(&[row], &kept, job)?, &coefficients);
+                assert!((targets[row as usize] - estimate - residual).abs() < 2e-3);
+            }
+            Ok(())
+        });
+        outcome.unwrap();
+    }
+
+    #[test]
     fn conjugate_gradients_reach_the_direct_solution_and_report_their_residual() {
         let cases =
             [("rbf(gamma=1)", 4), ("laplacian(gamma=8)", 3), ("linear", 5), ("rbf(gamma=0.1)", 80)];
