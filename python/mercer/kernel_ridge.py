@@ -77,7 +77,7 @@ class KernelRidge(MultiOutputMixin, Regressor, KernelEstimator):
         super().fit(X, y, sample_weight)
         fitted = self._fitted
         is_precomputed = fitted.model.input() == "matrix" and fitted.comparison is None
-        if is_precomputed or (len(fitted.support) < len(y) and not self.prepare):
+        if is_precomputed or (len(fitted.support) < len(np.asarray(y)) and not self.prepare):
             self._given_rows = X
         return self
 

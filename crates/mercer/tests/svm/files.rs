@@ -67,7 +67,7 @@ fn answers(model: &Model) -> Vec<f64> {
     let classes = model.classify(&input, &runtime).unwrap_or_default().into_iter().map(f64::from);
     let probabilities = model.probabilities(&input, &runtime).unwrap_or_default();
     let deviations = model.posterior(&input).and_then(|posterior| posterior.deviations(&runtime));
-    let is_held_out = model.has_intervals() && deviations.is_err();
+    let is_held_out = model.has_intervals() && model.learner() != "gp";
     let intervals = is_held_out.then(|| model.predict_interval(&input, 0.8, &runtime).unwrap());
     model
         .decision_values(&input, &runtime)
