@@ -4,7 +4,7 @@
 use mercer_kernels::{Job, lottery};
 
 use crate::model::Residuals;
-use crate::{Error, Examples, Labels, Model, Result, Runtime};
+use crate::{Error, Examples, Labels, Model, Result, Runtime, Warning};
 
 const FOLDS: usize = 5;
 /// This many residuals fix a 90% quantile within half a percent, so no more rows are held out.
@@ -53,6 +53,13 @@ pub fn fit(
                 residuals.push(labels.target.value(row) - estimate);
             }
         }
-        model.with_residuals(Residuals::new(&residuals, &held_out, labels))
+        let model = model.with_residuals(Residuals::new(&residuals, &held_out, labels))?;
+        if held_out.len() == rows.len().min(ENOUGH) {
+            return Ok(model);
+        }
+        let effect = format!("only {} rows were held out for intervals", held_out.len());
+        let mut parts = model.parts().clone();
+        parts.description.warnings.push(Warning::of_time_limit(&effect));
+        Model::new(parts)
     })
 }

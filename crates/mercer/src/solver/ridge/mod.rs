@@ -130,7 +130,14 @@ impl System<'_> {
             return self.iterate(targets, None, effort, held_out(), None, job);
         }
         let max_iterations = effort.max_iterations.min(len as u64 / ROWS_PER_ITERATION);
-        let tried = self.iterate(targets, None, Effort { max_iterations, ..effort }, held_out(), None, job)?;
+        let tried = self.iterate(
+            targets,
+            None,
+            Effort { max_iterations, ..effort },
+            held_out(),
+            None,
+            job,
+        )?;
         let is_slow = tried.stop == Stop::IterationLimit && max_iterations < effort.max_iterations;
         if !is_slow && tried.stop != Stop::Stalled {
             return Ok(tried);
@@ -140,7 +147,9 @@ impl System<'_> {
                 Ok(Solution { stop: direct.stop, ..tried })
             }
             Some(direct) => Ok(direct),
-            None if is_slow => self.iterate(targets, Some(&tried.coefficients), effort, held_out(), None, job),
+            None if is_slow => {
+                self.iterate(targets, Some(&tried.coefficients), effort, held_out(), None, job)
+            }
             None => Ok(tried),
         }
     }
@@ -230,7 +239,8 @@ mod tests {
         let outcome = Job::run(&Runtime::default(), 0.0, |job| {
             let matrix = &KernelMatrix::new(&kernel, &examples, Precision::Single, job)?;
             let system = System { matrix, rows: &rows, noises: &[0.1; LEN] };
-            let solution = system.iterate(&targets, None, Effort::default(), true, job)?;
+            let sample = Some(system.sample(0));
+            let solution = system.iterate(&targets, None, Effort::default(), sample, None, job)?;
             let held_out = solution.held_out.unwrap();
             assert_eq!(held_out.rows.len(), LEN / 5);
 
