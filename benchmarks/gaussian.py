@@ -19,7 +19,7 @@ from table import Ratio, Row
 from timing import MERCER, Contender
 
 EXPRESSION = "matern(nu=1.5)"
-SPLITS = 5
+SPLITS = 3
 LEVEL = 0.9
 
 
@@ -33,8 +33,9 @@ class Case:
 
 
 PEER = [Case("cadata-1500", "cadata", 1500)]
-COVERAGE = [Case(name, name, 1500) for name in ("cadata", "abalone")]
+COVERAGE = [Case(name, name, 1000) for name in ("cadata", "abalone")]
 SHORTCUTS = [
+    Case("cadata-1200", "cadata", 1200, 1.4),
     Case("cadata-groups-of-2", "cadata", 2400, 23),
     Case("cadata-groups-of-4", "cadata", 2400, 6),
     Case("cadata-groups-of-10", "cadata", 2400, 1),

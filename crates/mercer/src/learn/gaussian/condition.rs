@@ -22,7 +22,7 @@ const MOST_GROUPS: usize = 4096;
 const RESIDUAL: f64 = 1e-6;
 /// About the products that conjugate gradients take.
 const USUAL_ITERATIONS: f64 = 100.0;
-/// Past the time limit, a solve gets this long, and then a few rows get as long again.
+/// Past the time limit, a solve gets this long, and a few costly rows as long again.
 const GRACE: Duration = Duration::from_millis(400);
 const ROWS_IN_HASTE: usize = 512;
 /// With a larger residual, conjugate gradients that were cut short are worse than those few rows.
@@ -100,7 +100,10 @@ pub fn condition<'a>(
     let places = observations.sample(ROWS_IN_HASTE, job.seed());
     let (few, rows) =
         (observations.select(&places)?, Vec::from_iter(places.iter().map(|&at| rows[at])));
-    let fit = job.within_time_limit(2 * GRACE, |job| directly(&few, &rows, job))?;
+    let fit = match covariance.kernel().is_costly(&few.examples) {
+        true => job.within_time_limit(2 * GRACE, |job| directly(&few, &rows, job))?,
+        false => Some(directly(&few, &rows, job)?),
+    };
     Ok(Conditioned { places: Some(places), ..fit.ok_or(Error::TimeLimit)? })
 }
 
