@@ -109,6 +109,13 @@ def test_strings_in_a_series():
     assert_array_equal(remote.predict(words).compute(), local.predict(WORDS))
 
 
+def test_words_are_counted_over_every_partition():
+    texts = [f"{word[:2]} {word[2:4]} {word[4:]}" for word in WORDS]
+    local, remote = both("LandmarkClassifier", "words", 20)
+    remote.fit(dd.from_pandas(pd.Series(texts), npartitions=3), Y)
+    assert_alike(local.fit(texts, Y), remote, texts, "decision_function")
+
+
 def test_a_kernel_on_the_columns_of_parquet_files(tmp_path):
     frame = pd.DataFrame({"p": X[:, 0], "q": X[:, 1], "word": WORDS, "label": Y})
     frame.loc[2000:, "word"] = None

@@ -143,10 +143,14 @@ def test_neither_threads_nor_memory_change_a_model_of_strings():
 
 LEARNERS = ["SVC", "NuSVR", "OneClassSVM", "LandmarkClassifier", "LandmarkRegressor"]
 LEARNERS += ["AveragingClassifier", "KernelPerceptron", "LandmarkFeatures", "Nystroem"]
+LEARNERS += ["KernelRidge", "GaussianProcessRegressor"]
 
 
 @pytest.mark.parametrize("name", LEARNERS)
-@pytest.mark.parametrize(("kernel", "X"), [("edit^2 + 1", strings(120)), ("dtw", series(120))])
+@pytest.mark.parametrize(
+    ("kernel", "X"),
+    [("edit^2 + 1", strings(120)), ("dtw", series(120)), ("words", strings(120, "abc "))],
+)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_every_learner_and_map_keeps_the_examples_it_needs(name, kernel, X, tmp_path):
     model = getattr(mercer, name)(kernel=kernel).fit(X, [len(row) % 2 for row in X])

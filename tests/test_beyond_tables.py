@@ -1,0 +1,135 @@
+"""Choosing a model for texts, sequences, series, fingerprints and wide rows."""
+
+import json
+import subprocess
+import sys
+
+import mercer
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
+from test_words import reviews
+
+
+def train(directory, rows, *options):
+    """The command's report on a frame."""
+    rows.to_csv(directory / "rows.csv", index=False)
+    line = [sys.executable, "-m", "mercer", "train", "rows.csv", "--auto", "--json", *options]
+    return json.loads(subprocess.run(line, cwd=directory, capture_output=True, check=True).stdout)
+
+
+def motifs(count, seed):
+    """DNA whose class shows only in the order of six letters, somewhere."""
+    random = np.random.default_rng(seed)
+    labels = np.arange(count) % 2
+    flanks = ["".join(random.choice(list("ACGT"), random.integers(3, 9))) for _ in range(2 * count)]
+    cores = np.where(labels, "ACGTAC", "CATGCA")
+    return [flanks.pop() + core + flanks.pop() for core in cores], labels
+
+
+def bumps(count, seed):
+    """Series of any length with one bump or two, anywhere."""
+    random = np.random.default_rng(seed)
+    labels = np.arange(count) % 2
+
+    def flat():
+        return np.zeros(random.integers(3, 15))
+
+    def series(label):
+        return np.r_[flat(), 1, 2, 1, flat(), label * np.array([1, 2, 1]), flat()]
+
+    return [series(label) for label in labels], labels
+
+
+def fingerprints(count, seed):
+    random = np.random.default_rng(seed)
+    labels = np.arange(count) % 2
+    bits = random.random((count, 300)) < 0.05
+    bits[:, :20] |= (random.random((count, 20)) < 0.6) & (labels[:, None] == 1)
+    return bits.astype(float), labels
+
+
+def embeddings(count, seed):
+    """The classes differ by the sign of a product, which no hyperplane follows."""
+    random = np.random.default_rng(seed)
+    signs = random.choice([-1, 1], (count, 2))
+    rows = signs @ np.random.default_rng(9).normal(size=(2, 80)) + random.normal(size=(count, 80))
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True), signs.prod(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("problem", "kernels"),
+    [
+        (motifs, ["spectrum", "smith_waterman"]),
+        (bumps, ["dtw"]),
+        (fingerprints, ["tanimoto"]),
+        (embeddings, ["rbf", "cosine"]),
+    ],
+)
+def test_each_form_of_rows_gets_a_kernel_that_finds_its_signal(problem, kernels, tmp_path):
+    (X, y), (new, truth) = problem(60, 0), problem(200, 1)
+    model = mercer.AutoClassifier(random_state=0).fit(X, y)
+    assert any(kernel in model.kernel_ for kernel in kernels)
+    assert model.score(new, truth) > 0.95
+    model.save(tmp_path / "model")
+    assert_array_equal(mercer.load(tmp_path / "model").predict_proba(new), model.predict_proba(new))
+
+
+def test_the_estimate_is_near_the_score_on_new_rows_and_the_probabilities_are_true(tmp_path):
+    (texts, labels), (new, truth) = reviews(400), reviews(3000, seed=1)
+    report = train(tmp_path, pd.DataFrame({"body": texts, "label": labels}), "-o", "model")
+    model, new = mercer.load(tmp_path / "model"), pd.DataFrame({"body": new})
+    assert "words" in report["kernel"]
+    # Three standard errors of an accuracy near 0.9.
+    assert report["held_out"]["score"] == pytest.approx(model.score(new, truth), abs=0.045)
+    chances = model.predict_proba(new)[:, 1]
+    for rows in chances < 0.3, chances > 0.7:
+        assert truth[rows].mean() == pytest.approx(chances[rows].mean(), abs=0.05)
+
+
+def test_the_estimate_does_not_flatter_the_winner_on_noise():
+    estimates = []
+    for seed in range(6):
+        sequences, labels = motifs(40, seed)
+        labels = np.random.default_rng(seed).permutation(labels)
+        estimates.append(mercer.AutoClassifier(random_state=0).fit(sequences, labels).estimate_)
+    # Two standard errors of 240 tosses of a coin.
+    assert np.mean(estimates) < 0.5 + 0.065
+
+
+def test_intervals_cover_their_share():
+    def problem(count, seed):
+        texts, labels = reviews(count, seed)
+        return texts, 100 * labels + 20 * np.random.default_rng(seed).normal(size=count)
+
+    new, truth = problem(2000, 1)
+    lower, upper = (
+        mercer.AutoRegressor(random_state=0).fit(*problem(350, 0)).predict_interval(new, 0.8).T
+    )
+    assert np.mean((lower <= truth) & (truth <= upper)) == pytest.approx(0.8, abs=0.07)
+
+
+def test_threads_and_rows_of_no_weight_change_nothing():
+    texts, labels = reviews(80)
+    plain = mercer.AutoClassifier(n_jobs=1, random_state=0).fit(texts[:60], labels[:60])
+    weighted = mercer.AutoClassifier(n_jobs=2, random_state=0)
+    weighted.fit(texts, labels, sample_weight=np.arange(80) < 60)
+    assert_array_equal(weighted.predict_proba(texts), plain.predict_proba(texts))
+
+
+@pytest.mark.parametrize("metric", [None, "auc", "f1", "log-loss"])
+def test_a_class_of_one_row_keeps_its_column(metric):
+    texts, labels = reviews(30)
+    model = mercer.AutoClassifier(metric=metric, random_state=0).fit(
+        texts, np.r_[labels[:27], 2, 3, 3]
+    )
+    assert model.predict_proba(texts).shape == (30, 4)
+
+
+def test_the_shortest_time_limit_still_gives_a_calibrated_model():
+    (X, y), (new, truth) = fingerprints(1000, 0), fingerprints(200, 1)
+    with pytest.warns(ConvergenceWarning, match="fitted to 180 of the 1000 rows"):
+        model = mercer.AutoClassifier(time_limit=1e-6, random_state=0).fit(X, y)
+    assert_allclose(model.predict_proba(new)[:, 1], truth, atol=0.45)
