@@ -8,8 +8,9 @@ import mercer
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import log_loss
 from test_words import reviews
 
 
@@ -128,8 +129,9 @@ def test_a_class_of_one_row_keeps_its_column(metric):
     assert model.predict_proba(texts).shape == (30, 4)
 
 
-def test_the_shortest_time_limit_still_gives_a_calibrated_model():
+def test_the_shortest_time_limit_still_gives_a_model_with_probabilities():
     (X, y), (new, truth) = fingerprints(1000, 0), fingerprints(200, 1)
     with pytest.warns(ConvergenceWarning, match="fitted to 180 of the 1000 rows"):
         model = mercer.AutoClassifier(time_limit=1e-6, random_state=0).fit(X, y)
-    assert_allclose(model.predict_proba(new)[:, 1], truth, atol=0.45)
+    assert model.score(new, truth) > 0.95
+    assert log_loss(truth, model.predict_proba(new)) < np.log(2) / 2
