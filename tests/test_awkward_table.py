@@ -109,3 +109,36 @@ def test_a_duration_is_the_same_in_any_unit_and_an_index_is_no_label(unit, tmp_p
     assert_allclose(scores_of_command(model, tmp_path / "new.parquet"), [-3, -1, 1, 3], 1e-6)
     for X in (new, new.astype(object), pl.from_pandas(new), pa.Table.from_pandas(new)):
         assert_allclose(mercer.load(model).decision_function(X), [-3, -1, 1, 3], 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("cells", "suffix"),
+    [
+        (pd.period_range("2020-01", periods=6, freq="M"), "parquet"),
+        (pd.to_timedelta([1, 2, 30, 1, 2, 30], unit="h"), "csv"),
+        (pd.to_datetime([1, 2, 9, 1, 2, 9], unit="h").time, "csv"),
+    ],
+)
+def test_a_frame_predicts_as_the_file_that_lost_its_type(cells, suffix, tmp_path):
+    frame = pd.DataFrame({"when": cells, "label": list("aabaab")})
+    path, model = tmp_path / f"t.{suffix}", tmp_path / "model"
+    getattr(frame, f"to_{suffix}")(path, index=False)
+    assert command("train", path, "-o", model).returncode == 0
+    found = mercer.load(model).decision_function(frame)
+    assert_allclose(found, scores_of_command(model, path))
+
+
+def test_periods_are_dates_in_arrow_too():
+    frame = pd.DataFrame({"month": pd.period_range("1970-01", periods=2, freq="M")})
+    features = mercer.ExplicitFeatures("linear", prepare=mercer.Preparation(scale="none"))
+    for table in (frame, pa.Table.from_pandas(frame), pl.from_pandas(frame)):
+        assert_array_equal(features.fit_transform(table), [[0], [31 * 86400]])
+
+
+def test_a_clone_knows_the_numerals_that_parquet_calls_text(tmp_path):
+    frame = pd.DataFrame({"size": ["1,500.5", "n.a.", "20"] * 2, "label": list("abbabb")})
+    frame.to_parquet(tmp_path / "t.parquet")
+    assert command("train", tmp_path / "t.parquet", "-o", tmp_path / "model").returncode == 0
+    loaded = mercer.load(tmp_path / "model")
+    again = clone(loaded).fit(frame, frame["label"])
+    assert_array_equal(again.decision_function(frame), loaded.decision_function(frame))

@@ -19,14 +19,24 @@ _SEQUENCES = (list, tuple, np.ndarray)
 _LONG_INTEGER = 1e15
 
 
-def column(values: Any, name: str, keeps_digits: bool = True) -> Column:
+def column(values: Any, name: str, keeps_digits: bool = True, held: str | None = None) -> Column:
     """The cells of a list, an array, or a column of pandas, polars or pyarrow.
 
-    With `keeps_digits`, very long integers go as text.
+    With `keeps_digits`, very long integers go as text. `held` is "numbers" or "words" if the
+    training column had those: Parquet keeps a period as its ordinal, and CSV a duration as words.
     """
     _check_is_column(values, name)
     place = f"column {name!r}, "
     type_name = str(getattr(values, "dtype", getattr(values, "type", ""))).lower()
+    if "pandas.period" in type_name:
+        values = values.to_pandas()
+        type_name = str(values.dtype)
+    if held == "numbers" and type_name.startswith("period"):
+        return "numbers", np.where(values.isna(), np.nan, values.array.asi8)
+    if held == "words" and type_name.startswith(("time", "duration", "object")):
+        cells = _present(listed(values))
+        if all(cell is None or isinstance(cell, (time, timedelta)) for cell in cells):
+            return "names", [_spelled(cell) for cell in cells]
     if type_name.startswith(("categor", "enum", "dictionary")):
         cells = _present(listed(values))
         if not any(isinstance(cell, _DATES) for cell in cells):

@@ -1,8 +1,9 @@
 """Strings, series and data frames as the native module's tables, and back."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -78,11 +79,16 @@ class Grid:
         # scikit-learn words the refusal of the others.
         return cls(X) if is_matrix and X.size and X.dtype.kind != "c" else None
 
-    def columns(self, places: Any = None, keeps_digits: bool = True) -> list[_columns.Column]:
+    def columns(
+        self, places: Any = None, keeps_digits: bool = True, held: Sequence[str | None] = ()
+    ) -> list[_columns.Column]:
         places = range(self.width) if places is None else places
         if self.names is None and self._source.dtype.kind == "f":
             return _columns.of_floats(self._source.T[places])
-        columns = [_columns.column(self._cells(at), self._name(at), keeps_digits) for at in places]
+        columns = [
+            _columns.column(self._cells(at), self._name(at), keeps_digits, kind)
+            for at, kind in zip_longest(places, held)
+        ]
         unreadable = [
             f"column {self._name(at)!r} holds {cells}"
             for at, (kind, cells) in zip(places, columns, strict=True)
@@ -117,7 +123,7 @@ class Grid:
     def read(self, layout: Layout) -> Table:
         """The columns that a fit needs, read as its training rows were."""
         with remedies_for_python():
-            columns = self.columns(layout.places(self.names, self.width))
+            columns = self.columns(layout.places(self.names, self.width), held=layout.held())
             return layout.read(columns, self.names is None)
 
 

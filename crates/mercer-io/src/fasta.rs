@@ -10,6 +10,9 @@ use crate::{Problem, ReadError, Table};
 pub const HEADER: usize = 0;
 pub const SEQUENCE: usize = 1;
 
+/// Words are shorter than this, and the lines of most sequences are not.
+const LONG_LINE: usize = 20;
+
 pub(crate) fn read(text: &str, name: &str) -> Result<Table, ReadError> {
     let (mut headers, mut sequences, mut lines) = (Texts::default(), Texts::default(), Vec::new());
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
@@ -27,6 +30,23 @@ pub(crate) fn read(text: &str, name: &str) -> Result<Table, ReadError> {
     }
     let names = vec!["header".into(), "sequence".into()];
     Table::new(name, Some(names), vec![Cells::Text(headers), Cells::Text(sequences)], lines)
+}
+
+/// Whether the lines between the headers can only be sequences. They are letters with no spaces,
+/// and either one is longer than a word, or all are capitals or nucleotides under a name such as `>a`.
+pub(crate) fn holds_residues(head: &str) -> bool {
+    let lines = head.split(['\n', '\r']).map(str::trim);
+    let lines = lines.filter(|line| !line.is_empty() && !line.starts_with([';', '#']));
+    let (headers, lines): (Vec<&str>, Vec<&str>) = lines.partition(|line| line.starts_with('>'));
+    let letters = || lines.iter().flat_map(|line| line.chars()).filter(|&it| !"*-".contains(it));
+    let is_name = |header: &&str| header[1..].starts_with(char::is_alphanumeric);
+    let are_codes = letters().all(|letter| letter.is_uppercase() || "acgtun".contains(letter));
+    let has_long_line = lines.iter().any(|line| line.len() >= LONG_LINE);
+    // The head may end in a header, and a few records may be empty.
+    2 * lines.len() >= headers.len()
+        && letters().next().is_some()
+        && letters().all(|letter| letter.is_ascii_alphabetic())
+        && (has_long_line || (are_codes && headers.iter().all(is_name)))
 }
 
 /// A record's name: the first word of its header.

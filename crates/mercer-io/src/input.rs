@@ -63,12 +63,20 @@ impl Input {
     /// The same, with this format for a number on each line, which could be a label or a feature.
     pub fn format_or(&self, of_bare_numbers: Format) -> Result<Format, ReadError> {
         let binary = Format::of_magic(&self.head).map_err(|problem| self.error(problem))?;
+        let text = self.head_text()?;
+        Ok(binary.unwrap_or_else(|| Format::of_text(&text, &self.name, of_bare_numbers)))
+    }
+
+    /// Whether it starts with records of residues, and not just with `>` as a quoted message does.
+    pub fn is_plainly_fasta(&self) -> Result<bool, ReadError> {
+        Ok(fasta::holds_residues(&self.head_text()?))
+    }
+
+    fn head_text(&self) -> Result<String, ReadError> {
         let mut text = Vec::new();
         let outcome = decode(&self.head[..], self.encoding).read_to_end(&mut text);
         outcome.map_err(|error| self.error(Problem::Io(error)))?;
-        Ok(binary.unwrap_or_else(|| {
-            Format::of_text(&String::from_utf8_lossy(&text), &self.name, of_bare_numbers)
-        }))
+        Ok(String::from_utf8_lossy(&text).into_owned())
     }
 
     /// What a binary format's first bytes say, or else the name's extension. Text is not looked at.

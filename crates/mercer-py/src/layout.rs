@@ -39,6 +39,16 @@ impl Layout {
         self.0.places_in_frame(names.as_deref(), width).map_err(exception)
     }
 
+    /// For each needed column, `numbers` or `words` if it was found to hold those.
+    fn held(&self) -> Vec<Option<&'static str>> {
+        let held = |(_, role): &(String, data::Role)| match role {
+            data::Role::Numbers => Some("numbers"),
+            data::Role::Categories => Some("words"),
+            _ => None,
+        };
+        self.0.columns.iter().map(held).collect()
+    }
+
     /// Reads the needed columns. A matrix has its dates as seconds.
     fn read(&self, py: Python<'_>, columns: Vec<Cells<'_>>, is_matrix: bool) -> PyResult<Table> {
         let columns = values(columns)?;

@@ -78,12 +78,21 @@ fn a_column_is_left_out_only_for_cause() {
 }
 
 #[test]
-fn a_flag_about_cells_works_or_is_an_error() {
+fn a_flag_about_cells_works_or_says_that_it_cannot() {
     let sandbox = Sandbox::new();
     trained(&sandbox, "region,label\nNA,a\n,b\nEU,c\nNA,a\n,b\nEU,c\n", "--not-missing NA");
     assert_eq!(sandbox.run("predict model t"), "a\nb\nc\na\nb\nc\n");
     sandbox.write("t", "1 1:1 2:-999\n2 1:3 2:5\n");
     sandbox.refuses("train t --missing=-999", "line 1: it holds -999, which marks a missing value");
-    sandbox.refuses("train t --not-missing NA", "--not-missing has no effect");
-    sandbox.refuses("train t --decimal comma --learner landmark", "--decimal has no effect");
+    let plain = sandbox.run("gram t");
+    for (flag, value) in [("--not-missing", "NA"), ("--decimal", "comma")] {
+        let report = sandbox.json(&format!("train t {flag} {value} --learner landmark"));
+        assert!(warns(&report, &format!("{flag} has no effect")), "{report}");
+        assert_eq!(sandbox.run(&format!("gram t {flag} {value}")), plain);
+    }
+    sandbox.run("train t --decimal comma --kernel linear -o model");
+    sandbox.write("new.csv", "2.900,5\n2.900,-999\n");
+    sandbox.write("new.svm", "1:2.9 2:5\n1:2.9 2:-999\n");
+    let scores = |name| sandbox.run(&format!("predict model {name} --scores"));
+    assert_eq!(scores("new.csv"), scores("new.svm"));
 }

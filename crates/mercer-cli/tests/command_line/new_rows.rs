@@ -79,3 +79,14 @@ fn a_string_is_a_string_whatever_it_resembles() {
     assert!(sandbox.notes("predict model new").contains("give --delimiter comma"));
     assert_eq!(sandbox.json("predict model new --delimiter comma")["accuracy"], 1.0);
 }
+
+#[test]
+fn series_with_the_other_decimal_mark_name_the_flag() {
+    let sandbox = Sandbox::new();
+    let series = "a\t0.5\t0.75\t1.5\nb\t3.5\t2.25\n";
+    sandbox.write("t.tsv", series);
+    sandbox.run("train t.tsv --kernel dtw -o model");
+    sandbox.write("new.tsv", series.replace('.', ","));
+    sandbox.refuses("predict model new.tsv", "give --decimal");
+    assert_eq!(sandbox.run("predict model new.tsv --decimal comma"), "a\nb\n");
+}

@@ -30,9 +30,21 @@ fn a_file_of_strings_chooses_its_kernel_and_needs_no_labels_to_predict() {
         sandbox.write("new", text);
         assert_eq!(sandbox.run("predict model new"), "y\nx\n", "{text}");
     }
-    for (name, options) in [("new.fa", ""), ("new", "--input-format fasta")] {
+    for (name, options) in [("new.fa", ""), ("new", "--input-format fasta"), ("new", "")] {
         sandbox.write(name, ">a some gene\nGGGT\n>b\nAAAC\n");
         assert_eq!(sandbox.run(&format!("predict model {name} --id id {options}")), "a,y\nb,x\n");
+    }
+    for (text, rows) in [
+        (">a\nggg\nt\n>b\naaac\n", 2),
+        ("> a protein\nmkkllaagmkkllaagmkkllaag\nmkk*\n", 1),
+        ("> you wrote\nOK\nTHANKS\n", 3),
+        (">you wrote\nhello\nthere\n", 3),
+        (">you wrote\nSEE YOU\n", 2),
+        (">you\n>wrote\n", 2),
+    ] {
+        sandbox.write("new", text);
+        assert_eq!(sandbox.run("predict model new").lines().count(), rows, "{text}");
+        assert!(sandbox.notes("predict model new").contains("--input-format fasta"), "{text}");
     }
     sandbox.write("turned.tsv", "AAAAC\tx\nGGGGT\ty\n");
     sandbox.run("train turned.tsv --label -1 -o model");

@@ -106,7 +106,9 @@ impl FirstRow<'_> {
                 true => Verdict::Header,
                 false => Verdict::Unclear(Problem::UnclearHeader(excerpt(word))),
             }
-        } else if is_all_counted && (textual.iter().any(has_text) || self.is_expected()) {
+        } else if self.has_numbered_names()
+            || (is_all_counted && (textual.iter().any(has_text) || self.is_expected()))
+        {
             Verdict::Header
         } else if numbers.is_empty() {
             self.above_text()
@@ -115,6 +117,25 @@ impl FirstRow<'_> {
         } else {
             Verdict::Data
         }
+    }
+
+    /// Whether it is like `,0,1,2,label`, which pandas writes for numbered columns, with or without
+    /// the index and further names, and something shows that these are no values.
+    fn has_numbered_names(&self) -> bool {
+        let first = usize::from(self.cells[0].is_empty());
+        let is_number_of = |&column: &usize| self.cells[column] == (column - first).to_string();
+        let count = (first..self.cells.len()).take_while(is_number_of).count();
+        let (mut numbered, named) = (first..first + count, first + count..self.cells.len());
+        let is_above_text = |column| {
+            self.under(column).any(|cell| is_word(cell, self.dialect))
+                && !self.under(column).any(is_value)
+        };
+        let has_name = named.clone().any(|at| self.has_usual_name(at) && !self.recurs(at));
+        !self.dialect.is_matrix
+            && count > 0
+            && first + count > 1
+            && self.cells[named].iter().all(|cell| is_word(cell, self.dialect))
+            && (has_name || (count > 1 && numbered.any(is_above_text)))
     }
 
     /// For a row whose numbers count up, as years do, and the names that pandas gives to columns.

@@ -5,8 +5,9 @@ use std::sync::Mutex;
 
 use super::split::{Gathered, Split};
 use super::{Delimited, Delimiter};
-use crate::error::excerpt;
+use crate::error::{Fault, excerpt};
 use crate::table::footer::{MOST_LINES, is_called_a_remark};
+use crate::table::spelling::near_miss;
 use crate::table::{Cells, Marks, Series, Texts};
 use crate::text::{count_lines, line_end, with_line_feeds};
 use crate::{Decimal, Problem, ReadError, Table};
@@ -178,7 +179,8 @@ impl Delimited {
             marks.parse(cell).map_err(|fault| {
                 let (row, value) =
                     (starts.partition_point(|&start| start <= at) - 1, excerpt(cell));
-                let problem = match fault {
+                let has_other_mark = matches!(near_miss(cell), Some(Fault::OtherMark));
+                let problem = match fault.or(has_other_mark.then_some(Fault::OtherMark)) {
                     Some(fault) => Problem::Cell { column: "series".into(), value, fault },
                     None => Problem::InSeries(at - starts[row] + 1, value),
                 };

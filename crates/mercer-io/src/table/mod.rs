@@ -19,7 +19,7 @@ pub(crate) use cells::{Cells, Series};
 pub use given::Values;
 pub use numbers::Inferred;
 pub(crate) use numbers::Marks;
-pub use spelling::{Decimal, Markers, is_code};
+pub use spelling::{Decimal, Markers, is_code, is_number};
 
 use crate::error::excerpt;
 use crate::{Problem, ReadError, Shortest, date};

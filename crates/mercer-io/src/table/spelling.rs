@@ -124,7 +124,8 @@ pub fn is_code(cell: &str) -> bool {
         && cell.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-pub(crate) fn is_number(cell: &str) -> bool {
+/// With either decimal mark.
+pub fn is_number(cell: &str) -> bool {
     Decimal::Point.parse(cell).or_else(|| Decimal::Comma.parse(cell)).is_some()
 }
 

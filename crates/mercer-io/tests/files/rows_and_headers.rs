@@ -82,6 +82,11 @@ fn unusual_headers_are_found() {
         ("0,1", mail),
         ("0,1,2", "5,3,cat\n4,1,dog\n"),
         ("0,1,label", "5,3,cat\n4,1,dog\n"),
+        ("0,1,2", "5,3,NA\n4,1,dog\n"),
+        ("0,1,2,kind", "5,red,3,cat\n4,blue,1,dog\n"),
+        (",0,1,2", "7,5,red,3\n2,4,blue,1\n"),
+        (",0,1", "0,cat,red\n1,dog,blue\n"),
+        (",0,label", "0,5,cat\n1,4,dog\n"),
         ("name,2019,2020", "Ann,3,5\nBob,4,1\n"),
         ("c1,c2,,", "ham,hi there,,\nspam,win,now,free\nham,ok,,\nham,so,so,\nspam,go,,\n"),
     ] {

@@ -39,8 +39,6 @@ pub(super) enum Problem {
         "{0} is for tables, but this looks like LIBSVM text; if it is not, give --input-format"
     )]
     OnlyForTables(&'static str),
-    #[error("{0} has no effect on a file of this format; leave it out")]
-    IdleFlag(&'static str),
     #[error("FASTA has no columns to choose; give --labels FILE or --weights FILE")]
     FastaColumns,
     #[error("--scale does not apply to the kernel {0}, which takes its input as it is")]

@@ -83,10 +83,13 @@ impl DataFile {
         let was_table = trained.is_some_and(|format| format != schema::Format::Libsvm);
         match self.format {
             Format::Fasta if trained != Some(schema::Format::Fasta) => {
-                request
-                    .host
-                    .remark(Place::file(self.input.name()).warning(Warning::LooksLikeFasta));
-                self.format = Format::Delimited;
+                let warning = if takes_text && self.input.is_plainly_fasta()? {
+                    Warning::TakenForFasta
+                } else {
+                    self.format = Format::Delimited;
+                    Warning::LooksLikeFasta
+                };
+                request.host.remark(Place::file(self.input.name()).warning(warning));
             }
             Format::Libsvm if takes_text => self.format = Format::Delimited,
             Format::Libsvm if was_table => self.format = self.input.format_or(Format::Delimited)?,

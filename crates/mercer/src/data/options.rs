@@ -179,13 +179,13 @@ impl ReadOptions {
     }
 }
 
-/// The columns whose categories are all numerals, such as `01067`. Another reader may well have
-/// taken them for numbers.
+/// The columns with numerals, such as `01067` or `1,5`, among their categories. Another reader may
+/// well have taken them for numbers.
 fn codes(schema: &Schema, preparation: &Preparation) -> Vec<String> {
     let inferred: HashSet<&str> = schema.names_of(Role::Categories).collect();
-    let is_numeral = |name: &String| name.is_empty() || name.parse::<f64>().is_ok();
+    let is_numeral = |name: &String| mercer_io::is_number(name);
     let columns = preparation
         .categories()
-        .filter(|(column, names)| inferred.contains(column) && names.iter().all(is_numeral));
+        .filter(|(column, names)| inferred.contains(column) && names.iter().any(is_numeral));
     columns.map(|(column, _)| column.into()).collect()
 }

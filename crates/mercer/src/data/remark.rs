@@ -71,6 +71,13 @@ pub(super) enum Warning {
     )]
     LooksLikeFasta,
     #[error(
+        "it is read as FASTA, although the model was not trained on that; give --input-format fasta \
+         to confirm that, or --input-format tsv if each line is a row"
+    )]
+    TakenForFasta,
+    #[error("{0} has no effect on a file of this format")]
+    IdleFlag(&'static str),
+    #[error(
         "each line is read as one string, although all start with a class and a {0}; if that is the \
          label, give --delimiter {0}"
     )]

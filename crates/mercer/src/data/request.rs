@@ -69,8 +69,9 @@ impl<'a> Request<'a> {
 
     /// Reads a file whose format is settled.
     pub fn read_file(&self, DataFile { input, format }: DataFile) -> Result<Data> {
-        if let Some(flag) = self.idle_flag(format) {
-            return Err(Place::file(input.name()).fault(Problem::IdleFlag(flag)));
+        if let Some((flag, options)) = self.without_idle_flag(format) {
+            self.host.remark(Place::file(input.name()).warning(Warning::IdleFlag(flag)));
+            return Request { options: &options, ..*self }.read_file(DataFile { input, format });
         }
         let mut data = match format {
             FileFormat::Libsvm => self.libsvm(input)?,
@@ -130,17 +131,26 @@ impl<'a> Request<'a> {
         dialect
     }
 
-    /// A flag that nothing in training rows of this format could obey. New rows share their flags
-    /// with other files, and so do rows whose labels are in one.
-    fn idle_flag(&self, format: FileFormat) -> Option<&'static str> {
-        let dialect = &self.options.dialect;
-        match format {
-            _ if self.training.is_some() || self.options.labels.is_some() => None,
-            FileFormat::Delimited => None,
-            _ if dialect.decimal == Some(Decimal::Comma) => Some("--decimal"),
-            FileFormat::Libsvm if !dialect.markers.literal.is_empty() => Some("--not-missing"),
-            _ => None,
-        }
+    /// A flag that nothing in training rows of this format could obey, and the other options, so that
+    /// the model does not keep it. New rows share their flags with other files, and so do rows whose
+    /// labels are in one.
+    fn without_idle_flag(&self, format: FileFormat) -> Option<(&'static str, ReadOptions)> {
+        let mut options = self.options.clone();
+        let dialect = &mut options.dialect;
+        let flag = match format {
+            _ if self.training.is_some() || self.options.labels.is_some() => return None,
+            FileFormat::Delimited => return None,
+            _ if dialect.decimal == Some(Decimal::Comma) => {
+                dialect.decimal = None;
+                "--decimal"
+            }
+            FileFormat::Libsvm if !dialect.markers.literal.is_empty() => {
+                dialect.markers.literal.clear();
+                "--not-missing"
+            }
+            _ => return None,
+        };
+        Some((flag, options))
     }
 
     fn libsvm(&self, input: Input) -> Result<Data> {
