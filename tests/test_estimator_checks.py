@@ -59,3 +59,12 @@ def test_common_checks(estimator):
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_column_names(estimator):
     check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
+
+
+@pytest.mark.parametrize("estimator", [mercer.AutoClassifier(), mercer.AutoRegressor()], ids=repr)
+def test_automatic_fits_pass_the_common_checks(estimator):
+    results = check_estimator(estimator, on_fail=None)
+    failures = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    # Rows are held out whole, so a weight of 2 is not a repeated row.
+    assert not {name: error for name, error in failures.items() if "equivalence" not in name}
+    assert sum(result["status"] == "passed" for result in results) > 35

@@ -22,7 +22,8 @@ def describe(estimator: Any, sparse: bool) -> str:
     if isinstance(parameters.get("prepare"), _preparation.Preparation):
         parameters["prepare"] = _preparation.options(parameters["prepare"])
     description = {"parameters": parameters, "sparse": sparse}
-    for name in ("feature_names_in_", "class_weight_", "shape_fit_", "target_shape_"):
+    fitted = ("n_features_in_", "feature_names_in_", "class_weight_", "shape_fit_", "target_shape_")
+    for name in fitted:
         if hasattr(estimator, name):
             description[name] = getattr(estimator, name)
     if hasattr(estimator, "classes_"):
@@ -60,6 +61,10 @@ def _apply(estimator: Any, description: dict[str, Any]) -> bool:
     if "feature_names_in_" in description:
         estimator.feature_names_in_ = np.array(description["feature_names_in_"], object)
         estimator.n_features_in_ = len(estimator.feature_names_in_)
+    elif "n_features_in_" in description:
+        # The library names a matrix's columns, and the model needs only some of them.
+        vars(estimator).pop("feature_names_in_", None)
+        estimator.n_features_in_ = int(description["n_features_in_"])
     for name in ("shape_fit_", "target_shape_"):
         if name in description:
             setattr(estimator, name, tuple(description[name]))

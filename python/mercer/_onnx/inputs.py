@@ -78,6 +78,10 @@ def _numbers(
     graph: Graph, estimator: Estimator, scalers: list[Any], needed: list[str], width: int
 ) -> str:
     """The input `X`, through the scalers: the `needed` columns, or else all `width` of them."""
+    if needed and not scalers and (every := _matrix_columns(estimator)):
+        places = {name: place for place, name in enumerate(every)}
+        whole = graph.double(graph.input("X", graph.element, len(every)))
+        return graph("Gather", whole, [places[name] for name in needed], axis=1)
     first = scalers[0] if scalers else estimator
     names = [str(name) for name in getattr(first, "feature_names_in_", [])]
     if needed and not scalers:
@@ -94,6 +98,13 @@ def _numbers(
         return tensor
     # A scaler passes on the columns that the kernel does not read, too.
     return graph("Gather", tensor, [names.index(name) for name in needed], axis=1)
+
+
+def _matrix_columns(estimator: Estimator) -> list[str]:
+    """The library's names for all the columns, if the estimator knows them only as a matrix's."""
+    model = estimator._fitted.model
+    is_matrix = not hasattr(estimator, "feature_names_in_")
+    return model.layout().names() if is_matrix and not any(dict(model.needs()).values()) else []
 
 
 def _scaled(graph: Graph, scaler: Any, tensor: str) -> str:

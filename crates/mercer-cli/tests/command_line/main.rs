@@ -1,5 +1,6 @@
 //! Tests that run the `mercer` binary.
 
+mod auto;
 mod awkward;
 mod bad_input;
 mod commands;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mercer::{
-    Averaging, Column, Error, Examples, FeatureMap, Features, GaussianProcess, Input, KernelRidge,
+    Auto, Averaging, Column, Error, Examples, FeatureMap, Features, GaussianProcess, Input, KernelRidge,
     Labels, LandmarkSvm, Landmarks, Learner, LinearSvm, Model, Perceptron, Runtime, Scaling, Svm,
     Variant, gram,
 };
@@ -187,6 +187,63 @@ fn every_kind_of_map() -> [(&'static str, Features); 9] {
 
 fn input_of_map(name: &str) -> Examples<'static> {
     if name == "table" { mixed() } else { rows().dense() }
+}
+
+/// A table with gaps, dates and categories, and with `text` a column of that too.
+fn diary(text: bool) -> Examples<'static> {
+    let rows = rows().rows;
+    let numbers = |of: fn(&Vec<f64>) -> f64| Column::numbers(Vec::from_iter(rows.iter().map(of)));
+    let note = |(at, row): (usize, &Vec<f64>)| format!("{} on page {at}", word(&row[..1]));
+    let columns = [
+        ("size", numbers(|row| row[0])),
+        ("age", numbers(|row| if row[1] > 0.9 { f64::NAN } else { row[1] })),
+        ("day", numbers(|row| 1.7e9 + 3e7 * row[2] + 1e5 * row[0]).map(Column::dates)),
+        ("kind", Column::strings(rows.iter().map(|row| word(&row[2..])))),
+        ("note", Column::strings(rows.iter().enumerate().map(note))),
+    ];
+    let columns = columns.into_iter().take(4 + usize::from(text));
+    Examples::table(columns.map(|(name, column)| (name, column.unwrap()))).unwrap()
+}
+
+fn automatic_answers(model: &Model) -> Vec<f64> {
+    let (rows, runtime) = (diary(true), Runtime::default());
+    match model.classes() {
+        [] => {
+            let bounds = model.predict_interval(&rows, 0.8, &runtime).unwrap().into_flattened();
+            [model.predict_values(&rows, &runtime).unwrap(), bounds].concat()
+        }
+        _ => model.probabilities(&rows, &runtime).unwrap(),
+    }
+}
+
+#[test]
+#[ignore = "writes the fixtures of automatic fits; saved ones are never replaced"]
+fn add_missing_automatic_fixtures() {
+    let rows = rows().rows;
+    let classes = Labels::classes(rows.iter().map(|row| (row[0] * 2.9) as i64));
+    let values = Labels::values(Vec::from_iter(rows.iter().map(|row| (5.0 * row[0]).exp())));
+    for (name, labels, has_text) in [("auto-text", classes, true), ("auto-link", values, false)] {
+        let path = fixture(&format!("{name}.mercer"));
+        if !path.exists() {
+            let fitted = Auto::new().fit(&diary(has_text), &labels.unwrap(), &Runtime::default());
+            let mut model = fitted.unwrap();
+            model.annotate("answers", serde_json::to_string(&automatic_answers(&model)).unwrap());
+            model.save(path).unwrap();
+        }
+    }
+}
+
+#[test]
+fn automatic_fits_give_the_answers_that_they_were_saved_with() {
+    let [text, link] =
+        ["auto-text.mercer", "auto-link.mercer"].map(|name| Model::load(fixture(name)).unwrap());
+    assert!(text.kernel().to_string().contains("words"));
+    assert!(link.selection().unwrap().candidates[0].0.contains("ridge on the"));
+    for model in [text, link] {
+        let saved: Vec<f64> = serde_json::from_str(model.annotation("answers").unwrap()).unwrap();
+        let now = automatic_answers(&model);
+        assert!(now.len() == saved.len() && now.iter().zip(saved).all(|(a, b)| (a - b).abs() < 1e-9));
+    }
 }
 
 #[test]

@@ -202,7 +202,11 @@ impl Contest {
                 .iter()
                 .reduce(|best, next| if self.beats(next.score, best.score) { next } else { best })
         });
-        best.map(|entry| (entry.setting.to_string(), entry.score)).collect()
+        let mut best = Vec::from_iter(best);
+        let leader = self.leader.as_ref().map(|(at, _)| &self.entries[*at].candidate);
+        best.sort_by(|a, b| self.metric.merit(b.score).total_cmp(&self.metric.merit(a.score)));
+        best.sort_by_key(|entry| Some(&entry.candidate) != leader);
+        best.into_iter().map(|entry| (entry.setting.to_string(), entry.score)).collect()
     }
 }
 
