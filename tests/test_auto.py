@@ -159,6 +159,8 @@ def test_free_text_is_read_alike_everywhere(columns, tmp_path):
     )
     assert_array_equal(model.predict_proba(new), probabilities(path, tmp_path / "1.csv"))
     assert type(mercer.load(path)) is AutoClassifier
+    scores = [score for _, score in model.candidates_]
+    assert scores in (sorted(scores), sorted(scores, reverse=True))
     with pytest.raises(ValueError, match="compares strings"):
         to_onnx(model)
 
@@ -173,6 +175,7 @@ def test_sequences_from_a_list_or_fasta(tmp_path):
         model = AutoClassifier().fit(form(X), y)
         assert_array_equal(model.predict_proba(form(X)), probabilities(tmp_path / "m", path))
     assert not hasattr(model, "feature_importances_")
+    assert model.candidates_[0][0] == model.kernel_
 
 
 def test_series_of_many_lengths_from_a_list_or_a_file(tmp_path):

@@ -133,9 +133,14 @@ impl Auto {
         let mut candidates = surveyed.candidates.clone();
         let is_comparable = learned.estimate.metric == surveyed.estimate.metric;
         let own = learned.candidates.first().filter(|_| is_comparable);
-        candidates.extend(own.map(|(name, _)| (name.clone(), learned.estimate.value)));
-        candidates.sort_by(|a, b| metric.merit(b.1).total_cmp(&metric.merit(a.1)));
-        let wins = metric.merit(learned.estimate.value) > metric.merit(surveyed.estimate.value);
+        let merit = metric.merit(learned.estimate.value);
+        let wins = merit > metric.merit(surveyed.estimate.value);
+        if let Some((name, _)) = own {
+            // The chosen one comes first, though a survey's scores may be above its estimate.
+            let ahead = candidates.iter().filter(|other| metric.merit(other.1) >= merit).count();
+            let place = if wins { 0 } else { ahead.max(1).min(candidates.len()) };
+            candidates.insert(place, (name.clone(), learned.estimate.value));
+        }
         let best = if is_comparable && wins { learned } else { surveyed };
         Ok(Outcome { criterion: metric, candidates, ..best })
     }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use mercer::{
-    Auto, Averaging, Column, Error, Examples, FeatureMap, Features, GaussianProcess, Input, KernelRidge,
-    Labels, LandmarkSvm, Landmarks, Learner, LinearSvm, Model, Perceptron, Runtime, Scaling, Svm,
-    Variant, gram,
+    Auto, Averaging, Column, Error, Examples, FeatureMap, Features, GaussianProcess, Input,
+    KernelRidge, Labels, LandmarkSvm, Landmarks, Learner, LinearSvm, Model, Perceptron, Runtime,
+    Scaling, Svm, Variant, gram,
 };
 
 use crate::problems::{Table, kernel};
@@ -242,7 +242,9 @@ fn automatic_fits_give_the_answers_that_they_were_saved_with() {
     for model in [text, link] {
         let saved: Vec<f64> = serde_json::from_str(model.annotation("answers").unwrap()).unwrap();
         let now = automatic_answers(&model);
-        assert!(now.len() == saved.len() && now.iter().zip(saved).all(|(a, b)| (a - b).abs() < 1e-9));
+        assert!(
+            now.len() == saved.len() && now.iter().zip(saved).all(|(a, b)| (a - b).abs() < 1e-9)
+        );
     }
 }
 
