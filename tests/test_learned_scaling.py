@@ -74,8 +74,12 @@ def test_no_score_is_flattered_by_warps_that_saw_its_labels(tmp_path):
     data = written(tmp_path / "t.csv", X, y)
     assert run("train", data, "--scale=learned", "--cv=2")["cv"]["accuracy"] < 0.66
     assert mercer.diagnose("laplacian", X, y, scale="learned")[0].estimated_error > 0.34
-    X, y = table(120)
-    assert mercer.diagnose("laplacian", X, y, scale="learned")[0].estimated_error < 0.15
+
+
+def test_a_diagnosis_gains_from_it():
+    X, y = table(300)
+    learned, plain = (mercer.diagnose("rbf", X, y, scale=way)[0] for way in ("learned", "standard"))
+    assert learned.estimated_error < plain.estimated_error
 
 
 def test_tune_and_diagnose_take_it(tmp_path):
