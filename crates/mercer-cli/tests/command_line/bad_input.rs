@@ -40,7 +40,7 @@ fn parameters_and_paths_are_checked_before_the_data_is_read() {
     for (options, expected) in [
         ("-c -1", "C must be above 0"),
         ("-c nan", "C must be above 0"),
-        ("--tol 0", "tolerance"),
+        ("--tol 0", "tol must be"),
         ("--learner nu-svc --nu 2", "nu must be"),
         ("--nu 0.5", "--nu does not apply to the learner svc"),
         ("--learner svr --probability", "--probability does not apply"),

@@ -114,6 +114,17 @@ fn the_model_remembers_the_first_index() {
 }
 
 #[test]
+fn an_export_counts_features_as_the_training_file_did() {
+    let sandbox = Sandbox::new();
+    sandbox.write("zero", "-1 0:1\n1 0:3\n");
+    sandbox.run("train zero --kernel linear -c inf -o model");
+    sandbox.run("export model --format libsvm -o exported");
+    assert!(sandbox.read("exported").contains(" 0:3"));
+    let found = numbers(&sandbox.run("predict exported zero --scores"));
+    assert_close(&found, &[-1.0, -1.0, 1.0, 1.0], 1e-8);
+}
+
+#[test]
 fn precomputed_layouts_give_the_kernels_own_model() {
     let sandbox = Sandbox::new();
     let (x, labels) = ([0.5, 1.0, 3.0, 5.0], [-1, -1, 1, 1]);

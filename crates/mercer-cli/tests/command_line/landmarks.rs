@@ -69,7 +69,7 @@ fn a_bad_line_is_named_and_leaves_no_model() {
     sandbox
         .refuses("train large.svm --landmarks 20 --learner nu-svc", "--landmarks does not apply");
     sandbox.refuses("train large.svm --mapping raw", "--mapping does not apply");
-    sandbox.refuses("train large.svm --learner landmark-svr --epsilon 1", "the squared loss");
+    sandbox.refuses("train large.svm --learner landmark-svr --epsilon 1", "only if the loss is");
 }
 
 #[test]

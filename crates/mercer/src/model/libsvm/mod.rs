@@ -44,7 +44,8 @@ impl Model {
     ///
     /// Three annotations are written if they are there. With `first_index` set to `0`, column 0 is
     /// index 0 and not 1. `serial_numbers` lists a precomputed kernel's index for each training row,
-    /// with spaces between. `laplace_scale` is a regression's `probA`.
+    /// with spaces between. `laplace_scale` is a regression's `probA`. Without the first two, the
+    /// model's [schema](Model::schema) says the same.
     pub fn to_libsvm(&self) -> Result<String> {
         write::text(self)
     }

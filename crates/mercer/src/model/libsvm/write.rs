@@ -118,7 +118,10 @@ fn support_lines(model: &Model) -> Result<(Vec<String>, Vec<usize>)> {
         *first += unclaimed;
     }
     let sign = if classes > 0 { -1.0 } else { 1.0 };
-    let first_index = u64::from(model.annotation(FIRST_INDEX) != Some("0"));
+    let first_index = match model.annotation(FIRST_INDEX) {
+        Some(index) => u64::from(index != "0"),
+        None => model.schema().map_or(1, |schema| schema.index(0)),
+    };
     let line = |coefficients: &[f64], entries: Vec<(u32, f64)>, first_index: u64| {
         let coefficients: Vec<_> =
             coefficients.iter().map(|&value| Shortest(value).to_string()).collect();
@@ -177,5 +180,8 @@ fn serial_numbers(model: &Model) -> Result<Option<Vec<u32>>> {
             refusal(format_args!("its {SERIAL_NUMBERS} do not match its training rows"))
         })
     };
-    model.annotation(SERIAL_NUMBERS).map(parse).transpose()
+    match model.annotation(SERIAL_NUMBERS) {
+        Some(text) => parse(text).map(Some),
+        None => Ok(model.schema().and_then(|schema| schema.serial_numbers.clone())),
+    }
 }
