@@ -6,6 +6,7 @@ use super::header::{Header, Line};
 use super::{FIRST_INDEX, KERNELS, LAPLACE_SCALE, TYPES, slot};
 use crate::labels::MOST_CLASSES;
 use crate::model::{Coefficients, Description, Output, Parts, Sigmoid, class_pairs};
+use crate::schema::{Format, Schema};
 use crate::{Class, Error, Kernel, Labels, Model, Result};
 
 pub fn model(text: &str) -> Result<Model> {
@@ -59,6 +60,8 @@ pub fn model(text: &str) -> Result<Model> {
     })?;
     if from_zero {
         model.annotate(FIRST_INDEX, "0");
+        model = model
+            .with_schema(Schema { counts_from_zero: true, ..Schema::of_format(Format::Libsvm) });
     }
     if output == Output::Value && header.has("probA") {
         model.annotate(LAPLACE_SCALE, header.one::<f64>("probA")?.to_string());
