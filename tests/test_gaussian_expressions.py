@@ -120,6 +120,23 @@ def test_the_noise_stays_clear_of_a_negative_eigenvalue(kernel):
         GaussianProcessRegressor(model.kernel_, optimizer=None).fit(rows, y)
 
 
+@pytest.mark.filterwarnings("ignore::mercer.IndefiniteKernelWarning")
+@pytest.mark.parametrize("kernel", ["edit", "dtw", "precomputed_distance"])
+def test_lengths_do_not_end_where_new_rows_have_no_variance(kernel):
+    random = np.random.default_rng(0)
+    rows = ["".join(random.choice(list("ACGT"), 12)) for _ in range(300)]
+    labels = np.array([row.count("A") for row in rows], float)
+    if kernel == "dtw":
+        rows = random.normal(size=(300, 8)).cumsum(axis=1)
+        labels = rows.mean(axis=1)
+    elif kernel == "precomputed_distance":
+        rows = -np.log(mercer.gram("edit(gamma=1)", rows, rows[:100]))
+    model = GaussianProcessRegressor(kernel).fit(rows[:100], labels[:100])
+    lower, upper = model.predict_interval(rows[100:], 0.9).T
+    assert np.mean((lower <= labels[100:]) & (labels[100:] <= upper)) > 0.8
+    assert model.score(rows[100:], labels[100:]) > 0.7
+
+
 def test_a_matrix_and_a_function_give_the_process_of_their_kernel(tmp_path):
     own = GaussianProcessRegressor("normalize(rbf(gamma=0.3))").fit(X, y)
     function = pickle.loads(pickle.dumps(GaussianProcessRegressor(rbf).fit(X, y)))
@@ -204,6 +221,13 @@ def test_a_constant_target_is_predicted_exactly(rows):
     mean, deviation = model.predict(NEW, return_std=True)
     assert_array_equal(mean, 0.1)
     assert deviation.max() < 1e-3
+
+
+@pytest.mark.parametrize("constant", [0, 1e-30, 2])
+def test_a_constant_target_leaves_the_others_as_they_were(constant):
+    both = GaussianProcessRegressor().fit(X, np.c_[np.full(80, constant), y]).predict_interval(NEW)
+    assert_allclose(both[:, 0], constant, rtol=1e-14, atol=1e-300)
+    assert_allclose(both[:, 1], GaussianProcessRegressor().fit(X, y).predict_interval(NEW))
 
 
 def test_repeated_rows():

@@ -167,6 +167,24 @@ def test_many_rows_are_solved_to_the_residual_that_is_reported(large):
     assert_allclose(upper - lower, 2 * 1.645 * 0.2, rtol=0.12)
 
 
+def test_a_direct_solve_takes_over_from_slow_iterations(large):
+    X, y, K = large
+    model = mercer.KernelRidge(1e-8, kernel="rbf", gamma=2.0).fit(X, y)
+    assert model.n_iter_ == 1
+    misses = y - K @ model.dual_coef_ - 1e-8 * model.dual_coef_
+    assert np.all(np.sqrt(np.mean(misses**2, axis=0)) <= model.tol * y.std(axis=0))
+    # Only a direct solve holds out every row, and this level needs nearly all of them.
+    assert np.isfinite(model.predict_interval(X[:1], 1 - 1.1 / MANY)).all()
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e300])
+@pytest.mark.parametrize("alpha", [0, 0.1])
+def test_only_the_ratio_of_alpha_to_the_weights_counts(alpha, unit):
+    (X, y), weights = waves(20), 1.0 + np.arange(20)
+    model = mercer.KernelRidge(alpha * unit, kernel="rbf", gamma=2.0).fit(X, y, weights * unit)
+    assert_allclose(model.dual_coef_, np.linalg.solve(rbf(X, X, 2.0) + np.diag(alpha / weights), y))
+
+
 def test_a_fit_that_is_cut_short_says_so(large):
     X, y, _ = large
     for limit, cause in [({"max_iter": 1}, "1 iterations"), ({"time_limit": 0}, "time limit")]:

@@ -72,7 +72,8 @@ class Estimator(Base):
         fitted = self._fitted
         if fitted.comparison is not None:
             raise ValueError(
-                "a model file holds no code, so it cannot hold a callable kernel; use pickle"
+                "a model file holds no code, so it cannot hold a callable kernel, or another that "
+                "Python computes; use pickle"
             )
         fitted.model.save(path, _annotation.KEY, _annotation.describe(self, fitted.sparse))
 

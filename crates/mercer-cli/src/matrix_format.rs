@@ -37,6 +37,13 @@ impl Format {
         else {
             return Ok(None);
         };
+        ensure!(
+            target.targets() == 1,
+            "{}: LIBSVM text holds one label for each row, but --label names {}; name one and \
+             --ignore the others, or write .csv or .npy instead",
+            data.origin.name,
+            target.targets(),
+        );
         let is_text = matches!(target.names.first(), Some(Class::Text(_)));
         ensure!(
             !is_text && !target.values.iter().any(|value| value.is_nan()),

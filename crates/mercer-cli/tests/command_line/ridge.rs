@@ -44,6 +44,18 @@ fn several_targets_are_scored_by_their_mean() {
 }
 
 #[test]
+fn libsvm_text_takes_one_label() {
+    let sandbox = Sandbox::new();
+    sandbox.write("two.csv", TWO_TARGETS);
+    for command in ["gram", "embed"] {
+        sandbox.refuses(&format!("{command} two.csv --label a,b -o out.svm"), "--label names 2");
+        assert!(!sandbox.path("out.svm").exists());
+    }
+    let matrix = sandbox.run("gram two.csv --label a,b --kernel linear --scale none");
+    assert_close(&numbers(&matrix), &[1.0, 2.0, 3.0, 2.0, 4.0, 6.0, 3.0, 6.0, 9.0], 1e-12);
+}
+
+#[test]
 fn alpha_is_searched_or_chosen() {
     let sandbox = Sandbox::new();
     let line = "train wave.train.svm --learner ridge";
@@ -56,6 +68,7 @@ fn alpha_is_searched_or_chosen() {
     sandbox.refuses(&format!("{line} --alpha 1,2"), "need --tune");
     sandbox.refuses(&format!("{line} --alpha -1"), "alpha must be");
     sandbox.refuses("train wave.train.svm --alpha 1", "it is for --learner ridge");
+    sandbox.refuses("train wave.train.svm --learner gp --alpha auto", "--alpha auto does not");
 }
 
 #[test]

@@ -119,6 +119,14 @@ impl<'a> Observations<'a> {
         Ok(square.chunks(len).enumerate().filter_map(repeat).collect())
     }
 
+    /// Without the outputs that are all zero, unless every one is. They would show that the others
+    /// have less noise and a smaller amplitude than they do.
+    pub fn without_zero_outputs(self) -> Self {
+        let others = self.outputs().filter(|output| output.iter().any(|&target| target != 0.0));
+        let targets = others.collect::<Vec<_>>().concat();
+        if targets.is_empty() { self } else { Self { targets, ..self } }
+    }
+
     /// Without its repeated rows, if every one of them repeats the targets too. Such rows are copies,
     /// and taken for fresh measurements they would show that there is no noise.
     pub fn without_copies(self, kernel: &Kernel, job: &Job<'_>) -> Result<Self> {

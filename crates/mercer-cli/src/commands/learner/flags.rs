@@ -80,7 +80,7 @@ impl LearnerOptions {
             Flag::list("--nu", "nu", &self.nu),
             Flag::list("--epsilon", "epsilon", &self.epsilon),
             match &self.alpha {
-                Some(Alpha::Auto) => Flag::new("--alpha", "alpha", Some("auto")),
+                Some(Alpha::Auto) => Flag::new("--alpha auto", "alpha", Some("auto")),
                 _ => Flag::list("--alpha", "alpha", &self.alphas()),
             },
             Flag::new("--restarts", "n_restarts_optimizer", self.restarts),

@@ -116,16 +116,21 @@ impl GaussianProcess {
         let (alphas, weights) = (pick(&self.row_alphas(examples.len())?), pick(&weights));
         let mut targets = labels.by_target(&rows)?;
         let normalizes = self.normalizes.unwrap_or(self.learns_an_expression());
-        let normalized =
-            |target| if normalizes { Unit::normalize(target, &weights) } else { Ok(Unit::SAME) };
+        let normalized = |target| match normalizes {
+            true => Unit::normalize(target, &weights, self.learns_an_expression()),
+            false => Ok(Unit::SAME),
+        };
         let units = targets.chunks_mut(rows.len()).map(normalized).collect::<Result<Vec<_>>>()?;
 
         let len = rows.len() as f64;
         Job::run(runtime, self.kernel.work(examples, len * len) + len.powi(3), |job| {
             let all = Observations::of_rows(&self.kernel, examples, &rows)?;
             let observations = Observations { targets, alphas, weights, ..all };
-            let start = self.start(&observations, job)?;
-            let found = self.learn(start, &observations, job)?;
+            let mut telling = observations.clone();
+            if self.learns_an_expression() {
+                telling = telling.without_zero_outputs();
+            }
+            let found = self.learn(self.start(&telling, job)?, &telling, job)?;
             let fit = condition::condition(
                 &found.covariance,
                 &observations,

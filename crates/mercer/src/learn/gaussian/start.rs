@@ -8,7 +8,7 @@ use mercer_kernels::defaults::settle;
 use mercer_kernels::expression::{Falloff, Radial, Structure};
 
 use super::GaussianProcess;
-use super::condition::most_direct;
+use super::condition::{is_indefinite, most_direct};
 use super::targets::mean_and_deviation;
 use crate::linalg::dot;
 use crate::process::{Covariance, Hyperparameter, MOST_COLUMNS, Observations};
@@ -24,6 +24,12 @@ const NOISES: [f64; 2] = [1e-8, 1e4];
 const LEAST_ITERATIVE_NOISE: f64 = 1e-6;
 /// The range of a length, in the usual one for its column.
 const LENGTHS: [f64; 2] = [1e-4, 1e4];
+/// The least noise of a term that turns indefinite as its lengths grow, as a share of its variance.
+/// Without it the likelihood peaks where the training rows' matrix is all but singular. Most new rows
+/// then have a negative variance, and an erratic mean.
+const NUGGET: f64 = 0.02;
+/// At this multiple of their usual length, distances that are not Euclidean show it.
+const REVEALING_STRETCH: f64 = 20.0;
 
 impl GaussianProcess {
     pub(super) fn start(
@@ -91,6 +97,8 @@ impl Builder<'_> {
                 return Err(Error::Data(problem.into()));
             }
         };
+        // A noise is that of a row of weight 1.
+        let weight = 1.0 / mean_size(&Vec::from_iter(weights.iter().map(|weight| weight.recip())))?;
         let terms = summands(kernel);
         let share = power / terms.len() as f64;
         let mut sum = None;
@@ -100,6 +108,8 @@ impl Builder<'_> {
                 Some(term) => mean_size(&term.signal_and_noise().0.diagonal(examples, self.job)?)?,
                 None => 1.0,
             };
+            let term =
+                term.map(|term| self.with_nugget(term, NUGGET * size * weight)).transpose()?;
             let amplitude =
                 Covariance::Constant(Hyperparameter::free(share / size, power / size, AMPLITUDES));
             let term = term.into_iter().fold(amplitude, Covariance::times);
@@ -107,10 +117,26 @@ impl Builder<'_> {
         }
         let is_direct = weights.len() <= most_direct(self.job);
         let range = if is_direct { NOISES } else { [LEAST_ITERATIVE_NOISE, NOISES[1]] };
-        // The noise is that of a row of weight 1.
-        let unit = power / mean_size(&Vec::from_iter(weights.iter().map(|weight| weight.recip())))?;
+        let unit = power * weight;
         let noise = Covariance::White(Hyperparameter::free(FIRST_NOISE * unit, unit, range));
         Ok(sum.into_iter().fold(noise, |noise, sum| sum.plus(noise)))
+    }
+
+    /// Adds this much white noise to a term whose learned lengths could make it indefinite.
+    fn with_nugget(&self, term: Covariance, variance: f64) -> Result<Covariance> {
+        for leaf in term.leaves() {
+            let Covariance::Radial { kernel, .. } = leaf else { continue };
+            let needs_one = if kernel.is_precomputed() {
+                let stretched = leaf.with_lengths_times(REVEALING_STRETCH).kernel();
+                is_indefinite(&stretched, self.observations, self.job)?
+            } else {
+                !kernel.is_psd()
+            };
+            if needs_one {
+                return Ok(term.plus(Covariance::White(Hyperparameter::fixed(variance))));
+            }
+        }
+        Ok(term)
     }
 
     /// Within a product or a power, numbers start as they were typed.

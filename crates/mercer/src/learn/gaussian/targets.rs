@@ -12,15 +12,18 @@ pub struct Unit {
 impl Unit {
     pub const SAME: Self = Self { mean: 0.0, scale: 1.0 };
 
-    /// Normalises in place. A constant target keeps its scale.
-    pub fn normalize(target: &mut [f64], weights: &[f64]) -> Result<Self> {
+    /// Normalises in place. A constant target keeps its scale, as in scikit-learn, unless it
+    /// `trusts_constants`: then its scale, and so its spread, is that of rounding.
+    pub fn normalize(target: &mut [f64], weights: &[f64], trusts_constants: bool) -> Result<Self> {
         let (mean, deviation) = mean_and_deviation(target, weights);
         if !(mean.is_finite() && deviation.is_finite()) {
             return Err(Error::Data(
                 "the labels' range overflows double precision; scale them down".into(),
             ));
         }
-        let scale = if deviation > 0.0 { deviation } else { 1.0 };
+        let rounding = (f64::EPSILON * mean.abs()).max(f64::MIN_POSITIVE);
+        let of_constant = if trusts_constants { rounding } else { 1.0 };
+        let scale = if deviation > 0.0 { deviation } else { of_constant };
         target.iter_mut().for_each(|label| *label = (*label - mean) / scale);
         Ok(Self { mean, scale })
     }

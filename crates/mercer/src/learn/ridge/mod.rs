@@ -17,8 +17,8 @@ use crate::model::{Description, Output, Parts, Residuals};
 use crate::solver::ridge::{Effort, MOST_DIRECT, Solution, System};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
 
-/// It stands for an α of 0, so that the weights still decide a least-squares solution.
-const VANISHING_ALPHA: f64 = 1e-200;
+/// The heaviest row's noise when α is 0, so that the weights still decide a least-squares solution.
+const VANISHING_NOISE: f64 = 1e-200;
 
 /// Kernel ridge regression, ready to be fitted. It predicts one target or several, with intervals.
 ///
@@ -228,8 +228,12 @@ impl Rows {
     }
 
     fn noises(&self, alpha: f64) -> Result<Vec<f64>> {
-        let noises = self.weights.iter().map(|weight| alpha.max(VANISHING_ALPHA) / weight);
-        let noises: Vec<f64> = noises.collect();
+        let heaviest = self.weights.iter().copied().fold(0.0, f64::max);
+        let noise = |weight: &f64| match alpha / heaviest < VANISHING_NOISE {
+            true => VANISHING_NOISE * (heaviest / weight),
+            false => alpha / weight,
+        };
+        let noises: Vec<f64> = self.weights.iter().map(noise).collect();
         let Some(at) = noises.iter().position(|noise| !noise.is_finite()) else {
             return Ok(noises);
         };
