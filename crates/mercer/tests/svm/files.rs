@@ -294,7 +294,11 @@ fn version_1_files_give_the_answers_that_they_were_saved_with() {
             "{name}"
         );
         assert_eq!((model.learner(), model.classes()), (fresh.learner(), fresh.classes()));
-        assert!(model.parameters().eq(fresh.parameters()));
+        assert_eq!(
+            Vec::from_iter(model.parameters()),
+            Vec::from_iter(fresh.parameters()),
+            "{name}"
+        );
     }
 }
 

@@ -97,8 +97,8 @@ impl Builder<'_> {
                 return Err(Error::Data(problem.into()));
             }
         };
-        // A noise is that of a row of weight 1.
-        let weight = 1.0 / mean_size(&Vec::from_iter(weights.iter().map(|weight| weight.recip())))?;
+        // A noise is that of a row of weight 1, of which the rows have this share on average.
+        let noise_share = mean_size(&Vec::from_iter(weights.iter().map(|weight| weight.recip())))?;
         let terms = summands(kernel);
         let share = power / terms.len() as f64;
         let mut sum = None;
@@ -109,7 +109,7 @@ impl Builder<'_> {
                 None => 1.0,
             };
             let term =
-                term.map(|term| self.with_nugget(term, NUGGET * size * weight)).transpose()?;
+                term.map(|term| self.with_nugget(term, NUGGET * size / noise_share)).transpose()?;
             let amplitude =
                 Covariance::Constant(Hyperparameter::free(share / size, power / size, AMPLITUDES));
             let term = term.into_iter().fold(amplitude, Covariance::times);
@@ -117,7 +117,7 @@ impl Builder<'_> {
         }
         let is_direct = weights.len() <= most_direct(self.job);
         let range = if is_direct { NOISES } else { [LEAST_ITERATIVE_NOISE, NOISES[1]] };
-        let unit = power * weight;
+        let unit = power / noise_share;
         let noise = Covariance::White(Hyperparameter::free(FIRST_NOISE * unit, unit, range));
         Ok(sum.into_iter().fold(noise, |noise, sum| sum.plus(noise)))
     }
