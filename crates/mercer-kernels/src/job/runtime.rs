@@ -11,7 +11,9 @@ type Monitor = dyn Fn(&Progress) -> ControlFlow<()> + Send + Sync;
 
 /// Threads, memory, time, randomness and progress reports for a call.
 ///
-/// Neither the threads nor the memory budget changes a result.
+/// The threads never change a result. The memory budget does not change an SVM's. It can change a large
+/// ridge's within its tolerance, and a small one brings on the shortcuts of a Gaussian process or of
+/// the automatic learner.
 #[derive(Clone)]
 pub struct Runtime {
     pub(crate) threads: usize,

@@ -4,7 +4,7 @@ use mercer::{Error, Model};
 use serde_json::{Value, json};
 
 use crate::answers;
-use crate::harness::{fixtures, within};
+use crate::harness::{model_fixtures, within};
 use crate::model_file::File;
 
 fn fixture(name: &str) -> File {
@@ -35,7 +35,7 @@ fn no_claimed_size_is_allocated() {
         "/history/rows",
     ];
     within(32, || {
-        let seeds = fixtures("tests/fixtures/version-1", "");
+        let seeds = model_fixtures();
         for place in places {
             let files = seeds.iter().map(|bytes| File::open(bytes));
             let files: Vec<_> = files.filter(|file| file.header.pointer(place).is_some()).collect();

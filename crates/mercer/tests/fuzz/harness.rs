@@ -78,3 +78,10 @@ pub fn fixtures(directory: &str, ending: &str) -> Vec<Vec<u8>> {
     paths.sort();
     paths.iter().map(|path| std::fs::read(path).unwrap()).collect()
 }
+
+/// The models and maps of every version.
+pub fn model_fixtures() -> Vec<Vec<u8>> {
+    ["version-1", "version-2"]
+        .map(|version| fixtures(&format!("tests/fixtures/{version}"), ""))
+        .concat()
+}

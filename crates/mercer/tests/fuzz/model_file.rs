@@ -9,7 +9,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
 
 use crate::answers;
-use crate::harness::{fixtures, fuzz};
+use crate::harness::{fuzz, model_fixtures};
 use crate::mutate::pick;
 use crate::readers::expression;
 
@@ -136,7 +136,7 @@ fn places(value: &Value, place: &str) -> Vec<String> {
 
 #[test]
 fn model_files() {
-    let seeds = fixtures("tests/fixtures/version-1", "");
+    let seeds = model_fixtures();
     let seeds: Vec<File> = seeds.iter().map(|bytes| File::open(bytes)).collect();
     let make = |rng: &mut ChaCha8Rng| {
         let mut file = pick(rng, &seeds).clone();

@@ -10,8 +10,19 @@ use mercer::{
 
 use crate::problems::{Table, kernel};
 
+fn fixture_of(version: &str, name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures", version, name].iter().collect()
+}
+
+/// Of the version that is written now.
 fn fixture(name: &str) -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures", "version-1", name].iter().collect()
+    fixture_of("version-2", name)
+}
+
+/// That of each version since the kind was added.
+fn every_version(name: &str) -> Vec<PathBuf> {
+    let earlier = Some(fixture_of("version-1", name)).filter(|path| path.exists());
+    earlier.into_iter().chain([fixture(name)]).collect()
 }
 
 /// Written out, not drawn, so that no generator's version can change them.
@@ -273,34 +284,44 @@ fn add_missing_fixtures() {
 }
 
 #[test]
-fn version_1_maps_give_the_features_that_they_were_saved_with() {
+fn maps_of_every_version_give_the_features_that_they_were_saved_with() {
     for (name, _) in every_kind_of_map() {
-        let map = FeatureMap::load(fixture(&format!("{name}.map"))).unwrap();
-        let saved: Vec<f64> = serde_json::from_str(map.annotation("answers").unwrap()).unwrap();
-        let now = map.transform(&input_of_map(name), &Runtime::default()).unwrap();
-        assert_eq!(now.len(), saved.len());
-        assert!(now.iter().zip(saved).all(|(a, b)| (a - b).abs() < 1e-10), "{name}");
+        for path in every_version(&format!("{name}.map")) {
+            let map = FeatureMap::load(path).unwrap();
+            let saved: Vec<f64> = serde_json::from_str(map.annotation("answers").unwrap()).unwrap();
+            let now = map.transform(&input_of_map(name), &Runtime::default()).unwrap();
+            assert_eq!(now.len(), saved.len());
+            assert!(now.iter().zip(saved).all(|(a, b)| (a - b).abs() < 1e-10), "{name}");
+        }
     }
 }
 
 #[test]
-fn version_1_files_give_the_answers_that_they_were_saved_with() {
+fn files_of_every_version_give_the_answers_that_they_were_saved_with() {
     for (name, fresh) in every_kind() {
-        let model = Model::load(fixture(&format!("{name}.mercer"))).unwrap();
-        let saved: Vec<f64> = serde_json::from_str(model.annotation("answers").unwrap()).unwrap();
-        let now = answers(&model);
-        assert!(
-            now.len() == saved.len() && now.iter().zip(saved).all(|(a, b)| (a - b).abs() < 1e-10),
-            "{name}"
-        );
-        assert_eq!((model.learner(), model.classes()), (fresh.learner(), fresh.classes()));
-        // A process's parameters are where its search ended, and other steps end a little way off.
-        let slack = if model.learner() == "gp" { 1e-3 } else { 0.0 };
-        let (then, now) = (Vec::from_iter(model.parameters()), Vec::from_iter(fresh.parameters()));
-        let agree = |(a, b): (&(&str, f64), &(&str, f64))| {
-            a.0 == b.0 && (a.1 == b.1 || (a.1 - b.1).abs() <= slack)
-        };
-        assert!(then.len() == now.len() && then.iter().zip(&now).all(agree), "{name}: {then:?}");
+        for path in every_version(&format!("{name}.mercer")) {
+            let model = Model::load(path).unwrap();
+            let saved: Vec<f64> =
+                serde_json::from_str(model.annotation("answers").unwrap()).unwrap();
+            let now = answers(&model);
+            assert!(
+                now.len() == saved.len()
+                    && now.iter().zip(saved).all(|(a, b)| (a - b).abs() < 1e-10),
+                "{name}"
+            );
+            assert_eq!((model.learner(), model.classes()), (fresh.learner(), fresh.classes()));
+            // A process's parameters are where its search ended, and other steps end a little way off.
+            let slack = if model.learner() == "gp" { 1e-3 } else { 0.0 };
+            let (then, now) =
+                (Vec::from_iter(model.parameters()), Vec::from_iter(fresh.parameters()));
+            let agree = |(a, b): (&(&str, f64), &(&str, f64))| {
+                a.0 == b.0 && (a.1 == b.1 || (a.1 - b.1).abs() <= slack)
+            };
+            assert!(
+                then.len() == now.len() && then.iter().zip(&now).all(agree),
+                "{name}: {then:?}"
+            );
+        }
     }
 }
 
