@@ -47,7 +47,7 @@ def bumps(count, seed):
 def fingerprints(count, seed):
     random = np.random.default_rng(seed)
     labels = np.arange(count) % 2
-    bits = random.random((count, 300)) < 0.05
+    bits = random.random((count, 1024)) < 0.015
     bits[:, :20] |= (random.random((count, 20)) < 0.6) & (labels[:, None] == 1)
     return bits.astype(float), labels
 

@@ -26,7 +26,7 @@ def blocks(graph: Graph, warps: Any, columns: list[str]) -> list[tuple[str, int]
     pieces = [
         _stretches(graph, form["ramp"], columns[field["column"]])
         if "ramp" in form
-        else columns[field["column"]]
+        else _levels(graph, columns[field["column"]])
         for field, form in zip(warps["fields"], forms, strict=True)
     ]
     starts = np.cumsum([0] + [form.get("levels", 1) for form in forms]).tolist()
@@ -37,6 +37,11 @@ def blocks(graph: Graph, warps: Any, columns: list[str]) -> list[tuple[str, int]
         mixing = np.reshape(mixture["mixing"], (len(places), -1))
         found.append((graph("MatMul", mixed, mixing), len(places)))
     return found
+
+
+def _levels(graph: Graph, flags: str) -> str:
+    """A last flag stands for any level that training did not have."""
+    return graph("Concat", flags, graph("Sub", 1.0, graph.row_sums(flags)), axis=1)
 
 
 def _weighted(graph: Graph, forms: list[Any], pieces: list[str], weights: list[float]) -> str:

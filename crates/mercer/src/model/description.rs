@@ -34,6 +34,8 @@ pub enum WarningKind {
     /// A one-class model calls a training row an inlier only because it is similar to itself;
     /// or a linear system is singular, and was solved by least squares.
     Degenerate,
+    /// Some training rows are copies of others, and were merged with them.
+    Copies,
     /// A Gaussian process had too many rows to be exact in all that it gives.
     Approximate,
 }

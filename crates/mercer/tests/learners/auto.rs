@@ -141,6 +141,67 @@ fn growth_by_a_factor_is_fitted_as_a_logarithm() {
 }
 
 #[test]
+fn copies_are_merged_unless_chance_explains_them() {
+    let ((examples, values), runtime) = (wave(1, 120), Runtime::default());
+    let once = fit(&examples, &Labels::values(values.clone()).unwrap(), &runtime);
+    let doubled = examples.select(&Vec::from_iter((0..240).map(|row| row % 120))).unwrap();
+    let twice = fit(&doubled, &Labels::values(values.repeat(2)).unwrap(), &runtime);
+    assert!(twice.warnings()[0].message.starts_with("120 rows are copies"));
+    assert!((once.selection().unwrap().score - twice.selection().unwrap().score).abs() < 1e-9);
+
+    // Parity cannot be learned from the other corners of its cube.
+    let bits =
+        Vec::from_iter((0..96).flat_map(|row| [1, 2, 4].map(|bit| f64::from(row / bit % 2))));
+    let parity = Labels::classes((0..96u32).map(|row| (row % 8).count_ones() % 2)).unwrap();
+    let model = fit(&Examples::dense(bits, 3).unwrap(), &parity, &runtime);
+    assert!(model.warnings().is_empty() && model.selection().unwrap().score == 1.0);
+}
+
+#[test]
+fn a_level_with_one_row_is_learned_from_as_the_estimate_says() {
+    let effects = uniform(5, 200);
+    let table = |seed: u64, rows: usize| {
+        let shops =
+            Vec::from_iter(uniform(seed, rows).iter().map(|share| (share * 200.0) as usize));
+        let names = Column::strings(shops.iter().map(|shop| format!("s{shop}"))).unwrap();
+        let noise = Column::numbers(uniform(seed + 1, rows)).unwrap();
+        let values = Vec::from_iter(shops.iter().map(|&shop| effects[shop]));
+        (
+            Examples::table([("shop", names), ("noise", noise)]).unwrap(),
+            Labels::values(values).unwrap(),
+        )
+    };
+    let ((examples, labels), (new, truth)) = (table(1, 300), table(11, 2000));
+    let model = fit(&examples, &labels, &Runtime::default());
+    // A share 1 − exp(−300/200) = 0.78 of new rows have a level that training had.
+    let score = Metric::R2.score(&model, &new, &truth, &Runtime::default()).unwrap().value;
+    assert!(score > 0.68 && (score - model.selection().unwrap().score).abs() < 0.1, "{score}");
+}
+
+#[test]
+fn one_wild_label_does_not_spoil_the_rest() {
+    let (examples, mut values) = wave(1, 200);
+    values[7] = 1e4;
+    let auto = Auto::new().metric(Metric::Mae);
+    let model = auto.fit(&examples, &Labels::values(values).unwrap(), &Runtime::default());
+    assert!(rmse(&model.unwrap(), &wave(2, 500)) < 0.25);
+}
+
+#[test]
+fn a_text_beside_an_identifier_or_a_constant_is_learned_from() {
+    let mood = |row: usize| ["dull", "fine"][row % 2];
+    let texts =
+        Column::strings((0..60).map(|row| format!("a {} film of {row}", mood(row)))).unwrap();
+    for (name, step) in [("id", 1.0), ("year", 0.0)] {
+        let other =
+            Column::numbers(Vec::from_iter((0..60).map(|row| step * f64::from(row)))).unwrap();
+        let table = Examples::table([(name, other), ("review", texts.clone())]).unwrap();
+        let model = fit(&table, &Labels::classes((0..60).map(mood)).unwrap(), &Runtime::default());
+        assert!(model.selection().unwrap().score > 0.95);
+    }
+}
+
+#[test]
 fn a_fit_that_is_cut_short_gives_a_model_and_says_so() {
     let ((examples, values), runtime) = (wave(1, 600), Runtime::default());
     let (labels, test) = (Labels::values(values).unwrap(), wave(2, 300));

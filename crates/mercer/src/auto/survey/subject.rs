@@ -4,15 +4,16 @@ use mercer_kernels::examples::{Cells, Table};
 
 use crate::diagnose::scales::looks_unscaled;
 use crate::diagnose::shape::{are_bits, looks_like_series, spread_over};
+use crate::prepare::learned::has_fields;
 use crate::prepare::quoted;
 use crate::{ColumnKind, Examples, Kernel, Labels, Preparation, Result, Scaling, Treatment};
 
 /// Up to this many columns, each probably has a meaning of its own.
 const NARROW: usize = 64;
-/// Past this many, bits and mostly empty columns are fingerprints or counts of terms.
-const WIDE: usize = 256;
+/// From this many, bits are fingerprints.
+const FINGERPRINT: usize = 1024;
 /// Past this many, there are too many to learn about one by one.
-const VERY_WIDE: usize = 1024;
+const VERY_WIDE: usize = 2048;
 /// Sparse rows have at most this share of values that are not zero.
 const SPARSE: f64 = 0.1;
 
@@ -69,7 +70,7 @@ impl Subject {
                 ..Self::of_columns(Form::Series, table, &places)
             });
         }
-        if table.has(ColumnKind::Strings) && (ordinary.is_empty() || table.columns().len() == 1) {
+        if table.has(ColumnKind::Strings) && (table.columns().len() == 1 || !has_fields(examples)) {
             return Self::of_strings(table);
         }
         let has_strings = |(_, treatment): (&str, Treatment)| {
@@ -130,7 +131,7 @@ impl Subject {
             Form::Dense
         };
         let is_surely_no_table = match form {
-            Form::Bits | Form::Sparse => width > WIDE,
+            Form::Bits => width >= FINGERPRINT,
             _ => width > VERY_WIDE || (width > NARROW && has_unit_length),
         };
         let suitability = match form {

@@ -18,6 +18,8 @@ const FEW_CLASSES: usize = 10;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
     Ridge(Link),
+    /// Ridge on labels whose outliers are drawn in to the others.
+    Clipped,
     /// Its prior lets the logits vary this many times as much as ridge's would.
     Logistic {
         gain: f64,
@@ -40,10 +42,16 @@ impl Head {
             return Ok(methods.map(|method| Self { method, goal: Goal::new(labels) }).collect());
         };
         let mut heads = Vec::new();
+        let mut add = |method, values| {
+            let mut own = labels.clone();
+            own.target = Target::Values(values);
+            heads.push(Self { method, goal: Goal::new(&own) });
+        };
         for link in links(values) {
-            let mut linked = labels.clone();
-            linked.target = Target::Values(values.iter().map(|&label| link.value(label)).collect());
-            heads.push(Self { method: Method::Ridge(link), goal: Goal::new(&linked) });
+            add(Method::Ridge(link), values.iter().map(|&label| link.value(label)).collect());
+        }
+        if let Some(values) = clipped(values) {
+            add(Method::Clipped, values);
         }
         // Errors tend to be most alike in size where the labels are least skewed.
         let rows = Vec::from_iter(0..values.len() as u32);
@@ -55,7 +63,7 @@ impl Head {
     }
 
     pub fn is_ridge(&self) -> bool {
-        matches!(self.method, Method::Ridge(_))
+        !matches!(self.method, Method::Logistic { .. })
     }
 
     /// From each output's decision values on some rows that were held out.
@@ -69,6 +77,9 @@ impl Head {
         match (&labels.target, self.method) {
             (Target::Values(_), Method::Ridge(link)) => {
                 self.calibrate_values(link, &values[0], rows, labels, metric)
+            }
+            (_, Method::Clipped) => {
+                self.calibrate_values(Link::Identity, &values[0], rows, labels, metric)
             }
             _ => self.calibrate_classes(values, rows, labels),
         }
@@ -149,6 +160,17 @@ fn links(labels: &[f64]) -> Vec<Link> {
     vec![Link::Identity, Link::Root, Link::Logarithm { shift }]
 }
 
+/// `None` unless some label lies beyond the central 98% by over three times their range.
+fn clipped(labels: &[f64]) -> Option<Vec<f64>> {
+    let mut sorted = labels.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let (last, tail) = (sorted.len() - 1, sorted.len() / 100);
+    let (low, high) = (sorted[tail], sorted[last - tail]);
+    let overhang = (low - sorted[0]).max(sorted[last] - high);
+    let has_outliers = low < high && overhang > 3.0 * (high - low);
+    has_outliers.then(|| labels.iter().map(|label| label.clamp(low, high)).collect())
+}
+
 /// What held-out rows say about a head's decision values.
 pub struct Calibrated {
     pub sigmoids: Vec<Sigmoid>,
@@ -175,6 +197,7 @@ impl fmt::Display for Method {
             Self::Ridge(Link::Identity) => write!(formatter, "ridge"),
             Self::Ridge(Link::Root) => write!(formatter, "ridge on the root"),
             Self::Ridge(Link::Logarithm { .. }) => write!(formatter, "ridge on the logarithm"),
+            Self::Clipped => write!(formatter, "ridge without outliers"),
             Self::Logistic { gain } => write!(formatter, "logistic, gain {gain}"),
         }
     }

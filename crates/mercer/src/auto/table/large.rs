@@ -36,10 +36,9 @@ impl Search<'_> {
         }
         let ranking =
             (len > MOST_CONTESTED).then(|| self.keep_best(&mut rivals, job)).transpose()?;
-        let first_size =
-            if job.has_time_limit() { GROWTH * HASTY_ROWS } else { 2 * MOST_CONTESTED };
+        let may_be_cut_short = job.has_time_limit() || len > MOST_CONTESTED;
         let mut sizes = vec![len];
-        while sizes[0] > first_size {
+        while may_be_cut_short && sizes[0] > GROWTH * HASTY_ROWS {
             sizes.insert(0, sizes[0] / GROWTH);
         }
         // The rows and the time of the last fit.

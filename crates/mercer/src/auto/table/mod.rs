@@ -5,6 +5,7 @@
 //! takes the mean of their parameters. A large one has a single fold, and is fitted to ever more of its
 //! rows, so that a whole model is at hand whenever the time runs out.
 
+mod copies;
 mod head;
 mod large;
 mod similarity;
@@ -76,7 +77,14 @@ pub fn fit(
     let (all, affordable) = (rows.len(), (memory / bytes).max(HASTY_ROWS));
     rows.truncate(MOST_ROWS.min(affordable));
     rows.sort_unstable();
-    let (examples, labels) = (&examples.select(&rows)?, &labels.select(&rows));
+    let (mut examples, mut labels) = (examples.select(&rows)?, labels.select(&rows));
+    let sampled = rows.len();
+    if let Some(weights) = copies::merged_weights(&examples, &labels)? {
+        let firsts = Vec::from_iter((0..sampled).filter(|&at| weights[at] > 0.0));
+        (examples, labels) = (examples.select(&firsts)?, labels.weighted(weights)?.select(&firsts));
+        rows = firsts.iter().map(|&at| rows[at]).collect();
+    }
+    let (examples, labels) = (&examples, &labels);
 
     let mut search = None;
     let ran = Job::run(runtime, f64::INFINITY, |job| {
@@ -95,23 +103,35 @@ pub fn fit(
             Job::run(&unstoppable, f64::INFINITY, |job| search.hasty_model(job))?
         }
     };
-    let fitted = outcome.model.support().len();
-    let message = match cause {
-        Some(cause) => Some(cut_short(cause, fitted, all)),
-        None if fitted == all => None,
-        None if fitted == MOST_ROWS => Some(format!(
-            "the model is fitted to a sample of {fitted} of the {all} rows, which is the limit"
-        )),
-        None => Some(format!(
-            "the memory budget has room for {fitted} of the {all} rows; raise it to fit them all"
-        )),
-    };
+    let cut_short = cause.map(|cause| cut_short(cause, outcome.model.support().len(), all));
     outcome.model = outcome.model.amended(|parts| {
         parts.support.iter_mut().for_each(|row| *row = rows[*row as usize] as u32);
-        let warning = |message| Warning { kind: WarningKind::NotConverged, message };
-        parts.description.warnings.extend(message.map(warning));
+        parts.description.warnings.extend(warnings(cut_short, [all, sampled, rows.len()]));
     })?;
     Ok(outcome)
+}
+
+/// About the rows that were left out: there were so many in all, in the sample, and without copies.
+fn warnings(cut_short: Option<String>, [all, sampled, distinct]: [usize; 3]) -> Vec<Warning> {
+    let unfinished = match sampled {
+        _ if cut_short.is_some() || sampled == all => cut_short,
+        MOST_ROWS => Some(format!(
+            "the model is fitted to a sample of {sampled} of the {all} rows, which is the limit"
+        )),
+        _ => Some(format!(
+            "the memory budget has room for {sampled} of the {all} rows; raise it to fit them all"
+        )),
+    };
+    let copies = (distinct < sampled).then(|| {
+        let message = format!(
+            "{} rows are copies of others, label included; each set counts as one row with their \
+             weight, so the estimate is for rows that are not copies",
+            sampled - distinct
+        );
+        Warning { kind: WarningKind::Copies, message }
+    });
+    let unfinished = unfinished.map(|message| Warning { kind: WarningKind::NotConverged, message });
+    unfinished.into_iter().chain(copies).collect()
 }
 
 impl<'s> Search<'s> {

@@ -56,22 +56,21 @@ impl Design {
                     let mut counts = vec![0usize; lookup.count()];
                     let levels = rows.iter().filter_map(|&row| lookup.place(row as usize));
                     levels.for_each(|level| counts[level as usize] += 1);
-                    // A level with one row is, to that row left out, one that training did not have.
-                    start.extend(counts.iter().map(|&count| f64::from(count > 1)));
+                    start.resize(start.len() + lookup.count() + 1, 1.0);
                     common.extend(
                         counts
                             .into_iter()
                             .zip(0..)
                             .map(|(count, level)| (count, (fields.len(), level))),
                     );
-                    fields.push(Field { column, form: Form::Levels(lookup.count()) });
+                    fields.push(Field { column, form: Form::Levels(lookup.count() + 1) });
                 }
                 None => {}
             }
         }
         if fields.is_empty() {
             return Err(Error::Data(
-                "there is nothing to warp: no number or category varies".into(),
+                "there is nothing to learn from: no column of numbers or categories varies".into(),
             ));
         }
         let located = Located::new(&fields, encoded, weights.len())?;

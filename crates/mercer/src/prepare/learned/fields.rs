@@ -58,7 +58,8 @@ pub struct Field {
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Form {
     Ramp(Ramp),
-    /// A category, with this many levels.
+    /// A category, with this many levels. The last stands for any that training did not have, so that
+    /// such a row is as far from the others as a left-out row of a new level was.
     Levels(usize),
 }
 

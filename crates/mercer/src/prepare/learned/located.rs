@@ -6,9 +6,6 @@ use super::fields::{Field, Form, Heights};
 use crate::Result;
 use crate::prepare::encoded::Encoded;
 
-/// The position of a category that training did not have.
-const UNSEEN: f64 = -1.0;
-
 /// Each field, with the span of its pieces among all the fields'.
 pub fn spans(fields: &[Field]) -> impl Iterator<Item = (&Field, Range<usize>)> {
     fields.iter().scan(0, |next, field| {
@@ -28,7 +25,8 @@ impl Located {
                 Ok(values.iter().map(|&value| ramp.position(value)).collect())
             }
             (Form::Levels(_), Some(Encoded::Flags(lookup))) => {
-                Ok((0..len).map(|row| lookup.place(row).map_or(UNSEEN, f64::from)).collect())
+                let other = lookup.count() as u32;
+                Ok((0..len).map(|row| lookup.place(row).unwrap_or(other).into()).collect())
             }
             _ => Err(crate::Error::Model("the model is inconsistent in its warps".into())),
         };
@@ -56,7 +54,6 @@ impl<'w> Warp<'w> {
     pub fn entry(&self, position: f64) -> (usize, f64) {
         match self {
             Self::Ramp(heights) => (0, heights.at(position)),
-            Self::Levels(_) if position == UNSEEN => (0, 0.0),
             Self::Levels(weights) => (position as usize, weights[position as usize]),
         }
     }
@@ -72,7 +69,7 @@ impl<'w> Warp<'w> {
     pub fn pull_back(&self, slopes: impl Iterator<Item = (f64, f32)>, by_piece: &mut [f64]) {
         // A ramp's entry has all of each earlier stretch's weight.
         let mut beyond = vec![0.0; by_piece.len()];
-        for (position, slope) in slopes.filter(|entry| entry.0 != UNSEEN) {
+        for (position, slope) in slopes {
             let (piece, slope) = ((position as usize).min(by_piece.len() - 1), f64::from(slope));
             match self {
                 Self::Ramp(_) => {

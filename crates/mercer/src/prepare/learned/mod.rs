@@ -6,6 +6,7 @@
 //! kernel ridge's leave-one-out [loss](objective).
 
 mod batches;
+mod columns;
 mod descent;
 mod design;
 mod fields;
@@ -25,11 +26,12 @@ use mercer_kernels::defaults::settle;
 use mercer_kernels::matrix::Precision;
 use mercer_kernels::{Job, KernelMatrix};
 
-use super::scale::Scaler;
+use super::Plan;
 use super::table::TablePlan;
-use super::{Plan, Treatment, quoted};
 use crate::labels::Target;
 use crate::{Error, Examples, Kernel, Labels, Preparation, Result, Scaling};
+use columns::Text;
+pub use columns::{has_fields, named};
 pub use descent::{Schedule, descend};
 pub use design::Design;
 pub use goal::Goal;
@@ -38,9 +40,6 @@ pub use outline::{kernel_on_warps, outline};
 pub use parameters::Parameters;
 use warps::Mixture;
 pub use warps::Warps;
-
-/// The most columns to learn warps for.
-pub const MOST_COLUMNS: usize = 4096;
 
 /// Training rows whose columns have been read, ready for descents.
 pub struct Study {
@@ -54,56 +53,33 @@ pub struct Study {
 impl Study {
     /// With a term for each column of free text.
     pub fn with_texts(examples: &Examples<'_>, weights: &[f64], job: &Job<'_>) -> Result<Self> {
-        let plain = Self::new(examples, weights, &Kernel::default())?;
-        let (summary, mut terms) = (plain.table.summary(), Vec::new());
-        let columns = examples.as_table().map_or(&[][..], |table| table.columns());
-        for (place, ((name, treatment), column)) in summary.into_iter().zip(columns).enumerate() {
-            if treatment == Treatment::Text {
-                let strings = Examples::table([(name, column.clone())])?;
-                let base = if strings.as_strings()?.are_prose() {
-                    "words"
-                } else {
-                    "normalize(spectrum(k=3))"
-                };
-                terms.push((place, name, format!("{base}[{}]", quoted(name))));
-            }
-        }
-        if terms.is_empty() {
-            return Ok(plain);
-        }
-        let all: String = terms.iter().map(|term| format!(" + {}", term.2)).collect();
-        let mut study = Self::new(examples, weights, &format!("laplacian{all}").parse()?)?;
-        for (place, name, term) in terms {
-            let texts = Examples::table([(name, columns[place].clone())])?;
-            let kernel = settle(&term.parse()?, &texts, Some(weights), job)?;
-            study.design.texts.push(KernelMatrix::new(&kernel, &texts, Precision::Double, job)?);
-            let place = study.table.used().take_while(|entry| entry.0 != name).count();
-            study.texts.push((place, term));
+        let named = named(examples)?;
+        let (table, texts) = columns::plan_with_texts(&named, weights)?;
+        let mut study = Self::of_plan(table, &named, weights, examples.column_names().is_empty())?;
+        for Text { column, term } in texts {
+            let kernel = settle(&term.parse()?, &column, Some(weights), job)?;
+            study.design.texts.push(KernelMatrix::new(&kernel, &column, Precision::Double, job)?);
+            let earlier = study.table.used().take_while(|used| *used.0 != column.column_names()[0]);
+            study.texts.push((earlier.count(), term));
         }
         Ok(study)
     }
 
     /// The columns that the `kernel` reads as strings or series are kept as they are.
     fn new(examples: &Examples<'_>, weights: &[f64], kernel: &Kernel) -> Result<Self> {
-        let (is_unnamed, width) = (examples.column_names().is_empty(), examples.width());
-        if width > MOST_COLUMNS {
-            return Err(Error::Data(format!(
-                "warps are learned for at most {MOST_COLUMNS} columns, and there are {width}"
-            )));
-        }
-        let by_place = is_unnamed.then(|| warps::as_table(examples, width)).transpose()?;
-        let examples = by_place.as_ref().unwrap_or(examples);
-        let (kernel, readers) = kernel.resolved(examples.column_names(), width)?;
-        if readers.iter().any(|reader| reader.named && !reader.strings && !reader.series) {
-            return Err(Error::Data(format!(
-                "learned scaling warps all the numbers together, so the kernel cannot list them, as {kernel} does"
-            )));
-        }
-        let columns = examples.as_table().expect("rows with names are a table");
-        let scaler = Scaler::new(Scaling::Learned, &kernel);
-        let table = TablePlan::fit(columns, &kernel, &readers, weights, scaler)?;
+        let named = named(examples)?;
+        let table = columns::plan(&named, weights, kernel)?;
+        Self::of_plan(table, &named, weights, examples.column_names().is_empty())
+    }
+
+    fn of_plan(
+        table: TablePlan,
+        named: &Examples<'_>,
+        weights: &[f64],
+        is_unnamed: bool,
+    ) -> Result<Self> {
         let design = {
-            let found = table.find(examples)?;
+            let found = table.find(named)?;
             let encoded = found.iter().map(|(name, step, column)| step.encode(name, column));
             let columns: Vec<_> = found.iter().map(|entry| &entry.2).collect();
             Design::new(&columns, &encoded.collect::<Result<Vec<_>>>()?, weights)?

@@ -53,6 +53,7 @@ impl Warps {
                 }),
                 (Form::Levels(_), (column, Step::Categories(levels))) => {
                     names.extend(levels.iter().map(|level| format!("{column}={level}")));
+                    names.push(format!("{column} (other)"));
                 }
                 (Form::Levels(_), _) => {}
             }

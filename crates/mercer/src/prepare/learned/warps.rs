@@ -161,7 +161,7 @@ impl Warps {
         let steps: Vec<&Step> = self.table.used().map(|entry| entry.1).collect();
         let suits = |field: &Field| match (&field.form, steps.get(field.column)) {
             (Form::Ramp(ramp), Some(Step::Numbers { .. })) => ramp.is_sound(),
-            (Form::Levels(count), Some(Step::Categories(names))) => *count == names.len(),
+            (Form::Levels(count), Some(Step::Categories(names))) => *count == names.len() + 1,
             _ => false,
         };
         if self.fields.is_empty() || !self.fields.iter().all(suits) || !self.table.is_sound() {
