@@ -4,7 +4,7 @@ use std::alloc::System;
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, Once, PoisonError};
 use std::time::{Duration, Instant};
 
 use cap::Cap;
@@ -26,6 +26,15 @@ pub fn within<R>(mebibytes: usize, task: impl FnOnce() -> R) -> R {
             ALLOCATOR.set_limit(usize::MAX).unwrap();
         }
     }
+    // A backtrace needs memory, and running out while printing one deadlocks.
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            drop(Lift);
+            report(panic);
+        }));
+    });
     let (_turn, _lift) = (TURN.lock().unwrap_or_else(PoisonError::into_inner), Lift);
     ALLOCATOR.set_limit(ALLOCATOR.allocated() + (mebibytes << 20)).unwrap();
     task()

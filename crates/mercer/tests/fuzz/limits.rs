@@ -112,7 +112,7 @@ fn listing_columns_of_very_wide_rows_costs_nothing() {
 
 #[test]
 fn a_parquet_footer_is_not_believed() {
-    let bytes = fixtures("../mercer-io/tests/fixtures", ".parquet").remove(0);
+    let bytes = fixtures("../mercer-io/tests/fixtures", "/kinds.parquet").remove(0);
     let length_at = bytes.len() - 8;
     let length = u32::from_le_bytes(*bytes[length_at..].first_chunk().unwrap()) as usize;
     let (pages, footer) = bytes[..length_at].split_at(length_at - length);
