@@ -43,7 +43,6 @@ def bump(a, b, width=1.0):
         {"kernel": bump, "kernel_params": {"width": 3.0}},
         {"kernel": RationalQuadratic()},
     ],
-    ids=str,
 )
 @pytest.mark.parametrize("targets", [None, 1, 3])
 def test_it_is_scikit_learns(parameters, targets):

@@ -397,7 +397,7 @@ fn bad_settings_and_data_are_refused() {
         (LinearSvm::regressor(1.0, 0.0), "numeric labels"),
         (LinearSvm::regressor(1.0, 0.0).crammer_singer(true), "for a regressor"),
         (LinearSvm::classifier(1e200), "overflow"),
-        (svm.clone().tolerance(0.0), "tolerance must be"),
+        (svm.clone().tolerance(0.0), "tol must be"),
         (svm.clone().intercept_scaling(f64::NAN), "intercept scaling must be"),
         (svm.penalty(Penalty::L1).loss(Loss::Hinge), "unless the loss is squared"),
     ] {
