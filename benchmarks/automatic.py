@@ -1,10 +1,8 @@
 """`AutoClassifier` and `AutoRegressor` beside gradient boosting. A figure is a mean over seeds."""
 
-import os
 import time
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import boosting
@@ -97,15 +95,6 @@ def measure_flights(case: Case, repeats: int, with_peers: bool) -> Row:
 
 def measure_beyond(case: Case, repeats: int, with_peers: bool) -> Row:
     loaders = {"reviews": data.load_table, "amp-peptides": data.load_sequences}
-    own = _results(_auto, loaders.get(case.name, _embeddings)(case.name), True, repeats)
+    own = _results(_auto, loaders.get(case.name, data.load_embeddings)(case.name), True, repeats)
     figures = {"Accuracy": f"{1 - own['error']:.4f}", "AUC": f"{own['auc']:.4f}"}
     return {"Set": case.name, **figures, "Fit (s)": f"{own['seconds']:.1f}"}
-
-
-def _embeddings(name: str) -> data.Data:
-    """MERCER_EMBEDDINGS holds NAME.{train,test}.npy, a row for each of the texts."""
-    if "MERCER_EMBEDDINGS" not in os.environ:
-        raise FileNotFoundError(f"set MERCER_EMBEDDINGS to the directory of {name}.train.npy")
-    texts, directory = data.load_sequences(name), Path(os.environ["MERCER_EMBEDDINGS"])
-    train, test = (np.load(directory / f"{name}.{part}.npy") for part in ("train", "test"))
-    return data.Data(train, texts.train_labels, test, texts.test_labels)

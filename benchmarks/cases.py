@@ -43,6 +43,25 @@ SPEED = [
     Case("fashion-mnist-10k", 10, 0.01, source="fashion-mnist", rows=10_000),
 ]
 
+# Ordinary tables of 3,000 to 10,000 rows, with about scikit-learn's default gamma.
+SMALL_SETS = [
+    Case(name, 10, gamma, source=f"tables/{name}")
+    for name, gamma in [
+        ("bank", 0.06),
+        ("credit", 0.04),
+        ("employee", 0.1),
+        ("telescope", 0.1),
+        ("electrical_grid", 0.08),
+        ("wine", 0.08),
+    ]
+]
+
+EMBEDDINGS = [
+    Case("rt-polarity", 1, 1, source="embedded-rt-polarity", with_slow_peers=False),
+    Case("rt-polarity-c10", 10, 1, source="embedded-rt-polarity", with_slow_peers=False),
+    Case("banking77", 10, 1, source="embedded-banking77"),
+]
+
 SPARSE = [Case("reuters-r8", 10, 0.5, sparse=True)]
 
 # On large sets the other peers trail oneDAL in f32, and take minutes.

@@ -30,6 +30,10 @@ def load(name: str, rows: int | None = None, sparse: bool = False) -> Data:
         return Data(*_fashion_mnist("train", rows), *_fashion_mnist("t10k", None))
     if name.startswith("normal-"):
         return _normal(*map(int, name.removeprefix("normal-").split("x")))
+    if name.startswith("embedded-"):
+        return load_embeddings(name.removeprefix("embedded-"))
+    if name.startswith("tables/"):
+        return _standardised(load_table(name))
     files = [_open(name, part) for part in ("train", "test")]
     train, train_labels, test, test_labels = load_svmlight_files(files)
     train, test = _prepare(train[:rows], sparse), _prepare(test, sparse)
@@ -68,6 +72,33 @@ def load_table(name: str, rows: int | None = None, test_rows: int | None = None)
         frame = pd.read_csv(_open(name, part, "csv"))[:count]
         parts += [frame.drop(columns="target"), frame["target"].to_numpy()]
     return Data(*parts)
+
+
+def load_embeddings(name: str) -> Data:
+    """MERCER_EMBEDDINGS holds NAME.{train,test}.npy, as `embed_texts.py` writes them."""
+    if "MERCER_EMBEDDINGS" not in os.environ:
+        raise FileNotFoundError(f"set MERCER_EMBEDDINGS to the directory of {name}.train.npy")
+    texts, directory = load_sequences(name), Path(os.environ["MERCER_EMBEDDINGS"])
+    train, test = (np.load(directory / f"{name}.{part}.npy") for part in ("train", "test"))
+    return _numbered(Data(train, texts.train_labels, test, texts.test_labels))
+
+
+def _standardised(frames: Data) -> Data:
+    """Numbers are standardised, and categories become flags."""
+    import pandas as pd
+
+    both, count = pd.concat([frames.train, frames.test]), len(frames.train)
+    numbers = both.select_dtypes("number")
+    both[numbers.columns] = ((numbers - numbers[:count].mean()) / numbers[:count].std()).fillna(0)
+    rows = np.ascontiguousarray(pd.get_dummies(both), np.float64)
+    return _numbered(Data(rows[:count], frames.train_labels, rows[count:], frames.test_labels))
+
+
+def _numbered(data: Data) -> Data:
+    """With classes as numbers, and rows in float64."""
+    classes = np.unique(data.train_labels)
+    train, test = (np.searchsorted(classes, own) for own in (data.train_labels, data.test_labels))
+    return Data(data.train.astype(np.float64), train, data.test.astype(np.float64), test)
 
 
 def _normal(rows: int, features: int) -> Data:

@@ -1,7 +1,7 @@
 """The other kernel SVMs beside the peers, and the cost of probabilities and of small calls."""
 
 import timeit
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import data
@@ -26,6 +26,13 @@ FAMILY = [
     Problem("nu-svr", "cadata", "NuSVR", {"C": 10, "gamma": 1, "nu": 0.5}),
     Problem("nu-svc", "ijcnn1", "NuSVC", {"gamma": 2, "nu": 0.1}),
     Problem("one-class", "ijcnn1", "OneClassSVM", {"gamma": 2, "nu": 0.1}),
+]
+SCORES = [
+    FAMILY[0],
+    Problem("ijcnn1", "ijcnn1", "SVC", {"C": 32, "gamma": 2}),
+    Problem("rt-polarity", "embedded-rt-polarity", "SVC", {"gamma": 1}),
+    Problem("normal-8000x100", "normal-8000x100", "SVC", {"C": 10, "gamma": 0.01}),
+    Problem("svr-3000x2000", "normal-3000x2000", "SVR", {"gamma": 0.0005}),
 ]
 PROBABILITIES = SPEED
 SMALL = [Problem(name, "heart", name) for name in ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM")]
@@ -54,6 +61,19 @@ def _score(problem: Problem, predicted: Any, labels: Any) -> str:
     if problem.estimator.endswith("SVR"):
         return f"R² {1 - np.mean((predicted - labels) ** 2) / np.var(labels):.5f}"
     return f"{np.mean(predicted == labels):.5f}"
+
+
+def measure_scores(problem: Problem, repeats: int, with_peers: bool) -> Row:
+    """Decision values or estimates, beside oneDAL's in float32."""
+    rows = data.load(problem.source)
+    method = "predict" if problem.estimator == "SVR" else "decision_function"
+    ours = Contender(MERCER, getattr(mercer, problem.estimator), method=method)
+    peers = [replace(peer, method=method) for peer in find_peers(problem.estimator)[-1:]]
+    race(ours, peers[:with_peers], rows, problem.parameters, repeats)
+    row: Row = {"Case": problem.name, "Mercer (s)": f"{ours.seconds[method]:.4f}"}
+    if with_peers:
+        row["Ratio"] = Ratio(peers[0].seconds[method] / ours.seconds[method])
+    return row
 
 
 def measure_probabilities(case: Case, repeats: int, with_peers: bool) -> Row:

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 import automatic
+import awkward
 import cases
 import cluster
 import diagnosis
@@ -27,12 +28,15 @@ SUITES = {
     "flights": (automatic.FLIGHTS, automatic.measure_flights),
     "beyond-tables": (automatic.BEYOND, automatic.measure_beyond),
     "speed": (cases.SPEED, speed.measure),
+    "small-sets": (cases.SMALL_SETS, speed.measure),
+    "embeddings": (cases.EMBEDDINGS, speed.measure),
+    "scores": (family.SCORES, family.measure_scores),
+    "awkward": (awkward.CASES, awkward.measure),
     "sparse": (cases.SPARSE, speed.measure),
     "large": (cases.LARGE, speed.measure),
     "kernels": (cases.KERNELS, speed.measure),
     "weakest": (cases.WEAKEST, speed.measure),
-    "threads": (cases.SPEED, threads.measure),
-    "limit": (cases.SPEED, threads.measure_limit),
+    "threads": (threads.CASES, threads.measure),
     "memory": (cases.MEMORY, memory.measure),
     "maps": (maps.MAPS, maps.measure),
     "family": (family.FAMILY, family.measure),

@@ -24,6 +24,7 @@ class Contender:
     name: str
     estimator: Any
     dtype: str = "float64"
+    method: str = "predict"
     seconds: dict[str, float] = field(default_factory=dict)
     model: Any = None
     predictions: Any = None
@@ -32,7 +33,7 @@ class Contender:
         train, test = (rows.astype(self.dtype, copy=False) for rows in (data.train, data.test))
         self.model = self.estimator(**parameters)
         self._time("fit", train, data.train_labels)
-        self.predictions = self._time("predict", test)
+        self.predictions = self._time(self.method, test)
         times = ", ".join(f"{step} {seconds:.3f} s" for step, seconds in self.seconds.items())
         print(f"  {self.name}: {times}", file=sys.stderr)
 

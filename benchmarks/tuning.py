@@ -1,4 +1,4 @@
-"""LIBSVM's standard grid, on five folds, beside scikit-learn's `GridSearchCV` on every core."""
+"""Grids on five folds, beside scikit-learn's `GridSearchCV` on every core."""
 
 import time
 from dataclasses import dataclass
@@ -11,15 +11,24 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 from table import Ratio, Row
 
-GRID = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
+# LIBSVM's usual 110 settings, and 42 around scikit-learn's defaults.
+USUAL = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
+MODEST = {"C": 2.0 ** np.arange(-2, 12, 2), "gamma": 2.0 ** np.arange(-10, 2, 2)}
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
+    grid: dict[str, Any]
+    rows: int | None = None
 
 
-GRIDS = [Case("svmguide1"), Case("satimage")]
+GRIDS = [
+    Case("tables/telescope", MODEST, 2500),
+    Case("tables/bank", MODEST, 2500),
+    Case("svmguide1", USUAL),
+    Case("satimage", USUAL),
+]
 
 
 def measure(case: Case, repeats: int, with_peers: bool) -> Row:
@@ -28,15 +37,15 @@ def measure(case: Case, repeats: int, with_peers: bool) -> Row:
 
     def timed(search: Any) -> float:
         start = time.perf_counter()
-        search.fit(loaded.train, loaded.train_labels)
+        search.fit(loaded.train[: case.rows], loaded.train_labels[: case.rows])
         return time.perf_counter() - start
 
-    ours = mercer.GridSearchCV(mercer.SVC(), GRID)
+    ours = mercer.GridSearchCV(mercer.SVC(), case.grid)
     seconds = min(timed(ours) for _ in range(repeats))
     row: Row = {"Set": case.name, "Mercer (s)": f"{seconds:.2f}"}
     row["Best score"] = f"{ours.best_score_:.4f}"
     if with_peers:
-        theirs = GridSearchCV(SVC(), GRID, n_jobs=-1)
+        theirs = GridSearchCV(SVC(), case.grid, n_jobs=-1)
         their_seconds = timed(theirs)
         means = [search.cv_results_["mean_test_score"] for search in (ours, theirs)]
         row["scikit-learn (s)"], row["Ratio"] = (

@@ -28,6 +28,7 @@ ESTIMATORS = [
     mercer.SVC(kernel="linear", multi_class="ovr"),
     mercer.SVC(kernel="precomputed"),
     mercer.SVR(kernel="precomputed"),
+    mercer.SVC(prepare=True),
 ]
 INFEASIBLE_NU = {
     "check_class_weight_classifiers",

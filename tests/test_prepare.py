@@ -16,7 +16,6 @@ from problems import rbf
 from scipy.sparse import csr_matrix
 from sklearn.base import clone, is_regressor
 from sklearn.model_selection import GridSearchCV
-from sklearn.utils.estimator_checks import parametrize_with_checks
 from test_command import command
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*a category that training did not")
@@ -312,9 +311,3 @@ def test_a_frames_index_is_no_feature(tmp_path):
     frame.to_csv(tmp_path / "t.csv")
     for X in (pa.Table.from_pandas(frame), *(lib.read_csv(tmp_path / "t.csv") for lib in (pd, pl))):
         assert list(mercer.SVC(prepare=True).fit(X, y).prepared_features_) == ["mass", "crew"]
-
-
-@parametrize_with_checks([mercer.SVC(prepare=True), mercer.RandomFeatures(prepare=True)])
-@pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_conventions_hold(estimator, check):
-    check(estimator)

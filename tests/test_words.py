@@ -123,3 +123,10 @@ def test_the_shell_advises_it_and_gives_the_same_model(tmp_path):
     alone = mercer.SVC(kernel="words", tol=1e-8).fit(texts, labels).decision_function(texts)
     scores = mercer.load(tmp_path / "model").decision_function(frame[["size", "body"]])
     assert_allclose(scores, alone, atol=1e-6)
+
+
+def test_several_columns_are_read_as_one_text():
+    frame = pd.DataFrame({"title": ["Great fit", "", "Too small"], "body": ["so", "great", "a fit"]})
+    joined = list(frame.title + " " + frame.body)
+    vectors = TfidfVectorizer(ngram_range=(1, 2)).fit_transform(joined)
+    assert np.allclose(mercer.gram("words[title, body]", frame), (vectors @ vectors.T).toarray())

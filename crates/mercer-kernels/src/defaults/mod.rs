@@ -132,12 +132,10 @@ fn count_words(
     kernel.root.visit(examples, &mut |base, seen| {
         let own = if base == Base::Words { frequencies.next() } else { None };
         let Some(own) = own else { return Ok(()) };
-        let mut splitter = Splitter::default();
-        for (row, text) in
-            seen.as_strings()?.iter().enumerate().filter(|&(row, _)| weight(row) > 0.0)
-        {
+        let (texts, mut splitter) = (seen.as_texts()?, Splitter::default());
+        for row in (0..seen.len()).filter(|&row| weight(row) > 0.0) {
             job.check()?;
-            own.add(text, weight(row), &mut splitter);
+            own.add(&texts.get(row), weight(row), &mut splitter);
         }
         Ok(())
     })

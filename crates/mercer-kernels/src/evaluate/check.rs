@@ -21,7 +21,8 @@ impl Kernel {
         }
         self.root.visit(examples, &mut |base, seen| match base {
             Base::ChiSquared { .. } => not_negative(seen, "the chi2 kernel needs values of"),
-            Base::Spectrum { .. } | Base::Words => seen.as_strings().map(drop),
+            Base::Spectrum { .. } => seen.as_strings().map(drop),
+            Base::Words => seen.as_texts().map(drop),
             _ if base.input() == Input::Numbers => seen.vectors().map(drop),
             _ => sequence::check(base, seen),
         })?;

@@ -1,5 +1,6 @@
 //! The `words` kernel: a text is its sparse tf-idf vector, of length 1.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::measure::{Measure, Scaled};
@@ -18,9 +19,9 @@ pub struct Words<'a> {
     product: Box<dyn Evaluator>,
 }
 
-fn vectors<'t>(texts: impl Iterator<Item = &'t str>, known: &Frequencies) -> Vectors<'static> {
+fn vectors<'t>(texts: impl Iterator<Item = Cow<'t, str>>, known: &Frequencies) -> Vectors<'static> {
     let (mut rows, mut splitter) = (SparseRows::default(), Splitter::default());
-    texts.for_each(|text| rows.push_unordered(&mut known.vector(text, &mut splitter)));
+    texts.for_each(|text| rows.push_unordered(&mut known.vector(&text, &mut splitter)));
     rows.finish(known.width().max(1))
 }
 
@@ -31,10 +32,10 @@ impl<'a> Words<'a> {
         single: bool,
         job: &Job<'_>,
     ) -> Result<Self> {
-        let texts = sources.as_strings()?;
-        let batch = job.batch(texts.len(), WORK_PER_BYTE * texts.mean_length());
-        let parts = job.map((0..texts.len().max(1)).step_by(batch), |first| {
-            let rows = first..texts.len().min(first + batch);
+        let texts = sources.as_texts()?;
+        let batch = job.batch(sources.len(), WORK_PER_BYTE * texts.mean_length());
+        let parts = job.map((0..sources.len().max(1)).step_by(batch), |first| {
+            let rows = first..sources.len().min(first + batch);
             Ok(vectors(rows.map(|row| texts.get(row)), &frequencies))
         })?;
         let vectors = stacked(&Vec::from_iter(&parts)).into();
@@ -46,7 +47,7 @@ impl<'a> Words<'a> {
         if targets.is(&self.sources) {
             return T::pack(&*self.product, &self.vectors, rows);
         }
-        let texts = targets.as_strings()?;
+        let texts = targets.as_texts()?;
         let fresh = vectors(rows.iter().map(|&row| texts.get(row as usize)), &self.frequencies);
         T::pack(&*self.product, &fresh.into(), &Vec::from_iter(0..rows.len() as u32))
     }
@@ -61,8 +62,9 @@ impl Evaluator for Words<'_> {
         let has_terms = if examples.is(&self.sources) {
             self.product.diagonal(&self.vectors, row)? > 0.0
         } else {
-            let text = examples.as_strings()?.get(row as usize);
-            !self.frequencies.vector(text, &mut Splitter::default()).is_empty()
+            let texts = examples.as_texts()?;
+            let text = texts.get(row as usize);
+            !self.frequencies.vector(&text, &mut Splitter::default()).is_empty()
         };
         Ok(has_terms.into())
     }

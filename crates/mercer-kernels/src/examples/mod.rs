@@ -6,6 +6,7 @@ mod column;
 mod ragged;
 mod similarity;
 mod table;
+mod texts;
 mod transport;
 
 use std::borrow::Cow;

@@ -2,6 +2,7 @@
 //!
 //! A base kernel sees the columns of the nearest list around it, or every column. Of those, a kernel
 //! on numbers reads all that hold numbers, and a kernel on strings or series the one that holds them.
+//! `words` joins all that hold strings.
 
 use serde::Serialize;
 

@@ -10,9 +10,9 @@ use crate::{Error, Examples, Kernel, Result, Scaling};
 /// The most columns to learn warps for.
 const MOST_COLUMNS: usize = 4096;
 
-/// A column of free text, alone in a table, and the expression that compares it.
+/// Some columns of free text, alone in a table, and the expression that compares them.
 pub struct Text {
-    pub column: Examples<'static>,
+    pub columns: Examples<'static>,
     pub term: String,
 }
 
@@ -43,13 +43,20 @@ pub fn plan(table: &Examples<'_>, weights: &[f64], kernel: &Kernel) -> Result<Ta
 pub fn plan_with_texts(table: &Examples<'_>, weights: &[f64]) -> Result<(TablePlan, Vec<Text>)> {
     let (plain, mut texts) = (plan(table, weights, &Kernel::default())?, Vec::new());
     let columns = table.as_table().into_iter().flat_map(|table| table.columns());
+    let mut prose = Vec::new();
     for ((name, treatment), column) in plain.summary().into_iter().zip(columns) {
         if treatment == Treatment::Text {
-            let column = Examples::table([(name, column.clone())])?;
-            let is_prose = column.as_strings()?.are_prose();
+            let columns = Examples::table([(name, column.clone())])?;
+            let is_prose = columns.as_strings()?.are_prose();
             let base = if is_prose { "words" } else { "normalize(spectrum(k=3))" };
-            texts.push(Text { column, term: format!("{base}[{}]", quoted(name)) });
+            texts.push(Text { columns, term: format!("{base}[{}]", quoted(name)) });
+            prose.extend(is_prose.then(|| (name, column.clone())));
         }
+    }
+    // What a word means in a title, it may well mean in the body.
+    if prose.len() > 1 {
+        let names = Vec::from_iter(prose.iter().map(|(name, _)| quoted(name))).join(", ");
+        texts.push(Text { columns: Examples::table(prose)?, term: format!("words[{names}]") });
     }
     if texts.is_empty() {
         return Ok((plain, texts));

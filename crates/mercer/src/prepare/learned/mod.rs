@@ -45,8 +45,9 @@ pub use warps::Warps;
 pub struct Study {
     table: TablePlan,
     is_unnamed: bool,
-    /// For each text of the design, the place of its column among those used, and its term.
-    texts: Vec<(usize, String)>,
+    /// For each text of the design, its term, and its columns' (place among those used, share of
+    /// the letters).
+    texts: Vec<(String, Vec<(usize, f64)>)>,
     pub design: Design,
 }
 
@@ -56,11 +57,17 @@ impl Study {
         let named = named(examples)?;
         let (table, texts) = columns::plan_with_texts(&named, weights)?;
         let mut study = Self::of_plan(table, &named, weights, examples.column_names().is_empty())?;
-        for Text { column, term } in texts {
-            let kernel = settle(&term.parse()?, &column, Some(weights), job)?;
-            study.design.texts.push(KernelMatrix::new(&kernel, &column, Precision::Double, job)?);
-            let earlier = study.table.used().take_while(|used| *used.0 != column.column_names()[0]);
-            study.texts.push((earlier.count(), term));
+        for Text { columns, term } in texts {
+            let kernel = settle(&term.parse()?, &columns, Some(weights), job)?;
+            study.design.texts.push(KernelMatrix::new(&kernel, &columns, Precision::Double, job)?);
+            let table = columns.as_table().expect("texts have names");
+            let source = |(at, name): (usize, &String)| {
+                let place = study.table.used().take_while(|used| used.0 != name).count();
+                let letters = Examples::from(table.pick(&[at])).values_per_row();
+                (place, letters / columns.values_per_row())
+            };
+            let sources = table.names().iter().enumerate().map(source).collect();
+            study.texts.push((term, sources));
         }
         Ok(study)
     }
@@ -99,7 +106,7 @@ impl Study {
             let share = parameters.values[smooth.share].exp();
             expression += &format!(" + {share:.3e} * matern(nu=1.5, gamma=1)[{mixed}]");
         }
-        for ((_, term), share) in self.texts.iter().zip(parameters.text_shares()) {
+        for ((term, _), share) in self.texts.iter().zip(parameters.text_shares()) {
             expression += &format!(" + {share:.3e} * {term}");
         }
         let (plan, kernel) = (Plan::Learned(warps.into()), expression.parse()?);
@@ -160,8 +167,10 @@ impl Study {
             }
         }
         // Two texts have next to nothing in common.
-        for ((place, _), share) in self.texts.iter().zip(parameters.text_shares()) {
-            falls[*place] += share * pairs.clone().count() as f64;
+        for ((_, sources), share) in self.texts.iter().zip(parameters.text_shares()) {
+            for &(place, part) in sources {
+                falls[place] += part * share * pairs.clone().count() as f64;
+            }
         }
         let total = falls.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         falls.iter().map(|fall| fall / total).collect()
