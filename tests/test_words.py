@@ -126,7 +126,9 @@ def test_the_shell_advises_it_and_gives_the_same_model(tmp_path):
 
 
 def test_several_columns_are_read_as_one_text():
-    frame = pd.DataFrame({"title": ["Great fit", "", "Too small"], "body": ["so", "great", "a fit"]})
+    frame = pd.DataFrame(
+        {"title": ["Great fit", "", "Too small"], "body": ["so", "great", "a fit"]}
+    )
     joined = list(frame.title + " " + frame.body)
     vectors = TfidfVectorizer(ngram_range=(1, 2)).fit_transform(joined)
     assert np.allclose(mercer.gram("words[title, body]", frame), (vectors @ vectors.T).toarray())

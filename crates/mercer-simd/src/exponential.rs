@@ -47,6 +47,16 @@ fn clamp<T: Float, V: Vector<T>>(value: V, low: f64, high: f64) -> V {
     V::min(V::splat(T::of(high)), V::max(V::splat(T::of(low)), value))
 }
 
+/// As [`Level::decay`]. The floors keep later products clear of subnormal numbers, which are slow.
+#[inline(always)]
+pub(crate) fn decay<T: Float, V: Vector<T>>(exponent: V) -> V {
+    if T::SINGLE {
+        return exp2(V::max(V::splat(T::of(-80.0)), exponent));
+    }
+    let floor = V::splat(T::of(f64::from_bits((1023 - 900) << 52)));
+    V::sub(exp2(clamp(exponent, -900.0, 0.0)), floor)
+}
+
 const DECAY: u8 = 0;
 const EXP: u8 = 1;
 const TANH: u8 = 2;
@@ -62,13 +72,8 @@ impl<T: Float, const FUNCTION: u8> Routine<T> for Map<'_, T, FUNCTION> {
         let one = V::splat(T::ONE);
         for values in self.0.chunks_exact_mut(V::LANES) {
             let x = V::load(values);
-            // The floors keep later products clear of subnormal numbers, which are slow.
             let y = match FUNCTION {
-                DECAY if T::SINGLE => exp2(V::max(V::splat(T::of(-80.0)), x)),
-                DECAY => {
-                    let floor = V::splat(T::of(f64::from_bits((1023 - 900) << 52)));
-                    V::sub(exp2(clamp(x, -900.0, 0.0)), floor)
-                }
+                DECAY => decay(x),
                 EXP => {
                     let exponent = V::mul(x, V::splat(T::of(LOG2_E)));
                     exp2(clamp(exponent, 3.0 - T::OVERFLOW, T::OVERFLOW))

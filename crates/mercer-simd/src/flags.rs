@@ -4,8 +4,10 @@
 //! to a byte, so one integer addition counts a feature for a whole cache line of them. Byte k of a
 //! line's words belongs to the k-th panel of targets, and shifts bring each panel out in turn.
 
+use crate::exponential::decay;
+use crate::output::add_to_totals;
 use crate::vector::{Routine, Vector};
-use crate::{Aligned, Finish, Float, Level};
+use crate::{Aligned, Finish, Float, Level, Output};
 
 /// The targets in a line.
 const LINE: usize = 64;
@@ -41,16 +43,20 @@ impl<T: Float> Flags<T> {
     }
 }
 
-struct FlagTile<'a, T> {
+/// With `DECAYS`, its output is [`Output::Decayed`].
+struct FlagTile<'a, T, const DECAYS: bool> {
     sources: FlagSources<'a>,
     flags: &'a Flags<T>,
     finish: Finish<'a, T>,
     out: &'a mut [T],
+    weights: &'a [T],
+    totals: &'a mut [f64],
 }
 
-impl<T: Float> FlagTile<'_, T> {
+impl<T: Float, const DECAYS: bool> FlagTile<'_, T, DECAYS> {
     /// `N` lines of targets from lane `first`; `FULL` if none of their lanes is spare.
     #[inline(always)]
+    #[allow(clippy::needless_range_loop)]
     fn lines<V: Vector<T>, const N: usize, const FULL: bool>(&mut self, first: usize) {
         let Flags { words, depth, lanes } = self.flags;
         let stride = depth * T::PANEL;
@@ -61,13 +67,12 @@ impl<T: Float> FlagTile<'_, T> {
         let carrier = V::splat(T::of(0.5 / T::ROUNDING));
         let (byte, scale) = (V::splat(T::with_bits(0xFF)), V::splat(self.finish.scale));
         let FlagSources { starts, features, rows } = self.sources;
-        for (&row, out) in rows.iter().zip(self.out.chunks_exact_mut(*lanes)) {
-            let features = &features[starts[row as usize]..starts[row as usize + 1]];
-            let own_offset = V::splat(self.finish.source_offsets[row as usize]);
-            let out = &mut out[first..][..width];
-            for part in (0..V::PER_PANEL).map(|part| part * V::LANES) {
+        for part in (0..V::PER_PANEL).map(|part| part * V::LANES) {
+            let lane = |line: usize, panel: usize| line * LINE + panel * T::PANEL + part;
+            let mut sums = [[V::splat(T::ZERO); size_of::<f64>()]; N];
+            for (at, &row) in rows.iter().enumerate() {
                 let mut counts = [V::splat(T::ZERO); N];
-                for &feature in features {
+                for &feature in &features[starts[row as usize]..starts[row as usize + 1]] {
                     assert!((feature as usize) < *depth);
                     for (line, counts) in counts.iter_mut().enumerate() {
                         let at = line * stride + feature as usize * T::PANEL + part;
@@ -75,15 +80,31 @@ impl<T: Float> FlagTile<'_, T> {
                         *counts = V::add_bits(*counts, unsafe { V::read(words.as_ptr().add(at)) });
                     }
                 }
-                for (line, mut counts) in counts.into_iter().enumerate() {
+                let own_offset = V::splat(self.finish.source_offsets[row as usize]);
+                let weight = V::splat(if DECAYS { self.weights[at] } else { T::ZERO });
+                let out =
+                    if DECAYS { &mut [] } else { &mut self.out[at * lanes + first..][..width] };
+                for line in 0..N {
                     for panel in 0..size_of::<T>() {
-                        let lane = line * LINE + panel * T::PANEL + part;
+                        let (lane, sum) = (lane(line, panel), &mut sums[line][panel]);
                         if FULL || lane < width {
-                            let count = V::sub(V::tag(counts, byte, carrier), carrier);
+                            let count = V::sub(V::tag(counts[line], byte, carrier), carrier);
                             let offset = V::add(own_offset, V::load(&target_offsets[lane..]));
-                            V::mul_add(count, scale, offset).store(&mut out[lane..]);
-                            counts = V::drop_byte(counts);
+                            let value = V::mul_add(count, scale, offset);
+                            match DECAYS {
+                                true => *sum = V::mul_add(weight, decay(value), *sum),
+                                false => value.store(&mut out[lane..]),
+                            }
+                            counts[line] = V::drop_byte(counts[line]);
                         }
+                    }
+                }
+            }
+            for line in 0..N {
+                for panel in 0..size_of::<T>() {
+                    if DECAYS && lane(line, panel) < width {
+                        let totals = &mut self.totals[first + lane(line, panel)..];
+                        add_to_totals(&[sums[line][panel]], totals);
                     }
                 }
             }
@@ -91,7 +112,7 @@ impl<T: Float> FlagTile<'_, T> {
     }
 }
 
-impl<T: Float> Routine<T> for FlagTile<'_, T> {
+impl<T: Float, const DECAYS: bool> Routine<T> for FlagTile<'_, T, DECAYS> {
     type Output = ();
 
     #[inline(always)]
@@ -101,25 +122,34 @@ impl<T: Float> Routine<T> for FlagTile<'_, T> {
             self.lines::<V, 4, true>(first);
             first += 4 * LINE;
         }
-        while first + LINE <= self.flags.lanes {
-            self.lines::<V, 1, true>(first);
+        while first < self.flags.lanes {
+            match first + LINE <= self.flags.lanes {
+                true => self.lines::<V, 1, true>(first),
+                false => self.lines::<V, 1, false>(first),
+            }
             first += LINE;
-        }
-        if first < self.flags.lanes {
-            self.lines::<V, 1, false>(first);
         }
     }
 }
 
 impl Level {
-    /// As [`Level::sparse_tile`], with the count of shared features as the sum.
+    /// As [`Level::dense_tile`], with the count of shared features as the sum.
     pub fn flag_tile<T: Float>(
         self,
         sources: FlagSources<'_>,
         flags: &Flags<T>,
         finish: Finish<'_, T>,
-        out: &mut [T],
+        output: Output<'_, T>,
     ) {
-        self.dispatch(FlagTile { sources, flags, finish, out });
+        match output {
+            Output::Values(out) => {
+                let (weights, totals) = Default::default();
+                self.dispatch(FlagTile::<T, false> { sources, flags, finish, out, weights, totals })
+            }
+            Output::Decayed { weights, totals } => {
+                let out = Default::default();
+                self.dispatch(FlagTile::<T, true> { sources, flags, finish, out, weights, totals })
+            }
+        }
     }
 }

@@ -5,56 +5,10 @@
 
 use std::marker::PhantomData;
 
+use crate::exponential::decay;
+use crate::output::add_to_totals;
 use crate::vector::{Routine, Vector};
-use crate::{Aligned, Float, Level};
-
-/// Rows packed feature-major, in panels of [`Float::PANEL`] rows. Spare lanes are zero.
-pub struct Panels<T> {
-    values: Aligned<T>,
-    depth: usize,
-    lanes: usize,
-}
-
-impl<T: Float> Panels<T> {
-    pub fn zeros(rows: usize, depth: usize) -> Self {
-        let lanes = T::padded(rows);
-        Self { values: Aligned::zeros(lanes * depth), depth, lanes }
-    }
-
-    /// The number of rows, rounded up to whole panels.
-    pub fn lanes(&self) -> usize {
-        self.lanes
-    }
-
-    #[inline]
-    pub fn set(&mut self, row: usize, feature: usize, value: T) {
-        self.values[(row / T::PANEL * self.depth + feature) * T::PANEL + row % T::PANEL] = value;
-    }
-
-    /// Fills a whole panel, from at most [`Float::PANEL`] rows.
-    pub fn set_panel<'r>(&mut self, panel: usize, rows: impl Iterator<Item = &'r [T]>) {
-        let depth = self.depth;
-        let panel = &mut self.values[panel * depth * T::PANEL..][..depth * T::PANEL];
-        let mut slices: [&[T]; 16] = [&[]; 16];
-        let count = slices.iter_mut().zip(rows).map(|(slice, row)| *slice = &row[..depth]).count();
-        // Taking the features in short stretches keeps the lines being written in the cache.
-        for (first, lines) in (0..).step_by(64).zip(panel.chunks_mut(64 * T::PANEL)) {
-            let (quads, rest) = slices[..count].as_chunks::<4>();
-            for (lane, [a, b, c, d]) in (0..).step_by(4).zip(quads) {
-                let values = a[first..].iter().zip(&b[first..]).zip(&c[first..]).zip(&d[first..]);
-                for (line, (((&a, &b), &c), &d)) in lines.chunks_exact_mut(T::PANEL).zip(values) {
-                    line[lane..lane + 4].copy_from_slice(&[a, b, c, d]);
-                }
-            }
-            for (lane, row) in (4 * quads.len()..).zip(rest) {
-                lines
-                    .chunks_exact_mut(T::PANEL)
-                    .zip(&row[first..])
-                    .for_each(|(line, &value)| line[lane] = value);
-            }
-        }
-    }
-}
+use crate::{Finish, Float, Level, Output, Panels};
 
 /// What one feature adds to a pair's sum, with x the source's value and y the target's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,16 +44,6 @@ impl SparseTerm {
             Self::Harmonic => x * y / (x + y).max(f64::MIN_POSITIVE),
         }
     }
-}
-
-/// Turns a pair's sum into `scale × sum + (source's offset + target's offset)`.
-#[derive(Clone, Copy)]
-pub struct Finish<'a, T> {
-    pub scale: T,
-    /// Indexed by the source's row number.
-    pub source_offsets: &'a [T],
-    /// One for each lane.
-    pub target_offsets: &'a [T],
 }
 
 /// Chosen rows of a row-major matrix as wide as the panels are deep.
@@ -153,56 +97,58 @@ struct Tile<'a, T, Sources, Kind> {
     sources: Sources,
     panels: &'a Panels<T>,
     finish: Finish<'a, T>,
-    out: &'a mut [T],
     term: PhantomData<Kind>,
 }
 
+/// A tile, and its [`Output::Values`].
+struct Writing<'a, T, Sources, Kind>(Tile<'a, T, Sources, Kind>, &'a mut [T]);
+
+/// A tile, and the weights and totals of its [`Output::Decayed`].
+struct Summing<'a, T, Kind>(Tile<'a, T, DenseSources<'a, T>, Kind>, &'a [T], &'a mut [f64]);
+
 impl<'a, T: Float, Sources, Kind> Tile<'a, T, Sources, Kind> {
     fn with<Other: Term>(self) -> Tile<'a, T, Sources, Other> {
-        let Self { sources, panels, finish, out, .. } = self;
-        Tile { sources, panels, finish, out, term: PhantomData }
-    }
-
-    /// Where feature 0 of each of `N` vectors lies, counting vectors from lane `first_lane`.
-    #[inline(always)]
-    fn columns<V: Vector<T>, const N: usize>(&self, first_lane: usize) -> [*const T; N] {
-        assert!(first_lane.is_multiple_of(T::PANEL));
-        assert!(first_lane + N * V::LANES <= self.panels.lanes);
-        let first = self.panels.values.as_ptr().wrapping_add(first_lane * self.panels.depth);
-        let mut columns = [first; N];
-        for (vector, column) in columns.iter_mut().enumerate() {
-            let panel = vector / V::PER_PANEL * self.panels.depth * T::PANEL;
-            *column = first.wrapping_add(panel + vector % V::PER_PANEL * V::LANES);
-        }
-        columns
+        let Self { sources, panels, finish, .. } = self;
+        Tile { sources, panels, finish, term: PhantomData }
     }
 
     #[inline(always)]
-    fn write<V: Vector<T>, const N: usize>(
-        &mut self,
-        at: usize,
-        row: u32,
-        lane: usize,
-        sums: [V; N],
-    ) {
-        let scale = V::splat(self.finish.scale);
-        let source_offset = V::splat(self.finish.source_offsets[row as usize]);
-        let target_offsets = &self.finish.target_offsets[lane..][..N * V::LANES];
-        let out = &mut self.out[at * self.panels.lanes + lane..][..N * V::LANES];
-        for (vector, sum) in sums.into_iter().enumerate() {
-            let offset = V::add(source_offset, V::load(&target_offsets[vector * V::LANES..]));
-            V::mul_add(sum, scale, offset).store(&mut out[vector * V::LANES..]);
+    fn target_offsets<V: Vector<T>, const N: usize>(&self, lane: usize) -> [V; N] {
+        let mut offsets = [V::splat(T::ZERO); N];
+        for (vector, offset) in offsets.iter_mut().enumerate() {
+            *offset = V::load(&self.finish.target_offsets[lane + vector * V::LANES..]);
         }
+        offsets
+    }
+
+    #[inline(always)]
+    fn finish<V: Vector<T>, const N: usize>(&self, row: u32, offsets: &[V; N], sums: &mut [V; N]) {
+        let own = V::splat(self.finish.source_offsets[row as usize]);
+        for (sum, &offset) in sums.iter_mut().zip(offsets) {
+            *sum = V::mul_add(*sum, V::splat(self.finish.scale), V::add(own, offset));
+        }
+    }
+}
+
+#[inline(always)]
+fn store_all<T: Float, V: Vector<T>, const N: usize>(values: [V; N], out: &mut [T]) {
+    let out = &mut out[..N * V::LANES];
+    for (vector, value) in values.into_iter().enumerate() {
+        value.store(&mut out[vector * V::LANES..]);
     }
 }
 
 impl<T: Float, Kind: Term> Tile<'_, T, DenseSources<'_, T>, Kind> {
-    /// `M` sources from position `at` against `N` vectors of targets, held in registers.
+    /// The finished sums of `M` sources from position `at` with `N` vectors of targets.
     #[inline(always)]
     #[allow(clippy::needless_range_loop)]
-    fn block<V: Vector<T>, const M: usize, const N: usize>(&mut self, at: usize, lane: usize) {
+    fn block<V: Vector<T>, const M: usize, const N: usize>(
+        &self,
+        at: usize,
+        columns: &[*const T; N],
+        offsets: &[V; N],
+    ) -> [[V; N]; M] {
         let depth = self.panels.depth;
-        let columns = self.columns::<V, N>(lane);
         let numbers = &self.sources.rows[at..at + M];
         let mut rows = [self.sources.values.as_ptr(); M];
         for m in 0..M {
@@ -224,60 +170,112 @@ impl<T: Float, Kind: Term> Tile<'_, T, DenseSources<'_, T>, Kind> {
             }
         }
         for m in 0..M {
-            self.write(at + m, numbers[m], lane, sums[m]);
+            self.finish(numbers[m], offsets, &mut sums[m]);
         }
-    }
-
-    /// Covers the lanes from `lane` in steps of `N` vectors, and returns the first lane left over.
-    #[inline(always)]
-    fn sweep<V: Vector<T>, const N: usize>(&mut self, mut lane: usize) -> usize {
-        let count = self.sources.rows.len();
-        while lane + N * V::LANES <= self.panels.lanes {
-            let mut at = 0;
-            while at + 6 <= count {
-                self.block::<V, 6, N>(at, lane);
-                at += 6;
-            }
-            while at + 2 <= count {
-                self.block::<V, 2, N>(at, lane);
-                at += 2;
-            }
-            if at < count {
-                self.block::<V, 1, N>(at, lane);
-            }
-            lane += N * V::LANES;
-        }
-        lane
+        sums
     }
 }
 
-impl<T: Float, Kind: Term> Routine<T> for Tile<'_, T, DenseSources<'_, T>, Kind> {
-    type Output = ();
+/// Covers the lanes from `lane` in steps of `N` vectors, and returns the first lane left over.
+trait Sweep<T> {
+    fn sweep<V: Vector<T>, const N: usize>(&mut self, lane: usize) -> usize;
 
+    /// Only the level with two vectors to a panel lacks the registers for four.
     #[inline(always)]
-    fn run<V: Vector<T>>(mut self) {
+    fn sweep_all<V: Vector<T>>(&mut self) {
         if V::PER_PANEL == 2 {
             self.sweep::<V, 2>(0);
         } else {
             let lane = self.sweep::<V, 4>(0);
             if V::PER_PANEL == 1 {
+                let lane = self.sweep::<V, 2>(lane);
                 self.sweep::<V, 1>(lane);
             }
         }
     }
 }
 
-impl<T: Float, Kind: Term> Tile<'_, T, SparseSources<'_, T>, Kind> {
+/// Takes the sources `$size` at a time for each size in turn, and hands `$take` each one's place and values.
+macro_rules! for_each_source {
+    ($tile:expr, $lane:expr, [$($size:literal),*], |$at:ident, $values:ident| $take:expr) => {
+        let columns = $tile.panels.columns::<N>($lane, V::LANES);
+        let (offsets, mut first) = ($tile.target_offsets::<V, N>($lane), 0);
+        $(while first + $size <= $tile.sources.rows.len() {
+            let block = $tile.block::<V, $size, N>(first, &columns, &offsets);
+            for source in 0..$size {
+                let ($at, $values) = (first + source, block[source]);
+                $take
+            }
+            first += $size;
+        })*
+    };
+}
+
+impl<T: Float, Kind: Term> Sweep<T> for Writing<'_, T, DenseSources<'_, T>, Kind> {
     #[inline(always)]
     fn sweep<V: Vector<T>, const N: usize>(&mut self, mut lane: usize) -> usize {
-        let SparseSources { starts, features, values, rows } = self.sources;
-        while lane + N * V::LANES <= self.panels.lanes {
-            let columns = self.columns::<V, N>(lane);
+        let Self(tile, out) = self;
+        while lane + N * V::LANES <= tile.panels.lanes {
+            for_each_source!(tile, lane, [6, 2, 1], |at, values| {
+                store_all(values, &mut out[at * tile.panels.lanes + lane..]);
+            });
+            lane += N * V::LANES;
+        }
+        lane
+    }
+}
+
+impl<T: Float, Kind: Term> Sweep<T> for Summing<'_, T, Kind> {
+    #[inline(always)]
+    fn sweep<V: Vector<T>, const N: usize>(&mut self, mut lane: usize) -> usize {
+        let Self(tile, weights, totals) = self;
+        let weights = &weights[..tile.sources.rows.len()];
+        while lane + N * V::LANES <= tile.panels.lanes {
+            let mut sums = [V::splat(T::ZERO); N];
+            for_each_source!(tile, lane, [3, 1], |at, values| {
+                for (sum, value) in sums.iter_mut().zip(values) {
+                    *sum = V::mul_add(V::splat(weights[at]), decay(value), *sum);
+                }
+            });
+            add_to_totals(&sums, &mut totals[lane..]);
+            lane += N * V::LANES;
+        }
+        lane
+    }
+}
+
+impl<T: Float, Kind: Term> Routine<T> for Writing<'_, T, DenseSources<'_, T>, Kind> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector<T>>(mut self) {
+        self.sweep_all::<V>();
+    }
+}
+
+impl<T: Float, Kind: Term> Routine<T> for Summing<'_, T, Kind> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector<T>>(mut self) {
+        self.sweep_all::<V>();
+    }
+}
+
+impl<T: Float, Kind: Term> Writing<'_, T, SparseSources<'_, T>, Kind> {
+    #[inline(always)]
+    fn sweep<V: Vector<T>, const N: usize>(&mut self, mut lane: usize) -> usize {
+        let Self(tile, out) = self;
+        let (SparseSources { starts, features, values, rows }, panels) =
+            (tile.sources, tile.panels);
+        while lane + N * V::LANES <= panels.lanes {
+            let (columns, offsets) =
+                (panels.columns::<N>(lane, V::LANES), tile.target_offsets(lane));
             for (at, &row) in rows.iter().enumerate() {
                 let mut sums = [V::splat(T::ZERO); N];
                 let entries = starts[row as usize]..starts[row as usize + 1];
                 for (&feature, &value) in features[entries.clone()].iter().zip(&values[entries]) {
-                    assert!((feature as usize) < self.panels.depth);
+                    assert!((feature as usize) < panels.depth);
                     let source = V::splat(value);
                     for (sum, column) in sums.iter_mut().zip(columns) {
                         // SAFETY: `columns` checked the lanes, and the assertion the line.
@@ -285,7 +283,8 @@ impl<T: Float, Kind: Term> Tile<'_, T, SparseSources<'_, T>, Kind> {
                         *sum = Kind::add(*sum, source, target);
                     }
                 }
-                self.write(at, row, lane, sums);
+                tile.finish(row, &offsets, &mut sums);
+                store_all(sums, &mut out[at * panels.lanes + lane..]);
             }
             lane += N * V::LANES;
         }
@@ -293,7 +292,7 @@ impl<T: Float, Kind: Term> Tile<'_, T, SparseSources<'_, T>, Kind> {
     }
 }
 
-impl<T: Float, Kind: Term> Routine<T> for Tile<'_, T, SparseSources<'_, T>, Kind> {
+impl<T: Float, Kind: Term> Routine<T> for Writing<'_, T, SparseSources<'_, T>, Kind> {
     type Output = ();
 
     #[inline(always)]
@@ -309,21 +308,36 @@ impl<T: Float, Kind: Term> Routine<T> for Tile<'_, T, SparseSources<'_, T>, Kind
 }
 
 impl Level {
-    /// Writes one row of `panels.lanes()` finished sums to `out` for each source.
+    /// Finishes a sum for each source and each of `panels.lanes()` targets.
     pub fn dense_tile<T: Float>(
         self,
         term: DenseTerm,
         sources: DenseSources<'_, T>,
         panels: &Panels<T>,
         finish: Finish<'_, T>,
-        out: &mut [T],
+        output: Output<'_, T>,
     ) {
-        let tile = Tile { sources, panels, finish, out, term: PhantomData::<()> };
+        let tile = Tile { sources, panels, finish, term: PhantomData::<()> };
         match term {
-            DenseTerm::Product => self.dispatch(tile.with::<Product>()),
-            DenseTerm::SquaredDifference => self.dispatch(tile.with::<SquaredDifference>()),
-            DenseTerm::AbsoluteDifference => self.dispatch(tile.with::<AbsoluteDifference>()),
-            DenseTerm::ChiSquared => self.dispatch(tile.with::<ChiSquared>()),
+            DenseTerm::Product => self.run_dense(tile.with::<Product>(), output),
+            DenseTerm::SquaredDifference => {
+                self.run_dense(tile.with::<SquaredDifference>(), output)
+            }
+            DenseTerm::AbsoluteDifference => {
+                self.run_dense(tile.with::<AbsoluteDifference>(), output)
+            }
+            DenseTerm::ChiSquared => self.run_dense(tile.with::<ChiSquared>(), output),
+        }
+    }
+
+    fn run_dense<T: Float, Kind: Term>(
+        self,
+        tile: Tile<'_, T, DenseSources<'_, T>, Kind>,
+        output: Output<'_, T>,
+    ) {
+        match output {
+            Output::Values(out) => self.dispatch(Writing(tile, out)),
+            Output::Decayed { weights, totals } => self.dispatch(Summing(tile, weights, totals)),
         }
     }
 
@@ -336,11 +350,13 @@ impl Level {
         finish: Finish<'_, T>,
         out: &mut [T],
     ) {
-        let tile = Tile { sources, panels, finish, out, term: PhantomData::<()> };
+        let tile = Tile { sources, panels, finish, term: PhantomData::<()> };
         match term {
-            SparseTerm::Product => self.dispatch(tile.with::<Product>()),
-            SparseTerm::AbsoluteOverlap => self.dispatch(tile.with::<AbsoluteOverlap>()),
-            SparseTerm::Harmonic => self.dispatch(tile.with::<Harmonic>()),
+            SparseTerm::Product => self.dispatch(Writing(tile.with::<Product>(), out)),
+            SparseTerm::AbsoluteOverlap => {
+                self.dispatch(Writing(tile.with::<AbsoluteOverlap>(), out))
+            }
+            SparseTerm::Harmonic => self.dispatch(Writing(tile.with::<Harmonic>(), out)),
         }
     }
 }

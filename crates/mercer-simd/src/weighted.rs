@@ -1,5 +1,6 @@
 //! Weighted sums of rows of kernel values.
 
+use crate::output::add_to_totals;
 use crate::vector::{Routine, Vector};
 use crate::{Float, Level};
 
@@ -23,14 +24,7 @@ impl<Rows> WeightedSum<'_, Rows> {
                     *sum = V::mul_add(weight, V::load(&row[vector * V::LANES..]), *sum);
                 }
             }
-            let mut spilled = [T::ZERO; 16];
-            let totals = &mut self.totals[lane..lane + width];
-            for (sum, totals) in sums.into_iter().zip(totals.chunks_exact_mut(V::LANES)) {
-                sum.store(&mut spilled);
-                for (total, value) in totals.iter_mut().zip(spilled) {
-                    *total += value.widen();
-                }
-            }
+            add_to_totals(&sums, &mut self.totals[lane..]);
             lane += width;
         }
         lane

@@ -4,7 +4,8 @@ use std::f64::consts::LOG2_E;
 
 use mercer_simd::{Float, Level};
 
-use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip};
+use super::{WeightedSum, pack_in_both_precisions};
 use crate::{Examples, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -166,6 +167,13 @@ impl<T: Float> Strip<T> for MappedStrip<'_, T> {
         self.function.apply(self.level, out);
         Ok(())
     }
+
+    fn add_weighted(&self, mut sum: WeightedSum<'_, T>, scratch: &mut Scratch<T>) -> Result<()> {
+        if matches!(self.function, Function::Decay) && self.inner.add_decayed(&mut sum, scratch)? {
+            return Ok(());
+        }
+        sum.of_block(scratch, |sources, block, scratch| self.fill(sources, block, scratch))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -202,6 +210,7 @@ impl Evaluator for Combined<'_> {
             cost: a.cost + b.cost + 2.0,
             magnitude,
             error: if in_range { error + f32::ROUNDING * magnitude } else { f64::INFINITY },
+            noise: 0.0,
             holds_for_any_target: a.holds_for_any_target && b.holds_for_any_target,
             strip_len: a.strip_len.max(b.strip_len),
             run_len: a.run_len.max(b.run_len),

@@ -17,13 +17,23 @@ use super::{Evaluator, sequence};
 use crate::examples::Form;
 use crate::expression::{Base, Node};
 use crate::frequencies::Frequencies;
+use crate::matrix::Precision;
 use crate::{Error, Examples, Job, Kernel, Result};
 
-/// Binds a settled kernel, other than a precomputed one, to checked sources. `single` prepares it
-/// for `f32` too.
-pub fn bind<'a>(kernel: &Kernel, sources: &Examples<'a>, single: bool, job: &Job<'_>) -> Bound<'a> {
+/// Binds a settled kernel, other than a precomputed one, to checked sources.
+pub fn bind<'a>(
+    kernel: &Kernel,
+    sources: &Examples<'a>,
+    precision: Precision,
+    job: &Job<'_>,
+) -> Bound<'a> {
+    // The noise of rounding is not followed through other operations.
+    let precision = match (precision, &kernel.root) {
+        (Precision::Rounded, Node::Base(Base::Rbf { .. })) => Precision::Rounded,
+        _ => Precision::single_if(precision != Precision::Double),
+    };
     let frequencies = &RefCell::new(kernel.frequencies.iter());
-    Binder { sources, lookup: None, frequencies, single, job }.node(&kernel.root)
+    Binder { sources, lookup: None, frequencies, precision, job }.node(&kernel.root)
 }
 
 /// Binds a precomputed kernel to some columns of a matrix that has the form of `targets`.
@@ -39,7 +49,8 @@ pub fn bind_columns(
 fn bind_lookup(kernel: &Kernel, lookup: Lookup, job: &Job<'_>) -> Bound<'static> {
     let sources = &Examples::dense(Vec::new(), 1)?;
     let frequencies = &RefCell::default();
-    Binder { sources, lookup: Some(lookup), frequencies, single: false, job }.node(&kernel.root)
+    Binder { sources, lookup: Some(lookup), frequencies, precision: Precision::Double, job }
+        .node(&kernel.root)
 }
 
 /// Binds any settled kernel to checked training examples, for values among the ascending `rows` of those.
@@ -48,12 +59,12 @@ pub fn bind_training<'a>(
     kernel: &Kernel,
     examples: &Examples<'a>,
     rows: &[u32],
-    single: bool,
+    precision: Precision,
     job: &Job<'_>,
 ) -> Result<(Box<dyn Evaluator + 'a>, Symmetry)> {
     let (len, is_matrix) = (examples.len(), kernel.is_precomputed());
     let evaluator = match examples.form() {
-        _ if !is_matrix => bind(kernel, examples, single, job)?,
+        _ if !is_matrix => bind(kernel, examples, precision, job)?,
         Form::Compared { .. } => bind_columns(kernel, (0..len as u32).collect(), examples, job)?,
         _ => {
             let (lookup, symmetry) = Lookup::square(examples, job)?;
@@ -97,7 +108,7 @@ struct Binder<'b, 'k, 'a> {
     lookup: Option<Lookup>,
     /// Those of the `words` that are yet to be bound.
     frequencies: &'b RefCell<std::slice::Iter<'k, Arc<Frequencies>>>,
-    single: bool,
+    precision: Precision,
     job: &'b Job<'b>,
 }
 
@@ -130,12 +141,13 @@ impl<'a> Binder<'_, '_, 'a> {
     }
 
     fn base(&self, base: &Base) -> Bound<'a> {
+        let single = self.precision != Precision::Double;
         let settled = |gamma: Option<f64>| {
             gamma.ok_or_else(|| Error::parameter("gamma", "missing", "given in the expression"))
         };
         let measure = |measure, scale, shift: Option<f64>| {
             let scaled = Scaled { shift: shift.unwrap_or(0.0), ..Scaled::new(measure, scale) };
-            scaled.bind(self.sources, self.single, self.job)
+            scaled.bind(self.sources, single, self.job)
         };
         let decay = |distance, gamma| {
             self.map(measure(distance, -LOG2_E * settled(gamma)?, None), Function::Decay)
@@ -159,14 +171,18 @@ impl<'a> Binder<'_, '_, 'a> {
             Base::Sigmoid { gamma, coef0 } => {
                 self.map(measure(Measure::Dot, settled(gamma)?, coef0), Function::Tanh)
             }
-            Base::Rbf { gamma } => decay(Measure::SquaredDistance, gamma),
+            Base::Rbf { gamma } => {
+                let exponent = Scaled::new(Measure::SquaredDistance, -LOG2_E * settled(gamma)?);
+                let exponent = exponent.bind_gaussian(self.sources, self.precision, self.job);
+                self.map(exponent, Function::Decay)
+            }
             Base::Laplacian { gamma } => decay(Measure::Manhattan, gamma),
             Base::Matern { nu, gamma } => {
                 let nu = nu.unwrap_or_default();
                 let scale = (2.0 * nu * settled(gamma)?.powi(2)).min(f64::MAX);
                 let squared =
                     Scaled { is_direct: nu == 0.5, ..Scaled::new(Measure::SquaredDistance, scale) };
-                self.map(squared.bind(self.sources, self.single, self.job), Function::Matern { nu })
+                self.map(squared.bind(self.sources, single, self.job), Function::Matern { nu })
             }
             Base::ChiSquared { gamma } => decay(Measure::ChiSquared, gamma),
             Base::Cosine => self.normalize(dot(), Normalization::Cosine),
@@ -178,12 +194,12 @@ impl<'a> Binder<'_, '_, 'a> {
             Base::SmithWaterman { .. } => aligned(),
             Base::Spectrum { k } => {
                 let k = k.unwrap_or_default() as usize;
-                Ok(Box::new(Spectrum::new(k, self.sources, self.single, self.job)?))
+                Ok(Box::new(Spectrum::new(k, self.sources, single, self.job)?))
             }
             Base::Words => {
                 let unsettled = || Error::Data("`words` has not learned its frequencies".into());
                 let frequencies = self.frequencies.borrow_mut().next().ok_or_else(unsettled)?;
-                Ok(Box::new(Words::new(frequencies.clone(), self.sources, self.single, self.job)?))
+                Ok(Box::new(Words::new(frequencies.clone(), self.sources, single, self.job)?))
             }
             Base::Precomputed => lookup(),
             Base::PrecomputedDistance { gamma } => of_distance(lookup(), gamma),

@@ -4,23 +4,27 @@
 //! makes it a matrix product. When the rows are spread so far that this would cancel, the
 //! differences are taken directly.
 
-use mercer_simd::{DenseSources, DenseTerm, Finish, Float, Level, Panels, large_zeros};
+use mercer_simd::{DenseSources, DenseTerm, Finish, Float, Level, Output, Panels, large_zeros};
 
 use super::measure::{Measure, Scaled, representative_size, sample_len};
-use super::{Evaluator, Packed, Profile, Real, Scratch, Strip};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, WeightedSum};
 use super::{in_precision, pack_in_both_precisions};
 use crate::vectors::{Row, sum_pairs};
 use crate::{Examples, Job, Result};
 
 /// The largest scaled squared radius of a usual row that is expanded, in `f32` and in `f64`.
 const EXPANDS_UP_TO: (f64, f64) = (24.0, 250.0);
+/// Past this many columns, the taller tile that only writes its values is the faster way to a sum.
+const WIDEST_TO_FUSE: usize = 96;
+/// The most values that are kept centred in `f64`. More would be a costly copy of the data.
+const MOST_KEPT_DOUBLES: usize = 1 << 18;
 
 pub struct Dense<'a> {
-    scaled: Scaled,
-    sources: Examples<'a>,
+    pub scaled: Scaled,
+    pub sources: Examples<'a>,
     level: Level,
     largest_size: f64,
-    usual_size: f64,
+    pub usual_size: f64,
     layouts: (Layout<f32>, Layout<f64>),
 }
 
@@ -29,7 +33,7 @@ pub struct Dense<'a> {
 struct Layout<T> {
     /// Subtracted from every row.
     centre: Vec<f64>,
-    /// The centred rows. In `f64` they would double the data, so they are made as they are needed.
+    /// The centred rows. In `f64`, many rows are instead centred as they are needed.
     values: Vec<T>,
     /// Each source's part of the finished sum.
     offsets: Vec<T>,
@@ -38,7 +42,7 @@ struct Layout<T> {
 
 /// Writes `row − centre` to `out`, ignoring columns past its end.
 #[inline(always)]
-fn centred<T: Float>(row: Row<'_>, centre: &[f64], out: &mut [T]) {
+pub fn centred<T: Float>(row: Row<'_>, centre: &[f64], out: &mut [T]) {
     let zeros_from = |start: usize, out: &mut [T]| {
         out.iter_mut().zip(centre).skip(start).for_each(|(out, c)| *out = T::of(0.0 - c));
     };
@@ -132,9 +136,22 @@ impl<'a> Dense<'a> {
         let offsets = sizes.iter().map(|sizes| offset(expanded, sizes.1)).collect();
         // Direct differences of the raw values are the most accurate of all.
         let centre = if expanded { centre } else { vec![0.0; width] };
-        let double = Layout { centre, values: Vec::new(), offsets, expanded };
+        let mut values = vec![0.0; if len * width <= MOST_KEPT_DOUBLES { len * width } else { 0 }];
+        for (row, values) in values.chunks_mut(width.max(1)).enumerate() {
+            centred(vectors.row(row), &centre, values);
+        }
+        let double = Layout { centre, values, offsets, expanded };
         let (sources, level) = (sources.clone(), job.level);
         Ok(Self { scaled, sources, level, largest_size, usual_size, layouts: (single, double) })
+    }
+
+    pub fn centre(&self) -> &[f64] {
+        &self.layouts.0.centre
+    }
+
+    /// For a squared distance, how far the sources reach from the centre.
+    pub fn radius(&self) -> f64 {
+        self.largest_size.sqrt()
     }
 
     fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
@@ -154,7 +171,7 @@ impl<'a> Dense<'a> {
                     .iter_mut()
                     .zip(rows.clone())
                     .for_each(|(offset, row)| *offset += layout.offsets[row]);
-                panels.set_panel(panel, rows.map(|row| &layout.values[row * width..]));
+                panels.set_panel(panel, rows.map(|row| &layout.values[row * width..]), self.level);
                 continue;
             }
             for (lane, row) in rows.clone().map(|row| vectors.row(row)).enumerate() {
@@ -174,7 +191,11 @@ impl<'a> Dense<'a> {
                 }
                 offsets[lane] += T::of(scale * own);
             }
-            panels.set_panel(panel, (0..rows.len()).map(|lane| &values[lane * width..]));
+            panels.set_panel(
+                panel,
+                (0..rows.len()).map(|lane| &values[lane * width..]),
+                self.level,
+            );
         }
         Ok(Box::new(DenseStrip { dense: self, layout, panels, offsets }))
     }
@@ -217,7 +238,7 @@ struct DenseStrip<'s, T> {
 }
 
 impl<T: Float> DenseStrip<'_, T> {
-    fn tile(&self, sources: DenseSources<'_, T>, source_offsets: &[T], out: &mut [T]) {
+    fn tile(&self, sources: DenseSources<'_, T>, source_offsets: &[T], out: Output<'_, T>) {
         let Scaled { measure, scale, .. } = self.dense.scaled;
         let (term, scale) = match measure {
             Measure::Dot => (DenseTerm::Product, scale),
@@ -236,7 +257,7 @@ impl<T: Float> Strip<T> for DenseStrip<'_, T> {
         const PLACES: [u32; 12] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11];
         let Layout { centre, values, offsets, .. } = self.layout;
         if !values.is_empty() {
-            self.tile(DenseSources { values, rows: sources }, offsets, out);
+            self.tile(DenseSources { values, rows: sources }, offsets, Output::Values(out));
             return Ok(());
         }
         let (vectors, width) = (self.dense.sources.vectors()?, centre.len());
@@ -260,10 +281,20 @@ impl<T: Float> Strip<T> for DenseStrip<'_, T> {
                 self.tile(
                     DenseSources { values, rows: &PLACES[..sources.len()] },
                     &own_offsets,
-                    out,
+                    Output::Values(out),
                 );
             }
         });
         Ok(())
+    }
+
+    fn add_decayed(&self, sum: &mut WeightedSum<'_, T>, _: &mut Scratch<T>) -> Result<bool> {
+        let Layout { centre, values, offsets, .. } = self.layout;
+        if values.is_empty() || centre.len() > WIDEST_TO_FUSE {
+            return Ok(false);
+        }
+        let output = Output::Decayed { weights: sum.weights, totals: sum.totals };
+        self.tile(DenseSources { values, rows: sum.sources }, offsets, output);
+        Ok(true)
     }
 }

@@ -5,9 +5,11 @@ use mercer_simd::SparseTerm;
 
 use super::Evaluator;
 use super::dense::Dense;
+use super::lattice::{Encoded, OnLattice};
 use super::merged::Merged;
 use super::sparse::Sparse;
-use crate::vectors::Row;
+use crate::matrix::Precision;
+use crate::vectors::{Row, Vectors};
 use crate::{Examples, Job, Result};
 
 /// The most rows sampled to choose a layout.
@@ -66,6 +68,16 @@ pub fn sample_len(width: usize) -> usize {
     ((1 << 17) / width.max(1)).clamp(48, SAMPLE)
 }
 
+fn is_dense(vectors: &Vectors<'_>) -> bool {
+    let count = |row| match row {
+        Row::Dense(values) | Row::Sparse(_, values) => values.iter().filter(|&&x| x != 0.0).count(),
+        Row::DenseSingle(values) => values.iter().filter(|&&x| x != 0.0).count(),
+    };
+    let sample = vectors.sample(sample_len(vectors.width()));
+    let cells = sample.len() as f64 * vectors.width() as f64;
+    sample.map(count).sum::<usize>() as f64 > SPARSE_DENSITY * cells
+}
+
 /// The size of row to estimate rounding from: errors add up over many rows, so a few large ones
 /// count for less than their size.
 pub fn representative_size(sizes: impl ExactSizeIterator<Item = f64>) -> f64 {
@@ -102,6 +114,29 @@ impl Scaled {
         (1e-20..1e20).contains(&largest_size) && (1e-20..1e20).contains(&self.scale.abs())
     }
 
+    /// For the exponent of the kernel `rbf`, which whole numbers can compute.
+    pub fn bind_gaussian<'a>(
+        self,
+        sources: &Examples<'a>,
+        precision: Precision,
+        job: &Job<'_>,
+    ) -> Result<Box<dyn Evaluator + 'a>> {
+        let (vectors, single) = (sources.vectors()?, precision != Precision::Double);
+        if !single || !is_dense(vectors) {
+            return self.bind(sources, single, job);
+        }
+        let on_lattice = |encoded, dense| Box::new(OnLattice { encoded, dense, level: job.level });
+        if let Some(encoded) = Encoded::exact(vectors, job)? {
+            return Ok(on_lattice(encoded, Dense::new(self, sources, false, job)?));
+        } else if precision == Precision::Rounded && Encoded::is_promising(vectors, job.level) {
+            let dense = Dense::new(self, sources, false, job)?;
+            if let Some(encoded) = Encoded::rounded(&dense, job)? {
+                return Ok(on_lattice(encoded, dense));
+            }
+        }
+        Ok(Box::new(Dense::new(self, sources, single, job)?))
+    }
+
     pub fn bind<'a>(
         self,
         sources: &Examples<'a>,
@@ -109,10 +144,7 @@ impl Scaled {
         job: &Job<'_>,
     ) -> Result<Box<dyn Evaluator + 'a>> {
         let vectors = sources.vectors()?;
-        let sample = vectors.sample(sample_len(vectors.width()));
-        let cells = sample.len() as f64 * vectors.width() as f64;
-        let nonzeros: f64 = sample.map(|row| row.sum_nonzero(|_| 1.0)).sum();
-        if nonzeros > SPARSE_DENSITY * cells {
+        if is_dense(vectors) {
             return Ok(Box::new(Dense::new(self, sources, single, job)?));
         }
         let sparse = Sparse::new(self, sources, job)?;

@@ -10,6 +10,7 @@ mod bind;
 mod bits;
 mod check;
 mod dense;
+mod lattice;
 mod lookup;
 mod measure;
 mod memo;
@@ -24,7 +25,7 @@ mod words;
 
 use std::any::Any;
 
-use mercer_simd::{Aligned, Float};
+use mercer_simd::{Aligned, Float, Level};
 
 pub(crate) use bind::{bind, bind_columns, bind_training};
 pub use check::check_width;
@@ -67,10 +68,47 @@ macro_rules! pack_in_both_precisions {
 use pack_in_both_precisions;
 
 /// Packed targets, at most [`Profile::strip_len`] of them.
-pub trait Strip<T>: Send + Sync {
+pub trait Strip<T: Float>: Send + Sync {
     /// Writes a row to `out` for each source: its value with each target, then unspecified values
     /// up to a whole panel.
     fn fill(&self, sources: &[u32], out: &mut [T], scratch: &mut Scratch<T>) -> Result<()>;
+
+    /// Adds Σ weight × value over the sources to each lane's total. The sum is formed in `T`.
+    fn add_weighted(&self, sum: WeightedSum<'_, T>, scratch: &mut Scratch<T>) -> Result<()> {
+        sum.of_block(scratch, |sources, block, scratch| self.fill(sources, block, scratch))
+    }
+
+    /// As [`Strip::add_weighted`] of 2^value, if the strip can do that in one step. Tells whether it did.
+    fn add_decayed(&self, _: &mut WeightedSum<'_, T>, _: &mut Scratch<T>) -> Result<bool> {
+        Ok(false)
+    }
+}
+
+/// A run of sources with their weights, and a strip's totals.
+pub struct WeightedSum<'w, T> {
+    pub sources: &'w [u32],
+    pub weights: &'w [T],
+    pub totals: &'w mut [f64],
+    pub level: Level,
+}
+
+impl<T: Float> WeightedSum<'_, T> {
+    /// Adds up the block that `fill` writes.
+    pub fn of_block(
+        self,
+        scratch: &mut Scratch<T>,
+        fill: impl FnOnce(&[u32], &mut [T], &mut Scratch<T>) -> Result<()>,
+    ) -> Result<()> {
+        let Self { sources, weights, totals, level } = self;
+        scratch.with(sources.len() * totals.len(), |block, scratch| {
+            fill(sources, block, scratch)?;
+            level.add_weighted(
+                weights.iter().copied().zip(block.chunks_exact(totals.len())),
+                totals,
+            );
+            Ok(())
+        })
+    }
 }
 
 /// What planning needs to know about an evaluator.
@@ -82,6 +120,9 @@ pub struct Profile {
     pub magnitude: f64,
     /// An estimate of the worst error of such a value in `f32`; infinite if `f32` is not on offer.
     pub error: f64,
+    /// The standard deviation of a further error, which is independent from column to column. Only
+    /// [`Precision::Rounded`](crate::matrix::Precision::Rounded) allows one.
+    pub noise: f64,
     /// Whether `error` also holds for targets that are unlike the sources.
     pub holds_for_any_target: bool,
     /// The number of targets in a full strip: a whole number of panels.
@@ -102,6 +143,7 @@ impl Profile {
         cost: 1.0,
         magnitude: 1.0,
         error: f64::INFINITY,
+        noise: 0.0,
         holds_for_any_target: true,
         strip_len: 64,
         run_len: 48,

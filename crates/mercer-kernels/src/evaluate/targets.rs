@@ -1,6 +1,6 @@
 //! Many targets packed as strips, and the threaded operations on them.
 
-use super::{Evaluator, Profile, Real, Scratch, Strip};
+use super::{Evaluator, Profile, Real, Scratch, Strip, WeightedSum};
 use crate::{Examples, Job, Result};
 
 /// The most sums that a task holds before they are added up.
@@ -133,31 +133,27 @@ impl<'s, T: Real> Targets<'s, T> {
         totals: &mut [f64],
         job: &Job<'_>,
     ) -> Result<()> {
-        sum_blocks(&self.profile, weights, totals, job, |strip, run, block, scratch| {
-            self.strips[strip].fill(&sources[run], block, scratch)
+        sum_blocks(&self.profile, (sources, weights), totals, job, |strip, _, sum, scratch| {
+            self.strips[strip].add_weighted(sum, scratch)
         })
     }
 }
 
-/// Adds weighted rows to `totals`, one block at a time. `fill` writes the block of a strip, given by
-/// its number, and a run of sources. Each run is summed in `T`, and the runs in `f64`.
+/// Adds the sources' weighted rows to `totals`, one block at a time. `add` is given a strip's number,
+/// and the place of the first source of a run. Each run is summed in `T`, and the runs in `f64`.
 pub(crate) fn sum_blocks<T: Real>(
     profile: &Profile,
-    weights: &[T],
+    (sources, weights): (&[u32], &[T]),
     totals: &mut [f64],
     job: &Job<'_>,
-    fill: impl Fn(usize, std::ops::Range<usize>, &mut [T], &mut Scratch<T>) -> Result<()> + Sync,
+    add: impl Fn(usize, usize, WeightedSum<'_, T>, &mut Scratch<T>) -> Result<()> + Sync,
 ) -> Result<()> {
     let Profile { strip_len, run_len, .. } = *profile;
     let add_run = |strip: usize, run: usize, totals: &mut [f64], scratch: &mut Scratch<T>| {
-        let (run, lanes) = (run * run_len..weights.len().min((run + 1) * run_len), totals.len());
+        let run = run * run_len..weights.len().min((run + 1) * run_len);
+        let (sources, weights) = (&sources[run.clone()], &weights[run.clone()]);
         profile.check(job)?;
-        scratch.with(run.len() * lanes, |block, scratch| {
-            fill(strip, run.clone(), block, scratch).map(|()| {
-                let rows = weights[run].iter().copied().zip(block.chunks_exact(lanes));
-                job.level.add_weighted(rows, totals);
-            })
-        })
+        add(strip, run.start, WeightedSum { sources, weights, totals, level: job.level }, scratch)
     };
     let (strips, runs) = (totals.len().div_ceil(strip_len), weights.len().div_ceil(run_len));
     let batch = job.batch(runs, profile.work(run_len, totals.len()));

@@ -9,6 +9,8 @@ use crate::{Examples, Job, Kernel, Result, Runtime};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
+    /// As `Single`, where the rows may be rounded too: see [`Profile::noise`].
+    Rounded,
     Single,
     Double,
 }

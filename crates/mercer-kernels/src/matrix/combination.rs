@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{KernelMatrix, Sums};
-use crate::evaluate::{Evaluator, Real, Scratch};
+use crate::evaluate::{Evaluator, Real, Scratch, WeightedSum, in_precision};
 use crate::{Examples, Job, Result};
 
 /// The most sums to hold for one strip of targets.
@@ -20,6 +20,8 @@ pub struct Combination {
     runs: Vec<Vec<(usize, Range<usize>)>>,
     /// (position in the run, weight)
     terms: Vec<(u32, f64)>,
+    /// If there is one output, with a weight for each source, those in each precision.
+    only: Option<(Vec<f32>, Vec<f64>)>,
 }
 
 impl Combination {
@@ -47,7 +49,10 @@ impl Combination {
             });
             runs.push(outputs.collect());
         }
-        Self { outputs: count, sources: (0..sources as u32).collect(), run_len, runs, terms }
+        let is_plain = count == 1
+            && terms.iter().map(|term| term.0 as usize).eq((0..sources).map(|at| at % run_len));
+        let only = is_plain.then(|| terms.iter().map(|term| (term.1 as f32, term.1)).unzip());
+        Self { outputs: count, sources: (0..sources as u32).collect(), run_len, runs, terms, only }
     }
 
     /// From a dense matrix, with a weight for each output in the row of each of these sources.
@@ -77,8 +82,9 @@ impl Combination {
     ) -> Result<()> {
         let profile = evaluator.profile();
         let mut most = MOST_TOTALS / self.outputs.max(1);
-        if profile.costly && job.threads() > 1 {
-            most = most.min(rows.len().div_ceil(2 * job.threads()).next_multiple_of(16));
+        if job.threads() > 1 {
+            let shares = if profile.costly { 2 * job.threads() } else { job.threads() };
+            most = most.min(rows.len().div_ceil(shares).next_multiple_of(16));
         }
         let strip_len = profile.strip_len.min(T::padded(most.max(1)));
         let work = profile.work(self.sources.len() + 32, strip_len)
@@ -90,8 +96,19 @@ impl Combination {
                 let (strip, lanes) = (T::pack(evaluator, targets, rows)?, T::padded(rows.len()));
                 values.clear();
                 values.resize(self.outputs * lanes, 0.0);
-                for (sources, outputs) in self.sources.chunks(self.run_len).zip(&self.runs) {
+                for (run, (sources, outputs)) in
+                    self.sources.chunks(self.run_len).zip(&self.runs).enumerate()
+                {
                     profile.check(job)?;
+                    if let Some(only) = &self.only {
+                        let weights = &in_precision::<Vec<T>>(only)[run * self.run_len..];
+                        let (weights, level) = (&weights[..sources.len()], job.level);
+                        strip.add_weighted(
+                            WeightedSum { sources, weights, totals: &mut values, level },
+                            &mut scratch,
+                        )?;
+                        continue;
+                    }
                     scratch.with(sources.len() * lanes, |block, scratch| {
                         strip.fill(sources, block, scratch)?;
                         for (output, terms) in outputs {

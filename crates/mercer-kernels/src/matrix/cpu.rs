@@ -28,14 +28,13 @@ impl Backend for Cpu {
         precision: Precision,
         job: &Job<'_>,
     ) -> Result<Arc<dyn BoundKernel + 'a>> {
-        let single = precision == Precision::Single;
         let (evaluator, symmetry) = match sources {
-            Sources::Rows(examples) => (bind(kernel, examples, single, job)?, Symmetry::Exact),
+            Sources::Rows(examples) => (bind(kernel, examples, precision, job)?, Symmetry::Exact),
             Sources::Columns { columns, given } => {
                 (bind_columns(kernel, columns.to_vec(), given, job)?, Symmetry::None)
             }
             Sources::Training { examples, rows } => {
-                bind_training(kernel, examples, rows, single, job)?
+                bind_training(kernel, examples, rows, precision, job)?
             }
         };
         Ok(Arc::new(Bound { evaluator, symmetry }))
@@ -80,8 +79,8 @@ impl BoundKernel for Bound<'_> {
         let evaluator = &*self.evaluator;
         evaluator.expect(weights.sources(), job)?;
         match precision {
-            Precision::Single => weights.apply::<f32>(evaluator, examples, targets, job, deliver),
             Precision::Double => weights.apply::<f64>(evaluator, examples, targets, job, deliver),
+            _ => weights.apply::<f32>(evaluator, examples, targets, job, deliver),
         }
     }
 

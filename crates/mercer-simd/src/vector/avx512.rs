@@ -41,6 +41,11 @@ impl Vector<f32> for __m512 {
         fn drop_byte(a: Self) -> Self =
             _mm512_castsi512_ps(_mm512_srli_epi32::<8>(_mm512_castps_si512(a)));
         fn largest(a: Self) -> f32 = _mm512_reduce_max_ps(a);
+        fn interleave(a: Self, b: Self) -> [Self; 2] = {
+            let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+            let high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+            [_mm512_permutex2var_ps(a, low, b), _mm512_permutex2var_ps(a, high, b)]
+        };
     }
 }
 
@@ -77,5 +82,10 @@ impl Vector<f64> for __m512d {
         fn drop_byte(a: Self) -> Self =
             _mm512_castsi512_pd(_mm512_srli_epi64::<8>(_mm512_castpd_si512(a)));
         fn largest(a: Self) -> f64 = _mm512_reduce_max_pd(a);
+        fn interleave(a: Self, b: Self) -> [Self; 2] = {
+            let low = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11);
+            let high = _mm512_add_epi64(low, _mm512_set1_epi64(4));
+            [_mm512_permutex2var_pd(a, low, b), _mm512_permutex2var_pd(a, high, b)]
+        };
     }
 }

@@ -85,6 +85,18 @@ impl Level {
         }
     }
 
+    pub(crate) fn is_avx2(self) -> bool {
+        self.name() == "avx2"
+    }
+
+    /// Whether it is AVX-512, on a CPU with the instructions for neural networks.
+    pub(crate) fn has_vnni(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return self.0 == Kind::Avx512 && is_x86_feature_detected!("avx512vnni");
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+
     /// Runs plain loops compiled for this level. Mark the closure `#[inline(always)]`.
     #[inline]
     pub fn vectorize<R>(self, work: impl FnOnce() -> R) -> R {

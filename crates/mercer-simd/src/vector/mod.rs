@@ -122,6 +122,8 @@ pub trait Vector<T>: Copy {
     /// Each lane's bits, shifted down by eight.
     fn drop_byte(a: Self) -> Self;
     fn largest(a: Self) -> T;
+    /// The lanes of `a` and `b` in turn.
+    fn interleave(a: Self, b: Self) -> [Self; 2];
 
     #[inline(always)]
     fn load(from: &[T]) -> Self {

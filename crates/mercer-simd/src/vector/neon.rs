@@ -37,6 +37,7 @@ impl Vector<f32> for float32x4_t {
         fn drop_byte(a: Self) -> Self =
             vreinterpretq_f32_u32(vshrq_n_u32::<8>(vreinterpretq_u32_f32(a)));
         fn largest(a: Self) -> f32 = vmaxvq_f32(a);
+        fn interleave(a: Self, b: Self) -> [Self; 2] = [vzip1q_f32(a, b), vzip2q_f32(a, b)];
     }
 }
 
@@ -73,5 +74,6 @@ impl Vector<f64> for float64x2_t {
         fn drop_byte(a: Self) -> Self =
             vreinterpretq_f64_u64(vshrq_n_u64::<8>(vreinterpretq_u64_f64(a)));
         fn largest(a: Self) -> f64 = vmaxvq_f64(a);
+        fn interleave(a: Self, b: Self) -> [Self; 2] = [vzip1q_f64(a, b), vzip2q_f64(a, b)];
     }
 }

@@ -54,5 +54,7 @@ impl<T: Float> Vector<T> for Reference<T> {
         fn drop_byte(a: Self) -> Self =
             Self(a.0.map(|a| T::with_bits(a.bits() >> 8)));
         fn largest(a: Self) -> T = a.0.into_iter().fold(a.0[0], |a, b| if a > b { a } else { b });
+        fn interleave(a: Self, b: Self) -> [Self; 2] =
+            [0, 2].map(|at| Self([a.0[at], b.0[at], a.0[at + 1], b.0[at + 1]]));
     }
 }

@@ -1,7 +1,7 @@
 //! Every routine, at every level that this CPU has and every tail size, against plain `f64`.
 
 use mercer_simd::{
-    DenseSources, DenseTerm, Finish, FlagSources, Flags, Float, Level, Panels, Scanner,
+    DenseSources, DenseTerm, Finish, FlagSources, Flags, Float, Level, Output, Panels, Scanner,
     SparseSources, SparseTerm,
 };
 
@@ -52,6 +52,7 @@ fn check_tile<T: Float>(level: Level, targets: usize, sources: usize, depth: usi
         panels.set_panel(
             panel,
             (first..targets.min(first + T::PANEL)).map(|row| &right[row * depth..]),
+            level,
         );
     }
     let lanes = panels.lanes();
@@ -71,6 +72,16 @@ fn check_tile<T: Float>(level: Level, targets: usize, sources: usize, depth: usi
             }
         }
     };
+    let check_outputs = |tile: &dyn Fn(Output<'_, T>), term: &dyn Fn(f64, f64) -> f64| {
+        let (mut out, weights) = (vec![T::ZERO; sources * lanes], &numbers::<T>(sources, 5));
+        tile(Output::Values(&mut out));
+        check(&out, term);
+        let (mut fused, mut apart) = (vec![1.0; lanes], vec![1.0; lanes]);
+        tile(Output::Decayed { weights, totals: &mut fused });
+        level.decay(&mut out);
+        level.add_weighted(weights.iter().copied().zip(out.chunks(lanes.max(1))), &mut apart);
+        assert_eq!(fused, apart, "{level}");
+    };
     let over_sum = |top: f64, x: f64, y: f64| if x + y > 0.0 { top / (x + y) } else { 0.0 };
 
     let dense: [(_, &dyn Fn(f64, f64) -> f64); 4] = [
@@ -80,8 +91,8 @@ fn check_tile<T: Float>(level: Level, targets: usize, sources: usize, depth: usi
         (DenseTerm::ChiSquared, &|x, y| over_sum((x - y).powi(2), x, y)),
     ];
     for (term, formula) in dense {
-        level.dense_tile(term, DenseSources { values: &left, rows }, &panels, finish, &mut out);
-        check(&out, formula);
+        let sources = DenseSources { values: &left, rows };
+        check_outputs(&|output| level.dense_tile(term, sources, &panels, finish, output), formula);
     }
 
     let (mut starts, mut entries) = (vec![0], Vec::new());
@@ -106,13 +117,9 @@ fn check_tile<T: Float>(level: Level, targets: usize, sources: usize, depth: usi
     (0..right.len())
         .filter(|&at| right[at] != T::ZERO)
         .for_each(|at| flags.set(at / depth, &[(at % depth) as u32]));
-    level.flag_tile(
-        FlagSources { starts: &starts, features: &features, rows },
-        &flags,
-        finish,
-        &mut out,
-    );
-    check(&out, &|x, y| f64::from(x * y != 0.0));
+    let sources = FlagSources { starts: &starts, features: &features, rows };
+    let tile = |output: Output<'_, T>| level.flag_tile(sources, &flags, finish, output);
+    check_outputs(&tile, &|x, y| f64::from(x * y != 0.0));
 }
 
 fn exponentials<T: Float>(level: Level) {

@@ -4,6 +4,7 @@
 //! rows first tried in `f32`; those whose class its rounding could change are then done again. So a
 //! row's result never depends on the rows around it.
 
+use mercer_kernels::evaluate::Profile;
 use mercer_kernels::matrix::{Combination, Precision, Product, Sums};
 use mercer_kernels::vectors::Vectors;
 use mercer_kernels::{Job, KernelMatrix};
@@ -11,6 +12,9 @@ use mercer_kernels::{Job, KernelMatrix};
 use super::decide::{self, Values};
 use super::{History, Model, Output, Variant, probability};
 use crate::{Error, Examples, Result, Runtime, Task};
+
+/// A value is in doubt within this many times a bound on its noise's standard deviation.
+const DEVIATIONS: f64 = 7.0;
 
 /// What prediction keeps from call to call.
 pub struct Engine {
@@ -208,7 +212,8 @@ impl Model {
             return Ok(Some(engine));
         }
         let single = self.task() == Task::Classification && self.voters().is_none();
-        let bind = |rows| KernelMatrix::new(self.kernel(), rows, Precision::single_if(single), job);
+        let precision = if single { Precision::Rounded } else { Precision::Double };
+        let bind = |rows| KernelMatrix::new(self.kernel(), rows, precision, job);
         let matrix = self.support_vectors().map(bind).transpose()?;
         let profile = matrix.as_ref().map(KernelMatrix::profile);
         let functions = self.parts.coefficients.functions();
@@ -216,14 +221,8 @@ impl Model {
         let screens = profile
             .filter(|profile| single && profile.suits_single() && profile.holds_for_any_target);
         let single_errors = screens.map(|profile| {
-            // Every term at its worst, with the rounding of the short sums.
-            let per_unit = 2.0 * profile.error + 4.0 * f64::from(f32::EPSILON) * profile.magnitude;
-            let sizes = self
-                .parts
-                .coefficients
-                .functions()
-                .map(|terms| terms.map(|term| term.1.abs()).sum::<f64>());
-            sizes.map(|size| per_unit * size + 1e-30).collect::<Vec<_>>()
+            let functions = self.parts.coefficients.functions();
+            Vec::from_iter(functions.map(|terms| single_error(&profile, terms.map(|term| term.1))))
         });
         let single_errors =
             single_errors.filter(|errors| errors.iter().sum::<f64>() < 0.5 * errors.len() as f64);
@@ -263,6 +262,17 @@ impl Model {
         let product = Product { weights: &engine.combination, targets: rows, precision };
         matrix.multiply_then(product, per_row, job, checked)
     }
+}
+
+/// How far a function with these coefficients may be out in `f32`.
+fn single_error(profile: &Profile, coefficients: impl Iterator<Item = f64> + Clone) -> f64 {
+    let size: f64 = coefficients.clone().map(f64::abs).sum();
+    // Every term at its worst, with the rounding of the short sums.
+    let per_unit = 2.0 * profile.error + 4.0 * f64::from(f32::EPSILON) * profile.magnitude;
+    // The support vectors' noises add in squares. The row's own goes with the function's squared
+    // norm, which for a classifier is at most `size`.
+    let squares: f64 = coefficients.map(|value| value * value).sum();
+    per_unit * size + DEVIATIONS * profile.noise * (squares + size).sqrt() + 1e-30
 }
 
 /// A linear model's sums, handed to `finish` as [`KernelMatrix::multiply_then`] does.

@@ -10,10 +10,10 @@ mod split;
 use std::any::Any;
 use std::sync::OnceLock;
 
-use mercer_simd::{Finish, FlagSources, Flags, Float, Level, Panels, SparseSources};
+use mercer_simd::{Finish, FlagSources, Flags, Float, Level, Output, Panels, SparseSources};
 
 use super::measure::{Measure, Scaled, representative_size};
-use super::{Evaluator, Packed, Profile, Real, Scratch, Strip};
+use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, WeightedSum};
 use super::{in_precision, pack_in_both_precisions};
 use crate::{Examples, Job, Result};
 use index::Index;
@@ -137,7 +137,7 @@ impl Evaluator for Sparse<'_> {
             2.0 * scale * self.usual_size * (1.5 + (frequent + rare).sqrt() / 4.0) + shift;
         let offered = self.scaled.fits_single(self.largest_size);
         let (cost, strip_len, run_len) =
-            if self.uniform.is_some() { (0.4, 256, 24) } else { (1.5, 64, 48) };
+            if self.uniform.is_some() { (0.4, 256, 48) } else { (1.5, 64, 48) };
         Profile {
             cost: cost * frequent + 2.0 * rare + 2.0,
             magnitude: scale * self.largest_size + shift,
@@ -171,22 +171,44 @@ struct SparseStrip<'s, T> {
     offsets: Vec<T>,
 }
 
+impl<T: Float> SparseStrip<'_, T> {
+    fn finish(&self, scale: f64) -> Finish<'_, T> {
+        let (source_offsets, target_offsets) = (self.source_offsets, &self.offsets[..]);
+        Finish { scale: T::of(scale), source_offsets, target_offsets }
+    }
+
+    /// For frequent entries that all have this `value`.
+    fn count(&self, rows: &[u32], flags: &Flags<T>, value: f64, output: Output<'_, T>) {
+        let Sparse { scaled, level, split, .. } = self.sparse;
+        let (term, factor) = scaled.measure.overlap();
+        let Entries { starts, keys: features, .. } = &split.frequent;
+        let finish = self.finish(factor * scaled.scale * term.of(value, value));
+        level.flag_tile(FlagSources { starts, features, rows }, flags, finish, output);
+    }
+}
+
 impl<T: Float> Strip<T> for SparseStrip<'_, T> {
+    fn add_decayed(&self, sum: &mut WeightedSum<'_, T>, _: &mut Scratch<T>) -> Result<bool> {
+        let (Frequent::Flags(flags, value), true) = (&self.frequent, self.index.is_empty()) else {
+            return Ok(false);
+        };
+        let output = Output::Decayed { weights: sum.weights, totals: sum.totals };
+        self.count(sum.sources, flags, *value, output);
+        Ok(true)
+    }
+
     fn fill(&self, rows: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
         let Sparse { scaled, level, split, .. } = self.sparse;
         let (term, factor) = scaled.measure.overlap();
         let scale = factor * scaled.scale;
         let Entries { starts, keys: features, .. } = &split.frequent;
-        let (source_offsets, target_offsets) = (self.source_offsets, &self.offsets[..]);
-        let finish = |scale| Finish { scale: T::of(scale), source_offsets, target_offsets };
         match self.frequent {
             Frequent::Values(ref panels, values) => {
                 let sources = SparseSources { starts, features, values, rows };
-                level.sparse_tile(term, sources, panels, finish(scale), out);
+                level.sparse_tile(term, sources, panels, self.finish(scale), out);
             }
             Frequent::Flags(ref flags, value) => {
-                let sources = FlagSources { starts, features, rows };
-                level.flag_tile(sources, flags, finish(scale * term.of(value, value)), out);
+                self.count(rows, flags, value, Output::Values(out))
             }
         }
         if !self.index.is_empty() {

@@ -189,28 +189,35 @@ impl<'m, T: Real> Submatrix<'m, T> {
         let missing = stored.iter().filter(|stored| stored.is_none()).count();
         let cost = 24.0 + self.matrix.profile.cost * missing as f64 / stored.len() as f64;
         let profile = Profile { cost, ..self.matrix.profile };
-        sum_blocks(&profile, weights, totals, self.matrix.job, |strip, run, block, scratch| {
-            let lanes = block.len() / run.len();
-            let missing: Vec<u32> =
-                run.clone().filter(|&at| stored[at].is_none()).map(|at| sources[at]).collect();
-            if let Some(packed) = targets.packed.as_ref().filter(|_| !missing.is_empty()) {
-                packed.strip(strip).fill(&missing, &mut block[..missing.len() * lanes], scratch)?;
-            }
-            // Working backwards moves each computed row to its place before that is overwritten.
-            let mut computed = missing.len();
-            for (at, stored) in stored[run].iter().enumerate().rev() {
-                match stored {
-                    Some(stored) => {
-                        let rows = &targets.rows[strip * profile.strip_len..];
-                        self.pick(*stored, rows, &mut block[at * lanes..][..lanes]);
-                    }
-                    None => {
-                        computed -= 1;
-                        block.copy_within(computed * lanes..(computed + 1) * lanes, at * lanes);
+        let terms = (sources, weights);
+        sum_blocks(&profile, terms, totals, self.matrix.job, |strip, first, sum, scratch| {
+            let (lanes, stored) = (sum.totals.len(), &stored[first..][..sum.sources.len()]);
+            sum.of_block(scratch, |sources, block, scratch| {
+                let missing = sources.iter().zip(stored).filter(|entry| entry.1.is_none());
+                let missing: Vec<u32> = missing.map(|entry| *entry.0).collect();
+                if let Some(packed) = targets.packed.as_ref().filter(|_| !missing.is_empty()) {
+                    packed.strip(strip).fill(
+                        &missing,
+                        &mut block[..missing.len() * lanes],
+                        scratch,
+                    )?;
+                }
+                // Working backwards moves each computed row to its place before that is overwritten.
+                let mut computed = missing.len();
+                for (at, stored) in stored.iter().enumerate().rev() {
+                    match stored {
+                        Some(stored) => {
+                            let rows = &targets.rows[strip * profile.strip_len..];
+                            self.pick(*stored, rows, &mut block[at * lanes..][..lanes]);
+                        }
+                        None => {
+                            computed -= 1;
+                            block.copy_within(computed * lanes..(computed + 1) * lanes, at * lanes);
+                        }
                     }
                 }
-            }
-            Ok(())
+                Ok(())
+            })
         })
     }
 

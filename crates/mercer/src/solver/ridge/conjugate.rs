@@ -292,8 +292,8 @@ impl State<'_> {
             self.iterations += 1;
             match self.precision {
                 // Rounding may have outweighed the noise, which only `f64` can tell.
-                Precision::Single if curvature < 0.0 => break,
-                Precision::Single => {}
+                Precision::Single | Precision::Rounded if curvature < 0.0 => break,
+                Precision::Single | Precision::Rounded => {}
                 Precision::Double => self.is_indefinite |= curvature < self.least_curvature,
             }
             let excess = self.excess();
