@@ -36,9 +36,10 @@ impl<T: Float> Flags<T> {
     #[inline]
     pub fn set(&mut self, row: usize, features: &[u32]) {
         let lines = &mut self.words[row / LINE * self.depth * T::PANEL..][..self.depth * T::PANEL];
+        let (lane, bit) = (row % T::PANEL, 1 << (row % LINE / T::PANEL * 8));
         for &feature in features {
-            let word = &mut lines[feature as usize * T::PANEL + row % T::PANEL];
-            *word = T::with_bits(word.bits() | 1 << (row % LINE / T::PANEL * 8));
+            let word = &mut lines[feature as usize * T::PANEL + lane];
+            *word = T::with_bits(word.bits() | bit);
         }
     }
 }

@@ -11,6 +11,7 @@
 
 mod aligned;
 mod alignment;
+mod arena;
 mod bits;
 mod cosine;
 mod edit;
@@ -31,6 +32,7 @@ mod weighted;
 
 pub use aligned::Aligned;
 pub use alignment::{Gaps, Scoring, Subjects};
+pub use arena::{Arena, Piece};
 pub use bits::BitRows;
 pub use edit::Patterns;
 pub use flags::{FlagSources, Flags};

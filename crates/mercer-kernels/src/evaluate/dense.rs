@@ -9,11 +9,13 @@ use mercer_simd::{DenseSources, DenseTerm, Finish, Float, Level, Output, Panels,
 use super::measure::{Measure, Scaled, representative_size, sample_len};
 use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, WeightedSum};
 use super::{in_precision, pack_in_both_precisions};
-use crate::vectors::{Row, sum_pairs};
+use crate::vectors::{Row, Storage, sum_pairs};
 use crate::{Examples, Job, Result};
 
 /// The largest scaled squared radius of a usual row that is expanded, in `f32` and in `f64`.
 const EXPANDS_UP_TO: (f64, f64) = (24.0, 250.0);
+/// A centre whose squared length is within this many times a usual row's cancels no digit that matters.
+const NEAR_ORIGIN: f64 = 16.0;
 /// Past this many columns, the taller tile that only writes its values is the faster way to a sum.
 const WIDEST_TO_FUSE: usize = 96;
 /// The most values that are kept centred in `f64`. More would be a costly copy of the data.
@@ -161,6 +163,11 @@ impl<'a> Dense<'a> {
         let mut panels = Panels::zeros(rows.len(), width);
         let mut offsets = vec![T::of(shift); panels.lanes()];
         let laid_out = targets.is(&self.sources) && !layout.values.is_empty();
+        // For new targets y, (x − c)·(y − c) is x·(y − c) less a term of the target's own. Sources that
+        // are not laid out can then be read as they are.
+        let centre_size = size(Measure::Dot, &layout.centre);
+        let may_move = !targets.is(&self.sources) && centre_size <= NEAR_ORIGIN * self.usual_size;
+        let has_raw_sources = layout.values.is_empty() && (centre_size == 0.0 || may_move);
         let mut values = vec![T::ZERO; if laid_out { 0 } else { rows.len().min(T::PANEL) * width }];
         for (panel, (rows, offsets)) in
             rows.chunks(T::PANEL).zip(offsets.chunks_mut(T::PANEL)).enumerate()
@@ -180,7 +187,12 @@ impl<'a> Dense<'a> {
                     #[inline(always)]
                     || {
                         centred(row, &layout.centre, values);
-                        if layout.expanded { size(measure, values) } else { 0.0 }
+                        let overlap = || sum_pairs(values, &layout.centre, |y, c| y.widen() * c);
+                        match layout.expanded {
+                            true if has_raw_sources => size(measure, values) + 2.0 * overlap(),
+                            true => size(measure, values),
+                            false => 0.0,
+                        }
                     },
                 );
                 if vectors.width() > width {
@@ -197,7 +209,7 @@ impl<'a> Dense<'a> {
                 self.level,
             );
         }
-        Ok(Box::new(DenseStrip { dense: self, layout, panels, offsets }))
+        Ok(Box::new(DenseStrip { dense: self, layout, panels, offsets, has_raw_sources }))
     }
 }
 
@@ -235,6 +247,8 @@ struct DenseStrip<'s, T> {
     layout: &'s Layout<T>,
     panels: Panels<T>,
     offsets: Vec<T>,
+    /// Whether the sources are multiplied without being centred.
+    has_raw_sources: bool,
 }
 
 impl<T: Float> DenseStrip<'_, T> {
@@ -252,7 +266,7 @@ impl<T: Float> DenseStrip<'_, T> {
     }
 }
 
-impl<T: Float> Strip<T> for DenseStrip<'_, T> {
+impl<T: Real> Strip<T> for DenseStrip<'_, T> {
     fn fill(&self, sources: &[u32], out: &mut [T], scratch: &mut Scratch<T>) -> Result<()> {
         const PLACES: [u32; 12] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11];
         let Layout { centre, values, offsets, .. } = self.layout;
@@ -261,6 +275,15 @@ impl<T: Float> Strip<T> for DenseStrip<'_, T> {
             return Ok(());
         }
         let (vectors, width) = (self.dense.sources.vectors()?, centre.len());
+        if self.has_raw_sources
+            && let Storage::Dense(values) = vectors.storage()
+            && let Some(values) = T::of_doubles(values)
+        {
+            self.tile(DenseSources { values, rows: sources }, offsets, Output::Values(out));
+            return Ok(());
+        }
+        let origin = vec![0.0; if self.has_raw_sources { width } else { 0 }];
+        let centre = if self.has_raw_sources { &origin } else { centre };
         scratch.with(PLACES.len() * width, |values, _| {
             let blocks = out.chunks_mut(PLACES.len() * self.panels.lanes());
             for (sources, out) in sources.chunks(PLACES.len()).zip(blocks) {

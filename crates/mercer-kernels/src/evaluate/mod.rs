@@ -172,17 +172,28 @@ impl Profile {
 /// A floating-point type that evaluators offer.
 pub trait Real: Float {
     fn pack<'s>(of: &'s dyn Evaluator, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, Self>;
+
+    /// The same values, if this is `f64`.
+    fn of_doubles(values: &[f64]) -> Option<&[Self]>;
 }
 
 impl Real for f32 {
     fn pack<'s>(of: &'s dyn Evaluator, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, f32> {
         of.pack_single(targets, rows)
     }
+
+    fn of_doubles(_: &[f64]) -> Option<&[f32]> {
+        None
+    }
 }
 
 impl Real for f64 {
     fn pack<'s>(of: &'s dyn Evaluator, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, f64> {
         of.pack_double(targets, rows)
+    }
+
+    fn of_doubles(values: &[f64]) -> Option<&[f64]> {
+        Some(values)
     }
 }
 

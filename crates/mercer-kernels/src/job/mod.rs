@@ -18,6 +18,8 @@ use crate::{Error, Result};
 pub use runtime::{Progress, Runtime};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// A wait is usually shorter than this, and yielding could hand the core to another process for long.
+const SPIN: Duration = Duration::from_micros(50);
 const MOST_THREADS: usize = 1024;
 /// Work, in vector operations, that repays starting threads.
 const WORTH_THREADS: f64 = 2e6;
@@ -332,6 +334,7 @@ fn stay_awake(done: impl Fn() -> bool) {
     while !done() {
         match rayon::yield_now() {
             Some(rayon::Yield::Executed) => busy = Instant::now(),
+            _ if busy.elapsed() < SPIN => std::hint::spin_loop(),
             _ if busy.elapsed() < Duration::from_millis(2) => std::thread::yield_now(),
             _ => std::thread::sleep(busy.elapsed().min(Duration::from_millis(64)) / 32),
         }

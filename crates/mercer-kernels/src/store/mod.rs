@@ -16,6 +16,7 @@ pub use submatrix::{Selection, Square, Submatrix};
 
 use crate::evaluate::targets::Targets;
 use crate::evaluate::{Evaluator, Profile, Real, in_precision};
+use crate::examples::Form;
 use crate::matrix::Precision;
 use crate::{Examples, Job, Kernel, KernelMatrix, Result};
 
@@ -33,6 +34,7 @@ pub struct Matrix<'a> {
     groups: &'a [Vec<u32>],
     profile: Profile,
     collapses: bool,
+    first_copies: Vec<Option<u32>>,
     shared: (SharedBlocks<f32>, SharedBlocks<f64>),
 }
 
@@ -44,11 +46,16 @@ impl<'a> Matrix<'a> {
         groups: &'a [Vec<u32>],
         precision: Precision,
         job: &'a Job<'a>,
-    ) -> Self {
+    ) -> Result<Self> {
         let (evaluator, examples, profile) =
             (matrix.evaluator(), matrix.targets(), matrix.profile());
         let single = precision == Precision::Single;
-        Self {
+        let first_copies = match examples.form() {
+            Form::Vectors(vectors) if !kernel.is_precomputed() => vectors.first_copies(job)?,
+            _ => Vec::new(),
+        };
+        Ok(Self {
+            first_copies,
             evaluator,
             examples,
             job,
@@ -56,7 +63,7 @@ impl<'a> Matrix<'a> {
             profile: if single { profile } else { Profile { error: f64::INFINITY, ..profile } },
             collapses: kernel.is_linear() && examples.width() <= WIDEST_TO_COLLAPSE,
             shared: (Mutex::new(vec![None; groups.len()]), Mutex::new(vec![None; groups.len()])),
-        }
+        })
     }
 
     pub fn profile(&self) -> &Profile {
@@ -69,6 +76,11 @@ impl<'a> Matrix<'a> {
 
     pub fn job(&self) -> &'a Job<'a> {
         self.job
+    }
+
+    /// For each example that another equals, the first of them all. Empty if there is none.
+    pub fn first_copies(&self) -> &[Option<u32>] {
+        &self.first_copies
     }
 
     /// Whether values are kept, here or by the evaluator, as far as the budget goes.

@@ -1,6 +1,7 @@
 //! Rows of numbers, dense or sparse, borrowed or owned.
 
 mod build;
+mod copies;
 mod row;
 
 use std::borrow::Cow;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mercer_simd::{Aligned, prefetch};
+use mercer_simd::{Piece, prefetch};
 
 use super::{Block, Group, Submatrix};
 use crate::Result;
@@ -26,7 +26,7 @@ pub struct Packed<'m, T> {
 }
 
 /// (row, its segment to be)
-type Fresh<T> = Vec<(u32, Aligned<T>)>;
+type Fresh<T> = Vec<(u32, Piece<T>)>;
 
 impl<'m, T: Real> Submatrix<'m, T> {
     /// Computes and keeps the missing segments of these rows, as far as the budget allows.

@@ -102,6 +102,14 @@ impl<'m, T: Real> Submatrix<'m, T> {
         Some([against(0)?, against(self.groups.len() - 1)?])
     }
 
+    /// Asks memory for the values that [`Submatrix::pick`] will want.
+    #[inline]
+    fn prefetch(&self, stored: Stored<'_, T>, targets: &[u32]) {
+        for (group, position) in targets.iter().map(|&target| self.locate(target)) {
+            mercer_simd::prefetch(&stored[group][position]);
+        }
+    }
+
     #[inline]
     fn pick(&self, stored: Stored<'_, T>, targets: &[u32], out: &mut [T]) {
         for (out, &target) in out.iter_mut().zip(targets) {
@@ -159,21 +167,24 @@ impl<'m, T: Real> Submatrix<'m, T> {
         targets: &[u32],
         job: &Job<'_>,
     ) -> Result<Vec<f64>> {
-        const PIECE: usize = 1024;
+        const LANES: usize = 128;
         let run_len = self.matrix.profile.run_len;
-        let mut totals = [Vec::new(), Vec::new()];
-        for (group, totals) in totals.iter_mut().enumerate().take(self.groups.len()) {
-            totals.resize(stored[0][group].len(), 0.0);
-            let batch =
-                PIECE * job.batch(totals.len().div_ceil(PIECE), (stored.len() * PIECE / 4) as f64);
-            job.map(totals.chunks_mut(batch).enumerate(), |(number, totals)| {
-                for (stored, weights) in stored.chunks(run_len).zip(weights.chunks(run_len)) {
-                    let rows = stored.iter().map(|segments| &segments[group][number * batch..]);
-                    job.level.add_weighted(weights.iter().copied().zip(rows), totals);
-                }
-                Ok(())
-            })?;
-        }
+        let mut totals =
+            Vec::from_iter((0..self.groups.len()).map(|group| vec![0.0; stored[0][group].len()]));
+        // Memory is read fastest in long stretches, so each thread takes few.
+        let count = self.examples.len().div_ceil(LANES);
+        let shortest = job.batch(count, (stored.len() * LANES / 4) as f64);
+        let stretch = LANES * shortest.max(count.div_ceil(2 * job.threads()) + 1);
+        let stretches = totals.iter_mut().enumerate().flat_map(|(group, totals)| {
+            (0..).step_by(stretch).zip(totals.chunks_mut(stretch)).map(move |own| (group, own))
+        });
+        job.map(stretches, |(group, (first, totals))| {
+            for (stored, weights) in stored.chunks(run_len).zip(weights.chunks(run_len)) {
+                let rows = stored.iter().map(|segments| &segments[group][first..]);
+                job.level.add_weighted(weights.iter().copied().zip(rows), totals);
+            }
+            Ok(())
+        })?;
         let places = targets.iter().map(|&target| self.locate(target));
         Ok(places.map(|(group, position)| totals[group][position]).collect())
     }

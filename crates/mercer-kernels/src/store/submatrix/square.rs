@@ -13,6 +13,8 @@ use crate::evaluate::{Real, Scratch};
 /// A lone row shares neither its loads nor its work among threads. It pays while a value's cost,
 /// times the share of the last square's rows that were required, is under this.
 const MOST_LAZY_COST: f64 = 12.0;
+/// The cost above which it beats computing to pick a value out of a cache line of its own.
+const WORTH_PICKING: f64 = 400.0;
 const ABSENT: usize = usize::MAX;
 
 /// Its buffers are reused from one set of rows to the next.
@@ -64,6 +66,40 @@ impl<T: Real> Square<'_, T> {
         &self.diagonal
     }
 
+    /// Cuts a square that is computed whole down to some of its rows, in place. `false` if they are
+    /// not all there in order. Only the padding, which repeats the first row, may be out of order.
+    fn narrow_to(&mut self, rows: &[u32]) -> bool {
+        let (mut old, mut places) = (self.rows.iter().enumerate(), Vec::with_capacity(rows.len()));
+        for (at, row) in rows.iter().enumerate() {
+            let place = match places.first() {
+                Some(&first) if *row == rows[0] => Some(first),
+                _ => old.find(|entry| entry.1 == row).map(|entry| entry.0),
+            };
+            match place.filter(|&place| self.lazy.is_none() && (place >= at || *row == rows[0])) {
+                Some(place) => places.push(place),
+                None => return false,
+            }
+        }
+        let (old_len, len) = (self.rows.len(), rows.len());
+        if len > old_len {
+            return false;
+        }
+        let mut line = vec![T::ZERO; len];
+        for (at, &place) in places.iter().enumerate() {
+            if at > 0 && rows[at] == rows[0] {
+                line.copy_from_slice(&self.values[..len]);
+            } else {
+                let old = &self.values[place * old_len..][..old_len];
+                line.iter_mut().zip(&places).for_each(|(value, &place)| *value = old[place]);
+            }
+            self.values[at * len..][..len].copy_from_slice(&line);
+            self.diagonal[at] = line[at];
+        }
+        self.diagonal.reuse(len);
+        (self.rows, self.starts, self.required) = (rows.to_vec(), vec![ABSENT; len], 0);
+        true
+    }
+
     /// The share of the rows that have been required.
     fn share_required(&self) -> f64 {
         self.required as f64 / self.rows.len().max(1) as f64
@@ -78,6 +114,9 @@ impl<'m, T: Real> Submatrix<'m, T> {
         }
         let (len, matrix) = (rows.len(), self.matrix);
         let likely_cost = square.share_required() * matrix.profile.cost;
+        if square.narrow_to(&rows) {
+            return Ok(());
+        }
         square.values.reuse(len * len);
         square.diagonal.reuse(len);
         square.starts.clear();
@@ -119,13 +158,17 @@ impl<'m, T: Real> Submatrix<'m, T> {
         };
         let stored: Vec<_> = rows.iter().map(|&row| self.stored(row)).collect();
         let (missing, known): (Vec<usize>, Vec<_>) = (0..len).partition(|&at| stored[at].is_none());
-        if known.is_empty() {
+        let is_scattered = self.examples.len() > 8 * len;
+        if known.is_empty() || (is_scattered && self.matrix.profile.cost < WORTH_PICKING) {
             return compute(rows, out);
         }
         let batch = job.batch(len, 2.0 * len as f64);
         job.map(stored.chunks(batch).zip(out.chunks_mut(batch * len)), |(stored, out)| {
-            for (stored, out) in stored.iter().zip(out.chunks_mut(len)) {
-                stored.iter().for_each(|&stored| self.pick(stored, rows, out));
+            for (at, out) in out.chunks_mut(len).enumerate() {
+                if let Some(&Some(next)) = stored.get(at + 1).filter(|_| is_scattered) {
+                    self.prefetch(next, rows);
+                }
+                stored[at].iter().for_each(|&stored| self.pick(stored, rows, out));
             }
             Ok(())
         })?;

@@ -195,7 +195,7 @@ impl Svm {
             let seen = recentred.as_ref().map_or(examples, |recentred| &recentred.examples);
             let precision = Precision::single_if(!polish && !self.formulation.is_hard_margin());
             let values = KernelMatrix::training(&kernel, seen, &plan.present(), precision, job)?;
-            let matrix = Matrix::new(&values, &kernel, &plan.groups, precision, job);
+            let matrix = Matrix::new(&values, &kernel, &plan.groups, precision, job)?;
             let fingerprints = if self.probabilities {
                 folds::fingerprints(examples, job.seed())
             } else {

@@ -95,7 +95,7 @@ pub fn fit(
         let values = (0..distinct.len()).map(bind).collect::<Result<Vec<_>>>()?;
         let matrix =
             |at: usize| Matrix::new(&values[at], &settled[at].0, &whole.groups, precision, job);
-        let matrices: Vec<Matrix<'_>> = (0..distinct.len()).map(matrix).collect();
+        let matrices = (0..distinct.len()).map(matrix).collect::<Result<Vec<_>>>()?;
 
         let plans =
             folds.iter().map(|fold| whole.of_fold(fold.labels)).collect::<Result<Vec<_>>>()?;

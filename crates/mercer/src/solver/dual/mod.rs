@@ -10,13 +10,14 @@
 //! rise, less the lowest among those that can fall, on the worse side. It is zero at the optimum, and
 //! is the measure that LIBSVM's tolerance bounds.
 //!
-//! The work is done in `f32` where that is promising (`ascent`), and its result is then checked in
+//! Equal rows are merged first (`copies`). The work is done in `f32` where that is promising (`ascent`), and its result is then checked in
 //! `f64` on every row that rounding could have misplaced (`certify`). If the check fails, the ascent
 //! goes on in `f64` among the rows near the margin.
 
 mod active;
 mod ascent;
 mod certify;
+mod copies;
 mod newton;
 mod problem;
 mod round;
@@ -30,6 +31,7 @@ use mercer_kernels::{Job, Result};
 
 use ascent::ascend;
 use certify::Certificate;
+use copies::Merged;
 pub use problem::{Dual, Variable};
 use state::State;
 
@@ -109,11 +111,27 @@ impl<'m> Solver<'m> {
         warm: Option<&Point>,
         settings: &Settings,
     ) -> Result<Solution> {
+        let Some(merged) = Merged::new(dual, &self.double) else {
+            let state = self.start(dual, warm)?;
+            return self.solve_from(state, settings);
+        };
+        let warm = warm.map(|warm| merged.gather(dual, warm));
+        let mut state = self.start(&merged.dual, warm.as_ref())?;
+        merged.part_twins(&mut state);
+        let mut solution = self.solve_from(state, settings)?;
+        merged.spread(dual, &mut solution.point);
+        Ok(solution)
+    }
+
+    fn start<'d>(&mut self, dual: &'d Dual, warm: Option<&Point>) -> Result<State<'d>> {
         let mut state = State::new(dual, warm);
         let from = warm.map(|warm| &warm.coefficients[..]);
         let changes = self.sum(&state.terms_since(from), dual.rows.clone(), true)?;
         state.add_to_scores(0..dual.rows.len() as u32, &changes)?;
+        Ok(state)
+    }
 
+    fn solve_from(&mut self, mut state: State<'_>, settings: &Settings) -> Result<Solution> {
         let mut certificate = Certificate::new(&state, self.single.is_none());
         let mut stop = self.solve_in_single(&mut state, &mut certificate, settings)?;
         let polishes = stop == Stop::Converged && settings.polish.is_some();

@@ -6,9 +6,12 @@
 //! one factorisation serves the whole path. The ridge is of the size of K's rounding; along a
 //! direction that K does not see, it makes the step long enough to reach a bound.
 
-use mercer_simd::Level;
+use mercer_kernels::{Job, Result};
 
-use crate::linalg::{Cholesky, add_scaled, dot};
+use crate::linalg::{BlockedCholesky, Cholesky, add_scaled, dot};
+
+/// From this many variables on, the factorisation is faster in blocks.
+const WORTH_BLOCKS: usize = 64;
 
 /// The problem in the free variables alone.
 pub struct Face {
@@ -39,25 +42,41 @@ struct Factor {
 }
 
 impl Factor {
-    #[inline(always)]
-    fn new(face: &Face) -> Self {
+    fn new(face: &Face, job: &Job<'_>) -> Result<Self> {
         let len = face.values.len();
         let share = 8.0 * face.rounding * (len as f64).sqrt();
         // A step of many times the bounds' width gains nothing, and costs digits.
         let steepest = face.slopes.iter().fold(0.0, |a, slope| slope.abs().max(a));
         let widest = face.upper.iter().zip(&face.lower).fold(0.0, |a, (u, l)| (u - l).max(a));
         let least = 1e-4 * steepest / widest + 1e-200;
+        let ridge = |own: f64| share * own.abs() + least;
         let mut factor = Self { members: Vec::new(), lower: Cholesky::default() };
-        for (variable, kernel) in face.kernel.chunks(len).enumerate() {
-            let mut row: Vec<f64> = factor.members.iter().map(|&member| kernel[member]).collect();
-            let ridge = share * kernel[variable].abs() + least;
-            let pivot = factor.lower.pivot(&mut row, kernel[variable] + ridge);
-            if pivot > ridge / 4.0 {
-                factor.members.push(variable);
-                factor.lower.push(&row, pivot);
+        if len >= WORTH_BLOCKS {
+            let mut square = face.kernel.clone();
+            square.iter_mut().step_by(len + 1).for_each(|own| *own += ridge(*own));
+            if let Some(whole) = BlockedCholesky::new(square, len, &job.serial())? {
+                for (at, row) in whole.rows().enumerate() {
+                    factor.lower.push(&row[..at], row[at].powi(2));
+                }
+                return Ok(Self { members: (0..len).collect(), ..factor });
             }
         }
-        factor
+        job.level.vectorize(
+            #[inline(always)]
+            || {
+                for (variable, kernel) in face.kernel.chunks(len).enumerate() {
+                    let mut row =
+                        Vec::from_iter(factor.members.iter().map(|&member| kernel[member]));
+                    let ridge = ridge(kernel[variable]);
+                    let pivot = factor.lower.pivot(&mut row, kernel[variable] + ridge);
+                    if pivot > ridge / 4.0 {
+                        factor.members.push(variable);
+                        factor.lower.push(&row, pivot);
+                    }
+                }
+            },
+        );
+        Ok(factor)
     }
 }
 
@@ -88,23 +107,23 @@ impl Path {
 }
 
 /// Better feasible values, if the step finds any.
-pub fn step(face: &Face, level: Level) -> Option<Vec<f64>> {
-    level.vectorize(
+pub fn step(face: &Face, job: &Job<'_>) -> Result<Option<Vec<f64>>> {
+    let factor = Factor::new(face, job)?;
+    Ok(job.level.vectorize(
         #[inline(always)]
         || {
-            let values = follow_path(face);
+            let values = follow_path(face, &factor);
             let changes: Vec<f64> =
                 values.iter().zip(&face.values).map(|(new, old)| new - old).collect();
             let rows = face.kernel.chunks(changes.len()).zip(&changes);
             let curvature: f64 = rows.map(|(row, change)| change * dot(row, &changes)).sum();
             (dot(&face.slopes, &changes) > curvature / 2.0).then_some(values)
         },
-    )
+    ))
 }
 
 #[inline(always)]
-fn follow_path(face: &Face) -> Vec<f64> {
-    let factor = Factor::new(face);
+fn follow_path(face: &Face, factor: &Factor) -> Vec<f64> {
     let members = &factor.members;
     let second_side = members.partition_point(|&member| member < face.second_side);
     let sides = [0..second_side, second_side..members.len()];
@@ -112,7 +131,7 @@ fn follow_path(face: &Face) -> Vec<f64> {
     factor.lower.solve_lower(&mut remaining, 0);
     let mut path = Path { remaining, constraints: Vec::new() };
     for side in sides.iter().filter(|side| !side.is_empty()) {
-        path.constrain(&factor, side.clone());
+        path.constrain(factor, side.clone());
     }
 
     let mut values = face.values.clone();
@@ -146,6 +165,6 @@ fn follow_path(face: &Face) -> Vec<f64> {
         values[members[at]] = bound(at);
         moving[at] = false;
         path.remaining.iter_mut().for_each(|value| *value *= 1.0 - share);
-        path.constrain(&factor, at..at + 1);
+        path.constrain(factor, at..at + 1);
     }
 }

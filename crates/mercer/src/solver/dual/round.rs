@@ -75,12 +75,10 @@ impl<'m, T: Real> Rounds<'m, T> {
             return active;
         }
         // The free variables settle only together. Stored values make small, cheap rounds the better way.
-        let free = if stores { 0 } else { rows.active.count_free() };
-        (2 * active.isqrt())
-            .max((3 * free / 2).min(active / 6))
-            .next_multiple_of(64)
-            .min(1024)
-            .min(most)
+        let (root, free) = (active.isqrt(), || rows.active.count_free());
+        let size =
+            if stores { 4 * root / 3 } else { (2 * root).max((3 * free() / 2).min(active / 6)) };
+        size.next_multiple_of(64).min(1024).min(most)
     }
 
     /// Aims no lower than a gap of `goal`. Returns the effort spent, in iterations, or why no
@@ -97,7 +95,10 @@ impl<'m, T: Real> Rounds<'m, T> {
         let set = self.chooser.choose(active, size, extremes);
         let slots = &set.slots;
 
-        let (share, iterations_each) = match slots.len() == active.variables.len() {
+        let is_whole = slots.len() == active.variables.len();
+        let (share, iterations_each) = match is_whole {
+            // Stopping early lets the set shrink, which makes each later step cheaper.
+            true if slots.len() > ALWAYS_WHOLE => (SHARE_OF_GAP / 2.0, 200),
             // As far as the inner solver can resolve slopes.
             true => (if T::SINGLE { 2e-3 } else { 1e-9 }, 200),
             false => (SHARE_OF_GAP, 20),
@@ -114,12 +115,13 @@ impl<'m, T: Real> Rounds<'m, T> {
             self.subproblem.solve((share * Extremes::gap(extremes)).max(0.9 * goal), most, job)?;
         state.iterations += outcome.iterations;
 
-        let (mut changes, mut slopes_before) = (Vec::new(), Vec::new());
-        for (&slot, value) in slots.iter().zip(self.subproblem.values()) {
+        let (mut changes, mut slopes_before, mut moves) = (Vec::new(), Vec::new(), Vec::new());
+        for (&slot, (at, value)) in slots.iter().zip(self.subproblem.values()) {
             let (slot, variable) = (slot as usize, active.variables[slot as usize] as usize);
             let change = state.set_value(variable, value);
             if change != 0.0 {
                 changes.push((state.dual.rows[state.dual.position(variable)], change));
+                moves.push((at, change));
                 slopes_before.push((slot, active.slopes[slot]));
                 active.freedom[slot] = freedom(state, variable);
             }
@@ -129,7 +131,9 @@ impl<'m, T: Real> Rounds<'m, T> {
         }
         self.chooser.remember(active, &set);
 
-        let moved = rows.apply(&changes)?;
+        let positions = active.positions.len();
+        let scores = is_whole.then(|| self.subproblem.score_changes(&moves, positions));
+        let moved = rows.apply(&changes, scores)?;
         // Summing stored values costs little beside picking a square out of them.
         let per_value = if rows.matrix.matrix().stores() { 0.25 } else { 1.0 };
         self.spent += per_value * (moved * rows.active.positions.len()) as f64;

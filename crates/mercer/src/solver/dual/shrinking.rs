@@ -103,9 +103,13 @@ impl<'a, 'm, 'd, T: Real> Shrinking<'a, 'm, 'd, T> {
     }
 
     /// Updates the active slopes for these (row, change) pairs, and returns how many rows changed.
-    pub fn apply(&mut self, changes: &[(u32, f64)]) -> Result<usize> {
+    /// The caller may already know what they add to the `scores`.
+    pub fn apply(&mut self, changes: &[(u32, f64)], scores: Option<Vec<f64>>) -> Result<usize> {
         let terms = net_changes(changes, &mut self.net);
-        let scores = self.matrix.sum(&terms, &mut self.active.selection, true)?;
+        let scores = match scores {
+            Some(scores) => scores,
+            None => self.matrix.sum(&terms, &mut self.active.selection, true)?,
+        };
         self.active.subtract(&scores)?;
         if let Some(epoch) = self.epochs.last_mut() {
             epoch.changes.extend(&terms);

@@ -18,6 +18,8 @@ use super::state::{Extremes, State};
 
 /// Iterations for each variable beyond which pairs are taken to be zigzagging.
 const ZIGZAG: u64 = 16;
+/// The rows that are summed in the working precision at a time.
+const RUN: usize = 16;
 
 #[derive(Clone, Copy, Default)]
 struct Bounded {
@@ -110,12 +112,24 @@ impl<'m, T: Real> Subproblem<'m, T> {
             .ok_or(Error::Overflow)
     }
 
-    /// The variables' values, in the order of their slots.
-    pub fn values(&self) -> impl Iterator<Item = f64> {
-        self.sides
-            .iter()
-            .flat_map(|side| &self.variables[side.clone()])
-            .map(|variable| variable.value)
+    /// The variables' places, in the order of their slots.
+    fn places(&self) -> impl Iterator<Item = usize> {
+        self.sides.clone().into_iter().flatten()
+    }
+
+    /// The variables' (place, value), in the order of their slots.
+    pub fn values(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.places().map(|at| (at, self.variables[at].value))
+    }
+
+    /// What some (place, change) moves add to the scores of the first `count` variables' rows.
+    pub fn score_changes(&self, moves: &[(usize, f64)], count: usize) -> Vec<f64> {
+        let mut totals = vec![0.0; self.variables.len()];
+        for run in moves.chunks(RUN) {
+            let rows = run.iter().map(|&(at, change)| (T::of(change), self.kernel.row(at)));
+            self.level.add_weighted(rows, &mut totals);
+        }
+        self.places().take(count).map(|at| totals[at]).collect()
     }
 
     #[inline]
@@ -156,7 +170,7 @@ impl<'m, T: Real> Subproblem<'m, T> {
                 let free = self.affordable_face(budget, zigzags && budget >= least_budget);
                 if free.len() >= 3 {
                     free.iter().try_for_each(|&at| self.kernel.require(at))?;
-                    self.newton_step(&free);
+                    self.newton_step(&free, job)?;
                     highest = self.highest_slopes(&scanner);
                     outcome.effort += self.newton_cost(free.len());
                     last_newton = outcome.iterations;
@@ -238,7 +252,7 @@ impl<'m, T: Real> Subproblem<'m, T> {
 
     /// The iterations that a Newton step on this many variables costs.
     fn newton_cost(&self, count: usize) -> f64 {
-        (count as f64).powi(3) / (6.0 * (self.variables.len() + 200) as f64) + 2.0 * count as f64
+        (count as f64).powi(3) / (30.0 * (self.variables.len() + 200) as f64) + 0.5 * count as f64
     }
 
     /// The free variables, if a Newton step on them costs at most `budget` iterations. Otherwise
@@ -261,16 +275,16 @@ impl<'m, T: Real> Subproblem<'m, T> {
         free
     }
 
-    fn newton_step(&mut self, free: &[usize]) {
+    fn newton_step(&mut self, free: &[usize], job: &Job<'_>) -> Result<()> {
         let len = self.variables.len();
         let of_free =
             |value: &dyn Fn(usize) -> f64| free.iter().map(|&at| value(at)).collect::<Vec<_>>();
+        let mut kernel = Vec::with_capacity(free.len() * free.len());
+        for row in free.iter().map(|&at| self.kernel.row(at)) {
+            kernel.extend(free.iter().map(|&at| row[at].widen()));
+        }
         let face = Face {
-            kernel: free
-                .iter()
-                .map(|&at| self.kernel.row(at))
-                .flat_map(|row| free.iter().map(|&at| row[at].widen()))
-                .collect(),
+            kernel,
             slopes: of_free(&|at| self.slopes[at].widen() * self.unit),
             values: of_free(&|at| self.variables[at].value),
             lower: of_free(&|at| self.variables[at].lower),
@@ -278,12 +292,20 @@ impl<'m, T: Real> Subproblem<'m, T> {
             second_side: free.partition_point(|&at| at < self.sides[1].start),
             rounding: T::ROUNDING,
         };
-        if let Some(values) = newton::step(&face, self.level) {
+        if let Some(values) = newton::step(&face, job)? {
             let mut shifts = vec![0.0; len];
             for (&at, value) in free.iter().zip(values) {
                 let change = value - std::mem::replace(&mut self.variables[at].value, value);
                 let row = self.kernel.row(at);
-                shifts.iter_mut().zip(row).for_each(|(shift, k)| *shift += change * k.widen());
+                self.level.vectorize(
+                    #[inline(always)]
+                    || {
+                        shifts
+                            .iter_mut()
+                            .zip(row)
+                            .for_each(|(shift, k)| *shift += change * k.widen())
+                    },
+                );
                 self.set_penalties(at);
             }
             self.slopes
@@ -291,6 +313,7 @@ impl<'m, T: Real> Subproblem<'m, T> {
                 .zip(shifts)
                 .for_each(|(slope, shift)| *slope += T::of(-shift / self.unit));
         }
+        Ok(())
     }
 }
 
