@@ -89,3 +89,12 @@ def test_rows_that_all_have_twins_need_no_iterations():
     model = mercer.SVC(C=1e6).fit(np.vstack([X, X]), np.repeat([0, 1], 400))
     assert model.n_iter_.sum() == 0
     assert_array_equal(np.abs(model.dual_coef_), np.full((1, 800), 1e6))
+
+
+@pytest.mark.parametrize("classes", [2, 9])
+def test_storing_the_whole_matrix_changes_no_bit(classes):
+    random = np.random.default_rng(4)
+    X, y = random.normal(size=(1111, 210)), random.integers(0, classes, 1111)
+    roomy, partial, tight = (mercer.SVC(cache_size=size).fit(X, y) for size in (200, 4, 0.01))
+    assert_array_equal(roomy.dual_coef_, tight.dual_coef_)
+    assert_array_equal(roomy.dual_coef_, partial.dual_coef_)

@@ -31,9 +31,7 @@ type Fresh<T> = Vec<(u32, Piece<T>)>;
 impl<'m, T: Real> Submatrix<'m, T> {
     /// Computes and keeps the missing segments of these rows, as far as the budget allows.
     pub(super) fn store(&mut self, rows: &[u32]) -> Result<()> {
-        if self.groups[0].blocks.is_empty() {
-            self.open_blocks();
-        }
+        self.open_blocks();
         for (against, mut fresh) in self.reserve(rows).into_iter().enumerate() {
             if fresh.is_empty() {
                 continue;
@@ -52,7 +50,10 @@ impl<'m, T: Real> Submatrix<'m, T> {
         Ok(())
     }
 
-    fn open_blocks(&mut self) {
+    pub(super) fn open_blocks(&mut self) {
+        if !self.groups[0].blocks.is_empty() {
+            return;
+        }
         for against in 0..self.groups.len() {
             let block = |(group, of): (usize, &Group<'_, T>)| match group == against {
                 true => self.matrix.own_block(of.number),

@@ -2,6 +2,7 @@
 
 mod keep;
 mod square;
+mod whole;
 
 use std::sync::Arc;
 

@@ -131,6 +131,9 @@ impl<'m, T: Real> Submatrix<'m, T> {
                 (self.example_numbers(rows.iter().copied()), self.pack(&rows)?);
             square.lazy = Some(Lazy { sources, targets, scratch: Scratch::default() });
         } else {
+            if 4 * len >= 3 * self.examples.len() {
+                self.store_all()?;
+            }
             self.fill_square(&rows, &mut square.values)?;
             let diagonal = square.values.iter().step_by(len + 1);
             square.diagonal.iter_mut().zip(diagonal).for_each(|(own, &value)| *own = value);

@@ -122,6 +122,16 @@ impl<T> Active<'_, T> {
         flags
     }
 
+    /// The variables that the middle of the gap would move away from a bound.
+    pub fn count_violators(&self, extremes: &[Extremes; 2]) -> usize {
+        let of_side = |(side, extremes): (&Range<usize>, &Extremes)| {
+            let (middle, slots) = (extremes.middle(), side.clone());
+            let way = |slot: usize| if self.slopes[slot] > middle { RISES } else { FALLS };
+            slots.filter(|&slot| self.freedom[slot] == way(slot)).count()
+        };
+        self.sides.iter().zip(extremes).map(of_side).sum()
+    }
+
     pub fn count_free(&self) -> usize {
         count(&self.freedom, |&freedom| freedom == FREE)
     }

@@ -15,6 +15,10 @@ use super::{Settings, Stop};
 const SAMPLE_SOLVED: f64 = 0.2;
 /// Rows that left are looked at once at this share of it, before precision is spent without them.
 const NEARLY_SOLVED: f64 = 0.05;
+/// When this share of the rows have moved, it is judged whether most will.
+const MOVED_TO_JUDGE: f64 = 0.06;
+/// They are expected to if this share have moved or would like to.
+const MOST_ROWS: f64 = 0.7;
 
 /// Optimises the variables at `positions`, whose slopes are current before and after, until their
 /// gap is at most `goal`.
@@ -46,6 +50,7 @@ fn run<T: Real>(
         rows.start_on_sample();
     }
     let mut rounds = Rounds::new(matrix);
+    let mut is_judged = !matrix.stores() || rows.state.iterations > 0;
     let mut patience = Patience::new();
     let mut early_review = (10.0 * goal).max(NEARLY_SOLVED * first_gap);
     loop {
@@ -96,6 +101,13 @@ fn run<T: Real>(
         }
         if settings.shrinking {
             rows.shrink(&extremes, 0.0);
+        }
+        let (moved, all) = (rows.state.nonzero as f64, rows.matrix.examples().len() as f64);
+        if !is_judged && moved >= MOVED_TO_JUDGE * all {
+            is_judged = true;
+            if moved + rows.active.count_violators(&extremes) as f64 >= MOST_ROWS * all {
+                rows.matrix.store_all()?;
+            }
         }
         job.progress().gap = Some(gap);
         job.progress().support_vectors = rows.state.nonzero;
