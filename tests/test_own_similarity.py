@@ -1,5 +1,6 @@
 """Matrices and callables: their values, and how many of them a fit asks for."""
 
+import warnings
 from collections import Counter
 
 import mercer
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import blobs, rbf
+from scipy.sparse import csr_matrix
 from scipy.spatial.distance import cdist
 
 pytestmark = pytest.mark.filterwarnings("ignore::mercer.IndefiniteKernelWarning")
@@ -62,11 +64,25 @@ def test_a_budget_too_small_for_the_rows_changes_no_value():
         assert_array_equal(other, first)
 
 
-def test_one_asymmetric_entry_is_noticed():
+@pytest.mark.parametrize("form", [np.float64, np.float32, np.asfortranarray, csr_matrix])
+@pytest.mark.parametrize("place", [(1, 2), (255, 256), (7, 298), (299, 130), (298, 299)])
+def test_one_asymmetric_entry_is_noticed(form, place):
     K, y = similarities(300, 2)
-    K[1, 2] += 0.01
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        mercer.SVC(kernel="precomputed").fit(form(K), y)
+    K[place] += 0.01
     with pytest.warns(mercer.IndefiniteKernelWarning, match="not symmetric"):
-        mercer.SVC(kernel="precomputed").fit(K, y)
+        mercer.SVC(kernel="precomputed").fit(form(K), y)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_bad_value_is_found_wherever_it_lies(dtype):
+    for row, column in np.ndindex(13, 13):
+        K = np.eye(13, dtype=dtype)
+        K[row, column] = [np.nan, np.inf, -np.inf][column % 3]
+        with pytest.raises(ValueError, match=f"row {row}: column {column} is"):
+            mercer.SVC(kernel="precomputed").fit(K, np.arange(13) % 2)
 
 
 @pytest.mark.parametrize("name", ["SVC", "LandmarkClassifier", "AveragingClassifier"])

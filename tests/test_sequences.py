@@ -45,6 +45,18 @@ def test_edit_counts_unicode_characters():
         assert_allclose(mercer.gram("edit(gamma=2)", A, other), np.exp(-2 * distances), 1e-13)
 
 
+@pytest.mark.parametrize("lengths", [(0, 40), (64, 65), (150, 160), (0, 700)])
+def test_edit_follows_paths_far_from_the_diagonal(lengths):
+    # Windows of one text match only after long runs of insertions and deletions.
+    random = np.random.default_rng(0)
+    text = "".join(chr(0x4E00 + letter) for letter in random.integers(900, size=1400))
+    starts = random.integers(lengths[1], size=300)
+    A = [text[start : start + random.integers(*lengths)] for start in starts]
+    for rows, columns in [(A, None), (A[:70], A), (A[:1], A), (A, A[:1])]:
+        distances = table(Levenshtein.normalized_distance, rows, columns or rows)
+        assert_allclose(mercer.gram("edit(gamma=1)", rows, columns), np.exp(-distances), 1e-13)
+
+
 @pytest.mark.parametrize("k", [1, 3, 50])
 def test_spectrum_multiplies_counts_and_normalises_by_unseen_runs_too(k):
     def product(a, b):

@@ -34,7 +34,7 @@ pub use aligned::Aligned;
 pub use alignment::{Gaps, Scoring, Subjects};
 pub use arena::{Arena, Piece};
 pub use bits::BitRows;
-pub use edit::Patterns;
+pub use edit::{Patterns, Texts};
 pub use flags::{FlagSources, Flags};
 pub use integers::{IntegerTile, Packing};
 pub use memory::{large_zeros, prefetch};

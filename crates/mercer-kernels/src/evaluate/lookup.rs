@@ -1,9 +1,11 @@
 //! The kernel `precomputed`: each target is a row of similarities, and each source one of its
 //! columns. The matrix may be held in memory, or computed on demand by the caller's similarity.
 
+use mercer_simd::{Float, prefetch};
+
 use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
 use crate::examples::Form;
-use crate::vectors::{Row, Storage};
+use crate::vectors::{Storage, TILE, Tile, Vectors, prefetch_row};
 use crate::{Error, Examples, Job, Result};
 
 /// How far a square matrix is from its transpose.
@@ -17,36 +19,64 @@ pub enum Symmetry {
 }
 
 impl Symmetry {
-    /// With the size of the largest value.
-    pub fn of(
-        len: usize,
-        value: impl Fn(usize, usize) -> f64 + Sync,
-        job: &Job<'_>,
-    ) -> Result<(f64, Self)> {
-        const TILE: usize = 64;
-        let larger = |a: f64, b: f64| if b > a { b } else { a };
+    /// Of a dense matrix of `len` rows, with the size of its largest value.
+    pub fn of<T: Float>(values: &[T], len: usize, job: &Job<'_>) -> Result<(f64, Self)> {
+        const ROWS_AHEAD: usize = 4;
+        let larger = |a: T, b: T| if b > a { b } else { a };
+        let size = |value: T| larger(value, -value);
+        let span = |first: usize| first..len.min(first + TILE);
+        let part = |row: usize, left: usize| &values[row * len..][span(left)];
         let bands = job.map((0..len).step_by(TILE).rev(), |top| {
             // One maximum for each column of a tile, so that none waits for the last.
-            let mut most = [[0f64; 2]; TILE];
+            let (mut magnitudes, mut differences) = ([T::ZERO; TILE], [T::ZERO; TILE]);
+            let mut tile = Tile::default();
             for left in (0..=top).step_by(TILE) {
-                for i in top..len.min(top + TILE) {
-                    for (j, [magnitude, difference]) in (left..len).zip(&mut most) {
-                        let (below, above) = (value(i, j), value(j, i));
-                        *magnitude = larger(*magnitude, larger(below.abs(), above.abs()));
-                        *difference = larger(*difference, (below - above).abs());
-                    }
-                }
+                let columns = tile.transpose(span(left).map(|row| part(row, top)), job.level);
+                job.level.vectorize(
+                    #[inline(always)]
+                    || {
+                        for (row, column) in span(top).zip(columns) {
+                            prefetch_row(part((row + ROWS_AHEAD).min(len - 1), left));
+                            let pairs = part(row, left).iter().zip(column);
+                            let most = magnitudes.iter_mut().zip(&mut differences);
+                            for ((&below, &above), (magnitude, difference)) in pairs.zip(most) {
+                                *magnitude = larger(*magnitude, larger(size(below), size(above)));
+                                *difference = larger(*difference, size(below - above));
+                            }
+                        }
+                    },
+                );
             }
-            Ok(most)
+            Ok([magnitudes, differences].map(|most| most.into_iter().fold(T::ZERO, larger).widen()))
         })?;
+        Ok(Self::judge(&bands))
+    }
+
+    fn of_sparse(matrix: &Vectors<'_>, job: &Job<'_>) -> Result<(f64, Self)> {
+        let bands = job.map((0..matrix.len()).step_by(TILE), |top| {
+            let (mut magnitude, mut difference) = (0f64, 0f64);
+            for row in top..matrix.len().min(top + TILE) {
+                matrix.row(row).for_each_nonzero(|column, value| {
+                    let opposite = matrix.row(column as usize).get(row as u32);
+                    magnitude = magnitude.max(value.abs());
+                    difference = difference.max((value - opposite).abs());
+                });
+            }
+            Ok([magnitude, difference])
+        })?;
+        Ok(Self::judge(&bands))
+    }
+
+    /// From each band's largest value, and its largest difference from the transpose.
+    fn judge(bands: &[[f64; 2]]) -> (f64, Self) {
         let [magnitude, difference] =
-            [0, 1].map(|at| bands.iter().flatten().map(|most| most[at]).fold(0.0, larger));
+            [0, 1].map(|at| bands.iter().map(|most| most[at]).fold(0.0, f64::max));
         let symmetry = match difference {
             _ if difference <= 1e-12 * magnitude => Self::Exact,
             _ if difference <= 1e-5 * magnitude => Self::Close,
             _ => Self::None,
         };
-        Ok((magnitude, symmetry))
+        (magnitude, symmetry)
     }
 }
 
@@ -67,31 +97,68 @@ enum Reading {
     Symmetrized,
 }
 
-fn gather<T: Real>(row: Row<'_>, columns: &[u32], out: &mut [T]) {
-    let places = out.iter_mut().zip(columns);
-    match row {
-        Row::Dense(values) => places
-            .for_each(|(out, &at)| *out = T::of(values.get(at as usize).copied().unwrap_or(0.0))),
-        _ => places.for_each(|(out, &at)| *out = T::of(row.get(at))),
+/// As [`read`], for a dense matrix. It follows several rows at once and prefetches the next ones,
+/// so that their waits for memory overlap.
+#[inline(always)]
+fn gather<S: Float>(
+    values: &[S],
+    width: usize,
+    rows: &[u32],
+    columns: &[u32],
+    mut put: impl FnMut(usize, usize, f64),
+) {
+    const TOGETHER: usize = 4;
+    let row = |row: u32| &values[row as usize * width..][..width];
+    let value = |row: &[S], column: u32| row.get(column as usize).map_or(0.0, |x| x.widen());
+    let (groups, rest) = rows.as_chunks::<TOGETHER>();
+    for (number, group) in groups.iter().enumerate() {
+        let group: [&[S]; TOGETHER] = std::array::from_fn(|member| row(group[member]));
+        let next = groups.get(number + 1).map(|next| next.map(row));
+        for (j, &column) in columns.iter().enumerate() {
+            if let Some(next) = next {
+                next.iter().filter_map(|row| row.get(column as usize)).for_each(prefetch);
+            }
+            for (member, row) in group.iter().enumerate() {
+                put(number * TOGETHER + member, j, value(row, column));
+            }
+        }
+    }
+    for (i, row) in (rows.len() - rest.len()..).zip(rest.iter().map(|&at| row(at))) {
+        columns.iter().enumerate().for_each(|(j, &column)| put(i, j, value(row, column)));
     }
 }
 
-/// Writes the matrix's block at these rows and columns, row by row.
-fn read(matrix: &Examples<'_>, rows: &[u32], columns: &[u32], out: &mut [f64]) -> Result<()> {
+/// Gives `put` each value of the matrix's block at these rows and columns, after its place there.
+fn read(
+    matrix: &Examples<'_>,
+    rows: &[u32],
+    columns: &[u32],
+    mut put: impl FnMut(usize, usize, f64),
+) -> Result<()> {
     match matrix.form() {
         Form::Vectors(_) | Form::Table(_) => {
             let vectors = matrix.vectors()?;
-            for (&row, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
-                gather(vectors.row(row as usize), columns, out);
+            match vectors.storage() {
+                Storage::Dense(values) => gather(values, vectors.width(), rows, columns, put),
+                Storage::DenseSingle(values) => gather(values, vectors.width(), rows, columns, put),
+                Storage::Sparse { .. } => {
+                    for (i, row) in rows.iter().map(|&row| vectors.row(row as usize)).enumerate() {
+                        columns.iter().enumerate().for_each(|(j, &at)| put(i, j, row.get(at)));
+                    }
+                }
             }
         }
-        Form::Compared { block, .. } if !out.is_empty() => {
-            block(rows, columns, out).map_err(Error::Similarity)?;
+        Form::Compared { block, .. } if !rows.is_empty() && !columns.is_empty() => {
+            let mut out = vec![0.0; rows.len() * columns.len()];
+            block(rows, columns, &mut out).map_err(Error::Similarity)?;
             if let Some(at) = out.iter().position(|value| !value.is_finite()) {
                 let (value, column) = (out[at], columns[at % columns.len()]);
                 let value = if value.is_nan() { "NaN" } else { "infinity" };
                 let problem = format!("its similarity to training row {column} is {value}");
                 return Err(Error::Row { row: rows[at / columns.len()] as usize, problem });
+            }
+            for (i, values) in out.chunks(columns.len()).enumerate() {
+                values.iter().enumerate().for_each(|(j, &value)| put(i, j, value));
             }
         }
         Form::Compared { .. } => {}
@@ -102,7 +169,7 @@ fn read(matrix: &Examples<'_>, rows: &[u32], columns: &[u32], out: &mut [f64]) -
 impl Lookup {
     /// For prediction from `targets`, whose given columns are the sources.
     pub fn new(columns: Vec<u32>, targets: &Examples<'_>) -> Self {
-        let held = Profile { cost: 32.0, strip_len: 256, run_len: 256, ..Profile::PLAIN };
+        let held = Profile { cost: 32.0, strip_len: 32, run_len: 256, ..Profile::PLAIN };
         let profile = match targets.form() {
             // Large blocks spread the cost of a call into another language.
             Form::Compared { .. } => Profile { cost: 2e3, strip_len: 1024, costly: true, ..held },
@@ -115,14 +182,12 @@ impl Lookup {
     pub fn square(matrix: &Examples<'_>, job: &Job<'_>) -> Result<(Self, Symmetry)> {
         let (vectors, len) = (matrix.vectors()?, matrix.len());
         let (magnitude, symmetry) = match vectors.storage() {
-            Storage::Dense(values) => Symmetry::of(len, |i, j| values[i * len + j], job)?,
-            Storage::DenseSingle(values) => {
-                Symmetry::of(len, |i, j| values[i * len + j].into(), job)?
-            }
-            _ => Symmetry::of(len, |i, j| vectors.row(i).get(j as u32), job)?,
+            Storage::Dense(values) => Symmetry::of(values, len, job)?,
+            Storage::DenseSingle(values) => Symmetry::of(values, len, job)?,
+            Storage::Sparse { .. } => Symmetry::of_sparse(vectors, job)?,
         };
         let mut lookup = Self::new((0..len as u32).collect(), matrix);
-        lookup.profile.magnitude = magnitude;
+        lookup.profile = Profile { magnitude, strip_len: 256, ..lookup.profile };
         lookup.reading = Reading::Symmetrized;
         if symmetry == Symmetry::Exact {
             // Memory is read fastest in long stretches.
@@ -143,8 +208,9 @@ impl Evaluator for Lookup {
     }
 
     fn diagonal(&self, examples: &Examples<'_>, row: u32) -> Result<f64> {
-        let mut value = [0.0];
-        read(examples, &[row], &[self.columns[row as usize]], &mut value).map(|()| value[0])
+        let mut own = 0.0;
+        read(examples, &[row], &[self.columns[row as usize]], |_, _, value| own = value)?;
+        Ok(own)
     }
 
     pack_in_both_precisions!();
@@ -160,30 +226,20 @@ impl<T: Real> Strip<T> for LookupStrip<'_> {
     fn fill(&self, sources: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
         let Lookup { columns, reading, .. } = self.lookup;
         let (count, lanes) = (self.rows.len(), T::padded(self.rows.len()));
-        if *reading == Reading::Transposed {
-            let vectors = self.matrix.vectors()?;
-            for (&source, out) in sources.iter().zip(out.chunks_mut(lanes)) {
-                gather(vectors.row(source as usize), &self.rows, out);
-                out[count..].fill(T::ZERO);
+        let (matrix, rows) = (&self.matrix, &self.rows[..]);
+        out.chunks_mut(lanes.max(1)).for_each(|out| out[count..].fill(T::ZERO));
+        match reading {
+            Reading::AsGiven => {
+                let columns: Vec<u32> = sources.iter().map(|&at| columns[at as usize]).collect();
+                read(matrix, rows, &columns, move |i, j, x| out[j * lanes + i] = T::of(x))
             }
-            return Ok(());
-        }
-        let columns: Vec<u32> = sources.iter().map(|&source| columns[source as usize]).collect();
-        let share = if *reading == Reading::Symmetrized { 0.5 } else { 1.0 };
-        let mut block = vec![0.0; count * columns.len()];
-        out.fill(T::ZERO);
-        if *reading == Reading::Symmetrized {
-            read(&self.matrix, &columns, &self.rows, &mut block)?;
-            for (out, values) in out.chunks_mut(lanes).zip(block.chunks(count)) {
-                out.iter_mut().zip(values).for_each(|(out, value)| *out = T::of(share * value));
+            Reading::Transposed => {
+                read(matrix, sources, rows, move |i, j, x| out[i * lanes + j] = T::of(x))
+            }
+            Reading::Symmetrized => {
+                read(matrix, sources, rows, |i, j, x| out[i * lanes + j] = T::of(0.5 * x))?;
+                read(matrix, rows, sources, move |i, j, x| out[j * lanes + i] += T::of(0.5 * x))
             }
         }
-        read(&self.matrix, &self.rows, &columns, &mut block)?;
-        for (lane, values) in block.chunks(columns.len().max(1)).enumerate() {
-            for (out, value) in out.chunks_mut(lanes).zip(values) {
-                out[lane] += T::of(share * value);
-            }
-        }
-        Ok(())
     }
 }

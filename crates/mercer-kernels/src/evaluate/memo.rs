@@ -56,7 +56,7 @@ impl<'a> Memo<'a> {
         let count = wanted.len().min(SAMPLE);
         let sample: Vec<u32> = (0..count).map(|at| wanted[at * wanted.len() / count]).collect();
         let square = memo.block(&sample, &sample, job)?;
-        let (magnitude, symmetry) = Symmetry::of(count, |i, j| square[i * count + j], job)?;
+        let (magnitude, symmetry) = Symmetry::of(&square, count, job)?;
         (memo.profile.magnitude, memo.symmetric) = (magnitude, symmetry == Symmetry::Exact);
         if memo.reserve(count) == count {
             memo.complete(&sample, &square, job)?;

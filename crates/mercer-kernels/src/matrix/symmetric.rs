@@ -1,10 +1,8 @@
 //! A square block, of which only half is computed.
 
 use super::KernelMatrix;
+use crate::vectors::{TILE, Tile};
 use crate::{Job, Result};
-
-/// The rows that are mirrored together, so that their columns are read a cache line at a time.
-const TILE: usize = 32;
 
 impl KernelMatrix<'_> {
     /// Writes the values among some rows, which are sources and targets alike. Bands of rows are
@@ -22,10 +20,16 @@ impl KernelMatrix<'_> {
                 .map(|(lower, upper)| (&*lower, upper))
                 .unzip();
         job.map(upper.chunks_mut(TILE).enumerate(), |(number, rows)| {
-            let top = number * TILE;
-            for (column, below) in lower.iter().enumerate().skip(top + 1) {
-                for (row, (at, &value)) in rows.iter_mut().zip((top..).zip(&below[top..column])) {
-                    row[column - at - 1] = value;
+            let (top, end) = (number * TILE, number * TILE + rows.len());
+            for (at, row) in (top..).zip(&mut *rows) {
+                let column = lower[at + 1..end].iter().map(|below| below[at]);
+                row.iter_mut().zip(column).for_each(|(out, value)| *out = value);
+            }
+            let mut tile = Tile::default();
+            for (left, below) in (end..).step_by(TILE).zip(lower[end..].chunks(TILE)) {
+                let columns = tile.transpose(below.iter().map(|row| &row[top..end]), job.level);
+                for ((at, row), column) in (top..).zip(&mut *rows).zip(columns) {
+                    row[left - at - 1..][..column.len()].copy_from_slice(column);
                 }
             }
             Ok(())

@@ -3,13 +3,16 @@
 mod build;
 mod copies;
 mod row;
+mod tile;
 
 use std::borrow::Cow;
 
+use mercer_simd::Float;
 use serde::{Deserialize, Serialize};
 
 pub use build::{SparseRows, stacked, weighted_sums};
 pub use row::{Row, sum_pairs};
+pub(crate) use tile::{TILE, Tile, prefetch_row};
 
 use crate::{Error, Result};
 
@@ -31,6 +34,24 @@ pub enum Storage<'a> {
         columns: Cow<'a, [u32]>,
         values: Cow<'a, [f64]>,
     },
+}
+
+/// Whether no value is NaN or infinite. It reads several stretches at once, as one alone does not
+/// keep the memory busy.
+pub(crate) fn all_finite<T: Float>(values: &[T]) -> bool {
+    const STREAMS: usize = 4;
+    const LANES: usize = 16;
+    #[allow(clippy::eq_op)]
+    let zero_or_nan = |value: T| value - value;
+    let blocks = values.as_chunks::<LANES>().0;
+    let (len, mut sums) = (blocks.len() / STREAMS, [T::ZERO; LANES]);
+    for at in 0..len {
+        for stream in 0..STREAMS {
+            let block = &blocks[stream * len + at];
+            sums.iter_mut().zip(block).for_each(|(sum, &value)| *sum += zero_or_nan(value));
+        }
+    }
+    sums.iter().chain(&values[STREAMS * len * LANES..]).all(|&value| zero_or_nan(value) == T::ZERO)
 }
 
 impl<'a> Vectors<'a> {
@@ -60,7 +81,14 @@ impl<'a> Vectors<'a> {
             return Err(Error::Data(format!("there are over {} rows or features", u32::MAX)));
         }
         let vectors = Self { storage, len, width }.with_ascending_columns();
-        (0..len).try_for_each(|row| vectors.check_row(row))?;
+        let is_sound = match &vectors.storage {
+            Storage::Dense(values) => all_finite(values),
+            Storage::DenseSingle(values) => all_finite(values),
+            Storage::Sparse { .. } => false,
+        };
+        if !is_sound {
+            (0..len).try_for_each(|row| vectors.check_row(row))?;
+        }
         Ok(vectors)
     }
 

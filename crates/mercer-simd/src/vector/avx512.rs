@@ -7,6 +7,8 @@ use super::Vector;
 const NEAREST: i32 = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
 /// The truth table of `(a & b) | c`.
 const AND_OR: i32 = 0xEA;
+/// The truth table of `a | b | c`.
+const OR_OR: i32 = 0xFE;
 
 impl Vector<f32> for __m512 {
     memory!(f32, _mm512_loadu_ps, _mm512_storeu_ps);
@@ -34,6 +36,10 @@ impl Vector<f32> for __m512 {
             _mm512_castsi512_ps(_mm512_and_si512(_mm512_castps_si512(a), _mm512_castps_si512(b)));
         fn or(a: Self, b: Self) -> Self =
             _mm512_castsi512_ps(_mm512_or_si512(_mm512_castps_si512(a), _mm512_castps_si512(b)));
+        fn or_three(a: Self, b: Self, c: Self) -> Self = {
+            let (a, b) = (_mm512_castps_si512(a), _mm512_castps_si512(b));
+            _mm512_castsi512_ps(_mm512_ternarylogic_epi32::<OR_OR>(a, b, _mm512_castps_si512(c)))
+        };
         fn xor(a: Self, b: Self) -> Self =
             _mm512_castsi512_ps(_mm512_xor_si512(_mm512_castps_si512(a), _mm512_castps_si512(b)));
         fn top_bit(a: Self) -> Self =

@@ -125,6 +125,12 @@ pub trait Vector<T>: Copy {
     /// The lanes of `a` and `b` in turn.
     fn interleave(a: Self, b: Self) -> [Self; 2];
 
+    /// `a | b | c`, which the compiler does not always see to be one instruction.
+    #[inline(always)]
+    fn or_three(a: Self, b: Self, c: Self) -> Self {
+        Self::or(a, Self::or(b, c))
+    }
+
     #[inline(always)]
     fn load(from: &[T]) -> Self {
         // SAFETY: the slicing checks the length.

@@ -1,6 +1,6 @@
 //! The routines on sequences and bits, at every level, against plain tables.
 
-use mercer_simd::{Band, BitRows, Curves, Gaps, Level, Pace, Patterns, Scoring, Subjects};
+use mercer_simd::{Band, BitRows, Curves, Gaps, Level, Pace, Patterns, Scoring, Subjects, Texts};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -36,13 +36,17 @@ fn levenshtein(a: &[u32], b: &[u32]) -> usize {
 fn edit_distances_are_exact_across_words_and_blocks() {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     for longest in [0, 1, 31, 33, 64, 97, 128, 130, 200, 300] {
-        let (patterns, texts) = (strings(&mut random, 15, longest), strings(&mut random, 4, 150));
+        let (patterns, mut texts) =
+            (strings(&mut random, 15, longest), strings(&mut random, 9, 150));
+        texts.extend_from_slice(&patterns[..2]);
+        let packed = Patterns::new(&slices(&patterns), 4);
         for level in Level::available() {
-            let mut packed = Patterns::new(&slices(&patterns), 4);
-            for text in texts.iter().chain(&patterns[..2]) {
-                for (pattern, found) in
-                    patterns.iter().zip(level.edit_distances(text, &mut packed, &mut unhurried()))
-                {
+            let (mut batched, mut lines) = (Texts::new(&slices(&texts)), [[f64::NAN; 16]; 11]);
+            level.edit_distances(&mut batched, &packed, &mut unhurried(), |text, line| {
+                lines[text] = *line;
+            });
+            for (text, line) in texts.iter().zip(lines) {
+                for (pattern, found) in patterns.iter().zip(line) {
                     let longer = pattern.len().max(text.len()).max(1) as f64;
                     assert_eq!(found, levenshtein(text, pattern) as f64 / longer, "{level}");
                 }
@@ -181,7 +185,8 @@ fn a_refusal_ends_the_longest_comparisons() {
             &mut Subjects::<f32>::new(&[&string], scoring, gaps),
             &mut Pace::new(&refuse),
         );
-        level.edit_distances(&string, &mut Patterns::new(&[&string], 2), &mut Pace::new(&refuse));
+        let (mut texts, patterns) = (Texts::new(&[&string]), Patterns::new(&[&string], 2));
+        level.edit_distances(&mut texts, &patterns, &mut Pace::new(&refuse), |_, _| {});
         level.warp(&series, &mut Curves::new(&[&series]), None, &mut Pace::new(&refuse));
         assert_eq!(questions.get(), 3, "{level}");
     }

@@ -2,7 +2,7 @@
 
 use mercer_simd::{Float, Gaps, Level, Pace, Scoring, Subjects};
 
-use super::{Comparison, GROUP, LONGEST, blosum};
+use super::{Block, Comparison, LONGEST, Real, blosum};
 use crate::expression::Scores;
 use crate::{Examples, Result};
 
@@ -40,14 +40,14 @@ impl Alignment {
         &self,
         sources: &[&[u32]],
         targets: &[&[u32]],
-        out: &mut [[f64; GROUP]],
+        out: &mut Block<'_, impl Real>,
         pace: &mut Pace<'_>,
     ) {
         for (first, targets) in (0..).step_by(T::PANEL).zip(targets.chunks(T::PANEL)) {
             let mut subjects = Subjects::<T>::new(targets, self.scoring, self.gaps);
-            for (source, out) in sources.iter().zip(&mut *out) {
+            for (row, source) in sources.iter().enumerate() {
                 let scores = self.level.align(source, &mut subjects, pace).map(T::widen);
-                out[first..][..T::PANEL].copy_from_slice(&scores[..T::PANEL]);
+                out.write(row, first, &scores[..T::PANEL]);
             }
         }
     }
@@ -79,16 +79,16 @@ impl Comparison for Alignment {
         if sequence.iter().all(|symbol| score(symbol) > 0.0) {
             return sequence.iter().map(score).fold(0.0, |sum, score| sum + score);
         }
-        let mut line = [[0.0; GROUP]];
-        self.compare(&[sequence], &[sequence], &mut line, pace);
-        line[0][0]
+        let mut own = [0f64];
+        self.compare(&[sequence], &[sequence], &mut Block { values: &mut own, lanes: 1 }, pace);
+        own[0]
     }
 
     fn compare(
         &self,
         sources: &[&[u32]],
         targets: &[&[u32]],
-        out: &mut [[f64; GROUP]],
+        out: &mut Block<'_, impl Real>,
         pace: &mut Pace<'_>,
     ) {
         match self.fits_single {

@@ -1,9 +1,9 @@
 //! The Levenshtein distance over Unicode characters, divided by the longer length.
 
-use mercer_simd::{Level, Pace, Patterns};
+use mercer_simd::{Level, Pace, Patterns, Texts};
 use rustc_hash::FxHashMap;
 
-use super::{Comparison, GROUP};
+use super::{Block, Comparison, Real};
 use crate::examples::Strings;
 use crate::{Examples, Result};
 
@@ -44,19 +44,21 @@ impl Comparison for Edit {
     }
 
     fn cost(&self, length: f64) -> f64 {
-        14.0 * length * (length / 32.0 + 0.5)
+        12.0 * length * (length / 32.0 + 0.5)
     }
 
     fn compare(
         &self,
         sources: &[&[u32]],
         targets: &[&[u32]],
-        out: &mut [[f64; GROUP]],
+        out: &mut Block<'_, impl Real>,
         pace: &mut Pace<'_>,
     ) {
-        let mut patterns = Patterns::new(targets, self.unknown() as usize + 1);
-        for (source, out) in sources.iter().zip(out) {
-            *out = self.level.edit_distances(source, &mut patterns, pace);
+        let mut texts = Texts::new(sources);
+        for (first, targets) in (0..).step_by(Patterns::MOST).zip(targets.chunks(Patterns::MOST)) {
+            let patterns = Patterns::new(targets, self.unknown() as usize + 1);
+            let write = |row, shares: &[f64; Patterns::MOST]| out.write(row, first, shares);
+            self.level.edit_distances(&mut texts, &patterns, pace, write);
         }
     }
 }

@@ -49,14 +49,34 @@ trait Comparison: Send + Sync {
         0.0
     }
 
-    /// Writes a line of numbers for each source, with a group of targets.
+    /// Writes each source's numbers with the targets, which are in order of length.
     fn compare(
         &self,
         sources: &[&[Self::Item]],
         targets: &[&[Self::Item]],
-        out: &mut [[f64; GROUP]],
+        out: &mut Block<'_, impl Real>,
         pace: &mut Pace<'_>,
     );
+}
+
+/// A row of numbers for each source.
+struct Block<'b, T> {
+    values: &'b mut [T],
+    lanes: usize,
+}
+
+impl<T: Real> Block<'_, T> {
+    /// Writes a group's numbers from the lane `first` on, as far as the row goes.
+    #[inline(always)]
+    fn write(&mut self, row: usize, first: usize, numbers: &[f64]) {
+        let out = &mut self.values[row * self.lanes..][first..self.lanes];
+        let convert = |(out, &number): (&mut T, &f64)| *out = T::of(number);
+        match out.get_mut(..numbers.len()) {
+            // With its length known, this is a few vector moves.
+            Some(whole) => whole.iter_mut().zip(numbers).for_each(convert),
+            None => out.iter_mut().zip(numbers).for_each(convert),
+        }
+    }
 }
 
 /// The distance of `edit` or `dtw`, or the score of `smith_waterman`.
@@ -120,7 +140,7 @@ impl<C: Comparison + 'static> Sequences<C> {
             cost,
             magnitude: comparison.magnitude(longest).max(1.0),
             strip_len,
-            run_len: (groups * GROUP / strip_len).clamp(1, 128),
+            run_len: (groups * GROUP / strip_len).clamp(1, 256),
             costly: true,
             ..Profile::PLAIN
         };
@@ -134,7 +154,9 @@ impl<C: Comparison + 'static> Sequences<C> {
         }
         let mut by_length: Vec<usize> = (0..rows.len()).collect();
         by_length.sort_by_key(|&lane| std::cmp::Reverse(targets.get(lane).len()));
-        Ok(Box::new(SequenceStrip { sequences: self, targets, by_length }))
+        let mut ranks = vec![0; rows.len()];
+        by_length.iter().enumerate().for_each(|(rank, &lane)| ranks[lane] = rank);
+        Ok(Box::new(SequenceStrip { sequences: self, targets, by_length, ranks }))
     }
 }
 
@@ -156,24 +178,26 @@ struct SequenceStrip<'s, C: Comparison> {
     sequences: &'s Sequences<C>,
     targets: Ragged<Vec<C::Item>>,
     by_length: Vec<usize>,
+    /// Each target's place in `by_length`.
+    ranks: Vec<usize>,
 }
 
 impl<C: Comparison, T: Real> Strip<T> for SequenceStrip<'_, C> {
-    fn fill(&self, sources: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
+    fn fill(&self, sources: &[u32], out: &mut [T], scratch: &mut Scratch<T>) -> Result<()> {
         let Sequences { comparison, sources: all, runtime, .. } = self.sequences;
         let sources: Vec<_> = sources.iter().map(|&source| all.get(source as usize)).collect();
-        let mut lines = vec![[0.0; GROUP]; sources.len()];
-        out.fill(T::ZERO);
-        paced(runtime, |pace| {
-            for lanes in self.by_length.chunks(GROUP) {
-                let targets: Vec<_> = lanes.iter().map(|&lane| self.targets.get(lane)).collect();
-                comparison.compare(&sources, &targets, &mut lines, pace);
-                for (line, out) in lines.iter().zip(out.chunks_mut(T::padded(self.by_length.len())))
-                {
-                    lanes.iter().zip(line).for_each(|(&lane, &value)| out[lane] = T::of(value));
-                }
+        let targets: Vec<_> = self.by_length.iter().map(|&lane| self.targets.get(lane)).collect();
+        let (count, lanes) = (targets.len(), T::padded(targets.len()));
+        let mut block = Block { values: out, lanes };
+        paced(runtime, |pace| comparison.compare(&sources, &targets, &mut block, pace))?;
+        scratch.with(lanes, |sorted, _| {
+            for row in out.chunks_exact_mut(lanes.max(1)) {
+                sorted.copy_from_slice(row);
+                row.iter_mut().zip(&self.ranks).for_each(|(out, &rank)| *out = sorted[rank]);
+                row[count..].fill(T::ZERO);
             }
-        })
+        });
+        Ok(())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use mercer_simd::{Band, Curves, Level, Pace};
 
-use super::{Comparison, GROUP};
+use super::{Block, Comparison, Real};
 use crate::{Examples, Result};
 
 pub struct Warping {
@@ -45,19 +45,19 @@ impl Comparison for Warping {
         &self,
         sources: &[&[f64]],
         targets: &[&[f64]],
-        out: &mut [[f64; GROUP]],
+        out: &mut Block<'_, impl Real>,
         pace: &mut Pace<'_>,
     ) {
         for (first, targets) in (0..).step_by(Curves::MOST).zip(targets.chunks(Curves::MOST)) {
             let (mut curves, mut bands) = (Curves::new(targets), [Band::default(); Curves::MOST]);
-            for (source, out) in sources.iter().zip(&mut *out) {
+            for (row, source) in sources.iter().enumerate() {
                 let bands = self.window.map(|window| {
                     let pairs = bands.iter_mut().zip(targets);
                     pairs.for_each(|(own, target)| *own = band(window, source.len(), target.len()));
                     &bands[..targets.len()]
                 });
                 let sums = self.level.warp(source, &mut curves, bands, pace);
-                out[first..][..Curves::MOST].copy_from_slice(&sums.map(f64::sqrt));
+                out.write(row, first, &sums.map(f64::sqrt));
             }
         }
     }
