@@ -132,6 +132,7 @@ impl Patterns {
 
     /// Adds up the last column, given word by word, and divides by the longer length.
     #[inline(always)]
+    #[allow(clippy::needless_range_loop)]
     fn shares<'c>(&self, length: u32, column: impl Iterator<Item = &'c [Line; 2]>) -> [f64; LANES] {
         let (mut distances, mut remaining) = ([length; LANES], self.lengths);
         for [rise, fall] in column {
