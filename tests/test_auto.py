@@ -285,3 +285,15 @@ def test_ctrl_c_in_the_shell_saves_the_best_model_so_far(tmp_path):
         assert b"interruption" in child.stderr.read()
     assert child.returncode == 0
     assert mercer.load(tmp_path / "model").score(X[:500], y[:500]) > 0.8
+
+
+def test_a_fine_pattern_in_many_rows_is_fitted_alike_on_any_number_of_threads():
+    random = np.random.default_rng(0)
+    X = random.random((24_000, 2))
+    clean = np.sin(10 * np.pi * X).prod(axis=1) > 0
+    y = clean ^ (random.random(len(X)) < 0.05)
+    one, three = (
+        AutoClassifier(random_state=0, n_jobs=jobs).fit(X[:20_000], y[:20_000]) for jobs in (1, 3)
+    )
+    assert np.all(one.converged_) and one.score(X[20_000:], clean[20_000:]) > 0.96
+    assert_array_equal(one.predict_proba(X[20_000:]), three.predict_proba(X[20_000:]))

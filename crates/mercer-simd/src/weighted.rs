@@ -45,7 +45,54 @@ impl<'r, T: Float, Rows: Iterator<Item = (T, &'r [T])> + Clone> Routine<T>
     }
 }
 
+struct InnerProducts<'a, T, const N: usize> {
+    rows: &'a [[T; N]],
+    weights: &'a [T; N],
+    out: &'a mut [T],
+}
+
+impl<T: Float, const N: usize> Routine<T> for InnerProducts<'_, T, N> {
+    type Output = ();
+
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop)]
+    fn run<V: Vector<T>>(self) {
+        let Self { rows, weights, out } = self;
+        assert!(N.is_multiple_of(T::PANEL) && rows.len().is_multiple_of(T::PANEL));
+        for (rows, out) in rows.chunks_exact(V::LANES).zip(out.chunks_exact_mut(V::LANES)) {
+            let mut sums = [V::splat(T::ZERO); 16];
+            for vector in 0..N / V::LANES {
+                let weight = V::load(&weights[vector * V::LANES..]);
+                for at in 0..V::LANES {
+                    sums[at] =
+                        V::mul_add(V::load(&rows[at][vector * V::LANES..]), weight, sums[at]);
+                }
+            }
+            // Each round halves the vectors, and the lanes that a row's sum is spread over.
+            for round in 1..V::LANES.ilog2() + 1 {
+                let half = V::LANES >> round;
+                for at in 0..half {
+                    let [low, high] = V::interleave(sums[at], sums[at + half]);
+                    sums[at] = V::add(low, high);
+                }
+            }
+            sums[0].store(out);
+        }
+    }
+}
+
 impl Level {
+    /// Writes each row's inner product with the `weights`. Both sides of the block are whole panels.
+    #[inline]
+    pub fn inner_products<T: Float, const N: usize>(
+        self,
+        rows: &[[T; N]],
+        weights: &[T; N],
+        out: &mut [T],
+    ) {
+        self.dispatch(InnerProducts { rows, weights, out });
+    }
+
     /// Adds Σ weight × row to `totals`, a whole number of panels. The sum is formed in `T`, so
     /// callers keep it short.
     #[inline]

@@ -6,6 +6,7 @@
 mod backend;
 mod combination;
 mod cpu;
+mod pruned;
 mod symmetric;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -15,6 +16,7 @@ use crate::{Error, Examples, Job, Kernel, Result};
 pub use backend::{Backend, BoundKernel, Columns, Precision, Product, Sources, Sums};
 pub use combination::Combination;
 pub use cpu::Cpu;
+pub use pruned::Pattern;
 
 /// Cloning is cheap. The kernel must be settled, and the examples checked.
 ///

@@ -163,6 +163,13 @@ fn weighted_sums<T: Float>(level: Level) {
             assert_close::<T>(total, 1.0 + sum, 32.0, level);
         }
     }
+    let (values, weights) = (numbers::<T>(48 * 32, 6), numbers::<T>(32, 7));
+    let (rows, mut sums) = (values.as_chunks::<32>().0, [T::ONE; 48]);
+    level.inner_products(rows, &weights.as_chunks().0[0], &mut sums);
+    for (row, sum) in rows.iter().zip(sums) {
+        let exact: f64 = row.iter().zip(&weights).map(|(x, w)| x.widen() * w.widen()).sum();
+        assert_close::<T>(sum.widen(), exact, 128.0, level);
+    }
 }
 
 fn scans<T: Float>(level: Level) {

@@ -66,8 +66,8 @@ impl<T: Float> BlockedCholesky<T> {
         solve: impl Fn(&mut Strip<T>) -> Result<()> + Sync,
     ) -> Result<()> {
         job.map(rows.chunks_mut(STRIP_WIDTH * self.len.max(1)), |rows| {
-            let mut strip = Strip::of_rows(View::new(rows, self.len));
-            solve(&mut strip).map(|()| strip.write_rows(rows, self.len))
+            let mut strip = Strip::of_rows(View::new(rows, self.len), job);
+            solve(&mut strip).map(|()| strip.write_rows(rows, self.len, job))
         })
         .map(drop)
     }
@@ -103,7 +103,7 @@ impl<T: Float> BlockedCholesky<T> {
     }
 
     /// A strip of the columns of L⁻¹ from `first`, without the zeros above that row.
-    fn inverse_columns(&self, first: usize, job: &Job<'_>) -> Result<Strip<T>> {
+    pub fn inverse_columns(&self, first: usize, job: &Job<'_>) -> Result<Strip<T>> {
         let mut strip = Strip::zeros(self.len - first);
         for (lane, line) in strip.lines_mut().iter_mut().take(STRIP_WIDTH).enumerate() {
             line[lane] = T::ONE;
@@ -151,9 +151,9 @@ fn eliminate<T: Float>(known: View<'_, T>, rows: &mut [T], job: &Job<'_>) -> Res
     let View { columns, stride, .. } = known;
     let strips = job.map(rows.chunks_mut(STRIP_WIDTH * stride), |rows| {
         let count = rows.len().div_ceil(stride);
-        let mut strip = Strip::of_rows(View { values: rows, rows: count, columns, stride });
+        let mut strip = Strip::of_rows(View { values: rows, rows: count, columns, stride }, job);
         forward(known, strip.lines_mut(), job)?;
-        strip.write_rows(rows, stride);
+        strip.write_rows(rows, stride, job);
         Ok(strip)
     })?;
     let solved = View { values: rows, rows: rows.len().div_ceil(stride), columns, stride };

@@ -59,26 +59,17 @@ impl<T: Float> Strip<T> {
     }
 
     /// Each row becomes a lane.
-    pub fn of_rows(rows: View<'_, T>) -> Self {
+    pub fn of_rows(rows: View<'_, T>, job: &Job<'_>) -> Self {
         let mut strip = Self::zeros(rows.columns);
-        for (first, lines) in (0..).step_by(64).zip(strip.lines_mut().chunks_mut(64)) {
-            for lane in 0..rows.rows {
-                lines
-                    .iter_mut()
-                    .zip(&rows.row(lane)[first..])
-                    .for_each(|(line, &x)| line[lane] = x);
-            }
-        }
+        let lanes = Vec::from_iter((0..rows.rows).map(|lane| rows.row(lane)));
+        job.level.transpose(&lanes, rows.columns, &mut strip.0, STRIP_WIDTH);
         strip
     }
 
     /// Writes each lane to the start of a row of `out`.
-    pub fn write_rows(&self, out: &mut [T], stride: usize) {
-        for (first, lines) in (0..).step_by(64).zip(self.lines().chunks(64)) {
-            for (lane, row) in out.chunks_mut(stride).enumerate() {
-                row[first..].iter_mut().zip(lines).for_each(|(out, line)| *out = line[lane]);
-            }
-        }
+    pub fn write_rows(&self, out: &mut [T], stride: usize, job: &Job<'_>) {
+        let lines = Vec::from_iter(self.0.chunks(STRIP_WIDTH));
+        job.level.transpose(&lines, out.len().div_ceil(stride), out, stride);
     }
 
     #[inline(always)]
@@ -109,8 +100,8 @@ pub fn inner_products<T: Float>(a: View<'_, T>, b: View<'_, T>, job: &Job<'_>) -
     let mut products = vec![T::ZERO; a.rows * b.rows];
     if !products.is_empty() {
         job.map(products.chunks_mut(STRIP_WIDTH * b.rows).enumerate(), |(number, out)| {
-            let strip = Strip::of_rows(a.rows_from(number * STRIP_WIDTH, STRIP_WIDTH));
-            strip.times(b, job).map(|product| product.write_rows(out, b.rows))
+            let strip = Strip::of_rows(a.rows_from(number * STRIP_WIDTH, STRIP_WIDTH), job);
+            strip.times(b, job).map(|product| product.write_rows(out, b.rows, job))
         })?;
     }
     Ok(products)
@@ -126,8 +117,10 @@ pub fn symmetric_inner_products<T: Float>(
     let mut products = vec![T::ZERO; len * len];
     job.map(products.chunks_mut(STRIP_WIDTH * len.max(1)).enumerate().rev(), |(number, out)| {
         let first = number * STRIP_WIDTH;
-        let strip = Strip::of_rows(a.rows_from(first, STRIP_WIDTH));
-        strip.times(b.rows_from(0, first + STRIP_WIDTH), job).map(|part| part.write_rows(out, len))
+        let strip = Strip::of_rows(a.rows_from(first, STRIP_WIDTH), job);
+        strip
+            .times(b.rows_from(0, first + STRIP_WIDTH), job)
+            .map(|part| part.write_rows(out, len, job))
     })?;
     mirror_lower(&mut products, len);
     Ok(products)

@@ -128,7 +128,10 @@ impl Similarity {
         let is_held_out: Vec<bool> = (0..rows.len()).map(|at| at >= first).collect();
         // Plain rows are those of the sharp term alone.
         let plain = self.examples.as_table().is_none().then(|| self.examples.vectors());
-        let reach = plain.map(|vectors| Reach::new(vectors?, rows, job)).transpose()?.flatten();
+        let reach = plain
+            .map(|vectors| Reach::new(system, &self.kernel, vectors?, job))
+            .transpose()?
+            .flatten();
         let targets = targets(heads, rows);
         let solution = system.iterate(&targets, None, effort, Some(is_held_out), reach, job)?;
         if solution.stop == Stop::TimeLimit {

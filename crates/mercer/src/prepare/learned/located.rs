@@ -32,6 +32,15 @@ impl Located {
         };
         fields.iter().map(locate).collect::<Result<_>>().map(Self)
     }
+
+    pub fn select(&self, rows: &[u32]) -> Self {
+        let select = |all: &Vec<f64>| rows.iter().map(|&row| all[row as usize]).collect();
+        Self(self.0.iter().map(select).collect())
+    }
+
+    pub fn rows(&self) -> usize {
+        self.0[0].len()
+    }
 }
 
 /// A field with its pieces' weights.
@@ -63,6 +72,15 @@ impl<'w> Warp<'w> {
     pub fn distance(&self, a: f64, b: f64) -> f64 {
         let ((place_a, a), (place_b, b)) = (self.entry(a), self.entry(b));
         if place_a == place_b { (a - b).abs() } else { a + b }
+    }
+
+    /// The least distance between a position and any in a piece.
+    pub fn distance_to_piece(&self, position: f64, piece: usize) -> f64 {
+        let start = piece as f64;
+        match self {
+            Self::Ramp(_) => self.distance(position, position.clamp(start, start + 1.0)),
+            Self::Levels(_) => self.distance(position, start),
+        }
     }
 
     /// Adds to the derivative by each piece's weight, from that by the entry at each position.

@@ -43,15 +43,16 @@ impl<'o> Objective<'o> {
         job: &Job<'_>,
     ) -> Result<Option<(f64, Vec<f64>)>> {
         let (design, rows) = (self.design, &self.rows[..]);
+        let batch = &design.located.select(rows);
         let sharp_weights = parameters.weights(&parameters.sharp, design);
-        let sharp = Sharp::new(design, &sharp_weights, rows, job)?;
+        let sharp = Sharp::new(design, &sharp_weights, batch, job)?;
         let mut square = sharp.values.clone();
 
         let smooth_weights =
             parameters.smooth.as_ref().map(|part| (part, parameters.weights(&part.scales, design)));
         let mut smooth = None;
         if let Some((part, weights)) = &smooth_weights {
-            let term = Smooth::new(design, weights, &parameters.mixing(part), rows, job)?;
+            let term = Smooth::new(design, weights, &parameters.mixing(part), batch, job)?;
             let share = parameters.values[part.share].exp();
             add_scaled(&mut square, share, &term.values);
             smooth = Some((part, weights, share, term));

@@ -8,7 +8,7 @@ use mercer_kernels::Job;
 use mercer_simd::STRIP_WIDTH;
 
 use super::design::Design;
-use super::located::{Warp, spans};
+use super::located::{Located, Warp, spans};
 use crate::Result;
 
 /// Larger distances count as this, which keeps products of values clear of subnormal numbers.
@@ -25,7 +25,7 @@ struct Entries {
 
 pub struct Sharp<'b> {
     design: &'b Design,
-    rows: &'b [u32],
+    batch: &'b Located,
     warps: Vec<Warp<'b>>,
     entries: Vec<Entries>,
     pub values: Vec<f32>,
@@ -37,23 +37,23 @@ fn lanes(values: &[f32], first: usize) -> Lanes {
 }
 
 impl<'b> Sharp<'b> {
-    /// The `rows` fill whole strips.
+    /// The batch fills whole strips.
     pub fn new(
         design: &'b Design,
         weights: &'b [f64],
-        rows: &'b [u32],
+        batch: &'b Located,
         job: &Job<'_>,
     ) -> Result<Self> {
-        let (len, warps) = (rows.len(), Warp::all(&design.fields, weights));
+        let (len, warps) = (batch.rows(), Warp::all(&design.fields, weights));
         let gather = |(warp, positions): (&Warp<'_>, &Vec<f64>)| {
-            let positions = rows.iter().map(|&row| positions[row as usize]);
+            let positions = positions.iter().copied();
             Entries {
                 values: positions.clone().map(|position| warp.entry(position).1 as f32).collect(),
                 levels: matches!(warp, Warp::Levels(_))
                     .then(|| positions.map(|position| position as f32).collect()),
             }
         };
-        let entries: Vec<Entries> = warps.iter().zip(&design.located.0).map(gather).collect();
+        let entries: Vec<Entries> = warps.iter().zip(&batch.0).map(gather).collect();
         let mut values = vec![0.0; len * len];
         job.map(values.chunks_mut(STRIP_WIDTH * len).enumerate(), |(band, out)| {
             job.level.vectorize(
@@ -67,12 +67,12 @@ impl<'b> Sharp<'b> {
             job.level.decay(out);
             Ok(())
         })?;
-        Ok(Self { design, rows, warps, entries, values })
+        Ok(Self { design, batch, warps, entries, values })
     }
 
     /// The loss's derivative by each piece's weight, from that by each of the kernel's values.
     pub fn pull_back(&self, by_value: &[f32], job: &Job<'_>) -> Result<Vec<f64>> {
-        let len = self.rows.len();
+        let len = self.batch.rows();
         let strips = job.map((0..len).step_by(STRIP_WIDTH), |first| {
             Ok(job.level.vectorize(
                 #[inline(always)]
@@ -94,7 +94,7 @@ impl<'b> Sharp<'b> {
         })?;
         let mut by_weight = vec![0.0; self.design.start.len()];
         for (at, (_, span)) in spans(&self.design.fields).enumerate() {
-            let positions = self.rows.iter().map(|&row| self.design.located.0[at][row as usize]);
+            let positions = self.batch.0[at].iter().copied();
             let slopes = strips.iter().flat_map(|strip| strip[at]);
             self.warps[at].pull_back(positions.zip(slopes), &mut by_weight[span]);
         }

@@ -9,14 +9,14 @@ use mercer_kernels::Job;
 use mercer_simd::STRIP_WIDTH;
 
 use super::design::Design;
-use super::located::{Warp, spans};
+use super::located::{Located, Warp, spans};
 use super::sharp::FARTHEST;
 use crate::Result;
 use crate::linalg::{View, inner_products, symmetric_inner_products};
 
 pub struct Smooth<'b> {
     design: &'b Design,
-    rows: &'b [u32],
+    batch: &'b Located,
     warps: Vec<Warp<'b>>,
     mixing: Vec<f32>,
     /// Z and Y, centred, dimension by dimension.
@@ -34,20 +34,20 @@ pub struct Slopes {
 }
 
 impl<'b> Smooth<'b> {
-    /// The `rows` fill whole strips.
+    /// The batch fills whole strips.
     pub fn new(
         design: &'b Design,
         weights: &'b [f64],
         mixing: &[f64],
-        rows: &'b [u32],
+        batch: &'b Located,
         job: &Job<'_>,
     ) -> Result<Self> {
-        let (len, width) = (rows.len(), design.mixed.len());
+        let (len, width) = (batch.rows(), design.mixed.len());
         let warps = Warp::all(&design.fields, weights);
         let mut warped = Vec::with_capacity(width * len);
         for &(field, place) in &design.mixed {
-            let entry = |&row: &u32| warps[field].entry(design.located.0[field][row as usize]);
-            let line = rows.iter().map(entry).map(|(own, x)| if own == place { x } else { 0.0 });
+            let entries = batch.0[field].iter().map(|&position| warps[field].entry(position));
+            let line = entries.map(|(own, x)| if own == place { x } else { 0.0 });
             let mean = line.clone().sum::<f64>() / len as f64;
             warped.extend(line.map(|value| (value - mean) as f32));
         }
@@ -81,12 +81,12 @@ impl<'b> Smooth<'b> {
             Ok(())
         })?;
         let mixed = by_row.transposed();
-        Ok(Self { design, rows, warps, mixing, warped, mixed, decays, values })
+        Ok(Self { design, batch, warps, mixing, warped, mixed, decays, values })
     }
 
     /// From the derivative by each value of the whole kernel, in which this term has a `share`.
     pub fn pull_back(mut self, by_value: &[f32], share: f64, job: &Job<'_>) -> Result<Slopes> {
-        let (len, width) = (self.rows.len(), self.design.mixed.len());
+        let (len, width) = (self.batch.rows(), self.design.mixed.len());
         // The derivative by row i of Y is Σⱼ pullᵢⱼ (Yⱼ − Yᵢ), so the diagonal takes minus its row's sum.
         let (mut pulls, factor) = (std::mem::take(&mut self.decays), 2.0 * share as f32);
         let mut sums = vec![0.0; len];
@@ -109,10 +109,9 @@ impl<'b> Smooth<'b> {
         let mut lines = by_warped.chunks(len);
         for dimensions in self.design.mixed.chunk_by(|a, b| a.0 == b.0) {
             let field = dimensions[0].0;
-            let (warp, positions) = (&self.warps[field], &self.design.located.0[field]);
+            let (warp, positions) = (&self.warps[field], &self.batch.0[field]);
             let lines: Vec<&[f32]> = lines.by_ref().take(dimensions.len()).collect();
-            let slopes = self.rows.iter().enumerate().filter_map(|(at, &row)| {
-                let position = positions[row as usize];
+            let slopes = positions.iter().enumerate().filter_map(|(at, &position)| {
                 let line = dimensions.binary_search(&(field, warp.entry(position).0)).ok()?;
                 Some((position, lines[line][at]))
             });

@@ -111,3 +111,21 @@ fn the_gradient_matches_differences_in_every_block() {
         });
     }
 }
+
+#[test]
+fn the_nearest_rows_are_those_of_a_full_sort() {
+    check(quantities(), |Study { design, .. }, _, parameters, _| {
+        let weights = parameters.weights(&parameters.sharp, design);
+        let warps = Warp::all(&design.fields, &weights);
+        for (centre, count) in (0..ROWS).zip([1, 3, 8, ROWS].into_iter().cycle()) {
+            let distance = |&row: &u32| {
+                let fields = warps.iter().zip(&design.located.0);
+                fields.map(|(warp, at)| warp.distance(at[centre], at[row as usize])).sum::<f64>()
+            };
+            let mut sorted = design.rows.clone();
+            sorted.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+            sorted[..count].sort_unstable();
+            assert_eq!(design.nearest(centre, &design.rows, count, &weights), sorted[..count]);
+        }
+    });
+}

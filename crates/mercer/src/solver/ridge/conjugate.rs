@@ -3,14 +3,19 @@
 //! A *run* iterates with products in `f32` where that is promising. The true residual is then taken in
 //! `f64`, and the next run goes on from that. Once a run fails to help, the rest are in `f64`.
 //!
+//! Products with a narrow kernel leave out its least values. What those would add to the residual is
+//! then estimated from whole rows of K. If it is too much, the runs go on with fewer left out.
+//!
 //! To hold rows out, each output has a twin whose coefficients are 0 on those rows. It shares every
 //! kernel value with the others, and what is left of its residual there is the held-out one.
 
 use std::time::Duration;
 
 use mercer_kernels::matrix::Precision;
+use mercer_kernels::vectors::sum_pairs;
 use mercer_kernels::{Job, lottery};
 
+use super::jacobi::Jacobi;
 use super::preconditioner::{Extent, Preconditioner, Size, neighbourhoods};
 use super::product::Multiplier;
 use super::{Effort, HeldOut, Reach, Solution, Stop, System, largest, spread};
@@ -28,6 +33,8 @@ const ROWS_PER_HELD_OUT: usize = 5;
 const MOST_HELD_OUT: usize = 4000;
 /// Held-out residuals are of the order of the spread, and need only a few digits.
 const HELD_OUT_TOLERANCE: f64 = 1e-3;
+/// The rows on which the effect of leaving values out is measured.
+const CHECKED_ROWS: usize = 1024;
 
 impl System<'_> {
     /// Improves on a `start`, or on zeros, until the effort or the time is spent. It holds no rows out.
@@ -55,8 +62,10 @@ impl System<'_> {
         let (holds_out, is_held_out) =
             (is_held_out.is_some(), is_held_out.unwrap_or_else(|| vec![false; len]));
         let size = Size::new(len, reach.is_some(), job);
+        let local = reach.as_ref().and_then(|reach| reach.blocks(size.bytes));
+        let is_local = local.is_some();
         let blocks = job.within_time_limit(Duration::ZERO, |job| {
-            neighbourhoods(self.matrix, self.rows, size.block, job)
+            local.map_or_else(|| neighbourhoods(self.matrix, self.rows, size.block, job), Ok)
         })?;
         let mut blocks = blocks.unwrap_or_else(|| vec![(0..len).collect()]);
         blocks.iter_mut().for_each(|block| block.sort_by_key(|&at| is_held_out[at]));
@@ -85,7 +94,8 @@ impl System<'_> {
         let (rows, noises) = (&arranged(self.rows, &order), &arranged(self.noises, &order));
         let system = System { rows, noises, ..*self };
         let mut state = State {
-            multiplier: Multiplier::new(system).within(reach, &places),
+            multiplier: Multiplier::new(system)
+                .within(reach.map(|reach| reach.rearranged(&places))),
             preconditioner: None,
             precision: Precision::single_if(self.matrix.profile().suits_single()),
             outputs,
@@ -95,9 +105,14 @@ impl System<'_> {
             is_indefinite: false,
         };
         let stop = job.within_time_limit(Duration::ZERO, |job| {
-            state.preconditioner = Preconditioner::new(system, &extents, size.rank, job)?;
+            state.preconditioner = match is_local {
+                true => Some(Inverse::Local(Jacobi::new(system, &extents, job)?)),
+                false => {
+                    Preconditioner::new(system, &extents, size.rank, job)?.map(Inverse::General)
+                }
+            };
             state.multiplier.store_within(job.memory().saturating_sub(size.bytes), job)?;
-            state.solve(start.is_some(), job)
+            state.solve_and_check(start.is_some(), job)
         })?;
 
         let (own, twins) = state.outputs.split_at(count);
@@ -106,7 +121,7 @@ impl System<'_> {
         let residuals = twins.iter().flat_map(|twin| arranged(&twin.residuals, &held_places));
         let held_out =
             HeldOut { rows: arranged(self.rows, &held_out), residuals: residuals.collect() };
-        let residual = largest(own.iter().map(Output::residual));
+        let residual = largest(own.iter().map(Output::whole_residual));
         let solution = Solution {
             coefficients: own.iter().flat_map(|own| arranged(&own.coefficients, &places)).collect(),
             residual,
@@ -148,6 +163,8 @@ struct Output {
     tolerance: f64,
     coefficients: Vec<f64>,
     residuals: Vec<f64>,
+    /// The size of what the values that were left out would add to those, as a share of the spread.
+    skipped: f64,
     direction: Vec<f64>,
     /// r · M⁻¹r at the last step; 0 starts the directions anew.
     energy: f64,
@@ -161,6 +178,7 @@ impl Output {
             tolerance,
             coefficients: vec![0.0; target.len()],
             residuals: target.clone(),
+            skipped: 0.0,
             direction: vec![0.0; target.len()],
             energy: 0.0,
             target,
@@ -182,8 +200,26 @@ impl Output {
     }
 
     fn residual(&self) -> f64 {
-        let residuals = self.fitted_residuals();
-        dot(&residuals, &residuals).sqrt() / self.spread
+        let squares = match &self.held_out {
+            Some(mask) => {
+                sum_pairs(&self.residuals, mask, |r, is_out| if is_out { 0.0 } else { r * r })
+            }
+            None => dot(&self.residuals, &self.residuals),
+        };
+        squares.sqrt() / self.spread
+    }
+
+    /// The values that were left out have no part in the recurrence, and are independent of its residual.
+    fn whole_residual(&self) -> f64 {
+        self.residual().hypot(self.skipped)
+    }
+
+    /// Estimates `skipped` from the true image of its coefficients at some places.
+    fn compare(&mut self, places: &[usize], image: &[f64]) {
+        let miss = |(&at, image): (&usize, &f64)| self.target[at] - image - self.residuals[at];
+        let squares: f64 = places.iter().zip(image).map(|entry| miss(entry).powi(2)).sum();
+        let scale = self.target.len() as f64 / places.len() as f64;
+        self.skipped = (scale * squares).sqrt() / self.spread;
     }
 
     /// Its residual in units of its tolerance.
@@ -212,9 +248,15 @@ impl Output {
     }
 }
 
+/// An approximate inverse of K + Λ.
+enum Inverse {
+    General(Preconditioner),
+    Local(Jacobi),
+}
+
 struct State<'a> {
     multiplier: Multiplier<'a>,
-    preconditioner: Option<Preconditioner>,
+    preconditioner: Option<Inverse>,
     precision: Precision,
     outputs: Vec<Output>,
     effort: Effort,
@@ -227,6 +269,29 @@ struct State<'a> {
 impl State<'_> {
     fn excess(&self) -> f64 {
         largest(self.outputs.iter().map(Output::excess))
+    }
+
+    /// Solves, with ever fewer values left out until those are too small to matter.
+    fn solve_and_check(&mut self, is_started: bool, job: &Job<'_>) -> Result<Stop> {
+        let mut stop = self.solve(is_started, job)?;
+        while self.multiplier.is_pruned() {
+            let len = self.outputs[0].target.len();
+            let places = Vec::from_iter((0..len).step_by(len.div_ceil(CHECKED_ROWS)));
+            let vectors = Vec::from_iter(self.outputs.iter().map(|own| &own.coefficients[..]));
+            let images = self.multiplier.multiply_at(&places, &vectors, job)?;
+            for (output, image) in self.outputs.iter_mut().zip(images.chunks(places.len())) {
+                output.compare(&places, image);
+            }
+            if self.outputs.iter().all(|own| own.whole_residual() <= own.tolerance) {
+                break;
+            } else if self.iterations >= self.effort.max_iterations {
+                return Ok(Stop::IterationLimit);
+            }
+            self.multiplier.widen(job)?;
+            self.outputs.iter_mut().for_each(|own| (own.skipped, own.energy) = (0.0, 0.0));
+            stop = self.solve(true, job)?;
+        }
+        Ok(stop)
     }
 
     fn solve(&mut self, is_started: bool, job: &Job<'_>) -> Result<Stop> {
@@ -267,7 +332,11 @@ impl State<'_> {
 
     fn run(&mut self, job: &Job<'_>) -> Result<()> {
         // The recurrence is a little more hopeful than the truth.
-        let goal = if self.effort.certifies { 0.6 } else { 1.0 };
+        let goal = match self.effort.certifies {
+            true => 0.6,
+            false if self.multiplier.is_pruned() => 0.9,
+            false => 1.0,
+        };
         let reduction = if self.precision == Precision::Single { SINGLE_REDUCTION } else { 0.0 };
         let aim = |output: &Output| (reduction * output.excess()).max(goal);
         let aims: Vec<f64> = self.outputs.iter().map(aim).collect();
@@ -280,9 +349,11 @@ impl State<'_> {
                 break;
             }
             let mut vectors: Vec<_> = active.iter().map(|own| own.fitted_residuals()).collect();
-            if let Some(preconditioner) = &self.preconditioner {
-                let hold_out: Vec<bool> = active.iter().map(|own| own.held_out.is_some()).collect();
-                preconditioner.apply(&mut vectors, &hold_out, job)?;
+            let hold_out: Vec<bool> = active.iter().map(|own| own.held_out.is_some()).collect();
+            match &self.preconditioner {
+                Some(Inverse::General(inverse)) => inverse.apply(&mut vectors, &hold_out, job)?,
+                Some(Inverse::Local(inverse)) => inverse.apply(&mut vectors, &hold_out, job)?,
+                None => {}
             }
             active.iter_mut().zip(&vectors).for_each(|(output, vector)| output.turn(vector));
             let directions: Vec<&[f64]> = active.iter().map(|own| &own.direction[..]).collect();

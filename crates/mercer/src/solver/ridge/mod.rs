@@ -6,6 +6,7 @@
 
 mod conjugate;
 mod direct;
+mod jacobi;
 mod logistic;
 mod preconditioner;
 mod product;

@@ -238,7 +238,7 @@ impl Preconditioner {
 }
 
 /// For each block, its part of each of the vectors.
-fn by_block<'v>(
+pub fn by_block<'v>(
     vectors: impl Iterator<Item = &'v mut [f64]>,
     lengths: impl Iterator<Item = usize>,
 ) -> Vec<Vec<&'v mut [f64]>> {

@@ -20,11 +20,8 @@ impl System<'_> {
         job.map(square.chunks_mut(BAND * len).enumerate().rev(), |(number, out)| {
             let (first, end) = (number * BAND, number * BAND + out.len() / len);
             let block = matrix.block(&rows[..end], &rows[first..end], &job.serial())?;
-            for (column, values) in block.chunks(end - first).enumerate() {
-                for (row, &value) in out.chunks_mut(len).zip(values) {
-                    row[column] = value as f32;
-                }
-            }
+            let block = Vec::from_iter(block.iter().map(|&value| value as f32));
+            job.level.transpose(&Vec::from_iter(block.chunks(end - first)), end - first, out, len);
             Ok(())
         })?;
         Ok(square)
@@ -35,8 +32,7 @@ pub struct Multiplier<'a> {
     system: System<'a>,
     /// K, whole, in `f32`.
     stored: Option<(Vec<f32>, Lease)>,
-    /// With the place in the system of each row as it numbers them.
-    reach: Option<(Reach, Vec<usize>)>,
+    reach: Option<Reach>,
 }
 
 impl<'a> Multiplier<'a> {
@@ -44,9 +40,38 @@ impl<'a> Multiplier<'a> {
         Self { system, stored: None, reach: None }
     }
 
-    /// Leaves out the values that are beyond reach. `places` has each of its rows' in the system.
-    pub fn within(self, reach: Option<Reach>, places: &[usize]) -> Self {
-        Self { reach: reach.map(|reach| (reach, places.to_vec())), ..self }
+    /// Leaves out the values that are beyond reach.
+    pub fn within(self, reach: Option<Reach>) -> Self {
+        Self { reach, ..self }
+    }
+
+    pub fn is_pruned(&self) -> bool {
+        self.reach.is_some()
+    }
+
+    /// Leaves out fewer values, or none.
+    pub fn widen(&mut self, job: &Job<'_>) -> Result<()> {
+        if let Some(reach) = self.reach.take() {
+            self.reach = reach.widened(job)?;
+        }
+        Ok(())
+    }
+
+    /// The entries at some places of K + Λ times each vector in turn, with no value left out.
+    pub fn multiply_at(
+        &self,
+        places: &[usize],
+        vectors: &[&[f64]],
+        job: &Job<'_>,
+    ) -> Result<Vec<f64>> {
+        let System { matrix, rows, noises } = self.system;
+        let targets = Vec::from_iter(places.iter().map(|&at| rows[at]));
+        let precision = Precision::single_if(matrix.profile().suits_single());
+        let mut images = self.by_engine(&vectors.concat(), &targets, precision, job)?;
+        for (image, vector) in images.chunks_mut(places.len()).zip(vectors) {
+            image.iter_mut().zip(places).for_each(|(sum, &at)| *sum += noises[at] * vector[at]);
+        }
+        Ok(images)
     }
 
     /// Stores K if that pays, and it fits in so many bytes.
@@ -86,10 +111,12 @@ impl<'a> Multiplier<'a> {
                 let by_row = inner_products(View::new(square, len), View::new(&scaled, len), job)?;
                 View::new(&by_row, units.len()).transposed().into_iter().map(f64::from).collect()
             }
-            None => {
-                let by_row = View::new(&scaled.collect::<Vec<_>>(), len).transposed();
-                View::new(&self.by_engine(&by_row, precision, job)?, units.len()).transposed()
-            }
+            None => match &self.reach {
+                Some(reach) => reach.multiply(scaled.collect(), precision, job)?,
+                None => {
+                    self.by_engine(&Vec::from_iter(scaled), self.system.rows, precision, job)?
+                }
+            },
         };
         for ((image, vector), unit) in images.chunks_mut(len).zip(vectors).zip(units) {
             for ((image, value), noise) in image.iter_mut().zip(*vector).zip(noises) {
@@ -99,30 +126,18 @@ impl<'a> Multiplier<'a> {
         Ok(images)
     }
 
-    /// K times some vectors, which come and go row by row.
-    fn by_engine(&self, by_row: &[f64], precision: Precision, job: &Job<'_>) -> Result<Vec<f64>> {
+    /// Some rows of K times each of some vectors.
+    fn by_engine(
+        &self,
+        vectors: &[f64],
+        targets: &[u32],
+        precision: Precision,
+        job: &Job<'_>,
+    ) -> Result<Vec<f64>> {
         let System { matrix, rows, .. } = self.system;
-        let Some((reach, places)) = &self.reach else {
-            let weights = &Combination::dense(rows, by_row, matrix);
-            return matrix.multiply(Product { weights, targets: rows, precision }, job);
-        };
-        let count = by_row.len() / rows.len();
-        let parts = job.map(&reach.tiles, |tile| {
-            let (mut sources, mut weights) = (Vec::new(), Vec::new());
-            for place in tile.near().map(|at| places[at]) {
-                sources.push(rows[place]);
-                weights.extend(&by_row[place * count..][..count]);
-            }
-            let weights = &Combination::dense(&sources, &weights, matrix);
-            let targets = &Vec::from_iter(tile.places.iter().map(|&at| rows[places[at as usize]]));
-            matrix.multiply(Product { weights, targets, precision }, &job.serial())
-        })?;
-        let mut images = vec![0.0; by_row.len()];
-        for (tile, sums) in reach.tiles.iter().zip(parts) {
-            for (&at, sums) in tile.places.iter().zip(sums.chunks(count)) {
-                images[places[at as usize] * count..][..count].copy_from_slice(sums);
-            }
-        }
-        Ok(images)
+        let weights =
+            &Combination::dense(rows, &View::new(vectors, rows.len()).transposed(), matrix);
+        let by_row = matrix.multiply(Product { weights, targets, precision }, job)?;
+        Ok(View::new(&by_row, weights.outputs()).transposed())
     }
 }
