@@ -52,7 +52,7 @@ impl<T: Real> Submatrix<'_, T> {
     /// Computes and keeps every segment, if that is the cheaper way to most of them. It changes no value.
     pub fn store_all(&mut self) -> Result<()> {
         let (matrix, len) = (self.matrix, self.examples.len());
-        let has_room = 2 * size_of::<T>() * len * len <= matrix.job.memory();
+        let has_room = size_of::<T>() * len * (len + 2 * T::PANEL) <= matrix.job.memory();
         let pays = matrix.keeps_segments() && matrix.profile.cost >= WORTH_HALVING;
         if !pays || !has_room || matrix.job.has_time_limit() {
             return Ok(());

@@ -13,8 +13,8 @@ const MOST_MIXED: usize = 128;
 const MOST_MIXED_RAMPS: usize = 256;
 /// The pairs of rows that a mean over pairs is taken on.
 const PAIRS: usize = 1000;
-/// Rounding in `f32` raises a sum of distances by less than this factor.
-const FLOOR_SLACK: f64 = 1.001;
+/// The rows that the fields are ranked on, in a search for neighbours.
+const RANKING_ROWS: usize = 32;
 
 /// A number that the smooth term reads: a field, and the place among the field's numbers.
 pub type Dimension = (usize, usize);
@@ -22,8 +22,6 @@ pub type Dimension = (usize, usize);
 pub struct Design {
     pub fields: Vec<Field>,
     pub located: Located,
-    /// For each field, the piece that each row lies in.
-    pieces: Vec<Vec<u16>>,
     /// The rows that have weight.
     pub rows: Vec<u32>,
     /// Each piece's weight before any learning. The mean Manhattan distance is then 1.
@@ -78,13 +76,8 @@ impl Design {
             ));
         }
         let located = Located::new(&fields, encoded, weights.len())?;
-        let pieces = |(field, positions): (&Field, &Vec<f64>)| {
-            let last = field.pieces() - 1;
-            positions.iter().map(|&position| (position as usize).min(last) as u16).collect()
-        };
-        let pieces = fields.iter().zip(&located.0).map(pieces).collect();
         let mixed = mixed_dimensions(&fields, common);
-        let mut design = Self { fields, located, pieces, rows, start, mixed, texts: Vec::new() };
+        let mut design = Self { fields, located, rows, start, mixed, texts: Vec::new() };
         let mean = design.mean_over_fields(&design.start, |distance| distance).iter().sum::<f64>();
         if mean > 0.0 {
             design.start.iter_mut().for_each(|weight| *weight /= mean);
@@ -95,25 +88,28 @@ impl Design {
     /// The `count` of some `rows` that are nearest to one, by the sharp term with these `weights`.
     pub fn nearest(&self, centre: usize, rows: &[u32], count: usize, weights: &[f64]) -> Vec<u32> {
         let warps = Warp::all(&self.fields, weights);
-        // The distances to a row's pieces are quick to look up, and show most rows to be too far.
-        let mut floors = vec![0f32; self.located.rows()];
-        for (at, (warp, field)) in warps.iter().zip(&self.fields).enumerate() {
-            let to_piece = |piece| warp.distance_to_piece(self.located.0[at][centre], piece) as f32;
-            let distances = Vec::from_iter((0..field.pieces()).map(to_piece));
-            for (floor, &piece) in floors.iter_mut().zip(&self.pieces[at]) {
-                *floor += distances[usize::from(piece)];
-            }
-        }
-        let (mut near, mut bound) = (Vec::new(), f64::INFINITY);
+        let mut fields = Vec::from_iter(warps.iter().zip(&self.located.0));
+        // The fields that part rows most come first, so that most rows are soon known to be too far.
+        fields.sort_by_cached_key(|(warp, positions)| {
+            let sample = rows.iter().step_by(rows.len().div_ceil(RANKING_ROWS));
+            let distances =
+                sample.map(|&row| warp.distance(positions[centre], positions[row as usize]));
+            std::cmp::Reverse(distances.sum::<f64>().to_bits())
+        });
+        let (mut near, mut bound) = (Vec::<(f64, u32)>::new(), f64::INFINITY);
         for rows in rows.chunks(count) {
-            let (first, limit) = (near.len(), (FLOOR_SLACK * bound) as f32);
-            let possible = rows.iter().filter(|&&row| floors[row as usize] <= limit);
-            near.extend(possible.map(|&row| (0.0, row)));
-            for (warp, positions) in warps.iter().zip(&self.located.0) {
-                for (distance, row) in &mut near[first..] {
-                    *distance += warp.distance(positions[centre], positions[*row as usize]);
+            let mut left = Vec::from_iter(rows.iter().map(|&row| (0.0, row)));
+            for (warp, positions) in &fields {
+                let (own, mut kept) = (warp.entry(positions[centre]), 0);
+                for at in 0..left.len() {
+                    let (so_far, row) = left[at];
+                    let distance = so_far + Warp::between(own, warp.entry(positions[row as usize]));
+                    left[kept] = (distance, row);
+                    kept += usize::from(distance <= bound);
                 }
+                left.truncate(kept);
             }
+            near.extend(left);
             if near.len() >= 2 * count {
                 bound = keep_least(&mut near, count);
             }

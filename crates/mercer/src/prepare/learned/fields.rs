@@ -173,8 +173,9 @@ impl Heights {
 
     #[inline]
     pub fn at(&self, position: f64) -> f64 {
-        let below = (position as usize).min(self.0.len() - 2);
-        self.0[below] + (position - below as f64) * (self.0[below + 1] - self.0[below])
+        let below = (position as u32).min(self.0.len() as u32 - 2);
+        let (low, high) = (self.0[below as usize], self.0[below as usize + 1]);
+        low + (position - f64::from(below)) * (high - low)
     }
 }
 

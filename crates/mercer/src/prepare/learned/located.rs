@@ -70,17 +70,13 @@ impl<'w> Warp<'w> {
     /// The Manhattan distance between two positions.
     #[inline]
     pub fn distance(&self, a: f64, b: f64) -> f64 {
-        let ((place_a, a), (place_b, b)) = (self.entry(a), self.entry(b));
-        if place_a == place_b { (a - b).abs() } else { a + b }
+        Self::between(self.entry(a), self.entry(b))
     }
 
-    /// The least distance between a position and any in a piece.
-    pub fn distance_to_piece(&self, position: f64, piece: usize) -> f64 {
-        let start = piece as f64;
-        match self {
-            Self::Ramp(_) => self.distance(position, position.clamp(start, start + 1.0)),
-            Self::Levels(_) => self.distance(position, start),
-        }
+    /// The Manhattan distance between two entries.
+    #[inline]
+    pub fn between((place_a, a): (usize, f64), (place_b, b): (usize, f64)) -> f64 {
+        if place_a == place_b { (a - b).abs() } else { a + b }
     }
 
     /// Adds to the derivative by each piece's weight, from that by the entry at each position.
