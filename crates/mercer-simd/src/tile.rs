@@ -200,7 +200,7 @@ macro_rules! for_each_source {
     ($tile:expr, $lane:expr, [$($size:literal),*], |$at:ident, $values:ident| $take:expr) => {
         let columns = $tile.panels.columns::<N>($lane, V::LANES);
         let (offsets, mut first) = ($tile.target_offsets::<V, N>($lane), 0);
-        $(while first + $size <= $tile.sources.rows.len() {
+        $(while $tile.sources.rows.len() - first >= $size {
             let block = $tile.block::<V, $size, N>(first, &columns, &offsets);
             for source in 0..$size {
                 let ($at, $values) = (first + source, block[source]);

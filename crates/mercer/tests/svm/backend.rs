@@ -9,7 +9,7 @@ use mercer::{
     Variant, gram,
 };
 use mercer_kernels::Job;
-use mercer_kernels::evaluate::{Evaluator, Packed, Profile, Scratch, Strip, Symmetry};
+use mercer_kernels::evaluate::{Evaluator, Packed, Profile, Real, Scratch, Strip, Symmetry};
 use mercer_kernels::matrix::{
     Backend, BoundKernel, Columns, Cpu, Precision, Product, Sources, Sums,
 };
@@ -128,7 +128,7 @@ impl Evaluator for Counting<Arc<dyn BoundKernel + '_>> {
     }
 }
 
-impl<T> Strip<T> for Counting<Box<dyn Strip<T> + '_>> {
+impl<T: Real> Strip<T> for Counting<Box<dyn Strip<T> + '_>> {
     fn fill(&self, sources: &[u32], out: &mut [T], scratch: &mut Scratch<T>) -> Result<()> {
         self.counts.during(sources.len() * self.targets, || self.inner.fill(sources, out, scratch))
     }
