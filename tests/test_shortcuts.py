@@ -61,6 +61,17 @@ def test_wide_rows_have_a_true_gap_and_the_classes_of_their_scores(name):
     assert_array_equal(model.predict(new), model.decision_function(new) >= 0)
 
 
+@pytest.mark.parametrize("jitter", [0, 1e-7])
+def test_the_roundings_of_many_like_support_vectors_change_no_class(jitter):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(2, 40))
+    copies = np.repeat(np.vstack([points, points + random.normal(0, 0.01, (2, 40))]), 1000, axis=0)
+    X = np.vstack([copies + random.normal(0, jitter, copies.shape), random.normal(size=(200, 40))])
+    model = mercer.SVC().fit(X, np.r_[np.repeat([0, 1], 2000), X[4000:, 0] > 0])
+    new = random.normal(size=(20_000, 40))
+    assert_array_equal(model.predict(new), model.decision_function(new) >= 0)
+
+
 def with_copies(random):
     X = random.integers(0, 4, (1500, 4)).astype(float)
     return X, labelled(X, random)

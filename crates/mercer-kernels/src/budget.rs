@@ -27,6 +27,11 @@ impl Lease {
         self.bytes.load(Relaxed)
     }
 
+    /// The bytes that no cache holds.
+    pub fn free(&self) -> usize {
+        self.budget.0.load(Relaxed)
+    }
+
     /// Takes all of these bytes, or none.
     pub fn take(&self, bytes: usize) -> bool {
         self.take_up_to(1, bytes) == 1

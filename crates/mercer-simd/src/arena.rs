@@ -63,16 +63,15 @@ pub struct Arena<T> {
 }
 
 impl<T: Float> Arena<T> {
-    /// A piece of whole panels. At most `wanted` of this length are still to be taken, with this one.
-    pub fn take(&mut self, len: usize, wanted: usize) -> Piece<T> {
+    /// A piece of whole panels. `afford` says how many pieces a new slab may have, of those proposed.
+    pub fn take(&mut self, len: usize, afford: impl FnOnce(usize) -> usize) -> Option<Piece<T>> {
         assert!(len.is_multiple_of(T::PANEL));
-        self.spare.take_if(|spare| spare.len() < len);
-        let slab = || {
+        if self.spare.as_ref().is_none_or(|spare| spare.len() < len) {
             self.slab_bytes =
                 (GROWTH * self.slab_bytes).clamp(FIRST_SLAB_BYTES, LARGEST_SLAB_BYTES);
-            let pieces = self.slab_bytes / size_of::<T>() / len.max(1);
-            Piece::slab(pieces.min(wanted).max(1) * len)
-        };
-        self.spare.get_or_insert_with(slab).split_off_front(len)
+            let pieces = afford((self.slab_bytes / size_of::<T>() / len.max(1)).max(1));
+            self.spare = (pieces > 0).then(|| Piece::slab(pieces * len));
+        }
+        self.spare.as_mut().map(|spare| spare.split_off_front(len))
     }
 }

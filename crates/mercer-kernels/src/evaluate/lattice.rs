@@ -2,7 +2,8 @@
 //!
 //! Pixels and counts lie on a lattice: they are whole multiples of one step. Their distances are then
 //! exact, and two to four times as fast. Other rows can be rounded to a fine lattice, which is enough
-//! to tell most of their classes. Its origin is dithered, so that columns err independently.
+//! to tell most of their classes. Its origin is dithered, so that columns err independently. So is each
+//! source, or the errors of rows that share values would add up instead of cancelling.
 
 use std::f64::consts::LN_2;
 
@@ -35,6 +36,8 @@ struct Lattice {
     packing: Packing,
     /// How many steps a value may be off, if the lattice is exact.
     slack: Option<f64>,
+    /// One for each column, unless it is exact.
+    lots: Vec<u32>,
 }
 
 impl Lattice {
@@ -63,7 +66,7 @@ impl Lattice {
             ..256.0 if level.multiplies(Packing::Bytes) => (least, Packing::Bytes),
             _ => (least + step * (steps / 2.0).round(), Packing::Pairs),
         };
-        Some(Self { origin: vec![origin; width], step, packing, slack })
+        Some(Self { origin: vec![origin; width], step, packing, slack, lots: Vec::new() })
     }
 
     /// The finest that holds rows within `radius` of the `centre`.
@@ -71,7 +74,8 @@ impl Lattice {
         let step = HEADROOM * radius / FARTHEST;
         let dither = |column| (lot(0, column) >> 11) as f64 / (1u64 << 53) as f64;
         let origin = centre.iter().enumerate().map(|(at, middle)| middle + step * dither(at));
-        Self { origin: origin.collect(), step, packing: Packing::Pairs, slack: None }
+        let lots = Vec::from_iter((0..centre.len()).map(|column| lot(2, column) as u32));
+        Self { origin: origin.collect(), step, packing: Packing::Pairs, slack: None, lots }
     }
 
     fn per_word(&self) -> usize {
@@ -82,16 +86,34 @@ impl Lattice {
         self.origin.len().div_ceil(self.per_word())
     }
 
+    /// Moves each value by up to half a step, by lots that are the source's own.
+    #[inline(always)]
+    fn dither(&self, source: usize, values: &mut [f64]) {
+        let (ticket, unit) = (lot(1, source) as u32 | 1, self.step / (1u64 << 32) as f64);
+        for (value, lot) in values.iter_mut().zip(&self.lots) {
+            *value += unit * f64::from(ticket.wrapping_mul(*lot) as i32);
+        }
+    }
+
     /// Writes a row's words as a source has them, and gives its terms as a source and as a target.
     /// `None` if the lattice cannot hold it. `steps` has room for whole words, and ends in zeros.
     #[inline(always)]
-    fn encode(&self, row: Row<'_>, steps: &mut [f64], words: &mut [f32]) -> Option<[i32; 2]> {
+    fn encode(
+        &self,
+        row: Row<'_>,
+        source: Option<usize>,
+        steps: &mut [f64],
+        words: &mut [f32],
+    ) -> Option<[i32; 2]> {
         // Adding this leaves a whole number in the low bits.
         const SHIFTER: f64 = 1.5 * (1u64 << 52) as f64;
         let is_bytes = self.packing == Packing::Bytes;
         let (least, most) = if is_bytes { (0.0, 255.0) } else { (-FARTHEST, FARTHEST) };
         let (per_step, slack) = (self.step.recip(), self.slack.unwrap_or(1.0));
         centred(row, &self.origin, &mut steps[..self.origin.len()]);
+        if let Some(source) = source {
+            self.dither(source, steps);
+        }
         let (mut holds, mut sum, mut squares) = (true, 0i64, 0i64);
         for value in steps.iter_mut() {
             let shifted = *value * per_step + SHIFTER;
@@ -124,18 +146,20 @@ impl Lattice {
         (holds && is_near).then_some(terms.map(|term| term as i32))
     }
 
-    /// As [`Lattice::encode`], for several rows.
+    /// As [`Lattice::encode`], for several targets, or for sources from the one that is named.
     fn encode_all<'r>(
         &self,
         rows: impl Iterator<Item = Row<'r>>,
+        first_source: Option<usize>,
         words: &mut [f32],
         level: Level,
     ) -> Vec<Option<[i32; 2]>> {
         let (mut steps, mut terms) = (vec![0.0; self.words() * self.per_word()], Vec::new());
         for (row, words) in rows.zip(words.chunks_mut(self.words())) {
+            let source = first_source.map(|first| first + terms.len());
             terms.push(level.vectorize(
                 #[inline(always)]
-                || self.encode(row, &mut steps, words),
+                || self.encode(row, source, &mut steps, words),
             ));
         }
         terms
@@ -176,8 +200,9 @@ impl Encoded {
 
     fn new(lattice: Lattice, vectors: &Vectors<'_>, job: &Job<'_>) -> Result<Option<Self>> {
         let holds = |row| {
-            lattice.encode_all([row].into_iter(), &mut vec![0.0; lattice.words()], job.level)[0]
-                .is_some()
+            lattice.encode_all([row].into_iter(), None, &mut vec![0.0; lattice.words()], job.level)
+                [0]
+            .is_some()
         };
         if !vectors.sample(8).all(holds) {
             return Ok(None);
@@ -187,7 +212,7 @@ impl Encoded {
         let terms =
             job.map(words.chunks_mut(batch * lattice.words()).enumerate(), |(number, words)| {
                 let rows = (number * batch..vectors.len()).map(|row| vectors.row(row));
-                Ok(lattice.encode_all(rows, words, job.level))
+                Ok(lattice.encode_all(rows, Some(number * batch), words, job.level))
             })?;
         let terms: Option<(Vec<_>, Vec<_>)> =
             terms.into_iter().flatten().map(|own| own.map(<(_, _)>::from)).collect();
@@ -221,7 +246,7 @@ impl Evaluator for OnLattice<'_> {
         let off_lattice = match slack {
             Some(slack) => 6.0 * noise(scaled, step * slack),
             // The squares of the roundings lengthen every distance.
-            None => scaled.scale.abs() * step * step * origin.len() as f64 / 6.0,
+            None => scaled.scale.abs() * step * step * origin.len() as f64 / 3.0,
         };
         let offered = scaled.fits_single(self.dense.radius().powi(2))
             && (scaled.scale * step * step).abs() > 1e-30;
@@ -261,8 +286,12 @@ impl Evaluator for OnLattice<'_> {
                     strip.terms[lane] = target_terms[row];
                 }
             } else {
-                let terms =
-                    lattice.encode_all(rows.map(|row| vectors.row(row)), &mut own, self.level);
+                let terms = lattice.encode_all(
+                    rows.map(|row| vectors.row(row)),
+                    None,
+                    &mut own,
+                    self.level,
+                );
                 for (lane, terms) in (first..).zip(terms) {
                     // NaN has a row done again in `f64`.
                     match terms.filter(|_| vectors.width() <= lattice.origin.len()) {

@@ -6,6 +6,9 @@ use mercer_simd::{Arena, Float, Piece};
 
 use crate::Lease;
 
+/// A slab is paid for before it is used, so one takes only a small part of what the budget has left.
+const SLABS_IN_BUDGET: usize = 16;
+
 /// The segments of one group's rows against one group. Dropping it refunds the budget.
 pub struct Block<T> {
     segments: Vec<OnceLock<Piece<T>>>,
@@ -31,9 +34,12 @@ impl<T: Float> Block<T> {
     /// A segment to fill and [`Block::put`], if the budget allows.
     pub fn reserve(&self, lanes: usize) -> Option<Piece<T>> {
         let bytes = (lanes * size_of::<T>()).max(1);
-        let wanted = self.segments.len().saturating_sub(self.lease.bytes() / bytes);
-        let take = || self.arena.lock().unwrap_or_else(PoisonError::into_inner).take(lanes, wanted);
-        self.lease.take(bytes).then(take)
+        let afford = |proposed: usize| {
+            let missing = self.segments.len().saturating_sub(self.lease.bytes() / bytes);
+            let modest = self.lease.free() / SLABS_IN_BUDGET / bytes;
+            self.lease.take_up_to(proposed.min(missing).min(modest).max(1), bytes)
+        };
+        self.arena.lock().unwrap_or_else(PoisonError::into_inner).take(lanes, afford)
     }
 
     pub fn put(&self, row: usize, segment: Piece<T>) {

@@ -1,5 +1,6 @@
 //! Fitting with no setting from the user.
 
+mod copies;
 mod survey;
 mod table;
 
@@ -80,11 +81,7 @@ impl Auto {
         let metric = Metric::for_task(self.metric, task)?;
         let labels = &metric.weigh_classes(labels.clone())?;
         let Outcome { model, estimate, held_out, criterion, candidates } =
-            match survey::suits(examples) {
-                Suitability::No => table::fit(examples, labels, self.metric, runtime)?,
-                Suitability::Only => survey::fit(examples, labels, metric, runtime)?,
-                Suitability::Perhaps => self.try_both(examples, labels, metric, runtime)?,
-            };
+            self.search_without_copies(examples, labels, metric, runtime)?;
         let selection = Selection {
             metric: estimate.metric.name().into(),
             score: estimate.value,
@@ -103,6 +100,31 @@ impl Auto {
             description.recipe.get_or_insert(Recipe { learner, seed, class_weights });
             description.selection = Some(selection);
         })
+    }
+
+    fn search_without_copies(
+        &self,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        metric: Metric,
+        runtime: &Runtime,
+    ) -> Result<Outcome> {
+        let search = |examples: &Examples<'_>, labels: &Labels| match survey::suits(examples) {
+            Suitability::No => table::fit(examples, labels, self.metric, runtime),
+            Suitability::Only => survey::fit(examples, labels, metric, runtime),
+            Suitability::Perhaps => self.try_both(examples, labels, metric, runtime),
+        };
+        let Some(weights) = copies::merged_weights(examples, labels) else {
+            return search(examples, labels);
+        };
+        let firsts = Vec::from_iter((0..weights.len()).filter(|&row| weights[row] > 0.0));
+        let merged = labels.clone().weighted(weights)?.select(&firsts);
+        let outcome = search(&examples.select(&firsts)?, &merged)?;
+        let model = outcome.model.amended(|parts| {
+            parts.support.iter_mut().for_each(|row| *row = firsts[*row as usize] as u32);
+            parts.description.warnings.push(copies::warning(labels.len() - firsts.len()));
+        })?;
+        Ok(Outcome { model, ..outcome })
     }
 
     /// For rows that may be a table or not. The better estimate decides.

@@ -36,6 +36,8 @@ pub enum WarningKind {
     Degenerate,
     /// Some training rows are copies of others, and were merged with them.
     Copies,
+    /// A few labels lie far outside the rest.
+    Outliers,
     /// A Gaussian process had too many rows to be exact in all that it gives.
     Approximate,
 }

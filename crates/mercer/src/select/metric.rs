@@ -158,7 +158,9 @@ impl Metric {
 
     /// The error for `rows` that have no score.
     pub(super) fn undefined(self, rows: &str) -> Error {
-        Error::Data(format!("{rows} have one class, one row or no weight, so {self} is undefined"))
+        Error::Data(format!(
+            "{rows} have one class, one row, no weight or labels too large to square, so {self} is undefined"
+        ))
     }
 
     /// `None` where the labels leave it undefined, as one class does AUC.

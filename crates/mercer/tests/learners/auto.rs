@@ -158,6 +158,43 @@ fn copies_are_merged_unless_chance_explains_them() {
 }
 
 #[test]
+fn copies_are_found_beside_an_identifier_and_among_few_values() {
+    let column = |seed, levels: f64| {
+        let values =
+            Vec::from_iter(uniform(seed, 150).iter().map(|share| (share * levels).floor()));
+        values.repeat(2)
+    };
+    let numbers = |values| Column::numbers(values).unwrap();
+    let id = numbers(Vec::from_iter((0..300).map(f64::from)));
+    let table = [("id", id), ("a", numbers(column(1, 9.0))), ("b", numbers(column(2, 30.0)))];
+    let labels = Labels::values(column(3, 1e6)).unwrap();
+    let model = fit(&Examples::table(table).unwrap(), &labels, &Runtime::default());
+    assert!(model.warnings()[0].message.starts_with("150 rows are copies"));
+    assert!(model.selection().unwrap().score < 0.1);
+}
+
+#[test]
+fn copies_of_texts_are_merged() {
+    let letters =
+        uniform(4, 80 * 12).into_iter().map(|share| char::from(b'a' + (share * 9.0) as u8));
+    let words = Vec::from_iter(Vec::from_iter(letters).chunks(12).map(String::from_iter));
+    let examples = Examples::strings(words.iter().chain(&words)).unwrap();
+    let labels = Labels::classes((0..160u32).map(|row| row % 2)).unwrap();
+    let model = fit(&examples, &labels, &Runtime::default());
+    assert!(model.warnings().last().unwrap().message.starts_with("80 rows are copies"));
+    assert!(model.selection().unwrap().score < 0.75);
+}
+
+#[test]
+fn stray_labels_are_named_and_not_fitted() {
+    let (examples, mut values) = wave(1, 300);
+    values[..7].fill(9999.0);
+    let model = fit(&examples, &Labels::values(values).unwrap(), &Runtime::default());
+    assert!(model.warnings()[0].message.contains("but for 7 far outside, such as 9999"));
+    assert!(rmse(&model, &wave(2, 500)) < 0.35);
+}
+
+#[test]
 fn a_level_with_one_row_is_learned_from_as_the_estimate_says() {
     let effects = uniform(5, 200);
     let table = |seed: u64, rows: usize| {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::outliers::{range_without_long_tails, range_without_strays};
 use crate::labels::Target;
 use crate::learn::calibration::{Observation, fit_sigmoid};
 use crate::model::{Link, Residuals, Sigmoid};
@@ -19,7 +20,10 @@ const FEW_CLASSES: usize = 10;
 pub enum Method {
     Ridge(Link),
     /// Ridge on labels whose outliers are drawn in to the others.
-    Clipped,
+    Clipped {
+        /// Whether a wide gap sets those apart.
+        strays: bool,
+    },
     /// Its prior lets the logits vary this many times as much as ridge's would.
     Logistic {
         gain: f64,
@@ -50,8 +54,10 @@ impl Head {
         for link in links(values) {
             add(Method::Ridge(link), values.iter().map(|&label| link.value(label)).collect());
         }
-        if let Some(values) = clipped(values) {
-            add(Method::Clipped, values);
+        let without_strays = range_without_strays(values);
+        if let Some([low, high]) = without_strays.or_else(|| range_without_long_tails(values)) {
+            let method = Method::Clipped { strays: without_strays.is_some() };
+            add(method, values.iter().map(|label| label.clamp(low, high)).collect());
         }
         // Errors tend to be most alike in size where the labels are least skewed.
         let rows = Vec::from_iter(0..values.len() as u32);
@@ -78,7 +84,7 @@ impl Head {
             (Target::Values(_), Method::Ridge(link)) => {
                 self.calibrate_values(link, &values[0], rows, labels, metric)
             }
-            (_, Method::Clipped) => {
+            (_, Method::Clipped { .. }) => {
                 self.calibrate_values(Link::Identity, &values[0], rows, labels, metric)
             }
             _ => self.calibrate_classes(values, rows, labels),
@@ -160,17 +166,6 @@ fn links(labels: &[f64]) -> Vec<Link> {
     vec![Link::Identity, Link::Root, Link::Logarithm { shift }]
 }
 
-/// `None` unless some label lies beyond the central 98% by over three times their range.
-fn clipped(labels: &[f64]) -> Option<Vec<f64>> {
-    let mut sorted = labels.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    let (last, tail) = (sorted.len() - 1, sorted.len() / 100);
-    let (low, high) = (sorted[tail], sorted[last - tail]);
-    let overhang = (low - sorted[0]).max(sorted[last] - high);
-    let has_outliers = low < high && overhang > 3.0 * (high - low);
-    has_outliers.then(|| labels.iter().map(|label| label.clamp(low, high)).collect())
-}
-
 /// What held-out rows say about a head's decision values.
 pub struct Calibrated {
     pub sigmoids: Vec<Sigmoid>,
@@ -197,7 +192,7 @@ impl fmt::Display for Method {
             Self::Ridge(Link::Identity) => write!(formatter, "ridge"),
             Self::Ridge(Link::Root) => write!(formatter, "ridge on the root"),
             Self::Ridge(Link::Logarithm { .. }) => write!(formatter, "ridge on the logarithm"),
-            Self::Clipped => write!(formatter, "ridge without outliers"),
+            Self::Clipped { .. } => write!(formatter, "ridge without outliers"),
             Self::Logistic { gain } => write!(formatter, "logistic, gain {gain}"),
         }
     }

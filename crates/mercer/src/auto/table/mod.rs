@@ -5,9 +5,9 @@
 //! takes the mean of their parameters. A large one has a single fold, and is fitted to ever more of its
 //! rows, so that a whole model is at hand whenever the time runs out.
 
-mod copies;
 mod head;
 mod large;
+mod outliers;
 mod similarity;
 mod standing;
 
@@ -77,14 +77,7 @@ pub fn fit(
     let (all, affordable) = (rows.len(), (memory / bytes).max(HASTY_ROWS));
     rows.truncate(MOST_ROWS.min(affordable));
     rows.sort_unstable();
-    let (mut examples, mut labels) = (examples.select(&rows)?, labels.select(&rows));
-    let sampled = rows.len();
-    if let Some(weights) = copies::merged_weights(&examples, &labels)? {
-        let firsts = Vec::from_iter((0..sampled).filter(|&at| weights[at] > 0.0));
-        (examples, labels) = (examples.select(&firsts)?, labels.weighted(weights)?.select(&firsts));
-        rows = firsts.iter().map(|&at| rows[at]).collect();
-    }
-    let (examples, labels) = (&examples, &labels);
+    let (examples, labels) = (&examples.select(&rows)?, &labels.select(&rows));
 
     let mut search = None;
     let ran = Job::run(runtime, f64::INFINITY, |job| {
@@ -106,13 +99,17 @@ pub fn fit(
     let cut_short = cause.map(|cause| cut_short(cause, outcome.model.support().len(), all));
     outcome.model = outcome.model.amended(|parts| {
         parts.support.iter_mut().for_each(|row| *row = rows[*row as usize] as u32);
-        parts.description.warnings.extend(warnings(cut_short, [all, sampled, rows.len()]));
+        parts.description.warnings.extend(warning_of_rows_left_out(cut_short, all, rows.len()));
+        parts.description.warnings.extend(outliers::warning_of_strays(labels));
     })?;
     Ok(outcome)
 }
 
-/// About the rows that were left out: there were so many in all, in the sample, and without copies.
-fn warnings(cut_short: Option<String>, [all, sampled, distinct]: [usize; 3]) -> Vec<Warning> {
+fn warning_of_rows_left_out(
+    cut_short: Option<String>,
+    all: usize,
+    sampled: usize,
+) -> Option<Warning> {
     let unfinished = match sampled {
         _ if cut_short.is_some() || sampled == all => cut_short,
         MOST_ROWS => Some(format!(
@@ -122,16 +119,7 @@ fn warnings(cut_short: Option<String>, [all, sampled, distinct]: [usize; 3]) -> 
             "the memory budget has room for {sampled} of the {all} rows; raise it to fit them all"
         )),
     };
-    let copies = (distinct < sampled).then(|| {
-        let message = format!(
-            "{} rows are copies of others, label included; each set counts as one row with their \
-             weight, so the estimate is for rows that are not copies",
-            sampled - distinct
-        );
-        Warning { kind: WarningKind::Copies, message }
-    });
-    let unfinished = unfinished.map(|message| Warning { kind: WarningKind::NotConverged, message });
-    unfinished.into_iter().chain(copies).collect()
+    unfinished.map(|message| Warning { kind: WarningKind::NotConverged, message })
 }
 
 impl<'s> Search<'s> {

@@ -70,7 +70,7 @@ impl Similarity {
     /// Fits the head to the rows, from their whole matrix.
     pub fn fit(&self, head: &Head, rows: &[u32], job: &Job<'_>) -> Result<Expansion> {
         self.with_factor(head, rows, job, &mut |factored| match head.method {
-            Method::Ridge(_) | Method::Clipped => {
+            Method::Ridge(_) | Method::Clipped { .. } => {
                 let (solution, gap) = factored.refine(&head.goal.targets(rows), job)?;
                 Ok(Expansion::of_ridge(head, &solution, gap))
             }

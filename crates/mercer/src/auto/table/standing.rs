@@ -1,11 +1,14 @@
 //! Ranking candidates on held-out rows, and making the winner a model.
 
-use super::head::{Calibrated, Head};
+use super::head::{Calibrated, Head, Method};
 use super::similarity::{Expansion, Similarity, Values};
 use crate::auto::Outcome;
 use crate::model::{Description, Output, Parts};
 use crate::select::{Metric, Score};
 use crate::{Labels, Model, Result, Task, Warning, WarningKind};
+
+/// Held-out strays swamp every candidate's loss. One that is fitted to them must cut it by this factor.
+const WORTH_FITTING_STRAYS: f64 = 1.02;
 
 /// A similarity with a head, and how they did.
 pub struct Entry {
@@ -65,6 +68,13 @@ impl<'s> Standings<'s> {
             [0, 1].map(|at| entry.scores[at].map_or(f64::MIN, |score| metrics[at].merit(score)))
         };
         self.entries.sort_by(|a, b| merits(b).partial_cmp(&merits(a)).expect("scores are finite"));
+        if let Some(least) = self.leader().scores[1] {
+            self.entries.sort_by_key(|own| {
+                let is_close =
+                    own.scores[1].is_some_and(|loss| loss <= WORTH_FITTING_STRAYS * least);
+                !(is_close && heads[own.head].method == Method::Clipped { strays: true })
+            });
+        }
         Ok(())
     }
 

@@ -31,7 +31,7 @@ use super::table::TablePlan;
 use crate::labels::Target;
 use crate::{Error, Examples, Kernel, Labels, Preparation, Result, Scaling};
 use columns::Text;
-pub use columns::{has_fields, named};
+pub use columns::{has_fields, named, plan_with_texts};
 pub use descent::{Schedule, descend};
 pub use design::Design;
 pub use goal::Goal;
