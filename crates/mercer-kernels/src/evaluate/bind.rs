@@ -13,11 +13,10 @@ use super::normalize::{Normalization, Normalized};
 use super::selected::{Lens, Selected};
 use super::spectrum::Spectrum;
 use super::words::Words;
-use super::{Evaluator, sequence};
+use super::{Evaluator, Precision, sequence};
 use crate::examples::Form;
 use crate::expression::{Base, Node};
 use crate::frequencies::Frequencies;
-use crate::matrix::Precision;
 use crate::{Error, Examples, Job, Kernel, Result};
 
 /// Binds a settled kernel, other than a precomputed one, to checked sources.

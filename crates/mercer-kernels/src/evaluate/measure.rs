@@ -8,7 +8,6 @@ use super::dense::Dense;
 use super::lattice::{Encoded, OnLattice};
 use super::merged::Merged;
 use super::sparse::Sparse;
-use crate::matrix::Precision;
 use crate::vectors::{Row, Vectors};
 use crate::{Examples, Job, Result};
 

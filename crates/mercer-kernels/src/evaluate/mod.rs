@@ -121,7 +121,7 @@ pub struct Profile {
     /// An estimate of the worst error of such a value in `f32`; infinite if `f32` is not on offer.
     pub error: f64,
     /// The standard deviation of a further error, which is independent from column to column. Only
-    /// [`Precision::Rounded`](crate::matrix::Precision::Rounded) allows one.
+    /// [`Precision::Rounded`] allows one.
     pub noise: f64,
     /// Whether `error` also holds for targets that are unlike the sources.
     pub holds_for_any_target: bool,
@@ -166,6 +166,20 @@ impl Profile {
     /// The vector operations in a block of values.
     pub fn work(&self, sources: usize, targets: usize) -> f64 {
         self.cost * sources as f64 * targets.div_ceil(16) as f64
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// As `Single`, where the rows may be rounded too: see [`Profile::noise`].
+    Rounded,
+    Single,
+    Double,
+}
+
+impl Precision {
+    pub fn single_if(is_promising: bool) -> Self {
+        if is_promising { Self::Single } else { Self::Double }
     }
 }
 

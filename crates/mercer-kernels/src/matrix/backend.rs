@@ -4,22 +4,8 @@
 use std::sync::Arc;
 
 use super::{Combination, Cpu};
-use crate::evaluate::{Evaluator, Profile, Symmetry};
+use crate::evaluate::{Evaluator, Precision, Profile, Symmetry};
 use crate::{Examples, Job, Kernel, Result, Runtime};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Precision {
-    /// As `Single`, where the rows may be rounded too: see [`Profile::noise`].
-    Rounded,
-    Single,
-    Double,
-}
-
-impl Precision {
-    pub fn single_if(is_promising: bool) -> Self {
-        if is_promising { Self::Single } else { Self::Double }
-    }
-}
 
 /// As the constructors of [`super::KernelMatrix`] take them.
 #[derive(Clone, Copy)]
