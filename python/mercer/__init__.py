@@ -10,6 +10,7 @@ from ._native import VERSION as __version__
 
 if TYPE_CHECKING:
     from ._callables import Pairwise
+    from ._compare import two_sample_test
     from ._diagnose import diagnose
     from ._files import load
     from ._gram import gram
@@ -57,6 +58,7 @@ __all__ = [
     "diagnose",
     "gram",
     "load",
+    "two_sample_test",
 ]
 
 _MODULES = {
@@ -88,6 +90,7 @@ _MODULES = {
     "diagnose": "_diagnose",
     "gram": "_gram",
     "load": "_files",
+    "two_sample_test": "_compare",
 }
 
 

@@ -24,6 +24,7 @@ __all__ = [
     "Process",
     "Runtime",
     "Table",
+    "compare_samples",
     "default_gamma",
     "diagnose_kernels",
     "diagnosis_page",
@@ -32,6 +33,7 @@ __all__ = [
     "looks_like_a_quantity",
     "load",
     "merge_answers",
+    "read_samples",
     "run_command",
 ]
 
@@ -50,6 +52,20 @@ VERSION: str
 def load(path: str | PathLike[str]) -> Model | FeatureMap: ...
 def default_gamma(rows: _Rows, runtime: Runtime) -> float: ...
 def fit_auto(rows: _Rows, labels: Labels, metric: str | None, runtime: Runtime) -> Model: ...
+def read_samples(
+    frames: list[tuple[list[str] | None, list[tuple[str, Any]]]],
+    kernel: Kernel,
+    options: dict[str, Any],
+    runtime: Runtime,
+) -> tuple[Table, Table, list[str]]: ...
+def compare_samples(
+    samples: list[_Rows],
+    kernel: Kernel,
+    scale: str | None,
+    permutations: int,
+    max_rows: int | None,
+    runtime: Runtime,
+) -> tuple[str, str, list[tuple[NDArray[np.intp], _Numbers]]]: ...
 def run_command(arguments: list[str]) -> int: ...
 def gram(kernel: Kernel, rows: _Rows, columns: _Rows | None, runtime: Runtime) -> _Numbers: ...
 def diagnose_kernels(

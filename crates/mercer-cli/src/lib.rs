@@ -31,8 +31,9 @@ const BAD_INPUT: u8 = 2;
 
 /// Runs the command line. The first of the `arguments` is the program's name.
 ///
-/// Returns the exit status: 0 for success, 2 for bad input or usage, and 130 after Ctrl-C. This is
-/// a program's entry point: from the first call on, Ctrl-C ends the process.
+/// Returns the exit status: 0 for success, 1 if `compare --exit-code` finds a difference, 2 for bad
+/// input or usage, and 130 after Ctrl-C. This is a program's entry point: from the first call on,
+/// Ctrl-C ends the process.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     interrupt::listen();
     let outcome = execute(arguments.into_iter().collect());
@@ -51,7 +52,8 @@ fn execute(arguments: Vec<OsString>) -> anyhow::Result<u8> {
     let words = arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     match Arguments::read(arguments, mercer::simd_level()?) {
         Ok(Arguments { command, resources }) => {
-            command.run(&Session::new(resources, words)).map(|()| 0)
+            let session = Session::new(resources, words);
+            command.run(&session).map(|()| session.status())
         }
         Err(usage) if usage.use_stderr() => {
             usage.to_string().lines().for_each(terminal::to_stderr);

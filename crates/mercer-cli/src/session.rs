@@ -27,6 +27,7 @@ pub struct Session {
     first_fit: OnceCell<Instant>,
     has_read_stdin: Cell<bool>,
     held_back: RefCell<Option<Vec<Remark>>>,
+    status: Cell<u8>,
 }
 
 /// Something that the user has not been told yet.
@@ -50,6 +51,7 @@ impl Session {
             first_fit: OnceCell::new(),
             has_read_stdin: Cell::new(false),
             held_back: RefCell::default(),
+            status: Cell::new(0),
         }
     }
 
@@ -206,6 +208,15 @@ impl Session {
     pub fn render(&self, mut report: Report) -> String {
         report.set("warnings", self.warnings.take());
         if self.resources.json { report.into_json() } else { report.into_text() }
+    }
+
+    /// Sets the exit status of a command that succeeds.
+    pub fn end_with_status(&self, status: u8) {
+        self.status.set(status);
+    }
+
+    pub fn status(&self) -> u8 {
+        self.status.get()
     }
 
     pub fn finish(&self, report: Report) -> Result<()> {

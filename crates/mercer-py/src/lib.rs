@@ -7,6 +7,7 @@ mod auto;
 mod blueprint;
 mod cluster;
 mod columns;
+mod compare;
 mod compressed;
 mod diagnose;
 mod error;
@@ -35,6 +36,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         auto::fit_auto,
+        compare::{compare_samples, read_samples},
         diagnose::{diagnose_kernels, diagnosis_page, looks_like_a_quantity},
         kernel::{Kernel, gram},
         labels::Labels,

@@ -32,7 +32,7 @@ pub struct Options {
 }
 
 impl Options {
-    fn for_columns(self, header: Option<&[String]>) -> PyResult<ReadOptions> {
+    pub fn for_columns(self, header: Option<&[String]>) -> PyResult<ReadOptions> {
         let mut options = ReadOptions::new().no_label();
         options.scaling = Some(choose(&self.scale, &SCALINGS)?).filter(|&s| s != Scaling::Auto);
         options.categorical = self.categorical;

@@ -68,6 +68,7 @@
 //! | Fit a linear model, learn online, or average similarities | [`LinearSvm`], [`Perceptron`], [`Averaging`] |
 //! | Scale, fill in and encode columns as part of the model | [`Learner::fit_prepared`], [`Preparation`] |
 //! | Choose parameters, or a kernel | [`select`], [`mod@diagnose`] |
+//! | Test whether two samples differ | [`compare`] |
 //! | Predict, save and load | [`Model`] |
 //! | Turn a kernel into features for another learner | [`Features`], [`FeatureMap`] |
 //! | Set threads, memory, seed and time limit, or follow progress | [`Runtime`] |
@@ -78,6 +79,7 @@
 #![warn(missing_docs)]
 
 mod auto;
+pub mod compare;
 mod container;
 pub mod data;
 pub mod diagnose;
@@ -119,6 +121,7 @@ pub use source::{Chunk, Source};
 pub use specification::Task;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/compare.md")]
 #[doc = include_str!("../../../docs/data.md")]
 #[doc = include_str!("../../../docs/getting-started.md")]
 #[doc = include_str!("../../../docs/gaussian-processes.md")]

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod auto;
+mod compare;
 mod completions;
 mod diagnose;
 mod embed;
@@ -38,6 +39,8 @@ pub enum Command {
     Predict(predict::Predict),
     /// Show what a model holds
     Inspect(inspect::Inspect),
+    /// Test whether two files differ, and in which columns and rows
+    Compare(compare::Compare),
     /// Turn a kernel into explicit features
     Embed(embed::Embed),
     /// Compute a kernel's matrix
@@ -64,6 +67,7 @@ impl Command {
             Self::Diagnose(command) => command.run(session),
             Self::Predict(command) => command.run(session),
             Self::Inspect(command) => command.run(session),
+            Self::Compare(command) => command.run(session),
             Self::Embed(command) => command.run(session),
             Self::Gram(command) => command.run(session),
             Self::Export(command) => command.run(session),

@@ -36,6 +36,7 @@ mod origin;
 mod precomputed;
 mod remark;
 mod request;
+mod samples;
 mod sequences;
 mod slips;
 mod spool;

@@ -45,6 +45,11 @@ impl Origin {
         }
     }
 
+    /// The same, without the file's name.
+    pub fn within_file(&self, row: usize) -> String {
+        self.lines.get(row).map_or_else(|| format!("row {row}"), |line| format!("line {line}"))
+    }
+
     pub(super) fn fault(&self, problem: Problem) -> DataError {
         self.file().fault(problem)
     }

@@ -30,6 +30,8 @@ pub struct Request<'a> {
     pub needs_label: bool,
     /// Whether, with no kernel, lines of many lengths are series rather than a faulty table.
     pub may_be_series: bool,
+    /// For one of two samples to compare: the first one's schema, which is empty until that is read.
+    pub beside: Option<&'a Schema>,
     /// The front end.
     pub host: &'a dyn Host,
 }
@@ -44,6 +46,7 @@ impl<'a> Request<'a> {
             task: None,
             needs_label: false,
             may_be_series: false,
+            beside: None,
             host,
         }
     }
@@ -220,6 +223,10 @@ impl<'a> Request<'a> {
         format: Format,
         delimiter: Option<Delimiter>,
     ) -> Result<Data> {
+        if let Some(first) = self.beside {
+            let options = &self.options.for_sample(&table, first);
+            return Request { options, beside: None, ..*self }.table(table, format, delimiter);
+        }
         table.markers = self.dialect().markers;
         self.pass_on_remarks(&table);
         let schema = Schema {

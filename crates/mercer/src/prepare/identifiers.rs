@@ -31,7 +31,7 @@ fn counts_rows(values: &[f64]) -> bool {
         && values[values.len() - 1] < 3.0 * len
 }
 
-fn is_called_an_identifier(name: &str) -> bool {
+pub fn is_called_an_identifier(name: &str) -> bool {
     let last_word = name.rsplit(|letter: char| !letter.is_alphanumeric()).next().unwrap_or(name);
     let stem = name.strip_suffix("Id").or(name.strip_suffix("ID"));
     last_word.eq_ignore_ascii_case("id")

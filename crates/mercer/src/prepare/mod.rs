@@ -1,8 +1,8 @@
 //! From raw rows to the ones that a kernel sees: filling in, encoding and scaling.
 
-mod categories;
+pub(crate) mod categories;
 mod encoded;
-mod identifiers;
+pub(crate) mod identifiers;
 pub(crate) mod learned;
 mod scale;
 mod step;
@@ -18,6 +18,7 @@ use crate::{ColumnKind, Error, Examples, Kernel, Labels, Result, Runtime};
 use learned::Warps;
 use scale::Scaler;
 pub use scale::Scaling;
+pub(crate) use step::MOST_CATEGORIES;
 use table::TablePlan;
 use vectors::VectorPlan;
 

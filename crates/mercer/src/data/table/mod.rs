@@ -7,7 +7,7 @@ mod roles;
 use mercer_io::{ReadError, Table};
 use rayon::prelude::*;
 
-pub use roles::{Roles, USUAL_LABELS};
+pub use roles::{Roles, USUAL_LABELS, position};
 
 use super::Data;
 use super::error::{Problem, Result};

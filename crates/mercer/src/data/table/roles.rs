@@ -207,16 +207,19 @@ fn given_labels(table: &Table, request: &Request<'_>) -> Result<Vec<usize>> {
 }
 
 /// By its name, by its number, or by a name that differs only in case, spaces and punctuation.
-fn find(table: &Table, flag: &'static str, word: &str) -> Result<usize> {
-    let all = table.names();
-    let found = match word.parse::<isize>() {
+pub fn position(all: &[String], word: &str) -> Option<usize> {
+    match word.parse::<isize>() {
         Ok(number) if !all.iter().any(|name| name == word) => {
             let from = if number < 0 { all.len() } else { 0 };
             from.checked_add_signed(number).filter(|&at| at < all.len())
         }
         _ => names::find_one(all, word),
-    };
-    found.ok_or_else(|| {
+    }
+}
+
+fn find(table: &Table, flag: &'static str, word: &str) -> Result<usize> {
+    let all = table.names();
+    position(all, word).ok_or_else(|| {
         let problem = Problem::UnknownColumn { flag, word: word.into(), known: names::listed(all) };
         Place::file(table.name()).fault(problem)
     })

@@ -1,0 +1,164 @@
+//! Which columns differ.
+//!
+//! Under a random split, the number of a sample's rows that meet a condition is hypergeometric. A count
+//! scores the logarithm of how much less likely it is than the likeliest, which puts conditions of all
+//! kinds and sizes on one scale. A column scores as its best condition. Its p-value is the share of the
+//! splits in which *any* column scores as much: the single-step maximum adjustment.
+
+use std::sync::{Mutex, PoisonError};
+
+use mercer_kernels::Job;
+use mercer_kernels::vectors::Vectors;
+
+use super::ColumnDifference;
+use super::conditions::{self, Chain, Condition, Quantity};
+use super::splits::{LANES, Splits, flags};
+use crate::{Examples, Result};
+
+/// Scores closer than this are tied, but for rounding.
+const ROUNDING: f64 = 1e-7;
+
+/// A column's best condition, on the given split.
+struct Finding {
+    score: f64,
+    condition: Condition,
+    /// The rows of each sample that meet it.
+    counts: [usize; 2],
+}
+
+struct Contest<'s> {
+    splits: &'s Splits,
+    /// ln k!, up to the number of rows.
+    log_factorials: Vec<f64>,
+    /// Each split's best score so far.
+    best: Mutex<Vec<f64>>,
+}
+
+/// Those of the columns that vary, the clearest difference first.
+pub fn differences(
+    rows: &Examples<'_>,
+    splits: &Splits,
+    job: &Job<'_>,
+) -> Result<Vec<ColumnDifference>> {
+    let contest = Contest::new(splits);
+    let findings = match rows.as_table() {
+        Some(table) => job.map((0..).zip(table.columns()), |(at, column)| {
+            Ok((at, contest.enter(&conditions::of_column(column), job)?))
+        })?,
+        None => contest.enter_numbers(rows.vectors()?, job)?,
+    };
+    let mut findings =
+        Vec::from_iter(findings.into_iter().filter_map(|(at, found)| Some((at, found?))));
+    findings.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
+
+    let mut best = contest.best.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let random = &mut best[1..=splits.permutations];
+    random.sort_unstable_by(|a, b| b.total_cmp(a));
+    let describe = |(at, Finding { score, condition, counts }): (u32, Finding)| {
+        let name = rows.column_names().get(at as usize);
+        let as_large = random.partition_point(|&other| other >= score - ROUNDING);
+        ColumnDifference {
+            name: name.cloned().unwrap_or_else(|| format!("column{at}")),
+            condition: condition.to_string(),
+            shares: [0, 1].map(|side| counts[side] as f64 / splits.sizes[side] as f64),
+            p_value: (1 + as_large) as f64 / (1 + random.len()) as f64,
+            feature: name.is_none().then_some(at),
+        }
+    };
+    Ok(findings.into_iter().map(describe).collect())
+}
+
+impl<'s> Contest<'s> {
+    fn new(splits: &'s Splits) -> Self {
+        let mut log_factorials = vec![0.0];
+        for number in 1..=splits.rows() {
+            log_factorials.push(log_factorials[number - 1] + (number as f64).ln());
+        }
+        Self { splits, log_factorials, best: vec![0.0; splits.strips.len() * LANES].into() }
+    }
+
+    fn enter_numbers(
+        &self,
+        vectors: &Vectors<'_>,
+        job: &Job<'_>,
+    ) -> Result<Vec<(u32, Option<Finding>)>> {
+        let rows = || (0..vectors.len()).map(|row| vectors.row(row));
+        if !vectors.is_sparse() {
+            return job.map(0..vectors.width() as u32, |at| {
+                let chains = conditions::of_values(rows().map(|row| row.get(at)), Quantity::Number);
+                Ok((at, self.enter(&chains, job)?))
+            });
+        }
+        let mut entries = Vec::new();
+        for (number, row) in (0..).zip(rows()) {
+            row.for_each_nonzero(|column, value| entries.push((column, (value, number))));
+        }
+        entries.sort_unstable_by_key(|entry| entry.0);
+        job.map(entries.chunk_by(|a, b| a.0 == b.0), |column| {
+            let nonzero = column.iter().map(|entry| entry.1).collect();
+            Ok((column[0].0, self.enter(&conditions::of_sparse(nonzero, vectors.len()), job)?))
+        })
+    }
+
+    /// Scores a column on every split. `None` if no condition tells any rows apart.
+    fn enter(&self, chains: &[Chain], job: &Job<'_>) -> Result<Option<Finding>> {
+        let Splits { strips, marked, .. } = self.splits;
+        let mut best = vec![0f64; strips.len() * LANES];
+        let mut finding: Option<Finding> = None;
+        for chain in chains {
+            job.check()?;
+            let mut counts = vec![[0; LANES]; strips.len()];
+            let mut counted = 0;
+            for &(size, ref condition) in &chain.conditions {
+                if size == 0 || size == self.splits.rows() {
+                    continue;
+                }
+                for (words, counts) in strips.iter().zip(&mut counts) {
+                    count_marked(words, &chain.rows[counted..size], counts, job);
+                }
+                counted = size;
+                let score_of = self.scorer(size);
+                for (best, &count) in best.iter_mut().zip(counts.as_flattened()) {
+                    *best = best.max(score_of(count as usize));
+                }
+                let count = counts[0][0] as usize;
+                let score = score_of(count);
+                if finding.as_ref().is_none_or(|earlier| score > earlier.score + ROUNDING) {
+                    let counts =
+                        [0, 1].map(|side| if side == *marked { count } else { size - count });
+                    finding = Some(Finding { score, condition: condition.clone(), counts });
+                }
+            }
+        }
+        let mut overall = self.best.lock().unwrap_or_else(PoisonError::into_inner);
+        overall.iter_mut().zip(best).for_each(|(overall, own)| *overall = overall.max(own));
+        Ok(finding)
+    }
+
+    /// The score of each count of marked rows among the `size` that meet a condition.
+    fn scorer(&self, size: usize) -> impl Fn(usize) -> f64 + '_ {
+        let (len, marked) = (self.splits.rows(), self.splits.sizes[self.splits.marked]);
+        let logs = &self.log_factorials;
+        let surprise = move |count: usize| {
+            let (unmarked, others) = (size - count, marked - count);
+            logs[count] + logs[unmarked] + logs[others] + logs[len - size - others]
+        };
+        let least = surprise((size + 1) * (marked + 1) / (len + 2));
+        move |count| surprise(count) - least
+    }
+}
+
+/// Adds the number of these rows that each of a strip's splits marks.
+fn count_marked(words: &[u32], rows: &[u32], counts: &mut [i32; LANES], job: &Job<'_>) {
+    *counts = job.level.vectorize(
+        #[inline(always)]
+        || {
+            let mut counts = *counts;
+            for &row in rows {
+                let flags = flags(words[row as usize]);
+                counts.iter_mut().zip(flags).for_each(|(count, flag)| *count += flag);
+            }
+            counts
+        },
+    );
+}
