@@ -8,6 +8,7 @@ import awkward
 import cases
 import cluster
 import diagnosis
+import drift
 import family
 import gaussian
 import landmark_learners
@@ -56,6 +57,9 @@ SUITES = {
     "grid": (tuning.GRIDS, tuning.measure),
     "diagnose-time": (diagnosis.TIMED, diagnosis.measure_time),
     "diagnose-ranking": (diagnosis.RANKED, diagnosis.measure_ranking),
+    "compare-level": (drift.NULLS, drift.measure_level),
+    "compare-power": (drift.SHIFTS, drift.measure_power),
+    "compare-time": (drift.TIMED, drift.measure_time),
     "landmarks": (landmark_learners.PEER, landmark_learners.measure_peer),
     "landmarks-growth": (landmark_learners.GROWTH, landmark_learners.measure_growth),
     "landmarks-file": (landmark_learners.FILE, landmark_learners.measure_file),
