@@ -33,6 +33,14 @@ class Diagnosis:
         self.fit = partial(m.diagnose, kernel, n_jobs=1)
 
 
+class Comparison:
+    def __init__(self, kernel, **options):
+        self.test = partial(m.two_sample_test, kernel=kernel, n_jobs=1, **options)
+
+    def fit(self, X, _):
+        self.test(X[::2], X[1::2])
+
+
 CASES = {
     "landmarks": (m.LandmarkClassifier(n_landmarks=4000), numbers, 10_000, 20),
     "landmarks-l1": (m.LandmarkClassifier(n_landmarks=2500, penalty="l1"), numbers, 10_000, 20),
@@ -54,6 +62,9 @@ CASES = {
     "gp-large": (m.GaussianProcessRegressor(), numbers, 100_000, 10),
     "ridge-auto": (m.KernelRidge("auto", kernel="rbf"), numbers, 3500, 20),
     "ridge": (m.KernelRidge(kernel="rbf"), numbers, 200_000, 20),
+    "compare": (Comparison("rbf", max_rows=50_000), numbers, 100_000, 200),
+    "compare-wide": (Comparison("rbf"), numbers, 400, 50_000),
+    "compare-edit": (Comparison("edit"), strings, 200, 20_000),
     "one-class": (m.OneClassSVM(), numbers, 200_000, 20),
     "smith_waterman": (m.SVC(kernel="smith_waterman"), strings, 200, 3000),
     "dtw": (m.SVC(kernel="dtw"), numbers, 20, 100_000),

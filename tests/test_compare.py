@@ -254,6 +254,7 @@ def test_strings_and_series():
     distances = np.array([[Levenshtein.normalized_distance(a, b) for b in A + B] for a in A + B])
     by_edits = two_sample_test(np.array(A), B, "edit(gamma=2)")
     assert by_edits.statistic == pytest.approx(mmd(np.exp(-2 * distances), 60), abs=1e-12)
+    assert two_sample_test([f"ab{at}" for at in range(8)], ["xy1", "xy2", "xy3"]).p_value < 0.05
     assert two_sample_test(["yes", "no"] * 20, ["no"] * 30 + [None]).p_value == 0.001
 
     calm, wild = ([rng.normal(0, s, rng.integers(10, 20)) for _ in range(25)] for s in (1, 3))

@@ -30,7 +30,7 @@ def test_a_training_file_and_a_test_file():
     B.assign(Id=300 + np.arange(200))[["Id", *B.columns[::-1]]].to_parquet("test.parquet")
     result = command("compare", "train.csv", "test.parquet", "--exit-code")
     assert result.returncode == 0 and result.stdout.startswith("No difference was found")
-    assert "outcome: only train.csv has it" in result.stdout and "Id: it names" in result.stdout
+    assert "outcome: only train.csv has it" in result.stdout and "Id: it numbers" in result.stdout
 
     report = compare("train.csv", "test.parquet", "--label", "-1", "--ignore", "Id")
     expected = mercer.two_sample_test(A, B)
@@ -79,6 +79,14 @@ def test_files_with_no_header_are_matched_by_place():
         report = compare("a.csv", other, "--label", "0", *options)
         assert report["statistic"] == pytest.approx(mmd(gaussian(pool, pool), 40), abs=1e-12)
     assert "has 4 columns and b.csv has 3" in command("compare", "a.csv", "b.csv").stderr
+
+
+def test_a_number_on_each_line():
+    A, B = normal(40, 30, 1, shift=1)
+    np.savetxt("a.txt", A)
+    np.savetxt("b.txt", B)
+    report = compare("a.txt", "b.txt", "--scale", "none")
+    assert report["statistic"] == mercer.two_sample_test(A[:, 0], B[:, 0]).statistic
 
 
 def test_strings_and_a_sample_of_them(tmp_path):

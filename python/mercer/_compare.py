@@ -220,10 +220,7 @@ def _is_ragged(X: Any) -> bool:
 
 def _needs_reading(X: Any) -> bool:
     """Whether it has names, or cells that are not numbers."""
-    if _tables.is_frame(X):
-        return True
-    array = np.asarray(X)
-    return array.dtype.kind not in "biuf"
+    return _tables.is_frame(X) or np.ma.is_masked(X) or np.asarray(X).dtype.kind not in "biuf"
 
 
 def _read_tables(

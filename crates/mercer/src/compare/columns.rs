@@ -12,7 +12,7 @@ use mercer_kernels::vectors::Vectors;
 
 use super::ColumnDifference;
 use super::conditions::{self, Chain, Condition, Quantity};
-use super::splits::{LANES, Splits, flags};
+use super::splits::{LANES, Splits, count_marked};
 use crate::{Examples, Result};
 
 /// Scores closer than this are tied, but for rounding.
@@ -114,7 +114,7 @@ impl<'s> Contest<'s> {
                     continue;
                 }
                 for (words, counts) in strips.iter().zip(&mut counts) {
-                    count_marked(words, &chain.rows[counted..size], counts, job);
+                    count_marked(words, &chain.rows[counted..size], counts);
                 }
                 counted = size;
                 let score_of = self.scorer(size);
@@ -146,19 +146,4 @@ impl<'s> Contest<'s> {
         let least = surprise((size + 1) * (marked + 1) / (len + 2));
         move |count| surprise(count) - least
     }
-}
-
-/// Adds the number of these rows that each of a strip's splits marks.
-fn count_marked(words: &[u32], rows: &[u32], counts: &mut [i32; LANES], job: &Job<'_>) {
-    *counts = job.level.vectorize(
-        #[inline(always)]
-        || {
-            let mut counts = *counts;
-            for &row in rows {
-                let flags = flags(words[row as usize]);
-                counts.iter_mut().zip(flags).for_each(|(count, flag)| *count += flag);
-            }
-            counts
-        },
-    );
 }

@@ -20,6 +20,16 @@ const TILE: usize = 192;
 /// Statistics closer than this share of the largest kernel value are tied, but for rounding.
 const ROUNDING: f64 = 1e-12;
 
+/// The flags of each four bits.
+const FLAGS: [[f64; 4]; 16] = {
+    let (mut table, mut at) = ([[0.0; 4]; 16], 0);
+    while at < 16 * 4 {
+        table[at / 4][at % 4] = (((at / 4) >> (at % 4)) & 1) as f64;
+        at += 1;
+    }
+    table
+};
+
 /// The values of a symmetric similarity at some rows and columns, row by row.
 pub type Block<'b> = dyn Fn(&[u32], &[u32], &Job<'_>) -> Result<Vec<f64>> + Sync + 'b;
 
@@ -116,11 +126,12 @@ impl Sums {
             }
         }
 
-        let mut marks = Strip::<f64>::zeros(width);
+        let [mut row_flags, mut column_flags] = [rows.len(), width].map(Strip::<f64>::zeros);
         for (words, within) in splits.strips.iter().zip(sums.within.as_chunks_mut().0) {
-            spread(&words[columns.clone()], marks.lines_mut(), job);
-            let product = marks.times(View::new(&values, width), job)?;
-            *within = marked_sums(&words[rows.clone()], product.lines(), job).map(|sum| 2.0 * sum);
+            spread(&words[rows.clone()], row_flags.lines_mut());
+            spread(&words[columns.clone()], column_flags.lines_mut());
+            let product = column_flags.times(View::new(&values, width), job)?;
+            *within = sums_of_products(row_flags.lines(), product.lines()).map(|sum| 2.0 * sum);
         }
         Ok(sums)
     }
@@ -156,29 +167,19 @@ impl Sums {
 }
 
 /// Writes each word's flags as a line of numbers.
-fn spread(words: &[u32], lines: &mut [[f64; LANES]], job: &Job<'_>) {
-    job.level.vectorize(
-        #[inline(always)]
-        || {
-            for (line, &word) in lines.iter_mut().zip(words) {
-                line.iter_mut().zip(flags(word)).for_each(|(out, flag)| *out = flag.into());
-            }
-        },
-    );
+fn spread(words: &[u32], lines: &mut [[f64; LANES]]) {
+    for (line, &word) in lines.iter_mut().zip(words) {
+        for (at, four) in line.as_chunks_mut().0.iter_mut().enumerate() {
+            *four = FLAGS[(word >> (4 * at)) as usize % FLAGS.len()];
+        }
+    }
 }
 
-/// For each lane, the sum over the lines that its split marks.
-fn marked_sums(words: &[u32], lines: &[[f64; LANES]], job: &Job<'_>) -> [f64; LANES] {
-    job.level.vectorize(
-        #[inline(always)]
-        || {
-            let mut sums = [0.0; LANES];
-            for (line, &word) in lines.iter().zip(words) {
-                for ((sum, value), flag) in sums.iter_mut().zip(line).zip(flags(word)) {
-                    *sum += f64::from(flag) * value;
-                }
-            }
-            sums
-        },
-    )
+/// For each lane, the sum of the products of the lines.
+fn sums_of_products(a: &[[f64; LANES]], b: &[[f64; LANES]]) -> [f64; LANES] {
+    let mut sums = [0.0; LANES];
+    for (a, b) in a.iter().zip(b) {
+        (0..LANES).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+    }
+    sums
 }

@@ -16,7 +16,6 @@ use crate::prepare::identifiers::{
 use crate::schema::names;
 use crate::{Column, ColumnKind, Error, Kernel, Result};
 
-const IDENTIFIES: &str = "it names or numbers the rows";
 /// Fewer numbers that count up by one, in each sample, may do so by chance.
 const FEWEST_COUNTED: usize = 10;
 /// Beside words, more different numbers than this are a quantity, and count as one category.
@@ -57,7 +56,8 @@ pub fn join(
 ) -> Result<(Table, Remarks)> {
     let mut remarks = Remarks::default();
     let shared = shared_columns(tables, drawn, kernel, &mut remarks)?;
-    let fates = job.map(&shared, |column| Ok(column.fate(kernel, drawn.names)))?;
+    let is_alone = shared.len() == 1;
+    let fates = job.map(&shared, |column| Ok(column.fate(kernel, is_alone, drawn.names)))?;
     let has_others = fates.iter().any(|fate| matches!(fate, Fate::Compared(_)));
     let (mut names, mut columns) = (Vec::new(), Vec::new());
     for (Shared { name, pooled, .. }, fate) in shared.into_iter().zip(fates) {
@@ -190,14 +190,16 @@ fn reconciled(parts: [&Column; 2]) -> Result<Column> {
 }
 
 impl Shared<'_> {
-    fn fate(&self, kernel: &Kernel, samples: &[String; 2]) -> Fate {
+    fn fate(&self, kernel: &Kernel, is_alone: bool, samples: &[String; 2]) -> Fate {
         let Self { pooled, readers, .. } = self;
         let takes_anything = *kernel == Kernel::default();
         match pooled.cells() {
             _ if readers.read_sequences(pooled.kind()) => Fate::Compared(pooled.clone()),
             Cells::Numbers(_) if readers.named => Fate::Compared(pooled.clone()),
             Cells::Numbers(values) if readers.numbers => self.of_numbers(values, samples),
-            Cells::Strings(strings) if readers.numbers => self.of_strings(strings, takes_anything),
+            Cells::Strings(strings) if readers.numbers => {
+                self.of_strings(strings, takes_anything, is_alone)
+            }
             Cells::Series(_) if takes_anything => Fate::Compared(pooled.clone()),
             _ => Fate::LeftOut(format!("the kernel does not compare {}", pooled.kind())),
         }
@@ -211,7 +213,7 @@ impl Shared<'_> {
         });
         let is_dates = self.pooled.is_dates();
         if !is_dates && (numbers_identify(self.name, present(pooled)) || self.identifies(&whole)) {
-            return Fate::Trivial(IDENTIFIES.into());
+            return Fate::Trivial("it numbers the rows, like an identifier".into());
         }
         let name = self.name.to_lowercase();
         let is_time = is_dates
@@ -243,10 +245,11 @@ impl Shared<'_> {
             || whole.iter().any(|all| numbers_identify(self.name, all.clone()))
     }
 
-    fn of_strings(&self, strings: &Strings, takes_text: bool) -> Fate {
+    fn of_strings(&self, strings: &Strings, takes_text: bool, is_alone: bool) -> Fate {
         let column = self.pooled.clone();
         let (names, present) = categories_of(&column, strings);
-        let seldom_repeats = match takes_text && are_text(&names) {
+        let may_be_text = is_alone || are_text(&names);
+        let seldom_repeats = match takes_text && may_be_text {
             true => names.len() > 1 && 2 * names.len() > present,
             false => seldom_repeat(&names, present),
         };
@@ -255,10 +258,10 @@ impl Shared<'_> {
             Fate::Compared(column.categorical())
         } else if !takes_text {
             Fate::LeftOut("its values seldom repeat, and the kernel does not compare text".into())
-        } else if are_text(&names) || !seldom_repeats {
+        } else if may_be_text || !seldom_repeats {
             Fate::Compared(column)
         } else {
-            Fate::Trivial(IDENTIFIES.into())
+            Fate::Trivial("its values seldom repeat, like an identifier's".into())
         }
     }
 }

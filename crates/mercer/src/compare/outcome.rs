@@ -137,8 +137,8 @@ impl Comparison {
 fn doubt(kernel: &Kernel, discrepancy: &Discrepancy) -> Option<&'static str> {
     match discrepancy.permutations {
         count if count < ENOUGH_TO_DOUBT => None,
-        count if count == discrepancy.tied => Some(
-            "every split of the rows gives the same statistic: either the rows are nearly all alike, \
+        count if count < 2 * discrepancy.tied => Some(
+            "most splits of the rows give the same statistic: either the rows are nearly all alike, \
              or the kernel cannot tell them apart, as when gamma is far too large or small",
         ),
         count if count == discrepancy.above && !kernel.is_psd() => Some(

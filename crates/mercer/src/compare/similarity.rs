@@ -6,7 +6,7 @@ use mercer_kernels::examples::{Cells, Strings, Table};
 use super::bandwidth;
 use super::pool::Pool;
 use crate::prepare::quoted;
-use crate::{Column, Examples, Input, Kernel, Labels, Preparation, Result, Scaling};
+use crate::{Column, Error, Examples, Input, Kernel, Labels, Preparation, Result, Scaling};
 
 /// The settled kernel, and the rows as it sees them.
 pub fn learn(
@@ -26,6 +26,11 @@ pub fn learn(
         if kernel == Kernel::default() {
             kernel = for_every_column(table)?;
         }
+    }
+    let is_as_given = matches!(kernel.input(), Input::Strings | Input::Series);
+    if is_as_given && matches!(scaling, Some(Scaling::Standard | Scaling::Range)) {
+        let problem = format!("the kernel {kernel} takes its input as it is, so it has no scale");
+        return Err(Error::Data(problem));
     }
     let (scaling, runtime) = (scaling.unwrap_or(usual_scaling), job.nested());
     let labels = Labels::none(rows.len());

@@ -65,8 +65,32 @@ impl Splits {
     }
 }
 
-/// For each split of a word, 1 if it marks the row and otherwise 0.
+/// Each byte's bits, one to a byte.
+const BITS: [[u8; 8]; 256] = {
+    let (mut table, mut at) = ([[0; 8]; 256], 0);
+    while at < 256 * 8 {
+        table[at / 8][at % 8] = ((at / 8) >> (at % 8)) as u8 & 1;
+        at += 1;
+    }
+    table
+};
+
+/// For each of a strip's splits, 1 if it marks the row that has this word, and otherwise 0.
 #[inline(always)]
-pub fn flags(word: u32) -> impl Iterator<Item = i32> {
-    (0..LANES).map(move |lane| ((word >> lane) & 1) as i32)
+pub fn flags(word: u32) -> [u8; LANES] {
+    bytemuck::cast(word.to_le_bytes().map(|byte| u64::from_ne_bytes(BITS[usize::from(byte)])))
+}
+
+/// Adds the number of these rows that each of a strip's splits marks.
+pub fn count_marked(words: &[u32], rows: &[u32], counts: &mut [u32; LANES]) {
+    for rows in rows.chunks(u8::MAX.into()) {
+        // No byte overflows, so eight can be added at once.
+        let mut sums = [0u64; LANES / 8];
+        for &row in rows {
+            let flags: [u64; LANES / 8] = bytemuck::cast(flags(words[row as usize]));
+            sums.iter_mut().zip(flags).for_each(|(sum, flags)| *sum += flags);
+        }
+        let sums: [u8; LANES] = bytemuck::cast(sums);
+        counts.iter_mut().zip(sums).for_each(|(count, sum)| *count += u32::from(sum));
+    }
 }

@@ -43,7 +43,11 @@ impl ReadOptions {
             return Err(Error::Data(problem.into()).into());
         }
         self.samples(kernel, host, |request, first| {
-            let file = request.open(paths[usize::from(first.is_some())])?;
+            let mut file = request.open(paths[usize::from(first.is_some())])?;
+            if self.format.is_none() {
+                // A number on each line is a sample of numbers, not one of bare labels.
+                file.format = file.input.format_or(FileFormat::Delimited)?;
+            }
             match first.filter(|first| first.is_libsvm() && file.format == FileFormat::Libsvm) {
                 // Both must count their features from the same index.
                 Some(first) => request.like(&first.layout).read_file(file),
