@@ -16,6 +16,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from table import Ratio, Row
 
 LEVEL = 0.05
+DIFFERENT = "The samples differ"
 NULL_DRAWS = 2000
 POWER_DRAWS = 200
 
@@ -95,7 +96,7 @@ def measure_level(case: Null, repeats: int, with_peers: bool) -> Row:
         "Sizes": "{} and {}".format(*case.sizes),
         "Rejected": _share([result.p_value for result in results]),
         "Some column": _share([result.columns[0].p_value for result in results]),
-        "Either": _share([min(result.p_value, result.columns[0].p_value) for result in results]),
+        "Verdict": f"{np.mean([str(one).startswith(DIFFERENT) for one in results]):.1%}",
     }
 
 

@@ -138,6 +138,7 @@ def test_true_nulls_are_rejected_at_the_level(name):
     ]
     assert 0.03 <= np.mean([result.p_value <= 0.05 for result in results]) <= 0.07
     assert np.mean([result.columns[0].p_value <= 0.05 for result in results]) <= 0.07
+    assert np.mean([str(result).startswith("The samples differ") for result in results]) <= 0.07
 
 
 def test_a_shifted_column_is_found_in_raw_data():
@@ -158,7 +159,9 @@ def test_a_column_stands_out_among_more_than_there_are_permutations():
 def test_a_change_in_how_columns_go_together_blames_no_column():
     A, noise = normal(300, 300, 2)
     A[:, 1] = A[:, 0] + 0.2 * A[:, 1]
-    result = two_sample_test(A, np.column_stack([noise[:, 0], np.random.default_rng(0).permutation(A[:, 1])]))
+    result = two_sample_test(
+        A, np.column_stack([noise[:, 0], np.random.default_rng(0).permutation(A[:, 1])])
+    )
     assert result.p_value == 0.001 and "No single column" in str(result)
 
 
@@ -273,12 +276,17 @@ def test_callables_and_matrices_need_not_be_kernels():
         return np.tanh(X @ Y.T - 1) + 0.1 * X[:, :1] * Y[:, 1]
 
     K = lopsided(pool, pool)
-    called, given = two_sample_test(A, B, lopsided), two_sample_test(K[:210], K[210:], "precomputed")
+    called, given = (
+        two_sample_test(A, B, lopsided),
+        two_sample_test(K[:210], K[210:], "precomputed"),
+    )
     for result in (called, given):
         assert result.statistic == pytest.approx(mmd(K, 210), abs=1e-12)
         assert (result.p_value, result.columns) == (0.001, [])
     distances = cdist(pool, pool)
-    assert two_sample_test(distances[:210], distances[210:], "precomputed_distance").p_value == 0.001
+    assert (
+        two_sample_test(distances[:210], distances[210:], "precomputed_distance").p_value == 0.001
+    )
     with pytest.warns(UserWarning, match="a distance given in its place"):
         two_sample_test(A, B, cdist)
     overlap = mercer.Pairwise(lambda a, b: len(a & b))
@@ -298,7 +306,8 @@ def test_large_samples_are_drawn_from():
 def test_results_repeat_on_any_threads():
     A, B = normal(500, 300)
     one, two, other = (
-        two_sample_test(A, B, n_jobs=jobs, random_state=seed) for jobs, seed in [(1, 3), (3, 3), (1, 4)]
+        two_sample_test(A, B, n_jobs=jobs, random_state=seed)
+        for jobs, seed in [(1, 3), (3, 3), (1, 4)]
     )
     two = pickle.loads(pickle.dumps(two))
     assert (one.statistic, one.p_value, one.columns) == (two.statistic, two.p_value, two.columns)

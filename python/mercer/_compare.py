@@ -194,7 +194,7 @@ def _read(
     grids = [_rows.grid(X, reads) for X in given]
     tables = [grid for grid in grids if grid is not None]
     if len(tables) == 2 and (preparation is not None or any(map(_needs_reading, given))):
-        scale = preparation and preparation.scale
+        scale = None if preparation is None else preparation.scale
         return _read_tables(tables, kernel, preparation or Preparation(), runtime), scale
 
     scale = None

@@ -77,7 +77,7 @@ impl Contrast<'_> {
         report.set("columns", Value::from_iter(columns.iter().map(to_json)));
 
         let differing = columns.iter().take_while(|column| column.p_value <= self.level).count();
-        if differing == 0 {
+        if differing == 0 || matches!(verdict, Verdict::NoDifference | Verdict::Inconclusive) {
             if verdict == Verdict::Differ && columns.len() > 1 {
                 report.line(
                     "No single column stands out: the change is spread thinly, or is in how columns go together.",

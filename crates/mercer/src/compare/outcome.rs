@@ -6,6 +6,8 @@ use crate::Kernel;
 
 /// With fewer permutations, the given split is often the most alike by chance.
 const ENOUGH_TO_DOUBT: usize = 500;
+/// A column alone must reach the level divided by this, so that it adds few false alarms.
+const COLUMN_STRICTNESS: f64 = 5.0;
 
 /// The result of a [`TwoSampleTest`](super::TwoSampleTest).
 #[derive(Clone, Debug)]
@@ -67,7 +69,7 @@ pub struct ColumnDifference {
 pub enum Verdict {
     /// The samples differ.
     Differ,
-    /// Whole rows show no difference, but some column does.
+    /// Whole rows show no difference, but some column does, at a fifth of the level.
     ColumnsDiffer,
     /// No difference was found.
     NoDifference,
@@ -111,11 +113,12 @@ impl Comparison {
         }
     }
 
-    /// At a level such as 0.05, which is how often samples of one distribution are said to differ.
+    /// At a level such as 0.05. Samples of one distribution get [`Verdict::Differ`] at most that often,
+    /// and [`Verdict::ColumnsDiffer`] at most a fifth as often.
     pub fn verdict(&self, level: f64) -> Verdict {
         if self.p_value <= level {
             Verdict::Differ
-        } else if self.columns.iter().any(|column| column.p_value <= level) {
+        } else if self.columns.iter().any(|column| column.p_value <= level / COLUMN_STRICTNESS) {
             Verdict::ColumnsDiffer
         } else if self.least_p_value() > level {
             Verdict::Inconclusive
