@@ -4,6 +4,7 @@
 use mercer_simd::SparseTerm;
 
 use super::Evaluator;
+use super::Precision;
 use super::dense::Dense;
 use super::lattice::{Encoded, OnLattice};
 use super::merged::Merged;

@@ -11,9 +11,10 @@ mod symmetric;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub use crate::evaluate::Precision;
 use crate::evaluate::{Evaluator, Profile, Symmetry};
 use crate::{Error, Examples, Job, Kernel, Result};
-pub use backend::{Backend, BoundKernel, Columns, Precision, Product, Sources, Sums};
+pub use backend::{Backend, BoundKernel, Columns, Product, Sources, Sums};
 pub use combination::Combination;
 pub use cpu::Cpu;
 pub use pruned::Pattern;
