@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ._preparation import Preparation
     from .auto import AutoClassifier, AutoRegressor
     from .averaging import AveragingClassifier
+    from .decomposition import KernelPCA
     from .exceptions import IndefiniteKernelWarning
     from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
     from .gaussian_process import GaussianProcessRegressor
@@ -37,6 +38,7 @@ __all__ = [
     "GaussianProcessRegressor",
     "GridSearchCV",
     "IndefiniteKernelWarning",
+    "KernelPCA",
     "KernelPerceptron",
     "KernelRidge",
     "LandmarkClassifier",
@@ -67,6 +69,7 @@ _MODULES = {
     "GaussianProcessRegressor": "gaussian_process",
     "GridSearchCV": "model_selection",
     "IndefiniteKernelWarning": "exceptions",
+    "KernelPCA": "decomposition",
     "KernelPerceptron": "perceptron",
     "KernelRidge": "kernel_ridge",
     "LandmarkClassifier": "landmark",

@@ -6,6 +6,7 @@ from typing import Any
 from . import _annotation, _preparation
 from ._native import FeatureMap
 from ._transformer import CLASS_KEY, Transformer
+from .decomposition import KernelPCA
 from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
 from .kernel_approximation import Nystroem, RBFSampler
 
@@ -14,6 +15,7 @@ _BY_KIND: dict[str, type[Transformer]] = {
     **dict.fromkeys(("fourier", "sketch"), RandomFeatures),
     **dict.fromkeys(("polynomial", "series"), ExplicitFeatures),
     "projection": RandomProjection,
+    "pca": KernelPCA,
 }
 _BY_NAME: dict[str | None, type[Transformer]] = {"Nystroem": Nystroem, "RBFSampler": RBFSampler}
 
@@ -22,6 +24,9 @@ def transformer(fitted: FeatureMap, path: str | PathLike[str]) -> Transformer:
     result = _BY_NAME.get(fitted.annotation(CLASS_KEY), _BY_KIND[fitted.kind()])()
     implied: dict[str, Any] = {"kernel": fitted.kernel(), "n_components": fitted.columns()}
     implied.update(mapping=fitted.kind(), order=fitted.degree())
+    if fitted.kind() == "pca":
+        # The expression has its gamma.
+        implied["gamma"] = "scale"
     implied["prepare"] = _preparation.recalled(fitted)
     if rows := fitted.landmark_rows():
         implied["n_landmarks"] = len(rows)

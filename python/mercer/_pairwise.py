@@ -1,12 +1,16 @@
 """Kernels as scikit-learn's `pairwise_kernels` takes them, whose defaults are not `SVC`'s."""
 
 from collections.abc import Mapping
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
+from sklearn.metrics import pairwise_kernels
 
 from . import _tables
+from ._callables import Objects, Pairwise, Similarity, compares_single_examples
 from ._native import Kernel
 from ._parameters import expression, integer, number, width
 
@@ -24,6 +28,25 @@ def is_matrix(X: Any) -> bool:
         return False
     is_even = len({len(row) for row in X}) == 1
     return is_even and all(isinstance(value, Real) for row in X for value in row)
+
+
+def is_computed_in_python(kernel: Any) -> bool:
+    return callable(kernel) or kernel == ADDITIVE_CHI2
+
+
+def similarity(
+    kernel: str | Similarity, parameters: Mapping[str, Any] | None, objects: Objects
+) -> Similarity:
+    """A kernel that Python computes, as a function of two collections."""
+    given = parameters or {}
+    if isinstance(kernel, str):
+        return partial(pairwise_kernels, metric=kernel)
+    if isinstance(kernel, Pairwise):
+        return Pairwise(partial(kernel.function, **given))
+    function = partial(kernel, **given)
+    are_numbers = issparse(objects.values) or is_matrix(objects.values)
+    single = partial(pairwise_kernels, metric=function) if are_numbers else Pairwise(function)
+    return single if compares_single_examples(single, function, objects) else function
 
 
 def kernel(estimator: Any, parameters: Mapping[str, Any]) -> Kernel:

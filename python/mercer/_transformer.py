@@ -11,7 +11,7 @@ from sklearn.base import TransformerMixin
 from . import _annotation, _labels, _parameters, _preparation, _rows
 from ._base import Base, Training
 from ._callables import Comparison
-from ._native import FeatureMap, Features, Labels, Runtime
+from ._native import FeatureMap, Features, KernelPca, Labels, Runtime
 
 Self = TypeVar("Self", bound="Transformer")
 # The annotation that names the class.
@@ -57,6 +57,9 @@ class Transformer(TransformerMixin, Base):
         rows, count = self._new_rows(X, fitted, self._comparison)
         features = np.empty((count, fitted.columns()))
         fitted.transform(rows, features, Runtime(_parameters.threads(self.n_jobs)))
+        return self._in_precision_of(X, features)
+
+    def _in_precision_of(self, X: Any, features: NDArray[np.float64]) -> NDArray[Any]:
         if getattr(X, "dtype", None) != np.float32:
             return features
         kept = self.__sklearn_tags__().transformer_tags.preserves_dtype
@@ -112,7 +115,7 @@ class Transformer(TransformerMixin, Base):
         raise NotImplementedError
 
     def _run(
-        self, features: Features, training: Training, labels: Labels | None = None
+        self, features: Features | KernelPca, training: Training, labels: Labels | None = None
     ) -> FeatureMap:
         fitted = features.fit(training.rows, labels, self._training_runtime())
         comparison = training.comparison

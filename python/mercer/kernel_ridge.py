@@ -1,17 +1,14 @@
 """Kernel ridge regression, with scikit-learn's parameters."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 from sklearn.base import MultiOutputMixin
-from sklearn.metrics import pairwise_kernels
 
 from . import _labels, _pairwise
 from ._base import Training
-from ._callables import Objects, Pairwise, Similarity, compares_single_examples
+from ._callables import Objects, Similarity
 from ._estimator import KernelEstimator, Regressor
 from ._native import Kernel, Labels
 from ._preparation import Preparation
@@ -115,11 +112,8 @@ class KernelRidge(MultiOutputMixin, Regressor, KernelEstimator):
         """The steps of conjugate gradients, or 1 for a direct solve."""
         return max([1, *self._fitted.model.iterations()])
 
-    def _is_computed_in_python(self) -> bool:
-        return callable(self.kernel) or self.kernel == _pairwise.ADDITIVE_CHI2
-
     def _kernel(self) -> Kernel:
-        if self._is_computed_in_python():
+        if _pairwise.is_computed_in_python(self.kernel):
             return Kernel("precomputed")
         return _pairwise.kernel(self, self.get_params(deep=False))
 
@@ -130,22 +124,11 @@ class KernelRidge(MultiOutputMixin, Regressor, KernelEstimator):
         return parameters
 
     def _training_rows(self, X: Any) -> Training:
-        if not self._is_computed_in_python():
+        if not _pairwise.is_computed_in_python(self.kernel):
             return super()._training_rows(X)
         objects = self._objects(X, reset=True)
-        return Training.compared(self._similarity(objects), objects)
-
-    def _similarity(self, objects: Objects) -> Similarity:
-        """The kernel as a function of two collections."""
-        kernel, given = self.kernel, self.kernel_params or {}
-        if isinstance(kernel, str):
-            return partial(pairwise_kernels, metric=kernel)
-        if isinstance(kernel, Pairwise):
-            return Pairwise(partial(kernel.function, **given))
-        function = partial(kernel, **given)
-        are_numbers = issparse(objects.values) or _pairwise.is_matrix(objects.values)
-        single = partial(pairwise_kernels, metric=function) if are_numbers else Pairwise(function)
-        return single if compares_single_examples(single, function, objects) else function
+        similarity = _pairwise.similarity(self.kernel, self.kernel_params, objects)
+        return Training.compared(similarity, objects)
 
     def _training_labels(self, y: Any, sample_weight: Any, rows: int) -> Labels:
         self.target_shape_, labels = _labels.several_values(y)

@@ -18,6 +18,7 @@ mod learners;
 mod map;
 mod model;
 mod parameters;
+mod pca;
 mod prepare;
 mod prepared;
 mod process;
@@ -52,6 +53,9 @@ mod _native {
 
     #[pymodule_export]
     use crate::features::{Features, Guarantee, Landmarks, default_gamma};
+
+    #[pymodule_export]
+    use crate::pca::{Components, KernelPca};
 
     #[pymodule_export]
     use crate::cluster::{Cluster, Partition, merge_answers};

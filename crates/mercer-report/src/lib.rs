@@ -4,6 +4,7 @@
 //! command line and the Python package, and any release may change it.
 
 mod assessment;
+mod components;
 mod confusion;
 mod diagnosis;
 mod heat_map;
@@ -16,6 +17,7 @@ mod selection;
 mod text;
 
 pub use assessment::{assessment_fields, assessment_line};
+pub use components::components_report;
 pub use confusion::Confusion;
 pub use diagnosis::{Finding, Judgement};
 pub use number::Significant;

@@ -70,6 +70,7 @@
 //! | Choose parameters, or a kernel | [`select`], [`mod@diagnose`] |
 //! | Predict, save and load | [`Model`] |
 //! | Turn a kernel into features for another learner | [`Features`], [`FeatureMap`] |
+//! | Find the directions in which rows vary most, to draw or cluster them | [`KernelPca`] |
 //! | Set threads, memory, seed and time limit, or follow progress | [`Runtime`] |
 //!
 //! Later releases keep whatever is documented here. What is hidden from these pages, such as the
@@ -98,7 +99,7 @@ mod source;
 mod specification;
 
 pub use auto::Auto;
-pub use features::{FeatureMap, Features, Guarantee, Landmarks};
+pub use features::{Components, FeatureMap, Features, Guarantee, KernelPca, Landmarks};
 pub use labels::{Class, Labels};
 pub use learn::Learner;
 pub use learn::averaging::Averaging;

@@ -38,7 +38,7 @@ pub enum Command {
     Predict(predict::Predict),
     /// Show what a model holds
     Inspect(inspect::Inspect),
-    /// Turn a kernel into explicit features
+    /// Turn a kernel into explicit features, or find its principal components
     Embed(embed::Embed),
     /// Compute a kernel's matrix
     Gram(gram::Gram),

@@ -4,7 +4,9 @@
 
 mod boundary;
 mod chart;
+mod colouring;
 mod diagnosis;
+mod embedding;
 mod model;
 mod tuning;
 
@@ -14,6 +16,7 @@ use crate::report::Report;
 use crate::text::is_unprintable;
 pub use boundary::boundary_of;
 pub use diagnosis::diagnosis_page;
+pub use embedding::{DRAWN_COMPONENTS, embedding_page};
 pub use model::model_page;
 pub use tuning::tuning_page;
 

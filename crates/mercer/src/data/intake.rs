@@ -2,8 +2,8 @@
 
 use crate::schema::Schema;
 use crate::{
-    Auto, Examples, FeatureMap, Features, Labels, Learner, Model, Perceptron, Preparation, Result,
-    Runtime, Scaling,
+    Auto, Examples, FeatureMap, Features, KernelPca, Labels, Learner, Model, Perceptron,
+    Preparation, Result, Runtime, Scaling,
 };
 
 /// What goes into a model beside its learner, so that it can take raw rows.
@@ -69,6 +69,21 @@ impl Intake {
         let map = match self.scaling {
             Some(scaling) => features.fit_prepared(scaling, examples, labels, runtime),
             None => features.fit(&(examples, labels), runtime),
+        };
+        Ok(map?.with_schema(self.schema.clone()))
+    }
+
+    /// As [`Intake::fit`], for principal components.
+    pub fn fit_components(
+        &self,
+        pca: &KernelPca,
+        examples: &Examples<'_>,
+        labels: &Labels,
+        runtime: &Runtime,
+    ) -> Result<FeatureMap> {
+        let map = match self.scaling {
+            Some(scaling) => pca.fit_prepared(scaling, examples, labels, runtime),
+            None => pca.fit(examples, runtime),
         };
         Ok(map?.with_schema(self.schema.clone()))
     }

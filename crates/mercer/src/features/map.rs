@@ -11,7 +11,8 @@ use super::transform::Engine;
 use crate::schema::{Layout, Schema};
 use crate::{ColumnKind, Error, Examples, Input, Kernel, Preparation, Result, Warning};
 
-/// A fitted map from rows to features, made by [`Features`](crate::Features). Cloning is cheap.
+/// A fitted map from rows to features, made by [`Features`](crate::Features) or
+/// [`KernelPca`](crate::KernelPca). Cloning is cheap.
 #[derive(Clone)]
 pub struct FeatureMap {
     pub(super) parts: Arc<Parts>,
@@ -32,6 +33,7 @@ pub enum Kind {
     Sketch,
     Polynomial,
     Series,
+    Pca,
 }
 
 /// Everything about a map but its arrays. This is the JSON entry of its file.
@@ -45,6 +47,27 @@ pub struct Description {
     /// The factors of a sketch's column, or the highest degree of an explicit map; otherwise 1.
     pub degree: u32,
     pub warnings: Vec<Warning>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spectrum: Option<Spectrum>,
+}
+
+/// What a map of principal components has besides.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Spectrum {
+    pub eigenvalues: Vec<f64>,
+    /// The sum of all the eigenvalues, unless some are negative or all are zero.
+    pub trace: Option<f64>,
+    pub residual: f64,
+    pub iterations: u64,
+}
+
+impl Spectrum {
+    fn suits(&self, columns: usize) -> bool {
+        self.eigenvalues.len() == columns
+            && self.eigenvalues.iter().all(|&value| value >= 0.0)
+            && self.trace.is_none_or(|trace| trace > 0.0)
+    }
 }
 
 pub struct Parts {
@@ -60,8 +83,9 @@ pub struct Parts {
 impl Parts {
     /// With no arrays yet.
     pub fn new(kind: Kind, kernel: Kernel, width: usize, columns: usize) -> Self {
-        let (landmark_rows, weights, offsets, warnings) = Default::default();
-        let description = Description { kind, kernel, width, columns, degree: 1, warnings };
+        let (landmark_rows, weights, offsets, warnings, spectrum) = Default::default();
+        let description =
+            Description { kind, kernel, width, columns, degree: 1, warnings, spectrum };
         Self { description, landmarks: None, landmark_rows, weights, offsets }
     }
 
@@ -75,7 +99,8 @@ impl Parts {
     }
 
     fn is_consistent(&self) -> bool {
-        let Description { kind, ref kernel, width, columns, degree, .. } = self.description;
+        let Description { kind, ref kernel, width, columns, degree, ref spectrum, .. } =
+            self.description;
         let (landmarks, products) = (self.landmark_count(), self.products());
         let has_landmarks = landmarks > 0
             && kernel.is_precomputed() == self.landmarks.is_none()
@@ -86,6 +111,10 @@ impl Parts {
         let (fits, depth, offsets) = match (kind, kernel.family()) {
             (Kind::Raw, _) => (has_landmarks && columns == landmarks && degree == 1, 0, 0),
             (Kind::Span | Kind::Projected, _) => (has_landmarks && degree == 1, landmarks, 0),
+            (Kind::Pca, _) => {
+                let has_every_row = self.landmark_rows.iter().copied().eq(0..landmarks);
+                (has_landmarks && has_every_row && degree == 1, landmarks, columns)
+            }
             (Kind::Projection, _) => (degree == 1, width, 0),
             (Kind::Fourier, _) => (degree == 1, width, products),
             (Kind::Sketch, _) => (degree > 0, width, products),
@@ -95,9 +124,11 @@ impl Parts {
             }
             _ => return false,
         };
-        fits && columns > 0
+        fits && spectrum.as_ref().map_or(columns > 0, |spectrum| spectrum.suits(columns))
+            && spectrum.is_some() == (kind == Kind::Pca)
             && (landmarks > 0 || takes_numbers)
-            && (landmarks > 0) == matches!(kind, Kind::Raw | Kind::Span | Kind::Projected)
+            && (landmarks > 0)
+                == matches!(kind, Kind::Raw | Kind::Span | Kind::Projected | Kind::Pca)
             && kernel.is_settled()
             && self.weights.len() == depth.saturating_mul(products)
             && self.offsets.len() == offsets
@@ -112,8 +143,12 @@ impl FeatureMap {
             return Err(Error::Overflow);
         }
         parts.landmarks.iter().try_for_each(|rows| parts.description.kernel.check(rows))?;
+        Ok(Self::unchecked(parts))
+    }
+
+    pub(super) fn unchecked(parts: Parts) -> Self {
         let (preparation, schema, engine, annotations) = Default::default();
-        Ok(Self { parts: Arc::new(parts), preparation, schema, engine, annotations })
+        Self { parts: Arc::new(parts), preparation, schema, engine, annotations }
     }
 
     pub(crate) fn prepared_by(self, preparation: Preparation) -> Self {
@@ -158,8 +193,8 @@ impl FeatureMap {
         Self::new(Parts { weights, offsets, ..Parts::new(Kind::Fourier, kernel, width, columns) })
     }
 
-    /// One of `raw`, `span`, `projected`, `projection`, `fourier`, `sketch`, `polynomial` and
-    /// `series`.
+    /// One of `raw`, `span`, `projected`, `projection`, `fourier`, `sketch`, `polynomial`,
+    /// `series` and `pca`.
     pub fn kind(&self) -> &'static str {
         match self.parts.description.kind {
             Kind::Raw => "raw",
@@ -170,6 +205,7 @@ impl FeatureMap {
             Kind::Sketch => "sketch",
             Kind::Polynomial => "polynomial",
             Kind::Series => "series",
+            Kind::Pca => "pca",
         }
     }
 
@@ -218,7 +254,7 @@ impl FeatureMap {
         &self.parts.weights
     }
 
-    /// What a Fourier map or a sketch adds to each product with [`FeatureMap::weights`].
+    /// What a Fourier map, a sketch or a PCA adds to each product with [`FeatureMap::weights`].
     pub fn offsets(&self) -> &[f64] {
         &self.parts.offsets
     }

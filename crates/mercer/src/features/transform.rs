@@ -2,26 +2,34 @@
 
 use std::ops::Range;
 
-use mercer_kernels::matrix::Precision;
+use mercer_kernels::matrix::{Combination, Precision, Product};
 use mercer_kernels::vectors::{Row, Vectors};
 use mercer_kernels::{Job, KernelMatrix};
 use mercer_simd::{Float, LeftFactor, Level, RightFactor};
 
-use super::FeatureMap;
 use super::map::{Description, Kind, Parts};
 use super::monomials::Monomials;
+use super::{FeatureMap, axes};
+use crate::linalg::add_scaled;
 use crate::{Error, Examples, Result, Runtime};
 
 /// Enough rows to repay reading the weights, and few enough for the second-level cache.
 const BLOCK_ROWS: usize = 120;
 /// Blocks are smaller if their rows are so long that they would hold more values than this.
 const BLOCK_VALUES: usize = 1 << 20;
+/// Up to this many principal components are summed straight from the similarities, which is quicker
+/// than packing those for a matrix product.
+const FEW_COMPONENTS: usize = 32;
 
 /// What transforming keeps from call to call.
 pub struct Engine {
     among_landmarks: Option<KernelMatrix<'static>>,
     weights: Option<RightFactor>,
     monomials: Option<Monomials>,
+    /// In the place of `weights`, for a few principal components.
+    sums: Option<Combination>,
+    /// The same map as a projection, for principal components that are axes.
+    axes: Option<FeatureMap>,
 }
 
 impl FeatureMap {
@@ -44,12 +52,18 @@ impl FeatureMap {
         out: &mut [f64],
         runtime: &Runtime,
     ) -> Result<()> {
-        let (parts, rows, columns) = (&*self.parts, examples.len(), self.columns());
+        let (rows, columns) = (examples.len(), self.columns());
         if out.len() != rows.saturating_mul(columns) {
             let expected = format!("{rows} × {columns}");
             return Err(Error::parameter("the buffer's length", out.len(), expected));
         }
         let examples = &self.conform(examples)?;
+        if columns == 0 { Ok(()) } else { self.apply(examples, out, runtime) }
+    }
+
+    /// As [`FeatureMap::transform_into`], for rows that conform.
+    fn apply(&self, examples: &Examples<'_>, out: &mut [f64], runtime: &Runtime) -> Result<()> {
+        let (parts, rows, columns) = (&*self.parts, examples.len(), self.columns());
         let values = examples.values_per_row();
         let (landmarks, depth) = match parts.landmark_count() {
             0 => (0.0, values),
@@ -60,6 +74,11 @@ impl FeatureMap {
             2.0 * self.kernel().work(examples, landmarks) + products as f64 * (depth + 20.0) / 8.0;
         Job::run(runtime, rows as f64 * work, |job| {
             let engine = self.engine(job)?;
+            if let Some(axes) = &engine.axes
+                && examples.vectors()?.width() <= axes.width()
+            {
+                return axes.apply(examples, out, &job.nested());
+            }
             let is_precomputed = self.kernel().is_precomputed();
             let matrix = if is_precomputed {
                 let read = Vec::from_iter(parts.landmark_rows.iter().map(|&row| row as u32));
@@ -67,6 +86,9 @@ impl FeatureMap {
             } else {
                 engine.among_landmarks.as_ref().map(|matrix| matrix.against(examples))
             };
+            if let (Some(matrix), Some(weights)) = (&matrix, &engine.sums) {
+                return sum_components(matrix, weights, &parts.offsets, out, job);
+            }
             let longest = products.max(depth as usize);
             let block = match matrix.as_ref().map(KernelMatrix::profile) {
                 Some(profile) if is_precomputed => profile.strip_len,
@@ -131,14 +153,38 @@ impl FeatureMap {
         }
         let Parts { description, landmarks, weights, .. } = &*self.parts;
         let bind = |rows| KernelMatrix::new(&description.kernel, rows, Precision::Double, job);
+        let among_landmarks = landmarks.as_ref().map(bind).transpose()?;
+        let has_sums = description.kind == Kind::Pca && description.columns <= FEW_COMPONENTS;
+        let terms =
+            |column| (0..).zip(weights[column..].iter().step_by(description.columns).copied());
+        let columns = (0..description.columns).map(terms);
         let engine = Engine {
-            among_landmarks: landmarks.as_ref().map(bind).transpose()?,
-            weights: (!weights.is_empty())
+            weights: (!weights.is_empty() && !has_sums)
                 .then(|| RightFactor::new(weights, self.parts.products())),
             monomials: Monomials::of(description),
+            sums: has_sums.then(|| {
+                Combination::new(columns, self.parts.landmark_count(), among_landmarks.as_ref())
+            }),
+            axes: axes::projection(&self.parts, job)?.map(Self::unchecked),
+            among_landmarks,
         };
         Ok(self.engine.get_or_init(|| engine))
     }
+}
+
+fn sum_components(
+    matrix: &KernelMatrix<'_>,
+    weights: &Combination,
+    offsets: &[f64],
+    out: &mut [f64],
+    job: &Job<'_>,
+) -> Result<()> {
+    let targets = &Vec::from_iter(0..matrix.targets().len() as u32);
+    out.copy_from_slice(
+        &matrix.multiply(Product { weights, targets, precision: Precision::Double }, job)?,
+    );
+    out.chunks_mut(offsets.len()).for_each(|row| add_scaled(row, 1.0, offsets));
+    out.iter().all(|value| value.is_finite()).then_some(()).ok_or(Error::Overflow)
 }
 
 /// One task's buffers.
@@ -179,6 +225,7 @@ impl<'a> Worker<'a> {
         let Description { width, columns, .. } = self.parts.description;
         if let Some(matrix) = matrix {
             self.compare(matrix, rows, out, job)?;
+            out.chunks_mut(columns).for_each(|row| add_scaled(row, 1.0, &self.parts.offsets));
         } else if let Some(monomials) = &self.engine.monomials {
             let (vectors, mut features) = (self.examples.vectors()?, vec![0.0; width]);
             for (row, out) in rows.zip(out.chunks_mut(columns)) {

@@ -5,9 +5,22 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use mercer::internal::sized_by_margin;
-use mercer::{Features, Guarantee, Kernel, Landmarks};
+use mercer::{Features, Guarantee, Kernel, KernelPca, Landmarks};
 
 const DEFAULT_SIZE: usize = 100;
+const NOT_FOR_PCA: [&str; 11] = [
+    "mapping",
+    "landmarks",
+    "landmarks_from",
+    "sampling",
+    "dimensions",
+    "signs",
+    "order",
+    "margin",
+    "epsilon",
+    "delta",
+    "separable",
+];
 
 #[derive(Args)]
 #[group(id = "choice", multiple = true)]
@@ -16,6 +29,9 @@ pub struct Choice {
     /// The kind of map
     #[arg(long, value_enum, default_value_t = Mapping::Span)]
     mapping: Mapping,
+    /// Find this many principal components of the kernel, from all the rows
+    #[arg(long, value_name = "N", conflicts_with_all = NOT_FOR_PCA)]
+    pub pca: Option<usize>,
     /// A kernel expression, such as 'rbf(gamma=0.05)' [default: rbf]
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
     kernel: Option<Kernel>,
@@ -91,6 +107,9 @@ impl Choice {
     /// Refuses, before any file is read, what no data could put right.
     pub fn check(&self) -> Result<()> {
         use Mapping::*;
+        if let Some(components) = self.pca {
+            return Ok(KernelPca::new(components).check()?);
+        }
         let with_landmarks = [Raw, Span, Projected].as_slice();
         let options: [(_, _, &[Mapping]); 9] = [
             ("landmarks", self.landmarks.is_some(), with_landmarks),

@@ -1,4 +1,4 @@
-//! The rows to embed: LIBSVM text a part at a time, and any other file whole.
+//! The rows to embed: LIBSVM text a part at a time where that will do, and any other file whole.
 
 use std::path::Path;
 
@@ -16,10 +16,10 @@ pub enum Rows {
 }
 
 impl Rows {
-    pub fn read(path: &Path, request: &Request<'_>) -> Result<Self> {
+    pub fn read(path: &Path, request: &Request<'_>, must_hold: bool) -> Result<Self> {
         let file = request.open(path)?;
         let kernel = request.kernel.cloned().unwrap_or_default();
-        if !file.can_stream(request.options, &kernel) {
+        if must_hold || !file.can_stream(request.options, &kernel) {
             return Ok(Self::Held(Box::new(request.read_file(file)?)));
         }
         let task = request.task.unwrap_or(Task::Novelty);
