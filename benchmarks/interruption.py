@@ -40,6 +40,8 @@ CASES = {
     "landmarks-edit": (m.LandmarkClassifier(kernel="edit"), strings, 200, 100_000),
     "pivoted": (m.LandmarkClassifier(n_landmarks=3000, sampling="pivoted"), numbers, 20_000, 20),
     "nystroem": (m.Nystroem(n_components=3000), numbers, 5000, 20),
+    "pca": (m.KernelPCA(50, kernel="rbf"), numbers, 100_000, 20),
+    "pca-dense": (m.KernelPCA(kernel="rbf"), numbers, 5000, 20),
     "orthogonal": (m.RandomFeatures(n_components=8000, orthogonal=True), numbers, 100, 4000),
     "monomials": (m.ExplicitFeatures("poly(degree=4, coef0=1)"), numbers, 4, 130),
     "linear": (m.LinearSVC(C=100), numbers, 10_000, 2048),

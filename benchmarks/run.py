@@ -14,6 +14,7 @@ import landmark_learners
 import linear
 import maps
 import memory
+import pca
 import reading
 import ridge
 import sequences
@@ -39,6 +40,8 @@ SUITES = {
     "threads": (threads.CASES, threads.measure),
     "memory": (cases.MEMORY, memory.measure),
     "maps": (maps.MAPS, maps.measure),
+    "pca": (pca.PEER, pca.measure_peer),
+    "pca-large": (pca.LARGE, pca.measure_large),
     "family": (family.FAMILY, family.measure),
     "probabilities": (family.PROBABILITIES, family.measure_probabilities),
     "small": (family.SMALL, family.measure_small),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mercer::{
     Auto, Averaging, Column, Error, Examples, FeatureMap, Features, GaussianProcess, Input,
-    KernelRidge, Labels, LandmarkSvm, Landmarks, Learner, LinearSvm, Model, Perceptron, Runtime,
+    KernelPca, KernelRidge, Labels, LandmarkSvm, Landmarks, Learner, LinearSvm, Model, Perceptron, Runtime,
     Scaling, Svm, Variant, gram,
 };
 
@@ -196,6 +196,16 @@ fn every_kind_of_map() -> [(&'static str, Features); 9] {
     ]
 }
 
+fn fitted_maps() -> Vec<(&'static str, FeatureMap)> {
+    let (labels, runtime) = (Labels::none(30), Runtime::default());
+    let fit = |(name, features): (&'static str, Features)| {
+        (name, features.fit_prepared(Scaling::None, &input_of_map(name), &labels, &runtime))
+    };
+    let pca = ("pca", KernelPca::new(3).fit(&rows().dense(), &runtime));
+    let all = every_kind_of_map().map(fit).into_iter().chain([pca]);
+    all.map(|(name, map)| (name, map.unwrap())).collect()
+}
+
 fn input_of_map(name: &str) -> Examples<'static> {
     if name == "table" { mixed() } else { rows().dense() }
 }
@@ -270,12 +280,10 @@ fn add_missing_fixtures() {
         }
     }
     let runtime = Runtime::default();
-    for (name, features) in every_kind_of_map() {
+    for (name, mut map) in fitted_maps() {
         let rows = input_of_map(name);
         let path = fixture(&format!("{name}.map"));
         if !path.exists() {
-            let mut map =
-                features.fit_prepared(Scaling::None, &rows, &Labels::none(30), &runtime).unwrap();
             let answers = map.transform(&rows, &runtime).unwrap();
             map.annotate("answers", serde_json::to_string(&answers).unwrap());
             map.save(path).unwrap();
@@ -285,7 +293,7 @@ fn add_missing_fixtures() {
 
 #[test]
 fn maps_of_every_version_give_the_features_that_they_were_saved_with() {
-    for (name, _) in every_kind_of_map() {
+    for (name, _) in fitted_maps() {
         for path in every_version(&format!("{name}.map")) {
             let map = FeatureMap::load(path).unwrap();
             let saved: Vec<f64> = serde_json::from_str(map.annotation("answers").unwrap()).unwrap();
