@@ -40,7 +40,7 @@ LARGE = [Case("flights", 100_000, components) for components in (2, 10, 50)]
 
 
 def measure_peer(case: Case, repeats: int, with_peers: bool) -> Row:
-    """From 10 components on, the peer's default is the whole decomposition, and ARPACK is faster."""
+    """The peer uses ARPACK, since its default for 10 components or more is far slower."""
     rows = data.load(case.source, case.rows)
     ours = Contender(MERCER, mercer.KernelPCA, method="transform")
     peer = Contender("scikit-learn", partial(KernelPCA, eigen_solver="arpack"), method="transform")
@@ -56,7 +56,9 @@ def measure_peer(case: Case, repeats: int, with_peers: bool) -> Row:
         signs = np.sign(np.sum(ours.predictions * peer.predictions, axis=0))
         row["scikit-learn, ARPACK (s)"] = f"{peer.seconds['fit']:.2f}"
         row["Speed-up"] = Ratio(peer.seconds["fit"] / ours.seconds["fit"])
-        row["Largest difference"] = f"{np.abs(signs * ours.predictions - peer.predictions).max():.1e}"
+        row["Largest difference"] = (
+            f"{np.abs(signs * ours.predictions - peer.predictions).max():.1e}"
+        )
     return row
 
 

@@ -84,6 +84,7 @@ class KernelPCA(Transformer):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.input_tags.sparse = not self.fit_inverse_transform
         return tags
 
     def fit(self, X: Any, y: Any = None) -> "KernelPCA":
@@ -217,4 +218,4 @@ class KernelPCA(Transformer):
         if not isinstance(self.kernel_params, (dict, type(None))):
             raise invalid("kernel_params", self.kernel_params, "a dict or None")
         if flag("fit_inverse_transform", self.fit_inverse_transform) and issparse(X):
-            raise NotImplementedError("fit_inverse_transform needs dense rows, but X is sparse")
+            raise ValueError("fit_inverse_transform needs dense rows, but X is sparse")

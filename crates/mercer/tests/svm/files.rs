@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use mercer::{
     Auto, Averaging, Column, Error, Examples, FeatureMap, Features, GaussianProcess, Input,
-    KernelPca, KernelRidge, Labels, LandmarkSvm, Landmarks, Learner, LinearSvm, Model, Perceptron, Runtime,
-    Scaling, Svm, Variant, gram,
+    KernelPca, KernelRidge, Labels, LandmarkSvm, Landmarks, Learner, LinearSvm, Model, Perceptron,
+    Runtime, Scaling, Svm, Variant, gram,
 };
 
 use crate::problems::{Table, kernel};

@@ -22,6 +22,7 @@ impl Problem<'_> {
     pub(super) fn decompose(&self, job: &Job<'_>) -> Result<Eigenpairs> {
         let (len, lease) = (self.len(), job.lease());
         lease.take_up_to(self.dense_bytes(), 1);
+        let multiplier = Multiplier::new(self, job)?;
         let (rows, noises) = (&Vec::from_iter(0..len as u32), &vec![0.0; len]);
         let mut square = System { matrix: self.matrix, rows, noises }.square(job)?;
         let mean_of = |values: &[f64]| values.iter().sum::<f64>() / len as f64;
@@ -41,7 +42,7 @@ impl Problem<'_> {
         // Rounding mixes the constant eigenvector into those of small eigenvalues.
         centre(&mut vectors, len);
 
-        let (multiplier, mut residuals) = (Multiplier::new(self, job)?, Vec::new());
+        let mut residuals = Vec::new();
         for (vectors, values) in vectors.chunks(BATCH * len).zip(values.chunks(BATCH)) {
             let mut images = multiplier.multiply(vectors, job)?;
             centre(&mut images, len);

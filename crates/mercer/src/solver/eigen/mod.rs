@@ -67,7 +67,8 @@ impl Eigenpairs {
     pub fn rounding(&self) -> f64 {
         let largest_mean = self.means.iter().fold(0.0, |most, mean| mean.abs().max(most));
         let radius = self.values[0].max(-self.lowest);
-        f64::EPSILON * (64.0 * radius).max(4.0 * self.means.len() as f64 * largest_mean)
+        let of_centring = 4.0 * f64::EPSILON * self.means.len() as f64 * largest_mean;
+        of_centring.max(64.0 * f64::EPSILON * radius)
     }
 }
 
