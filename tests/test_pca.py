@@ -159,7 +159,7 @@ def test_what_the_budget_cannot_hold_is_refused_at_once():
 def test_negative_eigenvalues_are_left_out_with_a_warning(rows):
     axes = np.linalg.qr(centred(normal(rows, rows))[:, :4])[0]
     K = axes * [5, 2, -1, -7] @ axes.T
-    with pytest.warns(mercer.IndefiniteKernelWarning, match=r"-7\.00e0.*were left out") as caught:
+    with pytest.warns(mercer.IndefiniteKernelWarning, match=r"-7\b.* is 5\..*were left out") as caught:
         pca = mercer.KernelPCA(3, kernel="precomputed").fit(K)
     assert rows > 256 or "2 of its eigenvalues are negative, and hold 53.3%" in str(
         caught[0].message

@@ -5,12 +5,15 @@ use mercer::internal::data::Data;
 
 use super::chart::{Axis, Chart};
 use super::colouring::{Group, groups};
-use super::{Text, figure, page, preformatted};
+use super::{Text, figure, page, preformatted, table};
 use crate::components::percentage;
+use crate::number::Significant;
 use crate::report::Report;
 
 /// The leading components that the page draws.
 pub const DRAWN_COMPONENTS: usize = 3;
+/// Those that its table lists.
+const LISTED_COMPONENTS: usize = 10;
 /// More dots would hide one another, and be slow on a phone.
 const MOST_DOTS: usize = 4000;
 /// A sample has so many of each group's rows, however rare it is.
@@ -45,8 +48,27 @@ pub fn embedding_page(
     );
     body +=
         &format!("<section><div class=\"figures\" style=\"{style}\">{figures}</div></section>\n");
-    body += &format!("<section>{}</section>", preformatted(summary));
+    body += &format!(
+        "<section><h2>{}</h2>{}<details><summary>The fit</summary>{}</details></section>",
+        Text(map.kernel()),
+        eigenvalue_table(map),
+        preformatted(summary)
+    );
     page(&format!("Principal components of {}", data.origin.name), &body)
+}
+
+fn eigenvalue_table(map: &FeatureMap) -> String {
+    let Some(components) = map.components() else { return String::new() };
+    let shares = components.shares();
+    let mut headings = vec!["No.".to_owned(), "Eigenvalue".to_owned()];
+    headings.extend(shares.as_ref().map(|_| "Variance".to_owned()));
+    let row = |(at, &value): (usize, &f64)| {
+        let mut cells = vec![(at + 1).to_string(), Significant(value, 4).to_string()];
+        cells.extend(shares.as_ref().map(|shares| percentage(shares[at])));
+        cells
+    };
+    let rows = components.eigenvalues().iter().take(LISTED_COMPONENTS).enumerate().map(row);
+    table([headings].into_iter().chain(rows))
 }
 
 /// The rows to draw, each with its group, in an order that puts no group on top.

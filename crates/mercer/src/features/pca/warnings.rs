@@ -65,6 +65,7 @@ fn cause(problem: &Problem<'_>, stop: Stop) -> Option<String> {
 fn of_negative_eigenvalues(found: &Eigenpairs, spectrum: &Spectrum) -> String {
     let lowest = found.lowest;
     let largest = spectrum.eigenvalues.first().copied().unwrap_or(0.0);
+    let [low, high] = [lowest, largest].map(three_digits);
     let extent = match &found.later_values {
         Some(later) => {
             let all = || found.values.iter().chain(later);
@@ -72,15 +73,15 @@ fn of_negative_eigenvalues(found: &Eigenpairs, spectrum: &Spectrum) -> String {
             let share = -negative().sum::<f64>() / all().map(|value| value.abs()).sum::<f64>();
             format!(
                 "{} of its eigenvalues are negative, and hold {:.1}% of the spectrum; the lowest is \
-                 {lowest:.2e}",
+                 {low}",
                 negative().count(),
                 100.0 * share
             )
         }
-        None => format!("it has a negative eigenvalue of {lowest:.2e} or less"),
+        None => format!("it has a negative eigenvalue of {low} or less"),
     };
     let mut message = format!(
-        "the similarity is not positive semi-definite: {extent}, and the largest is {largest:.2e}. \
+        "the similarity is not positive semi-definite: {extent}, and the largest is {high}. \
          The negative eigenvalues were left out, and the components are those of the largest \
          positive ones"
     );
@@ -93,4 +94,12 @@ fn of_negative_eigenvalues(found: &Eigenpairs, spectrum: &Spectrum) -> String {
         message += ". If the values are distances, use the kernel precomputed_distance";
     }
     message
+}
+
+fn three_digits(value: f64) -> String {
+    let scientific = format!("{value:.2e}");
+    match scientific.parse::<f64>() {
+        Ok(rounded) if value == 0.0 || (1e-3..1e6).contains(&value.abs()) => rounded.to_string(),
+        _ => scientific,
+    }
 }
