@@ -159,11 +159,9 @@ def test_what_the_budget_cannot_hold_is_refused_at_once():
 def test_negative_eigenvalues_are_left_out_with_a_warning(rows):
     axes = np.linalg.qr(centred(normal(rows, rows))[:, :4])[0]
     K = axes * [5, 2, -1, -7] @ axes.T
-    with pytest.warns(mercer.IndefiniteKernelWarning, match=r"-7\b.* is 5\..*were left out") as caught:
+    extent = "2 of its eigenvalues are negative, and hold 53.3%.* -7," if rows < 256 else "of -7 or"
+    with pytest.warns(mercer.IndefiniteKernelWarning, match=f"{extent}.* is 5.*were left out"):
         pca = mercer.KernelPCA(3, kernel="precomputed").fit(K)
-    assert rows > 256 or "2 of its eigenvalues are negative, and hold 53.3%" in str(
-        caught[0].message
-    )
     assert_allclose(pca.eigenvalues_, [5, 2, 0])
     Z = pca.transform(K)
     assert_allclose(Z @ Z.T, axes[:, :2] * [5, 2] @ axes[:, :2].T, atol=1e-9)
