@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ._preparation import Preparation
     from .auto import AutoClassifier, AutoRegressor
     from .averaging import AveragingClassifier
+    from .decomposition import KernelPCA
     from .exceptions import IndefiniteKernelWarning
     from .features import ExplicitFeatures, LandmarkFeatures, RandomFeatures, RandomProjection
     from .gaussian_process import GaussianProcessRegressor
@@ -38,6 +39,7 @@ __all__ = [
     "GaussianProcessRegressor",
     "GridSearchCV",
     "IndefiniteKernelWarning",
+    "KernelPCA",
     "KernelPerceptron",
     "KernelRidge",
     "LandmarkClassifier",
@@ -69,6 +71,7 @@ _MODULES = {
     "GaussianProcessRegressor": "gaussian_process",
     "GridSearchCV": "model_selection",
     "IndefiniteKernelWarning": "exceptions",
+    "KernelPCA": "decomposition",
     "KernelPerceptron": "perceptron",
     "KernelRidge": "kernel_ridge",
     "LandmarkClassifier": "landmark",

@@ -5,6 +5,7 @@
 
 mod assessment;
 mod comparison;
+mod components;
 mod confusion;
 mod diagnosis;
 mod heat_map;
@@ -18,6 +19,7 @@ mod text;
 
 pub use assessment::{assessment_fields, assessment_line};
 pub use comparison::Contrast;
+pub use components::components_report;
 pub use confusion::Confusion;
 pub use diagnosis::{Finding, Judgement};
 pub use number::Significant;

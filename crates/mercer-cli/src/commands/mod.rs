@@ -41,7 +41,7 @@ pub enum Command {
     Inspect(inspect::Inspect),
     /// Test whether two files differ, and in which columns and rows
     Compare(compare::Compare),
-    /// Turn a kernel into explicit features
+    /// Turn a kernel into explicit features, or find its principal components
     Embed(embed::Embed),
     /// Compute a kernel's matrix
     Gram(gram::Gram),

@@ -3,12 +3,11 @@
 
 use mercer_simd::SparseTerm;
 
-use super::Evaluator;
-use super::Precision;
 use super::dense::Dense;
 use super::lattice::{Encoded, OnLattice};
 use super::merged::Merged;
 use super::sparse::Sparse;
+use super::{Evaluator, Precision};
 use crate::vectors::{Row, Vectors};
 use crate::{Examples, Job, Result};
 
