@@ -8,6 +8,7 @@ import awkward
 import cases
 import cluster
 import diagnosis
+import explanation
 import family
 import gaussian
 import landmark_learners
@@ -56,6 +57,8 @@ SUITES = {
     "grid": (tuning.GRIDS, tuning.measure),
     "diagnose-time": (diagnosis.TIMED, diagnosis.measure_time),
     "diagnose-ranking": (diagnosis.RANKED, diagnosis.measure_ranking),
+    "explain": (explanation.PEER, explanation.measure_peer),
+    "explain-auto": (explanation.AUTOMATIC, explanation.measure_automatic),
     "landmarks": (landmark_learners.PEER, landmark_learners.measure_peer),
     "landmarks-growth": (landmark_learners.GROWTH, landmark_learners.measure_growth),
     "landmarks-file": (landmark_learners.FILE, landmark_learners.measure_file),

@@ -11,6 +11,7 @@ from ._native import VERSION as __version__
 if TYPE_CHECKING:
     from ._callables import Pairwise
     from ._diagnose import diagnose
+    from ._explain import Explanation, explain
     from ._files import load
     from ._gram import gram
     from ._preparation import Preparation
@@ -33,6 +34,7 @@ __all__ = [
     "AutoClassifier",
     "AutoRegressor",
     "AveragingClassifier",
+    "Explanation",
     "ExplicitFeatures",
     "GaussianProcessRegressor",
     "GridSearchCV",
@@ -55,6 +57,7 @@ __all__ = [
     "RandomProjection",
     "__version__",
     "diagnose",
+    "explain",
     "gram",
     "load",
 ]
@@ -63,6 +66,7 @@ _MODULES = {
     "AutoClassifier": "auto",
     "AutoRegressor": "auto",
     "AveragingClassifier": "averaging",
+    "Explanation": "_explain",
     "ExplicitFeatures": "features",
     "GaussianProcessRegressor": "gaussian_process",
     "GridSearchCV": "model_selection",
@@ -86,6 +90,7 @@ _MODULES = {
     "SVC": "svm",
     "SVR": "svm",
     "diagnose": "_diagnose",
+    "explain": "_explain",
     "gram": "_gram",
     "load": "_files",
 }

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, issparse
 
 from . import _columns
@@ -102,6 +103,15 @@ class Grid:
         if unreadable and len(unreadable) == len(columns):
             raise ValueError(unreadable[0])
         return columns
+
+    def cells(self) -> NDArray[Any]:
+        """A copy as a matrix: of numbers if all the cells are, and otherwise of objects."""
+        if self.names is None:
+            return np.array(self._source)
+        if holds_numbers(self._source):
+            return np.column_stack([np.asarray(self._cells(at), float) for at in range(self.width)])
+        columns = [_columns.listed(self._cells(at)) for at in range(self.width)]
+        return np.column_stack([np.fromiter(column, object) for column in columns])
 
     def has_text_names(self) -> bool:
         """scikit-learn keeps a frame's names only then."""

@@ -10,6 +10,7 @@ mod columns;
 mod compressed;
 mod diagnose;
 mod error;
+mod explain;
 mod features;
 mod kernel;
 mod labels;
@@ -36,6 +37,7 @@ mod _native {
     use crate::{
         auto::fit_auto,
         diagnose::{diagnose_kernels, diagnosis_page, looks_like_a_quantity},
+        explain::Explanation,
         kernel::{Kernel, gram},
         labels::Labels,
         layout::Layout,

@@ -6,6 +6,7 @@
 mod assessment;
 mod confusion;
 mod diagnosis;
+mod explanation;
 mod heat_map;
 pub mod html;
 mod model;
@@ -18,6 +19,7 @@ mod text;
 pub use assessment::{assessment_fields, assessment_line};
 pub use confusion::Confusion;
 pub use diagnosis::{Finding, Judgement};
+pub use explanation::Highlight;
 pub use number::Significant;
 pub use report::Report;
 pub use search::Tuning;

@@ -69,6 +69,7 @@
 //! | Scale, fill in and encode columns as part of the model | [`Learner::fit_prepared`], [`Preparation`] |
 //! | Choose parameters, or a kernel | [`select`], [`mod@diagnose`] |
 //! | Predict, save and load | [`Model`] |
+//! | Say why a model gave its scores | [`explain`] |
 //! | Turn a kernel into features for another learner | [`Features`], [`FeatureMap`] |
 //! | Set threads, memory, seed and time limit, or follow progress | [`Runtime`] |
 //!
@@ -81,6 +82,7 @@ mod auto;
 mod container;
 pub mod data;
 pub mod diagnose;
+pub mod explain;
 mod features;
 #[doc(hidden)]
 pub mod internal;

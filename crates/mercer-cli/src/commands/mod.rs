@@ -6,6 +6,7 @@ mod completions;
 mod diagnose;
 mod embed;
 mod example;
+mod explain;
 mod export;
 mod folds;
 mod gram;
@@ -36,6 +37,8 @@ pub enum Command {
     Diagnose(diagnose::Diagnose),
     /// Apply a model, printing one line for each row
     Predict(predict::Predict),
+    /// Say why a model gave its scores: each column's share, and the training rows that weigh most
+    Explain(explain::Explain),
     /// Show what a model holds
     Inspect(inspect::Inspect),
     /// Turn a kernel into explicit features
@@ -63,6 +66,7 @@ impl Command {
             Self::Tune(command) => command.tuning().run(session),
             Self::Diagnose(command) => command.run(session),
             Self::Predict(command) => command.run(session),
+            Self::Explain(command) => command.run(session),
             Self::Inspect(command) => command.run(session),
             Self::Embed(command) => command.run(session),
             Self::Gram(command) => command.run(session),

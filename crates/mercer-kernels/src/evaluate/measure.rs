@@ -32,6 +32,7 @@ pub enum Measure {
 
 impl Measure {
     /// What one feature adds.
+    #[inline]
     pub fn term(self, x: f64, y: f64) -> f64 {
         match self {
             Self::Dot => x * y,

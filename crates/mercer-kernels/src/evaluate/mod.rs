@@ -31,6 +31,7 @@ pub(crate) use bind::{bind, bind_columns, bind_training};
 pub use check::check_width;
 pub(crate) use lookup::Lookup;
 pub use lookup::Symmetry;
+pub use measure::Measure;
 
 use crate::{Examples, Job, Result};
 

@@ -67,7 +67,7 @@ impl Readers {
 }
 
 /// The places of the listed columns among `width`, which have these names or none.
-fn places(selectors: &[Selector], names: &[&str], width: usize) -> Result<Vec<usize>> {
+pub(super) fn places(selectors: &[Selector], names: &[&str], width: usize) -> Result<Vec<usize>> {
     let place = |selector: &Selector| match selector {
         &Selector::Number(number) if (number as usize) < width => Ok(number as usize),
         Selector::Number(number) => {

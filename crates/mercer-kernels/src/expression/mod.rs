@@ -12,6 +12,7 @@ mod print;
 mod raw;
 mod stored;
 mod structure;
+mod terms;
 #[cfg(test)]
 mod tests;
 
@@ -26,6 +27,7 @@ pub(crate) use columns::{Selector, view};
 pub use family::Family;
 pub(crate) use lengths::divided;
 pub use structure::{Falloff, Radial, Structure};
+pub use terms::{Factor, Shape, Term};
 
 use crate::frequencies::Frequencies;
 use base::check_gamma;
@@ -162,9 +164,7 @@ impl Kernel {
     }
 
     pub(crate) fn count_of_words(&self) -> usize {
-        let mut count = 0;
-        self.root.clone().for_each_base(&mut |base| count += usize::from(*base == Base::Words));
-        count
+        self.root.count_of_words()
     }
 
     /// Sets `gamma` wherever the expression omits it.
@@ -240,6 +240,11 @@ impl Node {
 
     pub fn has(&self, test: impl Fn(Base) -> bool) -> bool {
         self.any(&|node| matches!(*node, Node::Base(base) if test(base)))
+    }
+
+    fn count_of_words(&self) -> usize {
+        let own = usize::from(*self == Node::Base(Base::Words));
+        own + self.children().map(Node::count_of_words).sum::<usize>()
     }
 
     /// Visits the leaves from left to right.

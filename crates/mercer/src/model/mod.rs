@@ -20,7 +20,7 @@ mod selection;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use coefficients::Coefficients;
-pub(crate) use decide::first_largest;
+pub(crate) use decide::{class_scores, first_largest};
 pub(crate) use description::{Description, NEVER, Output, class_pairs};
 pub use description::{Warning, WarningKind};
 pub(crate) use history::{History, Update};

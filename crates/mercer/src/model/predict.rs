@@ -173,14 +173,32 @@ impl Model {
         examples: &Examples<'a>,
         runtime: &Runtime,
     ) -> Result<Examples<'a>> {
-        let examples = &match self.schema() {
-            Some(schema) if schema.bears_on(examples) => self.layout().conform(examples)?,
-            _ => examples.clone(),
-        };
+        let examples = &self.read_by_schema(examples)?;
         let prepared =
             self.preparation().map(|plan| plan.apply_with(examples, runtime)).transpose()?;
         let examples = prepared.as_ref().unwrap_or(examples);
         self.kernel().conform(examples, self.support_vectors(), self.width())
+    }
+
+    pub(crate) fn read_by_schema<'a>(&self, examples: &Examples<'a>) -> Result<Examples<'a>> {
+        match self.schema() {
+            Some(schema) if schema.bears_on(examples) => self.layout().conform(examples),
+            _ => Ok(examples.clone()),
+        }
+    }
+
+    /// The value of every decision function, for rows as the kernel sees them.
+    pub(crate) fn values_of_prepared(
+        &self,
+        examples: &Examples<'_>,
+        job: &Job<'_>,
+    ) -> Result<Vec<f64>> {
+        let (rows, functions) = (Vec::from_iter(0..examples.len() as u32), self.intercepts().len());
+        self.evaluate(examples, &rows, Precision::Double, functions, job, &|values, out| {
+            for (row, out) in out.chunks_mut(functions).enumerate() {
+                out.iter_mut().zip(values.of_row(row)).for_each(|(out, value)| *out = value);
+            }
+        })
     }
 
     fn run<R: Send>(

@@ -14,7 +14,7 @@ use mercer_kernels::expression::Input;
 use serde::{Deserialize, Serialize};
 
 use crate::container::{Array, Arrays};
-use crate::{ColumnKind, Error, Examples, Kernel, Labels, Result, Runtime};
+use crate::{Column, ColumnKind, Error, Examples, Kernel, Labels, Result, Runtime};
 use learned::Warps;
 use scale::Scaler;
 pub use scale::Scaling;
@@ -244,6 +244,27 @@ impl Preparation {
             Plan::Vectors(plan) => plan.scaled_columns().collect(),
             _ => Vec::new(),
         }
+    }
+
+    pub(crate) fn warps(&self) -> Option<&Warps> {
+        let Plan::Learned(warps) = &self.plan else { return None };
+        Some(warps)
+    }
+
+    /// For each number that the kernel sees, the place of the raw column that it comes from: in a
+    /// table, among those that are used. `None` if each number keeps its place.
+    pub(crate) fn origins(&self) -> Option<Vec<u32>> {
+        match &self.plan {
+            Plan::Unchanged | Plan::Vectors(_) => None,
+            Plan::Table(plan) => Some(plan.origins()),
+            Plan::Learned(warps) => Some(warps.origins()),
+        }
+    }
+
+    /// The raw cells of each column that is used, if training had a table.
+    pub(crate) fn used_columns(&self, examples: &Examples<'_>) -> Result<Option<Vec<Column>>> {
+        let found = self.table().map(|plan| plan.find(examples)).transpose()?;
+        Ok(found.map(|found| found.into_iter().map(|(_, _, column)| column).collect()))
     }
 
     fn table(&self) -> Option<&TablePlan> {

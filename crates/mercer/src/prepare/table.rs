@@ -189,6 +189,21 @@ impl TablePlan {
         self.columns.iter().flat_map(names).collect()
     }
 
+    /// For each number that it makes, the place of its column among those that are used.
+    pub fn origins(&self) -> Vec<u32> {
+        let width = |step: &Step| match step {
+            Step::Numbers { .. } | Step::Kept(ColumnKind::Numbers) => 1,
+            Step::Categories(names) => names.len(),
+            _ => 0,
+        };
+        (0..).zip(self.used()).flat_map(|(at, (_, step))| vec![at; width(step)]).collect()
+    }
+
+    /// Where each column that is used was in the training table.
+    pub fn used_places(&self) -> Vec<usize> {
+        (0..self.columns.len()).filter(|&at| self.columns[at].1.is_used()).collect()
+    }
+
     pub fn affine(&self) -> Option<Vec<(f64, f64, f64)>> {
         let affine = |entry: &(String, Step)| match entry.1 {
             Step::Numbers { mean, affine, .. } => Some((affine.offset, affine.spread, mean)),

@@ -177,6 +177,14 @@ impl Heights {
         let (low, high) = (self.0[below as usize], self.0[below as usize + 1]);
         low + (position - f64::from(below)) * (high - low)
     }
+
+    /// A position that has this height.
+    pub fn position_of(&self, height: f64) -> f64 {
+        let below = self.0[1..self.0.len() - 1].partition_point(|&knot| knot < height);
+        let (low, high) = (self.0[below], self.0[below + 1]);
+        let share = if high > low { (height - low) / (high - low) } else { 0.0 };
+        below as f64 + share.clamp(0.0, 1.0)
+    }
 }
 
 #[cfg(test)]

@@ -20,6 +20,7 @@ mod smooth;
 mod softmax;
 #[cfg(test)]
 mod tests;
+mod unmixed;
 mod warps;
 
 use mercer_kernels::defaults::settle;

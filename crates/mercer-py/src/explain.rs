@@ -1,0 +1,94 @@
+//! An explanation, as flat arrays.
+
+use mercer::explain::Explainer;
+use numpy::{IntoPyArray, PyArray1, ToPyArray};
+use pyo3::prelude::*;
+
+use crate::model::Model;
+use crate::rows::Rows;
+use crate::runtime::Runtime;
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+#[pyclass(frozen, module = "mercer._native")]
+pub struct Explanation {
+    pub inner: mercer::explain::Explanation,
+}
+
+#[pymethods]
+impl Explanation {
+    #[new]
+    fn new(
+        model: &Model,
+        rows: &Bound<'_, PyAny>,
+        background: Option<&Bound<'_, PyAny>>,
+        raw: bool,
+        permutations: Option<usize>,
+        influences: usize,
+        runtime: &Runtime,
+    ) -> PyResult<Self> {
+        let held = background.map(Rows::hold).transpose()?;
+        let background = held.as_ref().map(Rows::view).transpose()?;
+        runtime.run_on(rows, |examples, runtime| {
+            let mut explainer = Explainer::new(&model.0).raw(raw).influences(influences);
+            if let Some(view) = background {
+                let named = |error| mercer::Error::Data(format!("the background: {error}"));
+                explainer = explainer.background(&view.examples().map_err(named)?);
+            }
+            if let Some(permutations) = permutations {
+                explainer = explainer.permutations(permutations);
+            }
+            Ok(Self { inner: explainer.explain(examples, runtime)? })
+        })
+    }
+
+    fn feature_names(&self) -> Vec<String> {
+        self.inner.feature_names().to_vec()
+    }
+
+    fn output_names(&self) -> Vec<String> {
+        self.inner.output_names().to_vec()
+    }
+
+    fn background(&self) -> String {
+        self.inner.background().to_string()
+    }
+
+    fn values<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
+        self.inner.values().to_pyarray(py)
+    }
+
+    fn standard_errors<'py>(&self, py: Python<'py>) -> Option<Array<'py, f64>> {
+        self.inner.standard_errors().map(|errors| errors.to_pyarray(py))
+    }
+
+    fn base_values(&self) -> Vec<f64> {
+        self.inner.base_values().to_vec()
+    }
+
+    fn scores<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
+        self.inner.scores().to_pyarray(py)
+    }
+
+    /// The training rows on one side, and their weights: rows × outputs × `count`. A list that is
+    /// shorter is filled up with −1 and 0.
+    fn influences<'py>(
+        &self,
+        py: Python<'py>,
+        count: usize,
+        against: bool,
+    ) -> (Array<'py, i64>, Array<'py, f64>) {
+        let (lists, outputs) = (self.inner.scores().len(), self.inner.output_names().len());
+        let (mut rows, mut weights) = (vec![-1; lists * count], vec![0.0; lists * count]);
+        for list in 0..lists {
+            let side = match against {
+                true => self.inner.rows_against(list / outputs, list % outputs),
+                false => self.inner.rows_for(list / outputs, list % outputs),
+            };
+            for (at, influence) in (list * count..).zip(side.iter().take(count)) {
+                (rows[at], weights[at]) = (influence.row as i64, influence.weight);
+            }
+        }
+        (rows.into_pyarray(py), weights.into_pyarray(py))
+    }
+}

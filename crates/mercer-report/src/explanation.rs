@@ -1,0 +1,172 @@
+//! An explanation, as lines for people and as JSON.
+
+use mercer::explain::{Background, Cell, Explanation, Influence};
+use serde_json::{Value, json};
+
+use crate::{Report, Significant};
+
+/// The most letters of a cell or a training text that are shown.
+const MOST_LETTERS: usize = 50;
+
+/// One row of an explanation, as the text should show it.
+pub struct Highlight {
+    /// Its place in the explanation.
+    pub row: usize,
+    /// What the user calls it, and what was predicted.
+    pub heading: String,
+    /// Those that bear on the prediction.
+    pub outputs: Vec<usize>,
+}
+
+impl Report {
+    /// What was explained and how, and the `top` columns that matter most.
+    pub fn of_explanation(explanation: &Explanation, top: usize) -> Self {
+        let mut report = Self::default();
+        report.entry("rows", explanation.rows());
+        report.entry("score", explanation.score().to_string());
+        report.entry("background", explanation.background().to_string());
+        if let Background::SupportVectors { .. } = explanation.background() {
+            report.row("", "they may not be typical rows; give some with --background");
+        }
+        let errors = explanation.standard_errors();
+        report.set("exact", errors.is_none());
+        match errors.map(|errors| errors.iter().copied().fold(0.0, f64::max)) {
+            None => report.row("values", "exact"),
+            Some(largest) => report.row(
+                "values",
+                format_args!("sampled, with standard errors of up to {}", Significant(largest, 2)),
+            ),
+        }
+        let (names, importances) = (explanation.feature_names(), explanation.importances());
+        if names.len() > 1 && explanation.rows() > 1 {
+            let line = |at: usize| vec![shortened(&names[at]), number(importances[at])];
+            let mut lines = vec![vec!["column".into(), "mean effect".into()]];
+            lines.extend(by_size(&importances).into_iter().take(top).map(line));
+            lines.extend(
+                (names.len() > top).then(|| vec![format!("and {} more", names.len() - top)]),
+            );
+            report.line("");
+            report.table(lines);
+        }
+        report.set("feature_names", names);
+        report.set("output_names", explanation.output_names());
+        report.set("base_values", explanation.base_values());
+        report.set("importances", importances);
+        report
+    }
+
+    /// Adds to the text how a row's score adds up from its `top` columns, and the training rows behind it.
+    pub fn highlight(&mut self, explanation: &Explanation, highlight: &Highlight, top: usize) {
+        let Highlight { row, heading, outputs } = highlight;
+        self.line("");
+        self.line(heading);
+        for &output in outputs {
+            let mut lines = sum(explanation, *row, output, top);
+            let sides = [
+                ("for", explanation.rows_for(*row, output)),
+                ("against", explanation.rows_against(*row, output)),
+            ];
+            lines.iter_mut().for_each(|line| line.insert(0, String::new()));
+            self.table(lines);
+            sides.into_iter().for_each(|(side, influences)| self.influences(side, influences));
+        }
+    }
+
+    fn influences(&mut self, side: &str, influences: &[Influence]) {
+        let brief = |one: &Influence| format!("{} ({})", one.row + 1, signed(one.weight));
+        if influences.iter().any(|one| one.text.is_some()) {
+            self.line(format_args!("  training rows {side}:"));
+            let line = |one: &Influence| {
+                vec!["  ".into(), brief(one), shortened(one.text.as_deref().unwrap_or_default())]
+            };
+            self.table(influences.iter().map(line).collect());
+        } else if !influences.is_empty() {
+            let listed = Vec::from_iter(influences.iter().map(brief)).join(", ");
+            self.line(format_args!("  training rows {side}: {listed}"));
+        }
+    }
+
+    /// Adds every row's numbers to the JSON. Each has a last axis for the outputs, if there are several.
+    pub fn explained_rows(&mut self, explanation: &Explanation) {
+        let (columns, outputs) =
+            (explanation.feature_names().len(), explanation.output_names().len());
+        let by_output = |items: Vec<Value>| match outputs {
+            1 => items,
+            _ => items.chunks(outputs).map(Value::from).collect(),
+        };
+        let numbers = |all: &[f64]| by_output(all.iter().copied().map(Value::from).collect());
+        let by_row = |all: &[f64]| Value::from_iter(all.chunks(columns * outputs).map(numbers));
+        self.set("values", by_row(explanation.values()));
+        self.set("standard_errors", explanation.standard_errors().map(by_row));
+        self.set("scores", numbers(explanation.scores()));
+        let object = |one: &Influence| json!({ "row": one.row + 1, "weight": one.weight, "similarity": one.similarity });
+        type Side = fn(&Explanation, usize, usize) -> &[Influence];
+        let sides: [(_, Side); 2] =
+            [("rows_for", Explanation::rows_for), ("rows_against", Explanation::rows_against)];
+        for (key, side) in sides {
+            let list = |at: usize| {
+                side(explanation, at / outputs, at % outputs).iter().map(object).collect()
+            };
+            self.set(key, by_output((0..explanation.scores().len()).map(list).collect()));
+        }
+    }
+}
+
+/// From the base value, through the largest values, to the score.
+fn sum(explanation: &Explanation, row: usize, output: usize, top: usize) -> Vec<Vec<String>> {
+    let (names, outputs) = (explanation.feature_names(), explanation.output_names().len());
+    let values = Vec::from_iter((0..names.len()).map(|at| explanation.value(row, at, output)));
+    let mut order = by_size(&values);
+    order.retain(|&at| values[at] != 0.0);
+    let (shown, rest) = order.split_at(top.min(order.len()));
+
+    // A space stands where a value has its plus sign.
+    let total = |value: f64| signed(value).replacen('+', " ", usize::from(value >= 0.0));
+    let mut lines = vec![vec!["base value".into(), total(explanation.base_values()[output])]];
+    for &at in shown {
+        let (name, mut value) = (shortened(&names[at]), signed(values[at]));
+        let errors = explanation.standard_errors();
+        let error = errors.map(|errors| errors[(row * names.len() + at) * outputs + output]);
+        value.extend(error.map(|error| format!(" ± {}", Significant(error, 2))));
+        let label = match explanation.cell(row, at) {
+            Cell::Number(cell) => format!("{name} = {}", Significant(cell, 6)),
+            Cell::Missing if names.len() == 1 => name,
+            cell => format!("{name} = {}", shortened(&cell.to_string())),
+        };
+        lines.push(vec![label, value]);
+    }
+    if !rest.is_empty() {
+        let together = signed(rest.iter().map(|&at| values[at]).sum());
+        lines.push(vec![format!("{} more", rest.len()), together]);
+    }
+    let score = total(explanation.scores()[row * outputs + output]);
+    let name = shortened(&explanation.output_names()[output]);
+    lines.push(vec![format!("score for {name}"), score]);
+    lines
+}
+
+/// The places of these values, from the largest in size.
+fn by_size(values: &[f64]) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..values.len());
+    order.sort_by(|&a, &b| values[b].abs().total_cmp(&values[a].abs()));
+    order
+}
+
+/// To four digits, but with every digit of a price.
+fn number(value: f64) -> String {
+    match value.abs() {
+        1e4..1e12 => format!("{value:.0}"),
+        _ => Significant(value, 4).to_string(),
+    }
+}
+
+fn signed(value: f64) -> String {
+    format!("{}{}", if value < 0.0 { '-' } else { '+' }, number(value.abs()))
+}
+
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(MOST_LETTERS) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
+}

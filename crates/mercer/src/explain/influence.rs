@@ -1,0 +1,88 @@
+//! The training rows that weigh most in a score.
+
+use std::sync::Arc;
+
+use mercer_kernels::matrix::Precision;
+use mercer_kernels::{Job, KernelMatrix};
+
+use super::score::Scorer;
+use crate::{Examples, Model, Result};
+
+/// The most kernel values that are held at once.
+const MOST_VALUES: usize = 1 << 22;
+
+/// What one training row adds to a decision value.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Influence {
+    /// Its place among the training rows, from 0. See [`Model::support`].
+    pub row: usize,
+    /// Its coefficient times its similarity.
+    pub weight: f64,
+    /// The kernel's value between it and the row that is explained.
+    pub similarity: f64,
+    /// Its text, if the model keeps just one string of each row.
+    pub text: Option<Arc<str>>,
+}
+
+/// Those for one score, and those against it.
+pub type Sides = [Vec<Influence>; 2];
+
+/// Up to `count` on each side, for each row and output; or none at all.
+pub fn heaviest(
+    model: &Model,
+    scorer: &Scorer<'_>,
+    prepared: &Examples<'_>,
+    count: usize,
+    job: &Job<'_>,
+) -> Result<Vec<Sides>> {
+    let (support, stored) = (model.support(), model.support_vectors());
+    if count == 0 || support.is_empty() {
+        return Ok(Vec::new());
+    }
+    let matrix = match stored {
+        Some(stored) => {
+            KernelMatrix::new(model.kernel(), stored, Precision::Double, job)?.against(prepared)
+        }
+        None => KernelMatrix::precomputed(model.kernel(), support, prepared, job)?,
+    };
+    let strings = stored.and_then(|stored| stored.as_strings().ok());
+    let texts: Vec<Arc<str>> = strings.iter().flat_map(|all| all.iter().map(Arc::from)).collect();
+    let (coefficients, sources) = (scorer.coefficients(), Vec::from_iter(0..support.len() as u32));
+    let mut all = Vec::new();
+    for rows in Vec::from_iter(0..prepared.len() as u32).chunks(MOST_VALUES.div_ceil(sources.len()))
+    {
+        let block = matrix.block(&sources, rows, job)?;
+        let sides = job.map(0..rows.len() * coefficients.len(), |at| {
+            let (row, terms) = (at / coefficients.len(), &coefficients[at % coefficients.len()]);
+            let similarity = |place: usize| block[place * rows.len() + row];
+            let weighed = terms.iter().map(|&(place, coefficient)| {
+                (place as usize, coefficient * similarity(place as usize))
+            });
+            let influence = |(place, weight): (usize, f64)| Influence {
+                row: support[place] as usize,
+                weight,
+                similarity: similarity(place),
+                text: texts.get(place).cloned(),
+            };
+            let (positive, negative) =
+                weighed.filter(|term| term.1 != 0.0).partition(|term| term.1 > 0.0);
+            Ok([positive, negative]
+                .map(|side| largest(side, count).into_iter().map(influence).collect()))
+        })?;
+        all.extend(sides);
+    }
+    Ok(all)
+}
+
+/// The (place, weight) terms of greatest size, in that order.
+fn largest(mut terms: Vec<(usize, f64)>, count: usize) -> Vec<(usize, f64)> {
+    let order =
+        |a: &(usize, f64), b: &(usize, f64)| b.1.abs().total_cmp(&a.1.abs()).then(a.0.cmp(&b.0));
+    if terms.len() > count {
+        terms.select_nth_unstable_by(count, order);
+        terms.truncate(count);
+    }
+    terms.sort_unstable_by(order);
+    terms
+}

@@ -1,0 +1,243 @@
+"""Why a model gave its scores: Shapley values, and the training rows that weigh most."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+from sklearn.exceptions import NotFittedError
+
+from . import _columns, _native, _parameters, _rows, _tables
+from ._estimator import Estimator
+
+_Numbers = NDArray[np.float64]
+# Training rows and their weights, each rows × outputs × the length of a list.
+_Side = tuple[NDArray[np.int64], _Numbers]
+
+
+class Explanation:
+    """What `explain` gives. shap's plots accept it, and indexing it gives a `shap.Explanation`.
+
+    Attributes
+    ----------
+    values : the Shapley values, rows × columns, and × outputs if there are several.
+    base_values : the background's mean score, repeated for each row.
+    scores : `base_values + values.sum(axis=1)`.
+    data : the rows' cells, rows × columns.
+    feature_names : a name for each column.
+    output_names : a name for each output. Two classes have one, named for the second.
+    exact : whether nothing was sampled.
+    standard_errors : one for each value, which is 0 if it is exact.
+    background : what the rows were compared with, in words.
+    """
+
+    values: _Numbers
+    base_values: _Numbers
+    scores: _Numbers
+    data: NDArray[Any]
+    feature_names: list[str]
+    output_names: list[str]
+    exact: bool
+    standard_errors: _Numbers
+    background: str
+    _sides: list[_Side]
+
+    def __init__(self, **fields: Any) -> None:
+        self.__dict__.update(fields)
+
+    def rows_for(self, row: int, output: int | None = None) -> list[tuple[int, float]]:
+        """The (training row, weight) pairs that raise a row's score most, the heaviest first.
+
+        A weight is the training row's coefficient times its similarity. Of several outputs, the
+        default is the one with the highest score.
+        """
+        return self._influences(self._sides[0], row, output)
+
+    def rows_against(self, row: int, output: int | None = None) -> list[tuple[int, float]]:
+        """As `rows_for`, for those that lower it most."""
+        return self._influences(self._sides[1], row, output)
+
+    def _influences(self, side: _Side, row: int, output: int | None) -> list[tuple[int, float]]:
+        place = row, np.argmax(self.scores[row]) if output is None else output
+        pairs = zip(side[0][place].tolist(), side[1][place].tolist(), strict=True)
+        return [(training_row, weight) for training_row, weight in pairs if training_row >= 0]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of `values`."""
+        return self.values.shape
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __repr__(self) -> str:
+        largest = self.standard_errors.max()
+        accuracy = "exact" if self.exact else f"standard errors up to {largest:.2g}"
+        return f"Explanation(shape={self.shape}, {accuracy}, against {self.background})"
+
+    def to_shap(self) -> Any:
+        """The same arrays as a `shap.Explanation`. It needs shap."""
+        try:
+            import shap
+        except ImportError:
+            raise ImportError("this needs shap; install it, or index `values` instead") from None
+        return shap.Explanation(
+            self.values,
+            self.base_values,
+            self.data,
+            feature_names=self.feature_names,
+            output_names=self.output_names if self.values.ndim == 3 else None,
+        )
+
+    def __getitem__(self, item: Any) -> Any:
+        return self.to_shap()[item]
+
+    # shap's plots take only instances of its own class, which is slow to import and may be absent.
+    # So this is a proxy: once the caller has imported shap, `isinstance` sees that class too, and
+    # what only it has is looked up there.
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return getattr(sys.modules.get("shap"), "Explanation", type(self))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or "shap" not in sys.modules:
+            raise AttributeError(f"'Explanation' object has no attribute {name!r}")
+        return getattr(self.to_shap(), name)
+
+    def __dir__(self) -> list[str]:
+        return [*dir(type(self)), *self.__dict__]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (), {k: v for k, v in self.__dict__.items() if k != "_native"}
+
+
+def explain(
+    model: Any,
+    X: Any,
+    background: Any = None,
+    *,
+    raw: bool = False,
+    permutations: int | None = None,
+    influences: int = 5,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> Explanation:
+    """Each column's share of each row's score: its Shapley value.
+
+    A row's values and the base value add up to `decision_function`, or for a regression to
+    `predict`. They are exact for linear models, for `rbf`, `laplacian` and `chi2`, and for sums and
+    products of those. The rest is exact with few columns, and otherwise sampled.
+
+    Parameters
+    ----------
+    model : a fitted estimator of Mercer's, or a fitted search over one.
+    X : the rows to explain, as for `predict`.
+    background : rows like `X` that stand in for the columns that are left out, such as 50 typical
+        ones. All are used. The default is 50 of the rows that the model keeps, or for a linear
+        model that keeps none, the training means or zeros. The result says which.
+    raw : explain the decision functions themselves: each pair of an SVM's classes instead of their
+        votes, or the root or logarithm that `AutoRegressor` fitted.
+    permutations : where values are sampled, the orders of the columns to try for each row. The
+        default is 200, and there are at least 4 for each background row.
+    influences : how many training rows `rows_for` and `rows_against` list.
+    random_state : the seed. `None` is 0.
+    n_jobs : threads, which never change the result. The default is the model's.
+    """
+    estimator = _estimator(model)
+    fitted = estimator._fitted
+    raw = _parameters.flag("raw", raw)
+    raw |= getattr(estimator, "decision_function_shape", None) == "ovo"
+    if permutations is not None:
+        permutations = _parameters.integer("permutations", permutations, 1, 10**6)
+    influences = min(_parameters.integer("influences", influences, 0), len(fitted.support))
+    threads = _parameters.threads(estimator.n_jobs if n_jobs is None else n_jobs)
+    runtime = _native.Runtime(threads, seed=_parameters.seed(random_state))
+
+    rows, count = estimator._new_rows(X, fitted.model, fitted.comparison)
+    if background is not None:
+        try:
+            background, _ = estimator._new_rows(background, fitted.model, fitted.comparison)
+        except ValueError as error:
+            raise ValueError(f"the background: {error}") from None
+    native = _native.Explanation(
+        fitted.model, rows, background, raw, permutations, influences, runtime
+    )
+
+    names, places, data = _columns_of(X, estimator, native.feature_names(), count)
+    output_names = native.output_names()
+    outputs = (len(output_names),) if len(output_names) > 1 else ()
+
+    def by_column(flat: _Numbers | None) -> _Numbers:
+        full = np.zeros((count, len(names), *outputs))
+        if flat is not None:
+            full[:, places] = flat.reshape(count, len(places), *outputs)
+        return full
+
+    # scikit-learn makes a pair's first class positive.
+    sign = fitted.sign if raw else 1.0
+    if sign < 0:
+        classes = [str(name) for name in estimator.classes_]
+        output_names = [f"{a} vs {b}" for at, a in enumerate(classes) for b in classes[at + 1 :]]
+    elif hasattr(estimator, "classes_"):
+        output_names = [str(name) for name in estimator.classes_[-len(output_names) :]]
+    lists = count, len(output_names), influences
+    sides = [native.influences(influences, against) for against in (sign < 0, sign > 0)]
+    errors = native.standard_errors()
+    return Explanation(
+        values=by_column(sign * native.values()),
+        base_values=sign * np.tile(native.base_values(), count).reshape(count, *outputs),
+        scores=sign * native.scores().reshape(count, *outputs),
+        data=data,
+        feature_names=names,
+        output_names=output_names,
+        exact=errors is None,
+        standard_errors=by_column(errors),
+        background=native.background(),
+        _sides=[(rows.reshape(lists), sign * weights.reshape(lists)) for rows, weights in sides],
+        _native=native,
+    )
+
+
+def _estimator(model: Any) -> Estimator:
+    if hasattr(model, "param_grid") or hasattr(model, "best_estimator_"):
+        if not hasattr(model, "best_estimator_"):
+            raise NotFittedError("the search has no best estimator; fit it, with refit=True")
+        model = model.best_estimator_
+    if isinstance(model, Estimator):
+        return model
+    advice = ""
+    if hasattr(model, "steps"):
+        advice = "; explain its last step on transformed rows, or fit with prepare=True instead"
+    raise TypeError(f"explain takes one of Mercer's estimators, not {type(model).__name__}{advice}")
+
+
+def _columns_of(
+    X: Any, estimator: Estimator, read: list[str], count: int
+) -> tuple[list[str], list[int], NDArray[Any]]:
+    """The names of the columns of `X`, the places of those that the model has `read`, and the cells."""
+    model, places = estimator._fitted.model, list(range(len(read)))
+    if issparse(X) and X.shape[1] == len(read):
+        return read, places, X.toarray()
+    grid = _rows.grid(X.toarray() if issparse(X) else X, model.input(), bool(model.needs()))
+    if grid is None:
+        is_hidden = model.input() == "matrix" and estimator._fitted.comparison is None
+        return read, places, _whole_rows(None if is_hidden else X, count)
+    if model.needs():
+        places = model.layout().places(grid.names, grid.width)
+    given = getattr(estimator, "feature_names_in_", ())
+    names = grid.names or (list(given) if len(given) == grid.width else None)
+    if names is None:
+        known = dict(zip(places, read, strict=True))
+        names = [known.get(place, f"column{place}") for place in range(grid.width)]
+    return names, places, grid.cells()
+
+
+def _whole_rows(X: Any, count: int) -> NDArray[Any]:
+    """One cell for each string or series. Anything else has nothing to show."""
+    cells = np.full((count, 1), None, object)
+    if not (X is None or issparse(X) or _tables.is_frame(X)):
+        for row, cell in enumerate(_columns.listed(X)):
+            cells[row, 0] = cell
+    return cells
