@@ -65,7 +65,7 @@ def measure_peer(case: Case, repeats: int, with_peers: bool) -> Row:
 
 def measure_automatic(case: Case, repeats: int, with_peers: bool) -> Row:
     warnings.simplefilter("ignore")
-    split = data.load_table(case.name, case.training_rows, case.explained_rows)
+    split = data.load_table(f"tables/{case.name}", case.training_rows, case.explained_rows)
     estimator = mercer.AutoClassifier if case.classifies else mercer.AutoRegressor
     model = estimator().fit(split.train, split.train_labels)
     seconds, found = _timed(partial(mercer.explain, model, split.test), repeats)

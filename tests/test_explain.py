@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import scipy.sparse
 from mercer import SVC, SVR, AutoClassifier, AutoRegressor, KernelRidge, explain
+from scipy.special import expit, logit
 
 
 def score_of(model):
@@ -234,6 +235,20 @@ def test_an_automatic_model_matches_the_enumeration(automatic):
     np.testing.assert_allclose(raw.values, expected, atol=1e-8)
 
 
+@pytest.mark.parametrize("count", [2, 3])
+def test_an_automatic_classifier_has_its_log_odds_explained(count):
+    X, y = numbers(150)
+    model = AutoClassifier().fit(X, classes_of(y + np.sin(np.arange(150)), count))
+    found = explain(model, X[:3], X[3:9])
+    assert_adds_up(found, found.scores)
+    if count == 2:
+        expected = enumerated(lambda rows: logit(model.predict_proba(rows)[:, 1]), X[:3], X[3:9])
+        np.testing.assert_allclose(found.values, expected, atol=1e-8)
+    else:
+        odds = expit(found.scores)
+        np.testing.assert_allclose(odds / odds.sum(axis=1)[:, None], model.predict_proba(X[:3]))
+
+
 def test_stored_rows_stand_for_the_training_rows():
     frame, y = shop(48)
     frame = frame.drop(columns=["id", "note"])
@@ -290,14 +305,16 @@ def sequences(kind):
     random = np.random.default_rng(0)
     if kind == "edit":
         return ["".join(random.choice(list("ACGT"), 12)) for _ in range(40)]
+    if kind == "ragged":
+        return [random.normal(size=5 + row % 4) for row in range(40)]
     return random.normal(size=(40, 9)) if kind == "dtw" else list(range(40))
 
 
-@pytest.mark.parametrize("kind", ["edit", "dtw", "precomputed", "callable"])
+@pytest.mark.parametrize("kind", ["edit", "dtw", "ragged", "precomputed", "callable"])
 @pytest.mark.filterwarnings("ignore::mercer.IndefiniteKernelWarning")
 def test_the_heaviest_training_rows(kind):
-    X, y, kernel = sequences(kind), np.arange(40) % 2, f"{kind}(gamma=0.3)"
-    if kind in ("edit", "dtw"):
+    X, y, kernel = sequences(kind), np.arange(40) % 2, f"{kind}(gamma=0.3)".replace("ragged", "dtw")
+    if kind in ("edit", "dtw", "ragged"):
         matrix = mercer.gram(kernel, X)
     else:
         matrix = np.exp(-np.abs(np.subtract.outer(X, X)) / 3)
@@ -389,3 +406,18 @@ def test_shap_is_not_imported():
     )
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert printed == "Explanation(shape=(2, 2), exact, against the 2 support vectors) False\n"
+
+
+def test_a_callable_kernel_on_a_matrix_has_columns():
+    X, y = numbers()
+    X = (3 * X).astype(int)
+
+    def shared_bits(A, B):
+        return np.exp(-((A[:, None] ^ B[None]) > 0).mean(axis=2))
+
+    model = SVC(kernel=shared_bits).fit(X, classes_of(y, 3))
+    found = assert_exact(model, X[:2], X[2:7])
+    assert found.feature_names[5] == "column5" and found.rows_for(0)
+    assert "support vectors" in explain(model, X[:1]).background
+    with pytest.raises(ValueError, match="the background: X has 5 features"):
+        explain(model, X, X[:, :5])

@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 from sklearn.exceptions import NotFittedError
 
 from . import _columns, _native, _parameters, _rows, _tables
+from ._callables import compare
 from ._estimator import Estimator
 
 _Numbers = NDArray[np.float64]
@@ -127,8 +128,9 @@ def explain(
     """Each column's share of each row's score: its Shapley value.
 
     A row's values and the base value add up to `decision_function`, or for a regression to
-    `predict`. They are exact for linear models, for `rbf`, `laplacian` and `chi2`, and for sums and
-    products of those. The rest is exact with few columns, and otherwise sampled.
+    `predict`, or for `AutoClassifier` to the log-odds. They are exact for linear models, for `rbf`,
+    `laplacian` and `chi2`, and for sums and products of those. The rest is exact with few columns,
+    and otherwise sampled.
 
     Parameters
     ----------
@@ -153,17 +155,21 @@ def explain(
         permutations = _parameters.integer("permutations", permutations, 1, 10**6)
     influences = min(_parameters.integer("influences", influences, 0), len(fitted.support))
     threads = _parameters.threads(estimator.n_jobs if n_jobs is None else n_jobs)
+    # The caller's own function expects to run on the caller's thread.
+    threads = threads if fitted.comparison is None else 1
     runtime = _native.Runtime(threads, seed=_parameters.seed(random_state))
 
     rows, count = estimator._new_rows(X, fitted.model, fitted.comparison)
+    own_kernel = _own_kernel(estimator, X)
     if background is not None:
         try:
-            background, _ = estimator._new_rows(background, fitted.model, fitted.comparison)
+            others, _ = estimator._new_rows(background, fitted.model, fitted.comparison)
+            background = others if own_kernel is None else _rows.borrow(_rows.matrix(background))
         except ValueError as error:
             raise ValueError(f"the background: {error}") from None
-    native = _native.Explanation(
-        fitted.model, rows, background, raw, permutations, influences, runtime
-    )
+    explained = rows if own_kernel is None else _rows.matrix(X)
+    options = raw, permutations, influences
+    native = _native.Explanation(fitted.model, explained, background, options, own_kernel, runtime)
 
     names, places, data = _columns_of(X, estimator, native.feature_names(), count)
     output_names = native.output_names()
@@ -213,14 +219,39 @@ def _estimator(model: Any) -> Estimator:
     raise TypeError(f"explain takes one of Mercer's estimators, not {type(model).__name__}{advice}")
 
 
+def _own_kernel(estimator: Estimator, X: Any) -> tuple[Any, Any] | None:
+    """The support vectors and a function of rows, if a callable kernel compares plain matrices."""
+    comparison = estimator._fitted.comparison
+    if comparison is None or estimator._encoder is not None:
+        return None
+    stored = comparison.objects.values
+    for rows in (X, stored):
+        is_matrix = isinstance(rows, np.ndarray) and _tables.holds_numbers(rows)
+        if not (is_matrix and rows.size and rows.shape[1] > 1 and np.isfinite(rows).all()):
+            return None
+
+    def similarities(numbers: _Numbers) -> _Numbers:
+        rows = numbers.reshape(-1, stored.shape[1])
+        # A kernel on counts or bits may need its integers.
+        if np.array_equal(typed := rows.astype(stored.dtype), rows):
+            rows = typed
+        block = compare(comparison.similarity, rows, stored, (len(rows), len(stored)))
+        if not np.isfinite(block).all():
+            raise ValueError("the kernel returned NaN or infinity")
+        return block
+
+    return _rows.matrix(stored), similarities
+
+
 def _columns_of(
     X: Any, estimator: Estimator, read: list[str], count: int
 ) -> tuple[list[str], list[int], NDArray[Any]]:
-    """The names of the columns of `X`, the places of those that the model has `read`, and the cells."""
+    """The names of the columns of `X`, the places of those that were `read`, and the cells."""
     model, places = estimator._fitted.model, list(range(len(read)))
     if issparse(X) and X.shape[1] == len(read):
         return read, places, X.toarray()
-    grid = _rows.grid(X.toarray() if issparse(X) else X, model.input(), bool(model.needs()))
+    reads = model.input() if len(read) == 1 else "columns"
+    grid = _rows.grid(X.toarray() if issparse(X) else X, reads, bool(model.needs()))
     if grid is None:
         is_hidden = model.input() == "matrix" and estimator._fitted.comparison is None
         return read, places, _whole_rows(None if is_hidden else X, count)

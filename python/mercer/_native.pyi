@@ -302,9 +302,8 @@ class Explanation:
         model: Model,
         rows: _Rows,
         background: _Rows | None,
-        raw: bool,
-        permutations: int | None,
-        influences: int,
+        options: tuple[bool, int | None, int],
+        own_kernel: tuple[_Rows, Callable[[_Numbers], _Numbers]] | None,
         runtime: Runtime,
     ) -> Explanation: ...
     def feature_names(self) -> list[str]: ...

@@ -1,7 +1,8 @@
 //! An explanation, as flat arrays.
 
-use mercer::explain::Explainer;
-use numpy::{IntoPyArray, PyArray1, ToPyArray};
+use mercer::Examples;
+use mercer::explain::{Explainer, OwnKernel};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2, ToPyArray};
 use pyo3::prelude::*;
 
 use crate::model::Model;
@@ -15,20 +16,39 @@ pub struct Explanation {
     pub inner: mercer::explain::Explanation,
 }
 
+/// Calls a function from the numbers of some rows, one after another, to a matrix in C order.
+fn similarities(function: &Py<PyAny>, rows: &Examples<'_>) -> mercer::Result<Vec<f64>> {
+    let mut numbers = vec![0.0; rows.len() * rows.width()];
+    for (row, out) in numbers.chunks_mut(rows.width()).enumerate() {
+        rows.vectors()?.row(row).add_to(1.0, out);
+    }
+    let block = Python::attach(|py| -> PyResult<_> {
+        let block = function.bind(py).call1((numbers.into_pyarray(py),))?;
+        Ok(block.extract::<PyReadonlyArray2<'_, f64>>()?.as_slice()?.to_vec())
+    });
+    block.map_err(|raised| mercer::Error::Similarity(raised.into()))
+}
+
 #[pymethods]
 impl Explanation {
+    /// With an `own_kernel`, which is the support vectors and a function, all the rows are numbers.
     #[new]
     fn new(
         model: &Model,
         rows: &Bound<'_, PyAny>,
         background: Option<&Bound<'_, PyAny>>,
-        raw: bool,
-        permutations: Option<usize>,
-        influences: usize,
+        options: (bool, Option<usize>, usize),
+        own_kernel: Option<(Bound<'_, PyAny>, Py<PyAny>)>,
         runtime: &Runtime,
     ) -> PyResult<Self> {
+        let (raw, permutations, influences) = options;
         let held = background.map(Rows::hold).transpose()?;
         let background = held.as_ref().map(Rows::view).transpose()?;
+        let (stored, function) = own_kernel.unzip();
+        let stored = stored.as_ref().map(Rows::hold).transpose()?;
+        let stored = stored.as_ref().map(Rows::view).transpose()?;
+        let compare =
+            function.map(|function| move |rows: &Examples<'_>| similarities(&function, rows));
         runtime.run_on(rows, |examples, runtime| {
             let mut explainer = Explainer::new(&model.0).raw(raw).influences(influences);
             if let Some(view) = background {
@@ -37,6 +57,10 @@ impl Explanation {
             }
             if let Some(permutations) = permutations {
                 explainer = explainer.permutations(permutations);
+            }
+            if let Some((view, compare)) = stored.zip(compare.as_ref()) {
+                explainer =
+                    explainer.own_kernel(OwnKernel { support_vectors: view.examples()?, compare });
             }
             Ok(Self { inner: explainer.explain(examples, runtime)? })
         })

@@ -1,6 +1,6 @@
 //! An explanation, as lines for people and as JSON.
 
-use mercer::explain::{Background, Cell, Explanation, Influence};
+use mercer::explain::{Background, Cell, Explanation, Influence, Score};
 use serde_json::{Value, json};
 
 use crate::{Report, Significant};
@@ -140,8 +140,13 @@ fn sum(explanation: &Explanation, row: usize, output: usize, top: usize) -> Vec<
         lines.push(vec![format!("{} more", rest.len()), together]);
     }
     let score = total(explanation.scores()[row * outputs + output]);
-    let name = shortened(&explanation.output_names()[output]);
-    lines.push(vec![format!("score for {name}"), score]);
+    let label = match (explanation.score(), shortened(&explanation.output_names()[output])) {
+        (Score::Decision | Score::Votes, name) => format!("score for {name}"),
+        (Score::LogOdds, name) => format!("log-odds of {name}"),
+        (Score::Estimate, name) => name,
+        (other, _) => other.to_string(),
+    };
+    lines.push(vec![label, score]);
     lines
 }
 

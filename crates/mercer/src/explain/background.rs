@@ -82,7 +82,7 @@ pub fn choose<'a>(
         })?;
         return Ok((Background::Given { rows: given.len() }, Some(rows)));
     }
-    let stored = model.support_vectors();
+    let stored = columns.own_kernel.map(|own| &own.support_vectors).or(model.support_vectors());
     if let Some(stored) = stored.filter(|stored| !stored.is_empty()) {
         let mut places = Vec::from_iter(0..stored.len() as u32);
         places.sort_by_cached_key(|&place| lottery::lot(job.seed(), place as usize));

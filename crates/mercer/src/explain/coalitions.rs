@@ -18,6 +18,8 @@ use crate::{Examples, Result};
 const AFFORDABLE: f64 = (1 << 25) as f64;
 /// Making a hybrid costs about as much as this many kernel values.
 const HYBRID_COST: usize = 64;
+/// A caller's own kernel may take about this many times as long.
+const OWN_KERNEL_COST: usize = 32;
 const MOST_ENUMERATED: usize = 16;
 /// The most values in the hybrids that exist at once, on one thread.
 const MOST_VALUES: usize = 1 << 17;
@@ -101,7 +103,9 @@ impl Contest<'_> {
         }
         // A spread needs two pairs.
         let pairs = self.comparison.permutations.div_ceil(2 * others).max(2);
-        let cost = others * (self.comparison.columns.model.support().len() + HYBRID_COST);
+        let columns = self.comparison.columns;
+        let per_value = if columns.own_kernel.is_some() { OWN_KERNEL_COST } else { 1 };
+        let cost = others * (per_value * columns.model.support().len() + HYBRID_COST);
         let affordable = (AFFORDABLE / cost as f64).max((2 * pairs * count) as f64);
         let (values, variances) = match count {
             ..=MOST_ENUMERATED if f64::from(1 << count) <= affordable => {
@@ -112,8 +116,8 @@ impl Contest<'_> {
         Ok(Outcome { players: self.players, values, variances })
     }
 
-    /// The outputs of `count` coalitions, less those of the first. `has(coalition, player)` says
-    /// who is in them.
+    /// The outputs of `count` coalitions. `has(coalition, player)` says who is in them. Those of the
+    /// first are subtracted, so that a huge intercept costs no digits.
     fn worths(
         &self,
         count: usize,

@@ -6,11 +6,13 @@
 use std::ops::Range;
 
 use mercer_kernels::Job;
+use mercer_kernels::evaluate::check_width;
 use mercer_kernels::examples::{Cells, Table};
 use mercer_kernels::expression::{Factor, Term};
 use mercer_kernels::vectors::Vectors;
 
 use super::explanation::RawCells;
+use super::own_kernel::OwnKernel;
 use crate::prepare::learned::Warps;
 use crate::schema::{Format, Role};
 use crate::{Column, ColumnKind, Error, Examples, Input, Model, Preparation, Result};
@@ -24,6 +26,7 @@ pub struct Columns<'m> {
     pub blocks: Vec<Block>,
     /// The model's learned warps, and those that leave the rows separate.
     warps: Option<(&'m Warps, Warps)>,
+    pub own_kernel: Option<&'m OwnKernel<'m>>,
 }
 
 pub enum Block {
@@ -31,6 +34,10 @@ pub enum Block {
     Numbers(Range<usize>),
     /// Strings or series.
     Sequences { kind: ColumnKind, owner: u32 },
+}
+
+fn inconsistent() -> Error {
+    Error::Model("the model is inconsistent in its columns".into())
 }
 
 /// Whether a row is a single string, series or row of similarities.
@@ -53,7 +60,8 @@ impl<'m> Columns<'m> {
     pub fn new(model: &'m Model, count: usize) -> Result<Self> {
         let warps = model.preparation().and_then(Preparation::warps);
         let (names, warps) = (names(model, count), warps.map(|warps| (warps, warps.unmixed())));
-        let mut columns = Self { model, names, owners: Vec::new(), blocks: Vec::new(), warps };
+        let (owners, blocks, own_kernel) = Default::default();
+        let mut columns = Self { model, names, owners, blocks, warps, own_kernel };
         if is_whole(model) {
             return Ok(columns);
         }
@@ -71,9 +79,15 @@ impl<'m> Columns<'m> {
         });
         let are_owned = columns.owners.iter().all(|&owner| (owner as usize) < count);
         if !(is_sound && are_owned && columns.owners.len() == width) {
-            return Err(Error::Model("the model is inconsistent in its columns".into()));
+            return Err(inconsistent());
         }
         Ok(columns)
+    }
+
+    pub fn of_own_kernel(model: &'m Model, kernel: &'m OwnKernel<'m>) -> Self {
+        let owners = Vec::from_iter(0..kernel.support_vectors.width() as u32);
+        let names = owners.iter().map(|at| format!("column{at}")).collect();
+        Self { model, names, owners, blocks: Vec::new(), warps: None, own_kernel: Some(kernel) }
     }
 
     /// Gives the count of their numbers, and whether each sequence has an owner.
@@ -100,6 +114,9 @@ impl<'m> Columns<'m> {
 
     /// From raw rows that the schema has read.
     pub fn separate<'a>(&self, raw: &Examples<'a>, job: &Job<'_>) -> Result<Examples<'a>> {
+        if self.own_kernel.is_some() {
+            return check_width(raw, self.owners.len()).map(|()| raw.clone());
+        }
         let (model, runtime) = (self.model, &job.nested());
         let prepared = match (&self.warps, model.preparation()) {
             (Some((_, unmixed)), _) => unmixed.apply(raw, runtime)?,
@@ -121,7 +138,11 @@ impl<'m> Columns<'m> {
     fn uniform<'a>(&self, rows: Examples<'a>) -> Result<Examples<'a>> {
         match (rows.as_table(), self.blocks.is_empty()) {
             _ if is_whole(self.model) => Ok(rows),
-            (Some(table), true) => Ok(table.gather_numbers()?.into()),
+            (Some(table), true) => self.uniform(table.gather_numbers()?.into()),
+            (None, true) if rows.width() > self.owners.len() => Err(inconsistent()),
+            (None, false) if self.blocks.iter().any(|block| block.width() != 1) => {
+                Err(Error::Data("the model needs a table, but the rows are plain numbers".into()))
+            }
             (None, false) => {
                 let (vectors, names) = (rows.vectors()?, self.block_names());
                 let column = |at: u32| (0..rows.len()).map(move |row| vectors.row(row).get(at));
@@ -135,9 +156,10 @@ impl<'m> Columns<'m> {
 
     /// From separate rows to those that the kernel sees.
     pub fn prepared<'a>(&self, separate: &Examples<'a>) -> Result<Examples<'a>> {
-        match &self.warps {
-            Some((warps, _)) => warps.mix(separate),
-            None => Ok(separate.clone()),
+        match (&self.warps, self.own_kernel) {
+            (Some((warps, _)), _) => warps.mix(separate),
+            (None, Some(kernel)) => kernel.matrix(separate, self.model),
+            (None, None) => Ok(separate.clone()),
         }
     }
 
@@ -191,7 +213,12 @@ impl<'m> Columns<'m> {
     /// What the rows hold in each column, as the user gave it.
     pub fn cells(&self, raw: &Examples<'_>, separate: &Examples<'_>) -> Result<RawCells> {
         let model = self.model;
-        if model.kernel().is_precomputed() {
+        let numbers = |rows: &Examples<'_>| {
+            Ok(RawCells::Numbers(rows.vectors()?.select(&Vec::from_iter(0..rows.len() as u32))))
+        };
+        if self.own_kernel.is_some() {
+            return numbers(raw);
+        } else if model.kernel().is_precomputed() {
             return Ok(RawCells::Unknown);
         } else if let Some(preparation) = model.preparation()
             && let Some(columns) = preparation.used_columns(raw)?
@@ -205,10 +232,10 @@ impl<'m> Columns<'m> {
                 return Ok(RawCells::Columns(table.columns().to_vec()));
             }
         }
-        let vectors = rows.vectors()?;
         if !is_whole(model) {
-            return Ok(RawCells::Numbers(vectors.select(&Vec::from_iter(0..rows.len() as u32))));
+            return numbers(rows);
         }
+        let vectors = rows.vectors()?;
         let series = |row: usize| {
             Vec::from_iter((0..vectors.width() as u32).map(|step| vectors.row(row).get(step)))
         };

@@ -137,7 +137,8 @@ impl Explanation {
     }
 
     /// The training rows that raise a score most, the heaviest first. A model that keeps no rows has
-    /// none. Their weights are parts of the raw decision value; for votes, of the mean of a class's pairs.
+    /// none. Their weights are parts of the score; for votes, of the mean of a class's pairs; and for
+    /// an estimate, of the root or logarithm if it has one.
     pub fn rows_for(&self, row: usize, output: usize) -> &[Influence] {
         self.side(row, output, 0)
     }

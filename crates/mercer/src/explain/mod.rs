@@ -29,6 +29,7 @@ mod columns;
 mod explanation;
 mod hybrids;
 mod influence;
+mod own_kernel;
 mod product;
 mod quadrature;
 mod score;
@@ -40,6 +41,8 @@ use mercer_kernels::Job;
 pub use background::Background;
 pub use explanation::{Cell, Explanation};
 pub use influence::Influence;
+#[doc(hidden)]
+pub use own_kernel::OwnKernel;
 pub use score::Score;
 
 use crate::{Error, Examples, Model, Result, Runtime};
@@ -60,12 +63,15 @@ pub struct Explainer<'a> {
     is_raw: bool,
     permutations: usize,
     influences: usize,
+    own_kernel: Option<OwnKernel<'a>>,
 }
 
 impl<'a> Explainer<'a> {
-    /// It explains [`Model::scores`], or for a regression [`Model::predict_values`].
+    /// It explains [`Model::scores`], or for a regression [`Model::predict_values`]. A classifier
+    /// that [`Auto`](crate::Auto) made has its [log-odds](Score::LogOdds) explained.
     pub fn new(model: &'a Model) -> Self {
-        Self { model, background: None, is_raw: false, permutations: 200, influences: 5 }
+        let (background, own_kernel) = (None, None);
+        Self { model, background, is_raw: false, permutations: 200, influences: 5, own_kernel }
     }
 
     /// The rows that stand in for the columns that are left out. All are used, and the time grows
@@ -75,7 +81,7 @@ impl<'a> Explainer<'a> {
     }
 
     /// Explains [`Model::decision_values`] instead: a value for each pair of classes in place of
-    /// their votes, or the root or logarithm that a regression was fitted to.
+    /// their votes, the root or logarithm that a regression was fitted to, or what precedes log-odds.
     pub fn raw(self, is_raw: bool) -> Self {
         Self { is_raw, ..self }
     }
@@ -89,6 +95,11 @@ impl<'a> Explainer<'a> {
     /// How many training rows to list for each score, and as many against it: 5 by default.
     pub fn influences(self, influences: usize) -> Self {
         Self { influences, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn own_kernel(self, kernel: OwnKernel<'a>) -> Self {
+        Self { own_kernel: Some(kernel), ..self }
     }
 
     /// Explains each of these rows, which are as for [`Model::scores`].
@@ -109,9 +120,12 @@ impl<'a> Explainer<'a> {
         let (model, scorer) = (self.model, Scorer::new(self.model, self.is_raw));
         let raw = model.read_by_schema(examples)?;
         let width = examples.width().max(self.background.as_ref().map_or(0, Examples::width));
-        let count = Columns::count(model, width);
+        let count = if self.own_kernel.is_some() { width } else { Columns::count(model, width) };
         check_size(examples.len(), count, scorer.outputs(), job)?;
-        let columns = Columns::new(model, count)?;
+        let columns = match &self.own_kernel {
+            Some(kernel) => Columns::of_own_kernel(model, kernel),
+            None => Columns::new(model, count)?,
+        };
         let rows = columns.separate(&raw, job)?;
         let (background, others) = background::choose(self.background.as_ref(), &columns, job)?;
 
@@ -129,16 +143,14 @@ impl<'a> Explainer<'a> {
             Some(others) if count > 1 => {
                 let permutations = self.permutations;
                 let comparison =
-                    Comparison { columns: &columns, rows: &rows, others, permutations };
-                if scorer.is_additive() {
-                    terms::add(&comparison, &mut shares, job)?;
+                    &Comparison { columns: &columns, rows: &rows, others, permutations };
+                if scorer.is_additive() && self.own_kernel.is_none() {
+                    terms::add(comparison, &mut shares, job)?;
+                    shares.scale(|function| scorer.slope(function));
                 } else {
                     let worth = &|rows: &Examples<'_>, job: &Job<'_>| scorer.scores(rows, job);
-                    Game { players: &vec![true; count], worth }.add(
-                        &comparison,
-                        &mut shares,
-                        job,
-                    )?;
+                    let players = &vec![true; count];
+                    Game { players, worth }.add(comparison, &mut shares, job)?;
                 }
             }
             _ => shares.add_differences(0, &scores, &base_values),

@@ -194,18 +194,20 @@ impl<'t> ProductTerm<'t> {
     /// Σ γ × measure over two cells of one column.
     fn distance(&self, mut a: &[Entry], mut b: &[Entry]) -> f64 {
         let mut sum = 0.0;
-        while let Some(key) = a.first().into_iter().chain(b.first()).map(|entry| entry.key).min() {
-            let take = |cell: &mut &[Entry]| match cell.split_first() {
-                Some((first, rest)) if first.key == key => {
-                    *cell = rest;
-                    first.value
+        loop {
+            let (entry, x, y);
+            (entry, x, y, a, b) = match (a, b) {
+                ([p, left @ ..], [q, right @ ..]) if p.key == q.key => {
+                    (p, p.value, q.value, left, right)
                 }
-                _ => 0.0,
+                ([p, left @ ..], [q, ..]) if p.key < q.key => (p, p.value, 0.0, left, b),
+                ([p, left @ ..], []) => (p, p.value, 0.0, left, b),
+                (_, [q, right @ ..]) => (q, 0.0, q.value, a, right),
+                ([], []) => return sum,
             };
-            let decay = &self.decays[key.1 as usize];
-            sum += decay.gamma * decay.measure.term(take(&mut a), take(&mut b));
+            let decay = &self.decays[entry.key.1 as usize];
+            sum += decay.gamma * decay.measure.term(x, y);
         }
-        sum
     }
 
     /// Writes each cell's factor against some stored rows. Returns that of all the other columns.
@@ -315,6 +317,7 @@ struct Integrals<'r> {
 }
 
 #[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
 struct Differing {
     /// c and a − c.
     start: Lanes,

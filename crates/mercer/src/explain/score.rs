@@ -4,7 +4,7 @@ use std::fmt;
 
 use mercer_kernels::Job;
 
-use crate::model::{Link, class_pairs, class_scores};
+use crate::model::{Link, Sigmoid, class_pairs, class_scores};
 use crate::{Examples, Model, Result, Task, Variant};
 
 /// What a row's values add up to.
@@ -13,6 +13,9 @@ use crate::{Examples, Model, Result, Task, Variant};
 pub enum Score {
     /// A classifier's or a novelty detector's decision value.
     Decision,
+    /// The automatic learner's calibrated decision value. Its logistic function is the class's
+    /// probability, or with more than two classes is proportional to it.
+    LogOdds,
     /// The pairs that a class wins, plus under a third for their strength.
     Votes,
     /// A regression's estimate, in the labels' own units.
@@ -27,6 +30,7 @@ impl fmt::Display for Score {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Decision => "the decision value",
+            Self::LogOdds => "the log-odds",
             Self::Votes => "the votes for each class",
             Self::Estimate => "the estimate",
             Self::Root => "the root of the estimate",
@@ -41,18 +45,24 @@ pub struct Scorer<'m> {
     counts_votes: bool,
     /// What is undone after the decision functions.
     link: Link,
+    /// One for each function if the scores are log-odds, and otherwise none.
+    sigmoids: &'m [Sigmoid],
 }
 
 impl<'m> Scorer<'m> {
     pub fn new(model: &'m Model, is_raw: bool) -> Self {
         let has_pairs = model.classes().len() > 2 && !model.is_one_against_rest();
         let link = if is_raw { Link::Identity } else { model.parts().description.link };
-        Self { model, has_pairs, counts_votes: has_pairs && !is_raw, link }
+        // The automatic learner decides by its probabilities, so its raw values' signs may mislead.
+        let is_calibrated = model.selection().is_some() && !has_pairs && !is_raw;
+        let sigmoids = if is_calibrated { &model.parts().sigmoids[..] } else { &[] };
+        Self { model, has_pairs, counts_votes: has_pairs && !is_raw, link, sigmoids }
     }
 
     pub fn score(&self) -> Score {
         match self.model.parts().description.link {
             _ if self.counts_votes => Score::Votes,
+            _ if !self.sigmoids.is_empty() => Score::LogOdds,
             _ if self.model.task() != Task::Regression => Score::Decision,
             Link::Root if self.link.is_identity() => Score::Root,
             Link::Logarithm { .. } if self.link.is_identity() => Score::Logarithm,
@@ -60,7 +70,12 @@ impl<'m> Scorer<'m> {
         }
     }
 
-    /// Whether each score is a sum over the stored rows.
+    /// What a function's value is multiplied by.
+    pub fn slope(&self, function: usize) -> f64 {
+        self.sigmoids.get(function).map_or(1.0, |sigmoid| sigmoid.slope)
+    }
+
+    /// Whether each score is its slope times a sum over the stored rows, plus a constant.
     pub fn is_additive(&self) -> bool {
         !self.counts_votes
             && self.link.is_identity()
@@ -100,6 +115,9 @@ impl<'m> Scorer<'m> {
             for value in &mut values {
                 *value = self.link.estimate(if value.abs() <= zero_within { 0.0 } else { *value });
             }
+            for (value, sigmoid) in values.iter_mut().zip(self.sigmoids.iter().cycle()) {
+                *value = sigmoid.slope * *value + sigmoid.offset;
+            }
             return values;
         }
         let rows = values.chunks(self.model.intercepts().len());
@@ -115,9 +133,12 @@ impl<'m> Scorer<'m> {
     pub fn coefficients(&self) -> Vec<Vec<(u32, f64)>> {
         let model = self.model;
         if !self.counts_votes {
-            return (0..self.outputs())
-                .map(|output| model.coefficients(output).collect())
-                .collect();
+            let terms = |output: usize| {
+                let scaled =
+                    |(place, coefficient): (u32, f64)| (place, self.slope(output) * coefficient);
+                model.coefficients(output).map(scaled).collect()
+            };
+            return (0..self.outputs()).map(terms).collect();
         }
         let (mut terms, share) =
             (vec![Vec::new(); self.outputs()], 1.0 / (self.outputs() - 1) as f64);

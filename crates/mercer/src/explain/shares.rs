@@ -56,6 +56,15 @@ impl Shares {
         }
     }
 
+    /// Multiplies each output's values by its factor.
+    pub fn scale(&mut self, factor: impl Fn(usize) -> f64) {
+        let factors = Vec::from_iter((0..self.outputs).map(factor));
+        self.values.iter_mut().zip(factors.iter().cycle()).for_each(|(value, by)| *value *= by);
+        for (variance, by) in self.variances.iter_mut().zip(factors.iter().cycle()) {
+            *variance *= by * by;
+        }
+    }
+
     /// A novelty score that is nearly zero counts as zero. The columns share that slight change by
     /// their sizes, so that they still add up.
     pub fn spread_remainders(&mut self, scores: &[f64], base: f64) {
