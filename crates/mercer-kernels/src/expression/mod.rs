@@ -27,7 +27,7 @@ pub(crate) use columns::{Selector, view};
 pub use family::Family;
 pub(crate) use lengths::divided;
 pub use structure::{Falloff, Radial, Structure};
-pub use terms::{Factor, Shape, Term};
+pub use terms::{Distance, Factor, Shape, Term};
 
 use crate::frequencies::Frequencies;
 use base::check_gamma;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::columns::places;
 use super::{Base, Kernel, Node};
 use crate::Result;
-use crate::evaluate::Measure;
 use crate::frequencies::Frequencies;
 
 /// A product or a power is left whole if it would give more terms than this, or as many copies.
@@ -30,13 +29,21 @@ pub struct Factor {
 #[derive(Clone)]
 pub enum Shape {
     Linear,
-    /// exp(−γ Σ measure) of numbers that are divided by the `lengths`: none, one, or one for each.
+    /// exp(−γ × distance) of numbers that are divided by the `lengths`: none, one, or one for each.
     Decay {
-        measure: Measure,
+        distance: Distance,
         gamma: f64,
         lengths: Vec<f64>,
     },
     Other,
+}
+
+/// A sum over the numbers.
+#[derive(Clone, Copy)]
+pub enum Distance {
+    Squared,
+    Manhattan,
+    ChiSquared,
 }
 
 impl Term {
@@ -114,15 +121,15 @@ fn product(left: &[Term], right: &[Term]) -> Option<Vec<Term>> {
 }
 
 fn shape(node: &Node) -> Shape {
-    let decay = |measure, gamma| Shape::Decay { measure, gamma, lengths: Vec::new() };
+    let decay = |distance, gamma| Shape::Decay { distance, gamma, lengths: Vec::new() };
     match node {
         Node::Base(Base::Linear) => Shape::Linear,
-        &Node::Base(Base::Rbf { gamma: Some(gamma) }) => decay(Measure::SquaredDistance, gamma),
-        &Node::Base(Base::Laplacian { gamma: Some(gamma) }) => decay(Measure::Manhattan, gamma),
-        &Node::Base(Base::ChiSquared { gamma: Some(gamma) }) => decay(Measure::ChiSquared, gamma),
+        &Node::Base(Base::Rbf { gamma: Some(gamma) }) => decay(Distance::Squared, gamma),
+        &Node::Base(Base::Laplacian { gamma: Some(gamma) }) => decay(Distance::Manhattan, gamma),
+        &Node::Base(Base::ChiSquared { gamma: Some(gamma) }) => decay(Distance::ChiSquared, gamma),
         Node::Lengths(inner, lengths) => match shape(inner) {
-            Shape::Decay { measure, gamma, .. } => {
-                Shape::Decay { measure, gamma, lengths: lengths.clone() }
+            Shape::Decay { distance, gamma, .. } => {
+                Shape::Decay { distance, gamma, lengths: lengths.clone() }
             }
             _ => Shape::Other,
         },

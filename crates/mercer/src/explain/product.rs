@@ -12,7 +12,7 @@
 use std::ops::Range;
 
 use mercer_kernels::evaluate::Measure;
-use mercer_kernels::expression::{Shape, Term};
+use mercer_kernels::expression::{Distance, Shape, Term};
 use mercer_kernels::matrix::Precision;
 use mercer_kernels::vectors::Row;
 use mercer_kernels::{Job, KernelMatrix};
@@ -88,7 +88,7 @@ impl<'t> ProductTerm<'t> {
     ) -> Result<Option<Self>> {
         let (mut decays, mut singles) = (Vec::new(), Vec::new());
         for factor in &term.factors {
-            if let Shape::Decay { measure, gamma, ref lengths } = factor.shape
+            if let Shape::Decay { distance, gamma, ref lengths } = factor.shape
                 && let Some(seen) = columns.numbers_seen(factor)
             {
                 let mut all = vec![f64::INFINITY; columns.owners.len()];
@@ -96,6 +96,11 @@ impl<'t> ProductTerm<'t> {
                     let nth = if lengths.len() == 1 { 0 } else { nth };
                     all[at] = lengths.get(nth).copied().unwrap_or(1.0);
                 }
+                let measure = match distance {
+                    Distance::Squared => Measure::SquaredDistance,
+                    Distance::Manhattan => Measure::Manhattan,
+                    Distance::ChiSquared => Measure::ChiSquared,
+                };
                 decays.push(Decay { measure, gamma, lengths: all });
                 continue;
             }
