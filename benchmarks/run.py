@@ -9,6 +9,7 @@ import cases
 import cluster
 import diagnosis
 import drift
+import explanation
 import family
 import gaussian
 import landmark_learners
@@ -63,6 +64,8 @@ SUITES = {
     "compare-level": (drift.NULLS, drift.measure_level),
     "compare-power": (drift.SHIFTS, drift.measure_power),
     "compare-time": (drift.TIMED, drift.measure_time),
+    "explain": (explanation.PEER, explanation.measure_peer),
+    "explain-auto": (explanation.AUTOMATIC, explanation.measure_automatic),
     "landmarks": (landmark_learners.PEER, landmark_learners.measure_peer),
     "landmarks-growth": (landmark_learners.GROWTH, landmark_learners.measure_growth),
     "landmarks-file": (landmark_learners.FILE, landmark_learners.measure_file),

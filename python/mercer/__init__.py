@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ._callables import Pairwise
     from ._compare import two_sample_test
     from ._diagnose import diagnose
+    from ._explain import Explanation, explain
     from ._files import load
     from ._gram import gram
     from ._preparation import Preparation
@@ -35,6 +36,7 @@ __all__ = [
     "AutoClassifier",
     "AutoRegressor",
     "AveragingClassifier",
+    "Explanation",
     "ExplicitFeatures",
     "GaussianProcessRegressor",
     "GridSearchCV",
@@ -58,6 +60,7 @@ __all__ = [
     "RandomProjection",
     "__version__",
     "diagnose",
+    "explain",
     "gram",
     "load",
     "two_sample_test",
@@ -67,6 +70,7 @@ _MODULES = {
     "AutoClassifier": "auto",
     "AutoRegressor": "auto",
     "AveragingClassifier": "averaging",
+    "Explanation": "_explain",
     "ExplicitFeatures": "features",
     "GaussianProcessRegressor": "gaussian_process",
     "GridSearchCV": "model_selection",
@@ -91,6 +95,7 @@ _MODULES = {
     "SVC": "svm",
     "SVR": "svm",
     "diagnose": "_diagnose",
+    "explain": "_explain",
     "gram": "_gram",
     "load": "_files",
     "two_sample_test": "_compare",

@@ -11,6 +11,7 @@ mod compare;
 mod compressed;
 mod diagnose;
 mod error;
+mod explain;
 mod features;
 mod kernel;
 mod labels;
@@ -39,6 +40,7 @@ mod _native {
         auto::fit_auto,
         compare::{compare_samples, read_samples},
         diagnose::{diagnose_kernels, diagnosis_page, looks_like_a_quantity},
+        explain::Explanation,
         kernel::{Kernel, gram},
         labels::Labels,
         layout::Layout,

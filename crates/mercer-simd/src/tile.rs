@@ -197,7 +197,7 @@ trait Sweep<T> {
 
 /// Takes the sources `$size` at a time for each size in turn, and hands `$take` each one's place and values.
 macro_rules! for_each_source {
-    ($tile:expr, $lane:expr, [$($size:literal),*], |$at:ident, $values:ident| $take:expr) => {
+    ($tile:expr, $lane:expr, [$($size:tt),*], |$at:ident, $values:ident| $take:expr) => {
         let columns = $tile.panels.columns::<N>($lane, V::LANES);
         let (offsets, mut first) = ($tile.target_offsets::<V, N>($lane), 0);
         $(while $tile.sources.rows.len() - first >= $size {
@@ -225,14 +225,15 @@ impl<T: Float, Kind: Term> Sweep<T> for Writing<'_, T, DenseSources<'_, T>, Kind
     }
 }
 
-impl<T: Float, Kind: Term> Sweep<T> for Summing<'_, T, Kind> {
+impl<T: Float, Kind: Term> Summing<'_, T, Kind> {
+    /// Takes the sources `M` at a time.
     #[inline(always)]
-    fn sweep<V: Vector<T>, const N: usize>(&mut self, mut lane: usize) -> usize {
+    fn sum<V: Vector<T>, const M: usize, const N: usize>(&mut self, mut lane: usize) -> usize {
         let Self(tile, weights, totals) = self;
         let weights = &weights[..tile.sources.rows.len()];
         while lane + N * V::LANES <= tile.panels.lanes {
             let mut sums = [V::splat(T::ZERO); N];
-            for_each_source!(tile, lane, [3, 1], |at, values| {
+            for_each_source!(tile, lane, [M, 1], |at, values| {
                 for (sum, value) in sums.iter_mut().zip(values) {
                     *sum = V::mul_add(V::splat(weights[at]), decay(value), *sum);
                 }
@@ -241,6 +242,14 @@ impl<T: Float, Kind: Term> Sweep<T> for Summing<'_, T, Kind> {
             lane += N * V::LANES;
         }
         lane
+    }
+}
+
+impl<T: Float, Kind: Term> Sweep<T> for Summing<'_, T, Kind> {
+    /// It takes eight sums at once to keep the multipliers busy.
+    #[inline(always)]
+    fn sweep<V: Vector<T>, const N: usize>(&mut self, lane: usize) -> usize {
+        if N <= 2 { self.sum::<V, 4, N>(lane) } else { self.sum::<V, 3, N>(lane) }
     }
 }
 

@@ -70,6 +70,7 @@
 //! | Choose parameters, or a kernel | [`select`], [`mod@diagnose`] |
 //! | Test whether two samples differ | [`compare`] |
 //! | Predict, save and load | [`Model`] |
+//! | Say why a model gave its scores | [`explain`] |
 //! | Turn a kernel into features for another learner | [`Features`], [`FeatureMap`] |
 //! | Find the directions in which rows vary most, to draw or cluster them | [`KernelPca`] |
 //! | Set threads, memory, seed and time limit, or follow progress | [`Runtime`] |
@@ -84,6 +85,7 @@ pub mod compare;
 mod container;
 pub mod data;
 pub mod diagnose;
+pub mod explain;
 mod features;
 #[doc(hidden)]
 pub mod internal;

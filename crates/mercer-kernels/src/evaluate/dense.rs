@@ -313,7 +313,9 @@ impl<T: Real> Strip<T> for DenseStrip<'_, T> {
 
     fn add_decayed(&self, sum: &mut WeightedSum<'_, T>, _: &mut Scratch<T>) -> Result<bool> {
         let Layout { centre, values, offsets, .. } = self.layout;
-        if values.is_empty() || centre.len() > WIDEST_TO_FUSE {
+        // The longer series of `f64` needs more than sixteen registers.
+        let would_spill = !T::SINGLE && self.dense.level.is_avx2();
+        if values.is_empty() || centre.len() > WIDEST_TO_FUSE || would_spill {
             return Ok(false);
         }
         let output = Output::Decayed { weights: sum.weights, totals: sum.totals };

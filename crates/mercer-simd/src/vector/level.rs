@@ -85,7 +85,7 @@ impl Level {
         }
     }
 
-    pub(crate) fn is_avx2(self) -> bool {
+    pub fn is_avx2(self) -> bool {
         self.name() == "avx2"
     }
 
