@@ -3,19 +3,17 @@
 import json
 import pickle
 import re
-import shutil
-import subprocess
+import shlex
 
 import mercer
 import numpy as np
 import pandas as pd
 import pytest
+from browser import MARKUP, needs_browser, shown
 from problems import blobs, rbf
 from scipy.stats import norm
 from sklearn.metrics import balanced_accuracy_score, f1_score, log_loss, roc_auc_score
-from test_command import command
-
-MARKUP = '<img src=x onerror="document.body.remove()"></text></svg><script>1</script>'
+from test_command import command, write
 
 
 def rings(rows=600, seed=0):
@@ -110,7 +108,7 @@ def test_too_few_rows_are_refused():
         mercer.diagnose("rbf", *blobs(10))
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium")
+@needs_browser
 @pytest.mark.parametrize("page", ["diagnose", "inspect", "tune"])
 def test_pages_draw_and_keep_names_as_text(page, tmp_path):
     pandas = pytest.importorskip("pandas")
@@ -121,16 +119,69 @@ def test_pages_draw_and_keep_names_as_text(page, tmp_path):
     trained = command("train", data, "-o", model, "--json")
     assert json.loads(trained.stdout)["features"] == 2
     assert command(page, model if page == "inspect" else data, "--html", html).returncode == 0
-    options = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path}", "--dump-dom"]
-    shown = subprocess.run(
-        ["chromium", *options, html.as_uri()], capture_output=True, text=True, timeout=120
-    ).stdout
-    tags = re.findall(r"<(\w+)", shown)
-    assert "body" in tags and not {"img", "script", "link"} & set(tags)
+    found = shown(html.read_text(encoding="utf-8"), tmp_path)
     if page == "tune":
-        assert tags.count("td") > 10
+        assert found["tags"].count("td") > 10
     else:
-        assert tags.count("circle") > 10 and "&lt;img src=x" in shown
+        assert found["tags"].count("circle") > 10 and MARKUP in found["opened"]
+    if page == "diagnose":
+        assert re.match(
+            r"Which.*\s+\S.* suits these rows best.\s.*\s+mercer train",
+            found["visible"].replace("\n\n", "\n"),
+        )
+        for words in ("(ε, γ)", "vacuous"):
+            assert words in found["opened"] and words not in found["visible"]
+
+
+def test_the_shell_leads_with_a_command_that_trains_what_was_judged(tmp_path):
+    X, y = rings(300)
+    line = ["diagnose", write(tmp_path / "rings", X, y), "--kernel=linear", "--kernel=rbf"]
+    brief, whole = command(*line).stdout, command(*line, "--details").stdout
+    found = json.loads(command(*line, "--json").stdout)
+    kernel = found["reports"][1]["kernel"]
+    assert re.fullmatch(r"rbf\(gamma=0\.\d{1,3}\)", kernel)
+    for text in (brief, whole):
+        assert text.splitlines()[0].split(None, 1) == [
+            "verdict",
+            f"{kernel} suits these rows best.",
+        ]
+        assert text.splitlines()[2].split(None, 1) == ["next", found["next"]]
+    for words in ("(ε, γ)", "vacuous"):
+        assert words in whole and words not in brief
+    trained = command(*shlex.split(found["next"])[1:], "-o", tmp_path / "model", "--json")
+    assert json.loads(trained.stdout)["kernel"] == kernel
+
+
+def test_an_omitted_gamma_is_rounded_before_it_is_judged_and_a_given_one_never():
+    omitted, given = mercer.diagnose(["rbf", "rbf(gamma=0.123456789)"], *rings(200))
+    again = mercer.diagnose([omitted.kernel, given.kernel], *rings(200))[0]
+    assert again.to_dict() == omitted.to_dict() and len(omitted.kernel) <= len("rbf(gamma=0.123)")
+    verdict, _, estimator = repr(mercer.diagnose(given.kernel, *rings(200))).splitlines()[:3]
+    assert "(gamma=0.123)" in verdict and "(gamma=0.123456789)" in estimator
+
+
+@pytest.mark.parametrize(
+    ("kernel", "unit", "options"),
+    [(rbf, 1, {}), ("rbf", 1e4, {"scale": "standard"}), ("rbf", 1e4, {"prepare": True})],
+)
+def test_the_repr_leads_with_an_estimator_that_does_as_well_as_was_said(kernel, unit, options):
+    X, y = rings(400)
+    X = pd.DataFrame(X * [unit, 1], columns=["a", "b"]) if options else X
+    reports = mercer.diagnose(["linear", kernel], X, y, **options)
+    verdict, _, estimator = repr(reports).splitlines()[:3]
+    assert re.match(r"verdict +rbf.* suits these rows best", verdict)
+    model = eval(estimator.removeprefix("next"), {"mercer": mercer, "rbf": rbf})
+    assert callable(model.kernel) == callable(kernel)
+    assert model.fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.9
+    assert "(ε, γ)" in reports.to_text(details=True) and "(ε, γ)" not in repr(reports)
+
+
+def test_the_verdict_owns_up_to_ties_and_to_noise():
+    X, y = rings(400)
+    tied = mercer.diagnose(["rbf(gamma=1)", "rbf(gamma=1.01)", "linear"], X, y)
+    assert re.search(r"cannot tell it from rbf\(gamma=1(.01)?\)\.", repr(tied))
+    noise = mercer.diagnose(["rbf", "linear"], *blobs(400, features=10, spread=0))
+    assert "None clearly beats a constant guess" in repr(noise).splitlines()[0]
 
 
 def test_whole_numbers_can_be_a_quantity_and_reports_pickle():

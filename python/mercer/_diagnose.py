@@ -1,17 +1,15 @@
 """Whether a similarity suits a problem."""
 
-import html
 import json
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from . import _labels, _native, _parameters, _preparation, _rows
+from . import _labels, _native, _pages, _parameters, _preparation, _rows
 from ._base import Training
 from ._callables import Objects, Similarity
 from ._preparation import Preparation
@@ -26,14 +24,16 @@ class Report(SimpleNamespace):
     figures are NaN.
     """
 
-    def __init__(self, fields: dict[str, Any], boundary: str | None) -> None:
+    def __init__(
+        self, fields: dict[str, Any], boundary: str | None, prepare: str | None = None
+    ) -> None:
         super().__init__(**json.loads(json.dumps(fields), object_hook=_namespace).__dict__)
         if self.failure is not None:
             self.estimated_error = self.negative_mass = float("nan")
-        self._fields, self._boundary = fields, boundary
+        self._fields, self._boundary, self._prepare = fields, boundary, prepare
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Report, (self._fields, self._boundary), {"kernel": self.kernel}
+        return Report, (self._fields, self._boundary, self._prepare), {"kernel": self.kernel}
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
@@ -41,6 +41,11 @@ class Report(SimpleNamespace):
     def to_dict(self) -> dict[str, Any]:
         """The report as plain data."""
         return dict(self._fields)
+
+    def _plain(self) -> tuple[str, str | None]:
+        """As the native module takes it, with what it needs to spell the suggested estimator."""
+        spelling = {"is_function": callable(self.kernel), "prepare": self._prepare}
+        return json.dumps(self._fields | spelling), self._boundary
 
     def __repr__(self) -> str:
         if self.failure is not None:
@@ -55,19 +60,24 @@ class Report(SimpleNamespace):
 
 
 class Reports(list[Report]):
-    """The reports in the order of their kernels. A notebook shows them as a page."""
+    """The reports in the order of their kernels.
+
+    Printed, or as a notebook's page, they lead with the verdict and the estimator to fit.
+    """
+
+    def to_text(self, details: bool = False) -> str:
+        """The verdict and the ranking, and with `details` each kernel's margins and bounds."""
+        return _native.diagnosis_text([one._plain() for one in self], details).rstrip()
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """The self-contained page, which is also written to `path` if there is one."""
-        page = _native.diagnosis_page([(json.dumps(one._fields), one._boundary) for one in self])
-        if path is not None:
-            Path(path).write_text(page, encoding="utf-8")
-        return page
+        return _pages.written(_native.diagnosis_page([one._plain() for one in self]), path)
+
+    def __repr__(self) -> str:
+        return self.to_text() or "[]"
 
     def _repr_html_(self) -> str:
-        # A frame keeps the page's styles and the notebook's apart.
-        frame = 'sandbox="" style="width:100%;height:800px;border:0"'
-        return f'<iframe {frame} srcdoc="{html.escape(self.to_html())}"></iframe>'
+        return _pages.framed(self.to_html())
 
 
 def _namespace(fields: dict[str, Any]) -> SimpleNamespace:
@@ -146,7 +156,19 @@ def diagnose(
     reports = Reports(Report(fields, boundary) for fields, boundary in found)
     for report, kernel in zip(reports, given, strict=False):
         report.kernel = kernel if callable(kernel) else report.kernel
+    for report in reports:
+        # A function gets the rows as they are, unless they are to be prepared.
+        if preparation or not callable(report.kernel):
+            report._prepare = _spelt(preparation, scale, X)
     return reports
+
+
+def _spelt(preparation: Preparation | None, scale: str, X: Any) -> str | None:
+    """The `prepare=` with which an estimator sees the rows as a diagnosis did."""
+    if preparation is None and scale == "none" and not hasattr(X, "columns"):
+        return None
+    preparation = replace(preparation or Preparation(), scale=scale)
+    return "True" if preparation == Preparation() else f"mercer.{preparation!r}"
 
 
 class _Sample:

@@ -27,6 +27,7 @@ __all__ = [
     "default_gamma",
     "diagnose_kernels",
     "diagnosis_page",
+    "diagnosis_text",
     "fit_auto",
     "gram",
     "looks_like_a_quantity",
@@ -62,6 +63,7 @@ def diagnose_kernels(
 ) -> list[tuple[str, str | None]]: ...
 def looks_like_a_quantity(labels: NDArray[np.float64]) -> bool: ...
 def diagnosis_page(reports: list[tuple[str, str | None]]) -> str: ...
+def diagnosis_text(reports: list[tuple[str, str | None]], details: bool) -> str: ...
 
 @final
 class Cells:

@@ -3,7 +3,7 @@
 use mercer::internal::data::Target;
 use mercer::select::Metric;
 use mercer::{Task, diagnose};
-use mercer_report::{Finding, Judgement, html};
+use mercer_report::{Finding, Judgement, Report, html};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -54,10 +54,24 @@ pub fn looks_like_a_quantity(labels: PyReadonlyArray1<'_, f64>) -> bool {
     Target::of_numbers(labels.as_array().to_vec()).likely_task() == Task::Regression
 }
 
-#[pyfunction]
-pub fn diagnosis_page(reports: Vec<Plain>) -> PyResult<String> {
+fn findings(reports: Vec<Plain>) -> PyResult<Vec<Finding>> {
     let parse = |(text, boundary): Plain| Finding::from_json(&text, boundary);
     let findings: Result<Vec<_>, _> = reports.into_iter().map(parse).collect();
-    let findings = findings.map_err(|error| PyValueError::new_err(error.to_string()))?;
-    Ok(html::diagnosis_page("Python data", &findings))
+    findings.map_err(|error| PyValueError::new_err(error.to_string()))
+}
+
+#[pyfunction]
+pub fn diagnosis_page(reports: Vec<Plain>) -> PyResult<String> {
+    Ok(html::diagnosis_page("Python data", &findings(reports)?))
+}
+
+#[pyfunction]
+pub fn diagnosis_text(reports: Vec<Plain>, details: bool) -> PyResult<String> {
+    let (findings, mut report) = (findings(reports)?, Report::default());
+    report.add_findings(&findings);
+    findings.iter().filter_map(Finding::failure).for_each(|failure| report.line(failure));
+    if details {
+        report.add_details(&findings);
+    }
+    Ok(report.into_text())
 }

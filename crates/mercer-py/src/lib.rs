@@ -35,7 +35,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         auto::fit_auto,
-        diagnose::{diagnose_kernels, diagnosis_page, looks_like_a_quantity},
+        diagnose::{diagnose_kernels, diagnosis_page, diagnosis_text, looks_like_a_quantity},
         kernel::{Kernel, gram},
         labels::Labels,
         layout::Layout,

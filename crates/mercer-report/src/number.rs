@@ -29,6 +29,18 @@ impl Display for Significant {
     }
 }
 
+/// A kernel's expression, with each gamma cut to three digits.
+pub(crate) fn short_kernel(expression: &str) -> String {
+    let mut parts = expression.split("gamma=");
+    let mut short = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let (value, rest) = part.split_at(part.find([',', ')']).unwrap_or(0));
+        let value = value.parse().map_or(value.into(), |value| Significant(value, 3).to_string());
+        short += &format!("gamma={value}{rest}");
+    }
+    short
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

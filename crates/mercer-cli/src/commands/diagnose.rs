@@ -33,6 +33,9 @@ pub struct Diagnose {
     /// `balanced`, or LABEL=WEIGHT,... such as 1=5,-1=0.5
     #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
     class_weight: Option<ClassWeights>,
+    /// Also print each similarity's spectrum, margins, gaps and bounds
+    #[arg(long)]
+    details: bool,
     /// Write the report, with its plots, to this page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -81,6 +84,11 @@ impl Diagnose {
         let name = self.data.file_name().unwrap_or_default().to_string_lossy();
         page.map(|page| page.commit_with(diagnosis_page(&name, &found).as_bytes())).transpose()?;
         report.add_findings(&found);
+        if self.details {
+            report.add_details(&found);
+        } else {
+            report.line("For each similarity's margins and bounds, give --details or --html FILE.");
+        }
         if is_standard { Ok(()) } else { session.finish(report) }
     }
 }

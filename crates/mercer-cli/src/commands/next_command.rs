@@ -20,6 +20,7 @@ pub fn options_for_train(arguments: &[String], task: Task) -> Vec<String> {
                 words.next();
             }
             Some("--kernel" | "--html" | "--time-limit" | "--metric" | "--json" | "--quiet") => {}
+            Some("--details") => {}
             Some("diagnose") if !std::mem::replace(&mut has_command, true) => {}
             _ => kept.push(quoted(word)),
         }

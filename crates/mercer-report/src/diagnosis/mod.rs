@@ -13,6 +13,7 @@ use mercer::select::Metric;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::number::short_kernel;
 use crate::report::Report;
 
 /// The classes that the terminal shows for each kernel.
@@ -45,6 +46,12 @@ pub struct Judgement {
     /// The shell's command that trains the suggested learner.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// Whether `kernel` is the name of a Python function, and no expression.
+    #[serde(default, skip_serializing)]
+    is_function: bool,
+    /// The `prepare=` with which a Python estimator sees the rows as they were judged.
+    #[serde(skip_serializing)]
+    prepare: Option<String>,
     /// Its figure from [`boundary_of`](crate::html::boundary_of), if it has one.
     #[serde(skip)]
     pub boundary: Option<String>,
@@ -85,6 +92,8 @@ impl Judgement {
                 balanced: next.balanced,
             },
             command: None,
+            is_function: false,
+            prepare: None,
             boundary: None,
         }
     }
@@ -158,16 +167,26 @@ pub(crate) fn ranked(findings: &[Finding]) -> Vec<&Judgement> {
 }
 
 impl Report {
-    /// Adds the ranking, each kernel's figures, and the command to run next.
+    /// Adds the verdict, the command to run next and the ranking. The JSON has every figure.
     pub fn add_findings(&mut self, findings: &[Finding]) {
         self.set("reports", Value::from_iter(findings.iter().map(Finding::to_json)));
         let ranked = ranked(findings);
-        let Some(best) = ranked.first() else { return };
+        let Some((best, others)) = ranked.split_first() else { return };
+        for (at, sentence) in text::verdict(best, others).iter().enumerate() {
+            self.row(if at == 0 { "verdict" } else { "" }, sentence);
+        }
+        self.entry("next", text::next_step(best));
+        best.advice.iter().for_each(|line| self.row("advice", line));
+        self.line("");
         self.table(text::ranking(&ranked));
         self.line(text::method(best));
-        for one in &ranked {
+    }
+
+    /// Adds each kernel's spectrum, curve, margins and bounds to the text.
+    pub fn add_details(&mut self, findings: &[Finding]) {
+        for one in ranked(findings) {
             self.line("");
-            self.line(format_args!("{}. {}", one.rank, one.kernel));
+            self.line(format_args!("{}. {}", one.rank, short_kernel(&one.kernel)));
             self.row("a kernel?", text::spectrum(&one.spectrum));
             let (curve, theory) = (text::curve(&one.curve), text::bound(one.landmarks_in_theory));
             self.row("landmarks", format_args!("{curve}; the theory asks for {theory}"));
@@ -176,7 +195,5 @@ impl Report {
                 self.table(text::classes(&one.classes[..one.classes.len().min(CLASSES_SHOWN)]));
             }
         }
-        self.line("");
-        self.entry("next", text::next_step(best));
     }
 }

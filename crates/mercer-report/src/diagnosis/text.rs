@@ -5,19 +5,7 @@ use mercer::select::Metric;
 use serde_json::json;
 
 use super::Judgement;
-use crate::number::Significant;
-
-/// A kernel's expression, with each gamma cut to three digits.
-fn short_kernel(expression: &str) -> String {
-    let mut parts = expression.split("gamma=");
-    let mut short = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let (value, rest) = part.split_at(part.find([',', ')']).unwrap_or(0));
-        let value = value.parse().map_or(value.into(), |value| Significant(value, 3).to_string());
-        short += &format!("gamma={value}{rest}");
-    }
-    short
-}
+use crate::number::{Significant, short_kernel};
 
 fn if_vacuous(is_vacuous: bool) -> &'static str {
     if is_vacuous { " (vacuous)" } else { "" }
@@ -37,9 +25,32 @@ fn pair(pair: Option<[f64; 2]>) -> String {
     format!("({share:.2}, {}){}", Significant(gamma, 2), if_vacuous(share >= 0.5))
 }
 
+/// Which similarity to use, if any, and whether the sample can tell it from the next best.
+pub fn verdict(best: &Judgement, others: &[&Judgement]) -> Vec<String> {
+    let kernel = short_kernel(&best.kernel);
+    let [error, guess] = [best.estimated_error, best.guessing_error].map(|x| Significant(x, 3));
+    let figures = format!("Its error is {error}, and a constant guess has {guess}.");
+    if best.interval[1] >= best.guessing_error {
+        let verdict = match others {
+            [] => format!("{kernel} does not clearly beat a constant guess."),
+            _ => format!("None clearly beats a constant guess. The best is {kernel}."),
+        };
+        return vec![verdict, figures];
+    }
+    let verdict = match others {
+        [] => format!("{kernel} suits these rows."),
+        _ => format!("{kernel} suits these rows best."),
+    };
+    let tied = others.iter().take_while(|other| other.estimated_error <= best.interval[1]).count();
+    let tie = others.first().filter(|_| tied > 0).map(|second| {
+        let more = if tied > 1 { format!(", or from {} more", tied - 1) } else { String::new() };
+        format!("The sample cannot tell it from {}{more}.", short_kernel(&second.kernel))
+    });
+    [verdict, figures].into_iter().chain(tie).collect()
+}
+
 pub fn ranking(ranked: &[&Judgement]) -> Vec<Vec<String>> {
-    let headings =
-        ["rank", "similarity", "error", "95% interval", "a kernel", "negative", "effective rank"];
+    let headings = ["rank", "similarity", "error", "95% interval", "a kernel"];
     let mut rows = vec![headings.map(String::from).into()];
     for Judgement { rank, kernel, estimated_error, interval, spectrum, .. } in ranked {
         rows.push(vec![
@@ -48,8 +59,6 @@ pub fn ranking(ranked: &[&Judgement]) -> Vec<Vec<String>> {
             format!("{estimated_error:.3}"),
             format!("{:.3} to {:.3}", interval[0], interval[1]),
             if spectrum.is_psd { "yes" } else { "no" }.into(),
-            format!("{:.1}%", 100.0 * spectrum.negative_mass),
-            format!("{:.1}", spectrum.effective_rank),
         ]);
     }
     rows
@@ -77,10 +86,11 @@ pub fn spectrum(spectrum: &Spectrum) -> String {
         None if spectrum.is_psd => "Yes".into(),
         None => "No".into(),
     };
-    let Spectrum { eigenvalues, asymmetry, effective_rank, .. } = spectrum;
+    let Spectrum { eigenvalues, asymmetry, negative_mass, effective_rank, .. } = spectrum;
     format!(
-        "{verdict}, on {} rows. Its asymmetry is {asymmetry:.3}, and its effective rank {effective_rank:.1}.",
-        eigenvalues.len()
+        "{verdict}, on {} rows. Its asymmetry is {asymmetry:.3}, its negative mass {:.1}%, and its effective rank {effective_rank:.1}.",
+        eigenvalues.len(),
+        100.0 * negative_mass
     )
 }
 
@@ -126,7 +136,11 @@ pub fn next_step(judgement: &Judgement) -> String {
         (Some(_), false) => "LandmarkClassifier",
         (Some(_), true) => "LandmarkRegressor",
     };
-    let mut arguments = format!("kernel={}, C={}", json!(judgement.kernel), Significant(next.c, 4));
+    let kernel = match judgement.is_function {
+        true => judgement.kernel.clone(),
+        false => json!(judgement.kernel).to_string(),
+    };
+    let mut arguments = format!("kernel={kernel}, C={}", Significant(next.c, 4));
     if let Some(epsilon) = next.epsilon {
         arguments += &format!(", epsilon={}", Significant(epsilon, 4));
     }
@@ -138,6 +152,9 @@ pub fn next_step(judgement: &Judgement) -> String {
     }
     if judgement.metric == Some(Metric::LogLoss) {
         arguments += ", probability=True";
+    }
+    if let Some(prepare) = &judgement.prepare {
+        arguments += &format!(", prepare={prepare}");
     }
     format!("mercer.{class}({arguments})")
 }

@@ -98,7 +98,7 @@ pub fn draw(
             .collect();
         let (kind, width, opacity) =
             if is_dashed { ("margin", 0.8, 0.55) } else { ("boundary", 1.6, 1.0) };
-        chart.add(&format!("<path class=\"{kind}\" d=\"{path}\" fill=\"none\" stroke=\"#1c2330\" stroke-width=\"{width}\" opacity=\"{opacity}\"/>"));
+        chart.add(&format!("<path class=\"{kind}\" d=\"{path}\" fill=\"none\" stroke=\"currentColor\" stroke-width=\"{width}\" opacity=\"{opacity}\"/>"));
     }
     for dot in dots.iter().step_by(dots.len().div_ceil(4 * MOST_POINTS).max(1)) {
         chart.dot(dot.at, colour(dot.class.unwrap_or(7)), dot.is_support);

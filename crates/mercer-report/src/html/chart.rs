@@ -109,7 +109,7 @@ impl Chart {
     pub fn dot(&mut self, point: (f64, f64), colour: &str, is_ringed: bool) {
         let (x, y) = self.place(point);
         let look = if is_ringed {
-            "r=\"2.7\" stroke=\"#1c2330\" stroke-width=\"0.9\""
+            "r=\"2.7\" stroke=\"currentColor\" stroke-width=\"0.9\""
         } else {
             "r=\"1.9\""
         };
@@ -119,13 +119,13 @@ impl Chart {
     pub fn svg(&self) -> String {
         let (right, bottom, mut frame) = (LEFT + WIDTH, TOP + HEIGHT, String::new());
         for tick in self.x.ticks() {
-            let (x, label) = (LEFT + WIDTH * self.x.share(tick), Significant(tick, 4));
+            let (x, label) = (LEFT + WIDTH * self.x.share(tick), Significant(tick, 6));
             frame += &format!(
-                "<path d=\"M{x:.1} {TOP}V{bottom}\" stroke=\"#e6e9ee\"/><text x=\"{x:.1}\" y=\"225\" text-anchor=\"middle\">{label}</text>"
+                "<path d=\"M{x:.1} {TOP}V{bottom}\" class=\"grid\"/><text x=\"{x:.1}\" y=\"225\" text-anchor=\"middle\">{label}</text>"
             );
         }
         for tick in self.y.ticks() {
-            let (y, label) = (bottom - HEIGHT * self.y.share(tick), Significant(tick, 4));
+            let (y, label) = (bottom - HEIGHT * self.y.share(tick), Significant(tick, 6));
             // It must leave room for the axis's name.
             let label = if label.to_string().len() > 5 {
                 format!("{:e}", tick as f32)
@@ -133,7 +133,7 @@ impl Chart {
                 label.to_string()
             };
             frame += &format!(
-                "<path d=\"M{LEFT} {y:.1}H{right}\" stroke=\"#e6e9ee\"/><text x=\"52\" y=\"{y:.1}\" dy=\"4\" text-anchor=\"end\">{label}</text>"
+                "<path d=\"M{LEFT} {y:.1}H{right}\" class=\"grid\"/><text x=\"52\" y=\"{y:.1}\" dy=\"4\" text-anchor=\"end\">{label}</text>"
             );
         }
         let (across, up) = (Text(&self.x.name), Text(&self.y.name));

@@ -3,8 +3,9 @@
 use mercer::diagnose::{ClassDiagnosis, GapCurve, Margins, Point, Spectrum};
 
 use super::chart::{Axis, Chart};
-use super::{Text, colour, figure, page, table};
+use super::{Text, colour, figure, note, page, table};
 use crate::diagnosis::{Finding, Judgement, ranked, text};
+use crate::number::short_kernel;
 
 /// The classes that have curves of their own. All are in the table.
 const MOST_DRAWN: usize = 8;
@@ -14,19 +15,35 @@ const SMALLEST_DRAWN: f64 = 1e-6;
 /// `data` names the rows.
 pub fn diagnosis_page(data: &str, findings: &[Finding]) -> String {
     let ranked = ranked(findings);
+    let verdict = ranked.split_first().map(|(best, others)| verdict(best, others));
     let ranking = table(text::ranking(&ranked));
     let method = ranked.first().map(|best| text::method(best));
     let failures = findings.iter().filter_map(Finding::failure);
-    let note = |text: String| format!("<p class=\"note\">{}</p>", Text(text));
     let notes: String = method.into_iter().chain(failures).map(note).collect();
     let sections: String = ranked.into_iter().map(section).collect();
-    let body = format!("<section>{ranking}{notes}</section>\n{sections}");
+    let body =
+        format!("{}<section>{ranking}{notes}</section>\n{sections}", verdict.unwrap_or_default());
     page(&format!("Which similarity suits {data}?"), &body)
 }
 
-fn section(judgement: &Judgement) -> String {
+fn verdict(best: &Judgement, others: &[&Judgement]) -> String {
+    let sentences = text::verdict(best, others);
+    format!(
+        "<section class=\"verdict\"><p class=\"lead\">{}</p><p>{}</p>{}</section>\n",
+        Text(&sentences[0]),
+        Text(sentences[1..].join(" ")),
+        next_steps(best)
+    )
+}
+
+fn next_steps(judgement: &Judgement) -> String {
     let advice: String =
         judgement.advice.iter().map(|line| format!("<li>{}</li>", Text(line))).collect();
+    format!("<pre>{}</pre><ul>{advice}</ul>", Text(text::next_step(judgement)))
+}
+
+/// One similarity's figures, a click away.
+fn section(judgement: &Judgement) -> String {
     let classes = &judgement.classes[..];
     let drawn = &classes[..classes.len().min(MOST_DRAWN)];
     let figures = [
@@ -37,19 +54,12 @@ fn section(judgement: &Judgement) -> String {
         Some(landmarks(judgement)),
     ];
     let figures: String = figures.into_iter().flatten().collect();
-    let details = match classes {
-        [] => String::new(),
-        [_] => table(text::classes(classes)),
-        _ => format!(
-            "<details><summary>Each class against the rest</summary>{}</details>",
-            table(text::classes(classes))
-        ),
-    };
+    let bounds = if classes.is_empty() { String::new() } else { table(text::classes(classes)) };
     format!(
-        "<section><h2>{}. {}</h2><ul>{advice}</ul><div class=\"figures\">{figures}</div>{details}<pre>{}</pre></section>\n",
+        "<section><details><summary><h2>{}. {}</h2></summary>{}<div class=\"figures\">{figures}</div>{bounds}</details></section>\n",
         judgement.rank,
-        Text(&judgement.kernel),
-        Text(text::next_step(judgement))
+        Text(short_kernel(&judgement.kernel)),
+        next_steps(judgement)
     )
 }
 

@@ -54,6 +54,11 @@ fn preformatted(report: &Report) -> String {
     format!("<pre>{}</pre>", lines.join("\n"))
 }
 
+/// A remark in small print.
+fn note(text: impl Display) -> String {
+    format!("<p class=\"note\">{}</p>", Text(text))
+}
+
 /// The first row holds the headings.
 fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut html = String::from("<div class=\"scroll\"><table>");

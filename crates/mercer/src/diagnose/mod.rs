@@ -43,7 +43,7 @@ const LOPSIDED: f64 = 0.8;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Diagnosis {
-    /// With every parameter filled in.
+    /// With every parameter filled in. A gamma that was omitted has three significant digits.
     pub kernel: Kernel,
     /// Its place among the candidates by `estimated_error`, from 1.
     pub rank: usize,

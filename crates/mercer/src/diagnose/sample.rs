@@ -203,17 +203,29 @@ impl Subject {
     ) -> Result<Self> {
         let (runtime, len) = (job.nested(), sample.rows.len().min(MOST_IN_SQUARE));
         if kernel.is_precomputed() {
-            let kernel = kernel.settled(all, None, &runtime)?;
+            let kernel = settled(kernel, all, &runtime)?;
             let values = square(&kernel, all, &sample.rows, &runtime)?;
             return Ok(Self { kernel, examples: None, square: Square { values, len } });
         }
         let of_sample = || {
             let (kernel, examples) = sample.prepare(kernel, all, scaling, &runtime)?;
-            let kernel = kernel.settled(&examples, None, &runtime)?;
+            let kernel = settled(&kernel, &examples, &runtime)?;
             let values = square(&kernel, &examples, &Vec::from_iter(0..len), &runtime)?;
             let examples = (!kernel.is_costly(&examples)).then_some(examples);
             Ok(Self { kernel, examples, square: Square { values, len } })
         };
         of_sample().map_err(|error| sample.locate(error))
     }
+}
+
+/// With every parameter filled in. A gamma that comes from the rows is rounded to three digits before
+/// it is judged, so that a short expression says exactly what the figures are of.
+fn settled(kernel: &Kernel, examples: &Examples<'_>, runtime: &Runtime) -> Result<Kernel> {
+    let exact = kernel.settled(examples, None, runtime)?;
+    let round = |&gamma: &f64| format!("{gamma:.2e}").parse().unwrap_or(gamma);
+    let gammas: Vec<f64> = kernel.omitted_gammas(&exact).iter().map(round).collect();
+    if gammas.is_empty() {
+        return Ok(exact);
+    }
+    kernel.clone().or_gammas(&gammas)?.settled(examples, None, runtime)
 }
