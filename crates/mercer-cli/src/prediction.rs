@@ -1,7 +1,7 @@
 //! A model's predictions, set beside a file's labels.
 
 use mercer::internal::{Assessment, Classified, Predictions};
-use mercer::{Class, Model};
+use mercer::{Class, Labels, Model, Task};
 use mercer_report::Confusion;
 use rustc_hash::FxHashMap;
 
@@ -51,21 +51,63 @@ pub fn assess(
     Some(assessment)
 }
 
+/// Labels that are classes, numbered as a model numbers them.
+struct Places {
+    /// The classes that only the labels have. They come after the model's.
+    unknown: Vec<Class>,
+    /// `None` is a missing label.
+    of_row: Vec<Option<u32>>,
+}
+
+impl Places {
+    /// `None` if the labels have too many values to be classes.
+    fn new(model: &Model, target: &Target) -> Option<Self> {
+        let mut places: FxHashMap<u64, usize> =
+            class_values(model, Some(target)).into_iter().map(f64::to_bits).zip(0..).collect();
+        let (mut unknown, mut of_row) = (Vec::new(), Vec::new());
+        for &label in &target.values {
+            let add = || {
+                unknown.push(target.class(label));
+                model.classes().len() + unknown.len() - 1
+            };
+            let place = (!label.is_nan()).then(|| *places.entry(label.to_bits()).or_insert_with(add));
+            if place >= Some(MOST_CLASSES) {
+                return None;
+            }
+            of_row.push(place.map(|place| place as u32));
+        }
+        Some(Self { unknown, of_row })
+    }
+}
+
 /// `None` if the labels have too many values to be classes.
 pub fn confusion(predicted: &Classified, model: &Model, target: &Target) -> Option<Confusion> {
-    let mut confusion = Confusion::new(model.classes());
-    let mut places: FxHashMap<u64, usize> =
-        class_values(model, Some(target)).into_iter().map(f64::to_bits).zip(0..).collect();
-    for (&label, &predicted) in target.values.iter().zip(&predicted.places) {
-        if label.is_nan() {
-            continue;
+    let Places { unknown, of_row } = Places::new(model, target)?;
+    let mut confusion = Confusion::new(model.classes(), &unknown);
+    for (actual, &predicted) in of_row.into_iter().zip(&predicted.places) {
+        if let Some(actual) = actual {
+            confusion.count(actual as usize, predicted as usize);
         }
-        let unknown = || confusion.add_unknown(target.class(label));
-        let actual = *places.entry(label.to_bits()).or_insert_with(unknown);
-        if actual >= MOST_CLASSES {
-            return None;
-        }
-        confusion.count(actual, predicted as usize);
     }
     Some(confusion)
+}
+
+/// The labels, if they are of the kind that the model predicts. A row without one has no weight.
+pub fn labels_for(model: &Model, target: &Target) -> mercer::Result<Option<Labels>> {
+    let are_signs = || target.values.iter().all(|label| label.abs() == 1.0);
+    let labels = match model.task() {
+        _ if target.targets() != model.targets() => return Ok(None),
+        Task::Novelty if !are_signs() => return Ok(None),
+        Task::Classification => {
+            let Some(Places { unknown, of_row }) = Places::new(model, target) else { return Ok(None) };
+            let places = of_row.into_iter().map(Option::unwrap_or_default);
+            Labels::numbered([model.classes(), &unknown].concat(), places.collect())?
+        }
+        _ => {
+            let values = target.by_row().into_iter().map(|label| if label.is_nan() { 0.0 } else { label });
+            Labels::several_values(Vec::from_iter(values), target.targets())?
+        }
+    };
+    let weights = target.values.iter().map(|label| f64::from(!label.is_nan()));
+    labels.weighted(Vec::from_iter(weights)).map(Some)
 }

@@ -30,7 +30,7 @@ impl Headline {
     }
 }
 
-fn percentage(share: f64) -> String {
+pub(crate) fn percentage(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 

@@ -20,17 +20,10 @@ pub struct Confusion {
 }
 
 impl Confusion {
-    /// For a model's classes, with nothing counted yet.
-    pub fn new(classes: &[Class]) -> Self {
-        let known = classes.len();
-        Self { classes: classes.into(), known, counts: vec![vec![0; known]; known] }
-    }
-
-    /// Adds a class that only the labels have, and gives its place.
-    pub fn add_unknown(&mut self, class: Class) -> usize {
-        self.classes.push(class);
-        self.counts.push(vec![0; self.known]);
-        self.classes.len() - 1
+    /// For a model's classes and those that only the labels have, with nothing counted yet.
+    pub fn new(known: &[Class], unknown: &[Class]) -> Self {
+        let classes = [known, unknown].concat();
+        Self { known: known.len(), counts: vec![vec![0; known.len()]; classes.len()], classes }
     }
 
     /// Counts one row, by the places of its classes.
@@ -41,6 +34,11 @@ impl Confusion {
     /// The labels that the model never predicts, because it was not trained on them.
     pub fn unknown(&self) -> &[Class] {
         &self.classes[self.known..]
+    }
+
+    /// A row for each true class.
+    pub(crate) fn counts(&self) -> &[Vec<usize>] {
+        &self.counts
     }
 
     pub fn to_json(&self) -> Value {

@@ -88,6 +88,7 @@ mod labels;
 mod learn;
 mod linalg;
 mod model;
+mod overview;
 mod prepare;
 mod process;
 mod questions;

@@ -8,6 +8,8 @@ const LEFT: f64 = 56.0;
 const TOP: f64 = 10.0;
 pub const WIDTH: f64 = 272.0;
 pub const HEIGHT: f64 = 200.0;
+/// A cloud of more dots would only make the page heavy.
+const MOST_IN_CLOUD: usize = 600;
 
 pub struct Axis {
     name: String,
@@ -97,6 +99,22 @@ impl Chart {
         self.add(&format!(
             "<polyline points=\"{points}\" fill=\"none\" stroke=\"{colour}\" stroke-width=\"1.8\" stroke-dasharray=\"{dashes}\"/>"
         ));
+    }
+
+    /// A dashed line to compare the others with.
+    pub fn guide(&mut self, ends: [(f64, f64); 2]) {
+        self.line(ends, "#8a93a5", true);
+    }
+
+    /// Faint dots for the points, or for an even sample of many.
+    pub fn cloud(&mut self, points: &[(f64, f64)], colour: &str) {
+        let dot = |&point: &(f64, f64)| {
+            let (x, y) = self.place(point);
+            format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2.2\"/>")
+        };
+        let step = points.len().div_ceil(MOST_IN_CLOUD).max(1);
+        let dots: String = points.iter().step_by(step).map(dot).collect();
+        self.add(&format!("<g fill=\"{colour}\" fill-opacity=\"0.5\">{dots}</g>"));
     }
 
     pub fn band(&mut self, x: &[f64], [lower, upper]: [&[f64]; 2], colour: &str) {

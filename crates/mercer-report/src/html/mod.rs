@@ -5,6 +5,7 @@
 mod boundary;
 mod chart;
 mod diagnosis;
+mod explanation;
 mod model;
 mod tuning;
 
@@ -14,6 +15,7 @@ use crate::report::Report;
 use crate::text::is_unprintable;
 pub use boundary::boundary_of;
 pub use diagnosis::diagnosis_page;
+pub use explanation::ExplanationPage;
 pub use model::model_page;
 pub use tuning::tuning_page;
 

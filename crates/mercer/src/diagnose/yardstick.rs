@@ -2,10 +2,9 @@
 
 use crate::labels::Target;
 use crate::select::predictions::Predictions;
-use crate::select::{Metric, deal};
+use crate::select::{Metric, NORMAL_QUANTILE, deal, mean_with_interval};
 use crate::{Labels, Result};
 
-const NORMAL_QUANTILE: f64 = 1.959_964;
 /// The jackknife leaves out each of this many groups of rows in turn.
 const GROUPS: usize = 40;
 
@@ -81,14 +80,8 @@ impl Yardstick<'_> {
 
     /// Wilson's interval for a share, and otherwise the normal one.
     fn of_losses(self, losses: &[f64]) -> (f64, [f64; 2]) {
-        let rows = losses.len() as f64;
-        let error = losses.iter().sum::<f64>() / rows;
-        let variance = losses.iter().map(|loss| (loss - error).powi(2)).sum::<f64>() / rows;
-        let pull =
-            if self.metric == Metric::Accuracy { NORMAL_QUANTILE.powi(2) / rows } else { 0.0 };
-        let centre = (error + pull / 2.0) / (1.0 + pull);
-        let reach = NORMAL_QUANTILE * ((variance + pull / 4.0) / rows).sqrt() / (1.0 + pull);
-        (error, [(centre - reach).clamp(0.0, error), (centre + reach).max(error)])
+        let (error, [low, high]) = mean_with_interval(losses, self.metric == Metric::Accuracy);
+        (error, [low.max(0.0), high])
     }
 
     /// The score's standard error, from how it moves as each group of rows is left out.

@@ -11,6 +11,11 @@ pub mod data {
     pub use crate::data::internal::*;
 }
 
+/// The figures of a model's page.
+pub mod overview {
+    pub use crate::overview::*;
+}
+
 pub use mercer_kernels::defaults::default_gamma;
 pub use mercer_kernels::expression::Reading;
 

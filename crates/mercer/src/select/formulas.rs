@@ -1,5 +1,8 @@
 //! The arithmetic of the metrics. Every row counts by its weight, and an undefined figure is NaN.
 
+/// 95% of a normal distribution lies within this many standard deviations.
+pub const NORMAL_QUANTILE: f64 = 1.959_964;
+
 /// The weighted mean of a term for each row.
 fn average(weights: &[f64], term: impl Fn(usize) -> f64) -> f64 {
     let present = weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0);
@@ -11,6 +14,18 @@ fn average(weights: &[f64], term: impl Fn(usize) -> f64) -> f64 {
 pub fn mean_of_defined(values: impl Iterator<Item = f64>) -> f64 {
     let defined: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
     defined.iter().sum::<f64>() / defined.len() as f64
+}
+
+/// The plain mean, and a 95% interval for it: Wilson's if the values `are_outcomes`, each 0 or 1, and
+/// otherwise the normal one.
+pub fn mean_with_interval(values: &[f64], are_outcomes: bool) -> (f64, [f64; 2]) {
+    let rows = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / rows;
+    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / rows;
+    let pull = if are_outcomes { NORMAL_QUANTILE.powi(2) / rows } else { 0.0 };
+    let centre = (mean + pull / 2.0) / (1.0 + pull);
+    let reach = NORMAL_QUANTILE * ((variance + pull / 4.0) / rows).sqrt() / (1.0 + pull);
+    (mean, [(centre - reach).min(mean), (centre + reach).max(mean)])
 }
 
 pub fn mean(values: &[f64], weights: &[f64]) -> f64 {

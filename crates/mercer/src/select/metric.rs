@@ -264,7 +264,7 @@ fn row_weights(labels: &Labels) -> Vec<f64> {
 }
 
 /// The same labels, numbered by a model's `classes`. Any others come after those.
-fn in_order_of(classes: &[Class], labels: &Labels) -> Labels {
+pub(crate) fn in_order_of(classes: &[Class], labels: &Labels) -> Labels {
     let Target::Classes { names: own_names, of_row } = &labels.target else {
         return labels.clone();
     };

@@ -28,8 +28,10 @@ use crate::{Error, Examples, Kernel, Labels, Learner, Result, Runtime, Scaling, 
 use assessment::Assessment;
 pub(crate) use folds::deal;
 pub use folds::{Folds, Split};
+pub(crate) use formulas::{NORMAL_QUANTILE, mean_with_interval};
 use grid::Grid;
 pub(crate) use grid::cost_scale;
+pub(crate) use metric::in_order_of;
 pub use metric::{Metric, Score};
 use outcome::best_of;
 pub use outcome::{Ending, Outcome, Trial};

@@ -1,0 +1,120 @@
+//! Why the model gave some rows their answers.
+
+use mercer::explain::{Cell, Influence};
+use mercer::internal::overview::{Answer, Case, Overview, Reason};
+
+use super::bars::{self, Bar, Row, sign_colours};
+use super::words::{Scale, cell, count, excerpt, number, short};
+use super::{ExplanationPage, directions, figures};
+use crate::assessment::percentage;
+use crate::html::{Text, figure, note};
+
+const MOST_COLUMNS: usize = 8;
+/// The cases that are open at first. The others are a click away.
+const OPEN_CASES: usize = 2;
+
+pub fn all(page: &ExplanationPage<'_>, overview: &Overview) -> String {
+    let explanation = page.subject.explanation;
+    let one = |(at, case): (usize, &Case)| {
+        let of_output = |&output: &usize| {
+            let key = sign_colours().into_iter().zip(directions(explanation, overview, output));
+            let key = Vec::from_iter(key);
+            let drawn = [Some(values(page, case.row, output, &key)), influences(page, case.row, output, &key)];
+            figures(drawn.into_iter().flatten())
+        };
+        format!(
+            "<details class=\"case\"{}><summary>{}</summary>{}</details>\n",
+            if at < OPEN_CASES { " open" } else { "" },
+            heading(page, overview, case),
+            case.outputs.iter().map(of_output).collect::<String>()
+        )
+    };
+    let cases: String = overview.cases.iter().enumerate().map(one).collect();
+    let precision = match explanation.standard_errors() {
+        None => "The values are exact.",
+        Some(_) => "The values are sampled, and ± is a standard error.",
+    };
+    let (score, background) = (explanation.score(), explanation.background());
+    let mut text = format!(
+        "The score is {score}. A Shapley value is what a cell adds to it, compared with the background: {background}. {precision}"
+    );
+    if overview.cases.iter().any(|case| case.reason != Reason::Chosen) {
+        text += &format!(" The rows were picked among the {} that were explained.", explanation.rows());
+    }
+    cases + &note(text)
+}
+
+fn heading(page: &ExplanationPage<'_>, overview: &Overview, case: &Case) -> String {
+    let answer = |answer: &Answer| match answer {
+        Answer::Class(class) => short(&overview.classes[*class]),
+        Answer::Values(values) => excerpt(&Vec::from_iter(values.iter().map(|&value| number(value, 4))).join(", ")),
+    };
+    let id = page.ids.and_then(|ids| ids.get(case.place)).map(|id| format!(" ({})", short(id)));
+    let name = format!("Row {}{}", case.place + page.first_row, id.unwrap_or_default());
+    let mut says = format!("predicted {}", answer(&case.prediction));
+    says.extend(case.probability.map(|share| format!(" ({})", percentage(share))));
+    says.extend(case.label.as_ref().map(|label| format!(", labelled {}", answer(label))));
+    let reason = match case.reason {
+        Reason::Chosen => "",
+        Reason::Surest => "surest of its class",
+        Reason::SurestMistake => "surest mistake",
+        Reason::ClosestCall => "closest call",
+        Reason::Highest => "highest",
+        Reason::Lowest => "lowest",
+        Reason::LargestError => "largest error",
+    };
+    format!("<b>{}</b>: {} <small class=\"tag\">{reason}</small>", Text(name), Text(says))
+}
+
+/// The largest of a row's values, and the sum of the others.
+fn values(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&str, String)]) -> String {
+    let explanation = page.subject.explanation;
+    let (names, outputs) = (page.columns, explanation.output_names().len());
+    let value = |column: usize| explanation.value(row, column, output);
+    let mut columns = Vec::from_iter(0..names.len());
+    columns.sort_by(|&a, &b| value(b).abs().total_cmp(&value(a).abs()));
+    // A lone column left over would take as much room as its sum.
+    let (shown, others) = columns.split_at(if names.len() > MOST_COLUMNS + 1 { MOST_COLUMNS } else { names.len() });
+    let rest: f64 = others.iter().map(|&column| value(column)).sum();
+    let scale = Scale::of(shown.iter().map(|&column| value(column)).chain([rest]));
+    let of_column = |&column: &usize| {
+        let error = explanation.standard_errors().map(|all| all[(row * names.len() + column) * outputs + output]);
+        let error = error.map(|error| format!(" ±{}", scale.plain(error))).unwrap_or_default();
+        Row {
+            name: short(&names[column]),
+            detail: match explanation.cell(row, column) {
+                // The row is known only by its similarities.
+                Cell::Missing if names.len() == 1 => String::new(),
+                held => cell(held),
+            },
+            bars: vec![Bar::by_sign(value(column), scale.signed(value(column)) + &error)],
+        }
+    };
+    let mut rows = Vec::from_iter(shown.iter().map(of_column));
+    if !others.is_empty() {
+        let bars = vec![Bar::by_sign(rest, scale.signed(rest))];
+        rows.push(Row { name: count(others.len(), "other column"), detail: String::new(), bars });
+    }
+    let ends = [explanation.base_values()[output], explanation.scores()[row * outputs + output]];
+    let [base, score] = ends.map(|end| scale.plain(end));
+    let caption = format!("They take the score from the background's {base} to {score}.");
+    figure("What its columns add", &bars::table(&rows), key, &caption)
+}
+
+/// `None` for a model that keeps no training rows.
+fn influences(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&str, String)]) -> Option<String> {
+    let explanation = page.subject.explanation;
+    let all = || explanation.rows_for(row, output).iter().chain(explanation.rows_against(row, output).iter().rev());
+    all().next()?;
+    let scale = Scale::of(all().map(|influence| influence.weight));
+    let of_row = |influence: &Influence| Row {
+        name: format!("row {}", influence.row + page.first_row),
+        detail: match &influence.text {
+            Some(text) => excerpt(text),
+            None => format!("similarity {}", number(influence.similarity, 2)),
+        },
+        bars: vec![Bar::by_sign(influence.weight, scale.signed(influence.weight))],
+    };
+    let caption = "A training row weighs its coefficient times its similarity to this row.";
+    Some(figure("Training rows for and against", &bars::table(&Vec::from_iter(all().map(of_row))), key, caption))
+}

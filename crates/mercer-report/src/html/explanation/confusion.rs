@@ -1,0 +1,76 @@
+//! Which classes the model takes for which.
+
+use mercer::internal::overview::Overview;
+
+use super::words::{count, short};
+use crate::confusion::Confusion;
+use crate::html::{Text, figure, table};
+
+/// A matrix of more classes is too large to read.
+const MOST_IN_MATRIX: usize = 30;
+/// With more classes, the mistakes are hard to find in the matrix, so they are listed too.
+const FEW_CLASSES: usize = 5;
+const MISTAKES_LISTED: usize = 8;
+/// The letters that fit across a phone. Longer headings are turned on end.
+const LETTERS_ACROSS: usize = 24;
+
+/// Each of the `pairs` is a row's true class, and the predicted one.
+pub fn figures(pairs: &[(usize, usize)], overview: &Overview) -> Vec<String> {
+    let (known, unknown) = overview.classes.split_at(overview.known);
+    let mut confusion = Confusion::new(known, unknown);
+    pairs.iter().for_each(|&(actual, predicted)| confusion.count(actual, predicted));
+    let names = Vec::from_iter(overview.classes.iter().map(short));
+    let matrix = (names.len() <= MOST_IN_MATRIX).then(|| matrix(&confusion, &names));
+    let list = (names.len() > FEW_CLASSES).then(|| mistakes(&confusion, &names));
+    matrix.into_iter().chain(list.flatten()).collect()
+}
+
+fn matrix(confusion: &Confusion, names: &[String]) -> String {
+    let known = &names[..names.len() - confusion.unknown().len()];
+    let letters = || known.iter().map(|name| name.chars().count());
+    let is_turned = letters().sum::<usize>() > LETTERS_ACROSS && letters().any(|letters| letters > 2);
+    let class = if is_turned { " class=\"turned\"" } else { "" };
+    let headings: String = known.iter().map(|name| format!("<th><span{class}>{}</span></th>", Text(name))).collect();
+    let mut rows = format!("<tr><th></th>{headings}</tr>\n");
+    for (actual, (name, counts)) in names.iter().zip(confusion.counts()).enumerate() {
+        let total = counts.iter().sum::<usize>().max(1) as f64;
+        let cell = |(predicted, &rows): (usize, &usize)| {
+            let tint = if predicted == actual { "0,114,178" } else { "213,94,0" };
+            // The root keeps a few mistakes visible beside many right answers.
+            let depth = 0.55 * (rows as f64 / total).sqrt();
+            match rows {
+                0 => "<td class=\"none\">0</td>".into(),
+                _ => format!("<td style=\"background:rgba({tint},{depth:.2})\">{rows}</td>"),
+            }
+        };
+        let cells: String = counts.iter().enumerate().map(cell).collect();
+        rows += &format!("<tr><th>{}</th>{cells}</tr>\n", Text(name));
+    }
+    let mut caption = String::from("A row is a true class, and a column a predicted one.");
+    if let unknown @ 1.. = confusion.unknown().len() {
+        caption += &format!(" The model was not trained on the last {}.", count(unknown, "label"));
+    }
+    let size = match known.len() {
+        ..=FEW_CLASSES => "",
+        size if size <= 2 * FEW_CLASSES => " dense",
+        _ => " dense wide",
+    };
+    let drawing = format!("<div class=\"scroll\"><table class=\"confusion{size}\">{rows}</table></div>");
+    figure("Confusion matrix", &drawing, &[], &caption)
+}
+
+fn mistakes(confusion: &Confusion, names: &[String]) -> Option<String> {
+    let mut all = Vec::new();
+    for (actual, counts) in confusion.counts().iter().enumerate() {
+        let wrong = counts.iter().enumerate().filter(|&(predicted, &rows)| predicted != actual && rows > 0);
+        all.extend(wrong.map(|(predicted, &rows)| (rows, actual, predicted)));
+    }
+    all.sort_by_key(|mistake| std::cmp::Reverse(mistake.0));
+    let row = |&(rows, actual, predicted): &(usize, usize, usize)| {
+        vec![names[actual].clone(), names[predicted].clone(), rows.to_string()]
+    };
+    let headings = ["true class", "taken for", "rows"].map(String::from).to_vec();
+    let rows = [headings].into_iter().chain(all.iter().take(MISTAKES_LISTED).map(row));
+    let caption = format!("It is wrong on {} in all.", count(all.iter().map(|mistake| mistake.0).sum(), "row"));
+    (!all.is_empty()).then(|| figure("The commonest mistakes", &table(rows), &[], &caption))
+}

@@ -1,0 +1,76 @@
+//! Names and numbers, short enough for a phone.
+
+use std::fmt::Display;
+
+use mercer::explain::Cell;
+
+use crate::number::Significant;
+
+const LONGEST_NAME: usize = 40;
+const LONGEST_TEXT: usize = 160;
+/// From here on, a whole number is easier to read with an exponent.
+const HUGE: f64 = 1e12;
+
+fn cut(text: &str, letters: usize) -> String {
+    match text.char_indices().nth(letters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
+pub fn short(name: impl Display) -> String {
+    cut(&name.to_string(), LONGEST_NAME)
+}
+
+pub fn excerpt(text: &str) -> String {
+    cut(text, LONGEST_TEXT)
+}
+
+/// To so many significant digits, but with all of its whole part.
+pub fn number(value: f64, digits: usize) -> String {
+    match (10f64.powi(digits as i32 - 1)..HUGE).contains(&value.abs()) {
+        true => format!("{value:.0}"),
+        false => Significant(value, digits).to_string(),
+    }
+}
+
+pub fn cell(cell: Cell<'_>) -> String {
+    match cell {
+        Cell::Number(value) => number(value, 6),
+        Cell::Series(values) => format!("{} values", values.len()),
+        Cell::Missing => "missing".into(),
+        other => excerpt(&other.to_string()),
+    }
+}
+
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Writes numbers with the decimals that give the largest three digits, so that they line up.
+#[derive(Clone, Copy)]
+pub struct Scale {
+    largest: f64,
+}
+
+impl Scale {
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
+        Self { largest: values.into_iter().fold(0.0, |most, value| value.abs().max(most)) }
+    }
+
+    pub fn plain(self, value: f64) -> String {
+        if !(1e-4..HUGE).contains(&self.largest) {
+            return number(value, 3);
+        }
+        let decimals = (2.0 - self.largest.log10().floor()).max(0.0) as usize;
+        format!("{value:.decimals$}")
+    }
+
+    pub fn signed(self, value: f64) -> String {
+        let size = self.plain(value.abs());
+        match size.parse() {
+            Ok(0.0) => size,
+            _ => format!("{}{size}", if value < 0.0 { '−' } else { '+' }),
+        }
+    }
+}
