@@ -1,6 +1,8 @@
 """Why a model gave its scores: Shapley values, and the training rows that weigh most."""
 
 import sys
+from collections.abc import Callable, Iterable
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.exceptions import NotFittedError
 
-from . import _columns, _native, _parameters, _rows, _tables
+from . import _columns, _labels, _native, _pages, _parameters, _rows, _tables
 from ._estimator import Estimator
 
 _Numbers = NDArray[np.float64]
@@ -18,6 +20,8 @@ _Side = tuple[NDArray[np.int64], _Numbers]
 
 class Explanation:
     """What `explain` gives. shap's plots accept it, and indexing it gives a `shap.Explanation`.
+
+    A notebook shows it as a page, which `to_html` saves.
 
     Attributes
     ----------
@@ -42,6 +46,8 @@ class Explanation:
     standard_errors: _Numbers
     background: str
     _sides: list[_Side]
+    # It needs the model and the rows, which a pickle leaves behind.
+    _page: Callable[[list[int] | None], str] | None = None
 
     def __init__(self, **fields: Any) -> None:
         self.__dict__.update(fields)
@@ -75,6 +81,24 @@ class Explanation:
         largest = self.standard_errors.max()
         accuracy = "exact" if self.exact else f"standard errors up to {largest:.2g}"
         return f"Explanation(shape={self.shape}, {accuracy}, against {self.background})"
+
+    def to_html(
+        self, path: str | PathLike[str] | None = None, *, rows: Iterable[int] | None = None
+    ) -> str:
+        """The model's self-contained page, which is also written to `path` if there is one.
+
+        It says why for `rows`, which are places in `X`: by default the surest, the worst and the
+        closest. It has the model's scores and calibration if `explain` was given `y`.
+        """
+        if self._page is None:
+            raise ValueError("a copied or unpickled explanation has no page; call explain again")
+        if rows is not None:
+            count = len(self)
+            rows = [_parameters.integer("a row", row, -count, count - 1) % count for row in rows]
+        return _pages.written(self._page(rows), path)
+
+    def _repr_html_(self) -> str | None:
+        return None if self._page is None else _pages.framed(self.to_html())
 
     def to_shap(self) -> Any:
         """The same arrays as a `shap.Explanation`. It needs shap."""
@@ -110,7 +134,7 @@ class Explanation:
         return [*dir(type(self)), *self.__dict__]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (), {k: v for k, v in self.__dict__.items() if k != "_native"}
+        return type(self), (), {k: v for k, v in self.__dict__.items() if k != "_page"}
 
 
 def explain(
@@ -118,6 +142,7 @@ def explain(
     X: Any,
     background: Any = None,
     *,
+    y: Any = None,
     raw: bool = False,
     permutations: int | None = None,
     influences: int = 5,
@@ -137,6 +162,7 @@ def explain(
     background : rows like `X` that stand in for the columns that are left out, such as 50 typical
         ones. All are used. The default is 50 of the rows that the model keeps, or for a linear
         model that keeps none, the training means or zeros. The result says which.
+    y : the rows' labels. They add the model's scores and calibration to the page, and change no value.
     raw : explain the decision functions themselves: each pair of an SVM's classes instead of their
         votes, or the root or logarithm that `AutoRegressor` fitted.
     permutations : where values are sampled, the orders of the columns to try for each row. The
@@ -156,6 +182,7 @@ def explain(
     runtime = _native.Runtime(threads, seed=_parameters.seed(random_state))
 
     rows, count = estimator._new_rows(X, fitted.model, fitted.comparison)
+    labels = None if y is None else _labels_of(y, estimator, count)
     if background is not None:
         try:
             background, _ = estimator._new_rows(background, fitted.model, fitted.comparison)
@@ -174,6 +201,10 @@ def explain(
         if flat is not None:
             full[:, places] = flat.reshape(count, len(places), *outputs)
         return full
+
+    def page(chosen: list[int] | None) -> str:
+        read = [names[place] for place in places]
+        return native.page(fitted.model, rows, labels, read, chosen, _native.Runtime(threads))
 
     # scikit-learn makes a pair's first class positive.
     sign = fitted.sign if raw else 1.0
@@ -196,8 +227,15 @@ def explain(
         standard_errors=by_column(errors),
         background=native.background(),
         _sides=[(rows.reshape(lists), sign * weights.reshape(lists)) for rows, weights in sides],
-        _native=native,
+        _page=page,
     )
+
+
+def _labels_of(y: Any, estimator: Estimator, count: int) -> _native.Labels:
+    _, labels = _labels.classes(y) if hasattr(estimator, "classes_") else _labels.several_values(y)
+    if len(y) != count:
+        raise ValueError(f"there are {len(y)} labels for {count} rows")
+    return labels
 
 
 def _estimator(model: Any) -> Estimator:

@@ -70,7 +70,8 @@ impl Places {
                 unknown.push(target.class(label));
                 model.classes().len() + unknown.len() - 1
             };
-            let place = (!label.is_nan()).then(|| *places.entry(label.to_bits()).or_insert_with(add));
+            let place =
+                (!label.is_nan()).then(|| *places.entry(label.to_bits()).or_insert_with(add));
             if place >= Some(MOST_CLASSES) {
                 return None;
             }
@@ -99,12 +100,15 @@ pub fn labels_for(model: &Model, target: &Target) -> mercer::Result<Option<Label
         _ if target.targets() != model.targets() => return Ok(None),
         Task::Novelty if !are_signs() => return Ok(None),
         Task::Classification => {
-            let Some(Places { unknown, of_row }) = Places::new(model, target) else { return Ok(None) };
+            let Some(Places { unknown, of_row }) = Places::new(model, target) else {
+                return Ok(None);
+            };
             let places = of_row.into_iter().map(Option::unwrap_or_default);
             Labels::numbered([model.classes(), &unknown].concat(), places.collect())?
         }
         _ => {
-            let values = target.by_row().into_iter().map(|label| if label.is_nan() { 0.0 } else { label });
+            let values =
+                target.by_row().into_iter().map(|label| if label.is_nan() { 0.0 } else { label });
             Labels::several_values(Vec::from_iter(values), target.targets())?
         }
     };

@@ -1,9 +1,11 @@
 //! An explanation, as flat arrays.
 
 use mercer::explain::Explainer;
+use mercer_report::html::ExplanationPage;
 use numpy::{IntoPyArray, PyArray1, ToPyArray};
 use pyo3::prelude::*;
 
+use crate::labels::Labels;
 use crate::model::Model;
 use crate::rows::Rows;
 use crate::runtime::Runtime;
@@ -39,6 +41,25 @@ impl Explanation {
                 explainer = explainer.permutations(permutations);
             }
             Ok(Self { inner: explainer.explain(examples, runtime)? })
+        })
+    }
+
+    /// The model and the rows are those that were explained.
+    fn page(
+        &self,
+        model: &Model,
+        rows: &Bound<'_, PyAny>,
+        labels: Option<&Labels>,
+        columns: Vec<String>,
+        chosen: Option<Vec<usize>>,
+        runtime: &Runtime,
+    ) -> PyResult<String> {
+        runtime.run_on(rows, |examples, runtime| {
+            ExplanationPage::new(&model.0, examples, &self.inner)
+                .labels(labels.map(|labels| &labels.0))
+                .column_names(&columns)
+                .chosen(chosen.as_deref())
+                .html(runtime)
         })
     }
 

@@ -11,6 +11,7 @@ use mercer::{Examples, Model, Task};
 use mercer_io::Shortest;
 use mercer_report::{Highlight, Report};
 
+use super::explanation_page::{Page, sample};
 use crate::data::{Data, FileOptions, ReadOptions, Request, warn_of_unseen};
 use crate::matrix_format::Format;
 use crate::model_file;
@@ -34,6 +35,9 @@ pub struct Explain {
     /// Write every value to this CSV or TSV file; - is standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write a page on the model: its score, what it goes by, and why for the --rows or some telling ones
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Compare with all the rows of this file, such as 50 typical ones [default: 50 of the rows that
     /// the model keeps]
     #[arg(long, value_name = "FILE")]
@@ -69,17 +73,26 @@ impl Explain {
         let inputs = Vec::from_iter(inputs.chain(&self.file.labels).map(PathBuf::as_path));
         let create = |path| Output::beside_json(Some(path), &inputs, session);
         let output = self.output.as_deref().map(create).transpose()?;
+        let page = self.html.as_deref().map(create).transpose()?;
+        ensure!(
+            page.is_none() || self.html != self.output,
+            "--html and --output name the same file"
+        );
         let model = model_file::read(&self.model, session)?;
         let data = read(&self.data, &self.file.resolved(), &model, session)?;
-        let rows = self.chosen_rows(&data)?;
+        let wants_values = output.is_some() || session.resources.json || !self.rows.is_empty();
+        let rows = match page {
+            Some(_) if !wants_values => sample(data.examples.len()),
+            _ => self.chosen_rows(&data)?,
+        };
         let chosen = data.examples.select(&rows)?;
         let background = self.read_background(&model, session)?;
         let others = background.as_ref().map_or(USUAL_BACKGROUND, Examples::len);
         if rows.len() * others > MANY_PAIRS && !model.kernel().is_linear() {
             session.note("this may take long; choose fewer with --rows, or a smaller --background");
         }
-        let explanation = self
-            .explainer(&model, background.as_ref())
+        let explainer = self.explainer(&model, background.as_ref());
+        let explanation = explainer
             .explain(&chosen, &session.runtime("explaining"))
             .map_err(|error| data.origin.locate_among(&rows, error))?;
 
@@ -87,6 +100,16 @@ impl Explain {
         let mut report = Report::of_explanation(&explanation, top);
         warn_of_unseen(model.preparation(), &data, &mut report, session)?;
         report.set("row_numbers", Vec::from_iter(rows.iter().map(|row| row + 1)));
+        let page_is_standard = page.as_ref().is_some_and(Output::is_standard);
+        if let Some(file) = page {
+            let page =
+                Page { paths: [&self.model, &self.data], model: &model, data: &data, session };
+            let html = match self.rows.is_empty() {
+                true => page.of(&explanation, &rows, None)?,
+                false => page.of_chosen(&explainer, &rows)?,
+            };
+            file.commit_with(html.as_bytes())?;
+        }
         if let Some(mut output) = output {
             let id = data.ids.as_ref().map_or("row", |ids| &ids.name);
             self.write_table(&explanation, (id, &names), &mut output, session)?;
@@ -108,7 +131,7 @@ impl Explain {
                 report.line("for other rows, give --rows; for all the values, give -o values.csv");
             }
         }
-        session.finish(report)
+        if page_is_standard { Ok(()) } else { session.finish(report) }
     }
 
     fn explainer<'a>(&self, model: &'a Model, background: Option<&Examples<'a>>) -> Explainer<'a> {

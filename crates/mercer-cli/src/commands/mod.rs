@@ -7,6 +7,7 @@ mod diagnose;
 mod embed;
 mod example;
 mod explain;
+mod explanation_page;
 mod export;
 mod folds;
 mod gram;

@@ -5,7 +5,7 @@ use mercer::internal::{label_number, select_labels};
 use mercer::{Error, Examples, Labels, Model, Result, Runtime, Scaling, Task};
 
 use super::chart::{Axis, Chart, HEIGHT, WIDTH};
-use super::{colour, figure};
+use super::{colour, figure, scattered_rows};
 
 /// The points on each side of the grid that the model is asked about.
 const SIDE: usize = 90;
@@ -36,10 +36,7 @@ pub fn boundary_of(
     if examples.width() != 2 || diagnosis.kernel.is_precomputed() {
         return Ok(None);
     }
-    // A stride of the golden ratio spreads the rows however they are sorted.
-    let mut rows: Vec<usize> = (0..examples.len()).collect();
-    rows.sort_by_key(|&row| (row as u32).wrapping_mul(0x9E37_79B9));
-    rows.truncate(MOST_POINTS);
+    let rows = scattered_rows(examples.len(), MOST_POINTS);
     let (sample, labels) = (examples.select(&rows)?, select_labels(labels, &rows));
     let Some(points) = plane(&sample) else { return Ok(None) };
     let model = match diagnosis.next.fit.fit_prepared(scaling, &sample, &labels, runtime) {

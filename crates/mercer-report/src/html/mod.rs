@@ -27,6 +27,14 @@ fn colour(number: usize) -> &'static str {
     COLOURS[number % COLOURS.len()]
 }
 
+/// At most `count` of `len` rows. A stride of the golden ratio spreads them however they are sorted.
+pub fn scattered_rows(len: usize, count: usize) -> Vec<usize> {
+    let mut rows = Vec::from_iter(0..len);
+    rows.sort_by_key(|&row| (row as u32).wrapping_mul(0x9E37_79B9));
+    rows.truncate(count);
+    rows
+}
+
 /// Anything, escaped for an element or a quoted attribute.
 struct Text<T>(T);
 

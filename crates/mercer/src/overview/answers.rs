@@ -116,8 +116,11 @@ fn predict(model: &Model, examples: &Examples<'_>, runtime: &Runtime) -> Result<
             probabilities: None,
         }));
     }
-    let metrics: &[Metric] =
-        if model.calibration().is_some() { &[Metric::Auc, Metric::LogLoss] } else { &[Metric::Auc] };
+    let metrics: &[Metric] = if model.calibration().is_some() {
+        &[Metric::Auc, Metric::LogLoss]
+    } else {
+        &[Metric::Auc]
+    };
     Predictions::new(model, examples, metrics, runtime)
 }
 
@@ -133,14 +136,17 @@ fn matched(labels: &Labels, model: &Model, classes: &[Class]) -> Result<Option<L
         Task::Regression => match (labels.as_values()?.1, model.targets()) {
             (given, targets) if given == targets => labels.clone(),
             (given, targets) => {
-                let problem = format!("each row has {given} labels, but the model predicts {targets}");
+                let problem =
+                    format!("each row has {given} labels, but the model predicts {targets}");
                 return Err(Error::Data(problem));
             }
         },
         Task::Novelty => {
             let place = |row: usize| match labels.target {
                 _ if weights[row] == 0.0 => Ok(0),
-                Target::Values(ref signs) if signs[row].abs() == 1.0 => Ok((signs[row] > 0.0).into()),
+                Target::Values(ref signs) if signs[row].abs() == 1.0 => {
+                    Ok((signs[row] > 0.0).into())
+                }
                 _ => Err(Error::Row {
                     row,
                     problem: "a one-class model's label is the value 1 for an inlier, or -1".into(),

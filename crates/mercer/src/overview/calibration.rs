@@ -47,7 +47,8 @@ impl Calibration {
         let is_binary = answers.known == 2;
         let point = |(&row, &(actual, predicted)): (&usize, &(usize, usize))| {
             let class = if is_binary { 1 } else { predicted };
-            let claimed = answers.probability(row, class).unwrap_or_else(|| answers.lead(row, class).1);
+            let claimed =
+                answers.probability(row, class).unwrap_or_else(|| answers.lead(row, class).1);
             (claimed, f64::from(actual == class))
         };
         let claim = match (is_binary, answers.probability(0, 0).is_some()) {
@@ -72,13 +73,16 @@ impl Calibration {
         runtime: &Runtime,
     ) -> Result<Vec<Self>> {
         let (model, targets) = (subject.model, subject.model.targets());
-        let levels = Vec::from_iter(LEVELS.into_iter().filter(|&level| model.check_interval(level).is_ok()));
+        let levels =
+            Vec::from_iter(LEVELS.into_iter().filter(|&level| model.check_interval(level).is_ok()));
         if levels.is_empty() {
             return Ok(Vec::new());
         }
-        let rows = Vec::from_iter(rows.iter().copied().step_by(rows.len().div_ceil(MOST_INTERVALS)));
+        let rows =
+            Vec::from_iter(rows.iter().copied().step_by(rows.len().div_ceil(MOST_INTERVALS)));
         let sample = subject.examples.part(&rows, None)?;
-        let mut all = Vec::from_iter((0..targets).map(|_| Self { claim: Claim::Level, bins: Vec::new() }));
+        let mut all =
+            Vec::from_iter((0..targets).map(|_| Self { claim: Claim::Level, bins: Vec::new() }));
         for level in levels {
             let intervals = model.predict_interval(&sample, level, runtime)?;
             for (target, calibration) in all.iter_mut().enumerate() {

@@ -85,12 +85,17 @@ fn telling(subject: &Subject<'_>, answers: &Answers) -> Vec<(Reason, Option<usiz
     };
     let class_of = |place: usize| classified.places[place] as usize;
     let lead = |place: usize| answers.lead(place, class_of(place)).1;
-    let is_wrong = |place| answers.label(place).is_some_and(|label| label != answers.prediction(place));
+    let is_wrong =
+        |place| answers.label(place).is_some_and(|label| label != answers.prediction(place));
     let (counts, mut commonest) = (answers.counts(), Vec::from_iter(0..answers.known));
     commonest.sort_by_key(|&class| std::cmp::Reverse(counts[class]));
     let surest = |class: usize| best(&|place| (class_of(place) == class).then(|| lead(place)));
-    let mut all = vec![(Reason::SurestMistake, best(&|place| is_wrong(place).then(|| lead(place))))];
-    all.splice(..0, commonest.into_iter().take(MOST_OUTPUTS).map(|class| (Reason::Surest, surest(class))));
+    let mut all =
+        vec![(Reason::SurestMistake, best(&|place| is_wrong(place).then(|| lead(place))))];
+    all.splice(
+        ..0,
+        commonest.into_iter().take(MOST_OUTPUTS).map(|class| (Reason::Surest, surest(class))),
+    );
     all.push((Reason::ClosestCall, best(&|place| Some(-lead(place)))));
     all
 }
@@ -100,9 +105,10 @@ impl Case {
         let place = subject.place(row);
         let (prediction, label) = (answers.prediction(place), answers.label(place));
         let (probability, outputs) = match prediction {
-            Answer::Class(class) => {
-                (answers.probability(place, class), vec![output_for(subject, answers, place, class)])
-            }
+            Answer::Class(class) => (
+                answers.probability(place, class),
+                vec![output_for(subject, answers, place, class)],
+            ),
             Answer::Values(_) => (None, (0..answers.targets.min(MOST_OUTPUTS)).collect()),
         };
         Self { row, place, reason: Reason::Chosen, prediction, probability, label, outputs }

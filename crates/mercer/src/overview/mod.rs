@@ -65,14 +65,17 @@ impl Overview {
     pub fn new(subject: &Subject<'_>, runtime: &Runtime) -> Result<Self> {
         subject.check()?;
         let answers = Answers::new(subject, runtime)?;
-        let mut importances = Vec::from_iter(subject.explanation.importances().into_iter().enumerate());
+        let mut importances =
+            Vec::from_iter(subject.explanation.importances().into_iter().enumerate());
         importances.sort_by(|a, b| b.1.total_cmp(&a.1));
         let important = importances.iter().take(MOST_EFFECTS).filter(|entry| entry.1 > 0.0);
         Ok(Self {
             predicted: answers.counts(),
             pairs: subject.pairs().unwrap_or_default(),
             performance: Performance::new(subject, &answers, runtime)?,
-            effects: important.filter_map(|entry| Effect::new(subject.explanation, entry.0)).collect(),
+            effects: important
+                .filter_map(|entry| Effect::new(subject.explanation, entry.0))
+                .collect(),
             cases: cases::of(subject, &answers),
             importances,
             known: answers.known,
@@ -84,8 +87,10 @@ impl Overview {
 impl Subject<'_> {
     /// Where each output sets two classes against each other, those: it is positive for the second.
     fn pairs(&self) -> Option<Vec<(usize, usize)>> {
-        let classes = if self.model.task() == Task::Novelty { 2 } else { self.model.classes().len() };
-        let is_by_pairs = self.explanation.score() == Score::Decision && !self.model.is_one_against_rest();
+        let classes =
+            if self.model.task() == Task::Novelty { 2 } else { self.model.classes().len() };
+        let is_by_pairs =
+            self.explanation.score() == Score::Decision && !self.model.is_one_against_rest();
         (is_by_pairs || classes == 2).then(|| class_pairs(classes).collect())
     }
 
@@ -100,14 +105,18 @@ impl Subject<'_> {
         if rows != expected {
             return Err(Error::Data(format!("the explanation is of {rows} rows, not {expected}")));
         }
-        let outputs = self.pairs().map_or(self.model.classes().len().max(self.model.targets()), |pairs| pairs.len());
+        let outputs = self
+            .pairs()
+            .map_or(self.model.classes().len().max(self.model.targets()), |pairs| pairs.len());
         if outputs != self.explanation.output_names().len() {
             return Err(Error::Data("the explanation is of another model".into()));
         }
         if let Some(labels) = self.labels.filter(|labels| labels.len() != all) {
             return Err(Error::Data(format!("there are {} labels for {all} rows", labels.len())));
         }
-        for (name, list, end) in [("an explained row", self.explained, all), ("a chosen row", self.chosen, rows)] {
+        for (name, list, end) in
+            [("an explained row", self.explained, all), ("a chosen row", self.chosen, rows)]
+        {
             if let Some(row) = list.into_iter().flatten().find(|&&row| row >= end) {
                 return Err(Error::parameter(name, row, format!("below {end}")));
             }

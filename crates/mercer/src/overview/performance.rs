@@ -36,7 +36,11 @@ pub struct OfTarget {
 }
 
 impl Performance {
-    pub(super) fn new(subject: &Subject<'_>, answers: &Answers, runtime: &Runtime) -> Result<Option<Self>> {
+    pub(super) fn new(
+        subject: &Subject<'_>,
+        answers: &Answers,
+        runtime: &Runtime,
+    ) -> Result<Option<Self>> {
         let Some(labels) = &answers.labels else { return Ok(None) };
         let rows = answers.labelled_rows();
         Ok(Some(match &answers.predictions {
@@ -55,10 +59,14 @@ impl Performance {
             }
             Predictions::Values(estimates) => {
                 let (values, targets) = labels.as_values()?;
-                let mut of_intervals = Calibration::of_intervals(subject, &rows, values, runtime)?.into_iter();
+                let mut of_intervals =
+                    Calibration::of_intervals(subject, &rows, values, runtime)?.into_iter();
                 let of_target = |target: usize| {
                     let places = rows.iter().map(|row| row * targets + target);
-                    OfTarget::new(places.map(|at| (estimates[at], values[at])).collect(), of_intervals.next())
+                    OfTarget::new(
+                        places.map(|at| (estimates[at], values[at])).collect(),
+                        of_intervals.next(),
+                    )
                 };
                 Self::Targets((0..targets).map(of_target).collect::<Result<_>>()?)
             }

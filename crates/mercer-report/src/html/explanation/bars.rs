@@ -33,7 +33,10 @@ pub fn table(rows: &[Row]) -> String {
     let percent = |length: f64| 100.0 * (length / (high - low).max(f64::MIN_POSITIVE));
     let draw = |bar: &Bar| {
         let (left, width) = (percent(bar.value.min(0.0) - low), percent(bar.value.abs()));
-        format!("<i style=\"margin-left:{left:.1}%;width:{width:.1}%;background:{}\"></i>", bar.colour)
+        format!(
+            "<i style=\"margin-left:{left:.1}%;width:{width:.1}%;background:{}\"></i>",
+            bar.colour
+        )
     };
     let row = |row: &Row| {
         let labels = Vec::from_iter(row.bars.iter().map(|bar| Text(&bar.label).to_string()));

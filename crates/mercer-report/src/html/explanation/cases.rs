@@ -19,7 +19,10 @@ pub fn all(page: &ExplanationPage<'_>, overview: &Overview) -> String {
         let of_output = |&output: &usize| {
             let key = sign_colours().into_iter().zip(directions(explanation, overview, output));
             let key = Vec::from_iter(key);
-            let drawn = [Some(values(page, case.row, output, &key)), influences(page, case.row, output, &key)];
+            let drawn = [
+                Some(values(page, case.row, output, &key)),
+                influences(page, case.row, output, &key),
+            ];
             figures(drawn.into_iter().flatten())
         };
         format!(
@@ -39,7 +42,8 @@ pub fn all(page: &ExplanationPage<'_>, overview: &Overview) -> String {
         "The score is {score}. A Shapley value is what a cell adds to it, compared with the background: {background}. {precision}"
     );
     if overview.cases.iter().any(|case| case.reason != Reason::Chosen) {
-        text += &format!(" The rows were picked among the {} that were explained.", explanation.rows());
+        text +=
+            &format!(" The rows were picked among the {} that were explained.", explanation.rows());
     }
     cases + &note(text)
 }
@@ -47,7 +51,9 @@ pub fn all(page: &ExplanationPage<'_>, overview: &Overview) -> String {
 fn heading(page: &ExplanationPage<'_>, overview: &Overview, case: &Case) -> String {
     let answer = |answer: &Answer| match answer {
         Answer::Class(class) => short(&overview.classes[*class]),
-        Answer::Values(values) => excerpt(&Vec::from_iter(values.iter().map(|&value| number(value, 4))).join(", ")),
+        Answer::Values(values) => {
+            excerpt(&Vec::from_iter(values.iter().map(|&value| number(value, 4))).join(", "))
+        }
     };
     let id = page.ids.and_then(|ids| ids.get(case.place)).map(|id| format!(" ({})", short(id)));
     let name = format!("Row {}{}", case.place + page.first_row, id.unwrap_or_default());
@@ -74,11 +80,14 @@ fn values(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&str, S
     let mut columns = Vec::from_iter(0..names.len());
     columns.sort_by(|&a, &b| value(b).abs().total_cmp(&value(a).abs()));
     // A lone column left over would take as much room as its sum.
-    let (shown, others) = columns.split_at(if names.len() > MOST_COLUMNS + 1 { MOST_COLUMNS } else { names.len() });
+    let (shown, others) =
+        columns.split_at(if names.len() > MOST_COLUMNS + 1 { MOST_COLUMNS } else { names.len() });
     let rest: f64 = others.iter().map(|&column| value(column)).sum();
     let scale = Scale::of(shown.iter().map(|&column| value(column)).chain([rest]));
     let of_column = |&column: &usize| {
-        let error = explanation.standard_errors().map(|all| all[(row * names.len() + column) * outputs + output]);
+        let error = explanation
+            .standard_errors()
+            .map(|all| all[(row * names.len() + column) * outputs + output]);
         let error = error.map(|error| format!(" ±{}", scale.plain(error))).unwrap_or_default();
         Row {
             name: short(&names[column]),
@@ -102,9 +111,19 @@ fn values(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&str, S
 }
 
 /// `None` for a model that keeps no training rows.
-fn influences(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&str, String)]) -> Option<String> {
+fn influences(
+    page: &ExplanationPage<'_>,
+    row: usize,
+    output: usize,
+    key: &[(&str, String)],
+) -> Option<String> {
     let explanation = page.subject.explanation;
-    let all = || explanation.rows_for(row, output).iter().chain(explanation.rows_against(row, output).iter().rev());
+    let all = || {
+        explanation
+            .rows_for(row, output)
+            .iter()
+            .chain(explanation.rows_against(row, output).iter().rev())
+    };
     all().next()?;
     let scale = Scale::of(all().map(|influence| influence.weight));
     let of_row = |influence: &Influence| Row {
@@ -116,5 +135,10 @@ fn influences(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&st
         bars: vec![Bar::by_sign(influence.weight, scale.signed(influence.weight))],
     };
     let caption = "A training row weighs its coefficient times its similarity to this row.";
-    Some(figure("Training rows for and against", &bars::table(&Vec::from_iter(all().map(of_row))), key, caption))
+    Some(figure(
+        "Training rows for and against",
+        &bars::table(&Vec::from_iter(all().map(of_row))),
+        key,
+        caption,
+    ))
 }

@@ -57,7 +57,9 @@ pub fn effects(page: &ExplanationPage<'_>, overview: &Overview) -> String {
         1..=3 => {}
         _ => intro += " Each shows the outputs that it moves most.",
     }
-    let draw = |effect: &Effect| Drawing { explanation, effect, name: short(&page.columns[effect.column]) }.figure();
+    let draw = |effect: &Effect| {
+        Drawing { explanation, effect, name: short(&page.columns[effect.column]) }.figure()
+    };
     let drawn = overview.effects.iter().map(draw);
     section("How do they act?", &(paragraph(intro) + &figures(drawn)))
 }
@@ -75,20 +77,31 @@ impl Drawing<'_> {
                 let mut caption = String::from("A dot is a row, and the line is their mean.");
                 if let Some(Level { rows, means, .. }) = missing {
                     let scale = Scale::of(means.iter().copied());
-                    let means = Vec::from_iter(means.iter().map(|&mean| scale.signed(mean))).join(", ");
-                    caption += &format!(" It is missing in {}, where it adds {means}.", count(*rows, "row"));
+                    let means =
+                        Vec::from_iter(means.iter().map(|&mean| scale.signed(mean))).join(", ");
+                    caption += &format!(
+                        " It is missing in {}, where it adds {means}.",
+                        count(*rows, "row")
+                    );
                 }
                 (self.curve(points, trends, *are_dates), caption)
             }
-            Shape::Levels { levels, others: 0 } => (self.levels(levels), "A bar is the mean over the rows.".into()),
-            Shape::Levels { levels, others } => {
-                (self.levels(levels), format!("The {} commonest of {}.", levels.len(), levels.len() + others))
+            Shape::Levels { levels, others: 0 } => {
+                (self.levels(levels), "A bar is the mean over the rows.".into())
             }
-            Shape::Extremes(levels) => (self.levels(levels), "The texts that add the most, and the least.".into()),
+            Shape::Levels { levels, others } => (
+                self.levels(levels),
+                format!("The {} commonest of {}.", levels.len(), levels.len() + others),
+            ),
+            Shape::Extremes(levels) => {
+                (self.levels(levels), "The texts that add the most, and the least.".into())
+            }
         };
         let names = self.explanation.output_names();
         let entry = |(at, &output): (usize, &usize)| (self.colour(at), short(&names[output]));
-        let key = Vec::from_iter(self.effect.outputs.iter().enumerate().map(entry).filter(|_| names.len() > 1));
+        let key = Vec::from_iter(
+            self.effect.outputs.iter().enumerate().map(entry).filter(|_| names.len() > 1),
+        );
         figure(&self.name, &drawing, &key, &caption)
     }
 
@@ -130,7 +143,8 @@ impl Drawing<'_> {
         };
         let placed = |(x, y): (f64, f64)| ((x - origin) / unit, y);
         let x = Axis::over(&name, numbers().map(|x| placed((x, 0.0)).0));
-        let y = Axis::over("Shapley value", points.iter().flatten().map(|point| point.1).chain([0.0]));
+        let y =
+            Axis::over("Shapley value", points.iter().flatten().map(|point| point.1).chain([0.0]));
         let mut chart = Chart::new(x.padded(), y.padded());
         chart.guide(chart.x.range.map(|end| (end, 0.0)));
         for (at, points) in points.iter().enumerate() {

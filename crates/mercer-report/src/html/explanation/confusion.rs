@@ -28,9 +28,11 @@ pub fn figures(pairs: &[(usize, usize)], overview: &Overview) -> Vec<String> {
 fn matrix(confusion: &Confusion, names: &[String]) -> String {
     let known = &names[..names.len() - confusion.unknown().len()];
     let letters = || known.iter().map(|name| name.chars().count());
-    let is_turned = letters().sum::<usize>() > LETTERS_ACROSS && letters().any(|letters| letters > 2);
+    let is_turned =
+        letters().sum::<usize>() > LETTERS_ACROSS && letters().any(|letters| letters > 2);
     let class = if is_turned { " class=\"turned\"" } else { "" };
-    let headings: String = known.iter().map(|name| format!("<th><span{class}>{}</span></th>", Text(name))).collect();
+    let headings: String =
+        known.iter().map(|name| format!("<th><span{class}>{}</span></th>", Text(name))).collect();
     let mut rows = format!("<tr><th></th>{headings}</tr>\n");
     for (actual, (name, counts)) in names.iter().zip(confusion.counts()).enumerate() {
         let total = counts.iter().sum::<usize>().max(1) as f64;
@@ -55,14 +57,16 @@ fn matrix(confusion: &Confusion, names: &[String]) -> String {
         size if size <= 2 * FEW_CLASSES => " dense",
         _ => " dense wide",
     };
-    let drawing = format!("<div class=\"scroll\"><table class=\"confusion{size}\">{rows}</table></div>");
+    let drawing =
+        format!("<div class=\"scroll\"><table class=\"confusion{size}\">{rows}</table></div>");
     figure("Confusion matrix", &drawing, &[], &caption)
 }
 
 fn mistakes(confusion: &Confusion, names: &[String]) -> Option<String> {
     let mut all = Vec::new();
     for (actual, counts) in confusion.counts().iter().enumerate() {
-        let wrong = counts.iter().enumerate().filter(|&(predicted, &rows)| predicted != actual && rows > 0);
+        let wrong =
+            counts.iter().enumerate().filter(|&(predicted, &rows)| predicted != actual && rows > 0);
         all.extend(wrong.map(|(predicted, &rows)| (rows, actual, predicted)));
     }
     all.sort_by_key(|mistake| std::cmp::Reverse(mistake.0));
@@ -71,6 +75,9 @@ fn mistakes(confusion: &Confusion, names: &[String]) -> Option<String> {
     };
     let headings = ["true class", "taken for", "rows"].map(String::from).to_vec();
     let rows = [headings].into_iter().chain(all.iter().take(MISTAKES_LISTED).map(row));
-    let caption = format!("It is wrong on {} in all.", count(all.iter().map(|mistake| mistake.0).sum(), "row"));
+    let caption = format!(
+        "It is wrong on {} in all.",
+        count(all.iter().map(|mistake| mistake.0).sum(), "row")
+    );
     (!all.is_empty()).then(|| figure("The commonest mistakes", &table(rows), &[], &caption))
 }

@@ -30,7 +30,8 @@ pub struct ExplanationPage<'a> {
 impl<'a> ExplanationPage<'a> {
     /// The `explanation` is of the model on these raw rows.
     pub fn new(model: &'a Model, examples: &'a Examples<'a>, explanation: &'a Explanation) -> Self {
-        let subject = Subject { model, examples, explanation, labels: None, explained: None, chosen: None };
+        let subject =
+            Subject { model, examples, explanation, labels: None, explained: None, chosen: None };
         let columns = explanation.feature_names();
         Self { subject, title: "What the model learned", columns, first_row: 0, ids: None }
     }
@@ -59,7 +60,10 @@ impl<'a> ExplanationPage<'a> {
 
     /// Renames the explanation's columns, if there is a name for each.
     pub fn column_names(self, names: &'a [String]) -> Self {
-        Self { columns: if names.len() == self.columns.len() { names } else { self.columns }, ..self }
+        Self {
+            columns: if names.len() == self.columns.len() { names } else { self.columns },
+            ..self
+        }
     }
 
     /// Counts rows, and training rows, from this number instead of 0.
@@ -77,13 +81,19 @@ impl<'a> ExplanationPage<'a> {
         let shown = chosen.map(|rows| &rows[..rows.len().min(MOST_CASES)]);
         let overview = Overview::new(&Subject { chosen: shown, ..self.subject }, runtime)?;
         let left_out = chosen.filter(|rows| rows.len() > MOST_CASES).map(|rows| {
-            note(format_args!("These are the first {MOST_CASES} of the {} chosen rows.", rows.len()))
+            note(format_args!(
+                "These are the first {MOST_CASES} of the {} chosen rows.",
+                rows.len()
+            ))
         });
         let mut parts = [
             performance::section(model, &overview),
             columns::importances(self, &overview),
             columns::effects(self, &overview),
-            section("Why these answers?", &(cases::all(self, &overview) + &left_out.unwrap_or_default())),
+            section(
+                "Why these answers?",
+                &(cases::all(self, &overview) + &left_out.unwrap_or_default()),
+            ),
             format!(
                 "<section><details><summary><h2>The model</h2></summary>{}</details></section>",
                 preformatted(&Report::of_model(model))
@@ -114,9 +124,8 @@ fn directions(explanation: &Explanation, overview: &Overview, output: usize) -> 
     let names = explanation.output_names();
     let name = words::short(&names[output]);
     match overview.pairs.get(output) {
-        Some(&(first, second)) => {
-            [second, first].map(|class| format!("towards {}", words::short(&overview.classes[class])))
-        }
+        Some(&(first, second)) => [second, first]
+            .map(|class| format!("towards {}", words::short(&overview.classes[class]))),
         None if overview.known > 0 => [format!("towards {name}"), format!("away from {name}")],
         None if names.len() > 1 => [format!("raises {name}"), format!("lowers {name}")],
         None => ["raises it".into(), "lowers it".into()],

@@ -30,7 +30,9 @@ fn without_labels(overview: &Overview) -> String {
     given.retain(|entry| *entry.1 > 0);
     given.sort_by_key(|entry| std::cmp::Reverse(*entry.1));
     let listed = given.iter().take(MOST_CLASSES_LISTED);
-    let listed = Vec::from_iter(listed.map(|(class, rows)| format!("{} for {}", short(class), count(**rows, "row"))));
+    let listed = Vec::from_iter(
+        listed.map(|(class, rows)| format!("{} for {}", short(class), count(**rows, "row"))),
+    );
     if !listed.is_empty() {
         let more = if given.len() > listed.len() { ", and other classes for the rest" } else { "" };
         text += &format!(" It predicts {}{more}.", listed.join(", "));
@@ -52,7 +54,8 @@ fn scores(all: &[Score], says: impl Fn(String, String) -> String) -> String {
     let lead = all.first().map(|&Score { metric, value, constant_guess, .. }| {
         let is_better = metric.merit(value) > metric.merit(constant_guess);
         let sentence = says(written(metric, value), written(metric, constant_guess));
-        let warning = if is_better { "" } else { " So by this measure it is no better than guessing." };
+        let warning =
+            if is_better { "" } else { " So by this measure it is no better than guessing." };
         format!("<p class=\"lead\">{}{warning}</p>", Text(sentence))
     });
     let row = |&Score { metric, value, constant_guess, .. }: &Score| {
@@ -71,7 +74,8 @@ fn scores(all: &[Score], says: impl Fn(String, String) -> String) -> String {
 
 fn of_classes(found: &OfClasses, overview: &Overview) -> String {
     let rows = count(found.pairs.len(), "row");
-    let says = |own, guess| format!("It is right on {own} of {rows}, and a constant guess on {guess}.");
+    let says =
+        |own, guess| format!("It is right on {own} of {rows}, and a constant guess on {guess}.");
     let mut all = confusion::figures(&found.pairs, overview);
     all.extend(calibration::of(&found.calibration, overview.classes.get(1)));
     scores(&found.scores, says) + &figures(all)
@@ -82,7 +86,9 @@ fn of_targets(all: &[OfTarget], names: &[String]) -> String {
     for (found, name) in all.iter().zip(names).take(MOST_TARGETS) {
         let of = if all.len() > 1 { format!(" in {}", short(name)) } else { String::new() };
         let rows = count(found.points.len(), "row");
-        let says = |own, guess| format!("Its mean error{of} is {own} on {rows}, and a constant guess's is {guess}.");
+        let says = |own, guess| {
+            format!("Its mean error{of} is {own} on {rows}, and a constant guess's is {guess}.")
+        };
         let drawn = [estimates(&found.points), residuals(&found.points)];
         html += &scores(&found.scores, says);
         html += &figures(drawn.into_iter().chain(calibration::of(&found.calibration, None)));
@@ -98,11 +104,17 @@ fn estimates(points: &[(f64, f64)]) -> String {
     let mut chart = Chart::new(axis("estimate"), axis("label"));
     chart.cloud(points, colour(0));
     chart.guide(chart.x.range.map(|end| (end, end)));
-    figure("Labels against estimates", &chart.svg(), &[], "A perfect estimate lies on the dashed line.")
+    figure(
+        "Labels against estimates",
+        &chart.svg(),
+        &[],
+        "A perfect estimate lies on the dashed line.",
+    )
 }
 
 fn residuals(points: &[(f64, f64)]) -> String {
-    let points = Vec::from_iter(points.iter().map(|&(estimate, label)| (estimate, label - estimate)));
+    let points =
+        Vec::from_iter(points.iter().map(|&(estimate, label)| (estimate, label - estimate)));
     let x = Axis::over("estimate", points.iter().map(|point| point.0));
     let y = Axis::over("label − estimate", points.iter().map(|point| point.1).chain([0.0]));
     let mut chart = Chart::new(x.padded(), y.padded());
