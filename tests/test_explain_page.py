@@ -23,6 +23,10 @@ def number(text):
     return float(text.replace("−", "-"))
 
 
+def distance(calibration):
+    return float(re.search(r"is (\S+) from it", calibration["text"])[1])
+
+
 def words(page):
     """The text of a page, without a browser."""
     return html.unescape(re.sub(r"<style>.*</style>|<[^>]*>", "", page, flags=re.DOTALL))
@@ -61,7 +65,7 @@ def test_a_classifiers_figures_are_right(tmp_path):
     calibration = figure(found, "Calibration")
     across, down = np.transpose(calibration["dots"])
     assert np.corrcoef(curve[1], across)[0, 1] > 0.9999 < np.corrcoef(curve[0], -down)[0, 1]
-    assert f"is {np.abs(curve[0] - curve[1]).mean():.2g} from it" in calibration["text"]
+    assert distance(calibration) == pytest.approx(np.abs(curve[0] - curve[1]).mean(), abs=0.001)
 
     values = pd.DataFrame(explanation.values, columns=X.columns)
     sizes = values.abs().mean().sort_values(ascending=False)
@@ -82,7 +86,7 @@ def test_a_classifiers_figures_are_right(tmp_path):
     assert own == pytest.approx(dict(values.loc[17]), abs=0.005)
     heaviest = explanation.rows_for(17) + explanation.rows_against(17)[::-1]
     listed = [int(row[0].split()[1]) for row in figure(found, "Training rows")["rows"]]
-    assert listed == [row for row, _ in heaviest]
+    assert listed[:: 1 if predicted[17] == "stays" else -1] == [row for row, _ in heaviest]
 
 
 @needs_browser
@@ -104,7 +108,7 @@ def test_a_regression_in_the_dark(tmp_path):
     for level in (0.5, 0.8, 0.9, 0.95):
         lower, upper = model.predict_interval(X, level).T
         gaps.append(abs(np.mean((lower <= y) & (y <= upper)) - level))
-    assert f"is {np.mean(gaps):.2g} from it" in figure(found, "Calibration")["text"]
+    assert distance(figure(found, "Calibration")) == pytest.approx(np.mean(gaps), abs=0.001)
     assert re.search(rf"Row {np.abs(residuals).argmax()}: .* largest error", found["visible"])
 
 
@@ -118,7 +122,8 @@ def test_the_shells_page_keeps_text_as_text_and_fits_a_phone(tmp_path):
     assert command("train", data, "--id", "id", "--one-against-rest", "-o", model).returncode == 0
     frame.loc[0, "y"], frame.loc[1, "y"] = "new", None
     frame.to_csv(data, index=False)
-    assert command("explain", model, data, "--rows", "250,3", "--html", page).returncode == 0
+    flags = ["--rows", "250,3", "--id", "id", "--html", page]
+    assert command("explain", model, data, *flags).returncode == 0
     found = shown(page.read_text(encoding="utf-8"), tmp_path)
 
     assert "on <b>.csv" in found["visible"] and "of 259 rows" in found["visible"]
@@ -168,6 +173,7 @@ def test_a_row_is_explained_by_the_output_of_its_own_class():
         assert set(re.findall("towards (ant|bee|cat)", pair)) == {predicted, model.classes_[rival]}
 
 
+@pytest.mark.filterwarnings("ignore::mercer.exceptions.IndefiniteKernelWarning")
 def test_every_kind_of_row_and_model():
     X, y = blobs(40)
     texts = [f"{'spam' if label else 'ham'} <{row}>" for row, label in enumerate(y)]
@@ -177,7 +183,7 @@ def test_every_kind_of_row_and_model():
         (mercer.SVC(kernel="edit"), texts, y, r"row \d+ spam <\d+>"),
         (mercer.SVC(kernel="dtw"), [row[: 2 + at % 2] for at, row in enumerate(X)], y, "3 values"),
         (mercer.SVC(kernel="precomputed"), rbf(X, X), y, "Training rows"),
-        (mercer.SVC(kernel=rbf), X, y > 0, "towards true"),
+        (mercer.SVC(kernel=rbf), X, y > 0, "towards class true"),
         (mercer.SVC(kernel="rbf[x] + words[note]", prepare=True), notes, y, "The texts that add"),
         (mercer.SVR(prepare=True), days, X[:, 1], "days after 2024-01-01"),
         (mercer.LinearSVC(), pd.DataFrame(X).add_prefix("own"), y, "own1"),

@@ -106,7 +106,7 @@ impl Explain {
                 Page { paths: [&self.model, &self.data], model: &model, data: &data, session };
             let html = match self.rows.is_empty() {
                 true => page.of(&explanation, &rows, None)?,
-                false => page.of_chosen(&explainer, &rows)?,
+                false => page.of_chosen(&explanation, &rows, &explainer)?,
             };
             file.commit_with(html.as_bytes())?;
         }

@@ -31,14 +31,23 @@ pub struct Page<'a> {
 
 impl Page<'_> {
     /// A few chosen rows say little of the model, so the sample is explained with them.
-    pub fn of_chosen(&self, explainer: &Explainer<'_>, chosen: &[usize]) -> Result<String> {
+    pub fn of_chosen(
+        &self,
+        explanation: &Explanation,
+        chosen: &[usize],
+        explainer: &Explainer<'_>,
+    ) -> Result<String> {
+        let places = Vec::from_iter(0..chosen.len());
+        if chosen.len() >= SAMPLE {
+            return self.of(explanation, chosen, Some(&places));
+        }
         let Data { examples, origin, .. } = self.data;
         let others = sample(examples.len()).into_iter().filter(|row| !chosen.contains(row));
         let rows = Vec::from_iter(chosen.iter().copied().chain(others));
         let explanation = explainer
             .explain(&examples.select(&rows)?, &self.session.runtime("explaining a sample"))
             .map_err(|error| origin.locate_among(&rows, error))?;
-        self.of(&explanation, &rows, Some(&Vec::from_iter(0..chosen.len())))
+        self.of(&explanation, &rows, Some(&places))
     }
 
     /// The explanation is of these `rows` of the data, and the `chosen` ones are places among them.

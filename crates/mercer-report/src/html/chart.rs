@@ -142,13 +142,14 @@ impl Chart {
                 "<path d=\"M{x:.1} {TOP}V{bottom}\" class=\"grid\"/><text x=\"{x:.1}\" y=\"225\" text-anchor=\"middle\">{label}</text>"
             );
         }
+        // A label must leave room for the axis's name.
+        let is_long = |tick: f64| Significant(tick, 6).to_string().len() > 5;
+        let has_long = self.y.ticks().into_iter().any(is_long);
         for tick in self.y.ticks() {
-            let (y, label) = (bottom - HEIGHT * self.y.share(tick), Significant(tick, 6));
-            // It must leave room for the axis's name.
-            let label = if label.to_string().len() > 5 {
-                format!("{:e}", tick as f32)
-            } else {
-                label.to_string()
+            let y = bottom - HEIGHT * self.y.share(tick);
+            let label = match is_long(tick) || (has_long && tick.abs() >= 1e3) {
+                true => format!("{:e}", tick as f32),
+                false => Significant(tick, 6).to_string(),
             };
             frame += &format!(
                 "<path d=\"M{LEFT} {y:.1}H{right}\" class=\"grid\"/><text x=\"52\" y=\"{y:.1}\" dy=\"4\" text-anchor=\"end\">{label}</text>"

@@ -8,7 +8,7 @@ use crate::explain::{Cell, Explanation};
 /// Of several outputs, those that the column moves most.
 const MOST_OUTPUTS: usize = 3;
 /// So few different numbers are shown as categories.
-const FEW_NUMBERS: usize = 5;
+const FEW_NUMBERS: usize = 8;
 const MOST_LEVELS: usize = 10;
 
 /// What one column adds to some outputs.

@@ -2,6 +2,9 @@
 
 use crate::html::{Text, colour};
 
+/// Beside a longer name and detail, the bars give up room.
+const LONG_HEADING: usize = 50;
+
 pub struct Row {
     pub name: String,
     /// In small print, after the name.
@@ -26,6 +29,11 @@ impl Bar {
     }
 }
 
+/// The first `most`, and the rest. A lone one left over would take as much room as its sum.
+pub fn split<T>(all: &[T], most: usize) -> (&[T], &[T]) {
+    all.split_at(if all.len() > most + 1 { most } else { all.len() })
+}
+
 /// The bars share a scale, and start at zero.
 pub fn table(rows: &[Row]) -> String {
     let values = || rows.iter().flat_map(|row| &row.bars).map(|bar| bar.value);
@@ -48,5 +56,7 @@ pub fn table(rows: &[Row]) -> String {
             labels.join("<br>")
         )
     };
-    format!("<table class=\"bars\">{}</table>", rows.iter().map(row).collect::<String>())
+    let has_prose = rows.iter().any(|row| row.name.len() + row.detail.len() > LONG_HEADING);
+    let class = if has_prose { "bars prose" } else { "bars" };
+    format!("<table class=\"{class}\">{}</table>", rows.iter().map(row).collect::<String>())
 }

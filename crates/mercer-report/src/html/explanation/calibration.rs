@@ -3,7 +3,7 @@
 use mercer::Class;
 use mercer::internal::overview::{Bin, Calibration, Claim};
 
-use super::words::{number, short};
+use super::words::{class, number};
 use crate::html::chart::{Axis, Chart};
 use crate::html::{colour, figure};
 
@@ -11,7 +11,7 @@ use crate::html::{colour, figure};
 pub fn of(calibration: &Calibration, second: Option<&Class>) -> Option<String> {
     let Calibration { claim, bins } = calibration;
     bins.get(1)?;
-    let second = second.map(short).unwrap_or_default();
+    let second = second.map(class).unwrap_or_default();
     let (across, up) = match claim {
         Claim::Probability => {
             (format!("probability of {second}"), format!("share that are {second}"))

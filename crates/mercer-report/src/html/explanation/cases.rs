@@ -19,9 +19,13 @@ pub fn all(page: &ExplanationPage<'_>, overview: &Overview) -> String {
         let of_output = |&output: &usize| {
             let key = sign_colours().into_iter().zip(directions(explanation, overview, output));
             let key = Vec::from_iter(key);
+            let is_negative = overview
+                .pairs
+                .get(output)
+                .is_some_and(|pair| case.prediction == Answer::Class(pair.0));
             let drawn = [
                 Some(values(page, case.row, output, &key)),
-                influences(page, case.row, output, &key),
+                influences(page, case.row, output, &key, is_negative),
             ];
             figures(drawn.into_iter().flatten())
         };
@@ -79,9 +83,7 @@ fn values(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&str, S
     let value = |column: usize| explanation.value(row, column, output);
     let mut columns = Vec::from_iter(0..names.len());
     columns.sort_by(|&a, &b| value(b).abs().total_cmp(&value(a).abs()));
-    // A lone column left over would take as much room as its sum.
-    let (shown, others) =
-        columns.split_at(if names.len() > MOST_COLUMNS + 1 { MOST_COLUMNS } else { names.len() });
+    let (shown, others) = bars::split(&columns, MOST_COLUMNS);
     let rest: f64 = others.iter().map(|&column| value(column)).sum();
     let scale = Scale::of(shown.iter().map(|&column| value(column)).chain([rest]));
     let of_column = |&column: &usize| {
@@ -94,7 +96,7 @@ fn values(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&str, S
             detail: match explanation.cell(row, column) {
                 // The row is known only by its similarities.
                 Cell::Missing if names.len() == 1 => String::new(),
-                held => cell(held),
+                held => format!("= {}", cell(held)),
             },
             bars: vec![Bar::by_sign(value(column), scale.signed(value(column)) + &error)],
         }
@@ -106,39 +108,37 @@ fn values(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&str, S
     }
     let ends = [explanation.base_values()[output], explanation.scores()[row * outputs + output]];
     let [base, score] = ends.map(|end| scale.plain(end));
-    let caption = format!("They take the score from the background's {base} to {score}.");
+    let caption = format!("The background's score is {base}, and they take it to {score}.");
     figure("What its columns add", &bars::table(&rows), key, &caption)
 }
 
-/// `None` for a model that keeps no training rows.
+/// Those for the prediction come first: they lower the output if it `is_negative`. `None` for a model
+/// that keeps no training rows.
 fn influences(
     page: &ExplanationPage<'_>,
     row: usize,
     output: usize,
     key: &[(&str, String)],
+    is_negative: bool,
 ) -> Option<String> {
     let explanation = page.subject.explanation;
-    let all = || {
-        explanation
-            .rows_for(row, output)
-            .iter()
-            .chain(explanation.rows_against(row, output).iter().rev())
-    };
-    all().next()?;
-    let scale = Scale::of(all().map(|influence| influence.weight));
+    let mut all = Vec::from_iter(explanation.rows_for(row, output));
+    all.extend(explanation.rows_against(row, output).iter().rev());
+    if is_negative {
+        all.reverse();
+    }
+    let mut caption =
+        String::from("A training row weighs its coefficient times its similarity to this row");
+    caption += if all.first()?.text.is_some() { "." } else { ", which is in brackets." };
+    let scale = Scale::of(all.iter().map(|influence| influence.weight));
     let of_row = |influence: &Influence| Row {
         name: format!("row {}", influence.row + page.first_row),
         detail: match &influence.text {
             Some(text) => excerpt(text),
-            None => format!("similarity {}", number(influence.similarity, 2)),
+            None => format!("({})", number(influence.similarity, 2)),
         },
         bars: vec![Bar::by_sign(influence.weight, scale.signed(influence.weight))],
     };
-    let caption = "A training row weighs its coefficient times its similarity to this row.";
-    Some(figure(
-        "Training rows for and against",
-        &bars::table(&Vec::from_iter(all().map(of_row))),
-        key,
-        caption,
-    ))
+    let table = bars::table(&Vec::from_iter(all.into_iter().map(of_row)));
+    Some(figure("Training rows for and against", &table, key, &caption))
 }

@@ -19,7 +19,7 @@ pub fn importances(page: &ExplanationPage<'_>, overview: &Overview) -> String {
     if all.len() < 2 || explanation.rows() < 2 {
         return String::new();
     }
-    let (shown, others) = all.split_at(all.len().min(MOST_COLUMNS));
+    let (shown, others) = bars::split(all, MOST_COLUMNS);
     let scale = Scale::of([shown[0].1]);
     let row = |&(column, value): &(usize, f64)| Row {
         name: short(&page.columns[column]),
@@ -61,7 +61,7 @@ pub fn effects(page: &ExplanationPage<'_>, overview: &Overview) -> String {
         Drawing { explanation, effect, name: short(&page.columns[effect.column]) }.figure()
     };
     let drawn = overview.effects.iter().map(draw);
-    section("How do they act?", &(paragraph(intro) + &figures(drawn)))
+    section("How do the columns act?", &(paragraph(intro) + &figures(drawn)))
 }
 
 struct Drawing<'a> {
@@ -127,7 +127,7 @@ impl Drawing<'_> {
         let is_text = matches!(self.effect.shape, Shape::Extremes(_));
         let row = |level: &Level| Row {
             name: cell(self.explanation.cell(level.row, self.effect.column)),
-            detail: if is_text { String::new() } else { count(level.rows, "row") },
+            detail: if is_text { String::new() } else { format!("({})", count(level.rows, "row")) },
             bars: level.means.iter().enumerate().map(bar).collect(),
         };
         bars::table(&Vec::from_iter(levels.iter().map(row)))

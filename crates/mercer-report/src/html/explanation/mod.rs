@@ -125,8 +125,9 @@ fn directions(explanation: &Explanation, overview: &Overview, output: usize) -> 
     let name = words::short(&names[output]);
     match overview.pairs.get(output) {
         Some(&(first, second)) => [second, first]
-            .map(|class| format!("towards {}", words::short(&overview.classes[class]))),
-        None if overview.known > 0 => [format!("towards {name}"), format!("away from {name}")],
+            .map(|class| format!("towards {}", words::class(&overview.classes[class]))),
+        None if overview.known > 0 => ["towards", "away from"]
+            .map(|way| format!("{way} {}", words::class(&overview.classes[output]))),
         None if names.len() > 1 => [format!("raises {name}"), format!("lowers {name}")],
         None => ["raises it".into(), "lowers it".into()],
     }

@@ -4,7 +4,7 @@ use mercer::Model;
 use mercer::internal::overview::{OfClasses, OfTarget, Overview, Performance};
 use mercer::select::{Metric, Score};
 
-use super::words::{count, number, short};
+use super::words::{self, count, number, short};
 use super::{calibration, confusion, figures, paragraph};
 use crate::assessment::percentage;
 use crate::html::chart::{Axis, Chart};
@@ -31,7 +31,7 @@ fn without_labels(overview: &Overview) -> String {
     given.sort_by_key(|entry| std::cmp::Reverse(*entry.1));
     let listed = given.iter().take(MOST_CLASSES_LISTED);
     let listed = Vec::from_iter(
-        listed.map(|(class, rows)| format!("{} for {}", short(class), count(**rows, "row"))),
+        listed.map(|(class, rows)| format!("{} for {}", words::class(class), count(**rows, "row"))),
     );
     if !listed.is_empty() {
         let more = if given.len() > listed.len() { ", and other classes for the rest" } else { "" };

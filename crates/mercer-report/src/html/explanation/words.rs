@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use mercer::Class;
 use mercer::explain::Cell;
 
 use crate::number::Significant;
@@ -20,6 +21,14 @@ fn cut(text: &str, letters: usize) -> String {
 
 pub fn short(name: impl Display) -> String {
     cut(&name.to_string(), LONGEST_NAME)
+}
+
+/// For use in a sentence, where a bare number would pass for a quantity.
+pub fn class(class: &Class) -> String {
+    match class {
+        Class::Text(name) => short(name),
+        other => format!("class {other}"),
+    }
 }
 
 pub fn excerpt(text: &str) -> String {
