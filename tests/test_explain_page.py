@@ -103,7 +103,9 @@ def test_a_regression_in_the_dark(tmp_path):
     errors = np.abs(residuals).mean(), np.abs(y - np.median(y)).mean()
     assert "mean absolute error\t{:.0f}\t{:.0f}".format(*errors) in found["visible"]
     assert f"R²\t{model.score(X, y):.3f}\t0.000" in found["visible"]
-    assert np.corrcoef(residuals, np.transpose(figure(found, "Residuals")["dots"])[1])[0, 1] < -0.9999
+    assert (
+        np.corrcoef(residuals, np.transpose(figure(found, "Residuals")["dots"])[1])[0, 1] < -0.9999
+    )
     gaps = []
     for level in (0.5, 0.8, 0.9, 0.95):
         lower, upper = model.predict_interval(X, level).T
