@@ -132,7 +132,8 @@ def test_the_shells_page_keeps_text_as_text_and_fits_a_phone(tmp_path):
     assert re.findall(r"Row (\d+) \(<img src=x", found["visible"]) == ["250", "3"]
     assert figure(found, MARKUP[:20])["dots"] and len(figure(found, "WWW")["rows"]) == 3
     rows = figure(found, "Confusion")["rows"][1:]
-    assert rows[-1][0] == "new" and sum(int(cell) for row in rows for cell in row[1:]) == 259
+    assert rows[-1][0] == "13. new"
+    assert sum(int(cell) for row in rows for cell in row[1:]) == 259
     wrong = (mercer.load(model).predict(frame) != frame["y"])[frame["y"].notna()].sum()
     assert f"wrong on {wrong} rows" in figure(found, "The commonest")["text"]
 

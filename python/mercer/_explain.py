@@ -164,7 +164,7 @@ def explain(
     background : rows like `X` that stand in for the columns that are left out, such as 50 typical
         ones. All are used. The default is 50 of the rows that the model keeps, or for a linear
         model that keeps none, the training means or zeros. The result says which.
-    y : the rows' labels. They add the model's scores and calibration to the page, and change no value.
+    y : the rows' labels. They add scores and calibration to the page, and change no value.
     raw : explain the decision functions themselves: each pair of an SVM's classes instead of their
         votes, or the root or logarithm that `AutoRegressor` fitted.
     permutations : where values are sampled, the orders of the columns to try for each row. The

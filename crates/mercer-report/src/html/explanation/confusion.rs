@@ -11,7 +11,7 @@ const MOST_IN_MATRIX: usize = 30;
 /// With more classes, the mistakes are hard to find in the matrix, so they are listed too.
 const FEW_CLASSES: usize = 5;
 const MISTAKES_LISTED: usize = 8;
-/// The letters that fit across a phone. Longer headings are turned on end.
+/// The letters that fit across a phone. With longer names, the columns are headed by numbers.
 const LETTERS_ACROSS: usize = 24;
 
 /// Each of the `pairs` is a row's true class, and the predicted one.
@@ -28,11 +28,13 @@ pub fn figures(pairs: &[(usize, usize)], overview: &Overview) -> Vec<String> {
 fn matrix(confusion: &Confusion, names: &[String]) -> String {
     let known = &names[..names.len() - confusion.unknown().len()];
     let letters = || known.iter().map(|name| name.chars().count());
-    let is_turned =
+    let is_numbered =
         letters().sum::<usize>() > LETTERS_ACROSS && letters().any(|letters| letters > 2);
-    let class = if is_turned { " class=\"turned\"" } else { "" };
-    let headings: String =
-        known.iter().map(|name| format!("<th><span{class}>{}</span></th>", Text(name))).collect();
+    let heading = |(at, name): (usize, &String)| match is_numbered {
+        true => format!("<th>{}</th>", at + 1),
+        false => format!("<th>{}</th>", Text(name)),
+    };
+    let headings: String = known.iter().enumerate().map(heading).collect();
     let mut rows = format!("<tr><th></th>{headings}</tr>\n");
     for (actual, (name, counts)) in names.iter().zip(confusion.counts()).enumerate() {
         let total = counts.iter().sum::<usize>().max(1) as f64;
@@ -46,7 +48,8 @@ fn matrix(confusion: &Confusion, names: &[String]) -> String {
             }
         };
         let cells: String = counts.iter().enumerate().map(cell).collect();
-        rows += &format!("<tr><th>{}</th>{cells}</tr>\n", Text(name));
+        let number = if is_numbered { format!("{}. ", actual + 1) } else { String::new() };
+        rows += &format!("<tr><th>{number}{}</th>{cells}</tr>\n", Text(name));
     }
     let mut caption = String::from("A row is a true class, and a column a predicted one.");
     if let unknown @ 1.. = confusion.unknown().len() {
