@@ -29,6 +29,7 @@ __all__ = [
     "default_gamma",
     "diagnose_kernels",
     "diagnosis_page",
+    "diagnosis_text",
     "fit_auto",
     "gram",
     "looks_like_a_quantity",
@@ -79,6 +80,7 @@ def diagnose_kernels(
 ) -> list[tuple[str, str | None]]: ...
 def looks_like_a_quantity(labels: NDArray[np.float64]) -> bool: ...
 def diagnosis_page(reports: list[tuple[str, str | None]]) -> str: ...
+def diagnosis_text(reports: list[tuple[str, str | None]], details: bool) -> str: ...
 
 @final
 class Cells:
@@ -345,6 +347,15 @@ class Explanation:
         own_kernel: tuple[_Rows, Callable[[_Numbers], _Numbers]] | None,
         runtime: Runtime,
     ) -> Explanation: ...
+    def page(
+        self,
+        model: Model,
+        rows: _Rows,
+        labels: Labels | None,
+        columns: list[str],
+        chosen: list[int] | None,
+        runtime: Runtime,
+    ) -> str: ...
     def feature_names(self) -> list[str]: ...
     def output_names(self) -> list[str]: ...
     def background(self) -> str: ...

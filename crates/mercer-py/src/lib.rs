@@ -39,7 +39,7 @@ mod _native {
     use crate::{
         auto::fit_auto,
         compare::{compare_samples, read_samples},
-        diagnose::{diagnose_kernels, diagnosis_page, looks_like_a_quantity},
+        diagnose::{diagnose_kernels, diagnosis_page, diagnosis_text, looks_like_a_quantity},
         explain::Explanation,
         kernel::{Kernel, gram},
         labels::Labels,

@@ -8,6 +8,8 @@ const LEFT: f64 = 56.0;
 const TOP: f64 = 10.0;
 pub const WIDTH: f64 = 272.0;
 pub const HEIGHT: f64 = 200.0;
+/// A cloud of more dots would only make the page heavy.
+const MOST_IN_CLOUD: usize = 600;
 
 pub struct Axis {
     name: String,
@@ -99,6 +101,22 @@ impl Chart {
         ));
     }
 
+    /// A dashed line to compare the others with.
+    pub fn guide(&mut self, ends: [(f64, f64); 2]) {
+        self.line(ends, "#8a93a5", true);
+    }
+
+    /// Faint dots for the points, or for an even sample of many.
+    pub fn cloud(&mut self, points: &[(f64, f64)], colour: &str) {
+        let dot = |&point: &(f64, f64)| {
+            let (x, y) = self.place(point);
+            format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2.2\"/>")
+        };
+        let step = points.len().div_ceil(MOST_IN_CLOUD).max(1);
+        let dots: String = points.iter().step_by(step).map(dot).collect();
+        self.add(&format!("<g fill=\"{colour}\" fill-opacity=\"0.5\">{dots}</g>"));
+    }
+
     pub fn band(&mut self, x: &[f64], [lower, upper]: [&[f64]; 2], colour: &str) {
         let side = |values: &[f64]| x.iter().copied().zip(values.to_vec()).collect::<Vec<_>>();
         let points = self.path(side(lower).into_iter().chain(side(upper).into_iter().rev()));
@@ -109,7 +127,7 @@ impl Chart {
     pub fn dot(&mut self, point: (f64, f64), colour: &str, is_ringed: bool) {
         let (x, y) = self.place(point);
         let look = if is_ringed {
-            "r=\"2.7\" stroke=\"#1c2330\" stroke-width=\"0.9\""
+            "r=\"2.7\" stroke=\"currentColor\" stroke-width=\"0.9\""
         } else {
             "r=\"1.9\""
         };
@@ -119,21 +137,22 @@ impl Chart {
     pub fn svg(&self) -> String {
         let (right, bottom, mut frame) = (LEFT + WIDTH, TOP + HEIGHT, String::new());
         for tick in self.x.ticks() {
-            let (x, label) = (LEFT + WIDTH * self.x.share(tick), Significant(tick, 4));
+            let (x, label) = (LEFT + WIDTH * self.x.share(tick), Significant(tick, 6));
             frame += &format!(
-                "<path d=\"M{x:.1} {TOP}V{bottom}\" stroke=\"#e6e9ee\"/><text x=\"{x:.1}\" y=\"225\" text-anchor=\"middle\">{label}</text>"
+                "<path d=\"M{x:.1} {TOP}V{bottom}\" class=\"grid\"/><text x=\"{x:.1}\" y=\"225\" text-anchor=\"middle\">{label}</text>"
             );
         }
+        // A label must leave room for the axis's name.
+        let is_long = |tick: f64| Significant(tick, 6).to_string().len() > 5;
+        let has_long = self.y.ticks().into_iter().any(is_long);
         for tick in self.y.ticks() {
-            let (y, label) = (bottom - HEIGHT * self.y.share(tick), Significant(tick, 4));
-            // It must leave room for the axis's name.
-            let label = if label.to_string().len() > 5 {
-                format!("{:e}", tick as f32)
-            } else {
-                label.to_string()
+            let y = bottom - HEIGHT * self.y.share(tick);
+            let label = match is_long(tick) || (has_long && tick.abs() >= 1e3) {
+                true => format!("{:e}", tick as f32),
+                false => Significant(tick, 6).to_string(),
             };
             frame += &format!(
-                "<path d=\"M{LEFT} {y:.1}H{right}\" stroke=\"#e6e9ee\"/><text x=\"52\" y=\"{y:.1}\" dy=\"4\" text-anchor=\"end\">{label}</text>"
+                "<path d=\"M{LEFT} {y:.1}H{right}\" class=\"grid\"/><text x=\"52\" y=\"{y:.1}\" dy=\"4\" text-anchor=\"end\">{label}</text>"
             );
         }
         let (across, up) = (Text(&self.x.name), Text(&self.y.name));

@@ -11,9 +11,9 @@ use crate::number::Significant;
 
 /// The page's own colours but for its grey, which come before [`FURTHER`].
 const USUAL: usize = 7;
-const FURTHER: [&str; 5] = ["#1c2330", "#8c510a", "#a6d854", "#e7298a", "#b2182b"];
+const FURTHER: [&str; 5] = ["currentColor", "#8c510a", "#a6d854", "#e7298a", "#b2182b"];
 /// From low to high, and from dark to light.
-const RAMP: [&str; 6] = ["#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#e3c800"];
+const RAMP: [&str; 6] = ["#7b2d8e", "#4a5bb0", "#2a788e", "#22a884", "#7ad151", "#e3c800"];
 const OTHERS: &str = "#8d95a3";
 const UNLABELLED: &str = "#cfd4dc";
 

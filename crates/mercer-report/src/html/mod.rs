@@ -7,6 +7,7 @@ mod chart;
 mod colouring;
 mod diagnosis;
 mod embedding;
+mod explanation;
 mod model;
 mod tuning;
 
@@ -17,6 +18,7 @@ use crate::text::is_unprintable;
 pub use boundary::boundary_of;
 pub use diagnosis::diagnosis_page;
 pub use embedding::{DRAWN_COMPONENTS, embedding_page};
+pub use explanation::ExplanationPage;
 pub use model::model_page;
 pub use tuning::tuning_page;
 
@@ -26,6 +28,14 @@ const COLOURS: [&str; 8] =
 
 fn colour(number: usize) -> &'static str {
     COLOURS[number % COLOURS.len()]
+}
+
+/// At most `count` of `len` rows. A stride of the golden ratio spreads them however they are sorted.
+pub fn scattered_rows(len: usize, count: usize) -> Vec<usize> {
+    let mut rows = Vec::from_iter(0..len);
+    rows.sort_by_key(|&row| (row as u32).wrapping_mul(0x9E37_79B9));
+    rows.truncate(count);
+    rows
 }
 
 /// Anything, escaped for an element or a quoted attribute.
@@ -55,6 +65,11 @@ fn page(title: &str, body: &str) -> String {
 fn preformatted(report: &Report) -> String {
     let lines: Vec<String> = report.lines().map(|line| Text(line).to_string()).collect();
     format!("<pre>{}</pre>", lines.join("\n"))
+}
+
+/// A remark in small print.
+fn note(text: impl Display) -> String {
+    format!("<p class=\"note\">{}</p>", Text(text))
 }
 
 /// The first row holds the headings.
