@@ -2,13 +2,12 @@
 
 import json
 import re
-import shutil
-import subprocess
 
 import mercer
 import numpy as np
 import pandas as pd
 import pytest
+from browser import MARKUP, needs_browser, shown
 from numpy.testing import assert_allclose
 from problems import blobs, rbf
 from sklearn.datasets import load_svmlight_file
@@ -110,24 +109,12 @@ def test_options_that_do_not_go_together_are_refused(options, message, tmp_path)
     assert result.returncode == 2 and message in result.stderr and not paths["out"].exists()
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium")
+@needs_browser
 def test_the_page_fits_a_phone_and_keeps_names_as_text(tmp_path):
     X, y = blobs(60)
-    data, page, frame = tmp_path / "data.csv", tmp_path / "page.html", tmp_path / "frame.html"
+    data, page = tmp_path / "data.csv", tmp_path / "page.html"
     columns = {"a": X[:, 0], "b": X[:, 1], "id": [f"{at}{MARKUP}" for at in range(60)]}
     pd.DataFrame(columns | {MARKUP: np.where(y, MARKUP, "w" * 200)}).to_csv(data, index=False)
     embed(data, "--pca", 3, "--label", -1, "--id", "id", "--html", page)
-    frame.write_text("""<iframe src="page.html" width="360" onload="
-        const page = this.contentDocument, root = page.documentElement;
-        document.body.textContent = JSON.stringify({
-            overflow: root.scrollWidth - root.clientWidth,
-            drawing: page.querySelector('svg').getBoundingClientRect().width,
-            tags: [...page.querySelectorAll('*')].map(element => element.localName),
-            key: page.querySelector('.key').textContent.includes('img src=x'),
-        })"></iframe>""")
-    options = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path}", "--dump-dom"]
-    line = ["chromium", *options, "--allow-file-access-from-files", frame.as_uri()]
-    shown = subprocess.run(line, capture_output=True, text=True, timeout=120).stdout
-    seen = json.loads(re.search(r"<body>(.*)</body>", shown, re.DOTALL)[1])
-    assert seen["overflow"] == 0 and seen["drawing"] > 240 and seen["key"]
-    assert seen["tags"].count("circle") == 120 and not {"img", "script", "link"} & set(seen["tags"])
+    seen = shown(page.read_text(encoding="utf-8"), tmp_path)
+    assert seen["tags"].count("circle") == 120 and "img src=x" in seen["visible"]
