@@ -13,7 +13,6 @@ from problems import blobs, rbf
 from sklearn.datasets import load_svmlight_file
 from sklearn.decomposition import KernelPCA
 from test_command import command, write
-from test_diagnose import MARKUP
 
 RBF = ("--kernel", "rbf(gamma=0.3)")
 
