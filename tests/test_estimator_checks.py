@@ -60,7 +60,8 @@ def test_common_checks(estimator):
     assert sum(result["status"] == "passed" for result in results) > 35
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+# A prepared table's columns are matched by name, in any order.
+@pytest.mark.parametrize("estimator", [own for own in ESTIMATORS if not own.prepare], ids=repr)
 def test_column_names(estimator):
     check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
 

@@ -32,6 +32,8 @@ def test_every_estimator_learns_which_column_matters(name, tmp_path):
     (X, y), model = table(), getattr(mercer, name)(prepare=LEARNED)
     if name == "RandomProjection":
         model.set_params(n_components=20)
+    elif name == "KernelPCA":
+        model.set_params(n_components=3)
     model.fit(X, y + 0.5 if is_regressor(model) else y).save(tmp_path / "model")
     method = next(m for m in ("transform", "decision_function", "predict") if hasattr(model, m))
     answers = getattr(model, method)(X)
