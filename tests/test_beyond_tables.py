@@ -135,3 +135,12 @@ def test_the_shortest_time_limit_still_gives_a_model_with_probabilities():
         model = mercer.AutoClassifier(time_limit=1e-6, random_state=0).fit(X, y)
     assert model.score(new, truth) > 0.95
     assert log_loss(truth, model.predict_proba(new)) < np.log(2) / 2
+
+
+def test_stray_labels_do_not_spoil_a_regression_on_texts():
+    random = np.random.default_rng(0)
+    texts = [" ".join(random.choice(["good", "bad", "film", "a", "the"], 9)) for _ in range(300)]
+    y = np.array([text.count("good") for text in texts], float)
+    with pytest.warns(UserWarning, match="but for 4 far outside, such as 9999; those were clipped"):
+        model = mercer.AutoRegressor().fit(texts[:200], np.r_[[9999] * 4, y[4:200]])
+    assert model.score(texts[200:], y[200:]) > 0.5

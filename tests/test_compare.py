@@ -354,3 +354,37 @@ ONES = np.ones((4, 2))
 def test_bad_input_is_named(A, B, options, message):
     with pytest.raises(ValueError, match=message):
         two_sample_test(A, B, **options)
+
+
+def visits(random, shops, rows=400):
+    return pd.DataFrame({"spent": random.normal(size=rows), "shop": random.choice(shops, rows)})
+
+
+def test_many_small_categories_count_together():
+    random, shops = np.random.default_rng(0), [f"s{number}" for number in range(160)]
+    found = two_sample_test(visits(random, shops[:80]), visits(random, shops[80:])).columns[0]
+    assert (found.name, found.p_value, tuple(found.shares)) == ("shop", 0.001, (0, 1))
+    draws = (
+        two_sample_test(
+            *(visits(random, shops[:30], rows) for rows in (100, 60)), n_permutations=99
+        )
+        for _ in range(200)
+    )
+    assert 3 <= sum(draw.columns[0].p_value <= 0.05 for draw in draws) <= 19
+
+
+@pytest.mark.parametrize("filler", [None, "UNKNOWN"])
+def test_a_column_of_codes_that_one_sample_has_lost_is_named(filler):
+    random, codes = np.random.default_rng(1), [f"T{number}" for number in range(9000)]
+    A, B = visits(random, codes), visits(random, codes, 100).assign(shop=filler)
+    found = two_sample_test(A, B).columns[0]
+    assert (found.name, found.p_value) == ("shop", 0.001)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_dates_that_were_saved_in_another_form_are_no_drift():
+    random = np.random.default_rng(2)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 300, 200), "D")
+    A = pd.DataFrame({"x": random.normal(size=200), "day": days})
+    found = two_sample_test(A[::2], A[1::2].assign(day=days[1::2].strftime("%m/%d/%Y")))
+    assert "day" in dict(found.left_out) and found.p_value > 0.05

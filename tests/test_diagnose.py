@@ -267,3 +267,12 @@ def test_bits_and_texts_get_their_own_kernels():
     assert "tanimoto" in tried(bits) and "tanimoto" not in tried(2 * bits)
     assert "words" in tried(texts)
     assert "words[body]" in tried(pd.DataFrame({"size": random.normal(size=60), "body": texts}))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_every_column_of_text_is_tried():
+    y = np.arange(80) % 2
+    titles = [f"note number {row * 7 % 83}" for row in range(80)]
+    bodies = [f"a {['dull', 'fine'][own]} film of {1900 + row}" for row, own in enumerate(y)]
+    X = pd.DataFrame({"x": np.cos(np.arange(80)), "title": titles, "body": bodies})
+    assert "words[body]" in mercer.diagnose(X, y)[0].kernel

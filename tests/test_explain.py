@@ -326,7 +326,7 @@ def test_the_heaviest_training_rows(kind):
     assert_adds_up(explain(model, X[:6], X[6:9]), found.scores)
     weights = np.zeros(40)
     weights[model.support_] = model.dual_coef_[0] * matrix[5, model.support_]
-    for listed, sign in ((found.rows_for(5), 1), (found.rows_against(5), -1)):
+    for listed, sign in ((found.rows_for(5, 0), 1), (found.rows_against(5, 0), -1)):
         rows, sizes = zip(*listed, strict=True)
         np.testing.assert_allclose(sizes, sign * np.sort(sign * weights)[:-4:-1])
         np.testing.assert_allclose(sizes, weights[list(rows)])
@@ -334,6 +334,28 @@ def test_the_heaviest_training_rows(kind):
 
 def near(a, b):
     return math.exp(-abs(a - b) / 3)
+
+
+def test_the_rows_for_a_prediction_have_its_class():
+    X, y = numbers()
+    labels = classes_of(y, 2)
+    model = SVC().fit(X, labels)
+    found, predicted = explain(model, X[:12]), model.predict(X[:12])
+    assert set(predicted) == {0, 1}
+    for at, own in enumerate(predicted):
+        assert {labels[row] for row, _ in found.rows_for(at)} == {own}
+        assert {labels[row] for row, _ in found.rows_against(at)} == {1 - own}
+
+
+def test_in_ridge_a_row_weighs_by_more_than_its_usual_similarity():
+    X, y = numbers()
+    model = mercer.KernelRidge(kernel="rbf", gamma=0.01, alpha=1e-3).fit(X, y)
+    found = explain(model, X[:10], X[10:30])
+    matrix = np.exp(-0.01 * ((X[:, None] - X) ** 2).sum(axis=2))
+    weights = model.dual_coef_ * np.maximum(matrix[:10] - matrix[10:30].mean(axis=0), 0)
+    rows, sizes = zip(*(found.rows_for(at)[0] for at in range(10)), strict=True)
+    assert list(rows) == list(weights.argmax(axis=1)) and len(set(rows)) > 3
+    np.testing.assert_allclose(sizes, weights.max(axis=1))
 
 
 def test_the_rows_for_a_class_are_its_own():

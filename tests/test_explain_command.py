@@ -91,3 +91,23 @@ def test_strings_show_their_heaviest_training_rows(tmp_path):
 def test_bad_flags_are_refused(files, flags, problem):
     result = command("explain", *files[:2], *flags)
     assert result.returncode == 2 and problem in result.stderr and not result.stdout
+
+
+def test_rows_for_the_first_class_lower_the_score(tmp_path):
+    data, model = tmp_path / "data.csv", tmp_path / "model"
+    data.write_text("x,kind\n0,a\n1,a\n5,b\n6,b\n")
+    command("train", data, "--label", "kind", "-o", model)
+    text = command("explain", model, data, "--rows", 1).stdout
+    assert "predicted a" in text and "training rows for: 1 (-" in text
+    refused = command("explain", model, data, "-o", tmp_path / "values.npy")
+    assert ".csv or .tsv" in refused.stderr and not (tmp_path / "values.npy").exists()
+
+
+def test_targets_in_different_units_count_alike(tmp_path):
+    data, model = tmp_path / "data.csv", tmp_path / "model"
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["u", "v"])
+    rows.assign(rate=0.01 * rows.u, price=1e4 * rows.v).to_csv(data, index=False)
+    options = "--learner", "ridge", "--kernel", "linear", "--label", "rate,price"
+    command("train", data, *options, "-o", model)
+    report = json.loads(command("explain", model, data, "--json").stdout)
+    assert_allclose(report["importances"], [0.5, 0.5], atol=0.02)

@@ -84,7 +84,7 @@ def test_a_classifiers_figures_are_right(tmp_path):
     ]
     own = {row[0].split()[0]: number(row[2]) for row in figure(found, "What its")["rows"]}
     assert own == pytest.approx(dict(values.loc[17]), abs=0.005)
-    heaviest = explanation.rows_for(17) + explanation.rows_against(17)[::-1]
+    heaviest = explanation.rows_for(17, 0) + explanation.rows_against(17, 0)[::-1]
     listed = [int(row[0].split()[1]) for row in figure(found, "Training rows")["rows"]]
     assert listed[:: 1 if predicted[17] == "stays" else -1] == [row for row, _ in heaviest]
 

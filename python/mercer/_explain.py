@@ -47,6 +47,7 @@ class Explanation:
     standard_errors: _Numbers
     background: str
     _sides: list[_Side]
+    _has_two_classes: bool
     # It needs the model and the rows, which a pickle leaves behind.
     _page: Callable[[list[int] | None], str] | None = None
 
@@ -54,21 +55,23 @@ class Explanation:
         self.__dict__.update(fields)
 
     def rows_for(self, row: int, output: int | None = None) -> list[tuple[int, float]]:
-        """The (training row, weight) pairs that raise a row's score most, the heaviest first.
+        """The (training row, weight) pairs that speak most for a prediction, the heaviest first.
 
-        A weight is the training row's coefficient times its similarity. Of several outputs, the
-        default is the one with the highest score.
+        Given an `output`, or for a regression, they are those that raise the score. A weight is the
+        training row's part of that score, so it is negative for the first of two classes.
         """
-        return self._influences(self._sides[0], row, output)
+        return self._influences(row, output, against=False)
 
     def rows_against(self, row: int, output: int | None = None) -> list[tuple[int, float]]:
-        """As `rows_for`, for those that lower it most."""
-        return self._influences(self._sides[1], row, output)
+        """As `rows_for`, for the other side."""
+        return self._influences(row, output, against=True)
 
-    def _influences(self, side: _Side, row: int, output: int | None) -> list[tuple[int, float]]:
-        place = row, np.argmax(self.scores[row]) if output is None else output
-        pairs = zip(side[0][place].tolist(), side[1][place].tolist(), strict=True)
-        return [(training_row, weight) for training_row, weight in pairs if training_row >= 0]
+    def _influences(self, row: int, output: int | None, against: bool) -> list[tuple[int, float]]:
+        if output is None:
+            output = int(np.argmax(self.scores[row]))
+            against ^= self._has_two_classes and bool(self.scores[row] < 0)
+        training_rows, weights = (part[row, output].tolist() for part in self._sides[against])
+        return [pair for pair in zip(training_rows, weights, strict=True) if pair[0] >= 0]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -233,6 +236,7 @@ def explain(
         standard_errors=by_column(errors),
         background=native.background(),
         _sides=[(rows.reshape(lists), sign * weights.reshape(lists)) for rows, weights in sides],
+        _has_two_classes=not outputs and hasattr(estimator, "classes_"),
         _page=page,
     )
 

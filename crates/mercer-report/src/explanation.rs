@@ -14,8 +14,8 @@ pub struct Highlight {
     pub row: usize,
     /// What the user calls it, and what was predicted.
     pub heading: String,
-    /// Those that bear on the prediction.
-    pub outputs: Vec<usize>,
+    /// Those that bear on the prediction, and whether each speaks for it by being negative.
+    pub outputs: Vec<(usize, bool)>,
 }
 
 impl Report {
@@ -60,15 +60,15 @@ impl Report {
         let Highlight { row, heading, outputs } = highlight;
         self.line("");
         self.line(heading);
-        for &output in outputs {
+        for &(output, is_negative) in outputs {
             let mut lines = sum(explanation, *row, output, top);
-            let sides = [
-                ("for", explanation.rows_for(*row, output)),
-                ("against", explanation.rows_against(*row, output)),
-            ];
+            let mut sides =
+                [explanation.rows_for(*row, output), explanation.rows_against(*row, output)];
+            sides.rotate_left(usize::from(is_negative));
             lines.iter_mut().for_each(|line| line.insert(0, String::new()));
             self.table(lines);
-            sides.into_iter().for_each(|(side, influences)| self.influences(side, influences));
+            self.influences("for", sides[0]);
+            self.influences("against", sides[1]);
         }
     }
 

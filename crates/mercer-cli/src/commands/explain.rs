@@ -71,6 +71,15 @@ impl Explain {
     pub fn run(&self, session: &Session) -> Result<()> {
         let inputs = [&self.model, &self.data].into_iter().chain(&self.background);
         let inputs = Vec::from_iter(inputs.chain(&self.file.labels).map(PathBuf::as_path));
+        if let Some(path) = &self.output {
+            let is_json =
+                path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
+            ensure!(
+                matches!(Format::of_path(path), Format::Separated(_)) && !is_json,
+                "{}: the values are written as .csv or .tsv; --json prints them as JSON",
+                path.display()
+            );
+        }
         let create = |path| Output::beside_json(Some(path), &inputs, session);
         let output = self.output.as_deref().map(create).transpose()?;
         let page = self.html.as_deref().map(create).transpose()?;
@@ -264,17 +273,17 @@ fn highlights(
     let pairs = (0..classes.len()).flat_map(|a| (a + 1..classes.len()).map(move |b| [a, b]));
     let highlight = |(row, name): (usize, &String)| {
         let Some(class) = predicted.get(row).map(|&class| class as usize) else {
-            let outputs = (0..outputs.len()).collect();
+            let outputs = (0..outputs.len()).map(|output| (output, false)).collect();
             return Highlight { row, heading: format!("row {name}"), outputs };
         };
         let outputs = match outputs.len() {
-            1 => vec![0],
+            1 => vec![(0, class == 0)],
             _ if are_pairs => (0..)
                 .zip(pairs.clone())
                 .filter(|pair| pair.1.contains(&class))
-                .map(|pair| pair.0)
+                .map(|(output, pair)| (output, pair[0] == class))
                 .collect(),
-            _ => vec![class],
+            _ => vec![(class, false)],
         };
         Highlight { row, heading: format!("row {name}: predicted {}", classes[class]), outputs }
     };

@@ -1,6 +1,7 @@
 //! Fitting with no setting from the user.
 
 mod copies;
+mod outliers;
 mod survey;
 mod table;
 
@@ -109,21 +110,38 @@ impl Auto {
         metric: Metric,
         runtime: &Runtime,
     ) -> Result<Outcome> {
-        let search = |examples: &Examples<'_>, labels: &Labels| match survey::suits(examples) {
-            Suitability::No => table::fit(examples, labels, self.metric, runtime),
-            Suitability::Only => survey::fit(examples, labels, metric, runtime),
-            Suitability::Perhaps => self.try_both(examples, labels, metric, runtime),
-        };
         let Some(weights) = copies::merged_weights(examples, labels) else {
-            return search(examples, labels);
+            return self.search(examples, labels, metric, runtime);
         };
         let firsts = Vec::from_iter((0..weights.len()).filter(|&row| weights[row] > 0.0));
         let merged = labels.clone().weighted(weights)?.select(&firsts);
-        let outcome = search(&examples.select(&firsts)?, &merged)?;
+        let outcome = self.search(&examples.select(&firsts)?, &merged, metric, runtime)?;
         let model = outcome.model.amended(|parts| {
             parts.support.iter_mut().for_each(|row| *row = firsts[*row as usize] as u32);
             parts.description.warnings.push(copies::warning(labels.len() - firsts.len()));
         })?;
+        Ok(Outcome { model, ..outcome })
+    }
+
+    fn search(
+        &self,
+        examples: &Examples<'_>,
+        given: &Labels,
+        metric: Metric,
+        runtime: &Runtime,
+    ) -> Result<Outcome> {
+        let suitability = survey::suits(examples);
+        // A table's candidates compete with stray labels and without them. A survey's cannot.
+        let clipped =
+            outliers::without_strays(given).filter(|_| !matches!(suitability, Suitability::No));
+        let labels = clipped.as_ref().unwrap_or(given);
+        let outcome = match suitability {
+            Suitability::No => table::fit(examples, labels, self.metric, runtime)?,
+            Suitability::Only => survey::fit(examples, labels, metric, runtime)?,
+            Suitability::Perhaps => self.try_both(examples, labels, metric, runtime)?,
+        };
+        let warning = outliers::warning_of_strays(given, clipped.is_some());
+        let model = outcome.model.amended(|parts| parts.description.warnings.extend(warning))?;
         Ok(Outcome { model, ..outcome })
     }
 

@@ -4,6 +4,9 @@
 //! scores the logarithm of how much less likely it is than the likeliest, which puts conditions of all
 //! kinds and sizes on one scale. A column scores as its best condition. Its p-value is the share of the
 //! splits in which *any* column scores as much: the single-step maximum adjustment.
+//!
+//! Many categories can each change by too little to show. So the sum of their scores competes too, put on
+//! that scale as a normal variable with the mean and spread that it has over the splits.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -17,6 +20,10 @@ use crate::{Examples, Result};
 
 /// Scores closer than this are tied, but for rounding.
 const ROUNDING: f64 = 1e-7;
+/// A sum over fewer categories is far from normal.
+const MANY_CATEGORIES: usize = 10;
+/// It counts only from this many deviations, since by chance some categories always lean each way.
+const CLEAR_DEVIATIONS: f64 = 3.0;
 
 /// A column's best condition, on the given split.
 struct Finding {
@@ -105,6 +112,7 @@ impl<'s> Contest<'s> {
         let Splits { strips, marked, .. } = self.splits;
         let mut best = vec![0f64; strips.len() * LANES];
         let mut finding: Option<Finding> = None;
+        let (mut totals, mut categories) = (vec![0.0; best.len()], Vec::new());
         for chain in chains {
             job.check()?;
             let mut counts = vec![[0; LANES]; strips.len()];
@@ -122,17 +130,37 @@ impl<'s> Contest<'s> {
                     *best = best.max(score_of(count as usize));
                 }
                 let count = counts[0][0] as usize;
+                let own = [0, 1].map(|side| if side == *marked { count } else { size - count });
                 let score = score_of(count);
                 if finding.as_ref().is_none_or(|earlier| score > earlier.score + ROUNDING) {
-                    let counts =
-                        [0, 1].map(|side| if side == *marked { count } else { size - count });
-                    finding = Some(Finding { score, condition: condition.clone(), counts });
+                    finding = Some(Finding { score, condition: condition.clone(), counts: own });
                 }
+                if let Condition::Is(_) = condition {
+                    categories.push(own);
+                    for (total, &count) in totals.iter_mut().zip(counts.as_flattened()) {
+                        *total += score_of(count as usize);
+                    }
+                }
+            }
+        }
+        if categories.len() >= MANY_CATEGORIES {
+            let scores = normal_scores(&totals[..=self.splits.permutations]);
+            best.iter_mut().zip(&scores).for_each(|(best, score)| *best = best.max(*score));
+            if finding.as_ref().is_some_and(|earlier| scores[0] > earlier.score + ROUNDING) {
+                finding = Some(self.gained_categories(categories, scores[0]));
             }
         }
         let mut overall = self.best.lock().unwrap_or_else(PoisonError::into_inner);
         overall.iter_mut().zip(best).for_each(|(overall, own)| *overall = overall.max(own));
         Ok(finding)
+    }
+
+    /// Those that have a larger share of the second sample than of the first, given each one's counts.
+    fn gained_categories(&self, mut categories: Vec<[usize; 2]>, score: f64) -> Finding {
+        let sizes = self.splits.sizes;
+        categories.retain(|counts| counts[1] * sizes[0] > counts[0] * sizes[1]);
+        let counts = [0, 1].map(|side| categories.iter().map(|counts| counts[side]).sum());
+        Finding { score, condition: Condition::IsAmong(categories.len()), counts }
     }
 
     /// The score of each count of marked rows among the `size` that meet a condition.
@@ -146,4 +174,16 @@ impl<'s> Contest<'s> {
         let least = surprise((size + 1) * (marked + 1) / (len + 2));
         move |count| surprise(count) - least
     }
+}
+
+/// Half the square of each total's deviations above their mean, or 0 if those are not clear.
+fn normal_scores(totals: &[f64]) -> Vec<f64> {
+    let len = totals.len() as f64;
+    let mean = totals.iter().sum::<f64>() / len;
+    let spread = (totals.iter().map(|total| (total - mean).powi(2)).sum::<f64>() / len).sqrt();
+    let score = |total: &f64| match (total - mean) / spread.max(ROUNDING) {
+        deviations @ CLEAR_DEVIATIONS.. => deviations * deviations / 2.0,
+        _ => 0.0,
+    };
+    totals.iter().map(score).collect()
 }

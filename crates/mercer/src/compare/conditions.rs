@@ -32,6 +32,8 @@ pub struct Chain {
 pub enum Condition {
     Missing,
     Is(String),
+    /// Any of so many categories.
+    IsAmong(usize),
     Has(String),
     /// The value is `inside` or further from `outside`, which is the nearest value that is not.
     Tail {
@@ -176,6 +178,7 @@ impl fmt::Display for Condition {
         let (quantity, inside, outside) = match *self {
             Self::Missing => return formatter.write_str("missing"),
             Self::Is(ref name) => return write!(formatter, "is {:?}", excerpt(name)),
+            Self::IsAmong(count) => return write!(formatter, "is one of {count} categories"),
             Self::Has(ref piece) => return write!(formatter, "has {:?}", excerpt(piece)),
             Self::Tail { quantity, inside, outside } => (quantity, inside, outside),
         };

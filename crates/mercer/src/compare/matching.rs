@@ -1,6 +1,6 @@
 //! Which columns of two tables are compared, and as what.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use mercer_io::Shortest;
 use mercer_kernels::Job;
@@ -23,6 +23,7 @@ const MOST_CODES: usize = 50;
 const TIME_ENDINGS: [&str; 6] = ["time", "timestamp", "date", "epoch", "_ts", "_at"];
 /// Seconds since 1970 and days written as 20240131 are larger than this, and durations seldom are.
 const EARLIEST_TIME: f64 = 1e7;
+const DEVIATIONS_OF_LOSS: f64 = 3.5;
 
 #[derive(Default)]
 pub struct Remarks {
@@ -37,6 +38,8 @@ struct Shared<'t> {
     whole: [&'t Column; 2],
     /// The cells of the drawn rows.
     pooled: Column,
+    /// How many of those are the first sample's.
+    first_rows: usize,
     readers: Readers,
 }
 
@@ -114,7 +117,7 @@ fn shared_columns<'t>(
                 remarks.warnings.push(format!("column {name:?} {clash}, so it is read as {taken}"));
             }
             let whole = [&first.columns()[at], &second.columns()[other]];
-            Ok(Shared { name, whole, pooled, readers })
+            Ok(Shared { name, whole, pooled, first_rows: drawn.rows[0].len(), readers })
         });
         match column {
             _ if !(readers.numbers || readers.strings || readers.series) => {}
@@ -147,6 +150,8 @@ fn pooled(parts: [&Column; 2]) -> Option<Column> {
         [Cells::Numbers(a), Cells::Numbers(b)] => Column::numbers([&a[..], &b[..]].concat()),
         [Cells::Strings(a), Cells::Strings(b)] => Column::strings(a.iter().chain(b.iter())),
         [Cells::Series(a), Cells::Series(b)] => Column::series(a.iter().chain(b.iter())),
+        // The strings are most likely dates too, in a form that was not read.
+        _ if parts.into_iter().any(|part| part.is_dates() && !is_blank(part)) => return None,
         [Cells::Numbers(_), Cells::Strings(_)] | [Cells::Strings(_), Cells::Numbers(_)] => {
             reconciled(parts)
         }
@@ -258,11 +263,24 @@ impl Shared<'_> {
             Fate::Compared(column.categorical())
         } else if !takes_text {
             Fate::LeftOut("its values seldom repeat, and the kernel does not compare text".into())
-        } else if may_be_text || !seldom_repeats {
+        } else if may_be_text || !seldom_repeats || self.has_lost_values(strings) {
             Fate::Compared(column)
         } else {
             Fate::Trivial("its values seldom repeat, like an identifier's".into())
         }
+    }
+
+    /// Whether one value, such as a blank, has taken the place of many in one sample. The margin is so
+    /// wide that alike samples hardly ever pass it, and the test keeps its level.
+    fn has_lost_values(&self, strings: &Strings) -> bool {
+        let sizes = [self.first_rows, strings.len() - self.first_rows].map(|size| size as f64);
+        let mut gaps = HashMap::<&str, f64>::new();
+        for (row, text) in strings.iter().enumerate() {
+            let size = if row < self.first_rows { sizes[0] } else { -sizes[1] };
+            *gaps.entry(text).or_default() += size.recip();
+        }
+        let largest_deviation = 0.5 * (sizes[0].recip() + sizes[1].recip()).sqrt();
+        gaps.values().any(|gap| gap.abs() > DEVIATIONS_OF_LOSS * largest_deviation)
     }
 }
 

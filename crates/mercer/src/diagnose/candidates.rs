@@ -8,6 +8,9 @@ use crate::{
     ColumnKind, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling, Treatment,
 };
 
+/// The most columns of free text that are tried.
+const MOST_TEXTS: usize = 4;
+
 /// A handful of kernels that suit the columns of these rows, once they are prepared with this
 /// scaling. For a matrix of similarities or distances, the caller must say which it is.
 pub fn candidates(
@@ -96,13 +99,19 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
         .filter(|entry| matches!(entry.1, Treatment::Numbers { .. } | Treatment::Categories(_)));
     let used = used.map(|entry| quoted(entry.0)).collect::<Vec<_>>().join(", ");
     // Free text is likelier to matter than an identifier.
-    let strings = summary.iter().copied().enumerate().filter(is_text);
-    if let Some((place, (name, _))) = strings.min_by_key(|(_, entry)| entry.1 != Treatment::Text) {
+    let mut strings = Vec::from_iter(summary.iter().copied().enumerate().filter(is_text));
+    strings.sort_by_key(|(_, entry)| entry.1 != Treatment::Text);
+    let texts = strings.iter().filter(|(_, entry)| entry.1 == Treatment::Text).count();
+    let term = |&(place, (name, _)): &(usize, (&str, Treatment))| {
         let cells = sample.as_table().map(|table| table.columns()[place].cells());
         let is_prose = matches!(cells, Some(Cells::Strings(strings)) if strings.are_prose());
         let kernel = if is_prose { "words" } else { "normalize(spectrum(k=3))" };
-        let of_text = format!("{kernel}[{}]", quoted(name));
-        all.extend([format!("rbf[{used}] + {of_text}"), of_text]);
+        format!("{kernel}[{}]", quoted(name))
+    };
+    let terms = Vec::from_iter(strings.iter().take(texts.clamp(1, MOST_TEXTS)).map(term));
+    if !terms.is_empty() {
+        all.push(format!("rbf[{used}] + {}", terms.join(" + ")));
+        all.extend(terms);
     }
     Ok(all)
 }

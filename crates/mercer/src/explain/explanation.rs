@@ -108,13 +108,22 @@ impl Explanation {
         &self.scores
     }
 
-    /// For each column, the mean size of its values over the rows and outputs.
+    /// For each column, the mean size of its values over the rows and outputs. Several targets have
+    /// units of their own, so for those it is the column's mean share of each target's sizes.
     pub fn importances(&self) -> Vec<f64> {
+        let outputs = self.output_names.len();
+        let mut units = vec![self.rows() as f64; outputs];
+        if outputs > 1 && self.score == Score::Estimate {
+            let sizes = |output| self.values.iter().skip(output).step_by(outputs).map(|x| x.abs());
+            units = (0..outputs)
+                .map(|output| sizes(output).sum::<f64>().max(f64::MIN_POSITIVE))
+                .collect();
+        }
         let mut means = vec![0.0; self.feature_names.len()];
         let columns = (0..means.len()).cycle();
-        for (column, values) in columns.zip(self.values.chunks(self.output_names.len())) {
-            let size: f64 = values.iter().map(|value| value.abs()).sum();
-            means[column] += size / self.scores.len() as f64;
+        for (column, values) in columns.zip(self.values.chunks(outputs)) {
+            let size: f64 = values.iter().zip(&units).map(|(value, unit)| value.abs() / unit).sum();
+            means[column] += size / outputs as f64;
         }
         means
     }

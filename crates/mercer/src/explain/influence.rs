@@ -10,6 +10,9 @@ use crate::{Examples, Model, Result};
 
 /// The most kernel values that are held at once.
 const MOST_VALUES: usize = 1 << 22;
+/// The learners whose coefficients are large and cancel. By similarity alone, the rows that were
+/// hardest to fit would weigh most in every score.
+const CANCELLING: [&str; 3] = ["auto", "gp", "ridge"];
 
 /// What one training row adds to a decision value.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +20,8 @@ const MOST_VALUES: usize = 1 << 22;
 pub struct Influence {
     /// Its place among the training rows, from 0. See [`Model::support`].
     pub row: usize,
-    /// Its coefficient times its similarity.
+    /// Its coefficient times its similarity. For ridge, a Gaussian process or an automatic fit of a
+    /// table, that is only the similarity above its mean one to the background.
     pub weight: f64,
     /// The kernel's value between it and the row that is explained.
     pub similarity: f64,
@@ -33,6 +37,7 @@ pub fn heaviest(
     model: &Model,
     scorer: &Scorer<'_>,
     prepared: &Examples<'_>,
+    background: Option<&Examples<'_>>,
     count: usize,
     job: &Job<'_>,
 ) -> Result<Vec<Sides>> {
@@ -49,6 +54,10 @@ pub fn heaviest(
     let strings = stored.and_then(|stored| stored.as_strings().ok());
     let texts: Vec<Arc<str>> = strings.iter().flat_map(|all| all.iter().map(Arc::from)).collect();
     let (coefficients, sources) = (scorer.coefficients(), Vec::from_iter(0..support.len() as u32));
+    let background =
+        background.filter(|_| stored.is_some() && CANCELLING.contains(&model.learner()));
+    let usual =
+        background.map(|rows| mean_similarities(&matrix, &sources, rows, job)).transpose()?;
     let mut all = Vec::new();
     for rows in Vec::from_iter(0..prepared.len() as u32).chunks(MOST_VALUES.div_ceil(sources.len()))
     {
@@ -56,8 +65,12 @@ pub fn heaviest(
         let sides = job.map(0..rows.len() * coefficients.len(), |at| {
             let (row, terms) = (at / coefficients.len(), &coefficients[at % coefficients.len()]);
             let similarity = |place: usize| block[place * rows.len() + row];
+            let counted = |place: usize| match &usual {
+                Some(usual) => (similarity(place) - usual[place]).max(0.0),
+                None => similarity(place),
+            };
             let weighed = terms.iter().map(|&(place, coefficient)| {
-                (place as usize, coefficient * similarity(place as usize))
+                (place as usize, coefficient * counted(place as usize))
             });
             let influence = |(place, weight): (usize, f64)| Influence {
                 row: support[place] as usize,
@@ -73,6 +86,24 @@ pub fn heaviest(
         all.extend(sides);
     }
     Ok(all)
+}
+
+/// Each source's, to some rows.
+fn mean_similarities(
+    matrix: &KernelMatrix<'_>,
+    sources: &[u32],
+    rows: &Examples<'_>,
+    job: &Job<'_>,
+) -> Result<Vec<f64>> {
+    let (matrix, mut means) = (matrix.against(rows), vec![0.0; sources.len()]);
+    for part in Vec::from_iter(0..rows.len() as u32).chunks(MOST_VALUES.div_ceil(sources.len())) {
+        for (mean, values) in
+            means.iter_mut().zip(matrix.block(sources, part, job)?.chunks(part.len()))
+        {
+            *mean += values.iter().sum::<f64>() / rows.len() as f64;
+        }
+    }
+    Ok(means)
 }
 
 /// The (place, weight) terms of greatest size, in that order.

@@ -131,11 +131,9 @@ impl<'a> Explainer<'a> {
 
         let prepared = columns.prepared(&rows)?;
         let scores = scorer.scores(&prepared, job)?;
-        let base_values = match &others {
-            Some(others) => {
-                let scores = scorer.scores(&columns.prepared(others)?, job)?;
-                shares::means(&scores, scorer.outputs())
-            }
+        let usual = others.as_ref().map(|others| columns.prepared(others)).transpose()?;
+        let base_values = match &usual {
+            Some(usual) => shares::means(&scorer.scores(usual, job)?, scorer.outputs()),
             None => scorer.of_functions(model.intercepts().to_vec()),
         };
         let mut shares = Shares::zeros(rows.len(), count, scorer.outputs());
@@ -160,7 +158,14 @@ impl<'a> Explainer<'a> {
         }
         let (values, standard_errors) = shares.finish()?;
         Ok(Explanation {
-            influences: influence::heaviest(model, &scorer, &prepared, self.influences, job)?,
+            influences: influence::heaviest(
+                model,
+                &scorer,
+                &prepared,
+                usual.as_ref(),
+                self.influences,
+                job,
+            )?,
             cells: columns.cells(&raw, &rows)?,
             feature_names: columns.names,
             output_names: scorer.output_names(),

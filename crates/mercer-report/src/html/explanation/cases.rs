@@ -128,7 +128,7 @@ fn influences(
         all.reverse();
     }
     let mut caption =
-        String::from("A training row weighs its coefficient times its similarity to this row");
+        String::from("A training row weighs by its coefficient and its similarity to this row");
     caption += if all.first()?.text.is_some() { "." } else { ", which is in brackets." };
     let scale = Scale::of(all.iter().map(|influence| influence.weight));
     let of_row = |influence: &Influence| Row {

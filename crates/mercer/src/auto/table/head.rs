@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::outliers::{range_without_long_tails, range_without_strays};
+use crate::auto::outliers::{range_without_long_tails, range_without_strays};
 use crate::labels::Target;
 use crate::learn::calibration::{Observation, fit_sigmoid};
 use crate::model::{Link, Residuals, Sigmoid};

@@ -7,7 +7,6 @@
 
 mod head;
 mod large;
-mod outliers;
 mod similarity;
 mod standing;
 
@@ -100,7 +99,6 @@ pub fn fit(
     outcome.model = outcome.model.amended(|parts| {
         parts.support.iter_mut().for_each(|row| *row = rows[*row as usize] as u32);
         parts.description.warnings.extend(warning_of_rows_left_out(cut_short, all, rows.len()));
-        parts.description.warnings.extend(outliers::warning_of_strays(labels));
     })?;
     Ok(outcome)
 }

@@ -1,5 +1,7 @@
 //! Finding labels that lie far outside the rest.
 
+use mercer_io::Shortest;
+
 use crate::labels::Target;
 use crate::{Labels, Warning, WarningKind};
 
@@ -37,15 +39,26 @@ pub fn range_without_long_tails(labels: &[f64]) -> Option<[f64; 2]> {
     (low < high && overhang > 3.0 * (high - low)).then_some([low, high])
 }
 
-pub fn warning_of_strays(labels: &Labels) -> Option<Warning> {
+/// The labels with any strays drawn in to the others; `None` if there are none.
+pub fn without_strays(labels: &Labels) -> Option<Labels> {
+    let Target::Values(values) = &labels.target else { return None };
+    let [low, high] = range_without_strays(values)?;
+    let mut clipped = labels.clone();
+    clipped.target = Target::Values(values.iter().map(|label| label.clamp(low, high)).collect());
+    Some(clipped)
+}
+
+pub fn warning_of_strays(labels: &Labels, were_clipped: bool) -> Option<Warning> {
     let Target::Values(values) = &labels.target else { return None };
     let [low, high] = range_without_strays(values)?;
     let strays = Vec::from_iter(values.iter().filter(|value| !(low..=high).contains(value)));
+    let fate = if were_clipped { "were clipped to that range" } else { "dominate the estimate" };
+    let [low, high, first] =
+        [low, high, *strays[0]].map(|x| Shortest(format!("{x:.6e}").parse().unwrap_or(x)));
     let message = format!(
-        "the labels lie from {low} to {high}, but for {} far outside, such as {}; those dominate the \
-         estimate, so leave their rows out if they are mistakes or stand for a missing value",
+        "the labels lie from {low} to {high}, but for {} far outside, such as {first}; those {fate}, so \
+         leave their rows out if they are mistakes or stand for a missing value",
         strays.len(),
-        strays[0]
     );
     Some(Warning { kind: WarningKind::Outliers, message })
 }
