@@ -363,7 +363,7 @@ def visits(random, shops, rows=400):
 def test_many_small_categories_count_together():
     random, shops = np.random.default_rng(0), [f"s{number}" for number in range(160)]
     found = two_sample_test(visits(random, shops[:80]), visits(random, shops[80:])).columns[0]
-    assert (found.name, found.p_value, tuple(found.shares)) == ("shop", 0.001, (0, 1))
+    assert (found.name, found.p_value, found.effect) == ("shop", 0.001, 1)
     draws = (
         two_sample_test(
             *(visits(random, shops[:30], rows) for rows in (100, 60)), n_permutations=99
@@ -381,10 +381,10 @@ def test_a_column_of_codes_that_one_sample_has_lost_is_named(filler):
     assert (found.name, found.p_value) == ("shop", 0.001)
 
 
-@pytest.mark.filterwarnings("ignore")
 def test_dates_that_were_saved_in_another_form_are_no_drift():
     random = np.random.default_rng(2)
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 300, 200), "D")
     A = pd.DataFrame({"x": random.normal(size=200), "day": days})
-    found = two_sample_test(A[::2], A[1::2].assign(day=days[1::2].strftime("%m/%d/%Y")))
+    with pytest.warns(UserWarning, match="day"):
+        found = two_sample_test(A[::2], A[1::2].assign(day=days[1::2].strftime("%m/%d/%Y")))
     assert "day" in dict(found.left_out) and found.p_value > 0.05

@@ -275,4 +275,5 @@ def test_every_column_of_text_is_tried():
     titles = [f"note number {row * 7 % 83}" for row in range(80)]
     bodies = [f"a {['dull', 'fine'][own]} film of {1900 + row}" for row, own in enumerate(y)]
     X = pd.DataFrame({"x": np.cos(np.arange(80)), "title": titles, "body": bodies})
-    assert "words[body]" in mercer.diagnose(X, y)[0].kernel
+    best = min(mercer.diagnose(None, X, y, prepare=True), key=lambda report: report.rank)
+    assert "words[body]" in best.kernel

@@ -98,7 +98,7 @@ def test_rows_for_the_first_class_lower_the_score(tmp_path):
     data.write_text("x,kind\n0,a\n1,a\n5,b\n6,b\n")
     command("train", data, "--label", "kind", "-o", model)
     text = command("explain", model, data, "--rows", 1).stdout
-    assert "predicted a" in text and "training rows for: 1 (-" in text
+    assert "predicted a" in text and "training rows for: 2 (-" in text
     refused = command("explain", model, data, "-o", tmp_path / "values.npy")
     assert ".csv or .tsv" in refused.stderr and not (tmp_path / "values.npy").exists()
 
