@@ -144,3 +144,11 @@ def test_stray_labels_do_not_spoil_a_regression_on_texts():
     with pytest.warns(UserWarning, match="but for 4 far outside, such as 9999; those were clipped"):
         model = mercer.AutoRegressor().fit(texts[:200], np.r_[[9999] * 4, y[4:200]])
     assert model.score(texts[200:], y[200:]) > 0.5
+
+
+def test_far_labels_that_differ_are_learned():
+    texts = [f"{'a jackpot' if row % 25 == 0 else 'no luck'} on day {row}" for row in range(200)]
+    y = np.array([500 + row / 10 if row % 25 == 0 else row % 3 for row in range(200)])
+    with pytest.warns(UserWarning, match="but for 8 far outside"):
+        model = mercer.AutoRegressor().fit(texts, y)
+    assert model.predict(["a jackpot on day 300"])[0] > 300

@@ -270,10 +270,11 @@ def test_bits_and_texts_get_their_own_kernels():
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_every_column_of_text_is_tried():
+@pytest.mark.parametrize("columns", [["x", "title", "body"], ["title", "body"]])
+def test_every_column_of_text_is_tried(columns):
     y = np.arange(80) % 2
     titles = [f"note number {row * 7 % 83}" for row in range(80)]
     bodies = [f"a {['dull', 'fine'][own]} film of {1900 + row}" for row, own in enumerate(y)]
     X = pd.DataFrame({"x": np.cos(np.arange(80)), "title": titles, "body": bodies})
-    best = min(mercer.diagnose(None, X, y, prepare=True), key=lambda report: report.rank)
+    best = min(mercer.diagnose(None, X[columns], y, prepare=True), key=lambda report: report.rank)
     assert "words[body]" in best.kernel

@@ -336,15 +336,16 @@ def near(a, b):
     return math.exp(-abs(a - b) / 3)
 
 
-def test_the_rows_for_a_prediction_have_its_class():
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_rows_for_a_prediction_have_its_class(classes):
     X, y = numbers()
-    labels = classes_of(y, 2)
+    labels = classes_of(y, classes)
     model = SVC().fit(X, labels)
-    found, predicted = explain(model, X[:12]), model.predict(X[:12])
-    assert set(predicted) == {0, 1}
+    found, predicted = explain(model, X[:12], raw=True), model.predict(X[:12])
+    assert len(set(predicted)) == classes
     for at, own in enumerate(predicted):
         assert {labels[row] for row, _ in found.rows_for(at)} == {own}
-        assert {labels[row] for row, _ in found.rows_against(at)} == {1 - own}
+        assert len({labels[row] for row, _ in found.rows_against(at)} - {own}) == 1
 
 
 def test_in_ridge_a_row_weighs_by_more_than_its_usual_similarity():

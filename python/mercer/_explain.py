@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
+from itertools import combinations
 from os import PathLike
 from typing import Any
 
@@ -47,7 +48,8 @@ class Explanation:
     standard_errors: _Numbers
     background: str
     _sides: list[_Side]
-    _has_two_classes: bool
+    # If each output sets two classes against each other: its positive class, and its negative.
+    _pairs: list[tuple[int, int]]
     # It needs the model and the rows, which a pickle leaves behind.
     _page: Callable[[list[int] | None], str] | None = None
 
@@ -68,10 +70,20 @@ class Explanation:
 
     def _influences(self, row: int, output: int | None, against: bool) -> list[tuple[int, float]]:
         if output is None:
-            output = int(np.argmax(self.scores[row]))
-            against ^= self._has_two_classes and bool(self.scores[row] < 0)
+            output, is_negative = self._telling_output(np.atleast_1d(self.scores[row]))
+            against ^= is_negative
         training_rows, weights = (part[row, output].tolist() for part in self._sides[against])
         return [pair for pair in zip(training_rows, weights, strict=True) if pair[0] >= 0]
+
+    def _telling_output(self, scores: _Numbers) -> tuple[int, bool]:
+        """The output that speaks for the prediction, and whether it does so by being negative."""
+        if not self._pairs:
+            return int(np.argmax(scores)), False
+        pairs = np.array(self._pairs)
+        winner = np.bincount(np.where(scores >= 0, *pairs.T)).argmax()
+        # Of the winner's pairs, the closest.
+        output = int(np.argmin(np.where((pairs == winner).any(axis=1), abs(scores), np.inf)))
+        return output, bool(pairs[output, 1] == winner)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -217,10 +229,13 @@ def explain(
 
     # scikit-learn makes a pair's first class positive.
     sign = fitted.sign if raw else 1.0
+    pairs = []
     if sign < 0:
-        classes = [str(name) for name in estimator.classes_]
-        output_names = [f"{a} vs {b}" for at, a in enumerate(classes) for b in classes[at + 1 :]]
+        classes = estimator.classes_
+        pairs = list(combinations(range(len(classes)), 2))
+        output_names = [f"{classes[a]} vs {classes[b]}" for a, b in pairs]
     elif hasattr(estimator, "classes_"):
+        pairs = [] if outputs else [(1, 0)]
         output_names = [str(name) for name in estimator.classes_[-len(output_names) :]]
     lists = count, len(output_names), influences
     sides = [native.influences(influences, against) for against in (sign < 0, sign > 0)]
@@ -236,7 +251,7 @@ def explain(
         standard_errors=by_column(errors),
         background=native.background(),
         _sides=[(rows.reshape(lists), sign * weights.reshape(lists)) for rows, weights in sides],
-        _has_two_classes=not outputs and hasattr(estimator, "classes_"),
+        _pairs=pairs,
         _page=page,
     )
 

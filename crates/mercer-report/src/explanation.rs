@@ -40,7 +40,10 @@ impl Report {
         let (names, importances) = (explanation.feature_names(), explanation.importances());
         if names.len() > 1 && explanation.rows() > 1 {
             let line = |at: usize| vec![shortened(&names[at]), number(importances[at])];
-            let mut lines = vec![vec!["column".into(), "mean effect".into()]];
+            let are_shares =
+                explanation.score() == Score::Estimate && explanation.output_names().len() > 1;
+            let heading = if are_shares { "mean share" } else { "mean effect" };
+            let mut lines = vec![vec!["column".into(), heading.into()]];
             lines.extend(by_size(&importances).into_iter().take(top).map(line));
             lines.extend(
                 (names.len() > top).then(|| vec![format!("and {} more", names.len() - top)]),

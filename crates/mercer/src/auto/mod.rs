@@ -133,7 +133,7 @@ impl Auto {
         let suitability = survey::suits(examples);
         // A table's candidates compete with stray labels and without them. A survey's cannot.
         let clipped =
-            outliers::without_strays(given).filter(|_| !matches!(suitability, Suitability::No));
+            outliers::without_codes(given).filter(|_| !matches!(suitability, Suitability::No));
         let labels = clipped.as_ref().unwrap_or(given);
         let outcome = match suitability {
             Suitability::No => table::fit(examples, labels, self.metric, runtime)?,

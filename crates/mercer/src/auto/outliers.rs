@@ -39,10 +39,16 @@ pub fn range_without_long_tails(labels: &[f64]) -> Option<[f64; 2]> {
     (low < high && overhang > 3.0 * (high - low)).then_some([low, high])
 }
 
-/// The labels with any strays drawn in to the others; `None` if there are none.
-pub fn without_strays(labels: &Labels) -> Option<Labels> {
+/// The labels with their strays drawn in to the others, if those at each end are one value, as a code is.
+/// Strays that differ may well be real, and worth learning.
+pub fn without_codes(labels: &Labels) -> Option<Labels> {
     let Target::Values(values) = &labels.target else { return None };
     let [low, high] = range_without_strays(values)?;
+    let sorted = sorted(values);
+    let ends = [sorted[0], sorted[sorted.len() - 1]];
+    if !values.iter().all(|value| (low..=high).contains(value) || ends.contains(value)) {
+        return None;
+    }
     let mut clipped = labels.clone();
     clipped.target = Target::Values(values.iter().map(|label| label.clamp(low, high)).collect());
     Some(clipped)

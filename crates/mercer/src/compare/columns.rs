@@ -136,7 +136,7 @@ impl<'s> Contest<'s> {
                     finding = Some(Finding { score, condition: condition.clone(), counts: own });
                 }
                 if let Condition::Is(_) = condition {
-                    categories.push(own);
+                    categories.push((own, condition));
                     for (total, &count) in totals.iter_mut().zip(counts.as_flattened()) {
                         *total += score_of(count as usize);
                     }
@@ -156,11 +156,19 @@ impl<'s> Contest<'s> {
     }
 
     /// Those that have a larger share of the second sample than of the first, given each one's counts.
-    fn gained_categories(&self, mut categories: Vec<[usize; 2]>, score: f64) -> Finding {
+    fn gained_categories(
+        &self,
+        mut categories: Vec<([usize; 2], &Condition)>,
+        score: f64,
+    ) -> Finding {
         let sizes = self.splits.sizes;
-        categories.retain(|counts| counts[1] * sizes[0] > counts[0] * sizes[1]);
-        let counts = [0, 1].map(|side| categories.iter().map(|counts| counts[side]).sum());
-        Finding { score, condition: Condition::IsAmong(categories.len()), counts }
+        categories.retain(|(counts, _)| counts[1] * sizes[0] > counts[0] * sizes[1]);
+        let counts = [0, 1].map(|side| categories.iter().map(|(counts, _)| counts[side]).sum());
+        let condition = match categories[..] {
+            [(_, only)] => only.clone(),
+            _ => Condition::IsAmong(categories.len()),
+        };
+        Finding { score, condition, counts }
     }
 
     /// The score of each count of marked rows among the `size` that meet a condition.

@@ -144,14 +144,19 @@ fn is_blank(column: &Column) -> bool {
     matches!(column.cells(), Cells::Numbers(all) if all.iter().all(|value| value.is_nan()))
 }
 
+fn has_varied_strings(column: &Column) -> bool {
+    matches!(column.cells(), Cells::Strings(all) if all.iter().any(|text| text != all.get(0)))
+}
+
 /// One column's cells and then the other's, if they can be of one kind.
 fn pooled(parts: [&Column; 2]) -> Option<Column> {
+    let has_dates = parts.into_iter().any(|part| part.is_dates() && !is_blank(part));
     let mut column = match parts.map(Column::cells) {
         [Cells::Numbers(a), Cells::Numbers(b)] => Column::numbers([&a[..], &b[..]].concat()),
         [Cells::Strings(a), Cells::Strings(b)] => Column::strings(a.iter().chain(b.iter())),
         [Cells::Series(a), Cells::Series(b)] => Column::series(a.iter().chain(b.iter())),
-        // The strings are most likely dates too, in a form that was not read.
-        _ if parts.into_iter().any(|part| part.is_dates() && !is_blank(part)) => return None,
+        // Strings that vary are most likely dates too, in a form that was not read.
+        _ if has_dates && parts.into_iter().any(has_varied_strings) => return None,
         [Cells::Numbers(_), Cells::Strings(_)] | [Cells::Strings(_), Cells::Numbers(_)] => {
             reconciled(parts)
         }

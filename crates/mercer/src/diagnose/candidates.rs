@@ -5,7 +5,7 @@ use mercer_kernels::examples::Cells;
 use super::shape::{alignment_for, are_bits, looks_like_series, spread_over};
 use crate::prepare::quoted;
 use crate::{
-    ColumnKind, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling, Treatment,
+    Column, ColumnKind, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling, Treatment,
 };
 
 /// The most columns of free text that are tried.
@@ -34,7 +34,7 @@ pub fn candidates(
         }
         _ => for_numbers(&sample, scaling, runtime).or_else(|error| match sample.as_strings() {
             Ok(_) if columns.len() == 1 => Ok(for_strings(&sample)),
-            _ => Err(error),
+            _ => Some(for_texts_alone(&sample)).filter(|all| !all.is_empty()).ok_or(error),
         })?,
     };
     texts.iter().map(|text| Ok(text.parse()?)).collect()
@@ -47,6 +47,22 @@ fn for_strings(sample: &Examples<'_>) -> Vec<String> {
     all.extend([2, 3, 5].map(|k| format!("normalize(spectrum(k={k}))")));
     all.extend(alignment_for(sample));
     all
+}
+
+/// For a table that has nothing else to learn from: each column of prose, and their sum.
+fn for_texts_alone(sample: &Examples<'_>) -> Vec<String> {
+    let columns = sample.as_table().map_or(&[][..], |table| table.columns());
+    let prose = sample.column_names().iter().zip(columns).filter(|(_, column)| is_prose(column));
+    let mut all =
+        Vec::from_iter(prose.take(MOST_TEXTS).map(|(name, _)| format!("words[{}]", quoted(name))));
+    if all.len() > 1 {
+        all.push(all.join(" + "));
+    }
+    all
+}
+
+fn is_prose(column: &Column) -> bool {
+    matches!(column.cells(), Cells::Strings(strings) if strings.are_prose())
 }
 
 /// The first column of series, the columns of numbers, and both.
@@ -103,8 +119,7 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
     strings.sort_by_key(|(_, entry)| entry.1 != Treatment::Text);
     let texts = strings.iter().filter(|(_, entry)| entry.1 == Treatment::Text).count();
     let term = |&(place, (name, _)): &(usize, (&str, Treatment))| {
-        let cells = sample.as_table().map(|table| table.columns()[place].cells());
-        let is_prose = matches!(cells, Some(Cells::Strings(strings)) if strings.are_prose());
+        let is_prose = sample.as_table().is_some_and(|table| is_prose(&table.columns()[place]));
         let kernel = if is_prose { "words" } else { "normalize(spectrum(k=3))" };
         format!("{kernel}[{}]", quoted(name))
     };
