@@ -262,7 +262,10 @@ def endless():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
-def test_ctrl_c_in_python_keeps_the_best_model_so_far():
+def test_ctrl_c_in_python_keeps_the_best_model_so_far(request):
+    # A shell's background job starts with the signal ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     (X, y), model = endless(), AutoClassifier(n_jobs=1)
     # The labels are made just before the search starts.
     labels_of = model._training_labels
