@@ -64,6 +64,15 @@ impl Error {
         matches!(self, Self::Interrupted | Self::Similarity(_))
     }
 
+    /// Makes an error about one of some selected `rows` name it by its number among all.
+    #[doc(hidden)]
+    pub fn among(self, rows: &[usize]) -> Self {
+        match self {
+            Self::Row { row, problem } if row < rows.len() => Self::Row { row: rows[row], problem },
+            other => other,
+        }
+    }
+
     #[doc(hidden)]
     pub fn parameter(name: &'static str, value: impl Display, expected: impl Display) -> Self {
         Self::Parameter { name, value: value.to_string(), expected: expected.to_string() }

@@ -100,6 +100,7 @@ mod questions;
 mod schema;
 pub mod select;
 mod solver;
+mod sorting;
 mod source;
 mod specification;
 

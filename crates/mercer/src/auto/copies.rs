@@ -11,8 +11,8 @@ use mercer_kernels::lottery::mix;
 use mercer_kernels::vectors::Vectors;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::prepare::learned::plan_with_texts;
-use crate::{Column, Examples, Labels, Treatment, Warning, WarningKind};
+use crate::prepare::learned::plan;
+use crate::{Column, Examples, Kernel, Labels, Treatment, Warning, WarningKind};
 
 /// Fewer copies than this share of the rows do no harm.
 const HARMLESS: f64 = 0.01;
@@ -73,7 +73,7 @@ fn features<'e>(examples: &'e Examples<'_>) -> Vec<&'e Column> {
         examples.as_table().map_or(Vec::new(), |table| Vec::from_iter(table.columns()));
     // Copies can be what spoils the plan, by making categories of long texts.
     if columns.len() > 1
-        && let Ok((plan, _)) = plan_with_texts(examples, &vec![1.0; examples.len()])
+        && let Ok(plan) = plan(examples, &vec![1.0; examples.len()], &Kernel::default())
     {
         let mut treatments = plan.summary().into_iter();
         columns.retain(|_| !matches!(treatments.next(), Some((_, Treatment::Identifier))));

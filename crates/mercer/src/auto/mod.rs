@@ -11,6 +11,7 @@ use mercer_kernels::{Job, lottery};
 
 use crate::model::{Recipe, Selection};
 use crate::select::{Metric, Score};
+use crate::sorting::SortByRank;
 use crate::specification::Specification;
 use crate::{Error, Examples, Labels, Model, Result, Runtime, Task, WarningKind};
 use survey::Suitability;
@@ -82,7 +83,7 @@ impl Auto {
         let metric = Metric::for_task(self.metric, task)?;
         let labels = &metric.weigh_classes(labels.clone())?;
         let Outcome { model, estimate, held_out, criterion, candidates } =
-            self.search_without_copies(examples, labels, metric, runtime)?;
+            self.search_distinct_rows(examples, labels, metric, runtime)?;
         let selection = Selection {
             metric: estimate.metric.name().into(),
             score: estimate.value,
@@ -103,23 +104,28 @@ impl Auto {
         })
     }
 
-    fn search_without_copies(
+    /// Leaves out the rows that have no weight, and then those that are copies.
+    fn search_distinct_rows(
         &self,
         examples: &Examples<'_>,
         labels: &Labels,
         metric: Metric,
         runtime: &Runtime,
     ) -> Result<Outcome> {
+        if (0..labels.len()).any(|row| labels.weight(row) == 0.0) {
+            return among_weighted(examples, labels, |examples, labels| {
+                self.search_distinct_rows(examples, labels, metric, runtime)
+            });
+        }
         let Some(weights) = copies::merged_weights(examples, labels) else {
             return self.search(examples, labels, metric, runtime);
         };
-        let firsts = Vec::from_iter((0..weights.len()).filter(|&row| weights[row] > 0.0));
-        let merged = labels.clone().weighted(weights)?.select(&firsts);
-        let outcome = self.search(&examples.select(&firsts)?, &merged, metric, runtime)?;
-        let model = outcome.model.amended(|parts| {
-            parts.support.iter_mut().for_each(|row| *row = firsts[*row as usize] as u32);
-            parts.description.warnings.push(copies::warning(labels.len() - firsts.len()));
+        let warning = copies::warning(weights.iter().filter(|&&weight| weight == 0.0).count());
+        let merged = labels.clone().weighted(weights)?;
+        let outcome = among_weighted(examples, &merged, |examples, labels| {
+            self.search(examples, labels, metric, runtime)
         })?;
+        let model = outcome.model.amended(|parts| parts.description.warnings.push(warning))?;
         Ok(Outcome { model, ..outcome })
     }
 
@@ -132,8 +138,10 @@ impl Auto {
     ) -> Result<Outcome> {
         let suitability = survey::suits(examples);
         // A table's candidates compete with stray labels and without them. A survey's cannot.
-        let clipped =
-            outliers::without_codes(given).filter(|_| !matches!(suitability, Suitability::No));
+        let clipped = match suitability {
+            Suitability::No => None,
+            _ => outliers::without_codes(given),
+        };
         let labels = clipped.as_ref().unwrap_or(given);
         let outcome = match suitability {
             Suitability::No => table::fit(examples, labels, self.metric, runtime)?,
@@ -186,6 +194,21 @@ impl Auto {
     }
 }
 
+/// Runs a search on the rows that have weight. Its model and its errors number them as all rows are.
+fn among_weighted(
+    examples: &Examples<'_>,
+    labels: &Labels,
+    search: impl FnOnce(&Examples<'_>, &Labels) -> Result<Outcome>,
+) -> Result<Outcome> {
+    let rows = Vec::from_iter((0..labels.len()).filter(|&row| labels.weight(row) > 0.0));
+    let outcome = search(&examples.select(&rows)?, &labels.select(&rows))
+        .map_err(|error| error.among(&rows))?;
+    let model = outcome.model.amended(|parts| {
+        parts.support.iter_mut().for_each(|row| *row = rows[*row as usize] as u32);
+    })?;
+    Ok(Outcome { model, ..outcome })
+}
+
 /// What may cut a search short.
 const INTERRUPTION: &str = "an interruption";
 const TIME_LIMIT: &str = "the time limit";
@@ -200,7 +223,7 @@ fn cut_short(cause: &str, fitted: usize, rows: usize) -> String {
 /// of each class, and at least one.
 fn shuffled(labels: &Labels, seed: u64) -> Vec<usize> {
     let mut rows: Vec<usize> = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect();
-    rows.sort_by_cached_key(|&row| lottery::lot(seed, row));
+    rows.sort_by_rank(|&row| lottery::lot(seed, row));
     let Ok((names, of_row)) = labels.as_classes() else { return rows };
     let (mut sizes, mut seen) = (vec![0.0; names.len()], vec![0.0; names.len()]);
     rows.iter().for_each(|&row| sizes[of_row[row] as usize] += 1.0);
@@ -212,6 +235,6 @@ fn shuffled(labels: &Labels, seed: u64) -> Vec<usize> {
         keyed.push((place, row));
         seen[class] += 1.0;
     }
-    keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    keyed.sort_by_rank(|entry| entry.0);
     keyed.into_iter().map(|(_, row)| row).collect()
 }

@@ -16,6 +16,7 @@ use mercer_kernels::vectors::Vectors;
 use super::ColumnDifference;
 use super::conditions::{self, Chain, Condition, Quantity};
 use super::splits::{LANES, Splits, count_marked};
+use crate::sorting::SortByRank;
 use crate::{Examples, Result};
 
 /// Scores closer than this are tied, but for rounding.
@@ -56,7 +57,7 @@ pub fn differences(
     };
     let mut findings =
         Vec::from_iter(findings.into_iter().filter_map(|(at, found)| Some((at, found?))));
-    findings.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
+    findings.sort_by_rank(|entry| -entry.1.score);
 
     let mut best = contest.best.into_inner().unwrap_or_else(PoisonError::into_inner);
     let random = &mut best[1..=splits.permutations];

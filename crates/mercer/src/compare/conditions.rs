@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::matching::rows_by_category;
 use crate::Column;
+use crate::sorting::SortByRank;
 
 /// Numbers are cut at this many equal shares of their rows.
 const SHARES: usize = 32;
@@ -103,7 +104,7 @@ fn tails(
     len: usize,
     quantity: Quantity,
 ) -> Vec<Chain> {
-    entries.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    entries.sort_by_rank(|entry| entry.0);
     let Some(median) = median.or(entries.get(len / 2).map(|entry| entry.0)) else {
         return Vec::new();
     };

@@ -6,6 +6,7 @@ use mercer_kernels::lottery::{lot, mix};
 use mercer_kernels::vectors::Vectors;
 
 use super::matching::{self, Remarks};
+use crate::sorting::SortByRank;
 use crate::{Column, ColumnKind, Error, Examples, Input, Kernel, Result};
 
 /// A row of one of the samples.
@@ -93,7 +94,7 @@ impl Pool {
         };
         let (prints, members) = (fingerprints(&joined, job)?, drawn.members());
         let mut order = Vec::from_iter(0..joined.len() as u32);
-        order.sort_by_key(|&row| prints[row as usize]);
+        order.sort_by_rank(|&row| prints[row as usize]);
         let members = order.iter().map(|&row| members[row as usize]).collect();
         Ok(Self { rows: joined.copy(&order)?, members, kernel, remarks })
     }

@@ -258,7 +258,7 @@ impl Target {
     pub(super) fn name_fractions(&mut self) {
         if self.has_fractions() && self.counts().len() <= FEW_CLASSES {
             let mut numbers: Vec<f64> = self.counts().into_keys().map(f64::from_bits).collect();
-            numbers.sort_by(f64::total_cmp);
+            numbers.sort_unstable_by(f64::total_cmp);
             for value in self.values.iter_mut().filter(|value| !value.is_nan()) {
                 *value = numbers.partition_point(|number| number < value) as f64;
             }

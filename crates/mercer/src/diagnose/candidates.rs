@@ -4,6 +4,7 @@ use mercer_kernels::examples::Cells;
 
 use super::shape::{alignment_for, are_bits, looks_like_series, spread_over};
 use crate::prepare::quoted;
+use crate::sorting::SortByRank;
 use crate::{
     Column, ColumnKind, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling, Treatment,
 };
@@ -116,7 +117,7 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
     let used = used.map(|entry| quoted(entry.0)).collect::<Vec<_>>().join(", ");
     // Free text is likelier to matter than an identifier.
     let mut strings = Vec::from_iter(summary.iter().copied().enumerate().filter(is_text));
-    strings.sort_by_key(|(_, entry)| entry.1 != Treatment::Text);
+    strings.sort_by_rank(|(_, entry)| entry.1 != Treatment::Text);
     let texts = strings.iter().filter(|(_, entry)| entry.1 == Treatment::Text).count();
     let term = |&(place, (name, _)): &(usize, (&str, Treatment))| {
         let is_prose = sample.as_table().is_some_and(|table| is_prose(&table.columns()[place]));

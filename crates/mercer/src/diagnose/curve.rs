@@ -213,7 +213,7 @@ pub fn measure(
     }
     let mut costs: Vec<f64> =
         verdicts.iter().map(|turn| if is_exact { turn.exact_c } else { turn.landmark_c }).collect();
-    costs.sort_by(f64::total_cmp);
+    costs.sort_unstable_by(f64::total_cmp);
     let c = costs[costs.len() / 2];
 
     let landmarks = match is_exact {

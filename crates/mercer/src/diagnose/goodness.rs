@@ -89,7 +89,7 @@ impl Goodness {
             let coefficients: Vec<f64> =
                 shares.iter().zip(weights).map(|(share, w)| share * w).collect();
             let mut gaps = problem.signed_sums(rows, &hands.reference, &coefficients);
-            gaps.sort_by(f64::total_cmp);
+            gaps.sort_unstable_by(f64::total_cmp);
             gaps
         };
         let cell = |&row: &usize| {

@@ -44,7 +44,7 @@ impl Margins {
             scores.iter_mut().for_each(|score| {
                 *score = (*score / squared_norm.max(1e-300).sqrt()).clamp(-1.0, 1.0)
             });
-            scores.sort_by(f64::total_cmp);
+            scores.sort_unstable_by(f64::total_cmp);
             scores
         };
         let (trained, held_out) =

@@ -23,6 +23,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::labels::Target;
 use crate::select::Metric;
+use crate::sorting::SortByRank;
 use crate::{Class, Error, Examples, Kernel, Labels, Learner, Result, Runtime, Scaling, Task};
 pub use candidates::candidates;
 pub use curve::{Curve, Point};
@@ -205,7 +206,7 @@ pub fn diagnose_by(
         examine_each(kernels, examples, labels, metric, scaling, job)
     })?;
     let mut ranked: Vec<&mut Diagnosis> = all.iter_mut().flatten().collect();
-    ranked.sort_by(|a, b| a.estimated_error.total_cmp(&b.estimated_error));
+    ranked.sort_by_rank(|entry| entry.estimated_error);
     ranked.into_iter().zip(1..).for_each(|(diagnosis, rank)| diagnosis.rank = rank);
     Ok(all)
 }
@@ -314,7 +315,7 @@ fn against_the_rest(
     };
     let mut classes: Vec<usize> =
         (usize::from(names.len() == 2)..names.len()).filter(is_in_every_hand).collect();
-    classes.sort_by_cached_key(|&class| std::cmp::Reverse(count(&hands.fit, class)));
+    classes.sort_by_rank(|&class| std::cmp::Reverse(count(&hands.fit, class)));
     classes.truncate(MOST_CLASSES);
     classes.sort_unstable();
     let among_fit = square.among(&hands.fit);

@@ -82,7 +82,7 @@ impl Sample {
             let preparation = Preparation::outline(&raw, &self.labels, kernel, scaling)?;
             preparation.kernel().check(&preparation.apply(&raw)?)
         };
-        all.select(&self.rows).and_then(check).map_err(|error| self.locate(error))
+        all.select(&self.rows).and_then(check).map_err(|error| error.among(&self.rows))
     }
 
     /// These rows of `all` as the kernel sees them, and the kernel that reads them.
@@ -99,14 +99,6 @@ impl Sample {
             None => Preparation::fit_with(&raw, &self.labels, kernel, scaling, runtime)?,
         };
         Ok((preparation.kernel().clone(), preparation.apply(&raw)?))
-    }
-
-    /// Makes an error about one of these rows name it by its number among all.
-    fn locate(&self, error: Error) -> Error {
-        match error {
-            Error::Row { row, problem } => Error::Row { row: self.rows[row], problem },
-            other => other,
-        }
     }
 
     fn class_counts(&self) -> Vec<usize> {
@@ -214,7 +206,7 @@ impl Subject {
             let examples = (!kernel.is_costly(&examples)).then_some(examples);
             Ok(Self { kernel, examples, square: Square { values, len } })
         };
-        of_sample().map_err(|error| sample.locate(error))
+        of_sample().map_err(|error: Error| error.among(&sample.rows))
     }
 }
 

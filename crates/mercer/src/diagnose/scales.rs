@@ -23,7 +23,7 @@ pub fn looks_unscaled(examples: &Examples<'_>) -> bool {
     }
     let spread = |[sum, squares]: &[f64; 2]| (squares / count - (sum / count).powi(2)).sqrt();
     let mut spreads: Vec<f64> = sums.iter().map(spread).filter(|spread| *spread > 0.0).collect();
-    spreads.sort_by(f64::total_cmp);
+    spreads.sort_unstable_by(f64::total_cmp);
     largest > 2.0
         && spreads.last().is_some_and(|widest| *widest > 10.0 * spreads[(spreads.len() - 1) / 4])
 }

@@ -12,6 +12,7 @@ use mercer_kernels::lottery::lot;
 use super::hybrids::Pair;
 use super::shares::{Comparison, Shares, means};
 use crate::linalg::add_scaled;
+use crate::sorting::SortByRank;
 use crate::{Examples, Result};
 
 /// Every coalition is tried if that takes at most this many kernel values for a row.
@@ -184,7 +185,7 @@ impl Contest<'_> {
     fn turns(&self, number: usize, seed: u64) -> Vec<usize> {
         let seed = lot(seed ^ self.pair.fingerprint(), number);
         let mut turns = Vec::from_iter(0..self.players.len());
-        turns.sort_by_cached_key(|&turn| lot(seed, turn));
+        turns.sort_by_rank(|&turn| lot(seed, turn));
         turns
     }
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use mercer_kernels::vectors::SparseRows;
 
+use crate::sorting::SortByRank;
 use crate::{Examples, Model, Result};
 
 /// Gives each row's similarity to each support vector, row by row.
@@ -24,7 +25,7 @@ impl OwnKernel<'_> {
         let mut matrix = SparseRows::default();
         for values in (self.compare)(rows)?.chunks(model.support().len().max(1)) {
             let mut entries = Vec::from_iter(model.support().iter().copied().zip(values.to_vec()));
-            entries.sort_by_key(|entry| entry.0);
+            entries.sort_by_rank(|entry| entry.0);
             entries.dedup_by_key(|entry| entry.0);
             matrix.push_unordered(&mut entries);
         }

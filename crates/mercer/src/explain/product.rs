@@ -22,6 +22,7 @@ use super::columns::Columns;
 use super::quadrature::Rules;
 use super::shares::{Comparison, Shares};
 use crate::linalg::add_scaled;
+use crate::sorting::SortByRank;
 use crate::{Examples, Result};
 
 const LANES: usize = 16;
@@ -156,7 +157,7 @@ impl<'t> ProductTerm<'t> {
                 entries.extend((value != 0.0).then_some(Entry { column, key: (at, nth), value }));
             }
         });
-        entries.sort_by_key(|entry| entry.column);
+        entries.sort_by_rank(|entry| entry.column);
         entries
     }
 

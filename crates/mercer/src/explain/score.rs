@@ -5,6 +5,7 @@ use std::fmt;
 use mercer_kernels::Job;
 
 use crate::model::{Link, Sigmoid, class_pairs, class_scores};
+use crate::sorting::SortByRank;
 use crate::{Examples, Model, Result, Task, Variant};
 
 /// What a row's values add up to.
@@ -149,7 +150,7 @@ impl<'m> Scorer<'m> {
             }
         }
         let merged = |mut terms: Vec<(u32, f64)>| {
-            terms.sort_by_key(|term| term.0);
+            terms.sort_by_rank(|term| term.0);
             let places = terms.chunk_by(|a, b| a.0 == b.0);
             places.map(|same| (same[0].0, same.iter().map(|term| term.1).sum())).collect()
         };

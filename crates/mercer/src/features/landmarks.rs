@@ -14,6 +14,7 @@ use super::reservoir::{Entry, Reservoir};
 use super::survey::{Survey, Wanted};
 use crate::linalg::{Among, PivotedCholesky};
 use crate::questions::Rows;
+use crate::sorting::SortByRank;
 use crate::{Error, Examples, Kernel, Preparation, Result, Warning, WarningKind};
 
 /// Pivots are chosen among this many uniformly drawn rows for each landmark.
@@ -123,7 +124,7 @@ impl Landmarks {
             _ => {}
         }
         if !matches!(self, Self::WithReplacement(_)) {
-            entries.sort_by_key(|entry| entry.row);
+            entries.sort_by_rank(|entry| entry.row);
         }
         let mut drawn = Drawn { warnings, ..Drawn::new(&survey, &entries)? };
         if available < count && entries.len() < count {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Chunk;
 use crate::labels::Target;
+use crate::sorting::SortByRank;
 use crate::{Error, Examples, Result};
 
 /// Entries that may gather beyond the sample before the late ones are dropped.
@@ -97,7 +98,7 @@ impl Reservoir {
             entry.place_in_group = counts[entry.group];
             counts[entry.group] += 1;
         }
-        self.entries.sort_by_key(|entry| entry.place_in_group);
+        self.entries.sort_by_rank(|entry| entry.place_in_group);
         for entry in self.entries.drain(self.size.min(self.entries.len())..) {
             self.deadlines[entry.group] = self.deadlines[entry.group].min(entry.time);
         }

@@ -10,6 +10,7 @@ use mercer_kernels::Job;
 use super::landmarks::{Drawn, check_budget};
 use super::random::Draws;
 use crate::linalg::{Eigen, View, product, triangularise};
+use crate::sorting::SortByRank;
 use crate::{Result, Warning, WarningKind};
 
 /// Matrices of the Gram matrix's size that are held while it is decomposed.
@@ -39,7 +40,7 @@ impl SpanFactor {
         let values = &eigen.values;
 
         let mut order: Vec<usize> = (0..len).collect();
-        order.sort_by(|&a, &b| values[b].abs().total_cmp(&values[a].abs()));
+        order.sort_by_rank(|&at| -values[at].abs());
         let floor = values[order[0]].abs() * lost_share(len);
         order.retain(|&at| values[at].abs() > floor);
         let mut matrix = Vec::with_capacity(order.len() * len);

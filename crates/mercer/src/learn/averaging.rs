@@ -12,6 +12,7 @@ use super::algorithm::recipe;
 use super::given::Given;
 use super::{Algorithm, Kind, Learner};
 use crate::model::{Description, NEVER, Output, Parts};
+use crate::sorting::SortByRank;
 use crate::specification::Value;
 use crate::{
     Error, Examples, Guarantee, Kernel, Labels, Model, Result, Runtime, Task, Warning, WarningKind,
@@ -93,9 +94,9 @@ impl Averaging {
         let wanted = self.per_class.unwrap_or(usize::MAX);
         for rows in classes.iter_mut().filter(|rows| rows.len() > wanted) {
             let time = |&(row, weight): &(usize, f64)| lottery::waiting_time(seed, row, weight);
-            rows.sort_by_cached_key(|row| time(row).to_bits());
+            rows.sort_by_rank(|row| time(row).to_bits());
             *rows = rows[..wanted].iter().map(|&(row, _)| (row, 1.0)).collect();
-            rows.sort_by_key(|row| row.0);
+            rows.sort_by_rank(|row| row.0);
         }
 
         let (mut support, mut functions) = (Vec::new(), Vec::new());

@@ -4,6 +4,7 @@
 use mercer_kernels::{Job, lottery};
 
 use crate::model::Residuals;
+use crate::sorting::SortByRank;
 use crate::{Error, Examples, Labels, Model, Result, Runtime, Warning};
 
 const FOLDS: usize = 5;
@@ -37,7 +38,7 @@ pub fn fit(
         if rows.len() < 2 {
             return Err(Error::Data("intervals need rows to hold out, and there is only 1".into()));
         }
-        rows.sort_by_cached_key(|&row| lottery::lot(job.seed(), row));
+        rows.sort_by_rank(|&row| lottery::lot(job.seed(), row));
         let (mut held_out, mut residuals) = (Vec::new(), Vec::new());
         for fold in rows[..rows.len().min(ENOUGH)].chunks(rows.len().div_ceil(FOLDS)) {
             let mut weights = weights.clone();

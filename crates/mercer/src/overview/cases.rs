@@ -2,6 +2,7 @@
 
 use super::Subject;
 use super::answers::{Answer, Answers};
+use crate::sorting::SortByRank;
 
 /// With so few rows explained, each is a case.
 const FEW_ROWS: usize = 5;
@@ -88,7 +89,7 @@ fn telling(subject: &Subject<'_>, answers: &Answers) -> Vec<(Reason, Option<usiz
     let is_wrong =
         |place| answers.label(place).is_some_and(|label| label != answers.prediction(place));
     let (counts, mut commonest) = (answers.counts(), Vec::from_iter(0..answers.known));
-    commonest.sort_by_key(|&class| std::cmp::Reverse(counts[class]));
+    commonest.sort_by_rank(|&class| std::cmp::Reverse(counts[class]));
     let surest = |class: usize| best(&|place| (class_of(place) == class).then(|| lead(place)));
     let mut all =
         vec![(Reason::SurestMistake, best(&|place| is_wrong(place).then(|| lead(place))))];

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::trend::{Bin, bins};
 use crate::explain::{Cell, Explanation};
+use crate::sorting::SortByRank;
 
 /// Of several outputs, those that the column moves most.
 const MOST_OUTPUTS: usize = 3;
@@ -114,14 +115,14 @@ fn most_moved(explanation: &Explanation, column: usize, count: usize) -> Vec<usi
     };
     let sizes = Vec::from_iter((0..explanation.output_names().len()).map(size));
     let mut outputs = Vec::from_iter(0..sizes.len());
-    outputs.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+    outputs.sort_by_rank(|&at| -sizes[at]);
     outputs.truncate(count);
     outputs.sort_unstable();
     outputs
 }
 
 fn by_value(levels: &mut [Level]) {
-    levels.sort_by(|a, b| b.means[0].total_cmp(&a.means[0]));
+    levels.sort_by_rank(|entry| -entry.means[0]);
 }
 
 fn extremes(mut levels: Vec<Level>) -> Shape {
@@ -133,10 +134,10 @@ fn extremes(mut levels: Vec<Level>) -> Shape {
 /// Numbers come in their own order, and categories by what they add.
 fn commonest(mut levels: Vec<Level>, cells: &[Cell<'_>]) -> Shape {
     let others = levels.len().saturating_sub(MOST_LEVELS);
-    levels.sort_by_key(|level| std::cmp::Reverse(level.rows));
+    levels.sort_by_rank(|level| std::cmp::Reverse(level.rows));
     levels.truncate(MOST_LEVELS);
     by_value(&mut levels);
     let place = |level: &Level| number(cells[level.row]).unwrap_or(f64::INFINITY);
-    levels.sort_by(|a, b| place(a).total_cmp(&place(b)));
+    levels.sort_by_rank(place);
     Shape::Levels { levels, others }
 }

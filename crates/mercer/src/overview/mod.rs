@@ -17,6 +17,7 @@ pub use trend::Bin;
 
 use crate::explain::{Explanation, Score};
 use crate::model::class_pairs;
+use crate::sorting::SortByRank;
 use crate::{Class, Error, Examples, Labels, Model, Result, Runtime, Task};
 use answers::Answers;
 
@@ -67,7 +68,7 @@ impl Overview {
         let answers = Answers::new(subject, runtime)?;
         let mut importances =
             Vec::from_iter(subject.explanation.importances().into_iter().enumerate());
-        importances.sort_by(|a, b| b.1.total_cmp(&a.1));
+        importances.sort_by_rank(|entry| -entry.1);
         let important = importances.iter().take(MOST_EFFECTS).filter(|entry| entry.1 > 0.0);
         Ok(Self {
             predicted: answers.counts(),

@@ -1,6 +1,7 @@
 //! How one quantity goes with another: its mean over runs of rows.
 
 use crate::select::mean_with_interval;
+use crate::sorting::SortByRank;
 
 const MOST_BINS: usize = 10;
 /// With fewer rows, a bin's mean is mostly noise.
@@ -31,7 +32,7 @@ impl Bin {
 /// Bins of about as many points each, in ascending x. Ties share a bin, so the order of the points
 /// cannot make a trend.
 pub fn bins(mut points: Vec<(f64, f64)>, are_outcomes: bool) -> Vec<Bin> {
-    points.sort_by(|a, b| a.0.total_cmp(&b.0));
+    points.sort_by_rank(|entry| entry.0);
     let size = points.len().div_ceil((points.len() / FEWEST_ROWS).clamp(1, MOST_BINS));
     let (mut rest, mut bins) = (&points[..], Vec::new());
     while let Some(last) = rest.get(size.saturating_sub(1)).or(rest.last()) {

@@ -18,7 +18,7 @@ pub fn numbers_identify(name: &str, mut values: Vec<f64>) -> bool {
         return false;
     }
     let counts_rows = counts_rows(&values);
-    values.sort_by(f64::total_cmp);
+    values.sort_unstable_by(f64::total_cmp);
     counts_rows || (is_called_an_identifier(name) && values.is_sorted_by(|a, b| a < b))
 }
 

@@ -14,6 +14,7 @@ use mercer_kernels::expression::Input;
 use serde::{Deserialize, Serialize};
 
 use crate::container::{Array, Arrays};
+use crate::sorting::SortByRank;
 use crate::{Column, ColumnKind, Error, Examples, Kernel, Labels, Result, Runtime};
 use learned::Warps;
 use scale::Scaler;
@@ -210,7 +211,7 @@ impl Preparation {
         let Plan::Learned(warps) = &self.plan else { return Vec::new() };
         let names = warps.table.used().map(|(name, _)| name.as_str());
         let mut weights: Vec<_> = names.zip(warps.column_weights.iter().copied()).collect();
-        weights.sort_by(|a, b| b.1.total_cmp(&a.1));
+        weights.sort_by_rank(|entry| -entry.1);
         weights
     }
 

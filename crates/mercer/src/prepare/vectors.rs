@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::scale::{Affine, Moments, Scaler};
 use crate::container::{Array, Arrays};
+use crate::sorting::SortByRank;
 use crate::{Error, Examples, Kernel, Result};
 
 /// Below this share of non-zeros, rows are not shifted.
@@ -57,7 +58,7 @@ impl VectorPlan {
                 columns.push((column, scaler.affine(moments, kernel.needs_raw_feature(column))?));
             }
         }
-        columns.sort_by_key(|entry| entry.0);
+        columns.sort_by_rank(|entry| entry.0);
         Ok(Self { width, columns })
     }
 

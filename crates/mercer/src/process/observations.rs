@@ -5,6 +5,7 @@ use mercer_kernels::{Job, KernelMatrix, lottery};
 
 use super::{Covariance, all_rows};
 use crate::solver::ridge::{System, neighbourhoods};
+use crate::sorting::SortByRank;
 use crate::{Examples, Kernel, Result};
 
 /// Two rows are one to a kernel if their squared distance is below this share of their own values.
@@ -82,7 +83,7 @@ impl<'a> Observations<'a> {
     /// The places of at most `count` random rows, ascending.
     pub fn sample(&self, count: usize, seed: u64) -> Vec<usize> {
         let mut places: Vec<usize> = (0..self.len()).collect();
-        places.sort_by_cached_key(|&at| lottery::lot(seed, at));
+        places.sort_by_rank(|&at| lottery::lot(seed, at));
         places.truncate(count);
         places.sort_unstable();
         places
@@ -131,7 +132,7 @@ impl<'a> Observations<'a> {
     /// and taken for fresh measurements they would show that there is no noise.
     pub fn without_copies(self, kernel: &Kernel, job: &Job<'_>) -> Result<Self> {
         let mut sorted = self.targets[..self.len()].to_vec();
-        sorted.sort_by(f64::total_cmp);
+        sorted.sort_unstable_by(f64::total_cmp);
         if sorted.is_sorted_by(|a, b| a < b) {
             return Ok(self);
         }

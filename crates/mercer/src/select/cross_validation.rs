@@ -156,12 +156,7 @@ impl<'a> CrossValidation<'a> {
         let mut metrics = Assessment::metrics_for(model.classes()).to_vec();
         metrics.extend(self.metric);
         let examples = self.examples.select(rows)?;
-        Predictions::new(model, &examples, &metrics, runtime).map_err(|error| match error {
-            Error::Row { row, problem } if row < rows.len() => {
-                Error::Row { row: rows[row], problem }
-            }
-            error => error,
-        })
+        Predictions::new(model, &examples, &metrics, runtime).map_err(|error| error.among(rows))
     }
 
     fn score(&self, metric: Metric, scores: &[Option<f64>], rows: &[usize]) -> Result<Score> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use mercer_kernels::lottery;
 
 use crate::labels::Target;
+use crate::sorting::SortByRank;
 use crate::{Error, Labels, Result};
 
 /// How rows are held out. Those of weight 0 take no part.
@@ -126,12 +127,12 @@ fn check_sizes(labels: &Labels, rows: &[usize], folds: usize) -> Result<()> {
 /// Deals the rows round, in the order of their labels and otherwise at random.
 pub fn deal(labels: &Labels, mut rows: Vec<usize>, hands: usize, seed: u64) -> Vec<Vec<usize>> {
     let lot = |row: &usize| lottery::lot(seed, *row);
-    rows.sort_by_cached_key(lot);
+    rows.sort_by_rank(lot);
     match &labels.target {
-        Target::Classes { of_row, .. } => rows.sort_by_key(|&row| of_row[row]),
+        Target::Classes { of_row, .. } => rows.sort_by_rank(|&row| of_row[row]),
         Target::Values(values) => {
-            rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-            rows.chunks_mut(hands).for_each(|round| round.sort_by_key(lot));
+            rows.sort_by_rank(|&row| values[row]);
+            rows.chunks_mut(hands).for_each(|round| round.sort_by_rank(lot));
         }
         Target::Several { .. } | Target::None(_) => {}
     }

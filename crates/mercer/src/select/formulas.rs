@@ -1,5 +1,7 @@
 //! The arithmetic of the metrics. Every row counts by its weight, and an undefined figure is NaN.
 
+use crate::sorting::SortByRank;
+
 /// 95% of a normal distribution lies within this many standard deviations.
 pub const NORMAL_QUANTILE: f64 = 1.959_964;
 
@@ -36,7 +38,7 @@ pub fn mean(values: &[f64], weights: &[f64]) -> f64 {
 
 pub fn median(values: &[f64], weights: &[f64]) -> f64 {
     let mut rows: Vec<usize> = (0..values.len()).collect();
-    rows.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
+    rows.sort_by_rank(|&row| values[row]);
     let mut left = weights.iter().sum::<f64>() / 2.0;
     for row in rows {
         left -= weights[row];
@@ -112,7 +114,7 @@ fn area_under_curve(
     weights: &[f64],
 ) -> f64 {
     let mut rows: Vec<usize> = (0..weights.len()).collect();
-    rows.sort_by(|&a, &b| score(a).total_cmp(&score(b)));
+    rows.sort_by_rank(|&row| score(row));
     let (mut area, mut negatives, mut positives) = (0.0, 0.0, 0.0);
     for tied in rows.chunk_by(|&a, &b| score(a) == score(b)) {
         let weight = |side: bool| -> f64 {

@@ -4,6 +4,7 @@ use mercer_kernels::{Job, lottery};
 
 use super::{Search, Trial, shared};
 use crate::learn::{Knob, Scales, rounded};
+use crate::sorting::SortByRank;
 use crate::{Error, Examples, Input, Kernel, Labels, Preparation, Result, Runtime};
 
 const MOST_SETTINGS: usize = 100_000;
@@ -77,7 +78,7 @@ impl Family {
         }
         let mut rows: Vec<usize> =
             (0..examples.len()).filter(|&row| labels.weight(row) > 0.0).collect();
-        rows.sort_by_cached_key(|&row| lottery::lot(0, row));
+        rows.sort_by_rank(|&row| lottery::lot(0, row));
         rows.truncate(SAMPLE);
         let c = cost_scale(&shared::square(&settled, &prepared, &rows, runtime)?);
         Ok(Self { settled, gamma, c })

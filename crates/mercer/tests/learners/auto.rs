@@ -195,6 +195,20 @@ fn stray_labels_are_named_and_not_fitted() {
 }
 
 #[test]
+fn rows_without_weight_change_nothing() {
+    let (examples, mut values) = wave(1, 300);
+    let kept = Vec::from_iter(7..300);
+    let plain = Labels::values(&values[7..]).unwrap();
+    let plain = fit(&examples.select(&kept).unwrap(), &plain, &Runtime::default());
+    values[..7].fill(9999.0);
+    let weights = Vec::from_iter((0..300).map(|row| f64::from(row >= 7)));
+    let labels = Labels::values(values).unwrap().weighted(weights).unwrap();
+    let model = fit(&examples, &labels, &Runtime::default());
+    assert!(model.warnings().is_empty());
+    assert_eq!(rmse(&model, &wave(2, 500)), rmse(&plain, &wave(2, 500)));
+}
+
+#[test]
 fn a_level_with_one_row_is_learned_from_as_the_estimate_says() {
     let effects = uniform(5, 200);
     let table = |seed: u64, rows: usize| {

@@ -11,6 +11,7 @@ use super::setting::Setting;
 use crate::model::Residuals;
 use crate::select::predictions::Predictions;
 use crate::select::{Metric, Score, Split, Trials, deal, hastened};
+use crate::sorting::SortByRank;
 use crate::{Error, Examples, Labels, Model, Result, Scaling};
 
 /// A small sample has more folds, so that each fit has most of it.
@@ -204,8 +205,8 @@ impl Contest {
         });
         let mut best = Vec::from_iter(best);
         let leader = self.leader.as_ref().map(|(at, _)| &self.entries[*at].candidate);
-        best.sort_by(|a, b| self.metric.merit(b.score).total_cmp(&self.metric.merit(a.score)));
-        best.sort_by_key(|entry| Some(&entry.candidate) != leader);
+        best.sort_by_rank(|entry| -self.metric.merit(entry.score));
+        best.sort_by_rank(|entry| Some(&entry.candidate) != leader);
         best.into_iter().map(|entry| (entry.setting.to_string(), entry.score)).collect()
     }
 }

@@ -11,6 +11,7 @@ use mercer_kernels::{Job, KernelMatrix, Lease};
 use super::Perceptron;
 use super::passes::{BLOCK, Batch, Weights};
 use crate::model::{Description, History, Parts, Update};
+use crate::sorting::SortByRank;
 use crate::{Examples, Model, Result, Variant};
 
 /// A value that takes more vector operations than this is kept for later passes.
@@ -208,7 +209,7 @@ impl Dual<'_> {
         }
         let sum = |terms: &[(u32, f64)]| terms.iter().fold(0.0, |sum, term| sum + term.1);
         for terms in &mut terms {
-            terms.sort_by_key(|term| term.0);
+            terms.sort_by_rank(|term| term.0);
             *terms = terms.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, sum(same))).collect();
         }
         let intercepts =

@@ -6,6 +6,7 @@ use mercer_kernels::{Job, lottery};
 
 use super::Perceptron;
 use crate::model::{History, Update, first_largest};
+use crate::sorting::SortByRank;
 use crate::{Error, Labels, Result, Variant};
 
 /// The rows whose scores are brought up to date together.
@@ -96,7 +97,7 @@ impl<'a> Batch<'a> {
         let rows = 0..classes.len() as u32;
         let mut order: Vec<u32> = rows.filter(|&row| labels.weight(row as usize) > 0.0).collect();
         if perceptron.shuffle {
-            order.sort_by_cached_key(|&row| lottery::lot(job.seed(), row as usize));
+            order.sort_by_rank(|&row| lottery::lot(job.seed(), row as usize));
         }
         Self { perceptron, labels, classes, order, passes, is_first }
     }
@@ -239,7 +240,7 @@ impl<'a> Batch<'a> {
                 margins.push((lead * step.factor / norm, weight(row)));
             }
         }
-        margins.sort_by(|a, b| a.0.total_cmp(&b.0));
+        margins.sort_by_rank(|entry| entry.0);
         let radius = steps.iter().map(|step| step.squared_length).fold(0.0, f64::max).sqrt();
         let bound = |&(margin, _): &(f64, f64)| {
             let short = margins.iter().take_while(|entry| entry.0 < margin);

@@ -8,6 +8,7 @@ use super::Rows;
 use crate::Result;
 use crate::learn::rounded;
 use crate::solver::ridge::{Effort, MOST_DIRECT, Spectrum, System, unit};
+use crate::sorting::SortByRank;
 
 /// The rows that give a first choice, when there are too many for an exact one.
 const SAMPLE: usize = 2000;
@@ -74,7 +75,7 @@ fn squared_error(residuals: &[f64], weights: &[f64]) -> f64 {
 
 fn sample(rows: &Rows, seed: u64) -> Rows {
     let mut places: Vec<usize> = (0..rows.numbers.len()).collect();
-    places.sort_by_cached_key(|&at| lottery::lot(seed, at));
+    places.sort_by_rank(|&at| lottery::lot(seed, at));
     places.truncate(SAMPLE);
     places.sort_unstable();
     let drawn = |values: &[f64]| places.iter().map(|&at| values[at]).collect::<Vec<_>>();

@@ -15,6 +15,7 @@ use super::algorithm::recipe;
 use super::checks;
 use crate::model::{Description, Output, Parts, Residuals};
 use crate::solver::ridge::{Effort, MOST_DIRECT, Solution, System};
+use crate::sorting::SortByRank;
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
 
 /// The heaviest row's noise when α is 0, so that the weights still decide a least-squares solution.
@@ -179,7 +180,7 @@ impl KernelRidge {
         let Self { tolerance, max_iterations, .. } = *self;
         let effort = Effort { tolerance, max_iterations, certifies: true };
         let mut order: Vec<usize> = (0..alphas.len()).collect();
-        order.sort_by(|&a, &b| alphas[a].total_cmp(&alphas[b]));
+        order.sort_by_rank(|&at| alphas[at]);
         let groups: Vec<_> = order.chunk_by(|&a, &b| alphas[a] == alphas[b]).collect();
         job.progress().problems = groups.len();
         let mut solutions = Vec::new();
@@ -191,7 +192,7 @@ impl KernelRidge {
             solutions.extend(group.iter().zip(together.by_output(group.len())));
             job.progress().solved += 1;
         }
-        solutions.sort_by_key(|entry| entry.0);
+        solutions.sort_by_rank(|entry| *entry.0);
         Ok(solutions.into_iter().map(|entry| entry.1).collect())
     }
 }

@@ -7,6 +7,7 @@ use super::recentre::Recentred;
 use super::{Function, Svm};
 use crate::learn::algorithm::recipe;
 use crate::model::{Coefficients, Description, Output, Parts, Warning};
+use crate::sorting::SortByRank;
 use crate::{Examples, Kernel, Model, Result};
 
 pub fn model(
@@ -25,7 +26,7 @@ pub fn model(
         .for_each(|term| is_support[term.0 as usize] = true);
     let mut support: Vec<u32> =
         (0..examples.len() as u32).filter(|&row| is_support[row as usize]).collect();
-    support.sort_by_key(|&row| plan.class_of(row));
+    support.sort_by_rank(|&row| plan.class_of(row));
     let mut place = vec![0; examples.len()];
     let mut support_counts = vec![0; plan.labels.class_names().len()];
     for (at, &row) in support.iter().enumerate() {

@@ -8,6 +8,7 @@ use mercer_kernels::{Job, KernelMatrix};
 
 use super::Function;
 use super::plan::Plan;
+use crate::sorting::SortByRank;
 use crate::{Result, Warning, WarningKind};
 
 /// The free support vectors that are examined. An isolated one has about the largest coefficient.
@@ -57,7 +58,7 @@ fn unsupported(
 ) -> Result<Vec<(u32, f64)>> {
     let mut free = function.terms.clone();
     free.retain(|&(row, alpha)| alpha < plan.weights[row as usize]);
-    free.sort_by(|a, b| b.1.total_cmp(&a.1));
+    free.sort_by_rank(|entry| -entry.1);
     let candidates: Vec<u32> = free.iter().take(CANDIDATES).map(|&(row, _)| row).collect();
     let rho = -function.intercept;
     if candidates.is_empty() || rho <= 0.0 {

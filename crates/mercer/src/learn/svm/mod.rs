@@ -20,6 +20,7 @@ use mercer_kernels::store::Matrix;
 use super::{checks, intervals};
 use crate::model::Sigmoid;
 use crate::solver::dual::{Point, Settings, Solution, Solver, Stop};
+use crate::sorting::SortByRank;
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task};
 use formulation::{Formulation, Member};
 use plan::{Plan, Problem};
@@ -204,7 +205,7 @@ impl Svm {
 
             job.progress().problems = plan.problems.len();
             let mut order: Vec<usize> = (0..plan.problems.len()).collect();
-            order.sort_by_key(|&number| std::cmp::Reverse(plan.size(&plan.problems[number])));
+            order.sort_by_rank(|&number| std::cmp::Reverse(plan.size(&plan.problems[number])));
             let solve = |&number: &usize| {
                 if number != order[0] && job.is_overdue_by(hurry::GRACE) {
                     return Ok((number, hurry::unstarted(self)));
@@ -226,7 +227,7 @@ impl Svm {
                 true => order.iter().map(solve).collect::<Result<_>>()?,
                 false => job.map(&order, solve)?,
             };
-            functions.sort_by_key(|entry| entry.0);
+            functions.sort_by_rank(|entry| entry.0);
             let functions: Vec<_> = functions.into_iter().map(|entry| entry.1).collect();
 
             let mut warnings = warnings::of_convergence(self, &matrix, &plan, &functions);

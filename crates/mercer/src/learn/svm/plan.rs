@@ -4,6 +4,7 @@ use super::Svm;
 use super::formulation::{Formulation, Member};
 use crate::labels::Target;
 use crate::model::{Output, class_pairs};
+use crate::sorting::SortByRank;
 use crate::{Error, Labels, Result};
 
 pub struct Plan<'l> {
@@ -146,7 +147,7 @@ impl<'l> Plan<'l> {
         let mut members: Vec<Member> = (0..).zip(&rows).map(member).collect();
         members.retain(|member| member.weight > 0.0);
         if problem.positive.is_some() {
-            members.sort_by_key(|member| member.target > 0.0);
+            members.sort_by_rank(|member| member.target > 0.0);
         }
         (rows, members)
     }

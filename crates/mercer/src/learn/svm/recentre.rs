@@ -3,6 +3,7 @@
 //! The inner products of such rows lose what tells them apart. When the multipliers sum to zero, a
 //! shift of the data changes only the intercept, so the problem is solved about the rows' centre.
 
+use crate::sorting::SortByRank;
 use crate::{Examples, Result};
 
 /// The ratio of squared distance from the origin to variance above which the data is moved.
@@ -23,7 +24,7 @@ pub fn if_far_from_origin(examples: &Examples<'_>) -> Result<Option<Recentred>> 
     let count = sample.len() as f64;
     let mut entries = Vec::new();
     sample.for_each(|row| row.for_each_nonzero(|column, value| entries.push((column, value))));
-    entries.sort_by_key(|entry| entry.0);
+    entries.sort_by_rank(|entry| entry.0);
 
     let (mut centre, mut distance, mut variance) = (Vec::new(), 0.0, 0.0);
     for column in entries.chunk_by(|a, b| a.0 == b.0) {

@@ -12,6 +12,7 @@ use super::Eigen;
 use super::secular::Secular;
 use crate::Result;
 use crate::linalg::{View, ViewMut, add_product};
+use crate::sorting::SortByRank;
 
 /// An eigenvalue and eigenvector of the uncoupled halves.
 struct Pair {
@@ -54,7 +55,7 @@ pub fn solve(
             });
         }
     }
-    pairs.sort_by(|a, b| a.value.total_cmp(&b.value));
+    pairs.sort_by_rank(|entry| entry.value);
 
     let norm = pairs.iter().fold(coupling.abs(), |most, pair| most.max(pair.value.abs()));
     let tolerance = negligible.max(2.0 * f64::EPSILON * norm);

@@ -12,6 +12,7 @@ use mercer_kernels::Job;
 
 use super::Tridiagonal;
 use crate::Result;
+use crate::sorting::SortByRank;
 
 /// An entry below this share of the largest has no effect, but its products could be subnormal,
 /// which is slow.
@@ -54,7 +55,7 @@ impl Eigen {
 
     fn sorted(self) -> Self {
         let mut order: Vec<usize> = (0..self.values.len()).collect();
-        order.sort_by(|&a, &b| self.values[a].total_cmp(&self.values[b]));
+        order.sort_by_rank(|&at| self.values[at]);
         let vectors: Vec<&[f64]> = order.iter().map(|&at| self.vector(at)).collect();
         let values = order.iter().map(|&at| self.values[at]).collect();
         Self { values, vectors: vectors.concat() }

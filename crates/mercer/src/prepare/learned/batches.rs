@@ -6,6 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::design::Design;
 use super::goal::Goal;
+use crate::sorting::SortByRank;
 
 /// Rare classes are drawn more often than their share, so that together they fill this much of a batch.
 const RARE_SHARE: f64 = 0.125;
@@ -32,7 +33,7 @@ impl<'b> Batches<'b> {
     pub fn new(rows: &'b [u32], goal: &Goal, size: usize, seed: u64) -> Self {
         let class = |&row: &u32| goal.classes().map_or(0, |of_row| of_row[row as usize]);
         let mut sorted = rows.to_vec();
-        sorted.sort_by_key(class);
+        sorted.sort_by_rank(class);
         let classes: Vec<&[u32]> = sorted.chunk_by(|a, b| class(a) == class(b)).collect();
         let size = size.min(rows.len());
         let fewest = RARE_SHARE * size as f64 / (classes.len() - 1).max(1) as f64;

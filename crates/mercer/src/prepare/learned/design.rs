@@ -5,6 +5,7 @@ use mercer_kernels::{KernelMatrix, lottery};
 use super::fields::{Field, Form, Part, Ramp};
 use super::located::{Located, Warp};
 use crate::prepare::encoded::Encoded;
+use crate::sorting::SortByRank;
 use crate::{Column, Error, Result};
 
 /// The most numbers that the smooth term mixes. It leaves out the rarer categories.
@@ -152,7 +153,7 @@ fn mixed_dimensions(fields: &[Field], mut levels: Vec<(usize, Dimension)>) -> Ve
     if mixed.len() > MOST_MIXED_RAMPS {
         return Vec::new();
     }
-    levels.sort_by_key(|&(count, _)| std::cmp::Reverse(count));
+    levels.sort_by_rank(|&(count, _)| std::cmp::Reverse(count));
     let room = MOST_MIXED.saturating_sub(mixed.len());
     mixed.extend(levels.iter().take(room).map(|level| level.1));
     mixed.sort_unstable();

@@ -32,7 +32,7 @@ use super::table::TablePlan;
 use crate::labels::Target;
 use crate::{Error, Examples, Kernel, Labels, Preparation, Result, Scaling};
 use columns::Text;
-pub use columns::{has_fields, named, plan_with_texts};
+pub use columns::{has_fields, named, plan};
 pub use descent::{Schedule, descend};
 pub use design::Design;
 pub use goal::Goal;

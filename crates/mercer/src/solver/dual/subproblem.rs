@@ -15,6 +15,7 @@ use mercer_simd::{Aligned, Level, Scanner};
 use super::active::Active;
 use super::newton::{self, Face};
 use super::state::{Extremes, State};
+use crate::sorting::SortByRank;
 
 /// Iterations for each variable beyond which pairs are taken to be zigzagging.
 const ZIGZAG: u64 = 16;
@@ -267,7 +268,7 @@ impl<'m, T: Real> Subproblem<'m, T> {
         }
         let mean = free.iter().map(|&at| self.slopes[at].widen()).sum::<f64>() / free.len() as f64;
         let steepness = |at: usize| (self.slopes[at].widen() - mean).abs();
-        free.sort_by(|&a, &b| steepness(b).total_cmp(&steepness(a)));
+        free.sort_by_rank(|&at| -steepness(at));
         free.truncate(
             (0..free.len()).take_while(|&count| self.newton_cost(count + 1) <= budget).count(),
         );

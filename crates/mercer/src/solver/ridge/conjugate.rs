@@ -20,6 +20,7 @@ use super::preconditioner::{Extent, Preconditioner, Size, neighbourhoods};
 use super::product::Multiplier;
 use super::{Effort, HeldOut, Reach, Solution, Stop, System, largest, spread};
 use crate::linalg::{add_scaled, dot};
+use crate::sorting::SortByRank;
 use crate::{Error, Result};
 
 /// The most that a run in `f32` tries to shrink the residual by.
@@ -68,7 +69,7 @@ impl System<'_> {
             local.map_or_else(|| neighbourhoods(self.matrix, self.rows, size.block, job), Ok)
         })?;
         let mut blocks = blocks.unwrap_or_else(|| vec![(0..len).collect()]);
-        blocks.iter_mut().for_each(|block| block.sort_by_key(|&at| is_held_out[at]));
+        blocks.iter_mut().for_each(|block| block.sort_by_rank(|&at| is_held_out[at]));
         let extent = |block: &Vec<usize>| Extent {
             rows: block.len(),
             kept: block.partition_point(|&at| !is_held_out[at]),
@@ -140,7 +141,7 @@ impl System<'_> {
     /// Which rows are held out.
     pub(super) fn sample(&self, seed: u64) -> Vec<bool> {
         let mut places: Vec<usize> = (0..self.rows.len()).collect();
-        places.sort_by_cached_key(|&at| lottery::lot(seed, at));
+        places.sort_by_rank(|&at| lottery::lot(seed, at));
         let mut is_drawn = vec![false; places.len()];
         let count = (places.len() / ROWS_PER_HELD_OUT).min(MOST_HELD_OUT);
         places[..count].iter().for_each(|&at| is_drawn[at] = true);

@@ -17,6 +17,7 @@ use crate::Result;
 use crate::linalg::{
     Among, BlockedCholesky, PivotedCholesky, View, add_scaled, dot, symmetric_inner_products,
 };
+use crate::sorting::SortByRank;
 
 /// With a rank of this share of the rows, building M costs about as much as a few products with K.
 const ROWS_PER_RANK: usize = 24;
@@ -94,7 +95,7 @@ fn bisect(
     let to_second = likeness_to(unlike(&to_first))?;
     let leanings = to_first.iter().zip(to_second).map(|(first, second)| first - second);
     let mut order: Vec<(f64, usize)> = leanings.zip(block).collect();
-    order.sort_by(|a, b| a.0.total_cmp(&b.0));
+    order.sort_by_rank(|entry| entry.0);
     let parts = order.len().div_ceil(most);
     let (near, far) = order.split_at(order.len() * (parts / 2) / parts);
     Ok([near, far].map(|half| half.iter().map(|entry| entry.1).collect()))

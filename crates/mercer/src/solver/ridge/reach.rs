@@ -9,6 +9,7 @@ use mercer_kernels::vectors::Vectors;
 use mercer_kernels::{Job, KernelMatrix, Lease};
 
 use super::System;
+use crate::sorting::SortByRank;
 use crate::{Kernel, Result};
 
 const TILE: usize = Pattern::TILE;
@@ -196,7 +197,7 @@ fn widest_columns(vectors: &Vectors<'_>, rows: &[u32]) -> Vec<Vec<f32>> {
     let scatter =
         |&column: &usize| moments[column].1 - moments[column].0.powi(2) / rows.len() as f64;
     let mut widest = Vec::from_iter(0..vectors.width());
-    widest.sort_by(|a, b| scatter(b).total_cmp(&scatter(a)));
+    widest.sort_by_rank(|entry| -scatter(entry));
     let values = |&column: &usize| {
         rows.iter().map(|&row| vectors.row(row as usize).get(column as u32) as f32).collect()
     };
@@ -230,7 +231,7 @@ fn halves(columns: &[Vec<f32>], mut places: Vec<usize>, most: usize) -> [Vec<usi
     };
     let column = columns.iter().max_by_key(deviation).expect("rows have a column");
     // The sort is stable, so equal values stay in the order of the last split.
-    places.sort_by(|&a, &b| column[a].total_cmp(&column[b]));
+    places.sort_by_rank(|&at| f64::from(column[at]));
     let mut cut = len.div_ceil(2 * most) * most;
     // Between blocks, it is worth some half-empty tiles to keep rows with equal values together.
     if most > TILE {
