@@ -192,6 +192,10 @@ impl<T: Float> Strip<T> for SparseStrip<'_, T> {
         let (Frequent::Flags(flags, value), true) = (&self.frequent, self.index.is_empty()) else {
             return Ok(false);
         };
+        // The counts, the sums and the series do not fit in sixteen registers together.
+        if self.sparse.level.is_avx2() {
+            return Ok(false);
+        }
         let output = Output::Decayed { weights: sum.weights, totals: sum.totals };
         self.count(sum.sources, flags, *value, output);
         Ok(true)
