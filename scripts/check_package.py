@@ -16,8 +16,10 @@ from importlib.metadata import files
 from sklearn.datasets import load_svmlight_file
 import mercer
 
-shipped = {file.name for file in files("mercer")}
-assert {"py.typed", "_native.pyi", "LICENSE-MIT", "LICENSE-APACHE"} <= shipped, shipped
+shipped = {file.name: file for file in files("mercer")}
+assert {"py.typed", "_native.pyi", "LICENSE-MIT", "LICENSE-APACHE"} <= set(shipped), shipped
+notices = shipped["LICENSE-THIRD-PARTY"].read_text(encoding="utf-8")
+assert all(name in notices for name in ("pyo3", "XZ Utils", "Zstandard")), notices
 for name in mercer.__all__:
     getattr(mercer, name)
 
@@ -44,6 +46,14 @@ def check(package: str, directory: Path) -> None:
     for shell in ("bash", "elvish", "fish", "powershell", "zsh"):
         assert b"predict" in run("mercer", "completions", shell), shell
     run("python", "-c", IN_PYTHON)
+
+    export = ["export", "model", "--format", "onnx"]
+    refusal = subprocess.run(
+        [programs / "mercer", *export], cwd=directory, env=variables, capture_output=True
+    )
+    assert refusal.returncode == 2 and b"mercer[onnx]" in refusal.stderr, refusal
+    run("python", "-m", "pip", "install", "--quiet", "--no-compile", "onnx")
+    assert b"MatMul" in run("mercer", *export)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from sklearn.utils.validation import validate_data
 from . import _parameters, _preparation, _rows, _tables
 from ._callables import Comparison, Objects, Similarity
 from ._native import Encoder, FeatureMap, Kernel, Labels, Model, Prepared, Runtime
+from ._onnx.registration import known_to_skl2onnx
 from ._parameters import expression
 from ._preparation import Preparation
 from ._tables import Grid
@@ -45,6 +46,10 @@ class Base(BaseEstimator):
     prepare: bool | Preparation = False
     # With `prepare` and a kernel that Python computes, it makes the rows that the kernel gets.
     _encoder: Encoder | None = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        known_to_skl2onnx(cls)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

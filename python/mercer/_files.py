@@ -22,6 +22,11 @@ def load(path: str | PathLike[str]) -> Any:
     model = load_either(path)
     if isinstance(model, FeatureMap):
         return transformer(model, path)
+    return estimator_of(model, path)
+
+
+def estimator_of(model: Model, path: str | PathLike[str]) -> Any:
+    """The `path` is for messages."""
     estimator = _estimator_class(model, path)()
     estimator._recall(_parameters(model))
     estimator._describe_input(model)

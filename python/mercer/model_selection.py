@@ -14,11 +14,13 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import ParameterGrid, check_cv
 
 from . import _parameters
+from ._onnx.registration import known_to_skl2onnx
 from ._search import Scoring, Table, UnforeseenScores, can_share, fill
 
 __all__ = ["GridSearchCV"]
 
 
+@known_to_skl2onnx
 class GridSearchCV(sklearn.model_selection.GridSearchCV):
     """scikit-learn's `GridSearchCV`, many times faster on Mercer's estimators.
 

@@ -1,19 +1,19 @@
 """Exporting a fitted model as an ONNX graph. It needs the extra `mercer[onnx]`."""
 
-import json
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 try:
-    from onnx import ModelProto
+    from onnx import ModelProto, TensorProto, helper
 except ImportError as error:
-    raise ImportError("mercer.onnx needs the package onnx: pip install onnx") from error
+    raise ImportError('ONNX export needs the package onnx: pip install "mercer[onnx]"') from error
 
 from ._estimator import Estimator
-from ._onnx import inputs, kernels, outputs
-from ._onnx.graph import Graph
+from ._onnx import outputs, pipelines
+from ._onnx.graph import WholeGraph
+from ._onnx.inputs import Source
 
 __all__ = ["to_onnx"]
 
@@ -22,7 +22,8 @@ def to_onnx(model: Any, *, dtype: DTypeLike = np.float32) -> ModelProto:
     """An ONNX model that predicts as the fitted `model` does, from the same raw rows.
 
     `model` is one of Mercer's estimators on a vector kernel, a search over one, or a `Pipeline` of
-    scikit-learn's scalers and then one. Anything else is a `ValueError` that says why.
+    scikit-learn's scalers and then one. Anything else is a `ValueError` that says why. For other
+    pipelines, and for transformers, use skl2onnx, which knows Mercer's classes.
 
     The input `X` has the numeric columns, as `dtype`: float32 or float64. If the model encodes
     categories, their text goes in a second input, `categories`. The first output is what `predict`
@@ -32,25 +33,31 @@ def to_onnx(model: Any, *, dtype: DTypeLike = np.float32) -> ModelProto:
     dtype = np.dtype(dtype)
     if dtype not in (np.float32, np.float64):
         raise ValueError(f"dtype must be float32 or float64, not {dtype}")
-    *scalers, estimator = inputs.steps(model) or [model]
+    *scalers, estimator = pipelines.steps(model) or [model]
     if not isinstance(estimator, Estimator):
         raise ValueError(
             f"cannot export a {type(estimator).__name__}: the model must be, or end in, one of "
-            "Mercer's classifiers, regressors or OneClassSVM"
+            "Mercer's classifiers, regressors or OneClassSVM; skl2onnx.to_onnx takes transformers"
         )
-    native = estimator._fitted.model
-    if estimator._fitted.comparison is not None:
-        raise ValueError("cannot export a callable kernel: an ONNX graph holds no Python code")
-    if native.is_voted():
-        raise ValueError(
-            "cannot export a voted perceptron, which is not one sum over its examples; "
-            "fit it with variant='averaged'"
-        )
-    blueprint = json.loads(native.blueprint())
-    kernels.check(blueprint["kernel"], native.kernel())
-
-    graph = Graph(dtype)
-    rows = inputs.prepared_rows(graph, estimator, scalers, blueprint)
-    values = kernels.decision_values(graph, native, blueprint["kernel"], rows)
-    outputs.add(graph, estimator, values, blueprint)
+    pipelines.check(scalers)
+    graph = WholeGraph(dtype)
+    _add_outputs(graph, estimator, outputs.Outputs(graph, Source(estimator, scalers)))
     return graph.model(type(estimator).__name__)
+
+
+def _add_outputs(graph: WholeGraph, estimator: Estimator, results: outputs.Outputs) -> None:
+    model = estimator._fitted.model
+    if model.task() == "regression":
+        graph.output_numbers("value", results.estimates(), model.targets())
+        return
+    classes = model.classes() or outputs.INLIER_AND_OUTLIER
+    if isinstance(classes[0], str):
+        names, element = np.array(classes, object), TensorProto.STRING
+    else:
+        names = np.array(classes)
+        element = helper.np_dtype_to_tensor_dtype(names.dtype)
+    graph.output("label", results.labels(names), element)
+    if model.calibration() is None:
+        graph.output_numbers("scores", results.scores(), outputs.score_columns(estimator))
+    else:
+        graph.output_numbers("probabilities", results.probabilities, len(classes))

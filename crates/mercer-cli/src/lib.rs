@@ -25,6 +25,7 @@ use std::io::{self, ErrorKind, Write};
 use mercer_io::WriteError;
 
 use commands::Arguments;
+pub use session::OnnxWriter;
 use session::Session;
 
 const BAD_INPUT: u8 = 2;
@@ -35,8 +36,17 @@ const BAD_INPUT: u8 = 2;
 /// input or usage, and 130 after Ctrl-C. This is a program's entry point: from the first call on,
 /// Ctrl-C ends the process.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    run_with(arguments, None)
+}
+
+/// As [`run`], for a host that can write ONNX.
+#[doc(hidden)]
+pub fn run_with(
+    arguments: impl IntoIterator<Item = OsString>,
+    onnx_writer: Option<OnnxWriter>,
+) -> u8 {
     interrupt::listen();
-    let outcome = execute(arguments.into_iter().collect());
+    let outcome = execute(arguments.into_iter().collect(), onnx_writer);
     match outcome.and_then(|status| Ok(io::stdout().flush().map(|()| status)?)) {
         Ok(status) => status,
         Err(_) if interrupt::is_requested() => interrupt::STATUS,
@@ -48,11 +58,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
-fn execute(arguments: Vec<OsString>) -> anyhow::Result<u8> {
+fn execute(arguments: Vec<OsString>, onnx_writer: Option<OnnxWriter>) -> anyhow::Result<u8> {
     let words = arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     match Arguments::read(arguments, mercer::simd_level()?) {
         Ok(Arguments { command, resources }) => {
-            let session = Session::new(resources, words);
+            let session = Session::new(resources, words, onnx_writer);
             command.run(&session).map(|()| session.status())
         }
         Err(usage) if usage.use_stderr() => {

@@ -18,10 +18,15 @@ use crate::progress::Bar;
 use crate::resources::Resources;
 use crate::{interrupt, terminal};
 
+/// From a model and NumPy's name for a type of number to the bytes of a graph, or why there is none.
+#[doc(hidden)]
+pub type OnnxWriter = fn(&Model, &str) -> Result<Vec<u8>, String>;
+
 pub struct Session {
     pub resources: Resources,
     /// As they were typed, with the program's name.
     pub arguments: Vec<String>,
+    pub onnx_writer: Option<OnnxWriter>,
     warnings: RefCell<Vec<String>>,
     pool: OnceCell<ThreadPool>,
     first_fit: OnceCell<Instant>,
@@ -42,10 +47,15 @@ pub fn is_dash(path: &Path) -> bool {
 }
 
 impl Session {
-    pub fn new(resources: Resources, arguments: Vec<String>) -> Self {
+    pub fn new(
+        resources: Resources,
+        arguments: Vec<String>,
+        onnx_writer: Option<OnnxWriter>,
+    ) -> Self {
         Self {
             resources,
             arguments,
+            onnx_writer,
             warnings: RefCell::default(),
             pool: OnceCell::new(),
             first_fit: OnceCell::new(),

@@ -120,6 +120,10 @@ fn probe(path: &Path) -> io::Result<State> {
         if target.starts_with("/dev/fd") || target.starts_with("/proc/self/fd") {
             return direct(Box::new(File::options().append(true).open(target)?));
         }
+        // On Windows, `NUL` and named pipes are under this prefix, and have no metadata.
+        if cfg!(windows) && target.to_string_lossy().starts_with(r"\\.\") {
+            return direct(Box::new(File::options().write(true).open(target)?));
+        }
         let Ok(link) = fs::read_link(&target) else { break };
         target = directory(&target).join(link);
     }

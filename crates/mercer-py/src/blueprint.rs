@@ -1,15 +1,34 @@
-//! What an exporter needs to know of a model beyond its arrays.
+//! What an exporter needs to know of a model or a feature map beyond its arrays, as JSON.
 
-use mercer::internal::data::Role;
-use mercer::{Model, internal};
+use mercer::internal::data::{Role, Schema};
+use mercer::{FeatureMap, Kernel, Model, Preparation, internal};
+use mercer_kernels::expression::Family;
+use serde_json::{Value, json};
 
-/// JSON with the kernel's tree, the preparation, the marks of a missing value, the link, and the size
-/// of value that counts as zero.
+/// It adds the link, and the size of value that counts as zero.
 pub fn of(model: &Model) -> String {
-    let preparation = model.preparation();
-    let schema = model.schema().cloned().unwrap_or_default();
-    let blueprint = serde_json::json!({
-        "kernel": model.kernel().tree(),
+    let mut blueprint = of_rows(model.kernel(), model.preparation(), model.schema());
+    blueprint["link"] = json!(internal::link(model));
+    blueprint["zero_within"] = json!(internal::zero_within(model));
+    blueprint.to_string()
+}
+
+/// It adds the constants that an explicit map expands.
+pub fn of_map(map: &FeatureMap) -> String {
+    let mut blueprint = of_rows(map.kernel(), map.preparation(), map.schema());
+    blueprint["family"] = match map.kernel().family() {
+        Some(Family::Polynomial { gamma, coef0, .. }) => json!({"gamma": gamma, "coef0": coef0}),
+        Some(Family::Rbf { gamma }) => json!({"gamma": gamma}),
+        Some(Family::Laplacian { .. }) | None => Value::Null,
+    };
+    blueprint.to_string()
+}
+
+/// The kernel's tree, the preparation, and the marks of a missing value.
+fn of_rows(kernel: &Kernel, preparation: Option<&Preparation>, schema: Option<&Schema>) -> Value {
+    let schema = schema.cloned().unwrap_or_default();
+    json!({
+        "kernel": kernel.tree(),
         "preparation": preparation,
         "scaled_columns": preparation.map(internal::scaled_columns),
         "missing": {
@@ -20,8 +39,5 @@ pub fn of(model: &Model) -> String {
             "dates": schema.missing_codes(Role::Dates),
         },
         "dates": Vec::from_iter(schema.names_of(Role::Dates)),
-        "link": internal::link(model),
-        "zero_within": internal::zero_within(model),
-    });
-    blueprint.to_string()
+    })
 }

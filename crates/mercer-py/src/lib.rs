@@ -19,6 +19,7 @@ mod layout;
 mod learners;
 mod map;
 mod model;
+mod onnx;
 mod parameters;
 mod pca;
 mod prepare;
@@ -70,6 +71,6 @@ mod _native {
     /// Runs the command line, whose first argument is the program's name. Returns the exit status.
     #[pyfunction]
     fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| mercer_cli::run(arguments))
+        py.detach(|| mercer_cli::run_with(arguments, Some(crate::onnx::write)))
     }
 }

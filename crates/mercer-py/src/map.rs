@@ -85,6 +85,10 @@ impl FeatureMap {
         self.0.kernel().to_string()
     }
 
+    fn blueprint(&self) -> String {
+        crate::blueprint::of_map(&self.0)
+    }
+
     fn width(&self) -> usize {
         self.0.width()
     }

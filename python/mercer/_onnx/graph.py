@@ -1,6 +1,7 @@
 """Writing an ONNX graph one operator at a time."""
 
 import itertools
+import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,6 +12,10 @@ from .._native import VERSION
 
 _OPSETS = {"": 17, "ai.onnx.ml": 3}
 _IR_VERSION = 8
+# Before this, `Equal` takes only integers.
+OLDEST_OPSET = 11
+# From this opset on, axes are an operand and not an attribute.
+_AXES_AS_OPERAND = 13
 # Protocol buffers end at 2 GiB. This leaves room for what is not numbers.
 _MOST_BYTES = 2000 << 20
 
@@ -24,31 +29,40 @@ def check_size(numbers: int) -> None:
 
 
 class Graph:
-    """An operand is a tensor's name, or a constant: a float, a list of integers or an array."""
+    """An operand is a tensor's name, or a constant: a float, a list of integers or an array.
 
-    def __init__(self, dtype: np.dtype[Any]) -> None:
-        # Of the numbers that go in and come out.
-        self.element = helper.np_dtype_to_tensor_dtype(dtype)
-        self.metadata: dict[str, str] = {}
-        self._nodes: list[Any] = []
-        self._constants: list[TensorProto] = []
-        self._inputs: list[Any] = []
-        self._outputs: list[Any] = []
-        self._names = (f"t{number}" for number in itertools.count())
+    A subclass says where the rows come from.
+    """
+
+    def __init__(self, element: int, opset: int, prefix: str = "t") -> None:
+        # Of the numbers that go in.
+        self.element = element
+        self.opset = opset
+        self.nodes: list[Any] = []
+        self.constants: list[TensorProto] = []
+        self._names = (f"{prefix}{number}" for number in itertools.count())
         self._numbers = 0
+
+    def numbers(self, names: list[str], width: int) -> str:
+        """The raw numbers, as float64: the columns with these names, or else all `width`."""
+        raise NotImplementedError
+
+    def categories(self, names: list[str]) -> str:
+        """The raw text of the columns with these names."""
+        raise NotImplementedError
 
     def __call__(self, operator: str, *operands: Any, **attributes: Any) -> str:
         names = [each if isinstance(each, str) else self.constant(each) for each in operands]
         result = next(self._names)
-        self._nodes.append(helper.make_node(operator, names, [result], **attributes))
+        self.nodes.append(helper.make_node(operator, names, [result], **attributes))
         return result
 
     def constant(self, value: Any) -> str:
         array = np.array(value, np.int64) if isinstance(value, list) else np.asarray(value)
         self._numbers += array.size
         check_size(self._numbers)
-        self._constants.append(numpy_helper.from_array(array, next(self._names)))
-        return self._constants[-1].name
+        self.constants.append(numpy_helper.from_array(array, next(self._names)))
+        return self.constants[-1].name
 
     def dense(self, matrix: Any) -> str:
         """A sparse matrix as a constant."""
@@ -58,43 +72,81 @@ class Graph:
     def double(self, tensor: str) -> str:
         return self("Cast", tensor, to=TensorProto.DOUBLE)
 
+    def along(self, axis: int, operator: str, tensor: str) -> str:
+        """For `ReduceSum`, `Squeeze` and `Unsqueeze`."""
+        if self.opset < _AXES_AS_OPERAND:
+            return self(operator, tensor, axes=[axis])
+        return self(operator, tensor, [axis])
+
     def row_sums(self, matrix: str) -> str:
-        return self("ReduceSum", matrix, [1])
+        return self.along(1, "ReduceSum", matrix)
+
+    # Old opsets lack the operators for the next three, or old runtimes lack them for float64.
+    def at_most(self, left: Any, right: Any) -> str:
+        return self("Not", self("Greater", left, right))
+
+    def is_nan(self, tensor: str) -> str:
+        return self("Not", self("Equal", tensor, tensor))
+
+    def floor(self, tensor: str) -> str:
+        """NaN passes through."""
+        truncated = self.double(self("Cast", tensor, to=TensorProto.INT64))
+        floors = self("Sub", truncated, self.double(self("Greater", truncated, tensor)))
+        return self("Where", self.is_nan(tensor), tensor, floors)
 
     def fold(self, start: str, sequences: Sequence[Any], step: Callable[..., str]) -> str:
         """Calls `step(state, *items)` down the first axis of the `sequences`, in one loop."""
-        outer, self._nodes = self._nodes, []
+        # The body keeps its own constants, since skl2onnx renames those outside it.
+        outer, self.nodes, self.constants = (self.nodes, self.constants), [], []
         names = [next(self._names) for _ in range(1 + len(sequences))]
         result = step(*names)
         *given, returned = map(helper.make_empty_tensor_value_info, [*names, result])
-        body = helper.make_graph(self._nodes, next(self._names), given, [returned])
-        self._nodes = outer
+        body = helper.make_graph(self.nodes, next(self._names), given, [returned], self.constants)
+        self.nodes, self.constants = outer
         return self("Scan", start, *sequences, body=body, num_scan_inputs=len(sequences))
 
-    def input(self, name: str, element: int, columns: int) -> str:
-        self._inputs.append(helper.make_tensor_value_info(name, element, ["rows", columns]))
+
+class WholeGraph(Graph):
+    """A model of its own, with the inputs `X` and `categories`."""
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        super().__init__(helper.np_dtype_to_tensor_dtype(dtype), _OPSETS[""])
+        self._metadata: dict[str, str] = {}
+        self._inputs: list[Any] = []
+        self._outputs: list[Any] = []
+
+    def numbers(self, names: list[str], width: int) -> str:
+        return self.double(self._input("X", self.element, names, width))
+
+    def categories(self, names: list[str]) -> str:
+        return self._input("categories", TensorProto.STRING, names, len(names))
+
+    def _input(self, name: str, element: int, columns: list[str], width: int) -> str:
+        if columns:
+            self._metadata[name] = json.dumps(columns)
+        self._inputs.append(helper.make_tensor_value_info(name, element, ["rows", width]))
         return name
 
     def output(self, name: str, tensor: str, element: int, *columns: int) -> None:
-        self._nodes.append(helper.make_node("Identity", [tensor], [name]))
+        self.nodes.append(helper.make_node("Identity", [tensor], [name]))
         self._outputs.append(helper.make_tensor_value_info(name, element, ["rows", *columns]))
 
     def output_numbers(self, name: str, matrix: str, columns: int) -> None:
         """A single column becomes a vector."""
         matrix = self("Cast", matrix, to=self.element)
         if columns == 1:
-            self.output(name, self("Squeeze", matrix, [1]), self.element)
+            self.output(name, self.along(1, "Squeeze", matrix), self.element)
         else:
             self.output(name, matrix, self.element, columns)
 
     def model(self, name: str) -> ModelProto:
-        domains = sorted({node.domain for node in self._nodes})
+        domains = sorted({node.domain for node in self.nodes})
         model = helper.make_model(
-            helper.make_graph(self._nodes, name, self._inputs, self._outputs, self._constants),
+            helper.make_graph(self.nodes, name, self._inputs, self._outputs, self.constants),
             opset_imports=[helper.make_opsetid(domain, _OPSETS[domain]) for domain in domains],
             ir_version=_IR_VERSION,
             producer_name="mercer",
             producer_version=VERSION,
         )
-        helper.set_model_props(model, self.metadata)
+        helper.set_model_props(model, self._metadata)
         return model

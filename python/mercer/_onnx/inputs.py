@@ -11,22 +11,23 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 from onnx.helper import tensor_dtype_to_np_dtype
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import (
-    MaxAbsScaler,
-    MinMaxScaler,
-    Normalizer,
-    RobustScaler,
-    StandardScaler,
-)
-from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import Estimator
-from . import warps
+from .._native import FeatureMap, Model
+from . import pipelines, warps
 from .graph import Graph, check_size
 
-_SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, Normalizer)
-_NORMS = {"l1": "ReduceL1", "l2": "ReduceL2", "max": "ReduceMax"}
+
+class Source:
+    """A fitted estimator or transformer, what its native part holds, and the scalers before it."""
+
+    def __init__(self, owner: Any, scalers: list[Any]) -> None:
+        fit = owner._require_fit()
+        is_map = isinstance(fit, FeatureMap)
+        if (owner._comparison if is_map else fit.comparison) is not None:
+            raise ValueError("cannot export a callable kernel: an ONNX graph holds no Python code")
+        self.owner, self.scalers = owner, scalers
+        self.fitted: Model | FeatureMap = fit if is_map else fit.model
+        self.blueprint = json.loads(self.fitted.blueprint())
 
 
 @dataclass
@@ -37,35 +38,18 @@ class Rows:
     places: dict[str, list[int]]
 
 
-def steps(model: Any) -> list[Any]:
-    """What rows pass through, with pipelines and searches opened up."""
-    if isinstance(model, Pipeline):
-        return [inner for _, step in model.steps for inner in steps(step)]
-    if hasattr(model, "best_estimator_"):
-        return steps(model.best_estimator_)
-    return [] if model is None or (isinstance(model, str) and model == "passthrough") else [model]
-
-
-def prepared_rows(graph: Graph, estimator: Estimator, scalers: list[Any], blueprint: Any) -> Rows:
-    for scaler in scalers:
-        if type(scaler) not in _SCALERS:
-            known = ", ".join(kind.__name__ for kind in _SCALERS)
-            raise ValueError(
-                f"cannot export the step {type(scaler).__name__}: only {known} may come before "
-                "the estimator"
-            )
-        check_is_fitted(scaler)
-    model = estimator._fitted.model
+def prepared_rows(graph: Graph, source: Source) -> Rows:
+    fitted, blueprint = source.fitted, source.blueprint
     plan = (blueprint["preparation"] or {"plan": {}})["plan"]
-    numeric = [name for name, is_text in model.needs() if not is_text]
+    numeric = [name for name, is_text in fitted.needs() if not is_text]
     if "learned" in plan:
-        return _warped(graph, estimator, scalers, plan["learned"], blueprint)
+        return _warped(graph, source, plan["learned"])
     if "table" in plan:
-        numbers = _numbers(graph, estimator, scalers, numeric, len(numeric)) if numeric else None
+        numbers = _numbers(graph, source, numeric, len(numeric)) if numeric else None
         return _table(graph, numbers, plan["table"]["columns"], blueprint)
-    width = plan["vectors"]["width"] if "vectors" in plan else model.width()
+    width = plan["vectors"]["width"] if "vectors" in plan else fitted.width()
     check_size(width)
-    tensor = _numbers(graph, estimator, scalers, numeric, width)
+    tensor = _numbers(graph, source, numeric, width)
     if "vectors" in plan:
         offsets, spreads = np.zeros(width), np.ones(width)
         for column, offset, spread in blueprint["scaled_columns"]:
@@ -74,62 +58,38 @@ def prepared_rows(graph: Graph, estimator: Estimator, scalers: list[Any], bluepr
     return Rows(tensor, width, {name: [place] for place, name in enumerate(numeric)})
 
 
-def _numbers(
-    graph: Graph, estimator: Estimator, scalers: list[Any], needed: list[str], width: int
-) -> str:
-    """The input `X`, through the scalers: the `needed` columns, or else all `width` of them."""
-    if needed and not scalers and (every := _matrix_columns(estimator)):
+def _numbers(graph: Graph, source: Source, needed: list[str], width: int) -> str:
+    """The raw numbers, through the scalers: the `needed` columns, or else all `width` of them."""
+    if source.scalers:
+        return _scaled_numbers(graph, source.scalers, needed, width)
+    if needed and (every := _matrix_columns(source)):
         places = {name: place for place, name in enumerate(every)}
-        whole = graph.double(graph.input("X", graph.element, len(every)))
+        whole = graph.numbers([], len(every))
         return graph("Gather", whole, [places[name] for name in needed], axis=1)
-    first = scalers[0] if scalers else estimator
-    names = [str(name) for name in getattr(first, "feature_names_in_", [])]
-    if needed and not scalers:
-        names = needed
-    if names:
-        graph.metadata["X"] = json.dumps(names)
-    given = getattr(first, "n_features_in_", width) if scalers else width
-    tensor = graph.double(graph.input("X", graph.element, given))
+    return graph.numbers(needed or feature_names(source.owner), width)
+
+
+def _scaled_numbers(graph: Graph, scalers: list[Any], needed: list[str], width: int) -> str:
+    names, given = feature_names(scalers[0]), getattr(scalers[0], "n_features_in_", width)
+    tensor = graph.numbers(names, given)
     for scaler in scalers:
-        tensor = _scaled(graph, scaler, tensor)
-    if not scalers or not (needed and names):
-        if given != width:
-            raise ValueError(f"the scalers give {given} columns, but the estimator takes {width}")
-        return tensor
-    # A scaler passes on the columns that the kernel does not read, too.
-    return graph("Gather", tensor, [names.index(name) for name in needed], axis=1)
-
-
-def _matrix_columns(estimator: Estimator) -> list[str]:
-    """The library's names for all the columns, if the estimator knows them only as a matrix's."""
-    model = estimator._fitted.model
-    is_matrix = not hasattr(estimator, "feature_names_in_")
-    return model.layout().names() if is_matrix and not any(dict(model.needs()).values()) else []
-
-
-def _scaled(graph: Graph, scaler: Any, tensor: str) -> str:
-    if isinstance(scaler, Normalizer):
-        norms = graph(_NORMS[scaler.norm], graph("Abs", tensor), axes=[1])
-        is_tiny = graph("Less", norms, 10 * np.finfo(float).eps)
-        return graph("Div", tensor, graph("Where", is_tiny, 1.0, norms))
-
-    def apply(operator: str, operand: Any) -> None:
-        nonlocal tensor
-        if operand is not None:
-            tensor = graph(operator, tensor, np.asarray(operand, np.float64))
-
-    if isinstance(scaler, MinMaxScaler):
-        apply("Mul", scaler.scale_)
-        apply("Add", scaler.min_)
-    else:
-        centres = getattr(scaler, "with_mean", False)
-        apply("Sub", scaler.mean_ if centres else getattr(scaler, "center_", None))
-        apply("Div", scaler.scale_)
-    if getattr(scaler, "clip", False):
-        least, most = getattr(scaler, "feature_range", (-1, 1))
-        apply("Max", least)
-        apply("Min", most)
+        tensor = pipelines.scaled(graph, scaler, tensor)
+    if needed and names:
+        # A scaler passes on the columns that the kernel does not read, too.
+        return graph("Gather", tensor, [names.index(name) for name in needed], axis=1)
+    if given != width:
+        raise ValueError(f"the scalers give {given} columns, but the estimator takes {width}")
     return tensor
+
+
+def feature_names(step: Any) -> list[str]:
+    return [str(name) for name in getattr(step, "feature_names_in_", [])]
+
+
+def _matrix_columns(source: Source) -> list[str]:
+    """The library's names for all the columns, if the owner knows them only as a matrix's."""
+    has_text = any(is_text for _, is_text in source.fitted.needs())
+    return [] if has_text or feature_names(source.owner) else source.fitted.layout().names()
 
 
 def _table(
@@ -156,40 +116,36 @@ def _table(
     )
 
 
-def _warped(
-    graph: Graph, estimator: Estimator, scalers: list[Any], plan: Any, blueprint: Any
-) -> Rows:
+def _warped(graph: Graph, source: Source, plan: Any) -> Rows:
     """The rows that learned warps make, and after them any mixed ones."""
-    columns = plan["table"]["columns"]
+    columns, blueprint = plan["table"]["columns"], source.blueprint
     numeric = [name for name, step in columns if _is(step, "numbers")]
     texts = {name: step["categories"] for name, step in columns if _is(step, "categories")}
     has_dates = warps.reads_dates(plan) or set(numeric) & set(blueprint["dates"])
     if has_dates and graph.element != TensorProto.DOUBLE:
         raise ValueError(
             "cannot export the model for float32, which rounds a date's seconds to minutes and so "
-            "may change its hour or day; give dtype=np.float64"
+            "may change its hour or day; export it for float64"
         )
     cells = {}
     if numeric:
         # Rows with no names come whole, with the columns that are left out.
         given = [name for name, _ in columns] if plan["is_unnamed"] else numeric
-        numbers = _numbers(
-            graph, estimator, scalers, [] if plan["is_unnamed"] else given, len(given)
-        )
+        numbers = _numbers(graph, source, [] if plan["is_unnamed"] else given, len(given))
         numbers = graph("Where", _gaps(graph, numbers, given, blueprint), np.nan, numbers)
         places = {name: place for place, name in enumerate(given)}
         cells = {name: graph("Gather", numbers, [places[name]], axis=1) for name in numeric}
     cells |= _categories(graph, texts, blueprint)
     blocks = warps.blocks(graph, plan, [cells[name] for name, _ in columns if name in cells])
     tensors, widths = zip(*blocks, strict=True)
-    names = (estimator._fitted.model.table() or [[]])[0]
+    names = (source.fitted.table() or [[]])[0]
     counts = dict(zip(names, widths, strict=False))
     return Rows(graph("Concat", *tensors, axis=1), sum(widths), _places(names, counts))
 
 
 def _gaps(graph: Graph, numbers: str, names: list[str], blueprint: Any) -> str:
     """Where the columns with these names have NaN, or a code for a missing value."""
-    is_missing = graph("IsNaN", numbers)
+    is_missing = graph.is_nan(numbers)
     missing, dates = blueprint["missing"], set(blueprint["dates"])
     for code in dict.fromkeys(missing["dates"] if dates else missing["codes"]):
         marks = [code if name in dates or code in missing["codes"] else np.nan for name in names]
@@ -200,11 +156,10 @@ def _gaps(graph: Graph, numbers: str, names: list[str], blueprint: Any) -> str:
 
 
 def _categories(graph: Graph, columns: dict[str, list[str]], blueprint: Any) -> dict[str, str]:
-    """The input `categories`, if there are such columns, as the flags of each."""
+    """The flags of each of these columns."""
     if not columns:
         return {}
-    graph.metadata["categories"] = json.dumps(list(columns))
-    cells = graph.input("categories", TensorProto.STRING, len(columns))
+    cells = graph.categories(list(columns))
     return {
         column: _flags(graph, graph("Gather", cells, [place], axis=1), names, blueprint["missing"])
         for place, (column, names) in enumerate(columns.items())

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _rows
-from .._native import Model
+from .._native import FeatureMap, Model
 from .graph import Graph, check_size
 from .inputs import Rows
 
@@ -51,7 +51,7 @@ def decision_values(graph: Graph, model: Model, tree: Any, rows: Rows) -> str:
             "MatMul", rows.tensor, graph.dense(_rows.from_compressed(weights, rows.width).T)
         )
     else:
-        tensor, stored, columns = _sides(graph, model, rows)
+        tensor, stored, columns = _sides(graph, model.support_vectors(), model.table(), rows)
         coefficients = _rows.from_compressed(model.coefficients(), len(stored)).T
         if not len(stored):
             # Operators differ on empty tensors, so one example that counts for nothing stands in.
@@ -62,11 +62,16 @@ def decision_values(graph: Graph, model: Model, tree: Any, rows: Rows) -> str:
     return graph("Add", sums, np.array(model.intercepts()))
 
 
-def _sides(graph: Graph, model: Model, rows: Rows) -> tuple[str, Any, list[tuple[str, int]]]:
+def landmark_values(graph: Graph, fitted: FeatureMap, tree: Any, rows: Rows) -> str:
+    """A column for each of a map's landmarks."""
+    return _View(graph, *_sides(graph, fitted.landmarks(), fitted.table(), rows)).values(tree)
+
+
+def _sides(
+    graph: Graph, parts: Any, table: Any, rows: Rows
+) -> tuple[str, Any, list[tuple[str, int]]]:
     """The new rows and the stored ones in the same layout, and each column's name and width."""
-    check_size(max(len(model.support()), 1) * rows.width)
-    parts, table = model.support_vectors(), model.table()
-    assert parts is not None
+    check_size(max(len(parts[2]) - 1, 1) * rows.width)
     if table is None:
         stored = _rows.from_compressed(parts, rows.width).toarray()
         return rows.tensor, stored, [("", 1)] * rows.width
@@ -177,8 +182,9 @@ class _View:
                 factor = graph("Div", difference, total)
             return graph("Add", sums, graph("Mul", difference, factor))
 
-        shape = graph("Concat", graph("Shape", self.rows, end=1), [len(self.stored)], axis=0)
-        features = graph("Unsqueeze", graph("Transpose", self.rows), [2])
+        count = graph("Gather", graph("Shape", self.rows), [0])
+        shape = graph("Concat", count, [len(self.stored)], axis=0)
+        features = graph.along(2, "Unsqueeze", graph("Transpose", self.rows))
         return graph.fold(graph("Expand", 0.0, shape), [features, self.stored.T], add_feature)
 
     def _own_values(self, node: Any, for_zero: float) -> tuple[str, str]:

@@ -1,68 +1,99 @@
 """From decision values to labels, scores and probabilities, by the library's own rules."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper
+from numpy.typing import NDArray
 from scipy.sparse import identity
 
-from .._estimator import Estimator
+from . import inputs, kernels
 from .graph import Graph
 
 # These are the constants of `model/probability.rs`.
 _LEAST_PROBABILITY = 1e-7
 _CERTAIN = 1e3
 _ROUNDING = 1e-13
+# The labels of a one-class model.
+INLIER_AND_OUTLIER = np.array([1, -1], np.int64)
 
 
-def add(graph: Graph, estimator: Estimator, values: str, blueprint: Any) -> None:
-    model, zero_within = estimator._fitted.model, blueprint["zero_within"]
-    if model.classes():
-        _add_classes(graph, estimator, values)
-    elif model.task() == "novelty":
-        is_outlier = graph.double(graph("LessOrEqual", values, -zero_within))
-        _add_label(graph, [1, -1], _sides(graph, is_outlier))
-        is_zero = graph("LessOrEqual", graph("Abs", values), zero_within)
-        graph.output_numbers("scores", graph("Where", is_zero, 0.0, values), 1)
-    else:
-        graph.output_numbers("value", _estimates(graph, values, blueprint["link"]), model.targets())
+class Outputs:
+    """An estimator's results. Each method adds operators to the graph, and names a tensor."""
+
+    def __init__(self, graph: Graph, source: inputs.Source) -> None:
+        self._graph, self._estimator, self._blueprint = graph, source.owner, source.blueprint
+        self._model = model = source.owner._fitted.model
+        if model.is_voted():
+            raise ValueError(
+                "cannot export a voted perceptron, which is not one sum over its examples; "
+                "fit it with variant='averaged'"
+            )
+        kernels.check(source.blueprint["kernel"], model.kernel())
+        rows = inputs.prepared_rows(graph, source)
+        self._values = kernels.decision_values(graph, model, source.blueprint["kernel"], rows)
+
+    def estimates(self) -> str:
+        """A column for each target. It undoes the root or logarithm that they were fitted as."""
+        graph, link = self._graph, self._blueprint["link"]
+        if link["kind"] == "root":
+            roots = graph("Max", self._values, 0.0)
+            return graph("Mul", roots, roots)
+        if link["kind"] == "logarithm":
+            return graph("Max", graph("Sub", graph("Exp", self._values), float(link["shift"])), 0.0)
+        return self._values
+
+    def labels(self, names: NDArray[Any]) -> str:
+        """A vector, of the first of these `names` for the classes that has the highest merit."""
+        best = self._graph("ArgMax", self._merits(), axis=1, keepdims=0)
+        return self._graph("Gather", names, best)
+
+    def scores(self) -> str:
+        """`decision_function`, with the columns that `score_columns` counts."""
+        graph, values = self._graph, self._values
+        if self._model.task() == "novelty":
+            is_zero = graph.at_most(graph("Abs", values), self._blueprint["zero_within"])
+            return graph("Where", is_zero, 0.0, values)
+        if not _has_votes(self._model):
+            return values
+        return graph("Neg", values) if _shows_pairs(self._estimator) else self._votes[1]
+
+    @cached_property
+    def probabilities(self) -> str:
+        """A column for each class, if the model is calibrated."""
+        model = self._model
+        classes, against_rest = len(model.classes()), model.is_one_against_rest()
+        return _probabilities(self._graph, self._values, model.calibration(), classes, against_rest)
+
+    @cached_property
+    def _votes(self) -> tuple[str, str]:
+        return _votes(self._graph, self._values, len(self._model.classes()))
+
+    def _merits(self) -> str:
+        graph, model, values = self._graph, self._model, self._values
+        if model.task() == "novelty":
+            is_outlier = graph.at_most(values, -self._blueprint["zero_within"])
+            return _sides(graph, graph.double(is_outlier))
+        if model.calibration() is not None:
+            weights = model.class_weights() or [1.0]
+            return graph("Mul", self.probabilities, np.array(weights))
+        if _has_votes(model):
+            return self._votes[1 if getattr(self._estimator, "break_ties", False) else 0]
+        return values if model.is_one_against_rest() else _sides(graph, _wins(graph, values))
 
 
-def _estimates(graph: Graph, values: str, link: Any) -> str:
-    """Undoes the root or logarithm that the labels were fitted as."""
-    if link["kind"] == "root":
-        roots = graph("Max", values, 0.0)
-        return graph("Mul", roots, roots)
-    if link["kind"] == "logarithm":
-        return graph("Max", graph("Sub", graph("Exp", values), float(link["shift"])), 0.0)
-    return values
-
-
-def _add_classes(graph: Graph, estimator: Estimator, values: str) -> None:
+def score_columns(estimator: Any) -> int:
     model = estimator._fitted.model
-    classes, calibration = model.classes(), model.calibration()
-    name, scores, columns = "scores", values, len(model.intercepts())
-    if calibration is not None:
-        scores = _probabilities(
-            graph, values, calibration, len(classes), model.is_one_against_rest()
-        )
-        name, columns, merits = "probabilities", len(classes), scores
-        if weights := model.class_weights():
-            merits = graph("Mul", scores, np.array(weights))
-    elif model.is_one_against_rest():
-        merits = values
-    elif len(classes) == 2:
-        merits = _sides(graph, _wins(graph, values))
-    else:
-        merits, scores = _votes(graph, values, len(classes))
-        if getattr(estimator, "break_ties", False):
-            merits = scores
-        if getattr(estimator, "decision_function_shape", "ovr") == "ovo":
-            scores = graph("Neg", values)
-        else:
-            columns = len(classes)
-    _add_label(graph, classes, merits)
-    graph.output_numbers(name, scores, columns)
+    by_class = _has_votes(model) and not _shows_pairs(estimator)
+    return len(model.classes() if by_class else model.intercepts())
+
+
+def _has_votes(model: Any) -> bool:
+    return len(model.classes()) > 2 and not model.is_one_against_rest()
+
+
+def _shows_pairs(estimator: Any) -> bool:
+    return getattr(estimator, "decision_function_shape", "ovr") == "ovo"
 
 
 def _sides(graph: Graph, is_second: str) -> str:
@@ -71,17 +102,7 @@ def _sides(graph: Graph, is_second: str) -> str:
 
 
 def _wins(graph: Graph, values: str) -> str:
-    return graph.double(graph("GreaterOrEqual", values, 0.0))
-
-
-def _add_label(graph: Graph, classes: list[Any], merits: str) -> None:
-    """The first class with the highest merit."""
-    names = np.array(classes, object if isinstance(classes[0], str) else None)
-    element = TensorProto.STRING
-    if names.dtype != object:
-        element = helper.np_dtype_to_tensor_dtype(names.dtype)
-    best = graph("ArgMax", merits, axis=1, keepdims=0)
-    graph.output("label", graph("Gather", names, best), element)
+    return graph.double(graph.at_most(0.0, values))
 
 
 def _votes(graph: Graph, values: str, classes: int) -> tuple[str, str]:
@@ -121,7 +142,7 @@ def _coupled(graph: Graph, shares: str, classes: int) -> str:
     places[later, earlier] = np.arange(len(earlier))
     places[earlier, later] = np.arange(len(earlier)) + len(earlier)
     losses = graph("Mul", graph("Gather", shares, places, axis=1), 1 - unit)
-    diagonal = graph("Mul", graph("ReduceSum", graph("Mul", losses, losses), [2]), unit)
+    diagonal = graph("Mul", graph.along(2, "ReduceSum", graph("Mul", losses, losses)), unit)
     matrix = graph(
         "Sub", diagonal, graph("Mul", losses, graph("Transpose", losses, perm=[0, 2, 1]))
     )
@@ -136,4 +157,4 @@ def _coupled(graph: Graph, shares: str, classes: int) -> str:
     pivots = np.arange(classes, dtype=np.int64)[:, None]
     solved = graph.fold(system, [pivots, unit[:, :, None]], eliminate)
     solution = graph("Gather", solved, np.int64(classes), axis=2)
-    return graph("Where", graph("LessOrEqual", solution, _ROUNDING), 0.0, solution)
+    return graph("Where", graph.at_most(solution, _ROUNDING), 0.0, solution)

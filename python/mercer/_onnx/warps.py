@@ -61,7 +61,7 @@ def _weighted(graph: Graph, forms: list[Any], pieces: list[str], weights: list[f
 def _stretches(graph: Graph, ramp: Any, raw: str) -> str:
     """How much of each stretch between two knots lies below the value, from 0 to 1."""
     value, knots = _part(graph, ramp["part"], raw), np.array(ramp["knots"])
-    value = graph("Where", graph("IsNaN", value), float(ramp["median"]), value)
+    value = graph("Where", graph.is_nan(value), float(ramp["median"]), value)
     clamped = graph("Min", graph("Max", value, knots[:-1]), knots[1:])
     return graph("Div", graph("Sub", clamped, knots[:-1]), np.diff(knots))
 
@@ -71,7 +71,7 @@ def _part(graph: Graph, part: str, raw: str) -> str:
 
     def quotient(whole: str, by: float) -> str:
         # The half keeps rounding away from a whole result.
-        return graph("Floor", graph("Div", graph("Add", whole, 0.5), by))
+        return graph.floor(graph("Div", graph("Add", whole, 0.5), by))
 
     def remainder(whole: str, by: float) -> str:
         return graph("Sub", whole, graph("Mul", quotient(whole, by), by))
@@ -79,8 +79,8 @@ def _part(graph: Graph, part: str, raw: str) -> str:
     if part == "value":
         return raw
     if part == "gap":
-        return graph.double(graph("IsNaN", raw))
-    seconds = graph("Floor", raw)
+        return graph.double(graph.is_nan(raw))
+    seconds = graph.floor(raw)
     if part == "hour":
         return quotient(remainder(seconds, _DAY), 3600.0)
     days = quotient(seconds, _DAY)

@@ -10,12 +10,14 @@ import joblib
 from dask import is_dask_collection
 
 from .. import model_selection
+from .._onnx.registration import known_to_skl2onnx
 from .._search import Scoring, Table, fill
 from ._cluster import current_client, release, send
 
 _KERNEL_PARAMETERS = ("kernel", "gamma", "degree", "coef0")
 
 
+@known_to_skl2onnx
 class GridSearchCV(model_selection.GridSearchCV):
     """`mercer.GridSearchCV` on the current client's workers, for data that fits on each of them.
 

@@ -5,9 +5,23 @@ use mercer::diagnose::Diagnosis;
 use mercer::select::Metric;
 use mercer_report::{Significant, printable};
 
-/// A word that a POSIX shell passes on unchanged.
+/// A word that the system's usual shell passes on unchanged.
 fn quoted(word: &str) -> String {
+    if cfg!(windows) {
+        return quoted_for_powershell(word);
+    }
     shlex::try_quote(word).map_or_else(|_| printable(word), String::from)
+}
+
+/// There a backslash is an ordinary letter, and a quote, straight or curly, is escaped by another.
+fn quoted_for_powershell(word: &str) -> String {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || r"-_./\:".contains(letter);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.into();
+    }
+    let copies = |letter| if matches!(letter, '\'' | '\u{2018}'..='\u{201b}') { 2 } else { 1 };
+    let escaped = word.chars().flat_map(|letter| std::iter::repeat_n(letter, copies(letter)));
+    format!("'{}'", String::from_iter(escaped))
 }
 
 /// The user's own arguments, without those that only this command takes.
@@ -50,4 +64,16 @@ pub fn command(diagnosis: &Diagnosis, options: &[String]) -> String {
         command += " --probability";
     }
     command
+}
+
+#[cfg(test)]
+mod tests {
+    use super::quoted_for_powershell;
+
+    #[test]
+    fn powershell_gets_words_as_they_are() {
+        assert_eq!(quoted_for_powershell(r"C:\data\rows.csv"), r"C:\data\rows.csv");
+        assert_eq!(quoted_for_powershell("it's $5, it’s"), "'it''s $5, it’’s'");
+        assert_eq!(quoted_for_powershell(""), "''");
+    }
 }

@@ -106,6 +106,16 @@ fn damaged_libsvm_files_are_refused() {
 }
 
 #[test]
+fn export_says_what_to_install_for_onnx() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rows", "-1 1:1\n1 1:3\n");
+    sandbox.run("train rows -o model");
+    sandbox.refuses("export model --format onnx -o graph", "pip install \"mercer[onnx]\"");
+    assert!(!sandbox.path("graph").exists());
+    sandbox.refuses("export model --format libsvm --dtype float64", "only for --format onnx");
+}
+
+#[test]
 fn export_says_what_libsvm_lacks() {
     let sandbox = Sandbox::new();
     for (options, expected) in [
