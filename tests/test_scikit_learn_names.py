@@ -70,6 +70,7 @@ def test_gaussian_process_kernels():
                 model.fit(X, X[:, 0])
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_what_stands_in():
     lacking = {name for _, lacks in MODULES.values() for name in lacks}
     for names, calls in INSTEAD:

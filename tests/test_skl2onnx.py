@@ -18,6 +18,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import VotingRegressor
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.multiclass import OneVsRestClassifier
@@ -248,6 +249,23 @@ def test_named_columns_may_come_as_one_matrix(kernel):
     model = mercer.SVR(kernel=kernel).fit(frame, VALUES)
     for rows in (NEW, new[list("cab")]):
         assert_allclose(run(model, rows)[0].ravel(), model.predict(new), atol=1e-10)
+
+
+def test_a_prepared_matrix_may_hold_categories(tmp_path):
+    rows, new = (np.c_[each[:, :2], (each[:, 2] * 3).round() / 2] for each in (X, NEW))
+    model = mercer.SVR(prepare=mercer.Preparation(categorical=[2], ignore=[0])).fit(rows, VALUES)
+    model.save(tmp_path / "model")
+    for each in (model, mercer.load(tmp_path / "model")):
+        assert_allclose(run(each, new)[0].ravel(), model.predict(new), atol=1e-10)
+
+
+def test_sparse_rows_from_a_vectoriser():
+    texts = np.array(["fine film", "warm and fine", "dull film", "slow and dull"], object)
+    model = make_pipeline(TfidfVectorizer(), mercer.SVC(kernel="cosine")).fit(texts, [1, 1, 0, 0])
+    # The default locale is not on every machine.
+    options = {"svc__zipmap": False, "svc__raw_scores": True, "tfidfvectorizer__locale": "C"}
+    scores = run(model, texts[:, None], options=options)[1]
+    assert_allclose(scores[:, 1], model.decision_function(texts), atol=1e-6)
 
 
 def test_refusals():

@@ -16,7 +16,6 @@ from sklearn.utils.validation import check_is_fitted
 from .graph import Graph
 
 _SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, Normalizer)
-_NORMS = {"l1": "ReduceL1", "l2": "ReduceL2", "max": "ReduceMax"}
 
 
 def steps(model: Any) -> list[Any]:
@@ -41,7 +40,7 @@ def check(scalers: list[Any]) -> None:
 
 def scaled(graph: Graph, scaler: Any, tensor: str) -> str:
     if isinstance(scaler, Normalizer):
-        norms = graph(_NORMS[scaler.norm], graph("Abs", tensor), axes=[1])
+        norms = _norms(graph, scaler.norm, graph("Abs", tensor))
         is_tiny = graph("Less", norms, 10 * np.finfo(float).eps)
         return graph("Div", tensor, graph("Where", is_tiny, 1.0, norms))
 
@@ -62,3 +61,12 @@ def scaled(graph: Graph, scaler: Any, tensor: str) -> str:
         apply("Max", least)
         apply("Min", most)
     return tensor
+
+
+def _norms(graph: Graph, norm: str, sizes: str) -> str:
+    """Old runtimes have no `ReduceL1` or `ReduceL2` for float64."""
+    if norm == "max":
+        return graph("ReduceMax", sizes, axes=[1])
+    if norm == "l1":
+        return graph.row_sums(sizes)
+    return graph("Sqrt", graph.row_sums(graph("Mul", sizes, sizes)))
