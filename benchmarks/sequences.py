@@ -39,6 +39,15 @@ def _dtaidistance(window: int | None) -> Callable[[Any, Any], Any]:
     return distances
 
 
+def _dtaidistance_ndim(window: int | None) -> Callable[[Any, Any], Any]:
+    def distances(A: Any, B: Any) -> Any:
+        from dtaidistance import dtw_ndim
+
+        return dtw_ndim.distance_matrix_fast(A, window=window, parallel=True)
+
+    return distances
+
+
 def _parasail(A: Any, B: Any) -> Any:
     import parasail
 
@@ -61,10 +70,14 @@ class Matrix:
     peer: Callable[[Any, Any], Any]
     against_test: bool = False
     rows: int | None = None
+    # For generated walks: the least and the greatest length, and the channels.
+    walks: tuple[int, int, int] | None = None
 
 
 _EDIT = ("edit(gamma=1)", "rapidfuzz", _rapidfuzz)
 _ALIGN = ("smith_waterman", "parasail", _parasail)
+_WARP = ("generated", "dtw(gamma=1)", "dtaidistance", _dtaidistance_ndim(None))
+_BAND = ("generated", "dtw(gamma=1, window=0.1)", "dtaidistance", _dtaidistance_ndim(21))
 MATRICES = [
     Matrix("edit-peptides", "amp-peptides", *_EDIT),
     Matrix("edit-peptides-test", "amp-peptides", *_EDIT, against_test=True),
@@ -77,15 +90,29 @@ MATRICES = [
     Matrix(
         "dtw-band", "ucr-OSULeaf", "dtw(gamma=1, window=0.1)", "dtaidistance", _dtaidistance(43)
     ),
+    Matrix("dtw-3-channels", *_WARP, rows=150, walks=(150, 150, 3)),
+    Matrix("dtw-6-channels", *_WARP, rows=200, walks=(100, 100, 6)),
+    Matrix("dtw-12-channels-uneven", *_WARP, rows=640, walks=(7, 29, 12)),
+    Matrix("dtw-3-channels-band", *_BAND, rows=250, walks=(200, 200, 3)),
     Matrix("align-scop-test", "scop-2.19", *_ALIGN, against_test=True, rows=300),
     Matrix("align-peptides-test", "amp-peptides", *_ALIGN, against_test=True, rows=300),
 ]
 
 
+def _rows(case: Matrix) -> tuple[Any, Any]:
+    if case.walks is None:
+        loaded = data.load_sequences(case.source)
+        A = loaded.train[: case.rows]
+        return A, loaded.test if case.against_test else A
+    (shortest, longest, channels), random = case.walks, np.random.default_rng(0)
+    lengths = random.integers(shortest, longest + 1, case.rows)
+    walks = [random.normal(0, 0.1, (length, channels)).cumsum(axis=0) for length in lengths]
+    A = np.array(walks) if shortest == longest else walks
+    return A, A
+
+
 def measure_matrix(case: Matrix, repeats: int, with_peers: bool) -> Row:
-    loaded = data.load_sequences(case.source)
-    A = loaded.train[: case.rows]
-    B = loaded.test if case.against_test else A
+    A, B = _rows(case)
     runs = [lambda: mercer.gram(case.kernel, A, None if B is A else B), lambda: case.peer(A, B)]
     seconds, results = [np.inf, np.inf], [None, None]
     for at in [0, 1][: 1 + with_peers] * repeats:

@@ -59,6 +59,7 @@ def train(tmp_path, data, *options):
     "kernel",
     [
         *["linear", "poly", "rbf", "sigmoid", "laplacian", "chi2", "cosine", "tanimoto"],
+        *["minmax", "normalize(minmax + linear)"],
         *["matern(nu=0.5)", "matern(nu=1.5, gamma=900)", "normalize(matern + linear)"],
         "rbf(lengths=[1, 2, 3, 0.5]) + normalize(laplacian(lengths=[2, 0.3]))[3, 1]",
         "0.1 * linear",

@@ -135,6 +135,25 @@ def test_tanimoto_on_fingerprints_and_on_rows_that_are_not(form):
     assert_allclose(found, shared / np.maximum(union, 1), 1e-14)
 
 
+def min_max(a, b):
+    return np.minimum(a, b).sum() / (np.maximum(a, b).sum() or 1)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_matrix])
+@pytest.mark.parametrize(("width", "density"), [(9, 0.9), (200, 0.1), (1500, 0.02)])
+@pytest.mark.parametrize("most", [1, 6])
+def test_minmax_on_counts(form, width, density, most):
+    random = np.random.default_rng(0)
+    A = random.integers(1, most + 1, (70, width)) * (random.random((70, width)) < density) * 1.0
+    A[3], A[4:, 0] = 0, 1
+    B = A[:40] * np.where(np.arange(40) % 3, 1, 0.3)[:, None]
+    assert_allclose(mercer.gram("minmax", form(A), form(B)), table(min_max, A, B), 1e-14)
+    y, K = A[:, : width // 2].sum(axis=1) > A[:, width // 2 :].sum(axis=1), table(min_max, A, A)
+    theirs = LibsvmSVC(kernel="precomputed", tol=1e-7).fit(K, y).decision_function(K)
+    ours = mercer.SVC(kernel="minmax", tol=1e-7, prepare=True).fit(form(A), y)
+    assert_allclose(ours.decision_function(form(A)), theirs, atol=1e-5)
+
+
 def test_an_svm_on_strings_is_libsvms_on_their_matrix():
     X, kernel = strings(400), "normalize(spectrum(k=2)) + 0.01 * edit(gamma=9)"
     y = [text.count("AC") % 3 for text in X]
@@ -194,14 +213,15 @@ def test_the_landmarks_that_carry_the_weight_are_shown():
     [
         ("smith_waterman", ["ACD", "AC-D"], "row 1: its letter '-' at position 3"),
         ("dtw", [[1, 2], [3, np.nan, 1]], "row 1: its series holds NaN at step 1"),
-        ("dtw", np.array([[1, 2], [3, np.nan]]), "row 1: column 1 is NaN"),
-        ("dtw", [[1, 2], [[3]]], "row 1: expected a string or a flat series"),
+        ("dtw", np.array([[1, 2], [np.nan, 3]]), "row 1: column 0 is NaN"),
+        ("dtw", [[1, 2], [[[3]]]], "row 1: expected a string, or a series of numbers"),
         ("dtw", ["ab", "cd"], "compares series, but the input holds strings"),
         ("edit", ["ab", None], "row 1: expected a str"),
         ("edit", ["ab", "\ud800"], "row 1: .*surrogates"),
         ("edit", np.eye(2), "compares strings, but the rows hold numbers"),
         ("edit", ["a", "a" * 100_001], "row 1: its length is 100001, and the limit"),
         ("edit", "ab", "a collection of examples"),
+        ("minmax", [[1, 2], [3, -1]], "row 1: it holds -1 in column 1, but the minmax kernel"),
         ("rbf", ["ab", "cd"], "for strings, use edit"),
         ("precomputed_distance", [[0, 1], [-1, 0]], "row 1: it holds -1 in column 0"),
         ("precomputed_distance", np.ones((2, 3)), "square"),

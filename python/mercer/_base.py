@@ -108,12 +108,12 @@ class Base(BaseEstimator):
             prepared = self._prepared_rows(X, preparation, Kernel(expression(kernel)))
             if prepared is not None:
                 return prepared
-        if not _rows.is_plain(X):
-            table = _rows.table(X, Kernel(expression(kernel)).input())
-            if table is not None:
+        if not _rows.is_plain(X) or _tables.is_padded(X):
+            parsed = Kernel(expression(kernel))
+            if (table := _rows.table(X, parsed.input())) is not None:
                 if hasattr(X, "columns"):
                     self._note_columns(Grid(X))
-                return Training(table[0], getattr(X, "shape", (table[1],)))
+                return Training(table[0].for_kernel(parsed), getattr(X, "shape", (table[1],)))
         matrix = self._training_matrix(X)
         return Training(_rows.borrow(matrix), matrix.shape, issparse(matrix))
 
@@ -210,12 +210,17 @@ class Base(BaseEstimator):
         reads, needs = fitted.input(), fitted.needs()
         if needs and not _rows.is_ready(X, needs) and (table := self._read(X, fitted)) is not None:
             return table
-        if not _rows.is_plain(X) and (table := _rows.table(X, reads)) is not None:
+        may_be_table = reads == "series" or not _rows.is_plain(X)
+        if may_be_table and (table := _rows.table(X, reads)) is not None:
             return table
         matrix = _rows.matrix(X, self)
         # The library checks the widths that need not be those of training.
         is_free = needs or reads in ("series", "strings")
-        if not is_free and (matrix.shape[1] != self.n_features_in_ or not self._has_same_names(X)):
+        if not is_free and _tables.holds_lists(X):
+            self._check_spread_columns(X, matrix.shape[1])
+        elif not is_free and (
+            matrix.shape[1] != self.n_features_in_ or not self._has_same_names(X)
+        ):
             # scikit-learn words the complaint, and puts a NaN before a wrong width.
             if not hasattr(X, "columns"):
                 assert_all_finite(matrix, input_name="X")
@@ -223,6 +228,18 @@ class Base(BaseEstimator):
                 self, X if hasattr(X, "columns") else matrix, reset=False, skip_check_array=True
             )
         return _rows.borrow(matrix), matrix.shape[0]
+
+    def _check_spread_columns(self, X: Any, width: int) -> None:
+        """scikit-learn would count a column of lists as one feature."""
+        if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
+            if not self._has_same_names(X):
+                now, then = _tables.keys(X), list(self.feature_names_in_)
+                raise ValueError(f"X has the columns {now}, but training had {then}")
+        if width != self.n_features_in_:
+            raise ValueError(
+                f"the rows of X have {width} numbers with those in their lists, but "
+                f"{type(self).__name__} is expecting {self.n_features_in_}"
+            )
 
     def _has_same_names(self, X: Any) -> bool:
         names = self.__dict__.get("feature_names_in_")

@@ -15,6 +15,7 @@ Column = tuple[str, Any]
 _NUMBERS = (Real, Decimal, np.bool_, timedelta, np.timedelta64, time)
 _DATES = (date, np.datetime64)
 _SEQUENCES = (list, tuple, np.ndarray)
+_LIST_TYPES = ("list", "large_list", "fixed_size_list", "array")
 # From here on a float may lose an integer's last digits, which tell codes apart.
 _LONG_INTEGER = 1e15
 
@@ -42,6 +43,8 @@ def column(values: Any, name: str, keeps_digits: bool = True, held: str | None =
         if not any(isinstance(cell, _DATES) for cell in cells):
             return "names", strings([_spelled(cell) for cell in cells], place)
         return _of_objects(cells, place)
+    if type_name.startswith(_LIST_TYPES) or (isinstance(values, np.ndarray) and values.ndim > 1):
+        return _of_objects(_present(_list_cells(values)), place)
     array = _array(values)
     if array is not None and array.ndim == 1 and array.dtype.kind in "biufmM":
         is_integer = type_name.startswith(("int", "uint"))
@@ -125,9 +128,9 @@ def _of_objects(cells: list[Any], place: str, keeps_digits: bool = True) -> Colu
     types = set(map(type, cells)) - {type(None)}
     if any(issubclass(kind, _SEQUENCES) for kind in types):
         try:
-            return "series", series(cells, place)
+            return "series", series([() if cell is None else cell for cell in cells], place)
         except ValueError:
-            return "unreadable", "lists that are not all flat series of numbers"
+            return "unreadable", "lists that are not all of numbers, on one axis or two"
     for kind in types:
         if issubclass(kind, (bytes, complex, Mapping)):
             return "unreadable", f"values of the type {kind.__name__}"
@@ -190,19 +193,67 @@ def strings(cells: list[Any], place: str) -> list[Any]:
     return cells
 
 
+def is_listed(values: Any) -> bool:
+    """Whether it is a column of an array or a frame whose cells are lists, by the first that is there."""
+    type_name = str(getattr(values, "dtype", getattr(values, "type", "object"))).lower()
+    if type_name != "object":
+        return type_name.startswith(_LIST_TYPES)
+    return isinstance(next((cell for cell in values if not _is_missing(cell)), None), _SEQUENCES)
+
+
+def _list_cells(values: Any) -> list[Any]:
+    """Arrays, where the frame can give those without making an object of each number."""
+    is_typed = hasattr(values, "dtype") or hasattr(values, "type")
+    is_masked = isinstance(values, np.ma.MaskedArray)
+    return list(np.asarray(values) if is_typed and not is_masked else values)
+
+
+def _numbers_of(cell: Any) -> NDArray[Any] | None:
+    """A list's numbers on one axis or two, with NaN for any that is missing."""
+    if np.ma.is_masked(cell):
+        cell = cell.tolist()
+    try:
+        array = np.asarray(cell)
+        if array.dtype == object and array.ndim:
+            lines = [np.nan if _is_missing(each) else each for each in array.tolist()]
+            array = np.asarray(lines)
+        if array.dtype == object and all(_is_number_or_gap(each) for each in array.flat):
+            array = array.astype(np.float64)
+    except ValueError:
+        return None
+    return array if array.ndim in (1, 2) and array.dtype.kind in "biuf" else None
+
+
+def _is_number_or_gap(cell: Any) -> bool:
+    return cell is None or isinstance(cell, (Real, Decimal))
+
+
 def series(cells: list[Any], place: str) -> Any:
-    """Where each series starts, and their values end to end."""
+    """Where each series starts, their values end to end, and each one's last axis if it has two."""
     arrays = []
     for row, cell in enumerate(cells):
-        try:
-            array = np.asarray(cell)
-        except ValueError:
-            array = np.empty(())
-        if array.ndim != 1 or array.dtype.kind not in "biuf":
+        if (array := _numbers_of(cell)) is None:
             raise ValueError(
-                f"{place}row {row}: expected a string or a flat series of numbers, "
+                f"{place}row {row}: expected a string, or a series of numbers on one axis or two, "
                 f"but found {cell!r:.40}"
             )
         arrays.append(array)
-    starts = np.cumsum([0, *map(len, arrays)]).astype(np.uintp)
-    return starts, np.concatenate(arrays, dtype=np.float64)
+    starts = np.cumsum([0, *(array.size for array in arrays)]).astype(np.uintp)
+    widths = [array.shape[1] if array.ndim == 2 else 0 for array in arrays]
+    return starts, np.concatenate(arrays, axis=None, dtype=np.float64), widths
+
+
+def vectors(values: Any, place: str) -> NDArray[Any]:
+    """A column of equal-length lists as a matrix."""
+    arrays = [_numbers_of(cell) for cell in _list_cells(values)]
+    for row, array in enumerate(arrays):
+        if array is None or array.ndim != 1:
+            raise ValueError(
+                f"{place}row {row}: expected a flat list of numbers; remove or replace it"
+            )
+        if arrays[0] is not None and len(array) != len(arrays[0]):
+            raise ValueError(
+                f"{place}row {row}: it has {len(array)} values, but row 0 has {len(arrays[0])}; a "
+                "kernel on numbers needs vectors of one length, so for series, use dtw"
+            )
+    return np.array(arrays)

@@ -189,7 +189,7 @@ def _read(
 ) -> tuple[list[Any], str | None]:
     """The samples' native forms, and the scaling that was asked for."""
     reads = kernel.input()
-    if reads == "numbers" and any(map(_is_ragged, given)):
+    if reads == "numbers" and any(_is_ragged(X) or _tables.has_channels(X) for X in given):
         reads = "series"
     grids = [_rows.grid(X, reads) for X in given]
     tables = [grid for grid in grids if grid is not None]

@@ -9,7 +9,7 @@ from os import PathLike
 from types import SimpleNamespace
 from typing import Any
 
-from . import _labels, _native, _pages, _parameters, _preparation, _rows
+from . import _labels, _native, _pages, _parameters, _preparation, _rows, _tables
 from ._base import Training
 from ._callables import Objects, Similarity
 from ._preparation import Preparation
@@ -190,7 +190,9 @@ class _Sample:
     def rows(self, kernels: list[_native.Kernel]) -> Any:
         reads = {kernel.input() for kernel in kernels}
         if self.grid is None or any(_rows.grid(self.X, each) is None for each in reads):
-            return _rows.native(self.X, "matrix" if reads == {"matrix"} else _reads(self.X))[0]
+            is_padded = reads == {"series"} and _tables.is_padded(self.X)
+            own = "series" if is_padded else _reads(self.X)
+            return _rows.native(self.X, "matrix" if reads == {"matrix"} else own)[0]
         # If the kernel does not suit the columns, its report says why.
         with suppress(ValueError):
             if kernels:
@@ -240,4 +242,5 @@ def _reads(X: Any) -> str:
     """Rows of unequal length are series. A frame is a table, so that it can be prepared."""
     is_listed = isinstance(X, (list, tuple)) or getattr(X, "ndim", None) == 1
     lengths = {len(row) for row in X if hasattr(row, "__len__")} if is_listed else set()
-    return "series" if len(lengths) > 1 or getattr(X, "ndim", None) == 1 else "columns"
+    is_series = len(lengths) > 1 or getattr(X, "ndim", None) == 1 or _tables.has_channels(X)
+    return "series" if is_series else "columns"

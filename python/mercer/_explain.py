@@ -307,6 +307,8 @@ def _columns_of(
     model, places = estimator._fitted.model, list(range(len(read)))
     if issparse(X) and X.shape[1] == len(read):
         return read, places, X.toarray()
+    if not model.needs() and model.input() == "numbers" and _tables.holds_lists(X):
+        return read, places, _rows.matrix(X)
     reads = model.input() if len(read) == 1 else "columns"
     grid = _rows.grid(X.toarray() if issparse(X) else X, reads, bool(model.needs()))
     if grid is None:

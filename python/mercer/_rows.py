@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_matrix, issparse
 from sklearn.utils import check_array
 
-from . import _tables
+from . import _columns, _tables
 from ._native import FeatureMap, Model, Table
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -53,6 +53,8 @@ def matrix(X: Any, estimator: object = None) -> Any:
         raise ValueError("X is a dict of columns; give prepare=True, or name the kernel's columns")
     if hasattr(X, "columns"):
         _refuse_text(X)
+    if _tables.holds_lists(X):
+        X = _spread(X)
     if hasattr(X, "column_names"):
         X = np.column_stack([np.asarray(column) for column in X.columns])
     # Changing a sparse matrix's dtype may sort the original in place, so `borrow` does that.
@@ -73,10 +75,25 @@ def _refuse_text(frame: Any) -> None:
         return
     for key in _tables.keys(frame):
         try:
-            np.asarray(frame[key], np.float64)
+            if not _columns.is_listed(frame[key]):
+                np.asarray(frame[key], np.float64)
         except (TypeError, ValueError) as error:
             advice = "give prepare=True, or name the kernel's columns, as in rbf[age, fare]"
             raise ValueError(f"the column {key!r} is not numbers ({error}); {advice}") from None
+
+
+def _spread(X: Any) -> NDArray[Any]:
+    """A column of lists, or a frame that has some, with a column for each place in a list."""
+    if not hasattr(X, "columns"):
+        return _columns.vectors(X, "")
+    return np.column_stack(
+        [
+            _columns.vectors(X[key], f"column {key!r}, ")
+            if _columns.is_listed(X[key])
+            else np.asarray(X[key], np.float64)
+            for key in _tables.keys(X)
+        ]
+    )
 
 
 def borrow(X: Any) -> Any:
@@ -112,10 +129,11 @@ def grid(X: Any, reads: str, is_by_name: bool = False) -> _tables.Grid | None:
 def table(X: Any, reads: str) -> tuple[Table, int] | None:
     """`X` as a table and its length, unless it is a matrix for a kernel that `reads` so."""
     if _tables.is_frame(X):
-        is_matrix = reads in ("numbers", "matrix") or (
-            reads == "series" and _tables.holds_numbers(X)
-        )
-        return None if is_matrix else _tables.from_frame(X)
+        if reads == "series" and _tables.holds_numbers(X):
+            return table(matrix(X), reads)
+        return None if reads in ("numbers", "matrix") else _tables.from_frame(X)
+    if reads == "series" and _tables.is_padded(X):
+        return _tables.from_list(X)
     if reads == "matrix" or _tables.holds_numbers(X):
         return None
     if reads in ("strings", "series") or _starts_with_a_string(X):

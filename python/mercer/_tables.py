@@ -39,6 +39,20 @@ def _is_numeric(dtype: Any) -> bool:
     return bool(dtype.is_numeric()) if is_polars else getattr(dtype, "kind", "O") in "biuf"
 
 
+def holds_lists(X: Any) -> bool:
+    """Whether `X` is a column of lists, or a frame that has one."""
+    if not hasattr(X, "columns"):
+        is_column = len(getattr(X, "shape", ())) == 1 or hasattr(X, "to_pylist")
+        return is_column and not issparse(X) and _columns.is_listed(X)
+    return not holds_numbers(X) and any(_columns.is_listed(X[key]) for key in keys(X))
+
+
+def is_padded(X: Any) -> bool:
+    """Whether `X` is a matrix of numbers in which some rows end in NaN."""
+    is_floats = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind == "f"
+    return is_floats and X.shape[1] > 1 and bool(np.isnan(X[:, -1]).any())
+
+
 def keys(frame: Any) -> list[Any]:
     """What a frame's columns go by."""
     if isinstance(frame, Mapping):
@@ -69,7 +83,7 @@ class Grid:
             return cls(X)
         if isinstance(X, (list, tuple)):
             lengths = {len(r) if isinstance(r, (list, tuple, np.ndarray)) else None for r in X}
-            if len(lengths) != 1 or None in lengths:
+            if len(lengths) != 1 or None in lengths or has_channels(X):
                 return None
             X = np.array(X, object)
         elif getattr(getattr(X, "dtype", None), "names", None):
@@ -137,6 +151,13 @@ class Grid:
             return layout.read(columns, self.names is None)
 
 
+def has_channels(X: Any) -> bool:
+    """Whether `X` is series with two axes each, by the first."""
+    if isinstance(X, (list, tuple)) and X and isinstance(X[0], (list, tuple, np.ndarray)):
+        return len(X[0]) > 0 and all(isinstance(line, (list, tuple, np.ndarray)) for line in X[0])
+    return getattr(X, "ndim", None) == 3
+
+
 def in_python_terms(message: str) -> str:
     """The library names its remedies by the shell's flags."""
 
@@ -171,7 +192,7 @@ def from_list(X: Any) -> tuple[Table, int]:
         raise ValueError(f"X must be a collection of examples, but is a {type(X).__name__}")
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] == 1:
         X = X[:, 0]
-    cells = _columns.listed(X)
+    cells = list(X) if isinstance(X, np.ndarray) and X.ndim > 1 else _columns.listed(X)
     if not cells:
         raise ValueError("X has no rows")
     if not any(isinstance(cell, (str, bytes)) for cell in cells):

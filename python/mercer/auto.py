@@ -106,7 +106,8 @@ class _Auto(Estimator):
         _preparation.refuse_options(preparation, "sparse" if issparse(X) else "no table")
         if _holds_sequences(X):
             table, count = _tables.from_list(X)
-            return Training(table, (count,))
+            if not (_tables.holds_lists(X) and table.holds_vectors()):
+                return Training(table, (count,))
         matrix = self._training_matrix(X)
         return Training(_rows.borrow(matrix), matrix.shape, issparse(matrix))
 
@@ -118,8 +119,8 @@ class _Auto(Estimator):
 
 def _holds_sequences(X: Any) -> bool:
     """Whether `X`, which is no grid, is a collection of strings or of series."""
-    is_flat = isinstance(X, (list, tuple)) or len(getattr(X, "shape", ())) == 1
-    if issparse(X) or not (is_flat or hasattr(X, "to_pylist")):
+    is_listed = isinstance(X, (list, tuple)) or len(getattr(X, "shape", ())) in (1, 3)
+    if issparse(X) or not (is_listed or hasattr(X, "to_pylist")):
         return False
     cells = X.to_pylist() if hasattr(X, "to_pylist") else X
     return any(hasattr(cell, "__len__") for cell in cells)

@@ -25,9 +25,10 @@ def to_onnx(model: Any, *, dtype: DTypeLike = np.float32) -> ModelProto:
     scikit-learn's scalers and then one. Anything else is a `ValueError` that says why.
 
     The input `X` has the numeric columns, as `dtype`: float32 or float64. If the model encodes
-    categories, their text goes in a second input, `categories`. The first output is what `predict`
-    gives. The second is `predict_proba` if there are probabilities, and otherwise
-    `decision_function`; regression has none. All arithmetic is in float64.
+    categories, their text goes in a second input, `categories`. Columns of lists go side by side in
+    `vectors`. The first output is what `predict` gives. The second is `predict_proba` if there are
+    probabilities, and otherwise `decision_function`; regression has none. All arithmetic is in
+    float64.
     """
     dtype = np.dtype(dtype)
     if dtype not in (np.float32, np.float64):

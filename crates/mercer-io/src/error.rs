@@ -110,6 +110,8 @@ pub enum Problem {
     Kind { column: String, found: String, expected: &'static str },
     #[error("value {0} of the series is {1:?}, but a series has only finite numbers, with no gaps")]
     InSeries(usize, String),
+    #[error("{0}")]
+    InRow(String),
     #[error("expected a FASTA record, which starts with `>`, but found {0:?}")]
     Fasta(String),
     #[error("cannot read it as {0}: {1}")]

@@ -10,6 +10,8 @@ pub enum Format {
     Parquet,
     Npy,
     Fasta,
+    /// aeon's and sktime's series.
+    Ts,
 }
 
 impl Format {
@@ -34,6 +36,7 @@ impl Format {
             "fasta" | "fa" | "faa" | "fna" => Some(Self::Fasta),
             "parquet" => Some(Self::Parquet),
             "npy" => Some(Self::Npy),
+            "ts" => Some(Self::Ts),
             _ => None,
         }
     }
@@ -49,6 +52,7 @@ impl Format {
         });
         match (telling.next(), named) {
             (_, Some(binary @ (Self::Parquet | Self::Npy))) => binary,
+            _ if crate::ts::starts_with_a_tag(head) => Self::Ts,
             (Some(line), None) if line.starts_with('>') => Self::Fasta,
             (Some(line), _) if is_libsvm(line, named == Some(Self::Delimited)) => Self::Libsvm,
             (_, Some(named)) => named,

@@ -114,6 +114,12 @@ impl Input {
         fasta::read(&self.blocks().into_string(&name)?, &name)
     }
 
+    /// A table with the column [`ts::SERIES`](crate::ts::SERIES), and any labels after it.
+    pub fn ts(self) -> Result<(Table, crate::ts::Labels), ReadError> {
+        let name = self.name.clone();
+        crate::ts::read(&self.blocks().into_string(&name)?, &name)
+    }
+
     pub fn npy(self) -> Result<Array, ReadError> {
         let name = self.name.clone();
         Array::read(self.bytes()?, &name)

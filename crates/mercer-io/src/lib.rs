@@ -23,6 +23,7 @@ mod output;
 mod parquet;
 mod table;
 mod text;
+pub mod ts;
 
 pub use date::seconds_since_1970;
 pub use delimited::{Delimited, Delimiter, Dialect, HeaderSigns};

@@ -1,11 +1,12 @@
-//! NumPy's npy format, versions 1 to 3, for arrays of one or two dimensions.
+//! NumPy's npy format, versions 1 to 3, for arrays of up to three dimensions.
 
 use crate::content::Bytes;
 use crate::limits::MAX_COLUMNS;
 use crate::table::{Cells, Texts};
 use crate::{Problem, ReadError, Table};
 
-/// A matrix. An array of one dimension is a single column.
+/// A matrix. An array of one dimension is a single column, and one of three has a row for each
+/// place on its first axis.
 pub struct Array {
     name: String,
     bytes: Bytes,
@@ -31,6 +32,8 @@ struct Header {
     by_columns: bool,
     rows: usize,
     width: usize,
+    /// Its size, if there are three.
+    last_axis: Option<usize>,
 }
 
 impl Array {
@@ -61,6 +64,11 @@ impl Array {
         self.header.width
     }
 
+    /// The size of the last dimension, if there are three.
+    pub fn last_axis(&self) -> Option<usize> {
+        self.header.last_axis
+    }
+
     /// `None` for an array of text. Floats in C order are the file's own bytes, not a copy.
     pub fn floats(&self) -> Option<Floats<'_>> {
         let Header { kind, item_bytes, is_big_endian, by_columns, .. } = self.header;
@@ -81,6 +89,9 @@ impl Array {
     pub fn table(&self) -> Result<Table, ReadError> {
         if self.width() > MAX_COLUMNS {
             return Err(ReadError::of(&self.name, Problem::ManyColumns));
+        } else if self.last_axis().is_some() {
+            let cause = "it has 3 dimensions, as only series for dtw may".into();
+            return Err(ReadError::of(&self.name, Problem::Malformed("a table", cause)));
         }
         let rows = 0..self.rows();
         let column = |column| match self.header.kind {
@@ -103,8 +114,12 @@ impl Array {
     }
 
     fn item(&self, row: usize, column: usize) -> &[u8] {
-        let Header { by_columns, rows, width, item_bytes, .. } = self.header;
-        let at = if by_columns { column * rows + row } else { row * width + column };
+        let Header { by_columns, rows, width, item_bytes, last_axis, .. } = self.header;
+        let at = match last_axis {
+            _ if !by_columns => row * width + column,
+            Some(last) => (column % last * (width / last) + column / last) * rows + row,
+            None => column * rows + row,
+        };
         &self.data()[at * item_bytes..][..item_bytes]
     }
 
@@ -171,9 +186,10 @@ impl Header {
             shape.ok_or_else(damaged)?.0.split(',').map(|size| size.trim_matches([' ', 'L']));
         let sizes: Result<Vec<usize>, _> =
             sizes.filter(|size| !size.is_empty()).map(str::parse).collect();
-        let (rows, width) = match sizes.map_err(|_| damaged())?[..] {
-            [rows] => (rows, 1),
-            [rows, width] => (rows, width),
+        let (rows, width, last_axis) = match sizes.map_err(|_| damaged())?[..] {
+            [rows] => (rows, 1, None),
+            [rows, width] => (rows, width, None),
+            [rows, lines, last] => (rows, lines.saturating_mul(last), Some(last)),
             ref sizes => {
                 let count = sizes.len();
                 return Err(format!(
@@ -191,6 +207,6 @@ impl Header {
         }
         let (is_big_endian, by_columns) =
             (dtype.starts_with('>'), field("fortran_order")?.starts_with('T'));
-        Ok(Self { offset, kind, item_bytes, is_big_endian, by_columns, rows, width })
+        Ok(Self { offset, kind, item_bytes, is_big_endian, by_columns, rows, width, last_axis })
     }
 }

@@ -27,10 +27,10 @@ pub fn gram(
             "the kernel `precomputed` is its input, so there is nothing to compute".into(),
         ));
     }
+    let (is_square, rows) = (columns.is(rows), &kernel.with_vectors(rows)?);
     kernel.check(rows)?;
-    let is_square = columns.is(rows);
     let columns = &match check_width(rows, columns.width()) {
-        _ if is_square => columns.clone(),
+        _ if is_square => rows.clone(),
         Ok(()) if rows.is_sparse() => kernel.conform(columns, None, columns.width())?,
         _ => kernel.conform(columns, Some(rows), rows.width())?,
     };

@@ -1,7 +1,7 @@
 //! One column of a data frame, as `mercer._columns` hands it over.
 
 use mercer::internal::data::{Texts, Values};
-use mercer_kernels::examples::Series;
+use mercer_kernels::examples::Ragged;
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -24,7 +24,7 @@ fn of_kind(kind: &str, cells: &Bound<'_, PyAny>) -> PyResult<Values> {
         "text" => Values::Text(texts(cells)?),
         "names" => Values::Names(texts(cells)?),
         "mixed" => Values::Mixed(texts(&cells.get_item(0)?)?, cells.get_item(1)?.extract()?),
-        "series" => Values::Series(series(cells)?.iter().map(Vec::from).collect()),
+        "series" => series(cells)?,
         _ => Values::Unreadable(cells.extract()?),
     })
 }
@@ -41,9 +41,18 @@ fn texts(cells: &Bound<'_, PyAny>) -> PyResult<Texts> {
     Ok(cells.iter().map(|cell| &**cell).collect())
 }
 
-/// From where each series starts, and their values end to end.
-fn series(cells: &Bound<'_, PyAny>) -> PyResult<Series> {
-    let (starts, values): (PyReadonlyArray1<'_, usize>, Bound<'_, PyAny>) = cells.extract()?;
-    Series::of_values(starts.as_array().to_vec(), numbers(&values)?)
-        .ok_or_else(|| PyValueError::new_err("the series' starts are wrong"))
+/// From where each series starts, their values end to end, and each one's last axis, or 0 if it is flat.
+fn series(cells: &Bound<'_, PyAny>) -> PyResult<Values> {
+    let (starts, values, widths): (PyReadonlyArray1<'_, usize>, Bound<'_, PyAny>, Vec<usize>) =
+        cells.extract()?;
+    let all = Ragged::of_values(starts.as_array().to_vec(), numbers(&values)?);
+    let all = all.filter(|all| all.len() == widths.len());
+    let all = all.ok_or_else(|| PyValueError::new_err("the series' starts are wrong"))?;
+    let all = all.iter().map(Vec::from).collect();
+    Ok(match widths.iter().all(|&width| width == 0) {
+        true => Values::Series(all),
+        false => {
+            Values::Arrays(all, widths.iter().map(|&width| (width.max(1), width == 0)).collect())
+        }
+    })
 }

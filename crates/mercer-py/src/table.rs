@@ -3,8 +3,8 @@
 use mercer::internal::cluster;
 use mercer::internal::data::Values;
 use mercer::{Column, ColumnKind, Error, Examples};
-use mercer_kernels::examples::Cells;
-use numpy::PyArray1;
+use mercer_kernels::examples::{Cells, Series, Shape};
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -13,6 +13,7 @@ use pyo3::types::PyBytes;
 use crate::columns;
 use crate::compressed::compress;
 use crate::error::exception;
+use crate::kernel::Kernel;
 
 /// The cells as they are: no word marks a missing value, and text spells no number.
 fn as_given(values: Values) -> mercer::Result<Column> {
@@ -25,6 +26,10 @@ fn as_given(values: Values) -> mercer::Result<Column> {
             Column::strings(all.iter())
         }
         Values::Series(all) => Column::series(all),
+        Values::Arrays(all, shapes) => {
+            let shape = |(width, is_by_steps)| Shape { is_by_steps, ..Shape::of_array(width) };
+            Ok(Cells::Series(Series::new(all.iter().zip(shapes.into_iter().map(shape)))?).into())
+        }
         Values::Unreadable(kind) => Err(Error::Data(format!("it holds {kind}"))),
     }
 }
@@ -56,6 +61,18 @@ impl Table {
         self.0.len()
     }
 
+    /// With the lists that the kernel reads as numbers made vectors.
+    fn for_kernel(&self, kernel: &Kernel) -> PyResult<Self> {
+        kernel.0.with_vectors(&self.0).map(Self).map_err(exception)
+    }
+
+    /// Whether it has only lists that look like vectors rather than series.
+    fn holds_vectors(&self) -> bool {
+        self.0
+            .as_table()
+            .is_some_and(|table| table.columns().iter().all(mercer::internal::holds_vectors))
+    }
+
     #[staticmethod]
     fn from_bytes(bytes: &[u8]) -> PyResult<Self> {
         cluster::decode(bytes).map(Self).map_err(exception)
@@ -81,7 +98,20 @@ pub fn contents(py: Python<'_>, examples: Option<&Examples<'_>>) -> PyResult<Opt
         Cells::Numbers(values) => PyArray1::from_slice(py, values).into_py_any(py),
         Cells::Strings(all) => all.iter().collect::<Vec<_>>().into_py_any(py),
         Cells::Series(all) => {
-            all.iter().map(|one| PyArray1::from_slice(py, one)).collect::<Vec<_>>().into_py_any(py)
+            let array = |(values, shape): (&[f64], Shape)| {
+                let (flat, width) = (PyArray1::from_slice(py, values), shape.width as usize);
+                match shape {
+                    Shape::FLAT => flat.into_py_any(py),
+                    _ => flat.reshape([values.len() / width, width])?.into_py_any(py),
+                }
+            };
+            all.cells().map(array).collect::<PyResult<Vec<_>>>()?.into_py_any(py)
+        }
+        Cells::Vectors(vectors) if !vectors.is_sparse() => {
+            let values = column.lists().map_or(Vec::new(), |lists| lists.values().clone());
+            PyArray1::from_vec(py, values)
+                .reshape([vectors.len(), vectors.width()])?
+                .into_py_any(py)
         }
         Cells::Vectors(vectors) => {
             let rows = Examples::from(vectors.clone());

@@ -21,6 +21,8 @@ pub enum DenseTerm {
     AbsoluteDifference,
     /// (x − y)²/(x + y), or 0 when both are 0
     ChiSquared,
+    /// min(x, y)
+    Minimum,
 }
 
 /// Terms that vanish when either value is zero.
@@ -32,6 +34,8 @@ pub enum SparseTerm {
     AbsoluteOverlap,
     /// xy/(x + y)
     Harmonic,
+    /// min(x, y), of values that are not negative
+    Minimum,
 }
 
 impl SparseTerm {
@@ -42,6 +46,7 @@ impl SparseTerm {
             Self::Product => x * y,
             Self::AbsoluteOverlap => (x - y).abs() - (x.abs() + y.abs()),
             Self::Harmonic => x * y / (x + y).max(f64::MIN_POSITIVE),
+            Self::Minimum => x.min(y),
         }
     }
 }
@@ -86,6 +91,7 @@ terms! {
     AbsoluteOverlap(sum, x, y) =
         V::add(sum, V::sub(V::abs(V::sub(x, y)), V::add(V::abs(x), V::abs(y))));
     Harmonic(sum, x, y) = V::add(sum, V::div(V::mul(x, y), nonzero_sum(x, y)));
+    Minimum(sum, x, y) = V::add(sum, V::min(x, y));
 }
 
 #[inline(always)]
@@ -336,6 +342,7 @@ impl Level {
                 self.run_dense(tile.with::<AbsoluteDifference>(), output)
             }
             DenseTerm::ChiSquared => self.run_dense(tile.with::<ChiSquared>(), output),
+            DenseTerm::Minimum => self.run_dense(tile.with::<Minimum>(), output),
         }
     }
 
@@ -366,6 +373,7 @@ impl Level {
                 self.dispatch(Writing(tile.with::<AbsoluteOverlap>(), out))
             }
             SparseTerm::Harmonic => self.dispatch(Writing(tile.with::<Harmonic>(), out)),
+            SparseTerm::Minimum => self.dispatch(Writing(tile.with::<Minimum>(), out)),
         }
     }
 }

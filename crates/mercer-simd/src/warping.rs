@@ -1,4 +1,7 @@
 //! Dynamic time warping of one series against a panel of others, one to a lane.
+//!
+//! A series is stored step by step. Its channels share one path, and a cell costs the sum of their
+//! squared differences.
 
 use crate::vector::{Routine, Vector};
 use crate::{Aligned, Float, Level, Pace};
@@ -11,12 +14,16 @@ type Line = [f64; LANES];
 
 /// Series that are not empty, packed.
 pub struct Curves {
+    channels: usize,
+    /// In steps.
     lengths: Vec<usize>,
     values: Aligned<f64>,
     /// The last row of the table, after a first entry that stands before every series.
     row: Aligned<f64>,
     /// For each diagonal, infinity where it lies outside a lane's band, and otherwise zero.
     barriers: Aligned<f64>,
+    /// For each of several channels, the series' values in the rows that are being filled.
+    steps: Vec<[f64; ROWS]>,
 }
 
 /// How far a path may stray: step i of the series meets steps i − `behind` to i + `ahead` of a curve.
@@ -29,15 +36,16 @@ pub struct Band {
 impl Curves {
     pub const MOST: usize = LANES;
 
-    pub fn new(curves: &[&[f64]]) -> Self {
-        let lengths: Vec<usize> = curves.iter().map(|curve| curve.len()).collect();
+    pub fn new(curves: &[&[f64]], channels: usize) -> Self {
+        let lengths: Vec<usize> = curves.iter().map(|curve| curve.len() / channels).collect();
         let longest = lengths.iter().copied().max().unwrap_or(0);
-        let mut values = Aligned::zeros(longest * LANES);
+        let mut values = Aligned::zeros(longest * channels * LANES);
         for (lane, curve) in curves.iter().enumerate() {
             values[lane..].iter_mut().step_by(LANES).zip(*curve).for_each(|(to, from)| *to = *from);
         }
         let row = Aligned::zeros((longest + 1) * LANES);
-        Self { lengths, values, row, barriers: Aligned::default() }
+        let steps = vec![[0.0; ROWS]; channels];
+        Self { channels, lengths, values, row, barriers: Aligned::default(), steps }
     }
 
     /// Sets the barriers, and returns the band that holds every lane's.
@@ -129,9 +137,110 @@ impl<const BANDED: bool> Routine<f64> for Warping<'_, '_, BANDED> {
     }
 }
 
+/// Warping of series that have several channels.
+struct Multichannel<'a, 'p, const BANDED: bool>(Warping<'a, 'p, BANDED>);
+
+impl<const BANDED: bool> Multichannel<'_, '_, BANDED> {
+    /// Fills `N` rows from `first` on, for `W` vectors of curves.
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop)]
+    fn rows<V: Vector<f64>, const N: usize, const W: usize>(&mut self, first: usize, lane: usize) {
+        let Curves { channels, values, row, barriers, steps, .. } = &mut *self.0.curves;
+        let (values, barriers): (&[Line], &[Line]) = (values.as_chunks().0, barriers.as_chunks().0);
+        let (row, channels): (&mut [Line], usize) = (row.as_chunks_mut().0, *channels);
+        let (Band { behind, ahead }, longest) = (self.0.band, row.len() - 1);
+        let (start, end) = match BANDED {
+            true => (first.saturating_sub(behind), longest.min(first + N + ahead)),
+            false => (0, longest),
+        };
+        for (channel, steps) in steps.iter_mut().enumerate() {
+            for at in 0..N {
+                steps[at] = self.0.series[(first + at) * channels + channel];
+            }
+        }
+        // Saying so once spares a check at every load.
+        assert!(lane <= LANES - W * V::LANES);
+        let never = V::splat(f64::INFINITY);
+        let (mut corners, mut left) = ([never; W], [[never; N]; W]);
+        for w in 0..W {
+            corners[w] = V::load(&row[start][lane + w * V::LANES..]);
+            never.store(&mut row[start][lane + w * V::LANES..]);
+        }
+        for column in start..end {
+            let mut costs = [[V::splat(0.0); N]; W];
+            for (line, steps) in values[column * channels..][..channels].iter().zip(&*steps) {
+                for at in 0..N {
+                    for w in 0..W {
+                        let values = V::load(&line[lane + w * V::LANES..]);
+                        let difference = V::sub(V::splat(steps[at]), values);
+                        costs[w][at] = V::mul_add(difference, difference, costs[w][at]);
+                    }
+                }
+            }
+            let barriers =
+                if BANDED { &barriers[ROWS + behind + column + 1 - first - N..][..N] } else { &[] };
+            for w in 0..W {
+                let lane = lane + w * V::LANES;
+                let entry = &mut row[column + 1][lane..];
+                let (mut diagonal, mut above) = (corners[w], V::load(entry));
+                corners[w] = above;
+                for at in 0..N {
+                    let mut cost = costs[w][at];
+                    if BANDED {
+                        cost = V::add(cost, V::load(&barriers[N - 1 - at][lane..]));
+                    }
+                    above = V::add(cost, V::min(above, V::min(diagonal, left[w][at])));
+                    (diagonal, left[w][at]) = (left[w][at], above);
+                }
+                above.store(entry);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn sweep<V: Vector<f64>, const W: usize>(mut self) {
+        let Warping { curves, series, band, .. } = &mut self.0;
+        curves.row.fill(f64::INFINITY);
+        curves.row[..LANES].fill(0.0);
+        let (length, longest) = (series.len() / curves.channels, curves.row.len() / LANES - 1);
+        let span = if BANDED { longest.min(band.behind + band.ahead + ROWS) } else { longest };
+        let (whole, work) = (length / ROWS * ROWS, ROWS * span * curves.channels);
+        for lane in (0..curves.lengths.len()).step_by(W * V::LANES) {
+            for first in (0..length).step_by(ROWS) {
+                if !self.0.pace.allows(work) {
+                    return;
+                }
+                match length - whole {
+                    _ if first < whole => self.rows::<V, ROWS, W>(first, lane),
+                    1 => self.rows::<V, 1, W>(first, lane),
+                    2 => self.rows::<V, 2, W>(first, lane),
+                    _ => self.rows::<V, 3, W>(first, lane),
+                }
+            }
+        }
+    }
+}
+
+impl<const BANDED: bool> Routine<f64> for Multichannel<'_, '_, BANDED> {
+    type Output = ();
+
+    /// It takes eight sums at once to keep the multipliers busy.
+    #[inline(always)]
+    fn run<V: Vector<f64>>(self) {
+        if V::PER_PANEL == 1 { self.sweep::<V, 1>() } else { self.sweep::<V, 2>() }
+    }
+}
+
 impl Level {
+    fn fill_table<const BANDED: bool>(self, warping: Warping<'_, '_, BANDED>) {
+        match warping.curves.channels {
+            1 => self.dispatch(warping),
+            _ => self.dispatch(Multichannel(warping)),
+        }
+    }
+
     /// For each curve, the least sum of squared differences along a path. The series is not empty,
-    /// and each curve's band, if there are any, holds the path's end.
+    /// and has the curves' channels. Each curve's band, if there are any, holds the path's end.
     pub fn warp(
         self,
         series: &[f64],
@@ -140,8 +249,10 @@ impl Level {
         pace: &mut Pace<'_>,
     ) -> Line {
         match bands.map(|bands| curves.confine(bands)) {
-            Some(band) => self.dispatch(Warping::<true> { curves, series, band, pace }),
-            None => self.dispatch(Warping::<false> { curves, series, band: Band::default(), pace }),
+            Some(band) => self.fill_table(Warping::<true> { curves, series, band, pace }),
+            None => {
+                self.fill_table(Warping::<false> { curves, series, band: Band::default(), pace })
+            }
         }
         let mut sums = [0.0; LANES];
         for (lane, length) in curves.lengths.iter().enumerate() {

@@ -57,12 +57,20 @@ def prepared_rows(graph: Graph, estimator: Estimator, scalers: list[Any], bluepr
         check_is_fitted(scaler)
     model = estimator._fitted.model
     plan = (blueprint["preparation"] or {"plan": {}})["plan"]
-    numeric = [name for name, is_text in model.needs() if not is_text]
+    lists = blueprint["lists"]
+    numeric = [name for name, is_text in model.needs() if not is_text and name not in lists]
     if "learned" in plan:
         return _warped(graph, estimator, scalers, plan["learned"], blueprint)
     if "table" in plan:
         numbers = _numbers(graph, estimator, scalers, numeric, len(numeric)) if numeric else None
         return _table(graph, numbers, plan["table"]["columns"], blueprint)
+    if lists:
+        blocks = [_numbers(graph, estimator, scalers, numeric, len(numeric))] if numeric else []
+        stored = dict(zip(*model.table() or ([], []), strict=True))
+        lengths = {name: stored[name].shape[1] for name in lists}
+        counts = {**dict.fromkeys(numeric, 1), **lengths}
+        tensor = graph("Concat", *blocks, *_vectors(graph, lengths).values(), axis=1)
+        return Rows(tensor, sum(counts.values()), _places(list(counts), counts))
     width = plan["vectors"]["width"] if "vectors" in plan else model.width()
     check_size(width)
     tensor = _numbers(graph, estimator, scalers, numeric, width)
@@ -146,8 +154,14 @@ def _table(
         filled = graph("Where", _gaps(graph, numbers, list(numeric), blueprint), means, numbers)
         blocks.append(graph("Div", graph("Sub", filled, offsets), spreads))
     blocks += _categories(graph, texts, blueprint).values()
+    lists = {name: step["vectors"] for name, step in columns if _is(step, "vectors")}
+    lengths = {name: len(step["means"]) for name, step in lists.items()}
+    blocks += [
+        _prepared(graph, cells, lists[name]) for name, cells in _vectors(graph, lengths).items()
+    ]
 
     counts = {**dict.fromkeys(numeric, 1), **{name: len(names) for name, names in texts.items()}}
+    counts |= lengths
     used = [name for name, _ in columns if name in counts]
     now, wanted = _places(list(counts), counts), _places(used, counts)
     order = [place for name in used for place in now[name]]
@@ -209,6 +223,25 @@ def _categories(graph: Graph, columns: dict[str, list[str]], blueprint: Any) -> 
         column: _flags(graph, graph("Gather", cells, [place], axis=1), names, blueprint["missing"])
         for place, (column, names) in enumerate(columns.items())
     }
+
+
+def _vectors(graph: Graph, lengths: dict[str, int]) -> dict[str, str]:
+    """The input `vectors`, if there are columns of lists, as the numbers of each."""
+    if not lengths:
+        return {}
+    graph.metadata["vectors"] = json.dumps(lengths)
+    whole = graph.double(graph.input("vectors", graph.element, sum(lengths.values())))
+    places = _places(list(lengths), lengths)
+    return {name: graph("Gather", whole, places[name], axis=1) for name in lengths}
+
+
+def _prepared(graph: Graph, vectors: str, step: Any) -> str:
+    """A missing vector comes as NaN."""
+    filled = graph("Where", graph("IsNaN", vectors), np.array(step["means"], float), vectors)
+    if not step["affines"]:
+        return filled
+    offsets, spreads = np.transpose([(each["offset"], each["spread"]) for each in step["affines"]])
+    return graph("Div", graph("Sub", filled, offsets), spreads)
 
 
 def _is(step: Any, kind: str) -> bool:

@@ -1,6 +1,6 @@
 """A kernel's tree as operators. No tensor is larger than rows × stored examples."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from .graph import Graph, check_size
 from .inputs import Rows
 
 _OF_DISTANCE = ("Rbf", "Laplacian", "Matern", "ChiSquared")
-_ON_VECTORS = ("Linear", "Polynomial", "Sigmoid", "Cosine", "Tanimoto", *_OF_DISTANCE)
+_ON_VECTORS = ("Linear", "Polynomial", "Sigmoid", "Cosine", "Tanimoto", "MinMax", *_OF_DISTANCE)
 _OF_TWO = {"Sum": "Add", "Product": "Mul"}
 _WITH_A_NUMBER = {"Shift": "Add", "Scale": "Mul", "Power": "Pow"}
 _LINEAR = {"kind": "Base", "of": {"name": "Linear"}}
@@ -125,6 +125,8 @@ class _View:
         if of["name"] == "Tanimoto":
             products, sizes = self.values(_LINEAR), graph("Add", *self._own_values(_LINEAR, 1.0))
             return graph("Div", products, graph("Sub", sizes, products))
+        if of["name"] == "MinMax":
+            return self._min_max()
         if of["name"] == "Matern":
             return self._matern(of)
         if of["name"] in _OF_DISTANCE:
@@ -135,6 +137,12 @@ class _View:
     def _each(self, number: float) -> NDArray[np.float64]:
         """ONNX Runtime would round a single factor beside a matrix product to float32."""
         return np.full(len(self.stored), float(number))
+
+    def _min_max(self) -> str:
+        graph = self.graph
+        least = self._over_features(lambda sums, x, y: graph("Add", sums, graph("Min", x, y)))
+        both = graph("Add", graph.row_sums(self.rows), self.stored.sum(axis=1))
+        return graph("Div", least, graph("Max", graph("Sub", both, least), np.finfo(float).tiny))
 
     def _matern(self, base: Any) -> str:
         """A polynomial in s, times exp(-s)."""
@@ -177,6 +185,10 @@ class _View:
                 factor = graph("Div", difference, total)
             return graph("Add", sums, graph("Mul", difference, factor))
 
+        return self._over_features(add_feature)
+
+    def _over_features(self, add_feature: Callable[[str, str, str], str]) -> str:
+        graph = self.graph
         shape = graph("Concat", graph("Shape", self.rows, end=1), [len(self.stored)], axis=0)
         features = graph("Unsqueeze", graph("Transpose", self.rows), [2])
         return graph.fold(graph("Expand", 0.0, shape), [features, self.stored.T], add_feature)
@@ -206,7 +218,7 @@ class _View:
         if kind == "Normalize":
             return graph("Sign", self._own(of))
         squares = graph.row_sums(graph("Mul", self.rows, self.rows))
-        if of["name"] in ("Cosine", "Tanimoto"):
+        if of["name"] in ("Cosine", "Tanimoto", "MinMax"):
             return graph("Sign", squares)
         if of["name"] in _OF_DISTANCE:
             return graph("Expand", 1.0, graph("Shape", squares))

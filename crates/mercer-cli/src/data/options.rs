@@ -99,6 +99,7 @@ enum FormatName {
     Parquet,
     Npy,
     Fasta,
+    Ts,
 }
 
 #[derive(Args, Clone, Copy, Default)]
@@ -182,6 +183,7 @@ impl FormOptions {
                 FormatName::Parquet => Format::Parquet,
                 FormatName::Npy => Format::Npy,
                 FormatName::Fasta => Format::Fasta,
+                FormatName::Ts => Format::Ts,
             })
         })
     }

@@ -169,6 +169,10 @@ impl Delimited {
             // A spreadsheet pads the shorter rows.
             while cells.pop_if(|last| last.is_empty()).is_some() {}
             labels.push(cells[0]);
+            // The UCR archive pads them with NaN.
+            let is_padding = |cell: &&&str| cell.eq_ignore_ascii_case("nan") || **cell == "?";
+            let padding = cells[usize::from(is_labelled)..].iter().rev().take_while(is_padding);
+            cells.truncate(cells.len() - padding.count());
             starts.push(values.len());
             lines.push(first_line + record.lines_before);
             cells[usize::from(is_labelled)..].iter().for_each(|cell| values.push(cell));

@@ -18,6 +18,8 @@ pub enum Values {
     /// Text that stays text, whatever it spells.
     Names(Texts),
     Series(Vec<Vec<f64>>),
+    /// Series of which some have two axes, with their [shapes](Table::arrays).
+    Arrays(Vec<Vec<f64>>, Vec<(usize, bool)>),
     /// Of the type named. It is an error only if the column is used.
     Unreadable(String),
 }
@@ -33,6 +35,11 @@ impl Table {
     ) -> Result<Self, ReadError> {
         let decimal = decimal.or_else(|| Values::decimal(&columns));
         let codes = markers.codes(decimal);
+        let shapes = columns.iter().enumerate().filter_map(|(at, values)| match values {
+            Values::Arrays(_, shapes) => Some((at, shapes.clone())),
+            _ => None,
+        });
+        let shapes = shapes.collect();
         let cells = columns.into_iter().map(|values| values.into_cells(decimal, &codes));
         let mut table = Self::new(name, header, cells.collect(), Vec::new())?;
         for (at, cells) in table.columns.iter_mut().enumerate() {
@@ -49,6 +56,7 @@ impl Table {
         table.index = (0..table.columns.len()).filter(|&at| table.is_unnamed(at)).collect();
         table.marks = decimal.map_or(Marks::Unknown { trusts_point: true }, Marks::Known);
         table.markers = markers;
+        table.shapes = shapes;
         Ok(table)
     }
 }
@@ -100,7 +108,7 @@ impl Values {
                 Cells::Untyped(cells.into_iter().collect())
             }
             Self::Names(texts) => Cells::Text(texts),
-            Self::Series(all) => {
+            Self::Series(all) | Self::Arrays(all, _) => {
                 let mut series = Series::default();
                 for one in all {
                     series.starts.push(series.values.len());

@@ -46,6 +46,8 @@ pub struct Table {
     spellings: OnceLock<Vec<Texts>>,
     /// The columns of a frame whose text has spaces round it, as they were before it was trimmed.
     untrimmed: HashMap<usize, Texts>,
+    /// The columns whose series have two axes, with the [shape](Table::arrays) of each.
+    pub(crate) shapes: HashMap<usize, Vec<(usize, bool)>>,
     pub(crate) marks: Marks,
     pub markers: Markers,
     /// What was skipped or assumed, for the user to check.
@@ -84,6 +86,7 @@ impl Table {
             source: None,
             spellings: OnceLock::new(),
             untrimmed: HashMap::new(),
+            shapes: HashMap::new(),
             marks: Marks::Known(Decimal::Point),
             markers: Markers::default(),
             notes: Vec::new(),
@@ -176,12 +179,23 @@ impl Table {
         Ok(strings.iter().map(str::trim).map(category).collect())
     }
 
-    /// In text, a series is numbers between spaces or commas, as in `[1, 2.5]`.
+    /// If the column's series have two axes: each one's values, unchecked, the size of its last axis,
+    /// and whether that axis is known to hold the channels.
+    pub fn arrays(&self, column: usize) -> Option<impl Iterator<Item = (&[f64], usize, bool)>> {
+        let Cells::Series(series) = &self.columns[column] else { return None };
+        let shapes = self.shapes.get(&column)?.iter().take(self.rows).enumerate();
+        Some(shapes.map(|(row, &(width, is_by_steps))| (series.get(row), width, is_by_steps)))
+    }
+
+    /// In text, a series is numbers between spaces or commas, as in `[1, 2.5]`. NaN may pad its end,
+    /// and a missing one is empty.
     pub fn series(&self, column: usize) -> Result<Vec<Cow<'_, [f64]>>, ReadError> {
         let fault = |row, at: usize, value| self.error(row, Problem::InSeries(at + 1, value));
         let series = |row| match &self.columns[column] {
             Cells::Series(series) => {
                 let values = series.get(row);
+                let end = values.iter().rposition(|value| !value.is_nan());
+                let values = &values[..end.map_or(0, |last| last + 1)];
                 match values.iter().position(|value| !value.is_finite()) {
                     Some(at) => Err(fault(row, at, values[at].to_string())),
                     None => Ok(values.into()),
@@ -192,16 +206,20 @@ impl Table {
                 let has_commas = matches!(self.marks, Marks::Known(Decimal::Comma));
                 let is_gap = |letter| "[] ;\n".contains(letter) || (letter == ',' && !has_commas);
                 let words = texts.get(row).split(is_gap).filter(|word| !word.is_empty());
+                let mut words = Vec::from_iter(words);
+                while words.pop_if(|last| self.markers.is_missing(last)).is_some() {}
                 let number =
                     |(at, word)| self.marks.parse(word).map_err(|_| fault(row, at, excerpt(word)));
-                words.enumerate().map(number).collect()
+                words.into_iter().enumerate().map(number).collect()
             }
+            Cells::Numbers(numbers) if numbers[row].is_nan() => Ok(Cow::default()),
             _ => Err(self.wrong_kind(column, "series")),
         };
         (0..self.rows).map(series).collect()
     }
 
-    fn error(&self, row: usize, problem: Problem) -> ReadError {
+    /// An error that names a row's line, or else its number.
+    pub fn error(&self, row: usize, problem: Problem) -> ReadError {
         match self.lines.get(row) {
             Some(&line) => ReadError::at(&self.name, line, problem),
             None => ReadError::of(&format!("{}, row {row}", self.name), problem),

@@ -44,7 +44,7 @@ fn a_damaged_npy_file_is_refused() {
     assert!((0..bytes.len()).all(|length| stream(&bytes[..length]).npy().is_err()));
     for (old, new, expected) in [
         ("(2, 3), }           ", "(99999999999999, 3)}", "cut short"),
-        ("(2, 3), }", "(1,2,3),}", "3 dimensions"),
+        ("(2, 3), }", "(1,1,2,3)", "4 dimensions"),
         ("'<f8'", "'|O' ", "its dtype is |O"),
     ] {
         let header = str::from_utf8(&bytes[10..128]).unwrap().replace(old, new);

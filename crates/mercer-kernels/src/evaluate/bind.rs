@@ -14,10 +14,10 @@ use super::selected::{Lens, Selected};
 use super::spectrum::Spectrum;
 use super::words::Words;
 use super::{Evaluator, Precision, sequence};
-use crate::examples::Form;
+use crate::examples::{Cells, Form, Table};
 use crate::expression::{Base, Node};
 use crate::frequencies::Frequencies;
-use crate::{Error, Examples, Job, Kernel, Result};
+use crate::{Column, Error, Examples, Job, Kernel, Result};
 
 /// Binds a settled kernel, other than a precomputed one, to checked sources.
 pub fn bind<'a>(
@@ -92,13 +92,24 @@ impl Kernel {
             Form::Compared { .. } => 2e3,
             _ if self.is_precomputed() => 100.0,
             _ if self.root.has(|base| base.aligns() && !matches!(base, Base::Edit { .. })) => {
-                10.0 * values * values
+                10.0 * values * values / likely_channels(examples)
             }
             _ if self.root.has(Base::aligns) => values * (values / 2.0 + 8.0),
             _ => values,
         };
         pairs * (cost + 20.0) / 16.0
     }
+}
+
+/// Those of the first row's series, if it has one. A cell of an alignment takes that many values.
+fn likely_channels(examples: &Examples<'_>) -> f64 {
+    let of_column = |column: &Column| {
+        let Cells::Series(series) = column.cells() else { return None };
+        let (values, shape) = series.cells().next()?;
+        Some((shape.width as usize).min(values.len() / shape.width as usize))
+    };
+    let columns = examples.as_table().map_or(&[][..], Table::columns);
+    columns.iter().find_map(of_column).unwrap_or(1).max(1) as f64
 }
 
 struct Binder<'b, 'k, 'a> {
@@ -189,6 +200,10 @@ impl<'a> Binder<'_, '_, 'a> {
                 Some(bits) => self.normalize(Ok(Box::new(bits)), Normalization::Tanimoto),
                 None => self.normalize(dot(), Normalization::Tanimoto),
             },
+            // Σ max(x, y) is Σ x + Σ y − Σ min(x, y).
+            Base::MinMax => {
+                self.normalize(measure(Measure::Intersection, 1.0, None), Normalization::Tanimoto)
+            }
             Base::Edit { gamma } | Base::Dtw { gamma, .. } => of_distance(aligned(), gamma),
             Base::SmithWaterman { .. } => aligned(),
             Base::Spectrum { k } => {

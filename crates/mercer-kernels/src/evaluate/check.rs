@@ -1,7 +1,7 @@
 //! Whether a kernel is defined on some rows, and whether those go with a model's own.
 
 use super::sequence;
-use crate::examples::{Form, Table};
+use crate::examples::{Cells, Form, Table};
 use crate::expression::{Base, Input};
 use crate::{ColumnKind, Error, Examples, Kernel, Result};
 
@@ -19,7 +19,9 @@ impl Kernel {
                 Form::Vectors(_) => Ok(()),
             };
         }
+        examples.as_table().map_or(Ok(()), |table| self.check_lengths_of_vectors(table))?;
         self.root.visit(examples, &mut |base, seen| match base {
+            Base::MinMax => not_negative(seen, "the minmax kernel needs values of"),
             Base::ChiSquared { .. } => not_negative(seen, "the chi2 kernel needs values of"),
             Base::Spectrum { .. } => seen.as_strings().map(drop),
             Base::Words => seen.as_texts().map(drop),
@@ -44,7 +46,34 @@ impl Kernel {
 
     #[doc(hidden)]
     pub fn needs_positive_values(&self) -> bool {
-        self.root.has(|base| matches!(base, Base::ChiSquared { .. }))
+        self.root.has(|base| matches!(base, Base::ChiSquared { .. } | Base::MinMax))
+    }
+
+    /// Lists that are still lists under a kernel on numbers most likely differ in length.
+    fn check_lengths_of_vectors(&self, table: &Table) -> Result<()> {
+        for place in self.places_of_vectors(table)? {
+            if let Cells::Series(lists) = table.columns()[place].cells() {
+                lists.vector_length(&table.describe(place), None)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether each `dtw` finds as many channels in new rows as in the `known` ones.
+    fn check_channels(&self, examples: &Examples<'_>, known: &Examples<'_>) -> Result<()> {
+        if known.is_empty() || !self.root.has(|base| base.input() == Input::Series) {
+            return Ok(());
+        }
+        let mut counts = Vec::new();
+        self.root.visit(known, &mut |base, seen| {
+            counts.push(sequence::channels(base, seen)?);
+            Ok(())
+        })?;
+        let mut counts = counts.into_iter();
+        self.root.visit(examples, &mut |base, seen| match counts.next().flatten() {
+            Some(count) => sequence::check_channels(base, seen, count, "the training series"),
+            None => Ok(()),
+        })
     }
 
     /// A column that is left out in silence would pass for one that the model uses.
@@ -92,6 +121,7 @@ impl Kernel {
                 return check_width(&examples, width).map(|()| examples);
             }
         }
+        known.map_or(Ok(()), |known| self.check_channels(&examples, known))?;
         self.check(&examples).map(|()| examples)
     }
 }
@@ -103,14 +133,17 @@ fn lacks(name: &str, known: &Table) -> Error {
 
 fn arranged_as(new: &Table, known: &Table) -> Result<Table> {
     let places = new.places();
-    let place = |(name, column): (&String, &crate::Column)| {
+    let arranged = |(name, column): (&String, &crate::Column)| {
         let place = *places.get(name.as_str()).ok_or_else(|| lacks(name, known))?;
+        if let Cells::Vectors(vectors) = column.cells() {
+            return new.vectors_at(place, Some(vectors.width()));
+        }
         let (now, then): (ColumnKind, _) = (new.columns()[place].kind(), column.kind());
         let problem = || format!("column {name:?} holds {now}, but in training it held {then}");
-        (now == then).then_some(place).ok_or_else(|| Error::Data(problem()))
+        (now == then).then(|| new.columns()[place].clone()).ok_or_else(|| Error::Data(problem()))
     };
-    let places: Result<Vec<_>> = known.names().iter().zip(known.columns()).map(place).collect();
-    Ok(new.pick(&places?))
+    let columns: Result<_> = known.names().iter().zip(known.columns()).map(arranged).collect();
+    Table::new(known.names().to_vec(), columns?)
 }
 
 /// Only sparse rows, which do not say how many zeros follow their last value, may differ in width.

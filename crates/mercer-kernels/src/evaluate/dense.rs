@@ -223,6 +223,7 @@ impl Evaluator for Dense<'_> {
             Measure::SquaredDistance if single.expanded => (2.0 * size * sum_roundings, 1.0),
             Measure::SquaredDistance => (size.sqrt() + sum_roundings, 1.5),
             Measure::Manhattan => (size + sum_roundings, 1.5),
+            Measure::Intersection => (size * sum_roundings, 1.0),
             Measure::ChiSquared => (size.sqrt() + sum_roundings, 8.0),
         };
         let offered = !single.values.is_empty() && self.scaled.fits_single(self.largest_size);
@@ -230,7 +231,7 @@ impl Evaluator for Dense<'_> {
             cost: cost * width + 2.0,
             magnitude: self.scaled.scale.abs() * self.largest_size + self.scaled.shift.abs(),
             error: if offered { roundings * f32::ROUNDING } else { f64::INFINITY },
-            holds_for_any_target: self.scaled.measure != Measure::Dot,
+            holds_for_any_target: self.scaled.measure.is_distance(),
             ..Profile::PLAIN
         }
     }
@@ -260,6 +261,7 @@ impl<T: Float> DenseStrip<'_, T> {
             Measure::SquaredDistance => (DenseTerm::SquaredDifference, scale),
             Measure::Manhattan => (DenseTerm::AbsoluteDifference, scale),
             Measure::ChiSquared => (DenseTerm::ChiSquared, scale),
+            Measure::Intersection => (DenseTerm::Minimum, scale),
         };
         let finish = Finish { scale: T::of(scale), source_offsets, target_offsets: &self.offsets };
         self.dense.level.dense_tile(term, sources, &self.panels, finish, out);

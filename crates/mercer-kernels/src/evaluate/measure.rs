@@ -1,4 +1,4 @@
-//! The four sums over features that every vector kernel is built from, and the choice of how to
+//! The five sums over features that every vector kernel is built from, and the choice of how to
 //! evaluate one. The choice depends on the sources' values, never on how they are stored.
 
 use mercer_simd::SparseTerm;
@@ -27,6 +27,8 @@ pub enum Measure {
     SquaredDistance,
     Manhattan,
     ChiSquared,
+    /// Σ min(x, y), of values that are not negative.
+    Intersection,
 }
 
 impl Measure {
@@ -39,7 +41,13 @@ impl Measure {
             Self::Manhattan => (x - y).abs(),
             Self::ChiSquared if x + y > 0.0 => (x - y) * ((x - y) / (x + y)),
             Self::ChiSquared => 0.0,
+            Self::Intersection => x.min(y),
         }
+    }
+
+    /// Whether a feature counts even if only one of the rows has it.
+    pub fn is_distance(self) -> bool {
+        !matches!(self, Self::Dot | Self::Intersection)
     }
 
     /// The t and c for which term(x, y) = term(x, 0) + term(0, y) + c t(x, y).
@@ -49,6 +57,7 @@ impl Measure {
             Self::SquaredDistance => (SparseTerm::Product, -2.0),
             Self::Manhattan => (SparseTerm::AbsoluteOverlap, 1.0),
             Self::ChiSquared => (SparseTerm::Harmonic, -4.0),
+            Self::Intersection => (SparseTerm::Minimum, 1.0),
         }
     }
 
@@ -58,7 +67,7 @@ impl Measure {
     pub fn size(self, x: f64) -> f64 {
         match self {
             Self::Dot | Self::SquaredDistance => x * x,
-            Self::Manhattan | Self::ChiSquared => x.abs(),
+            Self::Manhattan | Self::ChiSquared | Self::Intersection => x.abs(),
         }
     }
 }
@@ -105,6 +114,7 @@ impl Scaled {
     pub fn diagonal(&self, row: Row<'_>) -> f64 {
         match self.measure {
             Measure::Dot => self.scale * row.sum_nonzero(|x| x * x) + self.shift,
+            Measure::Intersection => self.scale * row.sum_nonzero(|x| x),
             _ => 0.0,
         }
     }
@@ -150,7 +160,7 @@ impl Scaled {
         let sparse = Sparse::new(self, sources, job)?;
         let cancels =
             self.is_direct || self.scale.abs() * sparse.largest_size() > LARGEST_FOR_OVERLAP;
-        Ok(if self.measure == Measure::Dot || !cancels {
+        Ok(if !self.measure.is_distance() || !cancels {
             Box::new(sparse)
         } else if vectors.width() <= WIDEST_TO_UNPACK {
             Box::new(Dense::new(self, sources, false, job)?)

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, ArrayView3};
 
-use super::Examples;
+use super::{Examples, Series, Shape};
 use crate::{Error, Result};
 
 fn by_rows<T: Copy>(matrix: ArrayView2<'_, T>) -> Cow<'_, [T]> {
@@ -26,6 +26,16 @@ impl<'a> TryFrom<ArrayView2<'a, f32>> for Examples<'a> {
 
     fn try_from(matrix: ArrayView2<'a, f32>) -> Result<Self> {
         Self::dense_f32(by_rows(matrix), matrix.ncols())
+    }
+}
+
+/// Series for `dtw`: rows × length × channels, or for `dtw(channels=first)` rows × channels × length.
+impl TryFrom<ArrayView3<'_, f64>> for Examples<'static> {
+    type Error = Error;
+
+    fn try_from(array: ArrayView3<'_, f64>) -> Result<Self> {
+        let shape = Shape::of_array(array.dim().2);
+        Series::new(array.outer_iter().map(|series| (by_rows(series), shape))).map(Self::from)
     }
 }
 

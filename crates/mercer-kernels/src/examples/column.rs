@@ -1,10 +1,11 @@
 //! One column of a table.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Series, Strings};
+use super::{Series, Shape, Strings};
 use crate::vectors::{self, Vectors};
 use crate::{Error, Result};
 
@@ -21,6 +22,7 @@ struct Marks {
     is_dates: bool,
     is_categorical: bool,
     is_interpreted: bool,
+    is_given_as_vectors: bool,
 }
 
 /// What a column holds.
@@ -36,7 +38,7 @@ pub enum ColumnKind {
 #[derive(Debug)]
 pub enum Cells {
     Numbers(Vec<f64>),
-    /// Several numbers in each cell, such as the flags that encode a category.
+    /// Several numbers in each cell, such as an embedding, or the flags that encode a category.
     Vectors(Vectors<'static>),
     Strings(Strings),
     Series(Series),
@@ -57,18 +59,66 @@ impl Column {
         Ok(Cells::Strings(rows.into_iter().collect()).into())
     }
 
-    /// The series may differ in length. Their values must be finite.
+    /// The series may differ in length. Their values must be finite, except that NaN may pad the end.
     pub fn series(rows: impl IntoIterator<Item = impl AsRef<[f64]>>) -> Result<Self> {
-        let series: Series = rows.into_iter().collect();
-        for (row, values) in series.iter().enumerate() {
-            if let Some(step) = values.iter().position(|value| !value.is_finite()) {
-                let name = if values[step].is_nan() { "NaN" } else { "infinity" };
-                let problem =
-                    format!("its series holds {name} at step {step}; remove or replace it");
-                return Err(Error::Row { row, problem });
-            }
+        Self::multichannel(rows, 1)
+    }
+
+    /// As [`Column::series`], where each step has a value for every channel. A series is its steps
+    /// one after another, whatever `dtw(channels=...)` says of arrays.
+    ///
+    /// ```
+    /// # use mercer_kernels::{Column, Examples, Runtime, gram};
+    /// let walks = [vec![0.0, 0.0, 3.0, 4.0], vec![0.0, 0.0]];
+    /// let rows = Examples::table([("walk", Column::multichannel(walks, 2)?)])?;
+    /// let matrix = gram(&"dtw(gamma=1)".parse()?, &rows, &rows, &Runtime::default())?;
+    /// assert!((matrix[1].ln() + 5.0).abs() < 1e-12);
+    /// # Ok::<(), mercer_kernels::Error>(())
+    /// ```
+    pub fn multichannel(
+        rows: impl IntoIterator<Item = impl AsRef<[f64]>>,
+        channels: usize,
+    ) -> Result<Self> {
+        if channels == 0 {
+            return Err(Error::parameter("channels", channels, "1 or more"));
         }
-        Ok(Cells::Series(series).into())
+        let cells = rows.into_iter().map(|values| (values, Shape::of_steps(channels)));
+        Ok(Cells::Series(Series::new(cells)?).into())
+    }
+
+    /// Vectors of one length, such as embeddings, for any kernel on numbers.
+    pub fn vectors(rows: impl IntoIterator<Item = impl AsRef<[f64]>>) -> Result<Self> {
+        let lists = Series::new(rows.into_iter().map(|values| (values, Shape::FLAT)))?;
+        lists.to_vectors("the column", None).map(Self::of_vectors)
+    }
+
+    pub(super) fn of_vectors(vectors: Vectors<'static>) -> Self {
+        let marks = Marks { is_given_as_vectors: true, ..Marks::default() };
+        Self { cells: Arc::new(Cells::Vectors(vectors)), marks }
+    }
+
+    /// Whether its vectors are the caller's, and no preparation's.
+    #[doc(hidden)]
+    pub fn is_given_as_vectors(&self) -> bool {
+        self.marks.is_given_as_vectors
+    }
+
+    /// Its series or vectors, as lists. A reader takes a column of blanks for missing numbers.
+    #[doc(hidden)]
+    pub fn lists(&self) -> Option<Cow<'_, Series>> {
+        let lists = match self.cells() {
+            Cells::Series(series) => return Some(Cow::Borrowed(series)),
+            Cells::Vectors(vectors) => Series::new((0..vectors.len()).map(|row| {
+                let mut values = vec![0.0; vectors.width()];
+                vectors.row(row).add_to(1.0, &mut values);
+                (values, Shape::FLAT)
+            })),
+            Cells::Numbers(all) if all.iter().all(|value| value.is_nan()) => {
+                Series::new(all.iter().map(|_| ([], Shape::FLAT)))
+            }
+            Cells::Numbers(_) | Cells::Strings(_) => return None,
+        };
+        lists.ok().map(Cow::Owned)
     }
 
     /// What it holds.
@@ -138,7 +188,7 @@ impl Column {
             Cells::Numbers(values) => Cells::Numbers(places.map(|row| values[row]).collect()),
             Cells::Vectors(vectors) => Cells::Vectors(vectors.select(rows)),
             Cells::Strings(all) => Cells::Strings(places.map(|row| all.get(row)).collect()),
-            Cells::Series(all) => Cells::Series(places.map(|row| all.get(row)).collect()),
+            Cells::Series(all) => Cells::Series(places.map(|row| all.cell(row)).collect()),
         })
     }
 
@@ -156,7 +206,7 @@ impl Column {
                 Cells::Numbers(values) => numbers.extend(values),
                 Cells::Vectors(vectors) => blocks.push(vectors),
                 Cells::Strings(all) => strings.extend(all.iter()),
-                Cells::Series(all) => series.extend(all.iter()),
+                Cells::Series(all) => series.extend(all.cells()),
             }
         }
         Some(first.with_cells(match first.cells() {

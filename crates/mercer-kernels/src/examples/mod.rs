@@ -4,6 +4,7 @@
 mod array;
 mod column;
 mod ragged;
+mod series;
 mod similarity;
 mod table;
 mod texts;
@@ -14,7 +15,8 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use column::{Cells, Column, ColumnKind};
-pub use ragged::{Ragged, Series, Strings};
+pub use ragged::{Ragged, Strings};
+pub use series::{ChannelAxis, Series, Shape};
 pub use similarity::Similarity;
 pub use table::Table;
 
@@ -71,6 +73,14 @@ impl<'a> Examples<'a> {
     /// Series, which may differ in length, for the kernel `dtw`.
     pub fn series(rows: impl IntoIterator<Item = impl AsRef<[f64]>>) -> Result<Self> {
         Table::new(Vec::new(), vec![Column::series(rows)?]).map(Self::from)
+    }
+
+    /// Series with several channels, as [`Column::multichannel`] takes them.
+    pub fn multichannel(
+        rows: impl IntoIterator<Item = impl AsRef<[f64]>>,
+        channels: usize,
+    ) -> Result<Self> {
+        Table::new(Vec::new(), vec![Column::multichannel(rows, channels)?]).map(Self::from)
     }
 
     /// Named columns, for a kernel such as `rbf[age, fare] + edit[name]`. A model finds the columns
@@ -193,11 +203,10 @@ impl<'a> Examples<'a> {
 
     /// The one column of series, or `None` if each row's numbers are its series.
     pub fn as_series(&self) -> Result<Option<&Series>> {
-        let holds_series =
-            |table: &&Table| table.has(ColumnKind::Series) || !table.has(ColumnKind::Numbers);
-        let Some(table) = self.as_table().filter(holds_series) else {
-            return self.vectors().map(|_| None);
-        };
+        let Some(table) = self.as_table() else { return self.vectors().map(|_| None) };
+        if !table.has(ColumnKind::Series) && table.has(ColumnKind::Numbers) {
+            return table.padded_series();
+        }
         match table.columns()[table.only(ColumnKind::Series)?].cells() {
             Cells::Series(series) => Ok(Some(series)),
             _ => unreachable!("the column holds series"),
@@ -271,6 +280,13 @@ impl<'a> Examples<'a> {
 impl<'a> From<Vectors<'a>> for Examples<'a> {
     fn from(vectors: Vectors<'a>) -> Self {
         Self(Arc::new(Form::Vectors(vectors)))
+    }
+}
+
+#[doc(hidden)]
+impl From<Series> for Examples<'_> {
+    fn from(series: Series) -> Self {
+        Table::of_list(Cells::Series(series).into()).into()
     }
 }
 

@@ -10,7 +10,6 @@ pub struct Ragged<Values> {
 }
 
 pub type Strings = Ragged<String>;
-pub type Series = Ragged<Vec<f64>>;
 
 impl<Values: Index<Range<usize>>> Ragged<Values> {
     pub fn len(&self) -> usize {
@@ -83,14 +82,6 @@ impl<S: AsRef<str>> FromIterator<S> for Strings {
             all.values.push_str(row.as_ref());
             all.starts.push(all.values.len());
         }
-        all
-    }
-}
-
-impl<S: AsRef<[f64]>> FromIterator<S> for Series {
-    fn from_iter<I: IntoIterator<Item = S>>(rows: I) -> Self {
-        let mut all = Self::default();
-        rows.into_iter().for_each(|row| all.push_with(|values| values.extend(row.as_ref())));
         all
     }
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Cells, Column, ColumnKind};
+use super::{Cells, Column, ColumnKind, Series, Shape};
 use crate::vectors::{SparseRows, Storage, Vectors};
 use crate::{Error, Result};
 
@@ -13,6 +13,7 @@ pub struct Table {
     names: Vec<String>,
     columns: Vec<Column>,
     numbers: OnceLock<Vectors<'static>>,
+    padded_series: OnceLock<Option<Series>>,
 }
 
 impl Table {
@@ -36,7 +37,15 @@ impl Table {
                 return fail(format!("two columns are called {name:?}"));
             }
         }
-        Ok(Self { names, columns, numbers: OnceLock::new() })
+        Ok(Self::of(names, columns))
+    }
+
+    pub(super) fn of_list(column: Column) -> Self {
+        Self::of(Vec::new(), vec![column])
+    }
+
+    fn of(names: Vec<String>, columns: Vec<Column>) -> Self {
+        Self { names, columns, numbers: OnceLock::new(), padded_series: OnceLock::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -101,12 +110,12 @@ impl Table {
     pub fn pick(&self, places: &[usize]) -> Self {
         let names = places.iter().filter_map(|&at| self.names.get(at).cloned()).collect();
         let columns = places.iter().map(|&at| self.columns[at].clone()).collect();
-        Self { names, columns, numbers: OnceLock::new() }
+        Self::of(names, columns)
     }
 
     pub fn select(&self, rows: &[u32]) -> Self {
         let columns = self.columns.iter().map(|column| column.select(rows)).collect();
-        Self { names: self.names.clone(), columns, numbers: OnceLock::new() }
+        Self::of(self.names.clone(), columns)
     }
 
     /// The parts one after another, if their columns are the same.
@@ -115,7 +124,47 @@ impl Table {
         let column = |at| Column::join(parts.iter().map(|part| &part.columns[at]));
         parts.iter().all(|part| part.names == *names).then_some(())?;
         let columns = (0..parts[0].columns.len()).map(column).collect::<Option<_>>()?;
-        Some(Self { names: names.clone(), columns, numbers: OnceLock::new() })
+        Some(Self::of(names.clone(), columns))
+    }
+
+    /// A column of lists as one of vectors, which have the length of training if that is `known`.
+    pub fn vectors_at(&self, place: usize, known: Option<usize>) -> Result<Column> {
+        let (column, name) = (&self.columns[place], self.describe(place));
+        match column.cells() {
+            Cells::Vectors(all) if known.is_none_or(|known| known == all.width()) => {
+                Ok(column.clone())
+            }
+            _ => {
+                let problem =
+                    || format!("{name} holds {}, but in training it held vectors", column.kind());
+                let lists = column.lists().ok_or_else(|| Error::Data(problem()))?;
+                lists.to_vectors(&name, known).map(Column::of_vectors)
+            }
+        }
+    }
+
+    /// Each row's numbers as a series, if NaN pads some of them.
+    pub(super) fn padded_series(&self) -> Result<Option<&Series>> {
+        if let Some(known) = self.padded_series.get() {
+            return Ok(known.as_ref());
+        }
+        let numeric = self.columns.iter().filter(|column| column.kind() == ColumnKind::Numbers);
+        let steps: Option<Vec<&[f64]>> = numeric
+            .map(|column| match column.cells() {
+                Cells::Numbers(values) => Some(&values[..]),
+                _ => None,
+            })
+            .collect();
+        let has_gaps = |last: &&[f64]| last.iter().any(|value| value.is_nan());
+        let series = match steps.filter(|steps| steps.last().is_some_and(has_gaps)) {
+            Some(steps) => {
+                let cell =
+                    |row: usize| (Vec::from_iter(steps.iter().map(|step| step[row])), Shape::FLAT);
+                Some(Series::new((0..self.len()).map(cell))?)
+            }
+            None => self.numbers().map(|_| None)?,
+        };
+        Ok(self.padded_series.get_or_init(|| series).as_ref())
     }
 
     /// The columns of numbers, side by side.

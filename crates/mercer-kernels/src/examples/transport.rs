@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use super::{Cells, Column, Examples, Form, Table, needs_precomputed};
+use super::{Cells, Column, Examples, Form, Series, Shape, Table, needs_precomputed};
 use crate::Result;
 use crate::vectors::{Storage, Vectors};
 
@@ -19,7 +19,7 @@ enum SentColumn<'a> {
     Numbers(Cow<'a, [f64]>),
     Vectors(Storage<'a>, usize),
     Strings(Vec<Cow<'a, str>>),
-    Series(Vec<Cow<'a, [f64]>>),
+    Series(Vec<(Cow<'a, [f64]>, Shape)>),
 }
 
 impl<'a> SentColumn<'a> {
@@ -28,7 +28,9 @@ impl<'a> SentColumn<'a> {
             Cells::Numbers(values) => Self::Numbers(values.into()),
             Cells::Vectors(vectors) => Self::Vectors(vectors.storage().clone(), vectors.width()),
             Cells::Strings(all) => Self::Strings(all.iter().map(Cow::from).collect()),
-            Cells::Series(all) => Self::Series(all.iter().map(Cow::from).collect()),
+            Cells::Series(all) => {
+                Self::Series(all.cells().map(|(values, shape)| (values.into(), shape)).collect())
+            }
         }
     }
 }
@@ -40,7 +42,7 @@ fn column(sent: SentColumn<'static>) -> Result<Column> {
             Ok(Cells::Vectors(Vectors::new(storage, width)?).into())
         }
         SentColumn::Strings(all) => Column::strings(all),
-        SentColumn::Series(all) => Column::series(all),
+        SentColumn::Series(all) => Ok(Cells::Series(Series::new(all)?).into()),
     }
 }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Input;
 use super::print::Number;
+use crate::examples::ChannelAxis;
 
 /// A leaf of the tree. `None` is a parameter that the expression omits.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -35,6 +36,7 @@ pub enum Base {
     },
     Cosine,
     Tanimoto,
+    MinMax,
     Edit {
         gamma: Option<f64>,
     },
@@ -52,6 +54,7 @@ pub enum Base {
     Dtw {
         gamma: Option<f64>,
         window: Option<f64>,
+        channels: Option<ChannelAxis>,
     },
     Precomputed,
     PrecomputedDistance {
@@ -72,7 +75,7 @@ const NOT_BOTH: &str = "give a matrix, or match and mismatch, but not both";
 
 impl Base {
     /// Every base kernel, with its parameters omitted.
-    pub(super) const ALL: [Base; 16] = [
+    pub(super) const ALL: [Base; 17] = [
         Base::Linear,
         Base::Polynomial { degree: None, gamma: None, coef0: None },
         Base::Rbf { gamma: None },
@@ -82,11 +85,12 @@ impl Base {
         Base::ChiSquared { gamma: None },
         Base::Cosine,
         Base::Tanimoto,
+        Base::MinMax,
         Base::Edit { gamma: None },
         Base::Spectrum { k: None },
         Base::Words,
         Base::SmithWaterman { scores: None, open: None, extend: None },
-        Base::Dtw { gamma: None, window: None },
+        Base::Dtw { gamma: None, window: None, channels: None },
         Base::Precomputed,
         Base::PrecomputedDistance { gamma: None },
     ];
@@ -102,6 +106,7 @@ impl Base {
             Base::ChiSquared { .. } => "chi2",
             Base::Cosine => "cosine",
             Base::Tanimoto => "tanimoto",
+            Base::MinMax => "minmax",
             Base::Edit { .. } => "edit",
             Base::Spectrum { .. } => "spectrum",
             Base::Words => "words",
@@ -124,8 +129,13 @@ impl Base {
             Base::Matern { .. } => &["nu", "gamma", "lengths"],
             Base::Spectrum { .. } => &["k"],
             Base::SmithWaterman { .. } => &["matrix", "match", "mismatch", "open", "extend"],
-            Base::Dtw { .. } => &["gamma", "window"],
-            Base::Linear | Base::Cosine | Base::Tanimoto | Base::Words | Base::Precomputed => &[],
+            Base::Dtw { .. } => &["gamma", "window", "channels"],
+            Base::Linear
+            | Base::Cosine
+            | Base::Tanimoto
+            | Base::MinMax
+            | Base::Words
+            | Base::Precomputed => &[],
         }
     }
 
@@ -145,7 +155,8 @@ impl Base {
             | Base::Matern { .. }
             | Base::ChiSquared { .. }
             | Base::Cosine
-            | Base::Tanimoto => Input::Numbers,
+            | Base::Tanimoto
+            | Base::MinMax => Input::Numbers,
         }
     }
 
@@ -161,6 +172,7 @@ impl Base {
             | Base::ChiSquared { .. }
             | Base::Cosine
             | Base::Tanimoto
+            | Base::MinMax
             | Base::Spectrum { .. }
             | Base::Words => true,
             Base::Sigmoid { .. }
@@ -299,6 +311,15 @@ impl Base {
         }
     }
 
+    /// As [`Base::set`], for the axis that holds the channels.
+    pub(super) fn set_channels(&mut self, name: &str) -> Result<bool, String> {
+        match (self, name.to_ascii_lowercase().as_str()) {
+            (Base::Dtw { channels, .. }, "first") => Ok(put(Some(channels), ChannelAxis::First)),
+            (Base::Dtw { channels, .. }, "last") => Ok(put(Some(channels), ChannelAxis::Last)),
+            _ => Err("channels must be first or last: the axis of a series that holds them".into()),
+        }
+    }
+
     /// The parameters that are not omitted, each as `name=value`.
     pub(super) fn given(mut self) -> Vec<String> {
         let number = |name: &str, value: Option<f64>| Some(format!("{name}={}", Number(value?)));
@@ -310,7 +331,13 @@ impl Base {
         match self {
             Base::Spectrum { k } => given.push(k.map(|k| format!("k={k}"))),
             Base::Matern { nu, .. } => given.insert(0, number("nu", nu)),
-            Base::Dtw { window, .. } => given.push(number("window", window)),
+            Base::Dtw { window, channels, .. } => {
+                let axis = channels.map(|axis| match axis {
+                    ChannelAxis::First => "channels=first".into(),
+                    ChannelAxis::Last => "channels=last".into(),
+                });
+                given.extend([number("window", window), axis]);
+            }
             Base::SmithWaterman { scores, open, extend } => {
                 match scores {
                     Some(Scores::Equality { same, different }) => {

@@ -2,7 +2,7 @@
 //!
 //! A base kernel sees the columns of the nearest list around it, or every column. Of those, a kernel
 //! on numbers reads all that hold numbers, and a kernel on strings or series the one that holds them.
-//! `words` joins all that hold strings.
+//! `words` joins all that hold strings. A column of lists that no `dtw` sees counts as numbers.
 
 use serde::Serialize;
 
@@ -59,6 +59,11 @@ impl Readers {
     /// Whether a kernel on strings or series reads a column of this kind.
     pub fn read_sequences(self, kind: ColumnKind) -> bool {
         if kind == ColumnKind::Strings { self.strings } else { self.series }
+    }
+
+    /// Whether a column of this kind is lists that are to be read as vectors.
+    pub fn read_vectors(self, kind: ColumnKind) -> bool {
+        kind == ColumnKind::Series && self.numbers && !self.series
     }
 
     pub fn read(self, kind: ColumnKind) -> bool {

@@ -7,6 +7,7 @@ mod base;
 mod columns;
 mod family;
 mod lengths;
+mod lists;
 mod parse;
 mod print;
 mod raw;

@@ -227,6 +227,8 @@ impl<'a> Parser<'a> {
         let word = self.word();
         let outcome = if name == "matrix" {
             base.set_matrix(word)
+        } else if name == "channels" {
+            base.set_channels(word)
         } else {
             self.offset = value_at;
             if !matches!(word, "" | "exp") {

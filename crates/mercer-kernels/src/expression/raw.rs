@@ -13,7 +13,7 @@ impl Base {
             | Base::Laplacian { .. }
             | Base::Matern { .. } => false,
             // Counts, directions and bits have one unit, and a zero that means "none".
-            Base::ChiSquared { .. } | Base::Cosine | Base::Tanimoto => true,
+            Base::ChiSquared { .. } | Base::Cosine | Base::Tanimoto | Base::MinMax => true,
             // These read no columns of features: what they compare is never scaled.
             Base::Edit { .. }
             | Base::Spectrum { .. }

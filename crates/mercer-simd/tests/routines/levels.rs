@@ -84,10 +84,11 @@ fn check_tile<T: Float>(level: Level, targets: usize, sources: usize, depth: usi
     };
     let over_sum = |top: f64, x: f64, y: f64| if x + y > 0.0 { top / (x + y) } else { 0.0 };
 
-    let dense: [(_, &dyn Fn(f64, f64) -> f64); 4] = [
+    let dense: [(_, &dyn Fn(f64, f64) -> f64); 5] = [
         (DenseTerm::Product, &|x, y| x * y),
         (DenseTerm::SquaredDifference, &|x, y| (x - y).powi(2)),
         (DenseTerm::AbsoluteDifference, &|x, y| (x - y).abs()),
+        (DenseTerm::Minimum, &|x, y| x.min(y)),
         (DenseTerm::ChiSquared, &|x, y| over_sum((x - y).powi(2), x, y)),
     ];
     for (term, formula) in dense {
@@ -102,9 +103,10 @@ fn check_tile<T: Float>(level: Level, targets: usize, sources: usize, depth: usi
         starts.push(entries.len());
     }
     let (features, values): (Vec<u32>, Vec<T>) = entries.into_iter().unzip();
-    let sparse: [(_, &dyn Fn(f64, f64) -> f64); 3] = [
+    let sparse: [(_, &dyn Fn(f64, f64) -> f64); 4] = [
         (SparseTerm::Product, &|x, y| x * y),
         (SparseTerm::AbsoluteOverlap, &|x, y| -2.0 * x.min(y)),
+        (SparseTerm::Minimum, &|x, y| x.min(y)),
         (SparseTerm::Harmonic, &|x, y| over_sum(x * y, x, y)),
     ];
     for (term, formula) in sparse {

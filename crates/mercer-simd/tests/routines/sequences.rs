@@ -55,13 +55,15 @@ fn edit_distances_are_exact_across_words_and_blocks() {
     }
 }
 
-fn warping(a: &[f64], b: &[f64], band: Band) -> f64 {
+fn warping(a: &[f64], b: &[f64], channels: usize, band: Band) -> f64 {
+    let [a, b] = [a, b].map(|values| Vec::from_iter(values.chunks(channels)));
     let mut table = vec![vec![f64::INFINITY; b.len() + 1]; a.len() + 1];
     table[0][0] = 0.0;
     for i in 0..a.len() {
         for j in i.saturating_sub(band.behind)..b.len().min(i + band.ahead + 1) {
             let least = table[i][j].min(table[i][j + 1]).min(table[i + 1][j]);
-            table[i + 1][j + 1] = least + (a[i] - b[j]).powi(2);
+            table[i + 1][j + 1] =
+                least + a[i].iter().zip(b[j]).map(|(x, y)| (x - y).powi(2)).sum::<f64>();
         }
     }
     table[a.len()][b.len()]
@@ -70,18 +72,21 @@ fn warping(a: &[f64], b: &[f64], band: Band) -> f64 {
 #[test]
 fn warping_is_exact_with_and_without_bands() {
     let mut random = ChaCha8Rng::seed_from_u64(2);
-    for longest in [0, 2, 5, 9, 40] {
-        let whole = |string: Vec<u32>| string.into_iter().chain([1]).map(f64::from).collect();
+    for (longest, channels) in [0, 2, 5, 9, 40].into_iter().flat_map(|n| [1, 2, 5].map(|c| (n, c)))
+    {
+        let step =
+            |letter: u32| (0..channels as u32).map(move |at| f64::from(letter * (at + 1) % 7));
+        let whole = |string: Vec<u32>| string.into_iter().chain([1]).flat_map(step).collect();
         let all: Vec<Vec<f64>> = strings(&mut random, 12, longest).into_iter().map(whole).collect();
         let (curves, series) = all.split_at(7);
         for (level, radius) in
             Level::available().into_iter().flat_map(|l| [0, 3, 99].map(|r| (l, r)))
         {
-            let mut packed = Curves::new(&slices(curves));
+            let mut packed = Curves::new(&slices(curves), channels);
             for series in series {
                 let band = |curve: &Vec<f64>| Band {
-                    behind: radius + series.len().saturating_sub(curve.len()),
-                    ahead: radius + curve.len().saturating_sub(series.len()),
+                    behind: radius + series.len().saturating_sub(curve.len()) / channels,
+                    ahead: radius + curve.len().saturating_sub(series.len()) / channels,
                 };
                 let bands: Vec<Band> = curves.iter().map(band).collect();
                 let found = level.warp(
@@ -91,7 +96,11 @@ fn warping_is_exact_with_and_without_bands() {
                     &mut unhurried(),
                 );
                 for (curve, found) in curves.iter().zip(found) {
-                    assert_eq!(found, warping(series, curve, band(curve)), "{level}, {radius}");
+                    assert_eq!(
+                        found,
+                        warping(series, curve, channels, band(curve)),
+                        "{level}, {radius}"
+                    );
                 }
             }
         }
@@ -187,8 +196,15 @@ fn a_refusal_ends_the_longest_comparisons() {
         );
         let (mut texts, patterns) = (Texts::new(&[&string]), Patterns::new(&[&string], 2));
         level.edit_distances(&mut texts, &patterns, &mut Pace::new(&refuse), |_, _| {});
-        level.warp(&series, &mut Curves::new(&[&series]), None, &mut Pace::new(&refuse));
-        assert_eq!(questions.get(), 3, "{level}");
+        for channels in [1, 2] {
+            level.warp(
+                &series,
+                &mut Curves::new(&[&series], channels),
+                None,
+                &mut Pace::new(&refuse),
+            );
+        }
+        assert_eq!(questions.get(), 4, "{level}");
     }
 }
 

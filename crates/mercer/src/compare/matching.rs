@@ -8,6 +8,7 @@ use mercer_kernels::examples::{Cells, Strings, Table};
 use mercer_kernels::expression::Readers;
 
 use super::pool::Drawn;
+use crate::diagnose::shape::holds_vectors;
 use crate::prepare::MOST_CATEGORIES;
 use crate::prepare::categories::{self, Lookup};
 use crate::prepare::identifiers::{
@@ -154,7 +155,13 @@ fn pooled(parts: [&Column; 2]) -> Option<Column> {
     let mut column = match parts.map(Column::cells) {
         [Cells::Numbers(a), Cells::Numbers(b)] => Column::numbers([&a[..], &b[..]].concat()),
         [Cells::Strings(a), Cells::Strings(b)] => Column::strings(a.iter().chain(b.iter())),
-        [Cells::Series(a), Cells::Series(b)] => Column::series(a.iter().chain(b.iter())),
+        [Cells::Series(a), Cells::Series(b)] => {
+            Ok(Cells::Series(a.cells().chain(b.cells()).collect()).into())
+        }
+        [Cells::Vectors(_), _] | [_, Cells::Vectors(_)] => {
+            let (a, b) = (parts[0].lists()?, parts[1].lists()?);
+            Ok(Cells::Series(a.cells().chain(b.cells()).collect()).into())
+        }
         // Strings that vary are most likely dates too, in a form that was not read.
         _ if has_dates && parts.into_iter().any(has_varied_strings) => return None,
         [Cells::Numbers(_), Cells::Strings(_)] | [Cells::Strings(_), Cells::Numbers(_)] => {
@@ -210,7 +217,12 @@ impl Shared<'_> {
             Cells::Strings(strings) if readers.numbers => {
                 self.of_strings(strings, takes_anything, is_alone)
             }
-            Cells::Series(_) if takes_anything => Fate::Compared(pooled.clone()),
+            Cells::Series(_)
+                if takes_anything
+                    || readers.numbers && (readers.named || holds_vectors(pooled)) =>
+            {
+                Fate::Compared(pooled.clone())
+            }
             _ => Fate::LeftOut(format!("the kernel does not compare {}", pooled.kind())),
         }
     }

@@ -5,6 +5,7 @@ use mercer_kernels::examples::{Cells, Strings, Table};
 
 use super::bandwidth;
 use super::pool::Pool;
+use crate::diagnose::shape::holds_vectors;
 use crate::prepare::quoted;
 use crate::{Column, Error, Examples, Input, Kernel, Labels, Preparation, Result, Scaling};
 
@@ -24,7 +25,7 @@ pub fn learn(
             rows = with_gaps_flagged(table)?.into();
         }
         if kernel == Kernel::default() {
-            kernel = for_every_column(table)?;
+            kernel = for_every_column(table)?.with_likely_axes(&rows);
         }
     }
     let is_as_given = matches!(kernel.input(), Input::Strings | Input::Series);
@@ -66,7 +67,7 @@ fn for_every_column(table: &Table) -> Result<Kernel> {
     for (name, column) in table.names().iter().zip(table.columns()) {
         let term = match column.cells() {
             Cells::Strings(strings) if !column.is_categorical() => for_text(strings),
-            Cells::Series(_) => "dtw".into(),
+            Cells::Series(_) if !holds_vectors(column) => "dtw".into(),
             Cells::Numbers(values) if values.iter().all(|&value| value == values[0]) => continue,
             _ => {
                 has_features = true;

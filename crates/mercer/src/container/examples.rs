@@ -1,6 +1,6 @@
 //! Stored examples as arrays. A table's columns are listed in the header.
 
-use mercer_kernels::examples::{Cells, Series, Strings, Table};
+use mercer_kernels::examples::{Cells, Ragged, Series, Shape, Strings, Table};
 use serde::{Deserialize, Serialize};
 
 use super::{Array, Arrays, unreadable};
@@ -15,6 +15,9 @@ pub struct StoredColumn {
     /// For cells of several numbers, how many.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     width: Option<usize>,
+    /// Whether some series have two axes, so that each has its shape stored.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_shapes: bool,
 }
 
 impl Array {
@@ -32,7 +35,7 @@ impl Array {
         let store = |(place, column): (usize, &Column)| {
             let [starts, values] =
                 ["starts", "values"].map(|part| format!("{name}.{place}.{part}"));
-            let mut width = None;
+            let (mut width, mut has_shapes) = (None, false);
             arrays.extend(match column.cells() {
                 Cells::Numbers(numbers) => vec![Self::named(&values, numbers)],
                 Cells::Vectors(vectors) => {
@@ -44,10 +47,21 @@ impl Array {
                     Self::named(&values, all.values().as_bytes()),
                 ],
                 Cells::Series(all) => {
-                    vec![Self::of_starts(&starts, all.starts()), Self::named(&values, all.values())]
+                    let mut parts = vec![
+                        Self::of_starts(&starts, all.starts()),
+                        Self::named(&values, all.values()),
+                    ];
+                    has_shapes = !all.is_flat();
+                    if has_shapes {
+                        let pair = |shape: &Shape| [shape.width, shape.is_by_steps.into()];
+                        let pairs = Vec::from_iter(all.shapes().iter().flat_map(pair));
+                        parts.push(Self::named(&format!("{name}.{place}.shapes"), &pairs));
+                    }
+                    parts
                 }
             });
-            StoredColumn { name: table.names().get(place).cloned(), kind: column.kind(), width }
+            let name = table.names().get(place).cloned();
+            StoredColumn { name, kind: column.kind(), width, has_shapes }
         };
         table.columns().iter().enumerate().map(store).collect()
     }
@@ -81,8 +95,20 @@ impl Arrays<'_> {
                 Strings::of_text(self.starts(&starts)?, text).map(|all| Cells::Strings(all).into())
             }
             (ColumnKind::Series, _) => {
-                Series::of_values(self.starts(&starts)?, self.read(&values)?)
-                    .and_then(|all| Column::series(all.iter()).ok())
+                let Some(all) =
+                    Ragged::of_values(self.starts(&starts)?, self.read::<f64>(&values)?)
+                else {
+                    return Ok(None);
+                };
+                let mut shapes = vec![Shape::FLAT; all.len()];
+                if column.has_shapes {
+                    let pairs: Vec<u32> = self.read(&format!("{name}.shapes"))?;
+                    let shape = |&[width, flag]: &[u32; 2]| Shape { width, is_by_steps: flag != 0 };
+                    shapes = pairs.as_chunks().0.iter().map(shape).collect();
+                }
+                let is_whole = shapes.len() == all.len();
+                let series = Series::new(all.iter().zip(shapes)).ok().filter(|_| is_whole);
+                series.map(|all| Cells::Series(all).into())
             }
             (_, Some(width)) => self.vectors(name, width)?.map(|all| Cells::Vectors(all).into()),
             (_, None) => Column::numbers(self.read::<f64>(&values)?).ok(),

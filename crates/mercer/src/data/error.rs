@@ -41,6 +41,10 @@ pub(super) enum Problem {
     OnlyForTables(&'static str),
     #[error("FASTA has no columns to choose; give --labels FILE or --weights FILE")]
     FastaColumns,
+    #[error("{0} is for tables, but these rows are series; give --labels FILE or --weights FILE")]
+    SeriesHaveNoColumns(&'static str),
+    #[error("it holds text, but a series holds numbers")]
+    TextSeries,
     #[error("--scale does not apply to the kernel {0}, which takes its input as it is")]
     Unscalable(Kernel),
     #[error("cannot keep the parsed rows in {}: {cause}; set TMPDIR to a place with room", directory.display())]

@@ -38,6 +38,7 @@ mod remark;
 mod request;
 mod samples;
 mod sequences;
+mod series;
 mod slips;
 mod spool;
 mod summary;
@@ -52,8 +53,8 @@ pub use options::ReadOptions;
 pub use remark::Remark;
 pub use training::TrainingSet;
 
-use crate::Examples;
 use crate::schema::{Format, Layout};
+use crate::{Examples, Task};
 use error::{Problem, Result};
 use origin::Origin;
 use target::Target;
@@ -92,6 +93,8 @@ pub struct Data {
     pub layout: Layout,
     #[doc(hidden)]
     pub origin: Origin,
+    /// What the file itself says that its labels are for.
+    declared_task: Option<Task>,
     /// The rows as they were read, until a file of labels has been matched with them.
     table: Option<mercer_io::Table>,
 }
@@ -107,7 +110,7 @@ pub struct Ids {
 impl Data {
     fn new(examples: Examples<'static>, layout: Layout, origin: Origin) -> Self {
         let (remarks, target, weights, ids, table) = Default::default();
-        Self { examples, remarks, target, weights, ids, layout, origin, table }
+        Self { examples, remarks, target, weights, ids, layout, origin, declared_task: None, table }
     }
 
     pub fn is_libsvm(&self) -> bool {

@@ -5,12 +5,15 @@ use mercer_io::{Array, Floats};
 use super::error::{Problem, Result};
 use super::origin::Origin;
 use super::request::Request;
-use super::{Data, matrix};
+use super::{Data, matrix, series};
 use crate::schema::{Format, Layout};
 use crate::{Examples, Input as Compared};
 
 /// An array whose columns are all features is rows of numbers. Any other is a table.
 pub fn read(array: Array, request: &Request<'_>) -> Result<Data> {
+    if array.last_axis().is_some() {
+        return series::npy(&array, request);
+    }
     let is_matrix = request.compares() == Some(Compared::Matrix);
     let are_all_features = match request.training {
         Some(training) => training.columns.is_empty() && array.width() == training.width,
@@ -23,7 +26,14 @@ pub fn read(array: Array, request: &Request<'_>) -> Result<Data> {
     };
     let schema = request.new_schema(Format::Npy);
     let is_plain = request.options.column_flag().is_none() && schema.missing.is_empty();
-    if !is_plain || !(is_matrix || (are_all_features && is_complete())) {
+    let is_padded = || request.compares() == Some(Compared::Series) && !is_complete();
+    let has_no_label = match request.training {
+        Some(training) => training.columns.is_empty(),
+        None => are_all_features,
+    };
+    if is_plain && has_no_label && is_padded() {
+        return series::npy(&array, request);
+    } else if !is_plain || !(is_matrix || (are_all_features && is_complete())) {
         return request.table(array.table()?, Format::Npy, None);
     }
     let (origin, width) = (Origin::named(array.name()), array.width());

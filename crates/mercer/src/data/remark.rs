@@ -52,7 +52,13 @@ pub(super) enum Note {
     #[error("the label is a name, so the task is classification")]
     NamedClasses,
     #[error("the rows are {kind}, so the default kernel is {kernel}; for another, give --kernel")]
-    DefaultKernel { kind: ColumnKind, kernel: &'static str },
+    DefaultKernel { kind: ColumnKind, kernel: String },
+    #[error(
+        "the lists look like vectors, so the default kernel is rbf; for series, give --kernel dtw"
+    )]
+    ListsAreVectors,
+    #[error("the file says that the task is {0}; for the other, give --task")]
+    DeclaredTask(&'static str),
 }
 
 /// An assumption that may well be wrong, or a value that is probably not what was meant.

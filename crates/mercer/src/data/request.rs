@@ -11,7 +11,7 @@ use super::file::DataFile;
 use super::host::Host;
 use super::origin::Place;
 use super::remark::{Note, Warning};
-use super::{Data, ReadOptions, label_file, matrix, npy, sequences, table};
+use super::{Data, ReadOptions, label_file, matrix, npy, sequences, series, table};
 use crate::schema::{Format, Layout, Role, Schema};
 use crate::{Input as Compared, Kernel, Task};
 
@@ -81,6 +81,7 @@ impl<'a> Request<'a> {
             FileFormat::Delimited => self.delimited(input)?,
             FileFormat::Parquet => self.table(self.host.parquet(input)?, Format::Parquet, None)?,
             FileFormat::Npy => npy::read(input.npy()?, self)?,
+            FileFormat::Ts => series::ts(input, self)?,
             FileFormat::Fasta => sequences::fasta(&input.fasta()?, self)?,
         };
         if let Some(path) = &self.options.labels {

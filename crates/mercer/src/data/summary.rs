@@ -61,6 +61,7 @@ impl ColumnSummary {
         match (self.treatment.map(|(treatment, _)| treatment), self.role) {
             (Some(Treatment::Numbers { .. }), _) => "numbers",
             (Some(Treatment::Categories(_)), _) => "categories",
+            (Some(Treatment::Vectors { .. }), _) => "vectors",
             (Some(Treatment::Kept(_)), _) => "kept",
             (Some(Treatment::Constant), _) => "constant",
             (Some(Treatment::Identifier), _) => "identifier",
@@ -108,6 +109,7 @@ impl ColumnSummary {
             }
             Treatment::Numbers { .. } => format!("numbers{scaled}"),
             Treatment::Categories(_) => "categories, as flags".into(),
+            Treatment::Vectors { .. } => format!("{treatment}{scaled}"),
             other => other.to_string(),
         }
     }
@@ -119,7 +121,10 @@ impl ColumnSummary {
             Some(Treatment::Numbers { missing: missing @ 1.. }) if is_learned => {
                 format!("{text} ({missing} missing)")
             }
-            Some(Treatment::Numbers { missing: missing @ 1.. }) => {
+            Some(
+                Treatment::Numbers { missing: missing @ 1.. }
+                | Treatment::Vectors { missing: missing @ 1.., .. },
+            ) => {
                 format!("{text} (mean for {missing} missing)")
             }
             Some(Treatment::Categories(count)) if self.has_blank_category => {

@@ -10,6 +10,7 @@ use super::slips::twin_spellings;
 use super::target::whole_labels;
 use super::weights::read_weights;
 use super::{Data, ReadOptions};
+use crate::diagnose::shape::holds_vectors;
 use crate::schema::Role;
 use crate::{
     ColumnKind, Input, Kernel, Labels, Learner, Model, Preparation, Runtime, Scaling, Task,
@@ -177,17 +178,22 @@ impl Data {
     pub fn default_kernel(&self, scaling: Option<Scaling>, host: &dyn Host) -> Kernel {
         match self.kernel_for_sequences() {
             Some((kind, kernel)) => {
-                host.remark(self.origin.file().note(Note::DefaultKernel { kind, kernel }));
-                parsed(kernel)
+                let note = Note::DefaultKernel { kind, kernel: kernel.to_string() };
+                host.remark(self.origin.file().note(note));
+                kernel
             }
             None if scaling == Some(Scaling::Learned) => parsed("laplacian"),
+            None if self.is_only_vectors() => {
+                host.remark(self.origin.file().note(Note::ListsAreVectors));
+                Kernel::default()
+            }
             None => Kernel::default(),
         }
     }
 
     /// The same, for rows as they are and with no note.
     pub(super) fn suited_kernel(&self) -> Kernel {
-        self.kernel_for_sequences().map(|(_, kernel)| parsed(kernel)).unwrap_or_default()
+        self.kernel_for_sequences().map(|(_, kernel)| kernel).unwrap_or_default()
     }
 
     /// The labels that warps are learned from, with the rows' weights.
@@ -216,7 +222,7 @@ impl Data {
     }
 
     /// `None` unless the rows are just strings or series.
-    fn kernel_for_sequences(&self) -> Option<(ColumnKind, &'static str)> {
+    fn kernel_for_sequences(&self) -> Option<(ColumnKind, Kernel)> {
         let columns = self.examples.as_table().map_or(&[][..], |table| table.columns());
         let is_categories = self
             .layout
@@ -226,11 +232,19 @@ impl Data {
             .any(|(_, role)| matches!(role, Role::Categories | Role::Categorical));
         match Vec::from_iter(columns.iter().map(|one| one.kind()))[..] {
             [kind @ ColumnKind::Strings] if !is_categories => {
-                Some((kind, "normalize(spectrum(k=3))"))
+                Some((kind, parsed("normalize(spectrum(k=3))")))
             }
-            [kind @ ColumnKind::Series] => Some((kind, "dtw")),
+            [kind @ ColumnKind::Series] if !self.is_only_vectors() => {
+                Some((kind, parsed("dtw").with_likely_axes(&self.examples)))
+            }
             _ => None,
         }
+    }
+
+    /// Lists with no name come from a file of series.
+    fn is_only_vectors(&self) -> bool {
+        let named = self.examples.as_table().filter(|table| table.names().len() == 1);
+        named.is_some_and(|table| holds_vectors(&table.columns()[0]))
     }
 
     fn check_prepared(&self, kernel: &Kernel, preparation: Option<&Preparation>) -> Result<()> {
@@ -249,6 +263,11 @@ impl Data {
 
     pub(super) fn infer_task(&self, host: &dyn Host) -> Result<Task> {
         let target = self.target()?;
+        if let Some(task) = self.declared_task {
+            let name = if task == Task::Regression { "regression" } else { "classification" };
+            host.remark(self.origin.file().note(Note::DeclaredTask(name)));
+            return Ok(task);
+        }
         let task = target.likely_task();
         host.remark(self.origin.file().note(match task {
             Task::Regression => Note::Quantity,

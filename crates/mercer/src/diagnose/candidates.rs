@@ -2,7 +2,7 @@
 
 use mercer_kernels::examples::Cells;
 
-use super::shape::{alignment_for, are_bits, looks_like_series, spread_over};
+use super::shape::{alignment_for, are_bits, holds_vectors, looks_like_series, spread_over};
 use crate::prepare::quoted;
 use crate::{
     Column, ColumnKind, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling, Treatment,
@@ -20,24 +20,26 @@ pub fn candidates(
 ) -> Result<Vec<Kernel>> {
     let sample = examples.select(&spread_over(examples))?;
     let columns = sample.as_table().map_or(&[][..], |table| table.columns());
+    let is_series = |column: &Column| {
+        column.kind() == ColumnKind::Series
+            && (sample.column_names().is_empty() || !holds_vectors(column))
+    };
     let texts: Vec<String> = match columns {
         [only] if only.kind() == ColumnKind::Strings && sample.column_names().is_empty() => {
             for_strings(&sample)
         }
-        [only] if only.kind() == ColumnKind::Series => {
+        [only] if is_series(only) => {
             ["dtw", "dtw(window=0.1)", "dtw(window=0.03)", "dtw(window=0)"]
                 .map(String::from)
                 .to_vec()
         }
-        _ if columns.iter().any(|column| column.kind() == ColumnKind::Series) => {
-            for_table_with_series(&sample)
-        }
+        _ if columns.iter().any(is_series) => for_table_with_series(&sample),
         _ => for_numbers(&sample, scaling, runtime).or_else(|error| match sample.as_strings() {
             Ok(_) if columns.len() == 1 => Ok(for_strings(&sample)),
             _ => Some(for_texts_alone(&sample)).filter(|all| !all.is_empty()).ok_or(error),
         })?,
     };
-    texts.iter().map(|text| Ok(text.parse()?)).collect()
+    texts.iter().map(|text| Ok(text.parse::<Kernel>()?.with_likely_axes(&sample))).collect()
 }
 
 fn for_strings(sample: &Examples<'_>) -> Vec<String> {
@@ -70,7 +72,8 @@ fn for_table_with_series(sample: &Examples<'_>) -> Vec<String> {
     let columns = sample.as_table().map_or(&[][..], |table| table.columns());
     let named = |kind| {
         let all = sample.column_names().iter().zip(columns);
-        all.filter(move |(_, column)| column.kind() == kind).map(|(name, _)| quoted(name))
+        all.filter(move |(_, column)| column.kind() == kind && !holds_vectors(column))
+            .map(|(name, _)| quoted(name))
     };
     let series = named(ColumnKind::Series).next().unwrap_or_default();
     let mut all = vec![format!("dtw[{series}]"), format!("dtw(window=0.1)[{series}]")];
@@ -114,6 +117,12 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
         .iter()
         .filter(|entry| matches!(entry.1, Treatment::Numbers { .. } | Treatment::Categories(_)));
     let used = used.map(|entry| quoted(entry.0)).collect::<Vec<_>>().join(", ");
+    let vectors = summary.iter().filter(|entry| matches!(entry.1, Treatment::Vectors { .. }));
+    let mut apart = Vec::from_iter(vectors.map(|entry| format!("rbf[{}]", quoted(entry.0))));
+    apart.extend((!apart.is_empty() && !used.is_empty()).then(|| format!("rbf[{used}]")));
+    if apart.len() > 1 {
+        all.push(apart.join(" + "));
+    }
     // Free text is likelier to matter than an identifier.
     let mut strings = Vec::from_iter(summary.iter().copied().enumerate().filter(is_text));
     strings.sort_by_key(|(_, entry)| entry.1 != Treatment::Text);
@@ -125,7 +134,8 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
     };
     let terms = Vec::from_iter(strings.iter().take(texts.clamp(1, MOST_TEXTS)).map(term));
     if !terms.is_empty() {
-        all.push(format!("rbf[{used}] + {}", terms.join(" + ")));
+        let numbers = if apart.is_empty() { format!("rbf[{used}]") } else { apart.join(" + ") };
+        all.push(format!("{numbers} + {}", terms.join(" + ")));
         all.extend(terms);
     }
     Ok(all)

@@ -1,12 +1,17 @@
 //! What a sample of rows looks like, which suggests the kernels to try.
 
-use crate::{Examples, Kernel};
+use mercer_kernels::examples::Cells;
+
+use crate::{Column, Examples, Kernel};
 
 const SAMPLE: usize = 2000;
 /// Rows of numbers may be series if they are at least this long.
 pub const SHORTEST_SERIES: usize = 20;
 /// They are taken to be if neighbouring values are this correlated.
 const SERIES_CORRELATION: f64 = 0.8;
+/// Lists of one length are series if values up to this far apart are this correlated, either way.
+const LONGEST_LAG: usize = 4;
+const LIST_CORRELATION: f64 = 0.4;
 
 /// Enough rows to judge by, evenly spaced.
 pub fn spread_over(examples: &Examples<'_>) -> Vec<usize> {
@@ -32,6 +37,24 @@ pub fn alignment_for(sample: &Examples<'_>) -> Option<String> {
     };
     alignment.parse::<Kernel>().ok()?.check(sample).ok()?;
     Some(alignment.into())
+}
+
+/// Whether a column's lists are vectors, such as embeddings, rather than series: they have one
+/// length, and their order shows no sign of mattering.
+pub fn holds_vectors(column: &Column) -> bool {
+    let Cells::Series(lists) = column.cells() else { return column.is_given_as_vectors() };
+    let length = lists.vector_length("", None).ok().filter(|_| lists.is_flat());
+    let Some(length) = length else { return false };
+    let mut products = [0.0; LONGEST_LAG + 1];
+    for list in lists.iter().step_by(lists.len().div_ceil(SAMPLE)) {
+        let mean = list.iter().sum::<f64>() / length as f64;
+        for (lag, sum) in products.iter_mut().enumerate() {
+            let pairs = list.iter().zip(list.iter().skip(lag));
+            *sum += pairs.map(|(a, b)| (a - mean) * (b - mean)).sum::<f64>();
+        }
+    }
+    let is_correlated = |product: &f64| product.abs() > LIST_CORRELATION * products[0];
+    length < SHORTEST_SERIES || !products[1..].iter().any(is_correlated)
 }
 
 /// Whether the rows are numbers that change smoothly from each column to the next.

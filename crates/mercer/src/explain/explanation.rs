@@ -4,7 +4,7 @@ use std::fmt;
 
 use chrono::{DateTime, Timelike};
 use mercer_kernels::examples::Cells;
-use mercer_kernels::vectors::Vectors;
+use mercer_kernels::vectors::{Row, Vectors};
 
 use super::influence::Sides;
 use super::{Background, Influence, Score};
@@ -47,7 +47,7 @@ pub enum Cell<'a> {
     Date(f64),
     /// A category or a text.
     Text(&'a str),
-    /// Its steps.
+    /// The values of a series or a vector.
     Series(&'a [f64]),
     /// Nothing, or a row that is known only by its similarities.
     Missing,
@@ -141,7 +141,11 @@ impl Explanation {
             Cells::Numbers(values) => Cell::Number(values[row]),
             Cells::Strings(strings) if !strings.get(row).is_empty() => Cell::Text(strings.get(row)),
             Cells::Series(series) => Cell::Series(series.get(row)),
-            Cells::Strings(_) | Cells::Vectors(_) => Cell::Missing,
+            Cells::Vectors(vectors) => match vectors.row(row) {
+                Row::Dense(values) => Cell::Series(values),
+                _ => Cell::Missing,
+            },
+            Cells::Strings(_) => Cell::Missing,
         }
     }
 
@@ -176,7 +180,7 @@ impl fmt::Display for Cell<'_> {
                 None => write!(formatter, "{seconds}"),
             },
             Self::Text(text) => formatter.write_str(text),
-            Self::Series(steps) => write!(formatter, "a series of {} steps", steps.len()),
+            Self::Series(values) => write!(formatter, "{} values", values.len()),
             Self::Missing => formatter.write_str("missing"),
         }
     }

@@ -48,7 +48,7 @@ impl<'p> Pair<'p> {
             let Block::Sequences { owner, .. } = *block else { continue };
             let are_equal = match self.cells(at) {
                 [Cells::Strings(a), Cells::Strings(b)] => a.get(row) == b.get(other),
-                [Cells::Series(a), Cells::Series(b)] => a.get(row) == b.get(other),
+                [Cells::Series(a), Cells::Series(b)] => a.cell(row) == b.cell(other),
                 _ => false,
             };
             owners.extend((!are_equal).then_some(owner));
@@ -90,8 +90,8 @@ impl<'p> Pair<'p> {
                 }))
             }
             (&Block::Sequences { owner, .. }, [Cells::Series(a), Cells::Series(b)]) => {
-                let cell = |nth| if takes(nth, owner) { a.get(row) } else { b.get(other) };
-                Column::series((0..count).map(cell))
+                let cell = |nth| if takes(nth, owner) { a.cell(row) } else { b.cell(other) };
+                Ok(Cells::Series((0..count).map(cell).collect()).into())
             }
             (&Block::Sequences { owner, .. }, [Cells::Strings(a), Cells::Strings(b)]) => {
                 let cell = |nth| if takes(nth, owner) { a.get(row) } else { b.get(other) };

@@ -20,7 +20,7 @@ pub use mercer_kernels::defaults::default_gamma;
 pub use mercer_kernels::expression::Reading;
 
 pub use crate::diagnose::scales::looks_unscaled;
-pub use crate::diagnose::shape::SHORTEST_SERIES;
+pub use crate::diagnose::shape::{SHORTEST_SERIES, holds_vectors};
 pub use crate::learn::landmark::SAMPLINGS;
 pub use crate::learn::{Built, Kind};
 pub use crate::select::assessment::Assessment;

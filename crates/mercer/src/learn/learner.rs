@@ -4,7 +4,10 @@ use mercer_kernels::Job;
 
 use super::{Kind, Knob, Learner};
 use crate::specification::Specification;
-use crate::{Error, Examples, Kernel, Labels, Model, Preparation, Result, Runtime, Scaling, Task};
+use crate::{
+    ColumnKind, Error, Examples, Kernel, Labels, Model, Preparation, Result, Runtime, Scaling,
+    Task, Warning, WarningKind,
+};
 
 /// Defines [`Learner`], with a variant for each type that implements [`super::Algorithm`].
 macro_rules! learners {
@@ -110,7 +113,15 @@ impl Learner {
         labels: &Labels,
         runtime: &Runtime,
     ) -> Result<Model> {
-        self.algorithm().fit(examples, labels, runtime)
+        let model = self.algorithm().fit(examples, labels, runtime)?;
+        let has_series = examples.as_table().is_some_and(|table| table.has(ColumnKind::Series));
+        if !has_series || model.kernel().with_likely_axes(examples) == *model.kernel() {
+            return Ok(model);
+        }
+        let message = "each series is read as length × channels, and so has more channels than steps; \
+                       give dtw(channels=first) for the other order, or dtw(channels=last) to confirm this one";
+        let warning = Warning { kind: WarningKind::Transposed, message: message.into() };
+        model.amended(|parts| parts.description.warnings.push(warning))
     }
 
     /// Fits a [`Preparation`] and then a model, which keeps it and so takes raw rows.

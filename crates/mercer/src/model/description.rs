@@ -40,6 +40,8 @@ pub enum WarningKind {
     Outliers,
     /// A Gaussian process had too many rows to be exact in all that it gives.
     Approximate,
+    /// `dtw` read arrays as length × channels, but they seem to be channels × length.
+    Transposed,
 }
 
 impl Warning {

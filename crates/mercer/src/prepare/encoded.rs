@@ -4,22 +4,24 @@
 use std::borrow::Cow;
 
 use mercer_kernels::Job;
-use mercer_kernels::examples::Cells;
+use mercer_kernels::examples::{Cells, Series};
 use mercer_kernels::vectors::{SparseRows, Storage, Vectors};
 
 use super::categories::Lookup;
+use super::lists::ListPlan;
 use super::scale::Affine;
 use crate::{Column, Error, Result};
 
 /// Columns are turned into rows this many at a time, which stay in the cache meanwhile.
 const BAND_ROWS: usize = 64;
-/// Rows with more than this many numbers for each column are stored sparsely.
+/// Rows with more than this many numbers for each that may be set are stored sparsely.
 pub const SPARSE_WIDTH: usize = 3;
 
 /// A column, and what gives its numbers for any row.
 pub enum Encoded<'c> {
     Numbers { values: Cow<'c, [f64]>, mean: f64, affine: Affine },
     Flags(Lookup<'c>),
+    Vectors { lists: Cow<'c, Series>, plan: &'c ListPlan },
 }
 
 impl Encoded<'_> {
@@ -27,17 +29,28 @@ impl Encoded<'_> {
         match self {
             Self::Numbers { .. } => 1,
             Self::Flags(lookup) => lookup.count(),
+            Self::Vectors { plan, .. } => plan.length(),
         }
     }
 
-    /// The place and value of a row's number or flag.
+    /// The most entries that a row has.
+    fn entries(&self) -> usize {
+        if let Self::Flags(_) = self { 1 } else { self.width() }
+    }
+
+    /// Shows `visit` the place and value of a row's numbers or flag.
     #[inline]
-    fn entry(&self, row: usize) -> Option<(u32, f64)> {
+    fn each_entry(&self, row: usize, mut visit: impl FnMut(u32, f64)) {
         match self {
             Self::Numbers { values, mean, affine } => {
-                Some((0, affine.of(if values[row].is_nan() { *mean } else { values[row] })))
+                visit(0, affine.of(if values[row].is_nan() { *mean } else { values[row] }))
             }
-            Self::Flags(lookup) => lookup.place(row).map(|place| (place, 1.0)),
+            Self::Flags(lookup) => {
+                lookup.place(row).into_iter().for_each(|place| visit(place, 1.0))
+            }
+            Self::Vectors { lists, plan } => (0..)
+                .zip(plan.values(lists.get(row)))
+                .for_each(|(place, value)| visit(place, value)),
         }
     }
 
@@ -45,15 +58,23 @@ impl Encoded<'_> {
         if let Self::Flags(_) = self {
             return Ok(Cells::Vectors(sparse(&[self], len)?).into());
         }
-        let values = (0..len).filter_map(|row| self.entry(row)).map(|entry| entry.1);
-        Column::numbers(values.collect::<Vec<_>>()).map_err(|_| Error::Overflow)
+        let mut values = Vec::with_capacity(len * self.width());
+        (0..len).for_each(|row| self.each_entry(row, |_, value| values.push(value)));
+        let column = match self {
+            Self::Vectors { plan, .. } => {
+                Vectors::new(Storage::Dense(values.into()), plan.length())
+                    .map(|vectors| Cells::Vectors(vectors).into())
+            }
+            _ => Column::numbers(values),
+        };
+        column.map_err(|_| Error::Overflow)
     }
 }
 
 /// The columns side by side.
 pub fn rows(columns: &[Encoded<'_>], len: usize, job: &Job<'_>) -> Result<Vectors<'static>> {
     let width: usize = columns.iter().map(Encoded::width).sum();
-    if width > SPARSE_WIDTH * columns.len() {
+    if width > SPARSE_WIDTH * columns.iter().map(Encoded::entries).sum::<usize>() {
         return sparse(columns, len);
     }
     let mut values = vec![0.0; len * width];
@@ -63,9 +84,7 @@ pub fn rows(columns: &[Encoded<'_>], len: usize, job: &Job<'_>) -> Result<Vector
             let (first_row, mut first) = (nth * batch + band * BAND_ROWS, 0);
             for column in columns {
                 for (row, values) in (first_row..).zip(rows.chunks_exact_mut(width)) {
-                    if let Some((place, value)) = column.entry(row) {
-                        values[first + place as usize] = value;
-                    }
+                    column.each_entry(row, |place, value| values[first + place as usize] = value);
                 }
                 first += column.width();
             }
@@ -81,7 +100,7 @@ fn sparse(columns: &[Encoded<'_>], len: usize) -> Result<Vectors<'static>> {
         entries.clear();
         let mut first = 0;
         for column in columns {
-            entries.extend(column.entry(row).map(|(place, value)| (first + place, value)));
+            column.each_entry(row, |place, value| entries.push((first + place, value)));
             first += column.width() as u32;
         }
         if entries.iter().any(|entry| !entry.1.is_finite()) {

@@ -4,12 +4,14 @@ pub(crate) mod categories;
 mod encoded;
 pub(crate) mod identifiers;
 pub(crate) mod learned;
+mod lists;
 mod scale;
 mod step;
 mod table;
 mod vectors;
 
 use mercer_kernels::Job;
+use mercer_kernels::examples::Cells;
 use mercer_kernels::expression::Input;
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +29,7 @@ use vectors::VectorPlan;
 /// Rows of numbers are scaled. In a table, missing numbers also become their column's mean, strings
 /// become a flag for each category, and constant columns, identifiers and free text are left out,
 /// unless the kernel names them. What a kernel on strings or series reads is left as it is.
+/// Other lists of numbers are vectors, which by default keep their geometry.
 ///
 /// ```
 /// use mercer::{Column, Examples, Labels, Learner, Runtime, Scaling, Svm};
@@ -83,6 +86,13 @@ pub enum Treatment {
     Text,
     /// It has more categories than the limit, and is left out.
     ManyCategories,
+    /// Lists that a kernel on numbers reads.
+    Vectors {
+        /// The numbers in each.
+        length: usize,
+        /// This many were missing in training. They take the mean.
+        missing: usize,
+    },
 }
 
 impl Preparation {
@@ -303,12 +313,18 @@ impl Preparation {
                 kept.filter(|_| preparation.is_none_or(|own| own.scaling != Scaling::Learned));
             let tables = kept.and_then(Examples::as_table).into_iter();
             let columns = tables.flat_map(|table| table.names().iter().zip(table.columns()));
-            return columns.map(|(name, column)| (name.as_str(), column.kind())).collect();
+            let kind = |column: &Column| match column.cells() {
+                // They come as lists.
+                Cells::Vectors(_) => ColumnKind::Series,
+                _ => column.kind(),
+            };
+            return columns.map(|(name, column)| (name.as_str(), kind(column))).collect();
         };
         let needed = |(name, treatment)| match treatment {
             Treatment::Numbers { .. } => Some((name, ColumnKind::Numbers)),
             Treatment::Categories(_) => Some((name, ColumnKind::Strings)),
             Treatment::Kept(kind) => Some((name, kind)),
+            Treatment::Vectors { .. } => Some((name, ColumnKind::Series)),
             _ => None,
         };
         plan.summary().into_iter().filter_map(needed).collect()
@@ -346,6 +362,7 @@ impl std::fmt::Display for Treatment {
             Self::Numbers { missing: 0 } => write!(formatter, "numbers"),
             Self::Numbers { missing } => write!(formatter, "numbers, {missing} missing (the mean)"),
             Self::Categories(count) => write!(formatter, "{count} categories"),
+            Self::Vectors { length, .. } => write!(formatter, "vectors of {length} numbers"),
             Self::Kept(kind) => write!(formatter, "{kind}, as they are"),
             Self::Constant => write!(formatter, "left out, as constant"),
             Self::Identifier => {

@@ -15,7 +15,7 @@ pub enum Scaling {
     Standard,
     /// To run from −1 to 1.
     Range,
-    /// As `Standard`, but a column that `tanimoto`, `cosine` or `chi2` reads stays as it is, since
+    /// As `Standard`, but a column that `tanimoto`, `minmax`, `cosine` or `chi2` reads stays as it is, since
     /// scaling would change what they mean. This is the default for a table.
     Auto,
     /// Each number gets a rising warp, and each category a weight for each level, learned from the

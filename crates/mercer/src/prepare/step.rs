@@ -11,6 +11,7 @@ use super::Treatment;
 use super::categories::{self, Lookup};
 use super::encoded::Encoded;
 use super::identifiers::{are_text, numbers_identify, seldom_repeat};
+use super::lists::ListPlan;
 use super::scale::{Affine, Moments, Scaler};
 use crate::{Column, ColumnKind, Error, Result, Scaling};
 
@@ -37,6 +38,7 @@ pub enum Step {
     Unread,
     Text,
     ManyCategories,
+    Vectors(ListPlan),
 }
 
 impl Step {
@@ -85,8 +87,32 @@ impl Step {
                 }
                 Self::of_strings(name, names, present, demand.is_wanted)
             }
+            Cells::Series(_) | Cells::Vectors(_) if readers.numbers => {
+                Self::of_lists(name, column, demand, weights, scaler)
+            }
             // The kernel's own check says why it does not suit the column.
             _ => Ok(Self::Kept(column.kind())),
+        }
+    }
+
+    fn of_lists(
+        name: &str,
+        column: &Column,
+        demand: Demand,
+        weights: &[f64],
+        scaler: Scaler,
+    ) -> Result<Self> {
+        let is_raw_input = column.kind() == ColumnKind::Series || column.is_given_as_vectors();
+        let is_wanted = is_raw_input && scaler.scaling != Scaling::Learned;
+        let Some(lists) = is_wanted.then(|| column.lists()).flatten() else {
+            return Ok(Self::Kept(column.kind()));
+        };
+        match lists.vector_length(&format!("column {name:?}"), None) {
+            Ok(length) => {
+                ListPlan::fit(&lists, length, weights, scaler, demand.is_raw).map(Self::Vectors)
+            }
+            // The kernel's own check names the row.
+            Err(_) => Ok(Self::Kept(column.kind())),
         }
     }
 
@@ -109,13 +135,17 @@ impl Step {
     }
 
     pub fn is_used(&self) -> bool {
-        matches!(self, Self::Numbers { .. } | Self::Categories(_) | Self::Kept(_))
+        matches!(
+            self,
+            Self::Numbers { .. } | Self::Categories(_) | Self::Kept(_) | Self::Vectors(_)
+        )
     }
 
     pub fn treatment(&self) -> Treatment {
         match *self {
             Self::Numbers { missing, .. } => Treatment::Numbers { missing },
             Self::Categories(ref names) => Treatment::Categories(names.len()),
+            Self::Vectors(ref plan) => plan.treatment(),
             Self::Kept(kind) => Treatment::Kept(kind),
             Self::Constant => Treatment::Constant,
             Self::Identifier => Treatment::Identifier,
@@ -136,6 +166,11 @@ impl Step {
             Self::Categories(ref names) => {
                 let lookup = Lookup::new(names, column);
                 Some(Encoded::Flags(lookup.ok_or_else(|| mismatch(name, column, "categories"))?))
+            }
+            Self::Vectors(ref plan) => {
+                let lists = column.lists().ok_or_else(|| mismatch(name, column, "vectors"))?;
+                lists.vector_length(&format!("column {name:?}"), Some(plan.length()))?;
+                Some(Encoded::Vectors { lists, plan })
             }
             _ => None,
         })

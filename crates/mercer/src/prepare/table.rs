@@ -6,6 +6,7 @@ use mercer_kernels::expression::{Input, Readers};
 use serde::{Deserialize, Serialize};
 
 use super::categories::Lookup;
+use super::lists::MOST_POSITIONS;
 use super::scale::{Affine, Scaler};
 use super::step::{Demand, Step};
 use super::{Treatment, encoded};
@@ -48,6 +49,17 @@ impl TablePlan {
         if !columns.iter().any(|entry| entry.1.is_used()) {
             // Row numbers, say, that are the only feature.
             columns = fit(true)?;
+        }
+        let positions = columns.iter().map(|entry| match &entry.1 {
+            Step::Vectors(plan) => plan.length(),
+            _ => 0,
+        });
+        if positions.sum::<usize>() > MOST_POSITIONS {
+            return Err(Error::Data(format!(
+                "a row's vectors have over {MOST_POSITIONS} numbers; give them as a matrix, or as LIBSVM text"
+            )));
+        } else if scaler.scaling == Scaling::Auto {
+            balance_vectors(&mut columns, kernel, readers);
         }
         let names = columns.iter().flat_map(|entry| match &entry.1 {
             Step::Categories(names) => &names[..],
@@ -172,6 +184,7 @@ impl TablePlan {
         let scaling = |(_, step): &(String, Step)| match (step, asked) {
             (Step::Numbers { affine: Affine::SAME, .. }, Scaling::Auto) => Scaling::None,
             (Step::Numbers { .. }, Scaling::Auto) => Scaling::Standard,
+            (Step::Vectors(plan), _) => plan.scaling,
             (Step::Numbers { .. }, _) | (Step::Categories(_), Scaling::Learned) => asked,
             _ => Scaling::None,
         };
@@ -184,6 +197,7 @@ impl TablePlan {
             Step::Categories(names) => {
                 names.iter().map(|name| format!("{column}={name}")).collect()
             }
+            Step::Vectors(plan) => (0..plan.length()).map(|at| format!("{column}[{at}]")).collect(),
             _ => Vec::new(),
         };
         self.columns.iter().flat_map(names).collect()
@@ -194,6 +208,7 @@ impl TablePlan {
         let width = |step: &Step| match step {
             Step::Numbers { .. } | Step::Kept(ColumnKind::Numbers) => 1,
             Step::Categories(names) => names.len(),
+            Step::Vectors(plan) => plan.length(),
             _ => 0,
         };
         (0..).zip(self.used()).flat_map(|(at, (_, step))| vec![at; width(step)]).collect()
@@ -217,8 +232,27 @@ impl TablePlan {
             && self.columns.iter().all(|entry| match &entry.1 {
                 Step::Numbers { mean, affine, .. } => mean.is_finite() && affine.is_sound(),
                 Step::Categories(names) => !names.is_empty(),
+                Step::Vectors(plan) => plan.is_sound(),
                 Step::Kept(_) => !self.flat,
                 _ => true,
             })
+    }
+}
+
+/// A vector that shares a kernel with other columns, since no list names it, gets to weigh as much as
+/// all the single ones together. Otherwise its unit would decide which of them count.
+fn balance_vectors(columns: &mut [(String, Step)], kernel: &Kernel, readers: &[Readers]) {
+    let count = |test: fn(&Step) -> bool| columns.iter().filter(|entry| test(&entry.1)).count();
+    let single = count(|step| matches!(step, Step::Numbers { .. } | Step::Categories(_)));
+    if single + count(|step| matches!(step, Step::Vectors(_))) < 2 {
+        return;
+    }
+    for ((name, step), readers) in columns.iter_mut().zip(readers) {
+        if let Step::Vectors(plan) = step
+            && !readers.named
+            && !kernel.needs_raw_column(name)
+        {
+            plan.weigh_as(single.max(1));
+        }
     }
 }

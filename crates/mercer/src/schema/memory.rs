@@ -1,7 +1,7 @@
 //! New rows that are in memory already: a data frame's cells, or [`Examples`].
 
 use mercer_io::{Table, Values};
-use mercer_kernels::examples::{Cells, Form};
+use mercer_kernels::examples::{Cells, Form, Series};
 use mercer_kernels::vectors::Vectors;
 
 use super::{Layout, Role, Schema};
@@ -138,7 +138,16 @@ fn values(column: &Column) -> Values {
         Cells::Numbers(seconds) if column.is_dates() => Values::Dates(seconds.clone()),
         Cells::Numbers(numbers) => Values::Numbers(numbers.clone()),
         Cells::Strings(strings) => Values::Text(strings.iter().collect()),
-        Cells::Series(series) => Values::Series(series.iter().map(Vec::from).collect()),
-        Cells::Vectors(_) => Values::Unreadable("encoded features".into()),
+        Cells::Series(series) => lists(series),
+        Cells::Vectors(_) => match column.lists().filter(|_| column.is_given_as_vectors()) {
+            Some(vectors) => lists(&vectors),
+            None => Values::Unreadable("encoded features".into()),
+        },
     }
+}
+
+fn lists(series: &Series) -> Values {
+    let values = series.iter().map(Vec::from).collect();
+    let shapes = series.shapes().iter().map(|shape| (shape.width as usize, shape.is_by_steps));
+    if series.is_flat() { Values::Series(values) } else { Values::Arrays(values, shapes.collect()) }
 }

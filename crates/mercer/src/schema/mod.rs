@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use layout::{AbsentColumns, Layout};
 pub use role::Role;
-pub(crate) use role::finished;
+pub(crate) use role::{finished, series_of};
 pub(crate) use version_1::Taken;
 
 /// What the training rows were like: their format, each column's role and kind, the marks of a
@@ -82,6 +82,8 @@ pub enum Format {
     Npy,
     /// FASTA.
     Fasta,
+    /// aeon's `.ts`.
+    Ts,
     /// Columns in memory.
     Frame,
 }

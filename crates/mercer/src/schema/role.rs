@@ -1,9 +1,10 @@
 //! What a column is for, and the one way in which each kind of feature is read.
 
-use mercer_io::{ReadError, Table};
+use mercer_io::{Problem, ReadError, Table};
+use mercer_kernels::examples::{Cells, Series, Shape};
 use serde::{Deserialize, Serialize};
 
-use crate::{Column, ColumnKind, Result};
+use crate::{Column, ColumnKind, Error, Result};
 
 /// What a column of the training table was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,7 +34,7 @@ pub enum Role {
     Categorical,
     /// Text just as it is written, in which no word marks a missing value.
     Strings,
-    /// A series in each cell.
+    /// A list of numbers in each cell: a series or a vector.
     Series,
 }
 
@@ -68,11 +69,25 @@ impl Role {
                 Column::strings(table.categories(at)?.iter()).map(Column::categorical)
             }
             Self::Strings => Column::strings(table.strings(at)?.iter()),
-            Self::Series => Column::series(table.series(at)?),
+            Self::Series => Ok(Cells::Series(series_of(table, at)?).into()),
             // It only keeps its place, so that a kernel can count columns.
             _ => Column::numbers(vec![0.0; table.rows()]),
         }))
     }
+}
+
+/// A column's series, with any channels that they have.
+pub(crate) fn series_of(table: &Table, at: usize) -> Result<Series, ReadError> {
+    let cell =
+        |(values, width, is_by_steps)| (values, Shape { is_by_steps, ..Shape::of_array(width) });
+    let series = match table.arrays(at) {
+        Some(arrays) => Series::new(arrays.map(cell)),
+        None => Series::new(table.series(at)?.iter().map(|values| (values, Shape::FLAT))),
+    };
+    series.map_err(|error| match error {
+        Error::Row { row, problem } => table.error(row, Problem::InRow(problem)),
+        other => table.error(0, Problem::InRow(other.to_string())),
+    })
 }
 
 /// A column of what a table gave.

@@ -132,6 +132,26 @@ fn delimited_tables() {
 }
 
 #[test]
+fn ts_series() {
+    let seeds = [
+        "# Two channels\n@problemName walks\n@dimensions 2\n@classLabel true a b\n@data\n1,2:3,4:a\n5,?:6,?:b\n",
+        "% Stamped\r\n@TimeStamps True\n@targetLabel true\n@data\n(2020-01-01 10:00,1),(2020-01-02 10:00,2.5):0.5\n",
+        "@univariate true\n@classLabel false\n@data\n1,2,3\n\n4e2,NaN\n",
+    ];
+    let words =
+        [",", ":", "(", ")", "?", "\n", "@data\n", "@dimensions 99999999999\n", "inf", "é", " "];
+    let make = |rng: &mut ChaCha8Rng| mutated(rng, &seeds, &words);
+    fuzz("ts", 3000, make, |bytes| {
+        let Ok((table, _)) = input(bytes).and_then(Input::ts) else { return false };
+        read_every_column(&table);
+        let arrays = Vec::from_iter(table.arrays(0).unwrap());
+        assert_eq!(arrays.len(), table.rows());
+        assert!(arrays.iter().all(|(values, channels, _)| values.len() % channels == 0));
+        true
+    });
+}
+
+#[test]
 fn npy_arrays() {
     let seeds = fixtures("../mercer-io/tests/fixtures", ".npy");
     let make = |rng: &mut ChaCha8Rng| match rng.random() {

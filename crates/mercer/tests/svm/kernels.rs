@@ -29,13 +29,17 @@ const DISTANCES: [(&str, Formula); 6] = [
     ("chi2(gamma=0.2)", |x, y| decay(0.2, x, y, |x, y| ratio((x - y).powi(2), x + y))),
 ];
 
-const OTHERS: [(&str, Formula); 9] = [
+const OTHERS: [(&str, Formula); 10] = [
     ("linear", dot),
     ("poly(degree=5, gamma=0.1, coef0=1)", |x, y| (0.1 * dot(x, y) + 1.0).powi(5)),
     ("poly(degree=0, gamma=1)", |_, _| 1.0),
     ("sigmoid(gamma=0.1, coef0=-0.5)", |x, y| (0.1 * dot(x, y) - 0.5).tanh()),
     ("cosine", |x, y| ratio(dot(x, y), (dot(x, x) * dot(y, y)).sqrt())),
     ("tanimoto", |x, y| ratio(dot(x, y), dot(x, x) + dot(y, y) - dot(x, y))),
+    ("minmax", |x, y| {
+        let sum = |of: fn(f64, f64) -> f64| x.iter().zip(y).map(|(&x, &y)| of(x, y)).sum();
+        ratio(sum(f64::min), sum(f64::max))
+    }),
     ("2 * rbf(gamma=0.3) + (linear + 1)^2", |x, y| {
         2.0 * rbf(0.3, x, y) + (dot(x, y) + 1.0).powi(2)
     }),

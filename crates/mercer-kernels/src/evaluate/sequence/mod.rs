@@ -18,7 +18,7 @@ use crate::expression::Base;
 use crate::{Error, Examples, Job, Result, Runtime};
 use alignment::Alignment;
 use edit::Edit;
-use warping::Warping;
+use warping::{Warping, check_row};
 
 /// The longest string or series to align. One pair of them takes seconds.
 const LONGEST: usize = 100_000;
@@ -83,12 +83,34 @@ impl<T: Real> Block<'_, T> {
 pub fn bind(base: Base, sources: &Examples<'_>, job: &Job<'_>) -> Result<Box<dyn Evaluator>> {
     let level = job.level;
     match base.with_constants() {
-        Base::Dtw { window, .. } => Sequences::bind(Warping { window, level }, sources, job),
+        Base::Dtw { window, channels: axis, .. } => {
+            let channels = channels(base, sources)?.filter(|_| !sources.is_empty());
+            let warping = Warping { window, axis: axis.unwrap_or_default(), channels, level };
+            Sequences::bind(warping, sources, job)
+        }
         Base::SmithWaterman { scores: Some(scores), open: Some(open), extend: Some(extend) } => {
             Sequences::bind(Alignment::new(scores, (open, extend), level), sources, job)
         }
         _ => Sequences::bind(Edit::new(sources.as_strings()?, level), sources, job),
     }
+}
+
+/// Those of the series that `dtw` finds in these rows. `None` for any other kernel.
+pub fn channels(base: Base, examples: &Examples<'_>) -> Result<Option<usize>> {
+    let Base::Dtw { channels: axis, .. } = base else { return Ok(None) };
+    Ok(Some(examples.as_series()?.map_or(1, |series| series.channels(axis.unwrap_or_default()))))
+}
+
+/// Whether `dtw` finds as many channels in every row as the `others` have.
+pub fn check_channels(
+    base: Base,
+    examples: &Examples<'_>,
+    channels: usize,
+    others: &str,
+) -> Result<()> {
+    let Base::Dtw { channels: axis, .. } = base else { return Ok(()) };
+    let axis = axis.unwrap_or_default();
+    (0..examples.len()).try_for_each(|row| check_row(examples, row, axis, channels, others))
 }
 
 /// Checks the rows of a kernel that [`bind`] takes.
@@ -101,9 +123,10 @@ pub fn check(base: Base, examples: &Examples<'_>) -> Result<()> {
             format!("its length is {length}, and the limit of {} is {LONGEST}", base.name());
         Err(Error::Row { row, problem })
     };
-    if let Base::Dtw { .. } = base {
+    if let Some(channels) = channels(base, examples)? {
+        check_channels(base, examples, channels, "others")?;
         return match examples.as_series()? {
-            Some(series) => too_long(&mut series.iter().map(<[f64]>::len)),
+            Some(series) => too_long(&mut series.iter().map(|values| values.len() / channels)),
             None => too_long(&mut [examples.vectors()?.width()].into_iter()),
         };
     }

@@ -1,13 +1,37 @@
 //! The distance of dynamic time warping: the root of the least sum of squared differences.
+//! Several channels are warped together, along one path.
 
 use mercer_simd::{Band, Curves, Level, Pace};
 
 use super::{Block, Comparison, Real};
-use crate::{Examples, Result};
+use crate::examples::ChannelAxis;
+use crate::{Error, Examples, Result};
 
 pub struct Warping {
     pub window: Option<f64>,
+    pub axis: ChannelAxis,
+    /// Those of the sources, if there are any.
+    pub channels: Option<usize>,
     pub level: Level,
+}
+
+/// Whether a row has as many channels as the `others`.
+pub fn check_row(
+    examples: &Examples<'_>,
+    row: usize,
+    axis: ChannelAxis,
+    channels: usize,
+    others: &str,
+) -> Result<()> {
+    match examples.as_series()? {
+        Some(series) => series.check_channels(row, axis, channels, others),
+        None if channels == 1 => Ok(()),
+        None => {
+            let problem =
+                format!("its numbers are a series of 1 channel, but {others} have {channels}");
+            Err(Error::Row { row, problem })
+        }
+    }
 }
 
 /// A share of the longer length to each side, and the lengths' difference more where a path needs it.
@@ -24,21 +48,27 @@ impl Comparison for Warping {
     type Item = f64;
 
     fn read(&self, examples: &Examples<'_>, row: usize, out: &mut Vec<f64>) -> Result<()> {
+        if let Some(channels) = self.channels {
+            check_row(examples, row, self.axis, channels, "others")?;
+        }
         let start = out.len();
         if let Some(series) = examples.as_series()? {
-            out.extend(series.get(row));
+            series.append_steps(row, self.axis, out);
         } else {
             let vectors = examples.vectors()?;
             out.resize(start + vectors.width(), 0.0);
             vectors.row(row).add_to(1.0, &mut out[start..]);
         }
-        // An empty series is as far from others as a single zero.
-        out.resize(out.len().max(start + 1), 0.0);
+        // An empty series is as far from others as one step of zeros.
+        out.resize(out.len().max(start + self.channels.unwrap_or(1)), 0.0);
         Ok(())
     }
 
-    fn cost(&self, length: f64) -> f64 {
-        10.0 * length * (4.0 + length * self.window.map_or(1.0, |share| (2.0 * share).min(1.0)))
+    fn cost(&self, values: f64) -> f64 {
+        let channels = self.channels.unwrap_or(1) as f64;
+        let (length, band) =
+            (values / channels, self.window.map_or(1.0, |share| (2.0 * share).min(1.0)));
+        5.0 * (1.0 + channels) * length * (4.0 + length * band)
     }
 
     fn compare(
@@ -48,12 +78,16 @@ impl Comparison for Warping {
         out: &mut Block<'_, impl Real>,
         pace: &mut Pace<'_>,
     ) {
+        let channels = self.channels.unwrap_or(1);
+        let steps = |values: &[f64]| values.len() / channels;
         for (first, targets) in (0..).step_by(Curves::MOST).zip(targets.chunks(Curves::MOST)) {
-            let (mut curves, mut bands) = (Curves::new(targets), [Band::default(); Curves::MOST]);
+            let (mut curves, mut bands) =
+                (Curves::new(targets, channels), [Band::default(); Curves::MOST]);
+            let lengths = Vec::from_iter(targets.iter().map(|target| steps(target)));
             for (row, source) in sources.iter().enumerate() {
                 let bands = self.window.map(|window| {
-                    let pairs = bands.iter_mut().zip(targets);
-                    pairs.for_each(|(own, target)| *own = band(window, source.len(), target.len()));
+                    let (length, pairs) = (steps(source), bands.iter_mut().zip(&lengths));
+                    pairs.for_each(|(own, &other)| *own = band(window, length, other));
                     &bands[..targets.len()]
                 });
                 let sums = self.level.warp(source, &mut curves, bands, pace);

@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 
 use mercer_simd::{Finish, FlagSources, Flags, Float, Level, Output, Panels, SparseSources};
 
-use super::measure::{Measure, Scaled, representative_size};
+use super::measure::{Scaled, representative_size};
 use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, WeightedSum};
 use super::{in_precision, pack_in_both_precisions};
 use crate::{Examples, Job, Result};
@@ -35,7 +35,7 @@ pub struct Sparse<'a> {
 
 /// A row's own part of the finished sum.
 fn offset(scaled: Scaled, size: f64) -> f64 {
-    if scaled.measure == Measure::Dot { 0.0 } else { scaled.scale * size }
+    if scaled.measure.is_distance() { scaled.scale * size } else { 0.0 }
 }
 
 impl<'a> Sparse<'a> {
@@ -142,7 +142,7 @@ impl Evaluator for Sparse<'_> {
             cost: cost * frequent + 2.0 * rare + 2.0,
             magnitude: scale * self.largest_size + shift,
             error: if offered { roundings * f32::ROUNDING } else { f64::INFINITY },
-            holds_for_any_target: self.scaled.measure != Measure::Dot,
+            holds_for_any_target: self.scaled.measure.is_distance(),
             // A longer strip shares each look-up in the index among more targets.
             strip_len: if rare > 0.0 { 512 } else { strip_len },
             run_len,

@@ -3,7 +3,7 @@
 use mercer_kernels::examples::{Cells, Table};
 
 use crate::diagnose::scales::looks_unscaled;
-use crate::diagnose::shape::{are_bits, looks_like_series, spread_over};
+use crate::diagnose::shape::{are_bits, holds_vectors, looks_like_series, spread_over};
 use crate::prepare::learned::has_fields;
 use crate::prepare::quoted;
 use crate::{ColumnKind, Examples, Kernel, Labels, Preparation, Result, Scaling, Treatment};
@@ -43,10 +43,12 @@ pub struct Subject {
     pub form: Form,
     pub suitability: Suitability,
     scaling: Scaling,
-    /// A table's columns of strings or series, as an expression spells them.
+    /// A table's columns of strings, series or vectors, as an expression spells them.
     compared: Vec<String>,
-    /// The ordinary columns beside series.
+    /// The lists of columns beside those, each of which gets an `rbf`.
     others: Vec<String>,
+    /// Some of the rows, if they are series, to show where their channels are.
+    sample: Option<Examples<'static>>,
 }
 
 impl Subject {
@@ -59,16 +61,9 @@ impl Subject {
         ordinary.retain(|(_, treatment)| {
             matches!(treatment, Treatment::Numbers { .. } | Treatment::Categories(_))
         });
-        if table.has(ColumnKind::Series) {
-            let is_series = |&at: &usize| table.columns()[at].kind() == ColumnKind::Series;
-            let places: Vec<usize> = (0..table.columns().len()).filter(is_series).collect();
-            let others: Vec<String> = ordinary.iter().map(|(name, _)| quoted(name)).collect();
-            let scaling = if others.is_empty() { Scaling::None } else { Scaling::Auto };
-            return Some(Self {
-                others,
-                scaling,
-                ..Self::of_columns(Form::Series, table, &places)
-            });
+        let ordinary = Vec::from_iter(ordinary.iter().map(|(name, _)| quoted(name)));
+        if let Some(subject) = Self::of_lists(examples, &sample, &ordinary) {
+            return Some(subject);
         }
         if table.has(ColumnKind::Strings) && (table.columns().len() == 1 || !has_fields(examples)) {
             return Self::of_strings(table);
@@ -87,7 +82,51 @@ impl Subject {
     }
 
     fn new(form: Form, suitability: Suitability) -> Self {
-        Self { form, suitability, scaling: Scaling::None, compared: Vec::new(), others: Vec::new() }
+        Self {
+            form,
+            suitability,
+            scaling: Scaling::None,
+            compared: Vec::new(),
+            others: Vec::new(),
+            sample: None,
+        }
+    }
+
+    /// `None` unless the table has series or vectors, beside any `ordinary` columns.
+    fn of_lists(
+        whole: &Examples<'_>,
+        sample: &Examples<'static>,
+        ordinary: &[String],
+    ) -> Option<Self> {
+        let (table, mut series, mut vectors) = (whole.as_table()?, Vec::new(), Vec::new());
+        for (place, column) in table.columns().iter().enumerate() {
+            if !table.names().is_empty() && holds_vectors(column) {
+                vectors.push(place);
+            } else if column.kind() == ColumnKind::Series {
+                series.push(place);
+            }
+        }
+        let mut others = Vec::from_iter((!ordinary.is_empty()).then(|| ordinary.join(", ")));
+        if !series.is_empty() {
+            others.extend(vectors.iter().map(|&place| quoted(&table.names()[place])));
+            let scaling = if others.is_empty() { Scaling::None } else { Scaling::Auto };
+            let sample = Some(sample.clone());
+            return Some(Self {
+                others,
+                scaling,
+                sample,
+                ..Self::of_columns(Form::Series, table, &series)
+            });
+        }
+        let first = sample.as_table()?.columns()[*vectors.first()?].lists()?;
+        let rows = Examples::dense(first.values(), first.vector_length("", None).unwrap_or(1));
+        let form = match rows.ok().and_then(|rows| Self::of_numbers(&rows)).map(|own| own.form) {
+            Some(form @ (Form::Bits | Form::Sparse)) if vectors.len() == 1 => form,
+            _ => Form::Dense,
+        };
+        // A vector alone becomes plain rows, which every learner takes.
+        let compared = if table.columns().len() == 1 { &[][..] } else { &vectors };
+        Some(Self { others, scaling: Scaling::Auto, ..Self::of_columns(form, table, compared) })
     }
 
     fn of_columns(form: Form, table: &Table, places: &[usize]) -> Self {
@@ -168,7 +207,12 @@ impl Subject {
 
     /// The kernel that compares prepared rows by this expression.
     pub fn kernel(&self, expression: &str) -> Result<Kernel> {
-        if self.is_lone_column() { Ok(expression.parse()?) } else { self.on_table(expression) }
+        let kernel =
+            if self.is_lone_column() { expression.parse()? } else { self.on_table(expression)? };
+        Ok(match &self.sample {
+            Some(sample) => kernel.with_likely_axes(sample),
+            None => kernel,
+        })
     }
 
     /// The same kernel, for rows that are yet to be prepared.
@@ -177,16 +221,15 @@ impl Subject {
     }
 
     fn is_lone_column(&self) -> bool {
-        self.compared.len() == 1 && self.others.is_empty()
+        let is_sequence = matches!(self.form, Form::Texts | Form::Sequences | Form::Series);
+        is_sequence && self.compared.len() == 1 && self.others.is_empty()
     }
 
     /// The mean over the compared columns, and `rbf` on the others.
     fn on_table(&self, expression: &str) -> Result<Kernel> {
         let on = |column: &String| format!("({expression})[{column}]");
         let mut terms: Vec<String> = self.compared.iter().map(on).collect();
-        if !self.others.is_empty() {
-            terms.push(format!("rbf[{}]", self.others.join(", ")));
-        }
+        terms.extend(self.others.iter().map(|listed| format!("rbf[{listed}]")));
         Ok(if terms.is_empty() { expression.parse()? } else { mean_of(&terms).parse()? })
     }
 }

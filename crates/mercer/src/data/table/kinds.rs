@@ -39,6 +39,7 @@ pub fn learn(
         _ if compares_strings && is_alone => Some(Role::Strings),
         _ if roles.categorical.contains(&at) => Some(Role::Categorical),
         Some(Reading::Series) if is_text(table, at) => Some(Role::Series),
+        Some(Reading::Numbers) if spells_lists(table, at) => Some(Role::Series),
         _ => (compares_series && is_alone).then_some(Role::Series),
     };
     let text = if compares_strings { Role::Strings } else { Role::Categories };
@@ -95,6 +96,14 @@ fn warn_of_text(table: &Table, at: usize, role: Role, request: &Request<'_>) -> 
 fn is_strings(table: &Table, at: usize, roles: &Roles) -> bool {
     let is_likely = if table.has_header() { is_free_text(table, at) } else { is_text(table, at) };
     is_likely && !roles.categorical.contains(&at)
+}
+
+/// Whether a column of text holds a list such as `[0.5, 2]` for each row, as pandas writes them.
+fn spells_lists(table: &Table, at: usize) -> bool {
+    let is_list = |cell: &str| cell.is_empty() || (cell.starts_with('[') && cell.ends_with(']'));
+    is_free_text(table, at)
+        && table.categories(at).is_ok_and(|cells| cells.iter().all(is_list))
+        && table.series(at).is_ok()
 }
 
 pub fn is_text(table: &Table, at: usize) -> bool {

@@ -13,7 +13,7 @@ use super::Data;
 use super::error::{Problem, Result};
 use super::origin::Origin;
 use super::request::Request;
-use crate::schema::{Layout, Schema};
+use crate::schema::{Layout, Schema, series_of};
 use crate::{Examples, Input as Compared};
 
 /// Fewer cells than this do not repay starting threads.
@@ -61,7 +61,7 @@ fn unnamed_examples(
 ) -> Result<Examples<'static>> {
     match (request.compares(), places) {
         (Some(Compared::Strings), &[only]) => Ok(Examples::strings(table.strings(only)?.iter())?),
-        (Some(Compared::Series), &[only]) => Ok(Examples::series(table.series(only)?)?),
+        (Some(Compared::Series), &[only]) => Ok(series_of(table, only)?.into()),
         _ => Ok(Examples::dense(complete_rows(table, places, Problem::Unfillable)?, places.len())?),
     }
 }

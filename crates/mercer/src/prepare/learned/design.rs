@@ -67,7 +67,7 @@ impl Design {
                     );
                     fields.push(Field { column, form: Form::Levels(lookup.count() + 1) });
                 }
-                None => {}
+                Some(Encoded::Vectors { .. }) | None => {}
             }
         }
         if fields.is_empty() {

@@ -32,6 +32,16 @@ pub fn kernel_on_warps(kernel: &Kernel, examples: &Examples<'_>) -> Result<Kerne
             "learned scaling is for numbers, which {kernel} does not compare"
         )));
     }
+    let readers = kernel.resolved(examples.column_names(), examples.width())?.1;
+    if let Some(table) = examples.as_table()
+        && let Some(at) =
+            (0..readers.len()).find(|&at| readers[at].read_vectors(table.columns()[at].kind()))
+    {
+        return Err(Error::Data(format!(
+            "learned scaling does not warp the lists in {}; choose another scaling, or train with --auto",
+            table.describe(at)
+        )));
+    }
     Ok(match kernel.to_string().as_str() {
         "laplacian" => kernel.clone().or_gamma(1.0)?,
         _ => kernel.resolved(examples.column_names(), examples.width())?.0,

@@ -1,0 +1,164 @@
+"""Columns of equal-length lists as vectors, against the same numbers as a matrix."""
+
+import pickle
+
+import mercer
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from problems import rbf
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC as LibsvmSVC
+from test_channels import FIXTURES, succeeds
+from test_command import command
+from test_onnx import assert_same
+from test_sequences import LEARNERS
+
+RANDOM = np.random.default_rng(0)
+E, AGE = RANDOM.normal(0, 0.2, (80, 24)) + 0.1, RANDOM.normal(40, 9, 80)
+Y = (E[:, :3].sum(axis=1) + (AGE - 40) / 60 > 0.3).astype(int)
+FRAME = pd.DataFrame({"embedding": list(E), "age": AGE})
+BOTH = "rbf(gamma=0.3)[embedding] + rbf(gamma=0.01)[age]"
+
+
+def frames():
+    cells = {"embedding": E.tolist(), "age": AGE}
+    fixed = pa.FixedSizeListArray.from_arrays(pa.array(E.ravel()), 24)
+    arrow = pa.table({"embedding": fixed, "age": AGE})
+    pandas = [FRAME, pd.DataFrame(cells), arrow.to_pandas(types_mapper=pd.ArrowDtype)]
+    return [*pandas, pl.DataFrame(cells), pl.from_arrow(arrow), pa.table(cells), arrow]
+
+
+def with_cell(row, cell):
+    return FRAME.assign(embedding=[cell if at == row else own for at, own in enumerate(E)])
+
+
+def scores(rows, kernel, new=None, **settings):
+    model = mercer.SVC(kernel=kernel, tol=1e-9, **settings).fit(rows, Y)
+    return model.decision_function(rows if new is None else new)
+
+
+@pytest.mark.parametrize("frame", frames())
+def test_every_frame_gives_the_matrix(frame):
+    K = rbf(E, E, 0.3) + rbf(AGE[:, None], AGE[:, None], 0.01)
+    assert_allclose(mercer.gram(BOTH, frame), K, 1e-12)
+    assert_allclose(mercer.gram(BOTH, frame, FRAME[:3]), K[:, :3], 1e-12)
+    theirs = LibsvmSVC(kernel="precomputed", tol=1e-9).fit(K, Y).decision_function(K)
+    assert_allclose(scores(frame, BOTH), theirs, atol=1e-5)
+    alone = scores(E, "rbf")
+    assert_allclose(scores(frame, "rbf[embedding]", prepare=True), alone, atol=1e-7)
+    assert_array_equal(scores(frame["embedding"], "rbf"), alone)
+    assert_array_equal(scores(frame, "rbf"), scores(np.c_[E, AGE], "rbf"))
+
+
+def test_scaling():
+    whole = (E - E.mean(axis=0)) / np.sqrt(E.var(axis=0).sum())
+    units = E * np.r_[1e4, np.ones(23)]
+    for frame, prepare, expected in [
+        (FRAME, True, np.c_[whole, scale(AGE)]),
+        (FRAME[["embedding"]], True, E),
+        (FRAME, mercer.Preparation(scale="standard"), scale(np.c_[E, AGE])),
+        (pd.DataFrame({"features": list(units)}), True, scale(E)),
+    ]:
+        assert_allclose(scores(frame, "rbf", prepare=prepare), scores(expected, "rbf"), atol=1e-6)
+    with pytest.raises(ValueError, match='does not warp the lists in column "embedding"'):
+        scores(FRAME, "laplacian", prepare=mercer.Preparation(scale="learned"))
+
+
+def test_a_column_that_dtw_reads_stays_a_series():
+    found = mercer.gram("rbf(gamma=1) * dtw(gamma=1)[embedding]", FRAME)
+    assert_allclose(found, rbf(AGE[:, None], AGE[:, None], 1) * mercer.gram("dtw(gamma=1)", E))
+
+
+def test_a_missing_vector_takes_the_mean():
+    gappy, filled = with_cell(0, None), with_cell(0, E[1:].mean(axis=0))
+    expected = scores(filled, BOTH, prepare=True)
+    for frame in (gappy, pl.from_pandas(gappy), pa.table(gappy), with_cell(0, np.nan)):
+        assert_allclose(scores(frame, BOTH, prepare=True), expected, atol=1e-7)
+    assert_allclose(scores(gappy, BOTH, gappy[:1], prepare=True), expected[:1], atol=1e-7)
+    with pytest.raises(ValueError, match='row 0: column "embedding" is missing'):
+        scores(gappy, BOTH)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", BOTH])
+@pytest.mark.parametrize("prepare", [False, True])
+def test_another_length_is_named(kernel, prepare):
+    short = with_cell(7, E[7, :5])
+    with pytest.raises(ValueError, match=r"row 7: .* has 5 values, but .* 24"):
+        scores(short, kernel, prepare=prepare)
+    with pytest.raises(ValueError, match=r"row 7: .* has 5 values, but .* 24"):
+        scores(FRAME, kernel, short, prepare=prepare)
+    with pytest.raises(ValueError, match=r"\b(5 values|6 numbers)"):
+        scores(FRAME, kernel, short[7:8], prepare=prepare)
+    with pytest.raises(ValueError, match=r"row 7: .*NaN"):
+        scores(with_cell(7, [None, *E[7, 1:]]), kernel, prepare=prepare)
+
+
+@pytest.mark.parametrize("name", [*LEARNERS, "KernelPCA"])
+@pytest.mark.parametrize(("kernel", "prepare"), [(BOTH, False), (BOTH, True), ("linear", True)])
+@pytest.mark.filterwarnings("ignore")
+def test_every_learner_saves_and_pickles_them(name, kernel, prepare, tmp_path):
+    model = getattr(mercer, name)(kernel=kernel, prepare=prepare).fit(FRAME, Y)
+    method = next(m for m in ("transform", "decision_function", "predict") if hasattr(model, m))
+    model.save(tmp_path / "model")
+    expected = getattr(model, method)(FRAME)
+    assert np.ptp(expected) > 0
+    for copy in (mercer.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        assert_array_equal(getattr(copy, method)(FRAME[["age", "embedding"]]), expected)
+
+
+def test_a_saved_model_keeps_its_scaling():
+    model = mercer.load(FIXTURES / "svc-vectors.mercer")
+    assert_allclose(model.decision_function(FRAME), scores(FRAME, "rbf", prepare=True), atol=1e-6)
+
+
+MODELS = [
+    mercer.SVC(kernel=BOTH),
+    mercer.SVC(kernel=BOTH, prepare=True),
+    mercer.SVC(prepare=True),
+    mercer.LinearSVC(prepare=True),
+]
+
+
+@pytest.mark.parametrize("model", MODELS, ids=str)
+def test_explanations_and_graphs_have_one_column_for_it(model):
+    found = mercer.explain(model.fit(FRAME, Y), FRAME[:4])
+    assert list(found.feature_names) == ["embedding", "age"] and (found.values != 0).all()
+    assert_allclose(
+        found.values.sum(axis=1) + found.base_values, model.decision_function(FRAME[:4])
+    )
+    assert_same(model, FRAME, X=AGE[:, None], vectors=E)
+
+
+def test_choices_take_them_as_vectors():
+    for rows in (FRAME, FRAME[["embedding"]], FRAME["embedding"]):
+        model = mercer.AutoClassifier().fit(rows, Y)
+        assert "dtw" not in model.kernel_ and model.estimate_ > 0.7 and model.score(rows, Y) > 0.85
+    tried = [report.kernel for report in mercer.diagnose(FRAME, Y)]
+    assert "rbf[embedding] + rbf[age]" in tried and not any("dtw" in each for each in tried)
+    search = mercer.GridSearchCV(mercer.SVC(kernel=BOTH), {"C": [1, 10]}, cv=3).fit(FRAME, Y)
+    assert search.best_score_ > 0.7
+    moved = FRAME[40:].assign(embedding=list(E[40:] + 0.1))
+    for kernel in ("rbf", "rbf[embedding]"):
+        assert mercer.two_sample_test(FRAME[:40], moved, kernel).p_value < 0.01
+
+
+def test_the_shell_reads_parquet_and_csv(tmp_path):
+    frame, model = FRAME.assign(embedding=E.tolist(), label=Y), tmp_path / "model"
+    frame.to_parquet(parquet := tmp_path / "a.parquet")
+    frame.to_csv(csv := tmp_path / "a.csv", index=False)
+    expected = mercer.SVC(kernel=BOTH, prepare=True).fit(FRAME, Y).decision_function(FRAME)
+    for path in (parquet, csv):
+        trained = succeeds("train", path, "--kernel", BOTH, "-o", model, "--test", path)
+        assert "vectors of 24 numbers: embedding" in trained.stderr
+        assert_allclose(mercer.load(model).decision_function(FRAME), expected, atol=1e-6)
+    with_cell(7, E[7, :5]).to_parquet(short := tmp_path / "short.parquet")
+    message = 'row 7: column "embedding" has 5 values, but its vectors had 24 in training'
+    assert message in command("predict", model, short).stderr
+
+    assert "kernel is rbf" in succeeds("train", parquet, "--ignore", "age", "-o", model).stderr
+    frame.assign(embedding=list(E.cumsum(axis=1))).to_parquet(parquet)
+    assert "kernel is dtw" in succeeds("train", parquet, "--ignore", "age", "-o", model).stderr
