@@ -43,7 +43,21 @@ class Fragment(Graph):
         self._trained_on = feature_names(source.owner) or source.fitted.layout().names()
 
     def numbers(self, names: list[str], width: int) -> str:
-        columns = self._named(names) if names else self._columns(width)
+        return self._as_numbers(self._named(names) if names else self._columns(width))
+
+    def vectors(self, lengths: dict[str, int]) -> str:
+        by_name = {variable.raw_name: variable for variable in self._inputs}
+        columns = []
+        for name, length in lengths.items():
+            if name not in by_name or list(by_name[name].type.shape or [])[1:] != [length]:
+                raise ValueError(
+                    f"the {self._step} reads the column of lists {name!r}; declare an input of "
+                    f"that name and the shape [None, {length}] in initial_types"
+                )
+            columns += [_Column(by_name[name], at, length) for at in range(length)]
+        return self._as_numbers(columns)
+
+    def _as_numbers(self, columns: list[_Column]) -> str:
         for column in columns:
             if element_of(column.variable) == TensorProto.STRING:
                 raise ValueError(

@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,10 @@ class Graph:
 
     def categories(self, names: list[str]) -> str:
         """The raw text of the columns with these names."""
+        raise NotImplementedError
+
+    def vectors(self, lengths: dict[str, int]) -> str:
+        """The columns of lists with these names and lengths, side by side, as float64."""
         raise NotImplementedError
 
     def __call__(self, operator: str, *operands: Any, **attributes: Any) -> str:
@@ -107,7 +111,7 @@ class Graph:
 
 
 class WholeGraph(Graph):
-    """A model of its own, with the inputs `X` and `categories`."""
+    """A model of its own, with the inputs `X`, `categories` and `vectors`."""
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         super().__init__(helper.np_dtype_to_tensor_dtype(dtype), _OPSETS[""])
@@ -121,7 +125,10 @@ class WholeGraph(Graph):
     def categories(self, names: list[str]) -> str:
         return self._input("categories", TensorProto.STRING, names, len(names))
 
-    def _input(self, name: str, element: int, columns: list[str], width: int) -> str:
+    def vectors(self, lengths: dict[str, int]) -> str:
+        return self.double(self._input("vectors", self.element, lengths, sum(lengths.values())))
+
+    def _input(self, name: str, element: int, columns: Collection[str], width: int) -> str:
         if columns:
             self._metadata[name] = json.dumps(columns)
         self._inputs.append(helper.make_tensor_value_info(name, element, ["rows", width]))

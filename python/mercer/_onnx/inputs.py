@@ -41,12 +41,20 @@ class Rows:
 def prepared_rows(graph: Graph, source: Source) -> Rows:
     fitted, blueprint = source.fitted, source.blueprint
     plan = (blueprint["preparation"] or {"plan": {}})["plan"]
-    numeric = [name for name, is_text in fitted.needs() if not is_text]
+    lists = blueprint["lists"]
+    numeric = [name for name, is_text in fitted.needs() if not is_text and name not in lists]
     if "learned" in plan:
         return _warped(graph, source, plan["learned"])
     if "table" in plan:
         numbers = _numbers(graph, source, numeric, len(numeric)) if numeric else None
         return _table(graph, numbers, plan["table"]["columns"], blueprint)
+    if lists:
+        blocks = [_numbers(graph, source, numeric, len(numeric))] if numeric else []
+        stored = dict(zip(*fitted.table() or ([], []), strict=True))
+        lengths = {name: stored[name].shape[1] for name in lists}
+        counts = {**dict.fromkeys(numeric, 1), **lengths}
+        tensor = graph("Concat", *blocks, *_vectors(graph, lengths).values(), axis=1)
+        return Rows(tensor, sum(counts.values()), _places(list(counts), counts))
     width = plan["vectors"]["width"] if "vectors" in plan else fitted.width()
     check_size(width)
     tensor = _numbers(graph, source, numeric, width)
@@ -106,8 +114,14 @@ def _table(
         filled = graph("Where", _gaps(graph, numbers, list(numeric), blueprint), means, numbers)
         blocks.append(graph("Div", graph("Sub", filled, offsets), spreads))
     blocks += _categories(graph, texts, blueprint).values()
+    lists = {name: step["vectors"] for name, step in columns if _is(step, "vectors")}
+    lengths = {name: len(step["means"]) for name, step in lists.items()}
+    blocks += [
+        _prepared(graph, cells, lists[name]) for name, cells in _vectors(graph, lengths).items()
+    ]
 
     counts = {**dict.fromkeys(numeric, 1), **{name: len(names) for name, names in texts.items()}}
+    counts |= lengths
     used = [name for name, _ in columns if name in counts]
     now, wanted = _places(list(counts), counts), _places(used, counts)
     order = [place for name in used for place in now[name]]
@@ -164,6 +178,24 @@ def _categories(graph: Graph, columns: dict[str, list[str]], blueprint: Any) -> 
         column: _flags(graph, graph("Gather", cells, [place], axis=1), names, blueprint["missing"])
         for place, (column, names) in enumerate(columns.items())
     }
+
+
+def _vectors(graph: Graph, lengths: dict[str, int]) -> dict[str, str]:
+    """The numbers of each of these columns of lists."""
+    if not lengths:
+        return {}
+    whole = graph.vectors(lengths)
+    places = _places(list(lengths), lengths)
+    return {name: graph("Gather", whole, places[name], axis=1) for name in lengths}
+
+
+def _prepared(graph: Graph, vectors: str, step: Any) -> str:
+    """A missing vector comes as NaN."""
+    filled = graph("Where", graph.is_nan(vectors), np.array(step["means"], float), vectors)
+    if not step["affines"]:
+        return filled
+    offsets, spreads = np.transpose([(each["offset"], each["spread"]) for each in step["affines"]])
+    return graph("Div", graph("Sub", filled, offsets), spreads)
 
 
 def _is(step: Any, kind: str) -> bool:
