@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _preparation
+from ._multilabel import Form
 
 KEY = "python"
 
@@ -16,6 +17,9 @@ def describe(estimator: Any, sparse: bool) -> str:
     if isinstance(parameters.get("class_weight"), Mapping):
         # JSON would turn the keys into text.
         parameters["class_weight"] = list(parameters["class_weight"].items())
+    elif isinstance(parameters.get("class_weight"), (list, tuple)):
+        # The model has each label's.
+        del parameters["class_weight"]
     if isinstance(parameters.get("random_state"), (np.random.RandomState, np.random.Generator)):
         # The model has the seed that was drawn from it.
         del parameters["random_state"]
@@ -28,6 +32,8 @@ def describe(estimator: Any, sparse: bool) -> str:
             description[name] = getattr(estimator, name)
     if hasattr(estimator, "classes_"):
         description["label_dtype"] = estimator.classes_.dtype.str
+    if "_indicators_" in vars(estimator):
+        description["indicators"] = estimator._indicators_
     return json.dumps(description, default=_plain)
 
 
@@ -68,7 +74,11 @@ def _apply(estimator: Any, description: dict[str, Any]) -> bool:
     for name in ("shape_fit_", "target_shape_"):
         if name in description:
             setattr(estimator, name, tuple(description[name]))
-    if "label_dtype" in description:
+    if "indicators" in description:
+        dtype, container = description["indicators"]
+        estimator._indicators_ = Form(np.dtype(dtype).name, container)
+        estimator.classes_ = np.arange(len(estimator.classes_))
+    elif "label_dtype" in description:
         estimator.classes_ = estimator.classes_.astype(description["label_dtype"])
         estimator.class_weight_ = np.array(description.get("class_weight_", []), np.float64)
     return bool(description["sparse"])

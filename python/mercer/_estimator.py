@@ -158,11 +158,15 @@ class Classifier(ClassifierMixin, Estimator):
         labels = _labels.weighted(labels, sample_weight, rows)
         class_weight = getattr(self, "class_weight", None)
         self.class_weight_ = _labels.class_weights(class_weight, self.classes_, labels)
+        return self._with_weights_of_classes(labels)
+
+    def _with_weights_of_classes(self, labels: Labels) -> Labels:
+        class_weight = getattr(self, "class_weight", None)
         if class_weight is None:
             return labels
         if class_weight == "balanced":
             return labels.balanced()
-        return labels.class_weighted(self.class_weight_.tolist())
+        return labels.class_weighted(self.class_weight_.ravel().tolist())
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""

@@ -52,6 +52,7 @@ class Explanation:
     _pairs: list[tuple[int, int]]
     # It needs the model and the rows, which a pickle leaves behind.
     _page: Callable[[list[int] | None], str] | None = None
+    _shows_page = True
 
     def __init__(self, **fields: Any) -> None:
         self.__dict__.update(fields)
@@ -114,7 +115,7 @@ class Explanation:
         return _pages.written(self._page(rows), path)
 
     def _repr_html_(self) -> str | None:
-        return None if self._page is None else _pages.framed(self.to_html())
+        return _pages.framed(self.to_html()) if self._page and self._shows_page else None
 
     def to_shap(self) -> Any:
         """The same arrays as a `shap.Explanation`. It needs shap."""
@@ -201,6 +202,8 @@ def explain(
     runtime = _native.Runtime(threads, seed=_parameters.seed(random_state))
 
     rows, count = estimator._new_rows(X, fitted.model, fitted.comparison)
+    if y is not None and fitted.model.is_multilabel():
+        raise ValueError("y is for the page, and a multi-label model has none; leave it out")
     labels = None if y is None else _labels_of(y, estimator, count)
     own_kernel = _own_kernel(estimator, X)
     if background is not None:
@@ -234,7 +237,7 @@ def explain(
         classes = estimator.classes_
         pairs = list(combinations(range(len(classes)), 2))
         output_names = [f"{classes[a]} vs {classes[b]}" for a, b in pairs]
-    elif hasattr(estimator, "classes_"):
+    elif hasattr(estimator, "classes_") and not fitted.model.is_multilabel():
         pairs = [] if outputs else [(1, 0)]
         output_names = [str(name) for name in estimator.classes_[-len(output_names) :]]
     lists = count, len(output_names), influences
@@ -253,6 +256,7 @@ def explain(
         _sides=[(rows.reshape(lists), sign * weights.reshape(lists)) for rows, weights in sides],
         _pairs=pairs,
         _page=page,
+        _shows_page=not fitted.model.is_multilabel(),
     )
 
 

@@ -28,6 +28,8 @@ def load(path: str | PathLike[str]) -> Any:
     if classes := model.classes():
         estimator.classes_ = np.array(classes)
         estimator.class_weight_ = np.array(model.class_weights() or [1.0] * len(classes))
+    if model.is_multilabel():
+        estimator.class_weight_ = np.reshape(model.class_weights() or [1.0] * 2 * len(classes), (-1, 2))
     sparse = _annotation.restore(estimator, model.annotation(_annotation.KEY), path)
     estimator._fit = Fitted(model, sparse)
     return estimator
@@ -59,6 +61,9 @@ def _parameters(model: Model) -> dict[str, Any]:
         parameters["metric"] = selection["metric"]
     if model.is_balanced():
         parameters["class_weight"] = "balanced"
+    elif (weights := model.class_weights()) and model.is_multilabel():
+        pairs = np.reshape(weights, (-1, 2)).tolist()
+        parameters["class_weight"] = [dict(enumerate(pair)) for pair in pairs]
     elif weights := model.class_weights():
         parameters["class_weight"] = dict(zip(model.classes(), weights, strict=True))
     return parameters

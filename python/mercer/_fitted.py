@@ -47,6 +47,8 @@ class Fitted:
 
     @cached_property
     def support_counts(self) -> Any:
+        if self.model.is_multilabel():
+            return _frozen(np.diff(self.coefficients().indptr).astype(np.int32))
         return _frozen(np.array(self.model.support_counts() or [len(self.support)], np.int32))
 
     @cached_property

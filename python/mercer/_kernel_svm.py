@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _parameters
+from . import _labels, _multilabel, _parameters, _rows
 from ._base import Training
 from ._estimator import Classifier, KernelEstimator, ProbabilityClassifier
 from ._fitted import Fitted
-from ._native import Model, Runtime
+from ._native import Labels, Model, Runtime
 from ._parameters import choice, flag
 
 
@@ -24,7 +24,7 @@ class KernelSvm(KernelEstimator):
 
     @property
     def n_support_(self) -> Any:
-        """The number of support vectors in each class, or in all."""
+        """The number of support vectors in each class, or for each label, or in all."""
         return self._fitted.support_counts
 
     @property
@@ -68,10 +68,28 @@ class KernelSvm(KernelEstimator):
 
 
 class KernelClassifier(ProbabilityClassifier, KernelSvm):
+    class_weight: Any
     probability: bool | str
     decision_function_shape: str
     break_ties: bool
     multi_class: str
+    # How `y` was held, if it was an indicator matrix.
+    _indicators_ = _multilabel.Form()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _training_labels(self, y: Any, sample_weight: Any, rows: int) -> Labels:
+        vars(self).pop("_indicators_", None)
+        if not _multilabel.is_matrix(y):
+            return super()._training_labels(y, sample_weight, rows)
+        labels, count, self._indicators_ = _multilabel.read(y)
+        labels = _labels.weighted(labels, sample_weight, rows)
+        self.classes_ = np.arange(count)
+        self.class_weight_ = _multilabel.class_weights(self.class_weight, count, labels)
+        return self._with_weights_of_classes(labels)
 
     def _learner_parameters(self) -> dict[str, Any]:
         choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
@@ -88,7 +106,8 @@ class KernelClassifier(ProbabilityClassifier, KernelSvm):
         """With two classes, a value that is positive for the second.
 
         With more, a score for each class or, if `decision_function_shape` is `"ovo"`, a value for
-        each pair that is positive for its first class.
+        each pair that is positive for its first class. With several labels for a row, a value for
+        each label that is positive if the row has it.
         """
         if not self._fitted.is_pairwise:
             return self._values(X)
@@ -97,11 +116,16 @@ class KernelClassifier(ProbabilityClassifier, KernelSvm):
         model, rows, runtime = self._query(X)
         return model.scores(rows, runtime).reshape(-1, len(self.classes_))
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Any:
         """The class of each row, by vote.
 
-        If the fit gave probabilities, it is the class with the largest weight × probability.
+        If the fit gave probabilities, it is the class with the largest weight × probability. After
+        a fit to an indicator matrix, it is such a matrix.
         """
+        if self._fitted.model.is_multilabel():
+            model, rows, runtime = self._query(X)
+            ones = _rows.from_compressed(model.predict_labels(rows, runtime), len(self.classes_))
+            return self._indicators_.of(ones)
         if self.break_ties:
             if self.decision_function_shape == "ovo":
                 raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")

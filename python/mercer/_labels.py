@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from ._multilabel import is_matrix
 from ._native import Labels, looks_like_a_quantity
 from ._parameters import invalid, number
 from ._rows import packed
@@ -38,6 +39,11 @@ def several_values(y: Any) -> tuple[tuple[int, ...], Labels]:
 
 def classes(y: Any) -> tuple[NDArray[Any], Labels]:
     """The classes in ascending order, and the labels."""
+    if is_matrix(y):
+        raise ValueError(
+            "y should be a 1d array, but has several labels for a row; only SVC and NuSVC learn "
+            "from those, so give one label at a time, as OneVsRestClassifier does"
+        )
     # NumPy would turn the other values of a mixed list, NaN included, into text.
     if isinstance(y, (list, tuple)) and len({isinstance(label, str) for label in y}) > 1:
         raise ValueError(_MIXED)

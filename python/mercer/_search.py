@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
@@ -26,6 +27,7 @@ from ._pairwise import ADDITIVE_CHI2
 _NATIVE = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced_accuracy",
+    "f1_micro": "f1_micro",
     "roc_auc": "roc_auc",
     "r2": "r2",
     "neg_root_mean_squared_error": "rmse",
@@ -117,6 +119,8 @@ class Scoring:
         of_values = {"r2", "neg_root_mean_squared_error", "neg_mean_absolute_error"}
         suited = {"accuracy", "balanced_accuracy"} if classes else of_values
         suited |= {"roc_auc"} if classes == 2 else set()
+        if "_indicators_" in vars(estimator):
+            suited = {"accuracy", "f1_micro"}
         is_known = all(isinstance(name, str) and name in suited for name in asked)
         return [_NATIVE[name] for name in asked] if is_known else None
 
@@ -173,8 +177,9 @@ def fill(
     scoring: Scoring,
     n_jobs: int | None,
 ) -> None:
-    X, y = data[0], np.asarray(data[1])
-    splits = [tuple(np.arange(len(y), dtype=np.uintp)[side] for side in split) for split in splits]
+    X, y = data[0], data[1].tocsr() if issparse(data[1]) else np.asarray(data[1])
+    numbers = np.arange(y.shape[0], dtype=np.uintp)
+    splits = [tuple(numbers[side] for side in split) for split in splits]
     if type(estimator) is not Pipeline:
         estimators = [_with_setting(estimator, setting) for setting in settings]
         _Fits(table, (X, y), dict(enumerate(splits)), scoring, n_jobs).run(estimators)

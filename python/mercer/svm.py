@@ -20,6 +20,10 @@ class SVC(KernelClassifier):
 
     The parameters and attributes are those of scikit-learn's `SVC`, with these additions.
 
+    `y` may be an indicator matrix, dense or sparse, with a column of 0 and 1 for each label. The
+    answers are then those of `OneVsRestClassifier(SVC())`, and the labels share kernel values.
+    `class_weight` may then also be a list, with a dict for each label.
+
     Parameters
     ----------
     kernel : str or callable, default="rbf"
@@ -61,7 +65,7 @@ class SVC(KernelClassifier):
         probability: bool | str = False,
         tol: float = 1e-3,
         cache_size: float = 200,
-        class_weight: dict[Any, float] | str | None = None,
+        class_weight: dict[Any, float] | list[dict[int, float]] | str | None = None,
         verbose: int = False,
         max_iter: int = -1,
         decision_function_shape: str = "ovr",
@@ -113,7 +117,7 @@ class NuSVC(KernelClassifier):
         probability: bool | str = False,
         tol: float = 1e-3,
         cache_size: float = 200,
-        class_weight: dict[Any, float] | str | None = None,
+        class_weight: dict[Any, float] | list[dict[int, float]] | str | None = None,
         verbose: int = False,
         max_iter: int = -1,
         decision_function_shape: str = "ovr",

@@ -2,10 +2,11 @@
 
 use mercer::internal::{Assessment, Classified, Predictions};
 use mercer::{Class, Labels, Model, Task};
-use mercer_report::Confusion;
-use rustc_hash::FxHashMap;
+use mercer_report::{Confusion, abridged, class_name};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::data::{Target, class_number};
+use crate::data::{Data, Target, class_number};
+use crate::session::Session;
 
 /// Labels with more values than this are not classes.
 const MOST_CLASSES: usize = 2000;
@@ -19,13 +20,15 @@ fn class_values(model: &Model, target: Option<&Target>) -> Vec<f64> {
     model.classes().iter().map(value).collect()
 }
 
-/// The predictions as the values of these labels, or of labels that are numbers.
+/// The predictions as the values of these labels, or of labels that are numbers. Lists of labels
+/// have none.
 pub fn numbers(predictions: &Predictions, model: &Model, target: Option<&Target>) -> Vec<f64> {
     match predictions {
         Predictions::Classes(classified) => {
             let values = class_values(model, target);
             classified.places.iter().map(|&place| values[place as usize]).collect()
         }
+        Predictions::Labels(_) => Vec::new(),
         Predictions::Values(values) => values.clone(),
     }
 }
@@ -36,7 +39,9 @@ pub fn assess(
     model: &Model,
     target: Option<&Target>,
 ) -> Option<Assessment> {
-    if model.targets() > 1 || target.is_some_and(|target| target.targets() > 1) {
+    if model.is_multilabel() {
+        return Assessment::of_labels(predictions, model.classes(), &label_sets(target?)?);
+    } else if model.targets() > 1 || target.is_some_and(|target| target.targets() > 1) {
         let target = target.filter(|target| target.targets() == model.targets())?;
         let predicted = numbers(predictions, model, None);
         return Assessment::of_targets(&predicted, &target.by_row(), model.targets());
@@ -49,6 +54,33 @@ pub fn assess(
         return Some(assessment.with_auc(Assessment::auc(scores, labels?, [first, second])));
     }
     Some(assessment)
+}
+
+/// `None` unless rows have any number of labels. A row whose labels are missing has no weight.
+fn label_sets(target: &Target) -> Option<Labels> {
+    let labels = Labels::numbered_multilabel(target.names.clone(), target.sets.clone()?).ok()?;
+    labels
+        .weighted(Vec::from_iter(target.values.iter().map(|label| f64::from(!label.is_nan()))))
+        .ok()
+}
+
+/// Warns of the labels in a file's lists that a multi-label model was not trained on.
+pub fn warn_of_unknown_labels(model: &Model, data: &Data, session: &Session) {
+    let Some(target) = data.target.as_ref().filter(|target| target.sets.is_some()) else { return };
+    let known: FxHashSet<String> = model.classes().iter().map(class_name).collect();
+    let mut unknown = Vec::from_iter(target.names.iter().map(class_name));
+    unknown.retain(|name| !known.contains(name));
+    if !unknown.is_empty() {
+        let (name, unknown) = (&data.origin.name, abridged(unknown.into_iter(), ", "));
+        session.warn(format_args!(
+            "{name}: the model was not trained on these labels, so they count as missed: {unknown}"
+        ));
+    }
+}
+
+/// A row's labels, with commas between.
+pub fn label_list(places: &[u32], name: impl Fn(usize) -> String) -> String {
+    Vec::from_iter(places.iter().map(|&place| name(place as usize))).join(",")
 }
 
 /// Labels that are classes, numbered as a model numbers them.
@@ -97,6 +129,7 @@ pub fn confusion(predicted: &Classified, model: &Model, target: &Target) -> Opti
 pub fn labels_for(model: &Model, target: &Target) -> mercer::Result<Option<Labels>> {
     let are_signs = || target.values.iter().all(|label| label.abs() == 1.0);
     let labels = match model.task() {
+        _ if model.is_multilabel() => return Ok(label_sets(target)),
         _ if target.targets() != model.targets() => return Ok(None),
         Task::Novelty if !are_signs() => return Ok(None),
         Task::Classification => {

@@ -43,11 +43,27 @@ pub enum Problem {
     Table(String),
     #[error("the label {0:?} is not a number")]
     Label(String),
-    #[error("the label {0:?} has a comma; a row has one label, written with a decimal point")]
+    #[error(
+        "the label {0:?} has a comma; here a row has one label, written with a decimal point (only \
+         `mercer train`, with the learner svc or nu-svc, learns from lists of labels)"
+    )]
     CommaInLabel(String),
-    #[error("this row has no label, but the rows before it have")]
+    #[error("expected whole numbers with commas between, such as 1,3,7, but found {0:?}")]
+    LabelList(String),
+    #[error(
+        "the label {0:?} looks like one number with a comma; write a quantity with a decimal point, \
+         or if it is a list of labels, give --task multilabel"
+    )]
+    ListOrNumber(String),
+    #[error(
+        "this row has no label, but the rows before it have; to train on rows with any number of \
+         labels, give --task multilabel"
+    )]
     MissingLabel,
-    #[error("this row has a label, but the rows before it have none")]
+    #[error(
+        "this row has a label, but the rows before it have none; to train on rows with any number \
+         of labels, give --task multilabel"
+    )]
     UnexpectedLabel,
     #[error("expected index:value, such as 3:0.5, but found {0:?}")]
     Pair(String),

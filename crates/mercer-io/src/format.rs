@@ -52,6 +52,15 @@ impl Format {
             (Some(line), None) if line.starts_with('>') => Self::Fasta,
             (Some(line), _) if is_libsvm(line, named == Some(Self::Delimited)) => Self::Libsvm,
             (_, Some(named)) => named,
+            // A list of labels may have no features after it.
+            (Some(line), None)
+                if is_label_list(line)
+                    && telling
+                        .find(|line| !is_label_list(line))
+                        .is_some_and(|line| is_libsvm(line, false)) =>
+            {
+                Self::Libsvm
+            }
             (Some(_), None) => Self::Delimited,
             (None, None) => of_bare_numbers,
         }
@@ -84,6 +93,10 @@ fn is_libsvm(line: &str, is_named_table: bool) -> bool {
     value(first) == Some(true)
         || (first.split(',').all(is_number) && second.is_some())
         || (second == Some(true) && !line.contains([',', ';', '\t']))
+}
+
+fn is_label_list(line: &str) -> bool {
+    line.bytes().all(|byte| byte.is_ascii_digit() || byte == b',')
 }
 
 fn is_number(text: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use mercer::Class;
 use numpy::PyReadonlyArray1;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::error::exception;
@@ -47,6 +48,20 @@ impl Labels {
     fn classes(names: Vec<ClassName>, rows: PyReadonlyArray1<'_, u32>) -> PyResult<Self> {
         let names = names.into_iter().map(Class::from).collect();
         mercer::Labels::numbered(names, rows.as_array().to_vec()).map(Self).map_err(exception)
+    }
+
+    /// Row `i` has the labels `places[starts[i]..starts[i + 1]]`.
+    #[staticmethod]
+    fn multilabel(
+        names: Vec<ClassName>,
+        starts: PyReadonlyArray1<'_, usize>,
+        places: PyReadonlyArray1<'_, u32>,
+    ) -> PyResult<Self> {
+        let (names, places) = (names.into_iter().map(Class::from).collect(), places.as_slice()?);
+        let row = |ends: &[usize]| places.get(ends[0]..ends[1]).map(<[u32]>::to_vec);
+        let rows = starts.as_slice()?.windows(2).map(row).collect::<Option<_>>();
+        let rows = rows.ok_or_else(|| PyValueError::new_err("y is not a valid sparse matrix"))?;
+        mercer::Labels::numbered_multilabel(names, rows).map(Self).map_err(exception)
     }
 
     #[staticmethod]

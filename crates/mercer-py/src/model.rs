@@ -67,6 +67,17 @@ impl Model {
         self.predict(mercer::Model::classify, rows, runtime)
     }
 
+    /// A 1 for each label of each row.
+    fn predict_labels<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        runtime: &Runtime,
+    ) -> PyResult<Compressed<'py>> {
+        let labels = runtime.run_on(rows, |rows, runtime| self.0.predict_labels(rows, runtime))?;
+        let ones = |places: Vec<u32>| places.into_iter().map(|place| (place, 1.0));
+        Ok(compress(rows.py(), labels.into_iter().map(ones)))
+    }
+
     fn predict_values<'py>(
         &self,
         rows: &Bound<'py, PyAny>,
@@ -196,6 +207,10 @@ impl Model {
 
     fn is_one_against_rest(&self) -> bool {
         self.0.is_one_against_rest()
+    }
+
+    fn is_multilabel(&self) -> bool {
+        self.0.is_multilabel()
     }
 
     fn classes(&self) -> Vec<ClassName> {

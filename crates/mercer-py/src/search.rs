@@ -16,10 +16,11 @@ use crate::parameters::choose;
 use crate::prepared::intake_of;
 use crate::runtime::Runtime;
 
-const METRICS: [(&str, Metric); 7] = [
+const METRICS: [(&str, Metric); 8] = [
     ("accuracy", Metric::Accuracy),
     ("balanced_accuracy", Metric::BalancedAccuracy),
     ("f1", Metric::F1),
+    ("f1_micro", Metric::MicroF1),
     ("roc_auc", Metric::Auc),
     ("r2", Metric::R2),
     ("rmse", Metric::Rmse),

@@ -20,6 +20,7 @@ impl Headline {
         };
         let (name, value) = match *assessment {
             Assessment::Classes { correct, rows, .. } => ("accuracy", share(correct, rows)),
+            Assessment::Labels { exact, rows, .. } => ("exact match", share(exact, rows)),
             Assessment::Inliers { inliers, rows } => ("inliers", share(inliers, rows)),
             Assessment::Values { r2, mean_squared_error } => {
                 let r2 = r2.map_or("undefined".into(), |r2| format!("{r2:.4}"));
@@ -57,6 +58,13 @@ pub fn assessment_fields(assessment: &Assessment) -> Map<String, Value> {
                 set("auc", json!(auc));
             }
         }
+        Assessment::Labels { exact, rows, micro_f1, macro_f1, hamming_loss, constant_guess } => {
+            set("exact_match", json!(exact as f64 / rows as f64));
+            set(&key(Metric::MicroF1), json!(micro_f1));
+            set("macro_f1", json!(macro_f1));
+            set(&key(Metric::HammingLoss), json!(hamming_loss));
+            set(&guess_key(Metric::MicroF1), json!(constant_guess));
+        }
         Assessment::Values { r2, mean_squared_error } => {
             set("r2", json!(r2));
             set("mean_squared_error", json!(mean_squared_error));
@@ -79,7 +87,23 @@ pub fn assessment_line(assessment: &Assessment) -> String {
             line += &format!(", AUC {auc:.4}");
         }
     }
+    for (name, value) in label_figures(assessment) {
+        line += &format!(", {name} {value}");
+    }
     line
+}
+
+/// What follows the headline, where rows have several labels.
+fn label_figures(assessment: &Assessment) -> Vec<(&'static str, String)> {
+    let Assessment::Labels { micro_f1, macro_f1, hamming_loss, constant_guess, .. } = *assessment
+    else {
+        return Vec::new();
+    };
+    vec![
+        ("micro-F1", format!("{micro_f1:.4} (constant guess {constant_guess:.4})")),
+        ("macro-F1", format!("{macro_f1:.4}")),
+        ("Hamming loss", format!("{hamming_loss:.4}")),
+    ]
 }
 
 impl Report {
@@ -115,6 +139,9 @@ impl Report {
     fn add_assessment(&mut self, source: &str, assessment: &Assessment, ending: &str) {
         let Headline { name, value } = Headline::of(assessment);
         self.row(&format!("{source} {name}"), format_args!("{value}{ending}"));
+        for (name, value) in label_figures(assessment) {
+            self.row(&format!("{source} {name}"), value);
+        }
         if let Assessment::Classes { constant_guess, auc, .. } = *assessment {
             self.row("constant guess", percentage(constant_guess));
             if let Some(auc) = auc {

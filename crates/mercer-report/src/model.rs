@@ -27,7 +27,10 @@ impl Report {
         }
         report.entry("features", model.layout().width);
         report.set("classes", json!(model.classes()));
-        if model.task() == Task::Classification {
+        if model.is_multilabel() {
+            report.set("task", "multilabel");
+            report.row("labels", abridged(model.classes().iter().map(class_name), ", "));
+        } else if model.task() == Task::Classification {
             report.row("classes", abridged(model.classes().iter().map(class_name), ", "));
         }
         if model.targets() > 1 {

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -62,15 +63,15 @@ pub struct Labels {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ClassWeights {
-    /// One for each class.
+    /// One for each class, or two for each label: for the rows that lack it, and those that have it.
     pub weights: Vec<f64>,
     /// Whether they follow the rows' weights, to keep the classes equal.
     pub balanced: bool,
 }
 
 impl ClassWeights {
-    pub fn suit(&self, classes: &[Class]) -> bool {
-        self.weights.len() == classes.len() && self.weights.iter().all(|&weight| is_weight(weight))
+    pub fn suit(&self, count: usize) -> bool {
+        self.weights.len() == count && self.weights.iter().all(|&weight| is_weight(weight))
     }
 }
 
@@ -79,6 +80,11 @@ pub(crate) enum Target {
     Classes {
         names: Vec<Class>,
         of_row: Vec<u32>,
+    },
+    /// Any number of labels for each row, as ascending places among the names.
+    Sets {
+        names: Vec<Class>,
+        of_row: Arc<[Vec<u32>]>,
     },
     Values(Vec<f64>),
     /// Two or more values for each row, row by row.
@@ -96,7 +102,7 @@ impl Target {
             Self::Classes { of_row, .. } => of_row[row].into(),
             Self::Values(values) => values[row],
             Self::Several { values, targets } => values[row * targets],
-            Self::None(_) => f64::NAN,
+            Self::Sets { .. } | Self::None(_) => f64::NAN,
         }
     }
 }
@@ -105,17 +111,12 @@ impl Labels {
     /// Each row's class. The classes are put in ascending order.
     pub fn classes(rows: impl IntoIterator<Item = impl Into<Class>>) -> Result<Self> {
         let rows: Vec<Class> = rows.into_iter().map(Into::into).collect();
-        let is_unnamed = |class: &Class| matches!(class, Class::Number(name) if !name.is_finite());
         if let Some(row) = rows.iter().position(is_unnamed) {
             return Err(Error::Row { row, problem: format!("its label is {}", rows[row]) });
         }
-        let order = |a: &Class, b: &Class| a.partial_cmp(b).unwrap_or(Ordering::Equal);
-        let mut names: Vec<&Class> = rows.iter().collect();
-        names.sort_unstable_by(|a, b| order(a, b));
-        names.dedup();
-        let number = |class| names.partition_point(|name| order(name, class).is_lt()) as u32;
-        let of_row = rows.iter().map(number).collect();
-        Self::numbered(names.into_iter().cloned().collect(), of_row)
+        let names = distinct(rows.iter().collect());
+        let of_row = rows.iter().map(|class| place(&names, class)).collect();
+        Self::numbered(names, of_row)
     }
 
     /// Classes in an order of your choice, and each row's place in that list. A tied vote goes to
@@ -127,21 +128,68 @@ impl Labels {
                 classes.len()
             )));
         }
-        for (at, class) in classes.iter().enumerate() {
-            if classes[..at].contains(class)
-                || matches!(class, Class::Number(name) if !name.is_finite())
-            {
-                return Err(Error::Data(format!(
-                    "the class {class} is listed twice, or is not finite"
-                )));
-            }
-        }
+        check_names(&classes)?;
         if let Some(row) = rows.iter().position(|&class| class as usize >= classes.len()) {
             let problem =
                 format!("its class is number {}, but there are {}", rows[row], classes.len());
             return Err(Error::Row { row, problem });
         }
         Ok(Self::new(Target::Classes { names: classes, of_row: rows }))
+    }
+
+    /// Any number of labels for each row, for a multi-label [`Svm`](crate::Svm). They are put in
+    /// ascending order, as the model's [classes](crate::Model::classes).
+    ///
+    /// ```
+    /// use mercer::{Examples, Labels, Runtime, Svm};
+    ///
+    /// let corners = Examples::dense(vec![0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0, 1.0], 2)?;
+    /// let labels = Labels::multilabel([vec![], vec!["east"], vec!["north"], vec!["north", "east"]])?;
+    /// let runtime = Runtime::default();
+    /// let model = Svm::classifier(10.0).fit(&corners, &labels, &runtime)?;
+    ///
+    /// let new = Examples::dense(vec![0.9, 0.8, 0.1, 0.9, 0.1, 0.2], 2)?;
+    /// assert_eq!(model.predict_labels(&new, &runtime)?, [vec![0, 1], vec![1], vec![]]);
+    /// assert_eq!(model.classes()[1].to_string(), "north");
+    /// # Ok::<(), mercer::Error>(())
+    /// ```
+    pub fn multilabel(
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = impl Into<Class>>>,
+    ) -> Result<Self> {
+        let rows: Vec<Vec<Class>> =
+            rows.into_iter().map(|own| own.into_iter().map(Into::into).collect()).collect();
+        if let Some(row) = rows.iter().position(|own| own.iter().any(is_unnamed)) {
+            return Err(Error::Row { row, problem: "one of its labels is not finite".into() });
+        }
+        let names = distinct(rows.iter().flatten().collect());
+        let places = |own: &Vec<Class>| own.iter().map(|label| place(&names, label)).collect();
+        let of_row = rows.iter().map(places).collect();
+        Self::numbered_multilabel(names, of_row)
+    }
+
+    /// As [`Labels::multilabel`], with the labels in an order of your choice, and each row's places in
+    /// that list. A label that no row has is never predicted.
+    pub fn numbered_multilabel(names: Vec<Class>, mut rows: Vec<Vec<u32>>) -> Result<Self> {
+        let count = names.len();
+        if count > MOST_CLASSES {
+            let problem = format!("there are {count} labels, and the limit is {MOST_CLASSES}");
+            return Err(Error::Data(problem));
+        }
+        check_names(&names)?;
+        for (row, places) in rows.iter_mut().enumerate() {
+            places.sort_unstable();
+            places.dedup();
+            if let Some(last) = places.last().filter(|&&last| last as usize >= count) {
+                let problem = format!("it has label number {last}, but there are {count}");
+                return Err(Error::Row { row, problem });
+            }
+        }
+        Ok(Self::new(Target::Sets { names, of_row: rows.into() }))
+    }
+
+    /// Whether a row may have any number of labels.
+    pub fn is_multilabel(&self) -> bool {
+        matches!(self.target, Target::Sets { .. })
     }
 
     /// Each row's value, for regression.
@@ -202,8 +250,12 @@ impl Labels {
     ///
     /// Class weights leave a model's probabilities true to the rows as they come, and act on its
     /// decisions: see [`Model::classify`](crate::Model::classify).
+    ///
+    /// In a [multi-label](Labels::multilabel) problem each label has two classes: the rows that lack
+    /// it, and then those that have it.
     pub fn class_weighted(self, weights: impl Into<Vec<f64>>) -> Result<Self> {
-        let (weights, classes) = (weights.into(), self.class_names().len());
+        let weights = weights.into();
+        let classes = self.class_names().len() * if self.is_multilabel() { 2 } else { 1 };
         if weights.len() != classes {
             return Err(Error::Data(format!(
                 "there are {} class weights for {classes} classes",
@@ -247,6 +299,10 @@ impl Labels {
             Target::Classes { names, of_row } => {
                 Target::Classes { names: names.clone(), of_row: pick(of_row, rows) }
             }
+            Target::Sets { names, of_row } => {
+                let of_row = rows.iter().map(|&row| of_row[row].clone()).collect();
+                Target::Sets { names: names.clone(), of_row }
+            }
             Target::Values(values) => Target::Values(pick(values, rows)),
             &Target::Several { ref values, targets } => {
                 let values = rows.iter().flat_map(|row| &values[row * targets..][..targets]);
@@ -262,8 +318,17 @@ impl Labels {
     pub(crate) fn as_classes(&self) -> Result<(&[Class], &[u32])> {
         match &self.target {
             Target::Classes { names, of_row } => Ok((names, of_row)),
+            Target::Sets { .. } => Err(Error::Data(
+                "the rows have several labels each, and only the exact SVM classifiers learn from \
+                 those (SVC and NuSVC, or --learner svc and nu-svc)"
+                    .into(),
+            )),
             _ => Err(Error::Data("a classifier needs class labels".into())),
         }
+    }
+
+    pub(crate) fn has_two_classes(&self) -> bool {
+        matches!(&self.target, Target::Classes { names, .. } if names.len() == 2)
     }
 
     /// Checks that they are classes for a learner that `classifies`, and otherwise single values.
@@ -323,21 +388,42 @@ impl Labels {
 
     /// The class weights that would give every class an equal share of the rows' total weight.
     pub fn balanced_class_weights(&self) -> Vec<f64> {
+        if self.is_multilabel() {
+            return self.label_totals().iter().flat_map(|sides| balancing(sides)).collect();
+        }
         let mut totals = vec![0.0; self.class_names().len()];
         if let Target::Classes { of_row, .. } = &self.target {
             for (row, &class) in of_row.iter().enumerate() {
                 totals[class as usize] += self.row_weight(row);
             }
         }
-        let present = totals.iter().filter(|&&total| total > 0.0).count();
-        let share = totals.iter().sum::<f64>() / present as f64;
-        totals.iter().map(|&total| if total > 0.0 { share / total } else { 1.0 }).collect()
+        balancing(&totals)
     }
 
-    /// The classes in order; none unless these are class labels.
+    /// For each label of a multi-label problem, the own weight of the rows that lack it, and of those
+    /// that have it.
+    pub(crate) fn label_totals(&self) -> Vec<[f64; 2]> {
+        let Target::Sets { names, of_row } = &self.target else { return Vec::new() };
+        let (mut totals, mut all) = (vec![0.0; names.len()], 0.0);
+        for (row, places) in of_row.iter().enumerate() {
+            all += self.row_weight(row);
+            places.iter().for_each(|&label| totals[label as usize] += self.row_weight(row));
+        }
+        totals.into_iter().map(|total| [all - total, total]).collect()
+    }
+
+    /// In a multi-label problem, the class weights of the rows that lack a label and that have it.
+    pub(crate) fn label_weights(&self, label: u32) -> [f64; 2] {
+        match &self.class_weights {
+            Some(ClassWeights { weights, .. }) => weights.as_chunks().0[label as usize],
+            None => [1.0; 2],
+        }
+    }
+
+    /// The classes in order, or the labels of a multi-label problem; otherwise none.
     pub fn class_names(&self) -> &[Class] {
         match &self.target {
-            Target::Classes { names, .. } => names,
+            Target::Classes { names, .. } | Target::Sets { names, .. } => names,
             _ => &[],
         }
     }
@@ -345,6 +431,7 @@ impl Labels {
     pub(crate) fn len(&self) -> usize {
         match &self.target {
             Target::Classes { of_row, .. } => of_row.len(),
+            Target::Sets { of_row, .. } => of_row.len(),
             Target::Values(values) => values.len(),
             Target::Several { values, targets } => values.len() / targets,
             Target::None(len) => *len,
@@ -392,6 +479,38 @@ impl Labels {
         }
         Ok(weights)
     }
+}
+
+fn is_unnamed(class: &Class) -> bool {
+    matches!(class, Class::Number(name) if !name.is_finite())
+}
+
+fn check_names(names: &[Class]) -> Result<()> {
+    for (at, class) in names.iter().enumerate() {
+        if names[..at].contains(class) || is_unnamed(class) {
+            let problem = format!("the class {class} is listed twice, or is not finite");
+            return Err(Error::Data(problem));
+        }
+    }
+    Ok(())
+}
+
+/// In ascending order.
+fn distinct(mut names: Vec<&Class>) -> Vec<Class> {
+    names.sort_unstable_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
+    names.dedup();
+    names.into_iter().cloned().collect()
+}
+
+fn place(ascending: &[Class], class: &Class) -> u32 {
+    ascending.partition_point(|name| name < class) as u32
+}
+
+/// The weights that make equal those of some totals that are not 0.
+fn balancing(totals: &[f64]) -> Vec<f64> {
+    let present = totals.iter().filter(|&&total| total > 0.0).count();
+    let share = totals.iter().sum::<f64>() / present as f64;
+    totals.iter().map(|&total| if total > 0.0 { share / total } else { 1.0 }).collect()
 }
 
 fn is_weight(weight: f64) -> bool {

@@ -17,7 +17,9 @@ _ROUNDING = 1e-13
 
 def add(graph: Graph, estimator: Estimator, values: str, blueprint: Any) -> None:
     model, zero_within = estimator._fitted.model, blueprint["zero_within"]
-    if model.classes():
+    if model.is_multilabel():
+        _add_indicators(graph, estimator, values)
+    elif model.classes():
         _add_classes(graph, estimator, values)
     elif model.task() == "novelty":
         is_outlier = graph.double(graph("LessOrEqual", values, -zero_within))
@@ -65,6 +67,20 @@ def _add_classes(graph: Graph, estimator: Estimator, values: str) -> None:
     graph.output_numbers(name, scores, columns)
 
 
+def _add_indicators(graph: Graph, estimator: Estimator, values: str) -> None:
+    """A 1 for each label that a row has."""
+    model = estimator._fitted.model
+    count, calibration = len(model.classes()), model.calibration()
+    name, scores, has = "scores", values, graph("Greater", values, 0.0)
+    if calibration is not None:
+        name, scores = "probabilities", _sigmoids(graph, values, calibration)
+        without, within = np.reshape(model.class_weights() or [1.0] * 2 * count, (count, 2)).T
+        against = graph("Mul", graph("Sub", 1.0, scores), without)
+        has = graph("Greater", graph("Mul", scores, within), against)
+    graph.output("label", graph("Cast", has, to=TensorProto.INT64), TensorProto.INT64, count)
+    graph.output_numbers(name, scores, count)
+
+
 def _sides(graph: Graph, is_second: str) -> str:
     """Merits for two classes, from 1 where the second wins and 0 where it does not."""
     return graph("Mul", graph("Sub", is_second, 0.5), np.array([-1.0, 1.0]))
@@ -96,14 +112,18 @@ def _votes(graph: Graph, values: str, classes: int) -> tuple[str, str]:
     return votes, graph("Add", votes, strengths)
 
 
-def _probabilities(
-    graph: Graph, values: str, calibration: Any, classes: int, against_rest: bool
-) -> str:
+def _sigmoids(graph: Graph, values: str, calibration: Any) -> str:
     slopes, offsets = np.transpose(calibration)
     odds_against = graph("Exp", graph("Sub", graph("Mul", values, -slopes), offsets))
     shares = graph("Div", 1.0, graph("Add", odds_against, 1.0))
     least = np.where((slopes == 0) & (abs(offsets) >= _CERTAIN), 0.0, _LEAST_PROBABILITY)
-    shares = graph("Min", graph("Max", shares, least), 1 - least)
+    return graph("Min", graph("Max", shares, least), 1 - least)
+
+
+def _probabilities(
+    graph: Graph, values: str, calibration: Any, classes: int, against_rest: bool
+) -> str:
+    shares = _sigmoids(graph, values, calibration)
     if not against_rest:
         shares = graph("Concat", graph("Sub", 1.0, shares), shares, axis=1)
         if classes > 2:

@@ -16,6 +16,7 @@ use crate::data::{Data, FileOptions, ReadOptions, Request, warn_of_unseen};
 use crate::matrix_format::Format;
 use crate::model_file;
 use crate::output::Output;
+use crate::prediction::label_list;
 use crate::session::Session;
 use crate::spreadsheet::Sheet;
 
@@ -88,6 +89,10 @@ impl Explain {
             "--html and --output name the same file"
         );
         let model = model_file::read(&self.model, session)?;
+        ensure!(
+            page.is_none() || !model.is_multilabel(),
+            "a multi-label model has no page; leave out --html, and give -o for all the values"
+        );
         let data = read(&self.data, &self.file.resolved(), &model, session)?;
         let wants_values = output.is_some() || session.resources.json || !self.rows.is_empty();
         let rows = match page {
@@ -261,6 +266,9 @@ fn highlights(
     session: &Session,
 ) -> Result<Vec<Highlight>> {
     let (classes, outputs) = (model.classes(), explanation.output_names());
+    if model.is_multilabel() {
+        return label_highlights(model, explanation, chosen, names, session);
+    }
     let predicted = match model.task() {
         Task::Classification => {
             let shown = chosen.select(&Vec::from_iter(0..names.len()))?;
@@ -288,4 +296,28 @@ fn highlights(
         Highlight { row, heading: format!("row {name}: predicted {}", classes[class]), outputs }
     };
     Ok(names.iter().enumerate().map(highlight).collect())
+}
+
+/// Each row's predicted labels are explained, or else the one that came nearest.
+fn label_highlights(
+    model: &Model,
+    explanation: &Explanation,
+    chosen: &Examples<'_>,
+    names: &[String],
+    session: &Session,
+) -> Result<Vec<Highlight>> {
+    let (classes, shown) = (model.classes(), chosen.select(&Vec::from_iter(0..names.len()))?);
+    let predicted = model.predict_labels(&shown, &session.runtime("predicting"))?;
+    let highlight = |(row, (name, places)): (usize, (&String, Vec<u32>))| {
+        let mut list = label_list(&places, |place| classes[place].to_string());
+        let mut outputs = Vec::from_iter(places.iter().map(|&place| (place as usize, false)));
+        if places.is_empty() {
+            let scores = &explanation.scores()[row * classes.len()..];
+            let nearest = (0..classes.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+            outputs.extend(nearest.map(|output| (output, false)));
+            list = "no label".into();
+        }
+        Highlight { row, heading: format!("row {name}: predicted {list}"), outputs }
+    };
+    Ok(names.iter().zip(predicted).enumerate().map(highlight).collect())
 }

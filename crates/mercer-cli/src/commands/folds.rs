@@ -21,7 +21,8 @@ pub struct FoldOptions {
     /// Also cross-validate, on this many folds; a search has 5 by default
     #[arg(long, alias = "folds", value_name = "K", value_parser = value_parser!(u32).range(2..))]
     pub cv: Option<u32>,
-    /// What to score each fold by, and what --auto chooses by [default: accuracy, or r2]
+    /// What to score each fold by, and what --auto chooses by [default: accuracy, r2, or for
+    /// several labels micro-f1]
     #[arg(long, value_name = "NAME", alias = "scoring", value_parser = metric_parser())]
     pub metric: Option<Metric>,
     /// Keep each group's rows in one fold; the file names a row's group on each line

@@ -6,7 +6,7 @@ use mercer::{Model, Task};
 use mercer_report::Report;
 
 use crate::data::{Data, TrainingSet, warn_of_unseen};
-use crate::prediction::assess;
+use crate::prediction::{assess, warn_of_unknown_labels};
 use crate::session::Session;
 
 pub fn cross_validate(
@@ -24,6 +24,7 @@ pub fn cross_validate(
         _ => found.actual.clone(),
     };
     let assessment = match found.predicted.len() / found.rows.len() {
+        _ if set.labels.is_multilabel() => found.of_labels,
         1 => Assessment::new(set.task, &found.predicted, Some(&actual)),
         targets => Assessment::of_targets(&found.predicted, &actual, targets),
     };
@@ -43,6 +44,7 @@ pub fn report_test(
     let predictions = Predictions::new(model, &test.examples, metrics, &session.runtime("testing"))
         .map_err(|error| test.origin.locate(error))?;
     warn_of_unseen(model.preparation(), test, report, session)?;
+    warn_of_unknown_labels(model, test, session);
     report.add_test(test.examples.len(), assess(&predictions, model, test.target.as_ref()));
     Ok(())
 }

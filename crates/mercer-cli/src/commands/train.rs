@@ -74,6 +74,10 @@ impl Train {
         let provisional = self.learner.provisional(task)?;
         let (output, page) = (self.output(&self.output)?, self.output(&self.search.html)?);
         let reading = self.reading.resolved().naming_rows_by(self.validation.column());
+        ensure!(
+            !reading.multilabel || matches!(provisional.learner, Learner::Svm(_)),
+            "--task multilabel needs the learner svc or nu-svc"
+        );
         let file = DataFile::open(&self.data, &reading, session)?;
         let other = reading.for_other(self.test_labels.clone());
         let test =

@@ -28,6 +28,8 @@ pub struct DataOptions {
 enum TaskName {
     Classification,
     Regression,
+    /// Any number of labels for a row: lists in LIBSVM text, or several --label columns of 0 and 1
+    Multilabel,
 }
 
 #[derive(Args, Clone, Default)]
@@ -135,7 +137,7 @@ impl ScaleOption {
 impl DataOptions {
     pub fn task(&self) -> Option<Task> {
         self.task.map(|name| match name {
-            TaskName::Classification => Task::Classification,
+            TaskName::Classification | TaskName::Multilabel => Task::Classification,
             TaskName::Regression => Task::Regression,
         })
     }
@@ -152,6 +154,7 @@ impl DataOptions {
     pub fn resolved(&self) -> ReadOptions {
         let mut options = self.file.resolved();
         options.scaling = self.scale.given();
+        options.multilabel = matches!(self.task, Some(TaskName::Multilabel));
         options.weights.clone_from(&self.weights);
         options.weight_column.clone_from(&self.weight_column);
         options

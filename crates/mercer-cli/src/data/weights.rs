@@ -81,7 +81,12 @@ impl ClassWeights {
                         "the class {name} is listed twice"
                     );
                 }
-                weights.into_iter().map(|weight| weight.unwrap_or(1.0)).collect()
+                let weights = weights.into_iter().map(|weight| weight.unwrap_or(1.0));
+                match labels.is_multilabel() {
+                    // A label's weight is for the rows that have it.
+                    true => weights.flat_map(|weight| [1.0, weight]).collect(),
+                    false => weights.collect(),
+                }
             }
         })
     }

@@ -10,9 +10,11 @@
 //! # Ok::<(), mercer_io::ReadError>(())
 //! ```
 
+mod lists;
 mod parse;
 mod rows;
 
+pub use lists::{LabelLists, Labelling};
 pub use rows::{FirstIndex, Rows};
 
 pub use crate::limits::MAX_INDEX;
@@ -31,11 +33,18 @@ pub struct Reader {
     lines_read: usize,
     /// Whether rows have labels, once a row has been seen.
     labelled: Option<bool>,
+    labelling: Labelling,
 }
 
 impl Reader {
     pub(crate) fn new(blocks: Blocks, name: String) -> Self {
-        Self { name, blocks, lines_read: 0, labelled: None }
+        Self { name, blocks, lines_read: 0, labelled: None, labelling: Labelling::One }
+    }
+
+    /// Lets rows have [`Rows::label_lists`]. Only a whole file settles those, so
+    /// [`chunks`](Self::chunks) has none.
+    pub fn labelling(self, labelling: Labelling) -> Self {
+        Self { labelling, ..self }
     }
 
     /// Reads every row.
@@ -60,6 +69,9 @@ impl Reader {
                 return Err(self.error(None, Problem::Stopped));
             }
         }
+        if let Err((line, problem)) = rows.settle_lists(self.labelling) {
+            return Err(ReadError { file: self.name, line: Some(line), problem });
+        }
         Ok(rows.finish(first_index))
     }
 
@@ -69,7 +81,7 @@ impl Reader {
         self,
         first_index: FirstIndex,
     ) -> impl Iterator<Item = Result<Rows, ReadError>> + Send {
-        let mut unfinished = Some(self);
+        let mut unfinished = Some(self.labelling(Labelling::One));
         std::iter::from_fn(move || {
             let mut rows = Rows::new();
             while rows.is_empty() {
@@ -86,12 +98,13 @@ impl Reader {
     /// This thread reads and decompresses while the pool parses. Tells whether text may remain.
     fn append_chunk(&mut self, rows: &mut Rows) -> Result<bool, ReadError> {
         let mut parsed: [Option<Block>; MAX_CHUNK_BLOCKS] = Default::default();
+        let takes_lists = self.labelling != Labelling::One;
         let more = rayon::in_place_scope(|scope| {
             let mut bytes = 0;
             for slot in &mut parsed {
                 let Some(text) = self.blocks.next()? else { return Ok(false) };
                 bytes += text.len();
-                scope.spawn(move |_| *slot = Some(Block::parse(&text)));
+                scope.spawn(move |_| *slot = Some(Block::parse(&text, takes_lists)));
                 if bytes >= CHUNK_BYTES {
                     break;
                 }

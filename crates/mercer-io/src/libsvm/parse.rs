@@ -2,6 +2,7 @@
 
 use memchr::{memchr, memchr_iter};
 
+use super::lists::Listed;
 use super::{MAX_INDEX, Rows};
 use crate::Problem;
 use crate::error::excerpt;
@@ -17,7 +18,8 @@ pub(super) struct Block {
 }
 
 impl Block {
-    pub fn parse(mut text: &[u8]) -> Block {
+    /// If it `takes_lists`, a row may have several labels, or none.
+    pub fn parse(mut text: &[u8], takes_lists: bool) -> Block {
         let mut block = Block { rows: Rows::new(), lines: 0, problem: None };
         let entries = memchr_iter(b':', text).count();
         block.rows.columns.reserve(entries);
@@ -26,9 +28,12 @@ impl Block {
             block.lines += 1;
             let (line, rest) = split_line(text);
             let content = line[..memchr(b'#', line).unwrap_or(line.len())].trim_ascii();
-            if !content.is_empty()
-                && let Err(problem) = block.push_row(content)
-            {
+            if content.is_empty() {
+                if takes_lists && line == b" " {
+                    let blank = Listed { is_blank: true, ..Listed::unlabelled(block.lines) };
+                    block.rows.listed.push(blank);
+                }
+            } else if let Err(problem) = block.push_row(content, takes_lists) {
                 block.problem = Some(if is_binary(text) { Problem::Binary } else { problem });
                 break;
             }
@@ -37,10 +42,16 @@ impl Block {
         block
     }
 
-    fn push_row(&mut self, line: &[u8]) -> Result<(), Problem> {
+    fn push_row(&mut self, line: &[u8], takes_lists: bool) -> Result<(), Problem> {
         let rows = &mut self.rows;
         let (label, mut rest) = match number(line) {
             Some((label, rest)) => (Some(label), rest),
+            None if takes_lists => {
+                let (listed, rest) = label_list(line, self.lines)?;
+                rows.listed.push(listed);
+                // It holds the row's place until the lists are settled.
+                (Some(0.0), rest)
+            }
             None if first_word(line).contains(&b':') => (None, line),
             None => return Err(bad_label(line)),
         };
@@ -71,6 +82,20 @@ impl Block {
         rows.lines.push(self.lines);
         Ok(())
     }
+}
+
+/// The labels of a line that has none or several, and the text from its first feature on.
+#[inline(never)]
+fn label_list(text: &[u8], line: usize) -> Result<(Listed, &[u8]), Problem> {
+    let word = first_word(text);
+    if word.contains(&b':') {
+        return Ok((Listed::unlabelled(line), text));
+    }
+    let listed = Listed::of_word(word, line).ok_or_else(|| match bad_label(text) {
+        Problem::CommaInLabel(word) => Problem::LabelList(word),
+        problem => problem,
+    })?;
+    Ok((listed, text[word.len()..].trim_ascii_start()))
 }
 
 /// A finite number that fills a word, and the text from the next word on.

@@ -1,5 +1,7 @@
 //! The rows of a file, and how its indices become columns.
 
+use super::lists::{LabelLists, Listed};
+
 /// The index that stands for column 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FirstIndex {
@@ -18,8 +20,11 @@ pub struct Rows {
     pub values: Vec<f64>,
     /// One more than the largest column, or 0 if there is none.
     pub width: usize,
-    /// `None` where no row has a label.
+    /// `None` where no row has a label, or the rows have lists of them.
     pub labels: Option<Vec<f64>>,
+    pub label_lists: Option<LabelLists>,
+    /// Until the end of the file, the lines that do not start with exactly one label.
+    pub(super) listed: Vec<Listed>,
     /// The line of the file that each row came from, counted from 1.
     pub lines: Vec<usize>,
     /// How indices were turned into columns.
@@ -38,6 +43,8 @@ impl Rows {
             values: Vec::new(),
             width: 0,
             labels: None,
+            label_lists: None,
+            listed: Vec::new(),
             lines: Vec::new(),
             first_index: FirstIndex::Zero,
             index_zero: Vec::new(),
@@ -83,6 +90,8 @@ impl Rows {
         let entries_before = self.columns.len();
         self.offsets.extend(other.offsets[1..].iter().map(|offset| entries_before + offset));
         self.lines.extend(other.lines.iter().map(|line| lines_before + line));
+        let renumbered = |one: Listed| Listed { line: lines_before + one.line, ..one };
+        self.listed.extend(other.listed.into_iter().map(renumbered));
         self.columns.extend(other.columns);
         self.values.extend(other.values);
         self.width = self.width.max(other.width);

@@ -32,6 +32,9 @@ pub fn model_page(
 
 /// Around the support vectors, in the units of the raw rows.
 fn boundary(model: &Model, runtime: &Runtime) -> Result<Option<String>> {
+    if model.is_multilabel() {
+        return Ok(None);
+    }
     let scales = model.preparation().map_or(Some(vec![(0.0, 1.0, 0.0); 2]), |plan| affine(plan, 2));
     let Some(&[x, y]) =
         scales.as_deref().filter(|_| model.width() == 2 && !model.kernel().is_precomputed())

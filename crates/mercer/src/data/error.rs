@@ -50,8 +50,22 @@ pub(super) enum Problem {
     UnknownColumn { flag: &'static str, word: String, known: String },
     #[error("column {0:?} is the label, so it cannot be ignored or be the weights")]
     LabelIsTaken(String),
-    #[error("--label names several columns, and only a regression has several targets")]
+    #[error(
+        "--label names several columns, and only a regression has several targets; if each is a \
+         label of 0 or 1, give --task multilabel"
+    )]
     SeveralClassColumns,
+    #[error(
+        "several labels for a row are lists in LIBSVM text, or else a table's columns of 0 and 1; \
+         name two or more of those, as in --label a,b,c"
+    )]
+    NoIndicators,
+    #[error("the label column {column:?} has {value}, but may have only 0 and 1")]
+    Indicator { column: String, value: f64 },
+    #[error(
+        "where rows have lists of labels, each is a whole number of up to 15 digits, but one is {0:?}"
+    )]
+    ListedLabel(f64),
     #[error(transparent)]
     Absent(AbsentColumns),
     #[error(

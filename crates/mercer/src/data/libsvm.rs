@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mercer_io::Input;
-use mercer_io::libsvm::{FirstIndex, Rows};
+use mercer_io::libsvm::{FirstIndex, LabelLists, Labelling, Rows};
 
 use super::error::{Problem, Result};
 use super::host::Host;
@@ -24,15 +24,27 @@ impl Data {
         training: Option<&Layout>,
         host: &dyn Host,
     ) -> Result<Self> {
+        Self::read_with_lists(input, kernel, training, Labelling::One, host).map(|both| both.0)
+    }
+
+    /// Also gives the rows' lists of labels, if they have those in place of a target.
+    pub(super) fn read_with_lists(
+        input: Input,
+        kernel: &Kernel,
+        training: Option<&Layout>,
+        labelling: Labelling,
+        host: &dyn Host,
+    ) -> Result<(Self, Option<LabelLists>)> {
         let first_index = match training {
             None if kernel.is_precomputed() => Some(FirstIndex::One),
             training => training.map(|layout| layout.schema.first_index()),
         };
-        let (mut rows, origin) = parse(input, first_index, host)?;
+        let (mut rows, origin) = parse(input, first_index, labelling, host)?;
+        let lists = rows.label_lists.take();
         let target = rows.labels.take().map(Target::of_numbers);
         if kernel.is_precomputed() {
             let (examples, layout) = precomputed::matrix(rows, training, &origin)?;
-            return Ok(Self { target, ..Self::new(examples, layout, origin) });
+            return Ok((Self { target, ..Self::new(examples, layout, origin) }, lists));
         }
         if let (Some(&(row, _)), Some(training)) = (rows.index_zero.first(), training) {
             host.remark(origin.place(row).warning(Warning::IndexZero));
@@ -46,7 +58,7 @@ impl Data {
             return Err(origin.fault(Problem::NoFeatures));
         }
         let examples = Examples::sparse(offsets, columns, values, width)?;
-        Ok(Self { target, ..Self::new(examples, layout(first_index, width), origin) })
+        Ok((Self { target, ..Self::new(examples, layout(first_index, width), origin) }, lists))
     }
 
     /// Obeys the numbers that mark a missing value. Only a label can be missing, unless the rows are
@@ -75,13 +87,18 @@ pub fn read_rows(
     first_index: Option<FirstIndex>,
     host: &dyn Host,
 ) -> Result<(Rows, Origin)> {
-    parse(host.file(path)?, first_index, host)
+    parse(host.file(path)?, first_index, Labelling::One, host)
 }
 
-fn parse(input: Input, first_index: Option<FirstIndex>, host: &dyn Host) -> Result<(Rows, Origin)> {
+fn parse(
+    input: Input,
+    first_index: Option<FirstIndex>,
+    labelling: Labelling,
+    host: &dyn Host,
+) -> Result<(Rows, Origin)> {
     let (name, is_interrupted) = (input.name().to_owned(), host.interruption());
-    let rows =
-        host.threads()?.install(|| input.libsvm().read_until(first_index, is_interrupted))?;
+    let reader = input.libsvm().labelling(labelling);
+    let rows = host.threads()?.install(|| reader.read_until(first_index, is_interrupted))?;
     let lines = rows.lines.clone();
     Ok((rows, Origin { name, lines }))
 }

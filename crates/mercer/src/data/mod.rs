@@ -30,6 +30,7 @@ mod intake;
 mod label_file;
 mod libsvm;
 mod matrix;
+mod multilabel;
 mod npy;
 mod options;
 mod origin;

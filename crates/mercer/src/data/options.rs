@@ -20,6 +20,8 @@ pub struct ReadOptions {
     #[doc(hidden)]
     pub no_label: bool,
     #[doc(hidden)]
+    pub multilabel: bool,
+    #[doc(hidden)]
     pub labels: Option<PathBuf>,
     #[doc(hidden)]
     pub id: Option<String>,
@@ -56,6 +58,12 @@ impl ReadOptions {
     /// No column is the label.
     pub fn no_label(self) -> Self {
         Self { no_label: true, ..self }
+    }
+
+    /// A row has any number of labels: a list in LIBSVM text, or a 1 in some of the
+    /// [label columns](ReadOptions::label). LIBSVM text with such lists seldom needs to be told.
+    pub fn multilabel(self) -> Self {
+        Self { multilabel: true, ..self }
     }
 
     /// Takes the labels from another file.

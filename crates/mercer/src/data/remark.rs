@@ -51,6 +51,8 @@ pub(super) enum Note {
     NumberedClasses,
     #[error("the label is a name, so the task is classification")]
     NamedClasses,
+    #[error("some rows have a list of labels, so the task is multilabel")]
+    LabelLists,
     #[error("the rows are {kind}, so the default kernel is {kernel}; for another, give --kernel")]
     DefaultKernel { kind: ColumnKind, kernel: &'static str },
 }
@@ -97,6 +99,11 @@ pub(super) enum Warning {
          a quantity, give --task regression, or else write them alike"
     )]
     TwinLabels(String, String),
+    #[error(
+        "\"{0},{1}\" is read as two labels; give --task multilabel to confirm that, or if it is a \
+         quantity, write it with a decimal point"
+    )]
+    ListOrNumber(f64, f64),
     #[error(transparent)]
     OutOfOrder(Clash),
     #[error(

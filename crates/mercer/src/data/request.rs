@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use mercer_io::libsvm::Labelling;
 use mercer_io::{
     Decimal, Delimited, Delimiter, Dialect, Format as FileFormat, HeaderSigns, Input, Table, Values,
 };
@@ -11,6 +12,7 @@ use super::file::DataFile;
 use super::host::Host;
 use super::origin::Place;
 use super::remark::{Note, Warning};
+use super::target::Target;
 use super::{Data, ReadOptions, label_file, matrix, npy, sequences, table};
 use crate::schema::{Format, Layout, Role, Schema};
 use crate::{Input as Compared, Kernel, Task};
@@ -92,6 +94,9 @@ impl<'a> Request<'a> {
         if blank.is_some() && self.needs_label {
             return Err(data.origin.fault(Problem::BlankLabels));
         }
+        if self.labelling() == Labelling::Lists {
+            data.read_indicators()?;
+        }
         Ok(data)
     }
 
@@ -161,8 +166,12 @@ impl<'a> Request<'a> {
             return Err(Place::file(input.name()).fault(Problem::OnlyForTables(flag)));
         }
         let kernel = self.kernel.cloned().unwrap_or_default();
-        let mut data = Data::read_libsvm(input, &kernel, self.training, self.host)?;
+        let (mut data, lists) =
+            Data::read_with_lists(input, &kernel, self.training, self.labelling(), self.host)?;
         data.mark_missing(self)?;
+        if let Some(lists) = lists {
+            data.target = Some(Target::of_lists(lists, &data.origin, self)?);
+        }
         Ok(data)
     }
 

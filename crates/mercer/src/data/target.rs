@@ -12,7 +12,7 @@ use super::request::Request;
 use crate::{Class, Labels, Task};
 
 /// From here on, different whole numbers in a file can be read as the same `f64`.
-const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+pub(super) const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 /// Up to so many different numbers may well be classes.
 const FEW_CLASSES: usize = 20;
 
@@ -25,12 +25,15 @@ pub struct Target {
     pub names: Vec<Class>,
     /// The values of each target after the first, if a regression has several.
     pub further: Vec<Vec<f64>>,
+    /// Each row's places in `names`, if it may have any number. The `values` then only tell which
+    /// rows are missing.
+    pub sets: Option<Vec<Vec<u32>>>,
 }
 
 impl Target {
     /// Labels that are all numbers.
     pub fn of_numbers(values: Vec<f64>) -> Self {
-        Self { values, names: Vec::new(), further: Vec::new() }
+        Self { values, names: Vec::new(), further: Vec::new(), sets: None }
     }
 
     /// A blank is a missing label.
@@ -42,9 +45,8 @@ impl Target {
         let places: FxHashMap<&str, u32> = names.iter().copied().zip(0..).collect();
         let place = |label| places.get(label).map_or(f64::NAN, |&place| place.into());
         Self {
-            values: labels.map(place).collect(),
             names: names.into_iter().map(Class::from).collect(),
-            further: Vec::new(),
+            ..Self::of_numbers(labels.map(place).collect())
         }
     }
 
@@ -226,7 +228,10 @@ impl Target {
     /// `regression` is the flag to suggest when the labels are not classes. A missing label is
     /// replaced by the first, so give its row no weight.
     pub fn labels(&self, task: Task, origin: &Origin, regression: &str) -> Result<Labels> {
-        if self.targets() > 1 {
+        if let Some(sets) = &self.sets {
+            let labels = Labels::numbered_multilabel(self.names.clone(), sets.clone());
+            return labels.map_err(|error| origin.locate(error));
+        } else if self.targets() > 1 {
             if task != Task::Regression {
                 return Err(origin.fault(Problem::SeveralClassColumns));
             }

@@ -212,6 +212,7 @@ impl Data {
             _ => self.training_labels(task, &mut weights, host)?,
         };
         self.layout.classes = labels.class_names().into();
+        self.layout.is_multilabel = labels.is_multilabel();
         Ok((labels, weights))
     }
 
@@ -249,6 +250,9 @@ impl Data {
 
     pub(super) fn infer_task(&self, host: &dyn Host) -> Result<Task> {
         let target = self.target()?;
+        if self.is_multilabel() {
+            return Ok(Task::Classification);
+        }
         let task = target.likely_task();
         host.remark(self.origin.file().note(match task {
             Task::Regression => Note::Quantity,
@@ -280,7 +284,7 @@ impl Data {
             host.remark(origin.file().warning(warning));
         }
         let labels = target.labels(task, origin, REGRESSION)?;
-        if names.len() == weights.len() && names.len() > 2 {
+        if names.len() == weights.len() && names.len() > 2 && !labels.is_multilabel() {
             host.remark(origin.file().warning(Warning::DistinctLabels));
         }
         Ok(labels)

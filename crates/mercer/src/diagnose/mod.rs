@@ -187,6 +187,9 @@ pub fn diagnose_by(
         return Err(Error::Data("a diagnosis needs labels".into()));
     } else if let Target::Several { .. } = labels.target {
         return Err(Error::Data("a diagnosis takes one target at a time".into()));
+    } else if labels.is_multilabel() {
+        let problem = "the rows have several labels each, and a diagnosis takes one at a time";
+        return Err(Error::Data(problem.into()));
     }
     labels.weights(examples.len())?;
     let classifies = !labels.class_names().is_empty();

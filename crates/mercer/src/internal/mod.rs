@@ -26,7 +26,7 @@ pub use crate::learn::{Built, Kind};
 pub use crate::select::assessment::Assessment;
 pub use crate::select::cell::Cell;
 pub use crate::select::cross_validation::{CrossValidation, Turn, Validation};
-pub use crate::select::predictions::{Classified, Predictions};
+pub use crate::select::predictions::{Classified, Labelled, Predictions};
 pub use crate::select::trials::Trials;
 pub use crate::specification::{Parameters, Specification, Value};
 use crate::{FeatureMap, Features, Kernel, Labels, Model, Preparation, Result};

@@ -81,6 +81,17 @@ pub fn classes(
     }
 }
 
+/// Writes, row by row, 1 for each label that a row has and 0 for each that it lacks; or `None` if the
+/// `errors` of the functions' values leave it in doubt.
+pub fn labels(values: &Values<'_>, errors: Option<&[f64]>, out: &mut [Option<u32>]) {
+    for (row, out) in out.chunks_mut(values.intercepts.len()).enumerate() {
+        for (label, (out, value)) in out.iter_mut().zip(values.of_row(row)).enumerate() {
+            let is_clear = errors.is_none_or(|errors| value.abs() > errors[label]);
+            *out = (is_clear && value.is_finite()).then_some(u32::from(value > 0.0));
+        }
+    }
+}
+
 /// Each class's votes, plus a function of its summed values that is too small to overturn a vote.
 pub fn class_scores(values: impl Iterator<Item = f64> + Clone, out: &mut [f64]) {
     let contests = class_pairs(out.len()).zip(values);

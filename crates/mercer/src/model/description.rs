@@ -32,7 +32,8 @@ pub enum WarningKind {
     /// A map's sizes come from a margin, but its kernel does not give every row the length 1.
     NotNormalized,
     /// A one-class model calls a training row an inlier only because it is similar to itself;
-    /// or a linear system is singular, and was solved by least squares.
+    /// or a linear system is singular, and was solved by least squares; or every row of a multi-label
+    /// problem has a label, or none has.
     Degenerate,
     /// Some training rows are copies of others, and were merged with them.
     Copies,
@@ -62,6 +63,8 @@ impl fmt::Display for Warning {
 pub enum Output {
     OneAgainstOne,
     OneAgainstRest,
+    /// A function for each label, which is positive for the rows that have it.
+    Multilabel,
     Value,
     /// An inlier's value is above −`precision`, and one within that of zero is zero.
     Inlier {
@@ -166,7 +169,9 @@ impl Description {
 
     pub fn task(&self) -> Task {
         match self.output {
-            Output::OneAgainstOne | Output::OneAgainstRest => Task::Classification,
+            Output::OneAgainstOne | Output::OneAgainstRest | Output::Multilabel => {
+                Task::Classification
+            }
             Output::Value => Task::Regression,
             Output::Inlier { .. } => Task::Novelty,
         }
@@ -176,7 +181,7 @@ impl Description {
         let classes = self.classes.len();
         match self.output {
             Output::OneAgainstOne => classes * classes.saturating_sub(1) / 2,
-            Output::OneAgainstRest => classes,
+            Output::OneAgainstRest | Output::Multilabel => classes,
             Output::Value => self.targets,
             Output::Inlier { .. } => 1,
         }

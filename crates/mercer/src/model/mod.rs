@@ -43,7 +43,8 @@ use crate::{Class, ColumnKind, Examples, Kernel, Preparation, Result, Task};
 /// Regression has one for each target. Novelty detection has one, and so do two classes, which is
 /// positive for the second.
 /// More classes have one for each class against the rest, or one for each pair in the order (0, 1),
-/// (0, 2), …, (1, 2), …, which is positive for the later class.
+/// (0, 2), …, (1, 2), …, which is positive for the later class. A multi-label model has one for each
+/// label.
 #[derive(Clone)]
 pub struct Model {
     parts: Arc<Parts>,
@@ -135,6 +136,7 @@ impl Model {
         let mut layout = Layout::new(self.schema().cloned().unwrap_or_default(), width);
         layout.require(&self.input_columns(), self.preparation());
         layout.classes = self.classes().into();
+        layout.is_multilabel = self.is_multilabel();
         // A LIBSVM model, which has no record of its fit, does not say how many rows it was trained on.
         layout.may_be_wider |= self.iterations().is_empty();
         layout
@@ -204,7 +206,13 @@ impl Model {
 
     /// Whether there is a decision function for each class, rather than for each pair.
     pub fn is_one_against_rest(&self) -> bool {
-        self.parts.description.output == Output::OneAgainstRest
+        matches!(self.parts.description.output, Output::OneAgainstRest | Output::Multilabel)
+    }
+
+    /// Whether a row may have any number of its [classes](Model::classes), which
+    /// [`Model::predict_labels`] gives.
+    pub fn is_multilabel(&self) -> bool {
+        self.parts.description.output == Output::Multilabel
     }
 
     /// The classes in order; none unless the task is classification.
@@ -222,8 +230,8 @@ impl Model {
         &self.parts.support
     }
 
-    /// How many of the support vectors each class has. Landmarks and a perceptron's examples count
-    /// for no class.
+    /// How many of the support vectors each class has. Landmarks, a perceptron's examples and a
+    /// multi-label model's support vectors count for no class.
     pub fn support_counts(&self) -> &[usize] {
         &self.parts.description.support_counts
     }

@@ -4,7 +4,7 @@ use mercer_kernels::vectors::{Vectors, weighted_sums};
 
 use super::{Coefficients, Description, History, Output, Process, Residuals, Sigmoid};
 use crate::labels::MOST_CLASSES;
-use crate::{Error, Examples, Kernel, Result};
+use crate::{Error, Examples, Kernel, Result, Task};
 
 #[derive(Clone)]
 pub struct Parts {
@@ -88,7 +88,7 @@ impl Parts {
                 .then_some(())
                 .ok_or_else(|| Error::Model(format!("the model is inconsistent in its {what}")))
         };
-        let classifies = matches!(output, Output::OneAgainstOne | Output::OneAgainstRest);
+        let classifies = self.description.task() == Task::Classification;
         require(
             if classifies {
                 (2..=MOST_CLASSES).contains(&classes.len())
@@ -110,7 +110,8 @@ impl Parts {
         require(support_counts.len() == classes.len() && adds_up, "support counts")?;
         let recipe = self.description.recipe.as_ref();
         let class_weights = recipe.and_then(|recipe| recipe.class_weights.as_ref());
-        require(class_weights.is_none_or(|weights| weights.suit(classes)), "class weights")?;
+        let weighted = classes.len() * if *output == Output::Multilabel { 2 } else { 1 };
+        require(class_weights.is_none_or(|weights| weights.suit(weighted)), "class weights")?;
         let task = self.description.task();
         require(recipe.is_none_or(|recipe| recipe.learner.task == task), "task")?;
         require(self.coefficients.has_shape(functions, support), "coefficients")?;

@@ -28,12 +28,15 @@ pub struct Engine {
 /// Turns the values of some rows into as many results, or a fixed number for each.
 type Finish<'f, R> = &'f (dyn Fn(&Values<'_>, &mut [R]) + Sync);
 
+/// Decides for some rows, given how far each function's value may be out. `None` is a doubt.
+type Decide<'d> = &'d (dyn Fn(&Values<'_>, Option<&[f64]>, &mut [Option<u32>]) + Sync);
+
 impl Model {
     /// Each row's class, as its place in [`Model::classes`]. If the model gives probabilities, it
     /// is the most probable class, or with [`Model::class_weights`] the one with the largest
     /// weight × probability. Otherwise it is as [`Model::vote`].
     pub fn classify(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<u32>> {
-        if self.parts.sigmoids.is_empty() {
+        if self.parts.sigmoids.is_empty() || self.is_multilabel() {
             return self.vote(examples, runtime);
         }
         let probabilities = self.probabilities(examples, runtime)?;
@@ -54,33 +57,67 @@ impl Model {
                 "the {} model predicts values, not classes",
                 self.learner()
             )));
+        } else if self.is_multilabel() {
+            let problem = "the model gives a row any number of labels, not one class; use \
+                           predict_labels, or `mercer predict`";
+            return Err(Error::Data(problem.into()));
         }
-        let description = &self.parts.description;
+        self.decisions(examples, runtime, 1, &|values, errors, out| {
+            decide::classes(&self.parts.description, values, errors, out)
+        })
+    }
+
+    /// Each row's labels, as ascending places in [`Model::classes`], if the model
+    /// [is multi-label](Model::is_multilabel). They are those whose decision value is positive. If the
+    /// model gives probabilities, they are those that are likelier than not, once the
+    /// [class weights](Model::class_weights) have multiplied both sides.
+    pub fn predict_labels(
+        &self,
+        examples: &Examples<'_>,
+        runtime: &Runtime,
+    ) -> Result<Vec<Vec<u32>>> {
+        if !self.is_multilabel() {
+            let problem = "the model was not trained on rows with several labels";
+            return Err(Error::Data(problem.into()));
+        }
+        let labels = self.classes().len();
+        let flags = if self.parts.sigmoids.is_empty() {
+            self.decisions(examples, runtime, labels, &decide::labels)?
+        } else {
+            let weights = self.class_weights().map_or(&[[1.0; 2]][..], |all| all.as_chunks().0);
+            let flag = |(probability, [lacks, has]): (f64, &[f64; 2])| {
+                u32::from(has * probability > lacks * (1.0 - probability))
+            };
+            let probabilities = self.probabilities(examples, runtime)?;
+            probabilities.into_iter().zip(weights.iter().cycle()).map(flag).collect()
+        };
+        let places = |row: &[u32]| (0..labels as u32).filter(|&at| row[at as usize] == 1).collect();
+        Ok(flags.chunks(labels).map(places).collect())
+    }
+
+    /// So many decisions for each row, in `f32` where none of a row's is left in doubt.
+    fn decisions(
+        &self,
+        examples: &Examples<'_>,
+        runtime: &Runtime,
+        per_row: usize,
+        decide: Decide<'_>,
+    ) -> Result<Vec<u32>> {
         self.run(examples, runtime, |examples, job| {
             let mut rows: Vec<u32> = (0..examples.len() as u32).collect();
-            let mut classes = vec![None; rows.len()];
+            let mut all = vec![None; rows.len() * per_row];
             if let Some(errors) = self.engine(job)?.and_then(|engine| engine.single_errors.as_ref())
             {
-                let finish = |values: &Values<'_>, out: &mut [_]| {
-                    decide::classes(description, values, Some(errors), out)
-                };
-                classes = self.evaluate(examples, &rows, Precision::Single, 1, job, &finish)?;
-                rows.retain(|&row| classes[row as usize].is_none());
+                let finish = |values: &Values<'_>, out: &mut [_]| decide(values, Some(errors), out);
+                all = self.evaluate(examples, &rows, Precision::Single, per_row, job, &finish)?;
+                rows.retain(|&row| all[row as usize * per_row..][..per_row].contains(&None));
             }
-            let finish = |values: &Values<'_>, out: &mut [_]| {
-                decide::classes(description, values, None, out)
-            };
-            for (&row, class) in rows.iter().zip(self.evaluate(
-                examples,
-                &rows,
-                Precision::Double,
-                1,
-                job,
-                &finish,
-            )?) {
-                classes[row as usize] = class;
+            let finish = |values: &Values<'_>, out: &mut [_]| decide(values, None, out);
+            let exact = self.evaluate(examples, &rows, Precision::Double, per_row, job, &finish)?;
+            for (&row, own) in rows.iter().zip(exact.chunks(per_row)) {
+                all[row as usize * per_row..][..per_row].copy_from_slice(own);
             }
-            classes.into_iter().map(|class| class.ok_or(Error::Overflow)).collect()
+            all.into_iter().map(|decision| decision.ok_or(Error::Overflow)).collect()
         })
     }
 
@@ -124,8 +161,8 @@ impl Model {
         }
     }
 
-    /// With more than two classes, a score for each class, row by row; otherwise the one decision
-    /// value. Between pairs, a class scores its votes, plus under a third for their strength.
+    /// With more than two classes, or with several labels for a row, a score for each, row by row;
+    /// otherwise the one decision value. Between pairs, a class scores its votes, plus under a third for their strength.
     pub fn scores(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
         let classes = self.classes().len();
         if classes <= 2 || self.is_one_against_rest() {
@@ -138,11 +175,17 @@ impl Model {
         })
     }
 
-    /// The probability of each class, row by row.
+    /// The probability of each class, row by row. Those of a multi-label model need not sum to 1.
     pub fn probabilities(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
         let (sigmoids, classes) = (&self.parts.sigmoids, self.classes().len());
         if sigmoids.is_empty() {
             return Err(Error::Data("the model was not trained to give probabilities".into()));
+        } else if self.is_multilabel() {
+            let mut values = self.decision_values(examples, runtime)?;
+            for (value, sigmoid) in values.iter_mut().zip(sigmoids.iter().cycle()) {
+                *value = sigmoid.probability(*value);
+            }
+            return Ok(values);
         }
         let finish = |values: &Values<'_>, out: &mut [f64]| {
             let mut coupling =

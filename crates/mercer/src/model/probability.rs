@@ -36,7 +36,7 @@ impl Sigmoid {
         self.slope == 0.0 && self.offset.abs() >= Self::CERTAIN
     }
 
-    fn probability(self, value: f64) -> f64 {
+    pub(super) fn probability(self, value: f64) -> f64 {
         let probability = 1.0 / (1.0 + (-self.slope * value - self.offset).exp());
         if self.is_foregone() {
             probability

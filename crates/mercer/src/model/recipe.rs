@@ -20,7 +20,8 @@ impl Model {
         Some(self.recipe()?.seed)
     }
 
-    /// The weight that each of [`Model::classes`] had in its fit, if they had any.
+    /// The weight that each of [`Model::classes`] had in its fit, if they had any. A multi-label
+    /// model has two for each label, as in [`Labels::class_weighted`](crate::Labels::class_weighted).
     pub fn class_weights(&self) -> Option<&[f64]> {
         Some(&self.recipe()?.class_weights.as_ref()?.weights)
     }

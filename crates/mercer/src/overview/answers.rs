@@ -47,7 +47,7 @@ impl Answers {
     pub fn classified(&self) -> Option<&Classified> {
         match &self.predictions {
             Predictions::Classes(classified) => Some(classified),
-            Predictions::Values(_) => None,
+            Predictions::Labels(_) | Predictions::Values(_) => None,
         }
     }
 
@@ -68,6 +68,7 @@ impl Answers {
         match &self.predictions {
             Predictions::Classes(classified) => Answer::Class(classified.places[row] as usize),
             Predictions::Values(values) => self.values_of(values, row),
+            Predictions::Labels(_) => unreachable!("a multi-label model has no overview"),
         }
     }
 

@@ -63,6 +63,10 @@ pub struct Overview {
 impl Overview {
     /// Predicts all the rows, and sums the explanation up.
     pub fn new(subject: &Subject<'_>, runtime: &Runtime) -> Result<Self> {
+        if subject.model.is_multilabel() {
+            let problem = "a multi-label model has no page; its values can be printed or saved";
+            return Err(crate::Error::Data(problem.into()));
+        }
         subject.check()?;
         let answers = Answers::new(subject, runtime)?;
         let mut importances =

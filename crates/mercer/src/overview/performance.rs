@@ -57,6 +57,7 @@ impl Performance {
                     pairs,
                 })
             }
+            Predictions::Labels(_) => return Ok(None),
             Predictions::Values(estimates) => {
                 let (values, targets) = labels.as_values()?;
                 let mut of_intervals =

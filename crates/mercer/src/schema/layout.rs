@@ -18,6 +18,8 @@ pub struct Layout {
     pub columns: Vec<(String, Role)>,
     /// The model's.
     pub classes: Vec<Class>,
+    /// Whether a row may have any number of them.
+    pub is_multilabel: bool,
 }
 
 /// The model needs columns that the rows lack.
@@ -32,7 +34,8 @@ impl Layout {
     /// With no columns by name.
     pub fn new(schema: Schema, width: usize) -> Self {
         let may_be_wider = schema.serial_numbers.is_some();
-        Self { schema, width, may_be_wider, columns: Vec::new(), classes: Vec::new() }
+        let (columns, classes, is_multilabel) = Default::default();
+        Self { schema, width, may_be_wider, columns, classes, is_multilabel }
     }
 
     /// Asks new rows for these columns. One that the schema does not describe is read as its kind

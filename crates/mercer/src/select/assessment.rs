@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::metric::of_target;
-use super::{Metric, formulas};
-use crate::{Class, Task};
+use super::metric::{in_order_of, of_target};
+use super::{Metric, Predictions, formulas};
+use crate::{Class, Labels, Task};
 
 /// How well some predictions match their labels.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,21 @@ pub enum Assessment {
         constant_guess: f64,
         /// For two classes, if rows of both have scores.
         auc: Option<f64>,
+    },
+    /// Of any number of labels for each row.
+    Labels {
+        /// The rows that were given exactly their own labels.
+        exact: usize,
+        /// The rows whose labels are known.
+        rows: usize,
+        /// The F1 of all the labels together.
+        micro_f1: f64,
+        /// The mean F1 of the labels that some row has or was given.
+        macro_f1: f64,
+        /// The share of the pairs of a row and a label that are wrong.
+        hamming_loss: f64,
+        /// The micro-F1 of the best guess that is the same for every row.
+        constant_guess: f64,
     },
     /// Of estimates.
     Values {
@@ -77,6 +92,28 @@ impl Assessment {
             }
         }
         Some(Self::Values { r2: mean_r2, mean_squared_error: mean_error })
+    }
+
+    /// Of a multi-label model with these `classes`. A row of weight 0 takes no part, and a label that
+    /// the model lacks is always missed.
+    pub fn of_labels(
+        predictions: &Predictions,
+        classes: &[Class],
+        labels: &Labels,
+    ) -> Option<Self> {
+        let weights =
+            Vec::from_iter((0..labels.len()).map(|row| f64::from(labels.row_weight(row) > 0.0)));
+        let rows: f64 = weights.iter().sum();
+        let labels = in_order_of(classes, labels).weighted(weights).ok()?;
+        let score = |metric: Metric| metric.of(predictions, &labels).ok().flatten();
+        Some(Self::Labels {
+            exact: (score(Metric::Accuracy)? * rows).round() as usize,
+            rows: rows as usize,
+            micro_f1: score(Metric::MicroF1)?,
+            macro_f1: score(Metric::F1)?,
+            hamming_loss: score(Metric::HammingLoss)?,
+            constant_guess: Metric::MicroF1.of_constant_guess(&labels),
+        })
     }
 
     fn of_values(predicted: &[f64], labels: &[f64]) -> Self {

@@ -52,7 +52,7 @@ impl Cell<'_> {
     /// The same, and the AUC if the held-out rows have both of two classes.
     pub(super) fn score_and_auc(&self, metric: Metric) -> Result<(f64, Option<f64>)> {
         let labels = &self.fit()?.1.test_labels;
-        if labels.class_names().len() != 2 {
+        if !labels.has_two_classes() {
             return Ok((self.score(metric)?, None));
         }
         let predictions = self.predictions(&[metric, Metric::Auc])?;

@@ -40,6 +40,8 @@ pub struct Validation {
     pub predicted: Vec<f64>,
     /// Its label, in the same form; NaN if the rows have none.
     pub actual: Vec<f64>,
+    /// Of all the predictions together, where rows have several labels. The numbers above are then NaN.
+    pub of_labels: Option<Assessment>,
     /// For two classes, the mean AUC of the folds that have both.
     pub auc: Option<f64>,
     /// By the metric that was asked for: the mean over the folds that have a score.
@@ -60,7 +62,7 @@ impl<'a> CrossValidation<'a> {
         seed: u64,
     ) -> Result<Self> {
         let task = match labels.target {
-            Target::Classes { .. } => Task::Classification,
+            Target::Classes { .. } | Target::Sets { .. } => Task::Classification,
             Target::Values(_) | Target::Several { .. } => Task::Regression,
             Target::None(_) => Task::Novelty,
         };
@@ -86,6 +88,7 @@ impl<'a> CrossValidation<'a> {
         let targets = labels.as_values().map_or(1, |values| values.1);
         let mut predicted = vec![0.0; labels.len() * targets];
         let (mut scores, mut areas, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        let mut labelled = Vec::new();
         for (fold, held_out) in self.held_out.iter().enumerate() {
             let mut weights: Vec<f64> =
                 (0..labels.len()).map(|row| labels.row_weight(row)).collect();
@@ -107,14 +110,20 @@ impl<'a> CrossValidation<'a> {
             if let Some(metric) = metric {
                 scores.push(metric.of(&predictions, &held_out_labels)?);
             }
-            if labels.class_names().len() == 2 {
+            if labels.has_two_classes() {
                 areas.push(Metric::Auc.of(&predictions, &held_out_labels)?);
+            } else if labels.is_multilabel() {
+                labelled.push(predictions.clone());
             }
             for (&row, numbers) in held_out.iter().zip(predictions.into_numbers().chunks(targets)) {
                 predicted[row * targets..][..targets].copy_from_slice(numbers);
             }
         }
         let mut rows = self.held_out.concat();
+        let of_labels = labelled.first().and_then(|_| {
+            let predictions = Predictions::join(&labelled);
+            Assessment::of_labels(&predictions, labels.class_names(), &labels.select(&rows))
+        });
         rows.sort_unstable();
         let score = metric.map(|metric| self.score(metric, &scores, &rows)).transpose()?;
         let predicted =
@@ -128,6 +137,7 @@ impl<'a> CrossValidation<'a> {
             rows,
             predicted,
             actual,
+            of_labels,
             auc: mean(&areas),
             score,
             scores,

@@ -129,6 +129,14 @@ pub fn deal(labels: &Labels, mut rows: Vec<usize>, hands: usize, seed: u64) -> V
     rows.sort_by_cached_key(lot);
     match &labels.target {
         Target::Classes { of_row, .. } => rows.sort_by_key(|&row| of_row[row]),
+        Target::Sets { of_row, .. } => {
+            // By their rarest label first, so that each hand has its share of those.
+            let totals = labels.label_totals();
+            let weight = |label: &&u32| totals[**label as usize][1];
+            let rarest =
+                |row: usize| of_row[row].iter().min_by(|a, b| weight(a).total_cmp(&weight(b)));
+            rows.sort_by_cached_key(|&row| (rarest(row), &of_row[row]));
+        }
         Target::Values(values) => {
             rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
             rows.chunks_mut(hands).for_each(|round| round.sort_by_key(lot));

@@ -106,7 +106,7 @@ pub fn auc(scores: &[f64], truth: &[u32], weights: &[f64]) -> f64 {
 }
 
 /// The chance that a positive row outscores a negative one, with a tie as half.
-fn area_under_curve(
+pub fn area_under_curve(
     score: impl Fn(usize) -> f64,
     is_positive: impl Fn(usize) -> bool,
     weights: &[f64],

@@ -5,11 +5,15 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::formulas::{self, Tallies};
+use super::multilabel::Truth;
 use super::predictions::{Classified, Predictions};
 use crate::labels::Target;
 use crate::{Class, Error, Examples, Labels, Model, Result, Runtime, Task};
 
 /// A measure of how well predictions match labels. Over several targets, it is their mean.
+///
+/// Where rows have several labels, accuracy is the share of rows that are given exactly their own.
+/// Balanced accuracy, F1, AUC and log-loss are then means over the labels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -30,6 +34,11 @@ pub enum Metric {
     Mae,
     /// The mean of −ln(the probability of a row's own class), which is better when it is lower.
     LogLoss,
+    /// The F1 of all the labels' predictions together. With one class for each row, it is accuracy.
+    MicroF1,
+    /// The share of the pairs of a row and a label that are predicted wrongly, which is better when it
+    /// is lower. With one class for each row, it is 1 − accuracy.
+    HammingLoss,
 }
 
 /// How some predictions did, and what they have to beat.
@@ -52,6 +61,8 @@ impl Metric {
         Self::F1,
         Self::Auc,
         Self::LogLoss,
+        Self::MicroF1,
+        Self::HammingLoss,
         Self::R2,
         Self::Rmse,
         Self::Mae,
@@ -65,6 +76,8 @@ impl Metric {
             Self::F1 => "f1",
             Self::Auc => "auc",
             Self::LogLoss => "log-loss",
+            Self::MicroF1 => "micro-f1",
+            Self::HammingLoss => "hamming-loss",
             Self::R2 => "r2",
             Self::Rmse => "rmse",
             Self::Mae => "mae",
@@ -74,9 +87,13 @@ impl Metric {
     pub(crate) fn task(self) -> Task {
         match self {
             Self::R2 | Self::Rmse | Self::Mae => Task::Regression,
-            Self::Accuracy | Self::BalancedAccuracy | Self::F1 | Self::Auc | Self::LogLoss => {
-                Task::Classification
-            }
+            Self::Accuracy
+            | Self::BalancedAccuracy
+            | Self::F1
+            | Self::Auc
+            | Self::LogLoss
+            | Self::MicroF1
+            | Self::HammingLoss => Task::Classification,
         }
     }
 
@@ -113,8 +130,13 @@ impl Metric {
     /// A score as a number that is better when it is higher.
     pub fn merit(self, score: f64) -> f64 {
         match self {
-            Self::Rmse | Self::Mae | Self::LogLoss => -score,
-            Self::Accuracy | Self::BalancedAccuracy | Self::F1 | Self::Auc | Self::R2 => score,
+            Self::Rmse | Self::Mae | Self::LogLoss | Self::HammingLoss => -score,
+            Self::Accuracy
+            | Self::BalancedAccuracy
+            | Self::F1
+            | Self::Auc
+            | Self::MicroF1
+            | Self::R2 => score,
         }
     }
 
@@ -184,6 +206,11 @@ impl Metric {
             {
                 self.of_classes(predicted, of_row, names.len(), &weights)
             }
+            (Predictions::Labels(predicted), Target::Sets { names, of_row })
+                if predicted.of_row.len() == rows && rows > 0 =>
+            {
+                Truth { of_row, labels: names.len(), weights: &weights }.score(self, predicted)
+            }
             _ => None,
         };
         let unsuited = || Error::Data(format!("{self} needs a label of its kind for each row"));
@@ -195,7 +222,13 @@ impl Metric {
             Self::R2 => Some(formulas::r2(predicted, values, weights)),
             Self::Rmse => Some(formulas::mean_squared_error(predicted, values, weights).sqrt()),
             Self::Mae => Some(formulas::mean_absolute_error(predicted, values, weights)),
-            Self::Accuracy | Self::BalancedAccuracy | Self::F1 | Self::Auc | Self::LogLoss => None,
+            Self::Accuracy
+            | Self::BalancedAccuracy
+            | Self::F1
+            | Self::Auc
+            | Self::LogLoss
+            | Self::MicroF1
+            | Self::HammingLoss => None,
         }
     }
 
@@ -209,7 +242,8 @@ impl Metric {
         let Classified { places, scores, probabilities } = predicted;
         let tallies = || Tallies::new(places, truth, classes, weights);
         match self {
-            Self::Accuracy => Some(tallies().accuracy()),
+            Self::Accuracy | Self::MicroF1 => Some(tallies().accuracy()),
+            Self::HammingLoss => Some(1.0 - tallies().accuracy()),
             Self::BalancedAccuracy => Some(tallies().balanced_accuracy()),
             Self::F1 => Some(tallies().f1()),
             Self::Auc => {
@@ -244,6 +278,10 @@ impl Metric {
                 };
                 Predictions::from_places(vec![class; rows])
             }
+            Target::Sets { names, of_row } => {
+                return Truth { of_row, labels: names.len(), weights: &weights }
+                    .constant_guess(self);
+            }
             Target::None(_) => return f64::NAN,
         };
         self.of(&guess, labels).ok().flatten().unwrap_or(f64::NAN)
@@ -267,9 +305,6 @@ fn row_weights(labels: &Labels) -> Vec<f64> {
 
 /// The same labels, numbered by a model's `classes`. Any others come after those.
 pub(crate) fn in_order_of(classes: &[Class], labels: &Labels) -> Labels {
-    let Target::Classes { names: own_names, of_row } = &labels.target else {
-        return labels.clone();
-    };
     let mut names = classes.to_vec();
     let mut place_of = |own: &Class| {
         // The same number may be held as an integer or not.
@@ -280,9 +315,17 @@ pub(crate) fn in_order_of(classes: &[Class], labels: &Labels) -> Labels {
         });
         place as u32
     };
-    let places: Vec<u32> = own_names.iter().map(&mut place_of).collect();
-    let of_row = of_row.iter().map(|&own| places[own as usize]).collect();
-    let mut renumbered = Labels::new(Target::Classes { names, of_row });
+    let places: Vec<u32> = labels.class_names().iter().map(&mut place_of).collect();
+    let renumber = |own: &[u32]| Vec::from_iter(own.iter().map(|&own| places[own as usize]));
+    let mut renumbered = Labels::new(match &labels.target {
+        Target::Classes { of_row, .. } => Target::Classes { names, of_row: renumber(of_row) },
+        Target::Sets { of_row, .. } => {
+            let mut of_row = Vec::from_iter(of_row.iter().map(|own| renumber(own)));
+            of_row.iter_mut().for_each(|own| own.sort_unstable());
+            Target::Sets { names, of_row: of_row.into() }
+        }
+        _ => return labels.clone(),
+    });
     renumbered.row_weights.clone_from(&labels.row_weights);
     renumbered
 }

@@ -11,6 +11,7 @@ mod folds;
 mod formulas;
 mod grid;
 mod metric;
+mod multilabel;
 mod outcome;
 mod path;
 pub(crate) mod predictions;
@@ -121,7 +122,7 @@ impl Search {
         Self { folds, ..self }
     }
 
-    /// The default is accuracy, or R² for regression.
+    /// The default is accuracy, micro-F1 for several labels, or R² for regression.
     pub fn metric(self, metric: Metric) -> Self {
         Self { metric: Some(metric), ..self }
     }
@@ -146,9 +147,13 @@ impl Search {
         runtime: &Runtime,
     ) -> Result<Outcome> {
         self.learner.check()?;
-        let metric = Metric::for_task(self.metric, self.learner.task())?;
         labels.weights(examples.len())?;
-        match self.learner.task() {
+        let task = self.learner.task();
+        let is_multilabel = labels.is_multilabel() && task == Task::Classification;
+        let metric =
+            Metric::for_task(self.metric.or(is_multilabel.then_some(Metric::MicroF1)), task)?;
+        match task {
+            _ if is_multilabel && matches!(self.learner, Learner::Svm(_)) => {}
             Task::Classification => labels.as_classes().map(drop)?,
             _ => labels.as_values().map(drop)?,
         }

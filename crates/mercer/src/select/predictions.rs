@@ -8,6 +8,8 @@ use crate::{Examples, Model, Result, Runtime, Task};
 pub enum Predictions {
     /// A classifier's.
     Classes(Classified),
+    /// A multi-label model's.
+    Labels(Labelled),
     /// Estimates, or 1 for an inlier and −1 for an outlier.
     Values(Vec<f64>),
 }
@@ -20,6 +22,17 @@ pub struct Classified {
     /// Row by row, as [`Model::scores`] gives them.
     pub scores: Option<Vec<f64>>,
     /// Row by row, one for each class.
+    pub probabilities: Option<Vec<f64>>,
+}
+
+/// A multi-label model's predictions.
+#[derive(Clone, Debug)]
+pub struct Labelled {
+    /// Each row's labels, as ascending places among the classes.
+    pub of_row: Vec<Vec<u32>>,
+    /// Row by row, one for each label.
+    pub scores: Option<Vec<f64>>,
+    /// Row by row, one for each label.
     pub probabilities: Option<Vec<f64>>,
 }
 
@@ -38,6 +51,10 @@ impl Predictions {
         let probabilities =
             metrics.contains(&Metric::LogLoss).then(|| model.probabilities(examples, runtime));
         let (scores, probabilities) = (scores.transpose()?, probabilities.transpose()?);
+        if model.is_multilabel() {
+            let of_row = model.predict_labels(examples, runtime)?;
+            return Ok(Self::Labels(Labelled { of_row, scores, probabilities }));
+        }
         // Where a score's sign settles the class, the kernel need not be evaluated again.
         let sign_decides = model.classes().len() == 2 && model.calibration().is_none();
         let places = match &scores {
@@ -79,16 +96,22 @@ impl Predictions {
                     extend(&mut all.scores, &more.scores);
                     extend(&mut all.probabilities, &more.probabilities);
                 }
+                (Self::Labels(all), Self::Labels(more)) => {
+                    all.of_row.extend_from_slice(&more.of_row);
+                    extend(&mut all.scores, &more.scores);
+                    extend(&mut all.probabilities, &more.probabilities);
+                }
                 _ => unreachable!("a task has one kind of prediction"),
             }
         }
         whole
     }
 
-    /// Each row's value, or the place of its class.
+    /// Each row's value, or the place of its class. Several labels are no number.
     pub(super) fn into_numbers(self) -> Vec<f64> {
         match self {
             Self::Classes(classified) => classified.places.into_iter().map(f64::from).collect(),
+            Self::Labels(labelled) => vec![f64::NAN; labelled.of_row.len()],
             Self::Values(values) => values,
         }
     }

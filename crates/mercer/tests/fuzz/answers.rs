@@ -38,6 +38,8 @@ pub fn of_model(model: &Model) {
         assert_finite(model.predict_values(&rows, &runtime));
         let classes = model.classify(&rows, &runtime).unwrap_or_default();
         assert!(classes.iter().all(|&class| (class as usize) < model.classes().len()));
+        let labels = model.predict_labels(&rows, &runtime).unwrap_or_default().concat();
+        assert!(labels.iter().all(|&label| (label as usize) < model.classes().len()));
         model.preparation().map(|preparation| preparation.unseen(&rows, &Runtime::default()));
     }
     assert_finite(model.margins(&runtime).map(|all| all.into_iter().flatten().collect()));

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mercer::select::Search;
 use mercer::{
-    Averaging, Examples, Kernel, LandmarkSvm, Landmarks, Learner, Perceptron, Result, Runtime, Svm,
-    Variant, gram,
+    Averaging, Examples, Kernel, Labels, LandmarkSvm, Landmarks, Learner, Perceptron, Result,
+    Runtime, Svm, Variant, gram,
 };
 use mercer_kernels::Job;
 use mercer_kernels::evaluate::{Evaluator, Packed, Profile, Real, Scratch, Strip, Symmetry};
@@ -183,4 +183,28 @@ fn the_back_end_counts_each_value_of_a_matrix_or_a_prediction() {
     assert!(counts.values.swap(0, Relaxed) >= 400 * support);
     model.decision_values(&rows, &runtime).unwrap();
     assert_eq!(counts.values.load(Relaxed), 400 * support);
+}
+
+#[test]
+fn labels_share_their_kernel_values() {
+    const LABELS: usize = 12;
+    let table = Table::random(3, 600, 400, |_| 1.0);
+    let ((runtime, counts), rows) = (counting(), table.dense());
+    let svm = Svm::classifier(1.0);
+    let has = |row: &[f64], label: usize| row[label] > row[LABELS + label];
+    for label in 0..LABELS {
+        let alone = Labels::classes(table.rows.iter().map(|row| has(row, label))).unwrap();
+        svm.fit(&rows, &alone, &runtime).unwrap();
+    }
+    let apart = counts.values.swap(0, Relaxed);
+
+    let own =
+        |row: &Vec<f64>| Vec::from_iter((0..LABELS as u32).filter(|&at| has(row, at as usize)));
+    let labels = Labels::multilabel(table.rows.iter().map(own)).unwrap();
+    let model = svm.fit(&rows, &labels, &runtime).unwrap();
+    let together = counts.values.swap(0, Relaxed);
+    assert!(3 * together < apart, "{together} values, and {apart} for a fit to each label");
+
+    model.decision_values(&rows, &runtime).unwrap();
+    assert_eq!(counts.values.load(Relaxed), 600 * model.support().len());
 }

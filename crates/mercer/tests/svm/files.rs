@@ -76,6 +76,7 @@ fn input(model: &Model) -> Examples<'static> {
 fn answers(model: &Model) -> Vec<f64> {
     let (input, runtime) = (input(model), Runtime::default());
     let classes = model.classify(&input, &runtime).unwrap_or_default().into_iter().map(f64::from);
+    let labels = model.predict_labels(&input, &runtime).unwrap_or_default().concat();
     let probabilities = model.probabilities(&input, &runtime).unwrap_or_default();
     let deviations = model.posterior(&input).and_then(|posterior| posterior.deviations(&runtime));
     let is_held_out = model.has_intervals() && model.learner() != "gp";
@@ -85,6 +86,7 @@ fn answers(model: &Model) -> Vec<f64> {
         .unwrap()
         .into_iter()
         .chain(classes)
+        .chain(labels.into_iter().map(f64::from))
         .chain(probabilities)
         .chain(intervals.unwrap_or_default().into_flattened())
         .chain(deviations.unwrap_or_default())
@@ -111,6 +113,8 @@ fn every_kind() -> Vec<(&'static str, Model)> {
     let several = table.rows.iter().flat_map(|row| [row[0] * row[1], row[2]]);
     let several = Labels::several_values(several.collect::<Vec<_>>(), 2).unwrap();
     let several = several.weighted([1.0, 2.0, 0.0].repeat(10)).unwrap();
+    let large = |row: &Vec<f64>| Vec::from_iter((0..3).filter(|&at: &i32| row[at as usize] > 0.4));
+    let sets = Labels::multilabel(table.rows.iter().map(large)).unwrap().balanced();
     let svc = |text| Learner::from(Svm::classifier(2.0).kernel(kernel(text)));
     let perceptron =
         |text, variant| Perceptron::new(kernel(text)).variant(variant).bias(true).epochs(3);
@@ -131,6 +135,7 @@ fn every_kind() -> Vec<(&'static str, Model)> {
             Averaging::new(kernel("precomputed_distance")).fit(&matrix, &three, &runtime),
         ),
         ("svc", Svm::classifier(2.0).probabilities(true).fit(&dense, &three, &runtime)),
+        ("svc-multilabel", Svm::classifier(2.0).probabilities(true).fit(&dense, &sets, &runtime)),
         (
             "svc-against-rest",
             Svm::classifier(2.0).one_against_rest(true).fit(&single, &three, &runtime),

@@ -85,6 +85,7 @@ fn report_quality(
             fields.insert("squared_correlation".into(), squared_correlation.into());
         }
         Assessment::Classes { correct: count, rows, .. }
+        | Assessment::Labels { exact: count, rows, .. }
         | Assessment::Inliers { inliers: count, rows } => {
             let percentage = general(count as f64 / rows as f64 * 100.0);
             line(

@@ -52,6 +52,11 @@ impl SvmPredict {
             "{}: the model gives no probabilities; train a classifier or regression with -b 1",
             self.model_file.display(),
         );
+        ensure!(
+            !model.is_multilabel(),
+            "{}: the model gives a row several labels, and LIBSVM's has one; use `mercer predict`",
+            self.model_file.display(),
+        );
         let data = Data::read_libsvm(
             session.input(&self.test_file)?,
             model.kernel(),
@@ -109,6 +114,7 @@ fn write_lines(
 ) -> std::io::Result<()> {
     let places = match predictions {
         Predictions::Classes(classified) => &classified.places,
+        Predictions::Labels(_) => unreachable!("a multi-label model is refused"),
         Predictions::Values(values) => {
             return values.iter().try_for_each(|&value| writeln!(output, "{}", exact(value)));
         }

@@ -16,7 +16,7 @@ use crate::data::{Data, FileOptions, Request, warn_of_unseen};
 use crate::matrix_format::Format;
 use crate::model_file;
 use crate::output::Output;
-use crate::prediction::{assess, confusion};
+use crate::prediction::{assess, confusion, warn_of_unknown_labels};
 use crate::session::Session;
 use crate::spreadsheet::Sheet;
 use outcome::Outcome;
@@ -137,6 +137,7 @@ fn compare_with_labels(
     report: &mut Report,
     session: &Session,
 ) {
+    warn_of_unknown_labels(model, data, session);
     if let Some(assessment) = assess(predictions, model, data.target.as_ref()) {
         session.note(assessment_line(&assessment));
         report.merge(assessment_fields(&assessment));

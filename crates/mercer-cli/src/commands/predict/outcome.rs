@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use mercer::internal::{Classified, Predictions};
+use mercer::internal::{Classified, Labelled, Predictions};
 use mercer::{Class, Model};
 use mercer_io::Shortest;
 use mercer_report::Report;
 use serde_json::{Value, json};
 
 use crate::data::Ids;
+use crate::prediction::label_list;
 use crate::spreadsheet::Sheet;
 use crate::terminal::on_one_line;
 
@@ -78,6 +79,7 @@ impl<'a> Outcome<'a> {
     fn rows(&self) -> usize {
         match &self.predictions {
             Predictions::Classes(Classified { places, .. }) => places.len(),
+            Predictions::Labels(Labelled { of_row, .. }) => of_row.len(),
             Predictions::Values(values) => values.len() / self.targets.len(),
         }
     }
@@ -88,7 +90,7 @@ impl<'a> Outcome<'a> {
             Predictions::Values(values) => {
                 &values[row * self.targets.len()..][1..self.targets.len()]
             }
-            Predictions::Classes(_) => &[],
+            Predictions::Classes(_) | Predictions::Labels(_) => &[],
         };
         let of_row = self
             .columns
@@ -113,11 +115,21 @@ impl<'a> Outcome<'a> {
         header
     }
 
+    fn list(&self, places: &[u32], is_file: bool) -> String {
+        label_list(places, |place| {
+            let (name, shown) = &self.names[place];
+            if is_file { name.clone() } else { shown.clone() }
+        })
+    }
+
     pub fn write_lines(&self, rows: Range<usize>, output: &mut Vec<u8>) -> io::Result<()> {
         for row in rows {
             match &self.predictions {
                 Predictions::Classes(Classified { places, .. }) => {
                     output.extend(self.names[places[row] as usize].1.as_bytes())
+                }
+                Predictions::Labels(Labelled { of_row, .. }) => {
+                    output.extend(self.list(&of_row[row], false).as_bytes())
                 }
                 Predictions::Values(values) => {
                     write!(output, "{}", Shortest(values[row * self.targets.len()]))?
@@ -147,6 +159,9 @@ impl<'a> Outcome<'a> {
                     let (name, shown) = &self.names[places[row] as usize];
                     sheet.cell(if is_file { name } else { shown })?
                 }
+                Predictions::Labels(Labelled { of_row, .. }) => {
+                    sheet.cell(&self.list(&of_row[row], is_file))?
+                }
                 Predictions::Values(values) => {
                     sheet.cell(&Shortest(values[row * self.targets.len()]).to_string())?
                 }
@@ -161,6 +176,10 @@ impl<'a> Outcome<'a> {
         let predictions = match &self.predictions {
             Predictions::Classes(Classified { places, .. }) => {
                 places.iter().map(|&place| json!(self.classes[place as usize])).collect()
+            }
+            Predictions::Labels(Labelled { of_row, .. }) => {
+                let name = |&place: &u32| json!(self.classes[place as usize]);
+                of_row.iter().map(|places| Value::from_iter(places.iter().map(name))).collect()
             }
             Predictions::Values(values) => by_row(values, self.targets.len()),
         };

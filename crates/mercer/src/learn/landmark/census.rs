@@ -171,7 +171,7 @@ impl Census {
             let label = match &labels.target {
                 Target::Classes { of_row, .. } => places[of_row[row] as usize] as f64,
                 Target::Values(values) => values[row],
-                Target::Several { .. } | Target::None(_) => f64::NAN,
+                Target::Sets { .. } | Target::Several { .. } | Target::None(_) => f64::NAN,
             };
             (label, labels.weight(row))
         })

@@ -30,7 +30,8 @@ pub fn model(
     let mut support_counts = vec![0; plan.labels.class_names().len()];
     for (at, &row) in support.iter().enumerate() {
         place[row as usize] = at as u32;
-        if let Some(count) = support_counts.get_mut(plan.class_of(row)) {
+        let counted = support_counts.get_mut(plan.class_of(row));
+        if let Some(count) = counted.filter(|_| plan.output != Output::Multilabel) {
             *count += 1;
         }
     }

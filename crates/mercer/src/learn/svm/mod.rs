@@ -18,7 +18,7 @@ use mercer_kernels::matrix::Precision;
 use mercer_kernels::store::Matrix;
 
 use super::{checks, intervals};
-use crate::model::Sigmoid;
+use crate::model::{Output, Sigmoid};
 use crate::solver::dual::{Point, Settings, Solution, Solver, Stop};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task};
 use formulation::{Formulation, Member};
@@ -81,6 +81,8 @@ struct Function {
 
 impl Svm {
     /// C-SVC. `c` is the price of a margin violation; `f64::INFINITY` asks for a hard margin.
+    ///
+    /// Both classifiers also take [several labels for a row](Labels::multilabel).
     pub fn classifier(c: f64) -> Self {
         Self::new(Formulation::Classifier { c })
     }
@@ -203,9 +205,8 @@ impl Svm {
             };
 
             job.progress().problems = plan.problems.len();
-            let mut order: Vec<usize> = (0..plan.problems.len()).collect();
-            order.sort_by_key(|&number| std::cmp::Reverse(plan.size(&plan.problems[number])));
-            let solve = |&number: &usize| {
+            let order = plan.order();
+            let solve = |&number: &usize, stores_double: bool| {
                 if number != order[0] && job.is_overdue_by(hurry::GRACE) {
                     return Ok((number, hurry::unstarted(self)));
                 }
@@ -214,6 +215,9 @@ impl Svm {
                 let sample = hurry::sample(self, &members, &matrix);
                 let members = (&rows[..], &sample.as_ref().unwrap_or(&members)[..]);
                 let mut solver = Solver::new(&matrix, &problem.groups);
+                if stores_double {
+                    solver.store_double()?;
+                }
                 let effort = Effort { polish, certify: true, fingerprints: &fingerprints };
                 let (mut function, _) =
                     self.solve(&mut solver, (&plan, problem), members, None, effort)?;
@@ -221,16 +225,29 @@ impl Svm {
                 job.progress().solved += 1;
                 Ok((number, function))
             };
-            // Problems that ran together could each evaluate the same costly pair.
-            let mut functions: Vec<_> = match matrix.profile().remembered {
-                true => order.iter().map(solve).collect::<Result<_>>()?,
-                false => job.map(&order, solve)?,
+            let in_turn = match plan.output {
+                // Problems that ran together could each evaluate the same costly pair.
+                _ if matrix.profile().remembered => order.len(),
+                // Labels that began together would each compute and store the same rows.
+                Output::Multilabel if matrix.stores() => 1,
+                _ => 0,
             };
+            let (first, rest) = order.split_at(in_turn);
+            let mut functions: Vec<_> =
+                first.iter().map(|number| solve(number, false)).collect::<Result<_>>()?;
+            let stores_double = functions.first().is_some_and(|(_, function)| {
+                is_worth_storing_double(function.terms.len(), rest.len(), plan.rows(), job)
+            });
+            if stores_double {
+                Solver::new(&matrix, &[0]).store_double()?;
+            }
+            functions.extend(job.map(rest, |number| solve(number, stores_double))?);
             functions.sort_by_key(|entry| entry.0);
             let functions: Vec<_> = functions.into_iter().map(|entry| entry.1).collect();
 
             let mut warnings = warnings::of_convergence(self, &matrix, &plan, &functions);
             warnings.extend(warnings::of_curvature(&kernel, values.symmetry(), &matrix, &plan)?);
+            warnings.extend(warnings::of_constant_labels(&plan));
             if let Formulation::OneClass { nu } = self.formulation {
                 warnings.extend(isolation::warning(nu, &functions[0], &values, &plan, job)?);
             }
@@ -336,4 +353,12 @@ impl Svm {
         };
         Ok((function, Some(solution.point)))
     }
+}
+
+/// A label's check in `f64` takes up to a kernel value for each pair of its support vectors. Enough
+/// labels take more than the whole matrix has, which is then stored if it fits beside that in `f32`.
+fn is_worth_storing_double(support: usize, labels: usize, rows: usize, job: &Job<'_>) -> bool {
+    let (pairs, values) = ((support as f64).powi(2), (rows as f64).powi(2));
+    let bytes = (size_of::<f32>() + size_of::<f64>()) as f64 * values;
+    labels as f64 * pairs > values && bytes <= job.memory() as f64
 }

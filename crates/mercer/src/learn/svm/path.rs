@@ -30,18 +30,18 @@ type Each<'e> = dyn Fn(usize, usize, Result<Model>, f64) -> Result<()> + Sync + 
 
 /// One decision function of one fold, from step to step.
 struct Track<'m> {
-    solver: Solver<'m>,
-    rows: Vec<u32>,
-    members: Vec<Member>,
+    matrix: &'m Matrix<'m>,
+    /// It holds packed rows, and the values across a pair of classes.
+    solver: Option<Solver<'m>>,
     /// The last solution, and its C.
     last: Option<(Point, Option<f64>)>,
 }
 
 impl Track<'_> {
     /// The last solution, stretched towards a larger C as far as that gains.
-    fn start(&mut self, svm: &Svm) -> Option<Point> {
+    fn start(&mut self, svm: &Svm, members: &[Member]) -> Option<Point> {
         let (mut point, c) = self.last.take()?;
-        let growth = svm.formulation.stretch(c, &self.members, &point);
+        let growth = svm.formulation.stretch(c, members, &point);
         point.coefficients.iter_mut().chain(&mut point.scores).for_each(|value| *value *= growth);
         Some(point)
     }
@@ -54,9 +54,14 @@ impl Track<'_> {
         polish: bool,
     ) -> Result<Function> {
         let effort = Effort { polish, certify: false, fingerprints: &[] };
-        let (start, members) = (self.start(svm), (&self.rows[..], &self.members[..]));
+        let problem = &plan.problems[problem];
+        let (rows, members) = plan.members(problem);
+        let start = self.start(svm, &members);
+        let solver = self.solver.get_or_insert_with(|| Solver::new(self.matrix, &problem.groups));
         let (function, point) =
-            svm.solve(&mut self.solver, (plan, &plan.problems[problem]), members, start, effort)?;
+            svm.solve(solver, (plan, problem), (&rows, &members), start, effort)?;
+        // Each label would keep a copy of all the rows. The values that they share outlast it.
+        self.solver.take_if(|_| plan.labels.is_multilabel());
         self.last = point.map(|point| (point, svm.formulation.c()));
         Ok(function)
     }
@@ -101,11 +106,8 @@ pub fn fit(
             folds.iter().map(|fold| whole.of_fold(fold.labels)).collect::<Result<Vec<_>>>()?;
         let mut tracks: Vec<Vec<Track<'_>>> = Vec::new();
         for (at, plan) in plans.iter().enumerate() {
-            let track = |problem| {
-                let (rows, members) = plan.members(problem);
-                let solver = Solver::new(&matrices[at % matrices.len()], &problem.groups);
-                Track { solver, rows, members, last: None }
-            };
+            let matrix = &matrices[at % matrices.len()];
+            let track = |_| Track { matrix, solver: None, last: None };
             tracks.push(plan.problems.iter().map(track).collect());
         }
         for (step, svm) in svms.iter().enumerate().take_while(|_| !job.is_out_of_time()) {

@@ -1,4 +1,5 @@
-//! The problems that a fit consists of: one, one for each pair of classes, or one for each class.
+//! The problems that a fit consists of: one, one for each pair of classes, or one for each class or
+//! label.
 
 use super::Svm;
 use super::formulation::{Formulation, Member};
@@ -18,7 +19,7 @@ pub struct Plan<'l> {
 #[derive(Clone)]
 pub struct Problem {
     pub groups: Vec<usize>,
-    /// The class with positive scores.
+    /// The class or label with positive scores.
     positive: Option<u32>,
 }
 
@@ -51,6 +52,15 @@ impl<'l> Plan<'l> {
                     Output::OneAgainstOne
                 }
             }
+            (Classifier { .. } | NuClassifier { .. }, Target::Sets { names, .. }) => {
+                if names.len() < 2 {
+                    let count = names.len();
+                    return Err(Error::Data(format!(
+                        "a multi-label problem needs two labels or more, and there are {count}"
+                    )));
+                }
+                Output::Multilabel
+            }
             (Classifier { .. } | NuClassifier { .. }, _) => {
                 return Err(Error::Data("a classifier needs class labels".into()));
             }
@@ -75,7 +85,7 @@ impl<'l> Plan<'l> {
                 let pair = |(a, b)| Problem { groups: vec![a, b], positive: Some(b as u32) };
                 (groups, class_pairs(classes).map(pair).collect())
             }
-            (Output::OneAgainstRest, _) => {
+            (Output::OneAgainstRest | Output::Multilabel, _) => {
                 let against_rest = |class| Problem { groups: vec![0], positive: Some(class) };
                 (vec![present.collect()], (0..classes as u32).map(against_rest).collect())
             }
@@ -91,10 +101,14 @@ impl<'l> Plan<'l> {
         (0..self.weights.len())
             .for_each(|row| totals[self.class_of(row as u32)] += self.weights[row]);
         let all: f64 = totals.iter().sum();
+        let label_totals = self.label_totals();
         let largest_nu = |problem: &Problem| {
-            let positive = totals[problem.positive.unwrap_or(0) as usize];
-            let negative =
-                if let [other, _] = problem.groups[..] { totals[other] } else { all - positive };
+            let own = problem.positive.unwrap_or(0) as usize;
+            let [negative, positive] = match problem.groups[..] {
+                _ if self.output == Output::Multilabel => label_totals[own],
+                [other, _] => [totals[other], totals[own]],
+                _ => [all - totals[own], totals[own]],
+            };
             let smaller = positive.min(negative);
             if smaller > 0.0 { 2.0 * smaller / (positive + negative) } else { 1.0 }
         };
@@ -108,7 +122,29 @@ impl<'l> Plan<'l> {
         }
     }
 
-    /// A row's class; 0 if there are no classes.
+    /// For each label of a multi-label problem, the weight of its negative members and of its positive.
+    pub fn label_totals(&self) -> Vec<[f64; 2]> {
+        let weighted = |(label, totals): (u32, [f64; 2])| {
+            let weights = self.labels.label_weights(label);
+            [0, 1].map(|side| weights[side] * totals[side])
+        };
+        (0..).zip(self.labels.label_totals()).map(weighted).collect()
+    }
+
+    /// The problems' numbers, with those first that are likely to take longest.
+    pub fn order(&self) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.problems.len()).collect();
+        if self.output == Output::Multilabel {
+            let totals = self.labels.label_totals();
+            let rarer_side = |&label: &usize| totals[label][0].min(totals[label][1]);
+            order.sort_by(|a, b| rarer_side(b).total_cmp(&rarer_side(a)));
+        } else {
+            order.sort_by_key(|&number| std::cmp::Reverse(self.size(&self.problems[number])));
+        }
+        order
+    }
+
+    /// A row's class; 0 unless each row has one.
     pub fn class_of(&self, row: u32) -> usize {
         match &self.labels.target {
             Target::Classes { of_row, .. } => of_row[row as usize] as usize,
@@ -125,7 +161,7 @@ impl<'l> Plan<'l> {
         self.groups.iter().map(Vec::len).sum()
     }
 
-    pub fn size(&self, problem: &Problem) -> usize {
+    fn size(&self, problem: &Problem) -> usize {
         problem.groups.iter().map(|&group| self.groups[group].len()).sum()
     }
 
@@ -133,15 +169,20 @@ impl<'l> Plan<'l> {
     pub fn members(&self, problem: &Problem) -> (Vec<u32>, Vec<Member>) {
         let rows: Vec<u32> =
             problem.groups.iter().flat_map(|&group| &self.groups[group]).copied().collect();
-        let target = |row: usize| match &self.labels.target {
-            Target::Classes { of_row, .. } if Some(of_row[row]) != problem.positive => -1.0,
-            Target::Values(values) => values[row],
-            _ => 1.0,
-        };
-        let member = |(at, &row): (u32, &u32)| Member {
-            row: at,
-            target: target(row as usize),
-            weight: self.weights[row as usize],
+        let member = |(at, &row): (u32, &u32)| {
+            let row = row as usize;
+            let (target, factor) = match (&self.labels.target, problem.positive) {
+                (Target::Classes { of_row, .. }, class) if Some(of_row[row]) != class => {
+                    (-1.0, 1.0)
+                }
+                (Target::Sets { of_row, .. }, Some(label)) => {
+                    let side = usize::from(of_row[row].binary_search(&label).is_ok());
+                    ([-1.0, 1.0][side], self.labels.label_weights(label)[side])
+                }
+                (Target::Values(values), _) => (values[row], 1.0),
+                _ => (1.0, 1.0),
+            };
+            Member { row: at, target, weight: factor * self.weights[row] }
         };
         let mut members: Vec<Member> = (0..).zip(&rows).map(member).collect();
         members.retain(|member| member.weight > 0.0);
@@ -166,6 +207,9 @@ impl<'l> Plan<'l> {
         let names = self.labels.class_names();
         match (&problem.groups[..], problem.positive) {
             (&[a, b], _) => format!("the classes {} and {}", names[a], names[b]),
+            (_, Some(label)) if self.output == Output::Multilabel => {
+                format!("the rows with and without the label {}", names[label as usize])
+            }
             (_, Some(class)) => format!("the class {} and the rest", names[class as usize]),
             _ => "the rows".into(),
         }

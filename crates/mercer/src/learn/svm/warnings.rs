@@ -68,6 +68,22 @@ pub fn of_convergence(
     warnings
 }
 
+/// Names the labels of a multi-label problem that have no rows on one side.
+pub fn of_constant_labels(plan: &Plan<'_>) -> Option<Warning> {
+    let totals = plan.label_totals();
+    let mut constant =
+        totals.iter().zip(plan.labels.class_names()).filter(|own| own.0.contains(&0.0));
+    let (&[_, positive], name) = constant.next()?;
+    let (rows, effect) = if positive > 0.0 { ("every", "always") } else { ("no", "never") };
+    let mut message = format!(
+        "{rows} training row that has weight has the label {name}, so it is {effect} predicted"
+    );
+    if let others @ 1.. = constant.count() {
+        message += &format!("; {others} more of the labels are on every row or on none");
+    }
+    Some(Warning { kind: WarningKind::Degenerate, message })
+}
+
 /// Why the solution may not be the only one, if the kernel may be indefinite.
 pub fn of_curvature(
     kernel: &Kernel,

@@ -41,6 +41,7 @@ pub fn text(model: &Model) -> Result<String> {
                 "it fits each class against the rest, and LIBSVM only fits pairs of classes",
             ));
         }
+        Output::Multilabel => return Err(refusal("it gives a row several labels")),
         Output::OneAgainstOne => ("c_svc", intercepts.clone()),
         Output::Value => ("epsilon_svr", vec![-intercepts[0]]),
         // LIBSVM's inliers score above zero, and these score above −precision.

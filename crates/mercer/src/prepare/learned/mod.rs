@@ -187,6 +187,9 @@ pub fn preparation(
 ) -> Result<Preparation> {
     if matches!(labels.target, Target::None(_)) {
         return Err(Error::Data("learned scaling needs labels to learn from".into()));
+    } else if labels.is_multilabel() {
+        let problem = "the rows have several labels each, and learned scaling takes one";
+        return Err(Error::Data(problem.into()));
     }
     let on_warps = kernel_on_warps(kernel, examples)?;
     labels.weights(examples.len())?;
