@@ -16,6 +16,7 @@ import landmark_learners
 import linear
 import maps
 import memory
+import multilabel
 import pca
 import reading
 import ridge
@@ -46,6 +47,7 @@ SUITES = {
     "pca-large": (pca.LARGE, pca.measure_large),
     "family": (family.FAMILY, family.measure),
     "probabilities": (family.PROBABILITIES, family.measure_probabilities),
+    "multilabel": (multilabel.CASES, multilabel.measure),
     "small": (family.SMALL, family.measure_small),
     "linear": (linear.LINEAR, linear.measure),
     "ridge": (ridge.PEER, ridge.measure_peer),

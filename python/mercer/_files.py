@@ -29,7 +29,9 @@ def load(path: str | PathLike[str]) -> Any:
         estimator.classes_ = np.array(classes)
         estimator.class_weight_ = np.array(model.class_weights() or [1.0] * len(classes))
     if model.is_multilabel():
-        estimator.class_weight_ = np.reshape(model.class_weights() or [1.0] * 2 * len(classes), (-1, 2))
+        estimator.class_weight_ = np.reshape(
+            model.class_weights() or [1.0] * 2 * len(classes), (-1, 2)
+        )
     sparse = _annotation.restore(estimator, model.annotation(_annotation.KEY), path)
     estimator._fit = Fitted(model, sparse)
     return estimator

@@ -60,7 +60,9 @@ def _ones(y: Any) -> tuple[csr_matrix, Form]:
             # SciPy has no sparse matrices of float16.
             ones = csr_matrix(y if y.dtype.kind in "biu" else y.astype(np.float64))
         except (TypeError, ValueError) as error:
-            message = f"y has several labels for a row, so it must be a matrix of 0 and 1; {_REMEDY}"
+            message = (
+                f"y has several labels for a row, so it must be a matrix of 0 and 1; {_REMEDY}"
+            )
             raise ValueError(message) from error
     if (wrong := np.flatnonzero(ones.data != 1)).size:
         row, column = ones.indptr.searchsorted(wrong[0], "right") - 1, ones.indices[wrong[0]]
