@@ -268,6 +268,33 @@ def test_sparse_rows_from_a_vectoriser():
     assert_allclose(scores[:, 1], model.decision_function(texts), atol=1e-6)
 
 
+@pytest.mark.parametrize("probability", [False, True])
+def test_several_labels(probability):
+    model = mercer.SVC(probability=probability, class_weight="balanced").fit(X, X > 0.7)
+    labels, second = run(model, NEW)
+    assert_array_equal(labels, model.predict(NEW))
+    expected = (model.predict_proba if probability else model.decision_function)(NEW)
+    assert_allclose(second, expected, atol=1e-10, strict=True)
+
+
+@pytest.mark.parametrize("prepare", [False, True])
+def test_a_column_of_lists_is_an_input_as_wide(prepare):
+    frame, new = (pd.DataFrame({"pair": list(a[:, :2]), "size": a[:, 2]}) for a in (X, NEW))
+    inputs = {"size": NEW[:, 2:], "pair": NEW[:, :2]}
+    types = [(name, DoubleTensorType([None, rows.shape[1]])) for name, rows in inputs.items()]
+    kernel = "minmax[pair] + rbf[size]"
+    model = mercer.SVR(kernel=kernel, prepare=prepare).fit(frame, VALUES)
+    features = mercer.LandmarkFeatures(kernel, 9, prepare=prepare).fit(frame)
+    for each, expected in [
+        (model, model.predict(new)[:, None]),
+        (features, features.transform(new)),
+    ]:
+        graph = session(convert_sklearn(each, initial_types=types))
+        assert_allclose(graph.run(None, inputs)[0], expected, atol=1e-10)
+    with pytest.raises(ValueError, match="column of lists 'pair'"):
+        convert_sklearn(model, initial_types=[types[0], ("pair", DoubleTensorType([None, 1]))])
+
+
 def test_refusals():
     def convert(model, kind=FloatTensorType, width=3, **settings):
         return convert_sklearn(model, initial_types=[("X", kind([None, width]))], **settings)

@@ -52,12 +52,13 @@ def _add_outputs(graph: WholeGraph, estimator: Estimator, results: outputs.Outpu
         graph.output_numbers("value", results.estimates(), model.targets())
         return
     classes = model.classes() or outputs.INLIER_AND_OUTLIER
-    if isinstance(classes[0], str):
-        names, element = np.array(classes, object), TensorProto.STRING
+    if model.is_multilabel():
+        graph.output("label", results.indicators(), TensorProto.INT64, len(classes))
+    elif isinstance(classes[0], str):
+        graph.output("label", results.labels(np.array(classes, object)), TensorProto.STRING)
     else:
         names = np.array(classes)
-        element = helper.np_dtype_to_tensor_dtype(names.dtype)
-    graph.output("label", results.labels(names), element)
+        graph.output("label", results.labels(names), helper.np_dtype_to_tensor_dtype(names.dtype))
     if model.calibration() is None:
         graph.output_numbers("scores", results.scores(), outputs.score_columns(estimator))
     else:

@@ -150,7 +150,7 @@ def _parse_classifier(scope: Any, model: Any, inputs: Any, custom_parsers: Any =
 
 def _can_zip(scope: Any, model: Any) -> bool:
     """Whether the second output may become a map from each class to its column."""
-    if _columns(scope, model) != len(model.classes_):
+    if _is_multilabel(model) or _columns(scope, model) != len(model.classes_):
         return False
     if _is_calibrated(model):
         return True
@@ -162,8 +162,12 @@ def _can_zip(scope: Any, model: Any) -> bool:
 
 def _shape_classifier(operator: Any) -> None:
     model, scope = operator.raw_operator, operator.scope_inst
-    is_text = _class_names(scope, model).dtype == object
-    operator.outputs[0].type = (StringTensorType if is_text else Int64TensorType)(_shape(operator))
+    if _is_multilabel(model):
+        operator.outputs[0].type = Int64TensorType(_shape(operator, len(model.classes_)))
+    elif _class_names(scope, model).dtype == object:
+        operator.outputs[0].type = StringTensorType(_shape(operator))
+    else:
+        operator.outputs[0].type = Int64TensorType(_shape(operator))
     if scope.get_options(model).get("zipmap") is True:
         # `ZipMap` takes no other type.
         operator.outputs[1].type = FloatTensorType()
@@ -180,7 +184,10 @@ def _convert_classifier(scope: Any, operator: Any, container: Any) -> None:
     model = operator.raw_operator
     with _writing(scope, operator, container) as (graph, source):
         results = outputs.Outputs(graph, source)
-        graph.output(operator.outputs[0], results.labels(_class_names(scope, model)))
+        if _is_multilabel(model):
+            graph.output(operator.outputs[0], results.indicators())
+        else:
+            graph.output(operator.outputs[0], results.labels(_class_names(scope, model)))
         if _gives_probabilities(scope, model):
             second = results.probabilities
         else:
@@ -188,6 +195,10 @@ def _convert_classifier(scope: Any, operator: Any, container: Any) -> None:
             if _is_asked_for_shares(scope, model):
                 second = graph("Div", 1.0, graph("Add", graph("Exp", graph("Neg", second)), 1.0))
         graph.output(operator.outputs[1], second)
+
+
+def _is_multilabel(model: Any) -> bool:
+    return bool(model._fitted.model.is_multilabel())
 
 
 def _is_calibrated(model: Any) -> bool:
@@ -206,7 +217,7 @@ def _is_asked_for_shares(scope: Any, model: Any) -> bool:
 
 def _score_signs(scope: Any, model: Any) -> list[float]:
     """The multiples of a lone score that become columns, as for scikit-learn's namesake."""
-    if outputs.score_columns(model) > 1:
+    if outputs.score_columns(model) > 1 or _is_multilabel(model):
         return [1.0]
     if scope.get_options(model).get("raw_scores") or _is_asked_for_shares(scope, model):
         return [-1.0, 1.0]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from onnx import TensorProto
 from scipy.sparse import identity
 
 from . import inputs, kernels
@@ -48,6 +49,17 @@ class Outputs:
         best = self._graph("ArgMax", self._merits(), axis=1, keepdims=0)
         return self._graph("Gather", names, best)
 
+    def indicators(self) -> str:
+        """With several labels for a row, a 1 for each that it has."""
+        graph, model = self._graph, self._model
+        if model.calibration() is None:
+            has = graph("Greater", self._values, 0.0)
+        else:
+            without, within = np.reshape(model.class_weights() or [1.0, 1.0], (-1, 2)).T
+            against = graph("Mul", graph("Sub", 1.0, self.probabilities), without)
+            has = graph("Greater", graph("Mul", self.probabilities, within), against)
+        return graph("Cast", has, to=TensorProto.INT64)
+
     def scores(self) -> str:
         """`decision_function`, with the columns that `score_columns` counts."""
         graph, values = self._graph, self._values
@@ -62,6 +74,8 @@ class Outputs:
     def probabilities(self) -> str:
         """A column for each class, if the model is calibrated."""
         model = self._model
+        if model.is_multilabel():
+            return _sigmoids(self._graph, self._values, model.calibration())
         classes, against_rest = len(model.classes()), model.is_one_against_rest()
         return _probabilities(self._graph, self._values, model.calibration(), classes, against_rest)
 
@@ -117,14 +131,18 @@ def _votes(graph: Graph, values: str, classes: int) -> tuple[str, str]:
     return votes, graph("Add", votes, strengths)
 
 
-def _probabilities(
-    graph: Graph, values: str, calibration: Any, classes: int, against_rest: bool
-) -> str:
+def _sigmoids(graph: Graph, values: str, calibration: Any) -> str:
     slopes, offsets = np.transpose(calibration)
     odds_against = graph("Exp", graph("Sub", graph("Mul", values, -slopes), offsets))
     shares = graph("Div", 1.0, graph("Add", odds_against, 1.0))
     least = np.where((slopes == 0) & (abs(offsets) >= _CERTAIN), 0.0, _LEAST_PROBABILITY)
-    shares = graph("Min", graph("Max", shares, least), 1 - least)
+    return graph("Min", graph("Max", shares, least), 1 - least)
+
+
+def _probabilities(
+    graph: Graph, values: str, calibration: Any, classes: int, against_rest: bool
+) -> str:
+    shares = _sigmoids(graph, values, calibration)
     if not against_rest:
         shares = graph("Concat", graph("Sub", 1.0, shares), shares, axis=1)
         if classes > 2:
