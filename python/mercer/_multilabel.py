@@ -83,8 +83,8 @@ def class_weights(class_weight: Any, count: int, labels: Labels) -> NDArray[np.f
     is_valid = all(isinstance(own, Mapping) and set(own) <= {0, 1} for own in each)
     if len(each) != count or not is_valid:
         expected = (
-            "None, 'balanced', a dict with the keys 0 (a row lacks a label) and 1 (it has it), or a "
-            f"list of such dicts, one for each of the {count} labels"
+            "None, 'balanced', a dict with the keys 0 (a row lacks a label) and 1 (it has it), "
+            f"or a list of such dicts, one for each of the {count} labels"
         )
         raise invalid("class_weight", class_weight, expected)
     return np.array([[number("a class weight", own.get(at, 1)) for at in (0, 1)] for own in each])

@@ -71,7 +71,9 @@ impl Inspect {
                 weights.into_iter().map(|(column, weight)| (feature(column), weight)).collect()
             });
             report.line("");
-            if let Some(positive) = positive {
+            if let Some(label) = positive.filter(|_| model.is_multilabel()) {
+                report.row("label", class_name(label));
+            } else if let Some(positive) = positive {
                 let negative = negative.map_or("the rest".into(), class_name);
                 report.row("function", format_args!("{} against {negative}", class_name(positive)));
             } else if model.targets() > 1 {

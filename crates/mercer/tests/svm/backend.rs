@@ -203,7 +203,7 @@ fn labels_share_their_kernel_values() {
     let labels = Labels::multilabel(table.rows.iter().map(own)).unwrap();
     let model = svm.fit(&rows, &labels, &runtime).unwrap();
     let together = counts.values.swap(0, Relaxed);
-    assert!(3 * together < apart, "{together} values, and {apart} for a fit to each label");
+    assert!(2 * together < apart, "{together} values, and {apart} for a fit to each label");
 
     model.decision_values(&rows, &runtime).unwrap();
     assert_eq!(counts.values.load(Relaxed), 600 * model.support().len());

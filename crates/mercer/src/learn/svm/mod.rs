@@ -206,7 +206,7 @@ impl Svm {
 
             job.progress().problems = plan.problems.len();
             let order = plan.order();
-            let solve = |&number: &usize, stores_double: bool| {
+            let solve = |&number: &usize| {
                 if number != order[0] && job.is_overdue_by(hurry::GRACE) {
                     return Ok((number, hurry::unstarted(self)));
                 }
@@ -215,9 +215,6 @@ impl Svm {
                 let sample = hurry::sample(self, &members, &matrix);
                 let members = (&rows[..], &sample.as_ref().unwrap_or(&members)[..]);
                 let mut solver = Solver::new(&matrix, &problem.groups);
-                if stores_double {
-                    solver.store_double()?;
-                }
                 let effort = Effort { polish, certify: true, fingerprints: &fingerprints };
                 let (mut function, _) =
                     self.solve(&mut solver, (&plan, problem), members, None, effort)?;
@@ -233,15 +230,8 @@ impl Svm {
                 _ => 0,
             };
             let (first, rest) = order.split_at(in_turn);
-            let mut functions: Vec<_> =
-                first.iter().map(|number| solve(number, false)).collect::<Result<_>>()?;
-            let stores_double = functions.first().is_some_and(|(_, function)| {
-                is_worth_storing_double(function.terms.len(), rest.len(), plan.rows(), job)
-            });
-            if stores_double {
-                Solver::new(&matrix, &[0]).store_double()?;
-            }
-            functions.extend(job.map(rest, |number| solve(number, stores_double))?);
+            let mut functions: Vec<_> = first.iter().map(solve).collect::<Result<_>>()?;
+            functions.extend(job.map(rest, solve)?);
             functions.sort_by_key(|entry| entry.0);
             let functions: Vec<_> = functions.into_iter().map(|entry| entry.1).collect();
 
@@ -353,12 +343,4 @@ impl Svm {
         };
         Ok((function, Some(solution.point)))
     }
-}
-
-/// A label's check in `f64` takes up to a kernel value for each pair of its support vectors. Enough
-/// labels take more than the whole matrix has, which is then stored if it fits beside that in `f32`.
-fn is_worth_storing_double(support: usize, labels: usize, rows: usize, job: &Job<'_>) -> bool {
-    let (pairs, values) = ((support as f64).powi(2), (rows as f64).powi(2));
-    let bytes = (size_of::<f32>() + size_of::<f64>()) as f64 * values;
-    labels as f64 * pairs > values && bytes <= job.memory() as f64
 }

@@ -104,11 +104,6 @@ impl<'m> Solver<'m> {
         self.double.matrix()
     }
 
-    /// Stores every value in `f64` where that pays, or takes up those that another solver stored.
-    pub fn store_double(&mut self) -> Result<()> {
-        self.double.store_all()
-    }
-
     /// Starts from the problem's own start, or from near `warm`, which has scores for all its rows.
     pub fn solve(
         &mut self,
