@@ -10,6 +10,8 @@ pub enum Format {
     Parquet,
     Npy,
     Fasta,
+    /// aeon's and sktime's series.
+    Ts,
 }
 
 impl Format {
@@ -34,6 +36,7 @@ impl Format {
             "fasta" | "fa" | "faa" | "fna" => Some(Self::Fasta),
             "parquet" => Some(Self::Parquet),
             "npy" => Some(Self::Npy),
+            "ts" => Some(Self::Ts),
             _ => None,
         }
     }
@@ -49,9 +52,19 @@ impl Format {
         });
         match (telling.next(), named) {
             (_, Some(binary @ (Self::Parquet | Self::Npy))) => binary,
+            _ if crate::ts::starts_with_a_tag(head) => Self::Ts,
             (Some(line), None) if line.starts_with('>') => Self::Fasta,
             (Some(line), _) if is_libsvm(line, named == Some(Self::Delimited)) => Self::Libsvm,
             (_, Some(named)) => named,
+            // A list of labels may have no features after it.
+            (Some(line), None)
+                if is_label_list(line)
+                    && telling
+                        .find(|line| !is_label_list(line))
+                        .is_some_and(|line| is_libsvm(line, false)) =>
+            {
+                Self::Libsvm
+            }
             (Some(_), None) => Self::Delimited,
             (None, None) => of_bare_numbers,
         }
@@ -84,6 +97,10 @@ fn is_libsvm(line: &str, is_named_table: bool) -> bool {
     value(first) == Some(true)
         || (first.split(',').all(is_number) && second.is_some())
         || (second == Some(true) && !line.contains([',', ';', '\t']))
+}
+
+fn is_label_list(line: &str) -> bool {
+    line.bytes().all(|byte| byte.is_ascii_digit() || byte == b',')
 }
 
 fn is_number(text: &str) -> bool {

@@ -1,6 +1,6 @@
 """A kernel's tree as operators. No tensor is larger than rows × stored examples."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _rows
-from .._native import Model
+from .._native import FeatureMap, Model
 from .graph import Graph, check_size
 from .inputs import Rows
 
 _OF_DISTANCE = ("Rbf", "Laplacian", "Matern", "ChiSquared")
-_ON_VECTORS = ("Linear", "Polynomial", "Sigmoid", "Cosine", "Tanimoto", *_OF_DISTANCE)
+_ON_VECTORS = ("Linear", "Polynomial", "Sigmoid", "Cosine", "Tanimoto", "MinMax", *_OF_DISTANCE)
 _OF_TWO = {"Sum": "Add", "Product": "Mul"}
 _WITH_A_NUMBER = {"Shift": "Add", "Scale": "Mul", "Power": "Pow"}
 _LINEAR = {"kind": "Base", "of": {"name": "Linear"}}
@@ -51,7 +51,7 @@ def decision_values(graph: Graph, model: Model, tree: Any, rows: Rows) -> str:
             "MatMul", rows.tensor, graph.dense(_rows.from_compressed(weights, rows.width).T)
         )
     else:
-        tensor, stored, columns = _sides(graph, model, rows)
+        tensor, stored, columns = _sides(graph, model.support_vectors(), model.table(), rows)
         coefficients = _rows.from_compressed(model.coefficients(), len(stored)).T
         if not len(stored):
             # Operators differ on empty tensors, so one example that counts for nothing stands in.
@@ -62,11 +62,16 @@ def decision_values(graph: Graph, model: Model, tree: Any, rows: Rows) -> str:
     return graph("Add", sums, np.array(model.intercepts()))
 
 
-def _sides(graph: Graph, model: Model, rows: Rows) -> tuple[str, Any, list[tuple[str, int]]]:
+def landmark_values(graph: Graph, fitted: FeatureMap, tree: Any, rows: Rows) -> str:
+    """A column for each of a map's landmarks."""
+    return _View(graph, *_sides(graph, fitted.landmarks(), fitted.table(), rows)).values(tree)
+
+
+def _sides(
+    graph: Graph, parts: Any, table: Any, rows: Rows
+) -> tuple[str, Any, list[tuple[str, int]]]:
     """The new rows and the stored ones in the same layout, and each column's name and width."""
-    check_size(max(len(model.support()), 1) * rows.width)
-    parts, table = model.support_vectors(), model.table()
-    assert parts is not None
+    check_size(max(len(parts[2]) - 1, 1) * rows.width)
     if table is None:
         stored = _rows.from_compressed(parts, rows.width).toarray()
         return rows.tensor, stored, [("", 1)] * rows.width
@@ -125,6 +130,8 @@ class _View:
         if of["name"] == "Tanimoto":
             products, sizes = self.values(_LINEAR), graph("Add", *self._own_values(_LINEAR, 1.0))
             return graph("Div", products, graph("Sub", sizes, products))
+        if of["name"] == "MinMax":
+            return self._min_max()
         if of["name"] == "Matern":
             return self._matern(of)
         if of["name"] in _OF_DISTANCE:
@@ -135,6 +142,12 @@ class _View:
     def _each(self, number: float) -> NDArray[np.float64]:
         """ONNX Runtime would round a single factor beside a matrix product to float32."""
         return np.full(len(self.stored), float(number))
+
+    def _min_max(self) -> str:
+        graph = self.graph
+        least = self._over_features(lambda sums, x, y: graph("Add", sums, graph("Min", x, y)))
+        both = graph("Add", graph.row_sums(self.rows), self.stored.sum(axis=1))
+        return graph("Div", least, graph("Max", graph("Sub", both, least), np.finfo(float).tiny))
 
     def _matern(self, base: Any) -> str:
         """A polynomial in s, times exp(-s)."""
@@ -177,8 +190,13 @@ class _View:
                 factor = graph("Div", difference, total)
             return graph("Add", sums, graph("Mul", difference, factor))
 
-        shape = graph("Concat", graph("Shape", self.rows, end=1), [len(self.stored)], axis=0)
-        features = graph("Unsqueeze", graph("Transpose", self.rows), [2])
+        return self._over_features(add_feature)
+
+    def _over_features(self, add_feature: Callable[[str, str, str], str]) -> str:
+        graph = self.graph
+        count = graph("Gather", graph("Shape", self.rows), [0])
+        shape = graph("Concat", count, [len(self.stored)], axis=0)
+        features = graph.along(2, "Unsqueeze", graph("Transpose", self.rows))
         return graph.fold(graph("Expand", 0.0, shape), [features, self.stored.T], add_feature)
 
     def _own_values(self, node: Any, for_zero: float) -> tuple[str, str]:
@@ -206,7 +224,7 @@ class _View:
         if kind == "Normalize":
             return graph("Sign", self._own(of))
         squares = graph.row_sums(graph("Mul", self.rows, self.rows))
-        if of["name"] in ("Cosine", "Tanimoto"):
+        if of["name"] in ("Cosine", "Tanimoto", "MinMax"):
             return graph("Sign", squares)
         if of["name"] in _OF_DISTANCE:
             return graph("Expand", 1.0, graph("Shape", squares))

@@ -20,13 +20,13 @@ pub use mercer_kernels::defaults::default_gamma;
 pub use mercer_kernels::expression::Reading;
 
 pub use crate::diagnose::scales::looks_unscaled;
-pub use crate::diagnose::shape::SHORTEST_SERIES;
+pub use crate::diagnose::shape::{SHORTEST_SERIES, holds_vectors};
 pub use crate::learn::landmark::SAMPLINGS;
 pub use crate::learn::{Built, Kind};
 pub use crate::select::assessment::Assessment;
 pub use crate::select::cell::Cell;
 pub use crate::select::cross_validation::{CrossValidation, Turn, Validation};
-pub use crate::select::predictions::{Classified, Predictions};
+pub use crate::select::predictions::{Classified, Labelled, Predictions};
 pub use crate::select::trials::Trials;
 pub use crate::specification::{Parameters, Specification, Value};
 use crate::{FeatureMap, Features, Kernel, Labels, Model, Preparation, Result};

@@ -130,6 +130,14 @@ pub fn deal(labels: &Labels, mut rows: Vec<usize>, hands: usize, seed: u64) -> V
     rows.sort_by_rank(lot);
     match &labels.target {
         Target::Classes { of_row, .. } => rows.sort_by_rank(|&row| of_row[row]),
+        Target::Sets { of_row, .. } => {
+            // By their rarest label first, so that each hand has its share of those.
+            let totals = labels.label_totals();
+            let weight = |label: &&u32| totals[**label as usize][1];
+            let rarest =
+                |row: usize| of_row[row].iter().min_by(|a, b| weight(a).total_cmp(&weight(b)));
+            rows.sort_by_cached_key(|&row| (rarest(row), &of_row[row]));
+        }
         Target::Values(values) => {
             rows.sort_by_rank(|&row| values[row]);
             rows.chunks_mut(hands).for_each(|round| round.sort_by_rank(lot));
@@ -144,7 +152,7 @@ fn gather(mut groups: Vec<Vec<usize>>, count: usize, seed: u64) -> Result<Vec<Ve
     if groups.len() < count {
         return Err(Error::Data(format!("{} groups are too few for {count} folds", groups.len())));
     }
-    groups.sort_by_key(|rows| (std::cmp::Reverse(rows.len()), lottery::lot(seed, rows[0])));
+    groups.sort_by_rank(|rows| (std::cmp::Reverse(rows.len()), lottery::lot(seed, rows[0])));
     let mut folds = vec![Vec::new(); count];
     for rows in groups {
         if let Some(smallest) = folds.iter_mut().min_by_key(|fold| fold.len()) {

@@ -18,7 +18,7 @@ use mercer_kernels::matrix::Precision;
 use mercer_kernels::store::Matrix;
 
 use super::{checks, intervals};
-use crate::model::Sigmoid;
+use crate::model::{Output, Sigmoid};
 use crate::solver::dual::{Point, Settings, Solution, Solver, Stop};
 use crate::sorting::SortByRank;
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task};
@@ -82,6 +82,8 @@ struct Function {
 
 impl Svm {
     /// C-SVC. `c` is the price of a margin violation; `f64::INFINITY` asks for a hard margin.
+    ///
+    /// Both classifiers also take [several labels for a row](Labels::multilabel).
     pub fn classifier(c: f64) -> Self {
         Self::new(Formulation::Classifier { c })
     }
@@ -204,8 +206,7 @@ impl Svm {
             };
 
             job.progress().problems = plan.problems.len();
-            let mut order: Vec<usize> = (0..plan.problems.len()).collect();
-            order.sort_by_rank(|&number| std::cmp::Reverse(plan.size(&plan.problems[number])));
+            let order = plan.order();
             let solve = |&number: &usize| {
                 if number != order[0] && job.is_overdue_by(hurry::GRACE) {
                     return Ok((number, hurry::unstarted(self)));
@@ -222,16 +223,22 @@ impl Svm {
                 job.progress().solved += 1;
                 Ok((number, function))
             };
-            // Problems that ran together could each evaluate the same costly pair.
-            let mut functions: Vec<_> = match matrix.profile().remembered {
-                true => order.iter().map(solve).collect::<Result<_>>()?,
-                false => job.map(&order, solve)?,
+            let in_turn = match plan.output {
+                // Problems that ran together could each evaluate the same costly pair.
+                _ if matrix.profile().remembered => order.len(),
+                // Labels that began together would each compute and store the same rows.
+                Output::Multilabel if matrix.stores() => 1,
+                _ => 0,
             };
+            let (first, rest) = order.split_at(in_turn);
+            let mut functions: Vec<_> = first.iter().map(solve).collect::<Result<_>>()?;
+            functions.extend(job.map(rest, solve)?);
             functions.sort_by_rank(|entry| entry.0);
             let functions: Vec<_> = functions.into_iter().map(|entry| entry.1).collect();
 
             let mut warnings = warnings::of_convergence(self, &matrix, &plan, &functions);
             warnings.extend(warnings::of_curvature(&kernel, values.symmetry(), &matrix, &plan)?);
+            warnings.extend(warnings::of_constant_labels(&plan));
             if let Formulation::OneClass { nu } = self.formulation {
                 warnings.extend(isolation::warning(nu, &functions[0], &values, &plan, job)?);
             }
