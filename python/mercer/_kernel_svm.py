@@ -82,7 +82,7 @@ class KernelClassifier(ProbabilityClassifier, KernelSvm):
         return tags
 
     def _training_labels(self, y: Any, sample_weight: Any, rows: int) -> Labels:
-        vars(self).pop("_indicators_", None)
+        self.__dict__.pop("_indicators_", None)
         if not _multilabel.is_matrix(y):
             return super()._training_labels(y, sample_weight, rows)
         labels, count, self._indicators_ = _multilabel.read(y)
