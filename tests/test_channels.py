@@ -118,7 +118,7 @@ def test_choices_find_the_channels(rows):
     is_first = rows is not X
     model = mercer.AutoClassifier().fit(rows, Y)
     assert ("channels=first" in model.kernel_) == is_first and model.score(rows, Y) == 1
-    for report in mercer.diagnose(rows, Y):
+    for report in mercer.diagnose(None, rows, Y):
         assert ("channels=first" in report.kernel) == is_first
     assert mercer.two_sample_test(rows[::2], rows[1::2]).p_value < 0.01
 

@@ -69,8 +69,8 @@ def test_scaling():
 
 
 def test_a_column_that_dtw_reads_stays_a_series():
-    found = mercer.gram("rbf(gamma=1) * dtw(gamma=1)[embedding]", FRAME)
-    assert_allclose(found, rbf(AGE[:, None], AGE[:, None], 1) * mercer.gram("dtw(gamma=1)", E))
+    found = mercer.gram("rbf(gamma=0.01) * dtw(gamma=1)[embedding]", FRAME)
+    assert_allclose(found, rbf(AGE[:, None], AGE[:, None], 0.01) * mercer.gram("dtw(gamma=1)", E))
 
 
 def test_a_missing_vector_takes_the_mean():
@@ -98,7 +98,7 @@ def test_another_length_is_named(kernel, prepare):
 
 
 @pytest.mark.parametrize("name", [*LEARNERS, "KernelPCA"])
-@pytest.mark.parametrize(("kernel", "prepare"), [(BOTH, False), (BOTH, True), ("linear", True)])
+@pytest.mark.parametrize(("kernel", "prepare"), [(BOTH, False), (BOTH, True), ("rbf", True)])
 @pytest.mark.filterwarnings("ignore")
 def test_every_learner_saves_and_pickles_them(name, kernel, prepare, tmp_path):
     model = getattr(mercer, name)(kernel=kernel, prepare=prepare).fit(FRAME, Y)
@@ -137,7 +137,7 @@ def test_choices_take_them_as_vectors():
     for rows in (FRAME, FRAME[["embedding"]], FRAME["embedding"]):
         model = mercer.AutoClassifier().fit(rows, Y)
         assert "dtw" not in model.kernel_ and model.estimate_ > 0.7 and model.score(rows, Y) > 0.85
-    tried = [report.kernel for report in mercer.diagnose(FRAME, Y)]
+    tried = [report.kernel for report in mercer.diagnose(None, FRAME, Y)]
     assert "rbf[embedding] + rbf[age]" in tried and not any("dtw" in each for each in tried)
     search = mercer.GridSearchCV(mercer.SVC(kernel=BOTH), {"C": [1, 10]}, cv=3).fit(FRAME, Y)
     assert search.best_score_ > 0.7

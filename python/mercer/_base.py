@@ -231,10 +231,10 @@ class Base(BaseEstimator):
 
     def _check_spread_columns(self, X: Any, width: int) -> None:
         """scikit-learn would count a column of lists as one feature."""
-        if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
-            if not self._has_same_names(X):
-                now, then = _tables.keys(X), list(self.feature_names_in_)
-                raise ValueError(f"X has the columns {now}, but training had {then}")
+        has_names = hasattr(self, "feature_names_in_") and hasattr(X, "columns")
+        if has_names and not self._has_same_names(X):
+            now, then = _tables.keys(X), list(self.feature_names_in_)
+            raise ValueError(f"X has the columns {now}, but training had {then}")
         if width != self.n_features_in_:
             raise ValueError(
                 f"the rows of X have {width} numbers with those in their lists, but "

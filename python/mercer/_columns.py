@@ -194,7 +194,7 @@ def strings(cells: list[Any], place: str) -> list[Any]:
 
 
 def is_listed(values: Any) -> bool:
-    """Whether it is a column of an array or a frame whose cells are lists, by the first that is there."""
+    """Whether a column's cells are lists, by its type or by the first that is there."""
     type_name = str(getattr(values, "dtype", getattr(values, "type", "object"))).lower()
     if type_name != "object":
         return type_name.startswith(_LIST_TYPES)

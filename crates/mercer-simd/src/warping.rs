@@ -44,7 +44,7 @@ impl Curves {
             values[lane..].iter_mut().step_by(LANES).zip(*curve).for_each(|(to, from)| *to = *from);
         }
         let row = Aligned::zeros((longest + 1) * LANES);
-        let steps = vec![[0.0; ROWS]; channels];
+        let steps = vec![[0.0; ROWS]; if channels > 1 { channels } else { 0 }];
         Self { channels, lengths, values, row, barriers: Aligned::default(), steps }
     }
 
@@ -153,9 +153,11 @@ impl<const BANDED: bool> Multichannel<'_, '_, BANDED> {
             true => (first.saturating_sub(behind), longest.min(first + N + ahead)),
             false => (0, longest),
         };
-        for (channel, steps) in steps.iter_mut().enumerate() {
-            for at in 0..N {
-                steps[at] = self.0.series[(first + at) * channels + channel];
+        let steps = &mut steps[..channels];
+        for at in 0..N {
+            let step = &self.0.series[(first + at) * channels..][..channels];
+            for channel in 0..channels {
+                steps[channel][at] = step[channel];
             }
         }
         // Saying so once spares a check at every load.
@@ -168,7 +170,10 @@ impl<const BANDED: bool> Multichannel<'_, '_, BANDED> {
         }
         for column in start..end {
             let mut costs = [[V::splat(0.0); N]; W];
-            for (line, steps) in values[column * channels..][..channels].iter().zip(&*steps) {
+            // `zip` is not inlined here, and a call would empty the registers.
+            let lines = &values[column * channels..][..channels];
+            for channel in 0..channels {
+                let (line, steps) = (&lines[channel], &steps[channel]);
                 for at in 0..N {
                     for w in 0..W {
                         let values = V::load(&line[lane + w * V::LANES..]);
@@ -232,6 +237,7 @@ impl<const BANDED: bool> Routine<f64> for Multichannel<'_, '_, BANDED> {
 }
 
 impl Level {
+    #[inline(always)]
     fn fill_table<const BANDED: bool>(self, warping: Warping<'_, '_, BANDED>) {
         match warping.curves.channels {
             1 => self.dispatch(warping),

@@ -80,14 +80,20 @@ impl Comparison for Warping {
     ) {
         let channels = self.channels.unwrap_or(1);
         let steps = |values: &[f64]| values.len() / channels;
+        let source_lengths = Vec::from_iter(sources.iter().map(|source| steps(source)));
         for (first, targets) in (0..).step_by(Curves::MOST).zip(targets.chunks(Curves::MOST)) {
             let (mut curves, mut bands) =
                 (Curves::new(targets, channels), [Band::default(); Curves::MOST]);
             let lengths = Vec::from_iter(targets.iter().map(|target| steps(target)));
             for (row, source) in sources.iter().enumerate() {
                 let bands = self.window.map(|window| {
-                    let (length, pairs) = (steps(source), bands.iter_mut().zip(&lengths));
-                    pairs.for_each(|(own, &other)| *own = band(window, length, other));
+                    // Series often have one length, and then their bands stay.
+                    let length = source_lengths[row];
+                    if row == 0 || length != source_lengths[row - 1] {
+                        for (lane, &other) in lengths.iter().enumerate() {
+                            bands[lane] = band(window, length, other);
+                        }
+                    }
                     &bands[..targets.len()]
                 });
                 let sums = self.level.warp(source, &mut curves, bands, pace);
