@@ -139,6 +139,7 @@ def test_choices_take_them_as_vectors():
         assert "dtw" not in model.kernel_ and model.estimate_ > 0.7 and model.score(rows, Y) > 0.85
     tried = [report.kernel for report in mercer.diagnose(None, FRAME, Y)]
     assert "rbf[embedding] + rbf[age]" in tried and not any("dtw" in each for each in tried)
+    assert len(mercer.diagnose(["rbf", "cosine"], FRAME["embedding"], Y)) == 2
     search = mercer.GridSearchCV(mercer.SVC(kernel=BOTH), {"C": [1, 10]}, cv=3).fit(FRAME, Y)
     assert search.best_score_ > 0.7
     moved = FRAME[40:].assign(embedding=list(E[40:] + 0.1))

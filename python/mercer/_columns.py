@@ -210,7 +210,7 @@ def _list_cells(values: Any) -> list[Any]:
 
 def _numbers_of(cell: Any) -> NDArray[Any] | None:
     """A list's numbers on one axis or two, with NaN for any that is missing."""
-    if np.ma.is_masked(cell):
+    if isinstance(cell, np.ma.MaskedArray):
         cell = cell.tolist()
     try:
         array = np.asarray(cell)

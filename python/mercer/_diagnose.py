@@ -190,9 +190,7 @@ class _Sample:
     def rows(self, kernels: list[_native.Kernel]) -> Any:
         reads = {kernel.input() for kernel in kernels}
         if self.grid is None or any(_rows.grid(self.X, each) is None for each in reads):
-            is_padded = reads == {"series"} and _tables.is_padded(self.X)
-            own = "series" if is_padded else _reads(self.X)
-            return _rows.native(self.X, "matrix" if reads == {"matrix"} else own)[0]
+            return _rows.native(self.X, _reads(self.X, reads))[0]
         # If the kernel does not suit the columns, its report says why.
         with suppress(ValueError):
             if kernels:
@@ -238,8 +236,14 @@ def _rank(reports: list[dict[str, Any]]) -> None:
         report["rank"] = rank
 
 
-def _reads(X: Any) -> str:
+def _reads(X: Any, asked: set[str]) -> str:
     """Rows of unequal length are series. A frame is a table, so that it can be prepared."""
+    if asked == {"matrix"}:
+        return "matrix"
+    if asked == {"series"} and _tables.is_padded(X):
+        return "series"
+    if asked == {"numbers"} and not _tables.is_frame(X) and _tables.holds_lists(X):
+        return "numbers"
     is_listed = isinstance(X, (list, tuple)) or getattr(X, "ndim", None) == 1
     lengths = {len(row) for row in X if hasattr(row, "__len__")} if is_listed else set()
     is_series = len(lengths) > 1 or getattr(X, "ndim", None) == 1 or _tables.has_channels(X)

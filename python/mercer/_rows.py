@@ -138,6 +138,8 @@ def table(X: Any, reads: str) -> tuple[Table, int] | None:
         return None
     if reads in ("strings", "series") or _starts_with_a_string(X):
         return _tables.from_list(X)
+    if isinstance(X, (list, tuple)) and _tables.has_channels(X):
+        raise ValueError("each row of X has two axes; flatten them, or for series, use dtw")
     return None
 
 

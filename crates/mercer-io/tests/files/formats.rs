@@ -78,7 +78,7 @@ fn parquet_columns_keep_their_types() {
     assert_eq!(spelled, ["1970-01-02", "1970-01-01 00:00:01.500"]);
     assert_eq!(table.strings(7).unwrap().get(0), "9007199254740993");
     assert_eq!(table.series(8).unwrap(), [&[1.0, 2.0][..], &[], &[3.0]]);
-    assert!(table.series(9).unwrap_err().to_string().contains("row 1: value 2 of the series"));
+    assert_eq!(table.series(9).unwrap(), [&[1.0][..], &[2.0], &[]]);
     assert!(table.infer(10).unwrap_err().to_string().contains("\"nested\" holds nested lists"));
     assert!(stream(&bytes[..bytes.len() / 2]).parquet().is_err());
 }

@@ -21,6 +21,11 @@ pub fn rows_of_every_form() -> Vec<Examples<'static>> {
         Examples::sparse(vec![0, 1, 2], vec![1, 1 << 30], vec![0.5, 1.0], 1 << 31),
         Examples::strings(words),
         Examples::series(series),
+        Examples::multichannel([&numbers[..3], &numbers[..]], 3),
+        Examples::table([
+            ("embedding", Column::vectors([[0.5; 24]]).unwrap()),
+            ("age", Column::numbers([1.0]).unwrap()),
+        ]),
         Examples::table(columns.map(|(name, column)| (name, column.unwrap()))),
     ];
     forms.into_iter().map(Result::unwrap).collect()

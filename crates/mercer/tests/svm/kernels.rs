@@ -1,7 +1,7 @@
 //! Every kernel, in every layout that the engine can choose.
 
 use mercer::internal::default_gamma;
-use mercer::{Error, Examples, Runtime, gram};
+use mercer::{Column, Error, Examples, Runtime, gram};
 
 use crate::problems::{Formula, Table, decay, dot, kernel, rbf};
 
@@ -79,6 +79,22 @@ fn check(kernels: &[(&str, Formula)], table: &Table) {
 fn check_all(table: &Table) {
     check(&DISTANCES, table);
     check(&OTHERS, table);
+}
+
+#[test]
+fn lists_are_vectors_or_series_as_the_kernel_reads_them() {
+    let (rows, runtime) = ([[0.0, 0.0, 3.0, 4.0], [3.0, 4.0, 3.0, 4.0]], Runtime::default());
+    let exponent = |expression: &str, column: mercer::Result<Column>| {
+        let table = Examples::table([("list", column.unwrap())]).unwrap();
+        -gram(&kernel(expression), &table, &table, &runtime).unwrap()[1].ln()
+    };
+    assert!((exponent("rbf(gamma=1)[list]", Column::vectors(rows)) - 25.0).abs() < 1e-12);
+    assert!((exponent("rbf(gamma=1)[list]", Column::series(rows)) - 25.0).abs() < 1e-12);
+    for warping in ["dtw(gamma=1)", "dtw(gamma=1, channels=first)"] {
+        assert!((exponent(warping, Column::multichannel(rows, 2)) - 5.0).abs() < 1e-12);
+    }
+    assert!(Column::multichannel(rows, 3).is_err());
+    assert!(Column::vectors([&rows[0][..], &rows[1][..3]]).is_err());
 }
 
 #[test]
