@@ -138,7 +138,7 @@ impl<'l> Plan<'l> {
         if self.output == Output::Multilabel {
             let totals = self.labels.label_totals();
             let rarer_side = |&label: &usize| totals[label][0].min(totals[label][1]);
-            order.sort_by(|a, b| rarer_side(b).total_cmp(&rarer_side(a)));
+            order.sort_by_rank(|number| -rarer_side(number));
         } else {
             order.sort_by_rank(|&number| std::cmp::Reverse(self.size(&self.problems[number])));
         }
