@@ -87,6 +87,7 @@ pub mod data;
 pub mod diagnose;
 pub mod explain;
 mod features;
+mod fingerprint;
 #[doc(hidden)]
 pub mod internal;
 mod labels;

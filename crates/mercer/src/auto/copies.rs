@@ -4,15 +4,12 @@
 //! the estimate would praise that. But in a table of few values, equal rows arise by chance and will
 //! arise again, and each is evidence of its own. Rows count as copies only if chance cannot explain them.
 
-use std::hash::BuildHasher;
-
-use mercer_kernels::examples::Cells;
 use mercer_kernels::lottery::mix;
 use mercer_kernels::vectors::Vectors;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use crate::prepare::learned::plan;
-use crate::{Column, Examples, Kernel, Labels, Treatment, Warning, WarningKind};
+use crate::{Column, Examples, Kernel, Labels, Treatment, Warning, WarningKind, fingerprint};
 
 /// Fewer copies than this share of the rows do no harm.
 const HARMLESS: f64 = 0.01;
@@ -32,10 +29,11 @@ const COUNT_NOISE: f64 = 10.0;
 pub fn merged_weights(examples: &Examples<'_>, labels: &Labels) -> Option<Vec<f64>> {
     let (len, columns) = (examples.len(), features(examples));
     let vectors = if columns.is_empty() { Some(examples.vectors().ok()?) } else { None };
-    let mut rows = vectors.map_or(vec![0; len], hashes_of_vectors);
-    for column in &columns {
-        rows.iter_mut().zip(hashes(column)).for_each(|(row, cell)| *row = mix(*row) ^ cell);
-    }
+    let of_row = |row: usize| match vectors {
+        Some(vectors) => fingerprint::of_numbers(vectors.row(row)),
+        None => fingerprint::of_cells(columns.iter().copied(), row),
+    };
+    let rows = Vec::from_iter((0..len).map(of_row));
     let with_label = |(row, &hash): (usize, &u64)| mix(hash) ^ labels.target.value(row).to_bits();
     let labelled: Vec<u64> = rows.iter().enumerate().map(with_label).collect();
     let (mut firsts, mut weights) = (FxHashMap::default(), vec![0.0; len]);
@@ -43,17 +41,10 @@ pub fn merged_weights(examples: &Examples<'_>, labels: &Labels) -> Option<Vec<f6
         weights[*firsts.entry(hash).or_insert(row)] += labels.row_weight(row);
     }
     let (copies, share) = (len - firsts.len(), equal_share(&labelled));
-    let by_chance = || match vectors {
-        None => columns.iter().map(|column| equal_share(&hashes(column))).product::<f64>(),
-        Some(vectors) => {
-            let cells = |at| Vec::from_iter((0..len).map(|row| vectors.row(row).get(at).to_bits()));
-            (0..MOST_COLUMNS.min(vectors.width() as u32))
-                .map(|at| equal_share(&cells(at)))
-                .product()
-        }
+    let is_unlikely = || {
+        share >= LEAST_AGREEMENT * equal_share(&rows)
+            && share >= LEAST_EXCESS * equal_by_chance(len, &columns, vectors)
     };
-    let is_unlikely =
-        || share >= LEAST_AGREEMENT * equal_share(&rows) && share >= LEAST_EXCESS * by_chance();
     let are_copies =
         copies as f64 > HARMLESS * len as f64 && (repeat_evenly(&labelled) || is_unlikely());
     are_copies.then_some(weights)
@@ -93,29 +84,17 @@ fn repeat_evenly(hashes: &[u64]) -> bool {
     })
 }
 
-fn hashes(column: &Column) -> Vec<u64> {
-    match column.cells() {
-        Cells::Numbers(values) => values.iter().map(|value| mix(value.to_bits())).collect(),
-        Cells::Strings(strings) => {
-            strings.iter().map(|text| FxBuildHasher.hash_one(text)).collect()
-        }
-        Cells::Vectors(vectors) => hashes_of_vectors(vectors),
-        Cells::Series(series) => {
-            let hash = |values: &[f64]| values.iter().fold(1, |hash, x| mix(hash) ^ x.to_bits());
-            series.iter().map(hash).collect()
+/// The share of the pairs of rows that would be equal if their columns were independent.
+fn equal_by_chance(len: usize, columns: &[&Column], vectors: Option<&Vectors<'_>>) -> f64 {
+    let share = |cell: &dyn Fn(usize) -> u64| equal_share(&Vec::from_iter((0..len).map(cell)));
+    match vectors {
+        Some(vectors) => (0..MOST_COLUMNS.min(vectors.width() as u32))
+            .map(|at| share(&|row| vectors.row(row).get(at).to_bits()))
+            .product(),
+        None => {
+            columns.iter().map(|&one| share(&|row| fingerprint::of_cells([one], row))).product()
         }
     }
-}
-
-fn hashes_of_vectors(vectors: &Vectors<'_>) -> Vec<u64> {
-    let hash = |row| {
-        let mut hash = 1;
-        vectors.row(row).for_each_nonzero(|place, value| {
-            hash = mix(mix(hash ^ u64::from(place)) ^ value.to_bits());
-        });
-        hash
-    };
-    (0..vectors.len()).map(hash).collect()
 }
 
 /// The share of all pairs that are equal.

@@ -1,13 +1,13 @@
 //! The rows of both samples as one set, which does not show where each came from.
 
 use mercer_kernels::Job;
-use mercer_kernels::examples::{Cells, Form, Table};
-use mercer_kernels::lottery::{lot, mix};
+use mercer_kernels::examples::Table;
+use mercer_kernels::lottery::lot;
 use mercer_kernels::vectors::Vectors;
 
 use super::matching::{self, Remarks};
 use crate::sorting::SortByRank;
-use crate::{Column, ColumnKind, Error, Examples, Input, Kernel, Result};
+use crate::{Column, ColumnKind, Error, Examples, Input, Kernel, Result, fingerprint};
 
 /// A row of one of the samples.
 #[derive(Clone, Copy)]
@@ -155,27 +155,13 @@ fn columns_of(vectors: &Vectors<'_>, width: usize) -> Result<Vec<Column>> {
     (0..width as u32).map(|at| Column::numbers(Vec::from_iter(cells(at)))).collect()
 }
 
-/// A hash of each row. It passes over zeros, so that it does not depend on how numbers are stored.
 fn fingerprints(rows: &Examples<'_>, job: &Job<'_>) -> Result<Vec<u64>> {
-    let with = |print: u64, column: usize, bits: u64| mix(lot(print, column) ^ bits);
-    let of_cell = |print: u64, (at, column): (usize, &Column), row: usize| match column.cells() {
-        Cells::Numbers(all) if all[row] == 0.0 => print,
-        Cells::Numbers(all) if all[row].is_nan() => with(print, at, 0),
-        Cells::Numbers(all) => with(print, at, all[row].to_bits()),
-        Cells::Strings(all) => all.get(row).bytes().fold(print, |so, x| with(so, at, x.into())),
-        Cells::Series(all) => all.get(row).iter().fold(print, |so, x| with(so, at, x.to_bits())),
-        Cells::Vectors(_) => print,
-    };
     let of_row = |row: usize| {
         job.check()?;
-        let mut print = 0;
-        if let Form::Table(table) = rows.form() {
-            print = table.columns().iter().enumerate().fold(0, |so, cell| of_cell(so, cell, row));
-        } else {
-            let numbers = rows.vectors()?.row(row);
-            numbers.for_each_nonzero(|at, x| print = with(print, at as usize, x.to_bits()));
-        }
-        Ok(print)
+        Ok(match rows.as_table() {
+            Some(table) => fingerprint::of_cells(table.columns(), row),
+            None => fingerprint::of_numbers(rows.vectors()?.row(row)),
+        })
     };
     (0..rows.len()).map(of_row).collect()
 }

@@ -4,41 +4,13 @@
 //! values and starts from its solution. Rows are dealt to folds by their content. Copies of a row
 //! are then held out together, and neither the rows' order nor weights in place of copies matter.
 
-use mercer_kernels::examples::{Cells, Table};
-use mercer_kernels::lottery::mix;
-
 use super::formulation::{Formulation, Member};
+use crate::Result;
 use crate::learn::calibration::{Observation, fit_sigmoid};
 use crate::model::Sigmoid;
 use crate::solver::dual::{Settings, Solution, Solver};
-use crate::{Examples, Result};
 
 const FOLDS: usize = 5;
-
-/// A seeded hash of each row's values, or of its number if it has none.
-pub fn fingerprints(examples: &Examples<'_>, seed: u64) -> Vec<u64> {
-    let seed = mix(seed.wrapping_add(0x9E37_79B9_7F4A_7C15));
-    let vectors = examples.vectors().ok();
-    let columns = examples.as_table().map_or(&[][..], Table::columns);
-    let fingerprint = |row: usize| {
-        if vectors.is_none() && columns.is_empty() {
-            return mix(seed ^ row as u64);
-        }
-        let mut sum = seed;
-        vectors.into_iter().for_each(|vectors| {
-            vectors.row(row).for_each_nonzero(|column, value| {
-                sum = sum.wrapping_add(mix(value.to_bits() ^ mix(seed ^ u64::from(column))));
-            })
-        });
-        let chain = |hash: u64, bits: u64| mix(hash.wrapping_add(seed) ^ bits);
-        mix(columns.iter().fold(sum, |hash, column| match column.cells() {
-            Cells::Strings(all) => all.get(row).bytes().map(u64::from).fold(hash, chain),
-            Cells::Series(all) => all.get(row).iter().map(|x| x.to_bits()).fold(hash, chain),
-            _ => hash,
-        }))
-    };
-    (0..examples.len()).map(fingerprint).collect()
-}
 
 pub struct Folds<'s> {
     pub formulation: Formulation,

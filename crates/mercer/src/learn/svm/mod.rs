@@ -21,7 +21,7 @@ use super::{checks, intervals};
 use crate::model::{Output, Sigmoid};
 use crate::solver::dual::{Point, Settings, Solution, Solver, Stop};
 use crate::sorting::SortByRank;
-use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task};
+use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task, fingerprint};
 use formulation::{Formulation, Member};
 use plan::{Plan, Problem};
 
@@ -200,7 +200,7 @@ impl Svm {
             let values = KernelMatrix::training(&kernel, seen, &plan.present(), precision, job)?;
             let matrix = Matrix::new(&values, &kernel, &plan.groups, precision, job)?;
             let fingerprints = if self.probabilities {
-                folds::fingerprints(examples, job.seed())
+                fingerprint::seeded(examples, job.seed())
             } else {
                 Vec::new()
             };
