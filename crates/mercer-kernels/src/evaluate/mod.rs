@@ -139,6 +139,9 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// A value that costs more than this is quicker to read from memory than to compute again.
+    pub const WORTH_STORING: f64 = 64.0;
+
     /// A block of this shape stays in the first-level cache.
     const PLAIN: Self = Self {
         cost: 1.0,

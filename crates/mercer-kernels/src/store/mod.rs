@@ -20,8 +20,6 @@ use crate::examples::Form;
 use crate::matrix::Precision;
 use crate::{Examples, Job, Kernel, KernelMatrix, Result};
 
-/// The cost, in vector operations, above which a value is worth storing.
-const WORTH_STORING: f64 = 64.0;
 /// The most columns for which the linear kernel sums its sources into one row first.
 const WIDEST_TO_COLLAPSE: usize = 1 << 20;
 
@@ -89,11 +87,11 @@ impl<'a> Matrix<'a> {
     }
 
     fn is_cheap(&self) -> bool {
-        self.profile.cost < WORTH_STORING && !self.profile.remembered
+        self.profile.cost < Profile::WORTH_STORING && !self.profile.remembered
     }
 
     fn keeps_segments(&self) -> bool {
-        self.profile.cost >= WORTH_STORING && !self.collapses && !self.profile.remembered
+        self.profile.cost >= Profile::WORTH_STORING && !self.collapses && !self.profile.remembered
     }
 
     /// Whether a sum over many sources costs no more than one source.

@@ -29,3 +29,9 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 pub fn add_scaled(totals: &mut [f64], factor: f64, values: &[f64]) {
     totals.iter_mut().zip(values).for_each(|(total, value)| *total += factor * value);
 }
+
+/// A power of two near the largest size. Dividing by it is exact, and leaves squares in range.
+pub fn unit(values: &[f64]) -> f64 {
+    let largest = values.iter().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+    f64::from_bits(largest.to_bits() >> 52 << 52)
+}

@@ -7,7 +7,8 @@ use mercer_kernels::{Job, KernelMatrix, lottery};
 use super::Rows;
 use crate::Result;
 use crate::learn::rounded;
-use crate::solver::ridge::{Effort, MOST_DIRECT, Spectrum, System, unit};
+use crate::linalg::unit;
+use crate::solver::ridge::{Effort, MOST_DIRECT, Spectrum, System};
 use crate::sorting::SortByRank;
 
 /// The rows that give a first choice, when there are too many for an exact one.

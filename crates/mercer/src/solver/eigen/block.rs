@@ -3,8 +3,7 @@
 use mercer_kernels::Job;
 
 use crate::Result;
-use crate::linalg::{Eigen, View, add_scaled, dot, inner_products, product};
-use crate::solver::ridge::unit;
+use crate::linalg::{Eigen, View, add_scaled, dot, inner_products, product, unit};
 
 /// Sums over a vector have this many parts on any number of threads, which fixes their order.
 const PARTS: usize = 8;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use mercer_kernels::evaluate::Profile;
 use mercer_kernels::matrix::Columns;
 use mercer_kernels::{Job, KernelMatrix, Lease};
 use mercer_simd::{Aligned, STRIP_WIDTH};
@@ -16,8 +17,6 @@ const TILE: usize = 3 * STRIP_WIDTH;
 const PANEL: usize = 2 * TILE;
 /// The rows of a panel that one task takes.
 const TASK: usize = 4 * TILE;
-/// A value that takes more vector operations than this is quicker to read from memory.
-const WORTH_STORING: f64 = 64.0;
 /// Storing less than one value in so many would save too little to repay the memory.
 const LEAST_STORED: usize = 4;
 
@@ -46,7 +45,10 @@ impl<'a> Multiplier<'a> {
     pub fn store(&mut self, job: &Job<'_>) -> Result<()> {
         let (profile, len) = (self.matrix.profile(), self.rows.len());
         let least_bytes = size_of::<f64>() * len * len / 2 / LEAST_STORED;
-        if profile.remembered || profile.cost <= WORTH_STORING || least_bytes > job.memory() {
+        if profile.remembered
+            || profile.cost <= Profile::WORTH_STORING
+            || least_bytes > job.memory()
+        {
             return Ok(());
         }
         for panel in self.panels() {

@@ -16,7 +16,7 @@ mod spectrum;
 
 use mercer_kernels::{Job, KernelMatrix};
 
-use crate::linalg::dot;
+use crate::linalg::{dot, unit};
 use crate::{Error, Result};
 pub use logistic::Logistic;
 pub use preconditioner::neighbourhoods;
@@ -168,12 +168,6 @@ impl System<'_> {
         let is_finite = square.iter().fold(true, |all, value: &f64| all & value.is_finite());
         is_finite.then_some(square).ok_or(Error::Overflow)
     }
-}
-
-/// A power of two near the largest size. Dividing by it is exact, and leaves squares in range.
-pub fn unit(values: &[f64]) -> f64 {
-    let largest = values.iter().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
-    f64::from_bits(largest.to_bits() >> 52 << 52)
 }
 
 /// The length of the values less their mean; but rounding is relative to the values themselves.

@@ -1,14 +1,13 @@
 //! Products with K + Λ, from the engine or from a stored copy of K.
 
+use mercer_kernels::evaluate::Profile;
 use mercer_kernels::matrix::{Combination, Precision, Product};
 use mercer_kernels::{Job, Lease};
 
-use super::{Reach, System, unit};
+use super::{Reach, System};
 use crate::Result;
-use crate::linalg::{View, inner_products, mirror_lower};
+use crate::linalg::{View, inner_products, mirror_lower, unit};
 
-/// A value that takes more vector operations than this is quicker to read from memory.
-const WORTH_STORING: f64 = 64.0;
 /// The rows of K that are computed together when it is stored.
 const BAND: usize = 128;
 
@@ -78,7 +77,7 @@ impl<'a> Multiplier<'a> {
     pub fn store_within(&mut self, room: usize, job: &Job<'_>) -> Result<()> {
         let (matrix, len) = (self.system.matrix, self.system.rows.len());
         let (profile, bytes) = (matrix.profile(), size_of::<f32>() * len * len);
-        if profile.cost <= WORTH_STORING
+        if profile.cost <= Profile::WORTH_STORING
             || !profile.suits_single()
             || bytes > room
             || self.reach.is_some()
