@@ -88,8 +88,8 @@ impl Explanation {
     /// One of them.
     pub fn value(&self, row: usize, column: usize, output: usize) -> f64 {
         let (columns, outputs) = (self.feature_names.len(), self.output_names.len());
-        self.values[row * columns * outputs..][..columns * outputs][column * outputs..][..outputs]
-            [output]
+        assert!(column < columns && output < outputs, "there is no such column or output");
+        self.values[(row * columns + column) * outputs + output]
     }
 
     /// One for each value, unless all are exact. They are those of sampling the columns' orders, and

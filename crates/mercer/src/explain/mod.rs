@@ -29,6 +29,7 @@ mod columns;
 mod explanation;
 mod hybrids;
 mod influence;
+mod integrals;
 mod own_kernel;
 mod product;
 mod quadrature;

@@ -91,12 +91,9 @@ fn telling(subject: &Subject<'_>, answers: &Answers) -> Vec<(Reason, Option<usiz
     let (counts, mut commonest) = (answers.counts(), Vec::from_iter(0..answers.known));
     commonest.sort_by_rank(|&class| std::cmp::Reverse(counts[class]));
     let surest = |class: usize| best(&|place| (class_of(place) == class).then(|| lead(place)));
-    let mut all =
-        vec![(Reason::SurestMistake, best(&|place| is_wrong(place).then(|| lead(place))))];
-    all.splice(
-        ..0,
-        commonest.into_iter().take(MOST_OUTPUTS).map(|class| (Reason::Surest, surest(class))),
-    );
+    commonest.truncate(MOST_OUTPUTS);
+    let mut all = Vec::from_iter(commonest.iter().map(|&class| (Reason::Surest, surest(class))));
+    all.push((Reason::SurestMistake, best(&|place| is_wrong(place).then(|| lead(place)))));
     all.push((Reason::ClosestCall, best(&|place| Some(-lead(place)))));
     all
 }

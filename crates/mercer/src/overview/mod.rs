@@ -66,7 +66,7 @@ impl Overview {
     pub fn new(subject: &Subject<'_>, runtime: &Runtime) -> Result<Self> {
         if subject.model.is_multilabel() {
             let problem = "a multi-label model has no page; its values can be printed or saved";
-            return Err(crate::Error::Data(problem.into()));
+            return Err(Error::Data(problem.into()));
         }
         subject.check()?;
         let answers = Answers::new(subject, runtime)?;
