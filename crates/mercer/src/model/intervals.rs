@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::Model;
 use crate::container::{Array, Arrays};
+use crate::sorting::SortByRank;
 use crate::{Error, Examples, Labels, Result, Runtime, Task};
 
 /// The sizes of the residuals of rows that were held out, for each target in turn.
@@ -31,7 +32,7 @@ impl Residuals {
         for of_target in residuals.chunks(rows.len()) {
             let first = entries.len();
             entries.extend(of_target.iter().zip(&own).map(|(size, own)| (size.abs(), own / mean)));
-            entries[first..].sort_by(|a, b| a.0.total_cmp(&b.0));
+            entries[first..].sort_by_rank(|entry| entry.0);
         }
         let (sizes, weights) = entries.into_iter().unzip();
         let are_equal = own.iter().all(|&weight| weight == own[0]);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Metric;
 use super::formulas::{self, mean_of_defined};
 use super::predictions::Labelled;
+use crate::sorting::SortByRank;
 
 /// Each row's own labels, as ascending places among `labels`.
 pub struct Truth<'a> {
@@ -54,7 +55,7 @@ impl Truth<'_> {
             }
             // The best guess is some number of the commonest labels.
             _ => {
-                tallies.sort_by(|a, b| b.actual.total_cmp(&a.actual));
+                tallies.sort_by_rank(|tally| -tally.actual);
                 let mut scores = Vec::from_iter(self.of_tallies(metric, &tallies));
                 for at in 0..tallies.len() {
                     (tallies[at].predicted, tallies[at].correct) = (total, tallies[at].actual);

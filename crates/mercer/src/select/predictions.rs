@@ -1,6 +1,7 @@
 //! What was predicted for some rows, in the form that metrics read.
 
 use super::Metric;
+use crate::model::first_largest;
 use crate::{Examples, Model, Result, Runtime, Task};
 
 /// A prediction for each row. They need not all come from one model.
@@ -69,15 +70,10 @@ impl Predictions {
         Self::Classes(Classified { places, scores: None, probabilities: None })
     }
 
-    /// From one score a row for two `classes`, which is positive for the second; else one a class.
-    pub fn from_scores(scores: Vec<f64>, classes: usize) -> Self {
-        let places = if classes == 2 { by_sign(&scores) } else { by_largest(&scores, classes) };
-        Self::Classes(Classified { places, scores: Some(scores), probabilities: None })
-    }
-
     /// From each row's probability of each of the `classes`.
     pub fn from_probabilities(probabilities: Vec<f64>, classes: usize) -> Self {
-        let places = by_largest(&probabilities, classes);
+        let likeliest = |row: &[f64]| first_largest(row.iter()) as u32;
+        let places = probabilities.chunks(classes).map(likeliest).collect();
         Self::Classes(Classified { places, scores: None, probabilities: Some(probabilities) })
     }
 
@@ -119,12 +115,4 @@ impl Predictions {
 
 fn by_sign(scores: &[f64]) -> Vec<u32> {
     scores.iter().map(|&score| u32::from(score > 0.0)).collect()
-}
-
-/// A tie goes to the earlier class.
-fn by_largest(values: &[f64], classes: usize) -> Vec<u32> {
-    let largest = |row: &[f64]| {
-        (1..classes).fold(0, |best, class| if row[class] > row[best] { class } else { best }) as u32
-    };
-    values.chunks(classes).map(largest).collect()
 }

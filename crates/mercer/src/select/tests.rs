@@ -35,10 +35,11 @@ fn probabilities_give_every_metric_of_classes() {
 }
 
 #[test]
-fn scores_give_classes_but_no_log_loss() {
+fn scores_give_an_auc_but_no_log_loss() {
     let labels = Labels::classes([0, 1, 2]).unwrap();
     let scores = vec![3.0, 1.0, 0.0, 2.0, 1.0, 0.0, 0.0, 0.0, 1.0];
-    let predictions = Predictions::from_scores(scores, 3);
+    let (places, scores) = (vec![0, 0, 2], Some(scores));
+    let predictions = Predictions::Classes(Classified { places, scores, probabilities: None });
     assert_scores(Metric::Accuracy, &predictions, &labels, [2.0 / 3.0, 1.0 / 3.0]);
     assert_scores(Metric::Auc, &predictions, &labels, [2.75 / 3.0, 0.5]);
     assert!(Metric::LogLoss.of(&predictions, &labels).is_err());

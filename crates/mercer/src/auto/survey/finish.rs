@@ -4,7 +4,7 @@ use super::contest::{Contest, FoldModel};
 use super::setting::Setting;
 use crate::auto::cut_short;
 use crate::learn::calibration::{Observation, fit_sigmoid};
-use crate::model::Sigmoid;
+use crate::model::{Sigmoid, class_pairs};
 use crate::{Examples, Labels, Model, Result, Runtime, Task, Warning, WarningKind};
 
 /// A model of some of the rows.
@@ -90,9 +90,7 @@ fn calibrate(
     let sides: Vec<(u32, Option<u32>)> = if classes > 2 && model.is_one_against_rest() {
         (0..classes).map(|class| (class, None)).collect()
     } else {
-        (0..classes)
-            .flat_map(|first| (first + 1..classes).map(move |later| (later, Some(first))))
-            .collect()
+        class_pairs(names.len()).map(|(first, later)| (later as u32, Some(first as u32))).collect()
     };
     let values = model.decision_values(examples, runtime)?;
     let sigmoid = |(function, &(own, rival)): (usize, &(u32, Option<u32>))| {

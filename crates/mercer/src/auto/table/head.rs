@@ -9,6 +9,7 @@ use crate::model::{Link, Residuals, Sigmoid};
 use crate::prepare::learned::Goal;
 use crate::select::Metric;
 use crate::select::predictions::Predictions;
+use crate::sorting::SortByRank;
 use crate::{Labels, Result};
 
 /// Those of [`Method::Logistic`].
@@ -61,9 +62,9 @@ impl Head {
         }
         // Errors tend to be most alike in size where the labels are least skewed.
         let rows = Vec::from_iter(0..values.len() as u32);
-        heads.sort_by_cached_key(|head| {
+        heads.sort_by_rank(|head| {
             let cubes = head.goal.targets(&rows).into_iter().map(|target| target.powi(3));
-            cubes.zip(&head.goal.weights).map(|(cube, w)| w * cube).sum::<f64>().abs().to_bits()
+            cubes.zip(&head.goal.weights).map(|(cube, w)| w * cube).sum::<f64>().abs()
         });
         Ok(heads)
     }

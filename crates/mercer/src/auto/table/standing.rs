@@ -5,6 +5,7 @@ use super::similarity::{Expansion, Similarity, Values};
 use crate::auto::Outcome;
 use crate::model::{Description, Output, Parts};
 use crate::select::{Metric, Score};
+use crate::sorting::SortByRank;
 use crate::{Labels, Model, Result, Task, Warning, WarningKind};
 
 /// Held-out strays swamp every candidate's loss. One that is fitted to them must cut it by this factor.
@@ -69,7 +70,7 @@ impl<'s> Standings<'s> {
         };
         self.entries.sort_by(|a, b| merits(b).partial_cmp(&merits(a)).expect("scores are finite"));
         if let Some(least) = self.leader().scores[1] {
-            self.entries.sort_by_key(|own| {
+            self.entries.sort_by_rank(|own| {
                 let is_close =
                     own.scores[1].is_some_and(|loss| loss <= WORTH_FITTING_STRAYS * least);
                 !(is_close && heads[own.head].method == Method::Clipped { strays: true })
