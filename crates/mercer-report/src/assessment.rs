@@ -4,7 +4,7 @@ use mercer::internal::{Assessment, Validation};
 use mercer::select::Metric;
 use serde_json::{Map, Value, json};
 
-use crate::number::Significant;
+use crate::number::{Significant, percentage};
 use crate::report::Report;
 
 /// The figure that comes first.
@@ -29,10 +29,6 @@ impl Headline {
         };
         Self { name, value }
     }
-}
-
-pub(crate) fn percentage(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
 }
 
 /// The key of a metric's score in the JSON.

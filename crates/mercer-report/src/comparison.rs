@@ -1,8 +1,10 @@
 //! A two-sample test's result: the verdict, then the columns and rows behind it.
 
 use mercer::compare::{ColumnDifference, Comparison, Sample, Verdict};
+use mercer::internal::SortByRank;
 use serde_json::{Value, json};
 
+use crate::number::percentage;
 use crate::{Report, Significant, abridged};
 
 const SHOWN_COLUMNS: usize = 10;
@@ -90,7 +92,7 @@ impl Contrast<'_> {
         let mut rows = vec![heading.map(String::from).to_vec()];
         for column in columns.iter().take(differing.min(SHOWN_COLUMNS)) {
             let p = Significant(column.p_value, 2).to_string();
-            let [first, second] = column.shares.map(|share| format!("{:.1}%", 100.0 * share));
+            let [first, second] = column.shares.map(percentage);
             rows.push(vec![column.name.clone(), p, column.condition.clone(), first, second]);
         }
         report.table(rows);
@@ -105,7 +107,7 @@ impl Contrast<'_> {
         let sign = if side == 0 { 1.0 } else { -1.0 };
         let all = rows.iter().copied().zip(witness.iter().copied());
         let mut telling = Vec::from_iter(all.filter(|row| sign * row.1 > 0.0));
-        telling.sort_by(|a, b| (sign * b.1).total_cmp(&(sign * a.1)));
+        telling.sort_by_rank(|row| -sign * row.1);
         telling.truncate(SHOWN_ROWS);
         telling
     }

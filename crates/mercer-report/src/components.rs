@@ -2,7 +2,7 @@
 
 use mercer::Components;
 
-use crate::number::Significant;
+use crate::number::{Significant, percentage};
 use crate::report::Report;
 use crate::text::abridged;
 
@@ -20,8 +20,4 @@ pub fn components_report(components: &Components<'_>) -> Report {
     report.set("residual", components.residual());
     report.set("iterations", components.iterations());
     report
-}
-
-pub fn percentage(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
 }

@@ -1,12 +1,16 @@
 //! An explanation, as lines for people and as JSON.
 
 use mercer::explain::{Background, Cell, Explanation, Influence, Score};
+use mercer::internal::SortByRank;
 use serde_json::{Value, json};
 
+use crate::number::plain;
+use crate::text::cut;
 use crate::{Report, Significant};
 
 /// The most letters of a cell or a training text that are shown.
 const MOST_LETTERS: usize = 50;
+const DIGITS: usize = 4;
 
 /// One row of an explanation, as the text should show it.
 pub struct Highlight {
@@ -39,7 +43,7 @@ impl Report {
         }
         let (names, importances) = (explanation.feature_names(), explanation.importances());
         if names.len() > 1 && explanation.rows() > 1 {
-            let line = |at: usize| vec![shortened(&names[at]), number(importances[at])];
+            let line = |at: usize| vec![shortened(&names[at]), plain(importances[at], DIGITS)];
             let are_shares =
                 explanation.score() == Score::Estimate && explanation.output_names().len() > 1;
             let heading = if are_shares { "mean share" } else { "mean effect" };
@@ -156,25 +160,14 @@ fn sum(explanation: &Explanation, row: usize, output: usize, top: usize) -> Vec<
 /// The places of these values, from the largest in size.
 fn by_size(values: &[f64]) -> Vec<usize> {
     let mut order = Vec::from_iter(0..values.len());
-    order.sort_by(|&a, &b| values[b].abs().total_cmp(&values[a].abs()));
+    order.sort_by_rank(|&at| -values[at].abs());
     order
 }
 
-/// To four digits, but with every digit of a price.
-fn number(value: f64) -> String {
-    match value.abs() {
-        1e4..1e12 => format!("{value:.0}"),
-        _ => Significant(value, 4).to_string(),
-    }
-}
-
 fn signed(value: f64) -> String {
-    format!("{}{}", if value < 0.0 { '-' } else { '+' }, number(value.abs()))
+    format!("{}{}", if value < 0.0 { '-' } else { '+' }, plain(value.abs(), DIGITS))
 }
 
 fn shortened(text: &str) -> String {
-    match text.char_indices().nth(MOST_LETTERS) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.into(),
-    }
+    cut(text, MOST_LETTERS, "...")
 }

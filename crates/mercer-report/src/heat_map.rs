@@ -1,5 +1,6 @@
 //! A search's scores as a table for each kernel: gamma down the side, and C, nu or alpha across.
 
+use mercer::internal::SortByRank;
 use mercer::select::{Outcome, Trial};
 
 use crate::number::Significant;
@@ -21,9 +22,33 @@ pub struct Cell {
 /// Each of these values once, in ascending order.
 fn distinct(values: impl Iterator<Item = Option<f64>>) -> Vec<Option<f64>> {
     let mut all: Vec<_> = values.collect();
-    all.sort_by(|a, b| a.unwrap_or(0.0).total_cmp(&b.unwrap_or(0.0)));
+    all.sort_by_rank(|value| value.unwrap_or(0.0));
     all.dedup();
     all
+}
+
+fn label(value: Option<f64>) -> String {
+    let written = |value: f64| Significant(value, if value < 1e3 { 3 } else { 6 }).to_string();
+    value.map_or(String::new(), written)
+}
+
+impl Cell {
+    /// The best of some trials. `merits` has those of all that have a score, in ascending order.
+    fn new(trials: &[&Trial], outcome: &Outcome, merits: &[f64]) -> Self {
+        let merit = |score: f64| outcome.metric.merit(score);
+        let scores = trials.iter().filter_map(|trial| trial.score);
+        let best = scores.max_by(|&a, &b| merit(a).total_cmp(&merit(b)));
+        let text = match best {
+            Some(score) if score.abs() < 10.0 => format!("{score:.4}"),
+            Some(score) => Significant(score, 5).to_string(),
+            None if trials.is_empty() => String::new(),
+            None if trials.iter().any(|trial| trial.error.is_some()) => "x".into(),
+            None => "-".into(),
+        };
+        let place = best.map_or(0, |best| merits.partition_point(|&other| other <= merit(best)));
+        let is_best = trials.iter().any(|&trial| std::ptr::eq(trial, outcome.best()));
+        Self { text, heat: (place as f64 / merits.len() as f64).powi(2), is_best }
+    }
 }
 
 impl HeatMap {
@@ -32,56 +57,35 @@ impl HeatMap {
     pub fn all(outcome: &Outcome) -> Vec<Self> {
         let merit = |trial: &Trial| trial.score.map(|score| outcome.metric.merit(score));
         let mut merits: Vec<f64> = outcome.trials.iter().filter_map(merit).collect();
-        merits.sort_by(f64::total_cmp);
-        let cell = |trials: Vec<&Trial>| {
-            let best = trials
-                .iter()
-                .filter_map(|trial| merit(trial).zip(trial.score))
-                .max_by(|a, b| a.0.total_cmp(&b.0));
-            let text = match best {
-                Some((_, score)) if score.abs() < 10.0 => format!("{score:.4}"),
-                Some((_, score)) => Significant(score, 5).to_string(),
-                None if trials.iter().any(|trial| trial.error.is_some()) => "x".into(),
-                None => if trials.is_empty() { "" } else { "-" }.into(),
-            };
-            let place = best.map_or(0, |best| merits.partition_point(|&other| other <= best.0));
-            let is_best = trials.iter().any(|&trial| std::ptr::eq(trial, outcome.best()));
-            Cell { text, heat: (place as f64 / merits.len() as f64).powi(2), is_best }
-        };
-        let label = |value: &Option<f64>| {
-            value.map_or(String::new(), |value| {
-                Significant(value, if value < 1e3 { 3 } else { 6 }).to_string()
-            })
-        };
+        merits.sort_by_rank(|&merit| merit);
         let families = outcome.trials.iter().map(|trial| trial.family + 1).max().unwrap_or(0);
-        let map = |family: usize| {
-            let trials = || outcome.trials.iter().filter(move |trial| trial.family == family);
-            let (first, across) =
-                (trials().next()?, |trial: &Trial| trial.c.or(trial.nu).or(trial.alpha));
-            let (gammas, columns) =
-                (distinct(trials().map(|trial| trial.gamma)), distinct(trials().map(across)));
-            let row = |gamma: &Option<f64>| {
-                let at = |column: &Option<f64>| {
-                    trials()
-                        .filter(|trial| (trial.gamma, across(trial)) == (*gamma, *column))
-                        .collect()
-                };
-                (label(gamma), columns.iter().map(at).map(cell).collect())
+        (0..families).filter_map(|family| Self::of_family(outcome, family, &merits)).collect()
+    }
+
+    /// `None` if that kernel has no trials.
+    fn of_family(outcome: &Outcome, family: usize, merits: &[f64]) -> Option<Self> {
+        let trials = || outcome.trials.iter().filter(move |trial| trial.family == family);
+        let first = trials().next()?;
+        let across = |trial: &Trial| trial.c.or(trial.nu).or(trial.alpha);
+        let gammas = distinct(trials().map(|trial| trial.gamma));
+        let columns = distinct(trials().map(across));
+        let row = |&gamma: &Option<f64>| {
+            let cell = |&column: &Option<f64>| {
+                let own = trials().filter(|trial| trial.gamma == gamma && across(trial) == column);
+                Cell::new(&Vec::from_iter(own), outcome, merits)
             };
-            let side = if first.gamma.is_some() { "gamma \\ " } else { "" };
-            let top = [("C", first.c), ("nu", first.nu), ("alpha", first.alpha)]
-                .into_iter()
-                .find_map(|(name, value)| value.map(|_| name))
-                .unwrap_or("");
-            let title = outcome.kernels[family].to_string();
-            Some(Self {
-                title,
-                corner: format!("{side}{top}").trim_end_matches([' ', '\\']).into(),
-                rows: gammas.iter().map(row).collect(),
-                columns: columns.iter().map(label).collect(),
-            })
+            (label(gamma), columns.iter().map(cell).collect())
         };
-        (0..families).filter_map(map).collect()
+        let top = [("C", first.c), ("nu", first.nu), ("alpha", first.alpha)]
+            .into_iter()
+            .find_map(|(name, value)| value.map(|_| name));
+        let axes = first.gamma.map(|_| "gamma").into_iter().chain(top);
+        Some(Self {
+            title: outcome.kernels[family].to_string(),
+            corner: Vec::from_iter(axes).join(" \\ "),
+            rows: gammas.iter().map(row).collect(),
+            columns: columns.iter().copied().map(label).collect(),
+        })
     }
 
     /// As rows of text, with the best cell starred.

@@ -1,5 +1,6 @@
 //! The part of a report that describes a model and its fit.
 
+use mercer::internal::SortByRank;
 use mercer::internal::process::named_lengths;
 use mercer::{Mistakes, Model, Task};
 use serde_json::{Value, json};
@@ -69,7 +70,7 @@ impl Report {
 
     /// The shortest come first, since their columns matter most.
     fn add_lengths(&mut self, mut lengths: Vec<(String, f64)>) {
-        lengths.sort_by(|a, b| a.1.total_cmp(&b.1));
+        lengths.sort_by_rank(|entry| entry.1);
         let each =
             lengths.iter().map(|(name, length)| format!("{name} {}", Significant(*length, 3)));
         self.row("lengths", abridged(each, ", "));
@@ -95,7 +96,7 @@ impl Report {
     fn add_landmarks(&mut self, model: &Model) {
         let mut heaviest: Vec<(usize, f64)> =
             model.landmark_weights().into_iter().enumerate().collect();
-        heaviest.sort_by(|a, b| b.1.total_cmp(&a.1));
+        heaviest.sort_by_rank(|entry| -entry.1);
         let mut listed = Vec::new();
         for (place, share) in
             heaviest.into_iter().filter(|entry| entry.1 > 0.0).take(LANDMARKS_SHOWN)

@@ -2,6 +2,9 @@
 
 use std::fmt::{self, Display};
 
+/// From here on, a whole number is easier to read with an exponent.
+pub(crate) const HUGE: f64 = 1e12;
+
 /// A number to so many significant digits, as C's `%g` writes it.
 pub struct Significant(pub f64, pub usize);
 
@@ -27,6 +30,18 @@ impl Display for Significant {
             write!(formatter, "{}e{exponent:+03}", trimmed(digits))
         }
     }
+}
+
+/// To so many significant digits, but with all of its whole part, as suits a price.
+pub(crate) fn plain(value: f64, digits: usize) -> String {
+    match (10f64.powi(digits as i32 - 1)..HUGE).contains(&value.abs()) {
+        true => format!("{value:.0}"),
+        false => Significant(value, digits).to_string(),
+    }
+}
+
+pub(crate) fn percentage(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
 }
 
 /// A kernel's expression, with each gamma cut to three digits.

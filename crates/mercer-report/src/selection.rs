@@ -3,7 +3,7 @@
 use mercer::{Model, Preparation, Selection};
 use serde_json::{Value, json};
 
-use crate::number::Significant;
+use crate::number::{Significant, percentage};
 use crate::report::Report;
 
 const COLUMNS_SHOWN: usize = 5;
@@ -11,10 +11,6 @@ const COLUMNS_SHOWN: usize = 5;
 /// The heaviest first; none unless the warps were learned.
 pub fn column_weights(model: &Model) -> Vec<(&str, f64)> {
     model.preparation().map(Preparation::column_weights).unwrap_or_default()
-}
-
-pub fn share(weight: f64) -> String {
-    format!("{:.1}%", 100.0 * weight)
 }
 
 impl Report {
@@ -45,7 +41,7 @@ impl Report {
     /// A few as text, and all as JSON.
     pub(crate) fn add_column_weights(&mut self, weights: &[(&str, f64)]) {
         let heaviest = weights.iter().take(COLUMNS_SHOWN);
-        let heaviest = heaviest.map(|(name, weight)| format!("{name} {}", share(*weight)));
+        let heaviest = heaviest.map(|(name, weight)| format!("{name} {}", percentage(*weight)));
         self.row("heaviest columns", heaviest.collect::<Vec<_>>().join(", "));
         let each = weights.iter().map(|(name, weight)| json!({"name": name, "weight": weight}));
         self.set("column_weights", Value::from_iter(each));
@@ -64,7 +60,8 @@ impl Report {
         }
         let weights = column_weights(model);
         if !weights.is_empty() {
-            let each = weights.iter().map(|(name, weight)| vec![name.to_string(), share(*weight)]);
+            let each =
+                weights.iter().map(|(name, weight)| vec![name.to_string(), percentage(*weight)]);
             self.line("");
             self.table([vec!["column".into(), "weight".into()]].into_iter().chain(each).collect());
         }

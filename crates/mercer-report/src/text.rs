@@ -32,6 +32,14 @@ pub fn class_name(class: &Class) -> String {
     printable(&class.to_string())
 }
 
+/// The first so many letters, and the `ellipsis` if there are more.
+pub(crate) fn cut(text: &str, letters: usize, ellipsis: &str) -> String {
+    match text.char_indices().nth(letters) {
+        Some((end, _)) => format!("{}{ellipsis}", &text[..end]),
+        None => text.into(),
+    }
+}
+
 /// The start of a list, and its length if there is more.
 pub fn abridged(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
     const SHOWN: usize = 30;

@@ -9,6 +9,7 @@ use std::fmt::Display;
 
 use mercer::Kernel;
 use mercer::diagnose::{Bound, ClassDiagnosis, Curve, Diagnosis, Spectrum};
+use mercer::internal::SortByRank;
 use mercer::select::Metric;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -162,7 +163,7 @@ pub(crate) fn ranked(findings: &[Finding]) -> Vec<&Judgement> {
             judged.push(&**judgement);
         }
     }
-    judged.sort_by_key(|judgement| judgement.rank);
+    judged.sort_by_rank(|judgement| judgement.rank);
     judged
 }
 

@@ -1,7 +1,7 @@
 //! A model of two features: its regions, its boundary and margins, and its support vectors.
 
 use mercer::diagnose::Diagnosis;
-use mercer::internal::{label_number, select_labels};
+use mercer::internal::{class_pairs, label_number, select_labels};
 use mercer::{Error, Examples, Labels, Model, Result, Runtime, Scaling, Task};
 
 use super::chart::{Axis, Chart, HEIGHT, WIDTH};
@@ -137,7 +137,7 @@ fn contours(
     }
     // How clearly each class wins: the least of its functions' values.
     let classes = model.classes().len();
-    let pairs: Vec<_> = (0..classes).flat_map(|a| (a + 1..classes).map(move |b| (a, b))).collect();
+    let pairs = Vec::from_iter(class_pairs(classes));
     let lead = |row: &[f64], class: usize| match model.is_one_against_rest() {
         true => (0..classes)
             .filter(|&other| other != class)

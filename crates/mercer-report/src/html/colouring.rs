@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use mercer::Task;
+use mercer::internal::SortByRank;
 use mercer::internal::data::Target;
 
 use super::colour;
@@ -41,9 +42,9 @@ pub fn groups(labels: Option<&Target>, len: usize) -> Vec<Group> {
 /// The commonest classes have colours of their own.
 fn by_class(labels: &Target, mut rows: Vec<usize>) -> Vec<Group> {
     let values = &labels.values;
-    rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    rows.sort_by_rank(|&row| values[row]);
     let mut classes = Vec::from_iter(rows.chunk_by(|&a, &b| values[a] == values[b]).enumerate());
-    classes.sort_by_key(|(_, rows)| Reverse(rows.len()));
+    classes.sort_by_rank(|(_, rows)| Reverse(rows.len()));
     let rare = classes.split_off(classes.len().min(USUAL + FURTHER.len()));
     let colours = (0..USUAL).map(colour).chain(FURTHER);
     let named = BTreeMap::from_iter(classes).into_values().zip(colours).map(|(rows, colour)| {
@@ -56,7 +57,7 @@ fn by_class(labels: &Target, mut rows: Vec<usize>) -> Vec<Group> {
 
 /// Ranges with about as many rows each. Equal values stay together.
 fn by_range(values: &[f64], mut rows: Vec<usize>) -> Vec<Group> {
-    rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    rows.sort_by_rank(|&row| values[row]);
     let (mut ranges, mut before) = (vec![Vec::new(); RAMP.len()], 0);
     for equal in rows.chunk_by(|&a, &b| values[a] == values[b]) {
         ranges[(before + equal.len() / 2) * RAMP.len() / rows.len()].extend(equal);

@@ -1,6 +1,7 @@
 //! The page of a diagnosis.
 
 use mercer::diagnose::{ClassDiagnosis, GapCurve, Margins, Point, Spectrum};
+use mercer::internal::SortByRank;
 
 use super::chart::{Axis, Chart};
 use super::{Text, colour, figure, note, page, table};
@@ -69,7 +70,7 @@ fn spectrum(spectrum: &Spectrum) -> String {
     let side = |sign: f64| {
         let sizes = values.iter().map(|value| sign * value / largest);
         let mut sizes: Vec<f64> = sizes.filter(|&size| size > SMALLEST_DRAWN).collect();
-        sizes.sort_by(|a, b| b.total_cmp(a));
+        sizes.sort_by_rank(|size| -size);
         sizes.into_iter().zip(1..).map(|(size, place)| (f64::from(place), size)).collect::<Vec<_>>()
     };
     let x = Axis::logarithmic("place, by size", [1.0, values.len() as f64]);

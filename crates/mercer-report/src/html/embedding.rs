@@ -1,13 +1,13 @@
 //! The page of a kernel PCA: the rows on its first components, coloured by label.
 
 use mercer::FeatureMap;
+use mercer::internal::SortByRank;
 use mercer::internal::data::Data;
 
 use super::chart::{Axis, Chart};
 use super::colouring::{Group, groups};
-use super::{Text, figure, page, preformatted, table};
-use crate::components::percentage;
-use crate::number::Significant;
+use super::{Text, figure, page, preformatted, scattered_rank, table};
+use crate::number::{Significant, percentage};
 use crate::report::Report;
 
 /// The leading components that the page draws.
@@ -73,16 +73,14 @@ fn eigenvalue_table(map: &FeatureMap) -> String {
 
 /// The rows to draw, each with its group, in an order that puts no group on top.
 fn sample(groups: &[Group], len: usize) -> Vec<(usize, &Group)> {
-    // A stride of the golden ratio spreads the rows however they are sorted.
-    let rank = |row: usize| (row as u32).wrapping_mul(0x9E37_79B9);
     let mut dots = Vec::new();
     for group in groups {
         let mut rows = group.rows.clone();
-        rows.sort_by_key(|&row| rank(row));
+        rows.sort_by_rank(|&row| scattered_rank(row));
         rows.truncate((rows.len() * MOST_DOTS / len).max(LEAST_OF_GROUP));
         dots.extend(rows.into_iter().map(|row| (row, group)));
     }
-    dots.sort_by_key(|dot| rank(dot.0));
+    dots.sort_by_rank(|dot| scattered_rank(dot.0));
     dots
 }
 

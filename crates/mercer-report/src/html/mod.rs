@@ -13,6 +13,8 @@ mod tuning;
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use mercer::internal::SortByRank;
+
 use crate::report::Report;
 use crate::text::is_unprintable;
 pub use boundary::boundary_of;
@@ -30,10 +32,15 @@ fn colour(number: usize) -> &'static str {
     COLOURS[number % COLOURS.len()]
 }
 
-/// At most `count` of `len` rows. A stride of the golden ratio spreads them however they are sorted.
+/// A stride of the golden ratio, which spreads rows however they are sorted.
+fn scattered_rank(row: usize) -> u32 {
+    (row as u32).wrapping_mul(0x9E37_79B9)
+}
+
+/// At most `count` of `len` rows, from all over them.
 pub fn scattered_rows(len: usize, count: usize) -> Vec<usize> {
     let mut rows = Vec::from_iter(0..len);
-    rows.sort_by_key(|&row| (row as u32).wrapping_mul(0x9E37_79B9));
+    rows.sort_by_rank(|&row| scattered_rank(row));
     rows.truncate(count);
     rows
 }

@@ -1,13 +1,14 @@
 //! The page of `mercer inspect --html`.
 
-use mercer::internal::affine;
+use mercer::internal::{SortByRank, affine};
 use mercer::{Model, Result, Runtime};
 
 use super::boundary::{Dot, draw, plane};
 use super::chart::{Axis, Chart};
 use super::{colour, figure, page, preformatted, table};
+use crate::number::percentage;
 use crate::report::Report;
-use crate::selection::{column_weights, share};
+use crate::selection::column_weights;
 
 const COLUMNS_DRAWN: usize = 20;
 /// The characters in the heaviest column's bar.
@@ -64,7 +65,7 @@ fn columns(model: &Model) -> Option<String> {
     let heaviest = weights.first()?.1;
     let row = |&(name, weight): &(&str, f64)| {
         let bar = "█".repeat((LONGEST_BAR * weight / heaviest).round() as usize);
-        vec![name.to_owned(), share(weight), bar]
+        vec![name.to_owned(), percentage(weight), bar]
     };
     let headings = ["column", "weight", ""].map(String::from).to_vec();
     let rows = [headings].into_iter().chain(weights.iter().take(COLUMNS_DRAWN).map(row));
@@ -74,7 +75,7 @@ fn columns(model: &Model) -> Option<String> {
 
 fn weights(model: &Model) -> Option<String> {
     let mut shares = model.landmark_weights();
-    shares.sort_by(|a, b| b.total_cmp(a));
+    shares.sort_by_rank(|share| -share);
     shares.first()?;
     let mut chart = Chart::new(
         Axis::over("support vectors, the heaviest first", [0.0, shares.len() as f64]),

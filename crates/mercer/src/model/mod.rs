@@ -21,8 +21,8 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use coefficients::Coefficients;
 pub(crate) use decide::{class_scores, first_largest};
-pub(crate) use description::{Description, NEVER, Output, class_pairs};
-pub use description::{Warning, WarningKind};
+pub(crate) use description::{Description, NEVER, Output};
+pub use description::{Warning, WarningKind, class_pairs};
 pub(crate) use history::{History, Update};
 pub use history::{Mistakes, Variant};
 pub(crate) use intervals::Residuals;

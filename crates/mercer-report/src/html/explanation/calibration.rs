@@ -3,9 +3,10 @@
 use mercer::Class;
 use mercer::internal::overview::{Bin, Calibration, Claim};
 
-use super::words::{class, number};
+use super::words::class;
 use crate::html::chart::{Axis, Chart};
 use crate::html::{colour, figure};
+use crate::number::plain;
 
 /// `second` is the second class, if there are classes. One bin makes no curve.
 pub fn of(calibration: &Calibration, second: Option<&Class>) -> Option<String> {
@@ -42,7 +43,7 @@ pub fn of(calibration: &Calibration, second: Option<&Class>) -> Option<String> {
             chart.guide(chart.x.range.map(|end| (end, end)));
             format!(
                 "A calibrated model follows the dashed line, and this one is {} from it on average.",
-                number(error, 2)
+                plain(error, 2)
             )
         }
         None => "The model gives no probabilities, so this shows what a score is worth.".into(),

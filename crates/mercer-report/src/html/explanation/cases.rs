@@ -1,13 +1,14 @@
 //! Why the model gave some rows their answers.
 
 use mercer::explain::{Cell, Influence};
+use mercer::internal::SortByRank;
 use mercer::internal::overview::{Answer, Case, Overview, Reason};
 
 use super::bars::{self, Bar, Row, sign_colours};
-use super::words::{Scale, cell, count, excerpt, number, short};
+use super::words::{Scale, cell, count, excerpt, short};
 use super::{ExplanationPage, directions, figures};
-use crate::assessment::percentage;
 use crate::html::{Text, figure, note};
+use crate::number::{percentage, plain};
 
 const MOST_COLUMNS: usize = 8;
 /// The cases that are open at first. The others are a click away.
@@ -56,7 +57,7 @@ fn heading(page: &ExplanationPage<'_>, overview: &Overview, case: &Case) -> Stri
     let answer = |answer: &Answer| match answer {
         Answer::Class(class) => short(&overview.classes[*class]),
         Answer::Values(values) => {
-            excerpt(&Vec::from_iter(values.iter().map(|&value| number(value, 4))).join(", "))
+            excerpt(&Vec::from_iter(values.iter().map(|&value| plain(value, 4))).join(", "))
         }
     };
     let id = page.ids.and_then(|ids| ids.get(case.place)).map(|id| format!(" ({})", short(id)));
@@ -82,7 +83,7 @@ fn values(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&str, S
     let (names, outputs) = (page.columns, explanation.output_names().len());
     let value = |column: usize| explanation.value(row, column, output);
     let mut columns = Vec::from_iter(0..names.len());
-    columns.sort_by(|&a, &b| value(b).abs().total_cmp(&value(a).abs()));
+    columns.sort_by_rank(|&column| -value(column).abs());
     let (shown, others) = bars::split(&columns, MOST_COLUMNS);
     let rest: f64 = others.iter().map(|&column| value(column)).sum();
     let scale = Scale::of(shown.iter().map(|&column| value(column)).chain([rest]));
@@ -135,7 +136,7 @@ fn influences(
         name: format!("row {}", influence.row + page.first_row),
         detail: match &influence.text {
             Some(text) => excerpt(text),
-            None => format!("({})", number(influence.similarity, 2)),
+            None => format!("({})", plain(influence.similarity, 2)),
         },
         bars: vec![Bar::by_sign(influence.weight, scale.signed(influence.weight))],
     };

@@ -1,5 +1,6 @@
 //! Which classes the model takes for which.
 
+use mercer::internal::SortByRank;
 use mercer::internal::overview::Overview;
 
 use super::words::{count, short};
@@ -72,7 +73,7 @@ fn mistakes(confusion: &Confusion, names: &[String]) -> Option<String> {
             counts.iter().enumerate().filter(|&(predicted, &rows)| predicted != actual && rows > 0);
         all.extend(wrong.map(|(predicted, &rows)| (rows, actual, predicted)));
     }
-    all.sort_by_key(|mistake| std::cmp::Reverse(mistake.0));
+    all.sort_by_rank(|mistake| std::cmp::Reverse(mistake.0));
     let row = |&(rows, actual, predicted): &(usize, usize, usize)| {
         vec![names[actual].clone(), names[predicted].clone(), rows.to_string()]
     };

@@ -1,14 +1,15 @@
 //! How well the model does: its scores beside a constant guess's, and where it goes wrong.
 
 use mercer::Model;
+use mercer::internal::SortByRank;
 use mercer::internal::overview::{OfClasses, OfTarget, Overview, Performance};
 use mercer::select::{Metric, Score};
 
-use super::words::{self, count, number, short};
+use super::words::{self, count, short};
 use super::{calibration, confusion, figures, paragraph};
-use crate::assessment::percentage;
 use crate::html::chart::{Axis, Chart};
 use crate::html::{Text, colour, figure, note, table};
+use crate::number::{percentage, plain};
 
 const MOST_TARGETS: usize = 6;
 const MOST_CLASSES_LISTED: usize = 6;
@@ -28,7 +29,7 @@ fn without_labels(overview: &Overview) -> String {
     let mut text = String::from("The rows have no labels, so there is no score.");
     let mut given = Vec::from_iter(overview.classes.iter().zip(&overview.predicted));
     given.retain(|entry| *entry.1 > 0);
-    given.sort_by_key(|entry| std::cmp::Reverse(*entry.1));
+    given.sort_by_rank(|entry| std::cmp::Reverse(*entry.1));
     let listed = given.iter().take(MOST_CLASSES_LISTED);
     let listed = Vec::from_iter(
         listed.map(|(class, rows)| format!("{} for {}", words::class(class), count(**rows, "row"))),
@@ -43,7 +44,7 @@ fn without_labels(overview: &Overview) -> String {
 fn written(metric: Metric, value: f64) -> String {
     match metric {
         Metric::Accuracy | Metric::BalancedAccuracy => percentage(value),
-        Metric::Mae | Metric::Rmse => number(value, 3),
+        Metric::Mae | Metric::Rmse => plain(value, 3),
         // Adding zero drops the sign of a figure that rounds to nothing.
         _ => format!("{:.3}", (1e3 * value).round() / 1e3 + 0.0),
     }

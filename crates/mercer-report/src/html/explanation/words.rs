@@ -5,22 +5,14 @@ use std::fmt::Display;
 use mercer::Class;
 use mercer::explain::Cell;
 
-use crate::number::Significant;
+use crate::number::{HUGE, plain};
+use crate::text::cut;
 
 const LONGEST_NAME: usize = 40;
 const LONGEST_TEXT: usize = 160;
-/// From here on, a whole number is easier to read with an exponent.
-const HUGE: f64 = 1e12;
-
-fn cut(text: &str, letters: usize) -> String {
-    match text.char_indices().nth(letters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
-    }
-}
 
 pub fn short(name: impl Display) -> String {
-    cut(&name.to_string(), LONGEST_NAME)
+    cut(&name.to_string(), LONGEST_NAME, "…")
 }
 
 /// For use in a sentence, where a bare number would pass for a quantity.
@@ -32,22 +24,12 @@ pub fn class(class: &Class) -> String {
 }
 
 pub fn excerpt(text: &str) -> String {
-    cut(text, LONGEST_TEXT)
-}
-
-/// To so many significant digits, but with all of its whole part.
-pub fn number(value: f64, digits: usize) -> String {
-    match (10f64.powi(digits as i32 - 1)..HUGE).contains(&value.abs()) {
-        true => format!("{value:.0}"),
-        false => Significant(value, digits).to_string(),
-    }
+    cut(text, LONGEST_TEXT, "…")
 }
 
 pub fn cell(cell: Cell<'_>) -> String {
     match cell {
-        Cell::Number(value) => number(value, 6),
-        Cell::Series(values) => format!("{} values", values.len()),
-        Cell::Missing => "missing".into(),
+        Cell::Number(value) => plain(value, 6),
         other => excerpt(&other.to_string()),
     }
 }
@@ -69,7 +51,7 @@ impl Scale {
 
     pub fn plain(self, value: f64) -> String {
         if !(1e-4..HUGE).contains(&self.largest) {
-            return number(value, 3);
+            return plain(value, 3);
         }
         let decimals = (2.0 - self.largest.log10().floor()).max(0.0) as usize;
         format!("{value:.decimals$}")
