@@ -198,6 +198,12 @@ def test_every_kind_of_row_and_model():
         assert re.search(expected, words(page)) and not re.search(r"\b(NaN|nan|inf)\b", page)
 
 
+def test_several_targets_have_shares_for_bars():
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    model = mercer.KernelRidge().fit(X, X[:, :2] * [1, 1000])
+    assert "mean share of each of the 2 targets" in words(mercer.explain(model, X).to_html())
+
+
 def test_bad_requests_are_refused(tmp_path):
     X, y = blobs(20)
     model = mercer.SVC().fit(X, y)

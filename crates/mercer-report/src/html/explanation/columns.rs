@@ -1,6 +1,6 @@
 //! Which columns matter, and how the important ones act.
 
-use mercer::explain::{Cell, Explanation};
+use mercer::explain::{Cell, Explanation, Score};
 use mercer::internal::overview::{Bin, Effect, Level, Overview, Shape};
 
 use super::bars::{self, Bar, Row, sign_colours};
@@ -27,14 +27,16 @@ pub fn importances(page: &ExplanationPage<'_>, overview: &Overview) -> String {
         bars: vec![Bar { value, label: scale.plain(value), colour: colour(2) }],
     };
     let rows = Vec::from_iter(shown.iter().map(row));
-    let outputs = match explanation.output_names().len() {
-        1 => String::new(),
-        outputs => format!(" and {outputs} outputs"),
+    let over = count(explanation.rows(), "row");
+    let mut caption = match explanation.output_names().len() {
+        1 => format!("A bar is the mean size of a column's Shapley values, over {over}."),
+        targets if explanation.score() == Score::Estimate => format!(
+            "A bar is a column's mean share of each of the {targets} targets' Shapley values, over {over}."
+        ),
+        outputs => format!(
+            "A bar is the mean size of a column's Shapley values, over {over} and {outputs} outputs."
+        ),
     };
-    let mut caption = format!(
-        "A bar is the mean size of a column's Shapley values, over {} rows{outputs}.",
-        explanation.rows()
-    );
     if !others.is_empty() {
         let sum = scale.plain(others.iter().map(|other| other.1).sum());
         caption += &format!(" The rest, {}, add up to {sum}.", count(others.len(), "column"));
