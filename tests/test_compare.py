@@ -373,12 +373,43 @@ def test_many_small_categories_count_together():
     assert 3 <= sum(draw.columns[0].p_value <= 0.05 for draw in draws) <= 19
 
 
+def test_rare_categories_that_were_all_replaced_are_named():
+    random, shops = np.random.default_rng(3), [f"s{number}" for number in range(1000)]
+    A, B = visits(random, shops[:500]), visits(random, shops[500:])
+    found = two_sample_test(A, B).columns[0]
+    assert (found.name, found.p_value, found.effect) == ("shop", 0.001, 1)
+
+    as_identifier = [sample.rename(columns={"shop": "order_id"}) for sample in (A, B)]
+    unique = [A.assign(shop=shops[:400]), B.assign(shop=shops[400:800])]
+    for samples in (as_identifier, unique, [A, visits(random, shops[:500], 100)]):
+        with pytest.warns(UserWarning, match="identifier"):
+            assert len(two_sample_test(*samples).left_out) == 1
+
+
 @pytest.mark.parametrize("filler", [None, "UNKNOWN"])
 def test_a_column_of_codes_that_one_sample_has_lost_is_named(filler):
     random, codes = np.random.default_rng(1), [f"T{number}" for number in range(9000)]
     A, B = visits(random, codes), visits(random, codes, 100).assign(shop=filler)
     found = two_sample_test(A, B).columns[0]
     assert (found.name, found.p_value) == ("shop", 0.001)
+
+
+def test_dates_that_were_saved_as_numbers():
+    random = np.random.default_rng(2)
+    days = pd.Timestamp("1950-01-01") + pd.to_timedelta(random.integers(0, 25_000, 200), "D")
+    A = pd.DataFrame({"x": random.normal(size=200), "day": days})
+
+    def beside(numbers):
+        with pytest.warns(UserWarning, match="holds dates in A and numbers in B"):
+            return two_sample_test(A[::2], A.assign(day=numbers)[1::2])
+
+    serials = (days - pd.Timestamp("1899-12-30")).days
+    for numbers in (days.strftime("%Y%m%d").astype(int), serials):
+        found = beside(numbers)
+        assert "day" in dict(found.left_out) and found.p_value > 0.05
+    in_seconds = beside((days - pd.Timestamp("1970-01-01")).total_seconds())
+    assert not in_seconds.left_out
+    assert in_seconds.statistic == two_sample_test(A[::2], A[1::2]).statistic
 
 
 def test_dates_that_were_saved_in_another_form_are_no_drift():

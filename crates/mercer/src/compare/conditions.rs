@@ -9,7 +9,7 @@ use mercer_io::{Shortest, excerpt};
 use mercer_kernels::examples::{Cells, Series, Strings};
 use rustc_hash::FxHashMap;
 
-use super::matching::rows_by_category;
+use super::fate::rows_by_category;
 use crate::Column;
 use crate::sorting::SortByRank;
 

@@ -24,6 +24,7 @@ mod bandwidth;
 mod columns;
 mod conditions;
 mod discrepancy;
+mod fate;
 mod given;
 mod matching;
 mod outcome;
