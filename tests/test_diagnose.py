@@ -278,3 +278,7 @@ def test_every_column_of_text_is_tried(columns):
     X = pd.DataFrame({"x": np.cos(np.arange(80)), "title": titles, "body": bodies})
     best = min(mercer.diagnose(None, X[columns], y, prepare=True), key=lambda report: report.rank)
     assert "words[body]" in best.kernel
+
+    notes = pd.DataFrame(dict.fromkeys("abcd", titles)).join(X[columns])
+    best = min(mercer.diagnose(None, notes, y, prepare=True), key=lambda report: report.rank)
+    assert "words[title, body]" in best.kernel

@@ -4,12 +4,11 @@ use mercer_kernels::examples::Cells;
 
 use super::shape::{alignment_for, are_bits, holds_vectors, looks_like_series, spread_over};
 use crate::prepare::quoted;
-use crate::sorting::SortByRank;
 use crate::{
     Column, ColumnKind, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling, Treatment,
 };
 
-/// The most columns of free text that are tried.
+/// The most columns of free text that are tried one by one.
 const MOST_TEXTS: usize = 4;
 
 /// A handful of kernels that suit the columns of these rows, once they are prepared with this
@@ -52,16 +51,31 @@ fn for_strings(sample: &Examples<'_>) -> Vec<String> {
     all
 }
 
-/// For a table that has nothing else to learn from: each column of prose, and their sum.
+/// For a table that has nothing else to learn from: its prose, column by column and summed.
 fn for_texts_alone(sample: &Examples<'_>) -> Vec<String> {
     let columns = sample.as_table().map_or(&[][..], |table| table.columns());
-    let prose = sample.column_names().iter().zip(columns).filter(|(_, column)| is_prose(column));
-    let mut all =
-        Vec::from_iter(prose.take(MOST_TEXTS).map(|(name, _)| format!("words[{}]", quoted(name))));
+    let named = sample.column_names().iter().map(String::as_str).zip(columns);
+    let mut all = text_terms(&Vec::from_iter(named.filter(|(_, column)| is_prose(column))));
     if all.len() > 1 {
         all.push(all.join(" + "));
     }
     all
+}
+
+/// A kernel for each of the first few columns of strings, and one for all the later prose.
+fn text_terms(columns: &[(&str, &Column)]) -> Vec<String> {
+    let (first, later) = columns.split_at(columns.len().min(MOST_TEXTS));
+    let term = |&(name, column): &(&str, &Column)| {
+        let kernel = if is_prose(column) { "words" } else { "normalize(spectrum(k=3))" };
+        format!("{kernel}[{}]", quoted(name))
+    };
+    let mut terms = Vec::from_iter(first.iter().map(term));
+    let prose = later.iter().filter(|(_, column)| is_prose(column));
+    let names = Vec::from_iter(prose.map(|(name, _)| quoted(name)));
+    if !names.is_empty() {
+        terms.push(format!("words[{}]", names.join(", ")));
+    }
+    terms
 }
 
 fn is_prose(column: &Column) -> bool {
@@ -106,38 +120,38 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
     if looks_like_series(sample) {
         all.extend(["dtw", "dtw(window=0.05)"].map(String::from));
     }
-
-    let is_text = |(place, entry): &(usize, (&str, Treatment))| {
-        matches!(entry.1, Treatment::Text | Treatment::Identifier)
-            && sample
-                .as_table()
-                .is_some_and(|table| table.columns()[*place].kind() == ColumnKind::Strings)
-    };
-    let summary = preparation.summary();
-    let used = summary
-        .iter()
-        .filter(|entry| matches!(entry.1, Treatment::Numbers { .. } | Treatment::Categories(_)));
-    let used = used.map(|entry| quoted(entry.0)).collect::<Vec<_>>().join(", ");
-    let vectors = summary.iter().filter(|entry| matches!(entry.1, Treatment::Vectors { .. }));
-    let mut apart = Vec::from_iter(vectors.map(|entry| format!("rbf[{}]", quoted(entry.0))));
-    apart.extend((!apart.is_empty() && !used.is_empty()).then(|| format!("rbf[{used}]")));
-    if apart.len() > 1 {
-        all.push(apart.join(" + "));
-    }
-    // Free text is likelier to matter than an identifier.
-    let mut strings = Vec::from_iter(summary.iter().copied().enumerate().filter(is_text));
-    strings.sort_by_rank(|(_, entry)| entry.1 != Treatment::Text);
-    let texts = strings.iter().filter(|(_, entry)| entry.1 == Treatment::Text).count();
-    let term = |&(place, (name, _)): &(usize, (&str, Treatment))| {
-        let is_prose = sample.as_table().is_some_and(|table| is_prose(&table.columns()[place]));
-        let kernel = if is_prose { "words" } else { "normalize(spectrum(k=3))" };
-        format!("{kernel}[{}]", quoted(name))
-    };
-    let terms = Vec::from_iter(strings.iter().take(texts.clamp(1, MOST_TEXTS)).map(term));
-    if !terms.is_empty() {
-        let numbers = if apart.is_empty() { format!("rbf[{used}]") } else { apart.join(" + ") };
-        all.push(format!("{numbers} + {}", terms.join(" + ")));
-        all.extend(terms);
-    }
+    all.extend(for_parts_of_table(sample, &preparation));
     Ok(all)
+}
+
+/// Sums with a term for each vector, each text and all the other columns; and each text alone.
+fn for_parts_of_table(sample: &Examples<'_>, preparation: &Preparation) -> Vec<String> {
+    let columns = sample.as_table().map_or(&[][..], |table| table.columns());
+    let (mut fields, mut terms) = (Vec::new(), Vec::new());
+    let (mut texts, mut identifiers) = (Vec::new(), Vec::new());
+    for ((name, treatment), column) in preparation.summary().into_iter().zip(columns) {
+        let has_strings = column.kind() == ColumnKind::Strings;
+        match treatment {
+            Treatment::Numbers { .. } | Treatment::Categories(_) => fields.push(quoted(name)),
+            Treatment::Vectors { .. } => terms.push(format!("rbf[{}]", quoted(name))),
+            Treatment::Text if has_strings => texts.push((name, column)),
+            Treatment::Identifier if has_strings => identifiers.push((name, column)),
+            _ => {}
+        }
+    }
+    if !fields.is_empty() {
+        terms.push(format!("rbf[{}]", fields.join(", ")));
+    }
+    let mut all = Vec::from_iter((terms.len() > 1).then(|| terms.join(" + ")));
+    // Free text is likelier to matter than an identifier.
+    if texts.is_empty() {
+        texts.extend(identifiers.first().copied());
+    }
+    let of_texts = text_terms(&texts);
+    if !of_texts.is_empty() {
+        terms.extend_from_slice(&of_texts);
+        all.push(terms.join(" + "));
+        all.extend(of_texts);
+    }
+    all
 }
