@@ -1,5 +1,6 @@
 //! The metrics, against values worked out by hand.
 
+use super::predictions::Classified;
 use super::{Metric, Predictions};
 use crate::{Examples, Labels, Runtime, Svm};
 
