@@ -112,6 +112,8 @@ pub enum Problem {
     InSeries(usize, String),
     #[error("expected a FASTA record, which starts with `>`, but found {0:?}")]
     Fasta(String),
+    #[error("it is a directory {0}")]
+    Directory(String),
     #[error("cannot read it as {0}: {1}")]
     Malformed(&'static str, String),
 }

@@ -8,6 +8,7 @@ use encoding_rs::Encoding;
 
 use crate::compression::{Stream, decompress};
 use crate::content::{Bytes, Text};
+use crate::directory::Directory;
 use crate::text::{Blocks, decode};
 use crate::{Array, Delimited, Dialect, Format, Problem, ReadError, Table, fasta, libsvm};
 
@@ -23,11 +24,19 @@ pub struct Input {
     encoding: Option<&'static Encoding>,
     /// A regular file whose bytes are the content, and so can be mapped.
     file: Option<File>,
+    /// If it is one. The content is then that of its first part.
+    directory: Option<Directory>,
 }
 
 impl Input {
+    /// A file, or a directory of Parquet files.
     pub fn open(path: &Path) -> Result<Self, ReadError> {
         let name = path.display().to_string();
+        if path.is_dir() {
+            let directory = Directory::list(path)?;
+            let first = Self::open(&directory.parts[0].path)?;
+            return Ok(Self { name, directory: Some(directory), ..first });
+        }
         let unreadable = |error| ReadError::of(&name, Problem::Io(error));
         let file = File::open(path).map_err(unreadable)?;
         let mut input = Self::new(file.try_clone().map_err(unreadable)?, &name)?;
@@ -43,7 +52,8 @@ impl Input {
         let mut head = Vec::new();
         let outcome = rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head);
         outcome.map_err(|error| ReadError::of(name, Problem::of_reading(compression, error)))?;
-        Ok(Self { name: name.into(), head, rest, compression, encoding: None, file: None })
+        let name = name.into();
+        Ok(Self { name, head, rest, compression, encoding: None, file: None, directory: None })
     }
 
     /// The encoding of text that has no byte-order mark, if it is not UTF-8.
@@ -62,6 +72,9 @@ impl Input {
 
     /// The same, with this format for a number on each line, which could be a label or a feature.
     pub fn format_or(&self, of_bare_numbers: Format) -> Result<Format, ReadError> {
+        if self.directory.is_some() {
+            return Ok(Format::Parquet);
+        }
         let binary = Format::of_magic(&self.head).map_err(|problem| self.error(problem))?;
         let text = self.head_text()?;
         Ok(binary.unwrap_or_else(|| Format::of_text(&text, &self.name, of_bare_numbers)))
@@ -122,7 +135,10 @@ impl Input {
     #[cfg(feature = "parquet")]
     pub fn parquet(self) -> Result<Table, ReadError> {
         let name = self.name.clone();
-        crate::parquet::read(self.bytes()?, &name)
+        match &self.directory {
+            Some(directory) => crate::parquet::parts::read(directory, &name),
+            None => crate::parquet::read(self.bytes()?, &name),
+        }
     }
 
     #[cfg(not(feature = "parquet"))]
@@ -136,7 +152,7 @@ impl Input {
         Blocks::new(bytes, self.compression, self.encoding)
     }
 
-    fn bytes(mut self) -> Result<Bytes, ReadError> {
+    pub(crate) fn bytes(mut self) -> Result<Bytes, ReadError> {
         if let Some(map) = self.file.as_ref().and_then(Bytes::map) {
             return Ok(map);
         }

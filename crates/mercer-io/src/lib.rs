@@ -9,6 +9,7 @@ mod compression;
 mod content;
 mod date;
 mod delimited;
+mod directory;
 mod error;
 pub mod fasta;
 mod format;

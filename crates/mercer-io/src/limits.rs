@@ -8,3 +8,11 @@ pub(crate) const MAX_EXPANSION: u64 = 500;
 /// Room for a row of three million features at full precision.
 pub(crate) const MAX_LINE_BYTES: usize = 64 << 20;
 pub(crate) const MAX_COLUMNS: usize = 1 << 20;
+/// However small it is, a file may stand for this many cells.
+pub(crate) const FREE_CELLS: usize = 1 << 27;
+const MAX_FILLED_PER_BYTE: usize = 16;
+
+/// How many cells a file of so many bytes may leave out, for a table to fill in.
+pub(crate) fn most_filled_cells(bytes: usize, free_cells: usize) -> usize {
+    free_cells.max(bytes.saturating_mul(MAX_FILLED_PER_BYTE))
+}

@@ -1,7 +1,10 @@
 //! Parquet, a column at a time. A list of numbers is a series.
 
 mod arrow;
+mod codecs;
 mod pandas;
+pub(crate) mod parts;
+mod spark;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -18,16 +21,15 @@ use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
 use crate::content::Bytes;
-use crate::limits::MAX_COLUMNS;
+use crate::limits::{FREE_CELLS, MAX_COLUMNS, most_filled_cells};
 use crate::table::{Cells, Series, Texts};
 use crate::{Problem, ReadError, Shortest, Table};
 use pandas::Frame;
 
 type File = SerializedFileReader<bytes::Bytes>;
 const BATCH_ROWS: usize = 8192;
-/// A few bytes can stand for a run of billions, so a file may have only this many cells, or else
-/// this many for each byte.
-const FREE_CELLS: usize = 1 << 27;
+/// A few bytes can stand for a run of billions, so a file may have only [`FREE_CELLS`], or else this
+/// many for each byte.
 const MAX_CELLS_PER_BYTE: usize = 1000;
 /// Whole numbers from here on, which are identifiers, lose digits as `f64`.
 const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -42,11 +44,17 @@ struct Field {
 }
 
 pub(crate) fn read(bytes: Bytes, name: &str) -> Result<Table, ReadError> {
+    table(checked_fields(bytes, name, FREE_CELLS)?, name)
+}
+
+fn checked_fields(bytes: Bytes, name: &str, free_cells: usize) -> Result<Vec<Field>, ReadError> {
     // The library asserts some of what a damaged file can violate.
-    let outcome = catch_unwind(AssertUnwindSafe(|| fields(bytes)));
+    let outcome = catch_unwind(AssertUnwindSafe(|| fields(bytes, free_cells)));
     let outcome = outcome.unwrap_or_else(|_| Err(ParquetError::General("it is damaged".into())));
-    let fields = outcome
-        .map_err(|error| ReadError::of(name, Problem::Malformed("Parquet", error.to_string())))?;
+    outcome.map_err(|error| ReadError::of(name, Problem::Malformed("Parquet", error.to_string())))
+}
+
+fn table(fields: Vec<Field>, name: &str) -> Result<Table, ReadError> {
     let index = (0..fields.len()).filter(|&at| fields[at].is_index).collect();
     let (names, cells) = fields.into_iter().map(|field| (field.name, field.cells)).unzip();
     let mut table = Table::new(name, Some(names), cells, Vec::new())?;
@@ -54,9 +62,11 @@ pub(crate) fn read(bytes: Bytes, name: &str) -> Result<Table, ReadError> {
     Ok(table)
 }
 
-fn fields(bytes: Bytes) -> Result<Vec<Field>> {
-    let most_cells = FREE_CELLS.max(bytes.len().saturating_mul(MAX_CELLS_PER_BYTE));
+fn fields(bytes: Bytes, free_cells: usize) -> Result<Vec<Field>> {
+    let most_cells = free_cells.max(bytes.len().saturating_mul(MAX_CELLS_PER_BYTE));
+    let most_zeros = most_filled_cells(bytes.len(), free_cells);
     let file = File::new(bytes::Bytes::from_owner(bytes))?;
+    codecs::check(file.metadata())?;
     let schema = file.metadata().file_metadata().schema_descr();
     let rows = file.metadata().file_metadata().num_rows() as usize;
     if schema.num_columns() > MAX_COLUMNS {
@@ -88,7 +98,7 @@ fn fields(bytes: Bytes) -> Result<Vec<Field>> {
     let fields =
         (0..schema.num_columns()).into_par_iter().map(field).collect::<Result<Vec<_>>>()?;
     match fields.iter().filter_map(|field| field.cells.len()).all(|len| len == rows) {
-        true => Ok(fields),
+        true => spark::with_vectors(fields, schema, most_zeros),
         false => Err(ParquetError::General("its columns differ in length".into())),
     }
 }
