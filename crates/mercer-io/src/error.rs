@@ -112,6 +112,16 @@ pub enum Problem {
     InSeries(usize, String),
     #[error("expected a FASTA record, which starts with `>`, but found {0:?}")]
     Fasta(String),
+    #[error("this is {0}, which Mercer does not read; open it, and save it as .xlsx or CSV")]
+    Spreadsheet(&'static str),
+    #[error("this is a zip archive, and neither a workbook nor an npz file; unpack it first")]
+    Zip,
+    #[error(
+        "it expands past the limit of {} MiB and {MAX_EXPANSION} times its size; if it is meant to, \
+         save the data as CSV or npy",
+        FREE_BYTES >> 20
+    )]
+    ZipExpansion,
     #[error("it is a directory {0}")]
     Directory(String),
     #[error("cannot read it as {0}: {1}")]

@@ -1,6 +1,6 @@
 //! Telling a file's format from its first bytes and its name.
 
-use crate::Problem;
+use crate::{Problem, arff, zipped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -8,8 +8,11 @@ pub enum Format {
     /// CSV, TSV, or one value on a line.
     Delimited,
     Parquet,
+    /// Also an npz file.
     Npy,
     Fasta,
+    Arff,
+    Xlsx,
 }
 
 impl Format {
@@ -17,8 +20,12 @@ impl Format {
         let foreign = match head {
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => return Ok(Some(Self::Npy)),
             [b'P', b'A', b'R', b'1', 0x15, ..] => return Ok(Some(Self::Parquet)),
-            [b'P', b'K', 3, 4, ..] => "a zip archive, such as an Excel workbook or an npz file",
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => "an Excel workbook or another Office file",
+            [b'P', b'K', 3, 4, ..] => return zipped::format(head).map(Some),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                let kind =
+                    "an old Excel workbook (.xls), one with a password, or another Office file";
+                return Err(Problem::Spreadsheet(kind));
+            }
             [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => "an Arrow or Feather file",
             [0x89, b'H', b'D', b'F', ..] => "an HDF5 file",
             [b'{', b'"', ..] | [b'[', b'{', ..] => "JSON",
@@ -33,7 +40,9 @@ impl Format {
             "csv" | "tsv" | "tab" => Some(Self::Delimited),
             "fasta" | "fa" | "faa" | "fna" => Some(Self::Fasta),
             "parquet" => Some(Self::Parquet),
-            "npy" => Some(Self::Npy),
+            "npy" | "npz" => Some(Self::Npy),
+            "arff" => Some(Self::Arff),
+            "xlsx" | "xlsm" => Some(Self::Xlsx),
             _ => None,
         }
     }
@@ -49,8 +58,11 @@ impl Format {
         });
         match (telling.next(), named) {
             (_, Some(binary @ (Self::Parquet | Self::Npy))) => binary,
+            _ if arff::is_arff(head) => Self::Arff,
             (Some(line), None) if line.starts_with('>') => Self::Fasta,
             (Some(line), _) if is_libsvm(line, named == Some(Self::Delimited)) => Self::Libsvm,
+            // Programs save CSV under this name, since Excel opens it all the same.
+            (_, Some(Self::Xlsx)) => Self::Delimited,
             (_, Some(named)) => named,
             (Some(_), None) => Self::Delimited,
             (None, None) => of_bare_numbers,

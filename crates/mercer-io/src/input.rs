@@ -10,7 +10,8 @@ use crate::compression::{Stream, decompress};
 use crate::content::{Bytes, Text};
 use crate::directory::Directory;
 use crate::text::{Blocks, decode};
-use crate::{Array, Delimited, Dialect, Format, Problem, ReadError, Table, fasta, libsvm};
+use crate::{Arff, Array, Delimited, Dialect, Format, Markers, Problem, ReadError, Table};
+use crate::{arff, fasta, libsvm, workbook, zipped};
 
 /// The format is told from this much of the content.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -75,7 +76,11 @@ impl Input {
         if self.directory.is_some() {
             return Ok(Format::Parquet);
         }
-        let binary = Format::of_magic(&self.head).map_err(|problem| self.error(problem))?;
+        let binary = match Format::of_magic(&self.head) {
+            // A workbook's members may come in any order.
+            Err(Problem::Zip) if self.named_format() == Some(Format::Xlsx) => Some(Format::Xlsx),
+            outcome => outcome.map_err(|problem| self.error(problem))?,
+        };
         let text = self.head_text()?;
         Ok(binary.unwrap_or_else(|| Format::of_text(&text, &self.name, of_bare_numbers)))
     }
@@ -127,9 +132,31 @@ impl Input {
         fasta::read(&self.blocks().into_string(&name)?, &name)
     }
 
+    /// An npy file, or an npz file of one array.
     pub fn npy(self) -> Result<Array, ReadError> {
         let name = self.name.clone();
-        Array::read(self.bytes()?, &name)
+        let mut bytes = self.bytes()?;
+        if bytes.starts_with(zipped::MAGIC) {
+            bytes = zipped::only_array(&bytes).map_err(|problem| ReadError::of(&name, problem))?;
+        }
+        Array::read(bytes, &name)
+    }
+
+    /// The `markers` may stand in place of a value of any type.
+    pub fn arff(self, markers: &Markers) -> Result<Arff, ReadError> {
+        let name = self.name.clone();
+        arff::read(self.blocks(), &name, markers)
+    }
+
+    /// A sheet of an Excel workbook, as the same cells in a CSV file would be read.
+    pub fn xlsx(self, dialect: &Dialect) -> Result<Delimited, ReadError> {
+        let name = self.name.clone();
+        workbook::read(&self.bytes()?, &name, dialect)
+    }
+
+    /// Whether it starts as a zip archive does, and so is no text.
+    pub fn is_zip(&self) -> bool {
+        self.head.starts_with(zipped::MAGIC)
     }
 
     #[cfg(feature = "parquet")]

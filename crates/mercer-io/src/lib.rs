@@ -5,6 +5,7 @@
 //! result. A [`Table`] keeps its cells as text until a column is asked for, because only the caller
 //! knows which columns are used, and as what.
 
+mod arff;
 mod compression;
 mod content;
 mod date;
@@ -24,7 +25,10 @@ mod output;
 mod parquet;
 mod table;
 mod text;
+mod workbook;
+mod zipped;
 
+pub use arff::Arff;
 pub use date::seconds_since_1970;
 pub use delimited::{Delimited, Delimiter, Dialect, HeaderSigns};
 pub use encoding_rs::Encoding;

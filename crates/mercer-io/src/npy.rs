@@ -120,6 +120,7 @@ impl Array {
         let (bits, unused) = (self.bits(self.item(row, column)), 64 - 8 * self.header.item_bytes);
         match self.header.kind {
             'f' if unused == 0 => f64::from_bits(bits),
+            'f' if self.header.item_bytes == 2 => half::f16::from_bits(bits as u16).into(),
             'f' => f32::from_bits(bits as u32).into(),
             'i' => ((bits << unused) as i64 >> unused) as f64,
             _ => bits as f64,
@@ -155,7 +156,7 @@ impl Header {
         let count =
             dtype.get(2..).and_then(|count| count.parse::<u32>().ok()).unwrap_or(0) as usize;
         let (kind, item_bytes) = match (dtype.chars().nth(1), count) {
-            (Some(kind @ 'f'), 4 | 8) | (Some(kind @ ('i' | 'u' | 'b')), 1 | 2 | 4 | 8) => {
+            (Some(kind @ 'f'), 2 | 4 | 8) | (Some(kind @ ('i' | 'u' | 'b')), 1 | 2 | 4 | 8) => {
                 (kind, count)
             }
             (Some('U'), 1..) => ('U', 4 * count),

@@ -62,6 +62,9 @@ struct FormOptions {
     /// The kind of file
     #[arg(long, value_name = "NAME")]
     input_format: Option<FormatName>,
+    /// The sheet of an Excel workbook [default: the first that is not empty or hidden]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
     /// What separates fields: comma, semicolon, tab, pipe, space, or none for whole lines
     #[arg(long, value_name = "NAME", value_parser = delimiter)]
     delimiter: Option<Delimiter>,
@@ -98,7 +101,10 @@ enum FormatName {
     Tsv,
     Parquet,
     Npy,
+    Npz,
     Fasta,
+    Arff,
+    Xlsx,
 }
 
 #[derive(Args, Clone, Copy, Default)]
@@ -180,7 +186,9 @@ impl FormOptions {
                 FormatName::Libsvm => Format::Libsvm,
                 FormatName::Csv | FormatName::Tsv => Format::Delimited,
                 FormatName::Parquet => Format::Parquet,
-                FormatName::Npy => Format::Npy,
+                FormatName::Npy | FormatName::Npz => Format::Npy,
+                FormatName::Arff => Format::Arff,
+                FormatName::Xlsx => Format::Xlsx,
                 FormatName::Fasta => Format::Fasta,
             })
         })
@@ -194,6 +202,7 @@ impl FormOptions {
             has_header: (self.has_header || self.no_header).then_some(self.has_header),
             skip: self.skip.unwrap_or(0),
             keeps_every_row: self.all_rows,
+            sheet: self.sheet.clone(),
             markers: Markers { missing: self.missing.clone(), literal: self.not_missing.clone() },
             ..Dialect::default()
         }

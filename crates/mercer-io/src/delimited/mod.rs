@@ -49,6 +49,8 @@ pub struct Dialect {
     pub is_matrix: bool,
     /// Whether no footer and no row of blank fields is left out, as when each is to get a prediction.
     pub keeps_every_row: bool,
+    /// The sheet to read, if the file is a workbook.
+    pub sheet: Option<String>,
 }
 
 /// Text whose layout is known, ready to be split into a [`Table`](crate::Table).
@@ -70,7 +72,7 @@ pub struct Delimited {
     least_width: usize,
     dialect: Dialect,
     notes: Vec<String>,
-    warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Delimited {

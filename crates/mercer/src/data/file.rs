@@ -57,7 +57,9 @@ impl DataFile {
     /// The format is what the options say, or else what the content looks like.
     pub fn open(path: &Path, options: &ReadOptions, host: &dyn Host) -> Result<Self> {
         let input = host.file(path)?.encoding(options.encoding);
-        let format = options.format.map_or_else(|| input.format(), Ok)?;
+        // The flags that imply CSV, such as `--skip`, apply to a workbook too.
+        let said = options.format.filter(|&said| said != Format::Delimited || !input.is_zip());
+        let format = said.map_or_else(|| input.format(), Ok)?;
         Ok(Self { input, format })
     }
 

@@ -31,6 +31,8 @@ pub fn read(path: &Path, data: &Data, request: &Request<'_>) -> Result<Target> {
     let mut table = match input.format()? {
         Format::Npy => input.npy()?.table()?,
         Format::Parquet => request.host.parquet(input)?,
+        Format::Arff => input.arff(&dialect.markers)?.table,
+        Format::Xlsx => request.host.threads()?.install(|| input.xlsx(&dialect)?.table())?,
         _ => request.host.threads()?.install(|| input.delimited(&dialect)?.table())?,
     };
     table.markers = dialect.markers;

@@ -22,6 +22,7 @@
 //! The model keeps that as its [`Schema`], and new rows are read by it. Whatever was assumed on the
 //! way is among the [`Data::remarks`].
 
+mod arff;
 mod automatic;
 mod error;
 mod file;

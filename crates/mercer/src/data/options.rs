@@ -108,6 +108,12 @@ impl ReadOptions {
         self
     }
 
+    /// The sheet to read, of an Excel workbook.
+    pub fn sheet(mut self, name: impl Into<String>) -> Self {
+        self.dialect.sheet = Some(name.into());
+        self
+    }
+
     /// Whether the mark before decimals is a comma, rather than a point.
     pub fn decimal_comma(mut self, is_comma: bool) -> Self {
         self.dialect.decimal = Some(if is_comma { Decimal::Comma } else { Decimal::Point });

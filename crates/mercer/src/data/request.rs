@@ -11,7 +11,7 @@ use super::file::DataFile;
 use super::host::Host;
 use super::origin::Place;
 use super::remark::{Note, Warning};
-use super::{Data, ReadOptions, label_file, matrix, npy, sequences, table};
+use super::{Data, ReadOptions, arff, label_file, matrix, npy, sequences, table};
 use crate::schema::{Format, Layout, Role, Schema};
 use crate::{Input as Compared, Kernel, Task};
 
@@ -78,7 +78,9 @@ impl<'a> Request<'a> {
         }
         let mut data = match format {
             FileFormat::Libsvm => self.libsvm(input)?,
-            FileFormat::Delimited => self.delimited(input)?,
+            FileFormat::Delimited => self.delimited(input, Input::delimited)?,
+            FileFormat::Xlsx => self.delimited(input, Input::xlsx)?,
+            FileFormat::Arff => arff::read(input, self)?,
             FileFormat::Parquet => self.table(self.host.parquet(input)?, Format::Parquet, None)?,
             FileFormat::Npy => npy::read(input.npy()?, self)?,
             FileFormat::Fasta => sequences::fasta(&input.fasta()?, self)?,
@@ -142,7 +144,15 @@ impl<'a> Request<'a> {
         let dialect = &mut options.dialect;
         let flag = match format {
             _ if self.training.is_some() || self.options.labels.is_some() => return None,
-            FileFormat::Delimited => return None,
+            _ if format != FileFormat::Xlsx && dialect.sheet.is_some() => {
+                dialect.sheet = None;
+                "--sheet"
+            }
+            FileFormat::Xlsx if dialect.delimiter.is_some() => {
+                dialect.delimiter = None;
+                "--delimiter"
+            }
+            FileFormat::Delimited | FileFormat::Xlsx => return None,
             _ if dialect.decimal == Some(Decimal::Comma) => {
                 dialect.decimal = None;
                 "--decimal"
@@ -166,7 +176,11 @@ impl<'a> Request<'a> {
         Ok(data)
     }
 
-    fn delimited(&self, input: Input) -> Result<Data> {
+    fn delimited(
+        &self,
+        input: Input,
+        read: fn(Input, &Dialect) -> Result<Delimited, mercer_io::ReadError>,
+    ) -> Result<Data> {
         let (options, mut dialect) = (self.options, self.dialect());
         let given = [&options.label, &options.id, &options.weight_column];
         dialect.expected_names = given.into_iter().flatten().cloned().collect();
@@ -180,7 +194,7 @@ impl<'a> Request<'a> {
             self.expect_rows_like(training, &mut dialect);
         }
         let threads = self.host.threads()?;
-        let mut text = threads.install(|| input.delimited(&dialect))?;
+        let mut text = threads.install(|| read(input, &dialect))?;
         let delimiter = text.delimiter();
         let decimal = self.schema().and_then(|schema| firm_decimal(&text, schema));
         text.expect_decimal(decimal);

@@ -82,6 +82,8 @@ pub enum Format {
     Npy,
     /// FASTA.
     Fasta,
+    /// Weka's ARFF.
+    Arff,
     /// Columns in memory.
     Frame,
 }

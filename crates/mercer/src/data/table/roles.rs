@@ -98,6 +98,10 @@ impl Roles {
         let free = self.features();
         let named =
             |usual| free.iter().copied().find(|&at| table.names()[at].eq_ignore_ascii_case(usual));
+        // Weka's word counts put it first, and may well count a word such as `class`.
+        if let Some(at) = named("@@class@@") {
+            return Some(at);
+        }
         // Among coordinates, y is one of them.
         let has_coordinates = named("x").is_some() && named("z").is_some();
         USUAL_LABELS.into_iter().filter(|&usual| usual != "y" || !has_coordinates).find_map(named)

@@ -1,0 +1,122 @@
+//! Excel's xlsx. A sheet becomes CSV, so that titles, headers, footers and missing values follow the
+//! same rules, and a row's number is its line.
+//!
+//! Cells are taken one by one. The size that a sheet claims is never used.
+
+mod sheet;
+
+use std::io::{self, Cursor};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use calamine::{Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+
+use crate::content::Text;
+use crate::zipped::{Archive, listed, most_expanded};
+use crate::{Decimal, Delimited, Delimiter, Dialect, Problem, ReadError, excerpt};
+use sheet::Sheet;
+
+type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+
+/// Only the first so many sheets are opened to see whether they are empty.
+const MOST_PROBED: usize = 20;
+
+pub(crate) fn read(bytes: &[u8], name: &str, dialect: &Dialect) -> Result<Delimited, ReadError> {
+    let outcome = catch_unwind(AssertUnwindSafe(|| chosen_sheet(bytes, dialect)));
+    let outcome = outcome.unwrap_or_else(|_| Err(fault("it is damaged".into())));
+    let (sheet, warning) = outcome.map_err(|problem| ReadError::of(name, problem))?;
+    let text = sheet.csv(bytes.len()).map_err(|problem| ReadError::of(name, problem))?;
+    let dialect = Dialect {
+        delimiter: Some(Delimiter::Comma),
+        // No text in other cells may change what a number means.
+        decimal: dialect.decimal.or(sheet.has_fractions.then_some(Decimal::Point)),
+        ..dialect.clone()
+    };
+    let mut text = Delimited::new(Text::of_string(text), name.into(), &dialect)?;
+    text.warnings.extend(warning.into_iter().chain(sheet.warnings()));
+    Ok(text)
+}
+
+/// The sheet that the dialect names, or else the first that shows anything, with a warning if there
+/// are others.
+fn chosen_sheet(bytes: &[u8], dialect: &Dialect) -> Result<(Sheet, Option<String>), Problem> {
+    check_members(bytes)?;
+    let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(damaged)?;
+    let (name, warning) = match &dialect.sheet {
+        Some(wanted) => (find(&workbook, wanted)?, None),
+        None => {
+            let filled = filled_sheets(&mut workbook)?;
+            let (first, others) = filled.split_first().ok_or(Problem::Empty)?;
+            let warning = format!(
+                "the sheet {:?} is read, and not {}; give --sheet NAME to choose",
+                excerpt(first),
+                listed(others)
+            );
+            (first.clone(), (!others.is_empty()).then_some(warning))
+        }
+    };
+    let mut sheet = Sheet::new(dialect.decimal, most_expanded(bytes) as usize);
+    let mut cells = workbook.worksheet_cells_reader(&name).map_err(damaged)?;
+    while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
+        sheet.add(cell.pos, &cell.value, cell.formula.is_some())?;
+    }
+    sheet.sort();
+    Ok((sheet, warning))
+}
+
+/// The library expands a member with no limit, so each is expanded here first.
+fn check_members(bytes: &[u8]) -> Result<(), Problem> {
+    let mut archive = Archive::open(bytes)?;
+    let names = archive.names();
+    if names.iter().any(|name| name == "xl/workbook.bin") {
+        return Err(Problem::Spreadsheet("a binary Excel workbook (.xlsb)"));
+    } else if names.iter().any(|name| name == "word/document.xml" || name.starts_with("ppt/")) {
+        return Err(Problem::Foreign("a Word or PowerPoint file"));
+    }
+    (0..names.len()).try_for_each(|at| archive.expand(at, &mut io::sink()))
+}
+
+/// As in Excel, case does not count.
+fn find(workbook: &Workbook<'_>, wanted: &str) -> Result<String, Problem> {
+    let (names, lower) = (workbook.sheet_names(), wanted.to_lowercase());
+    names.iter().find(|name| name.to_lowercase() == lower).cloned().ok_or_else(|| {
+        fault(format!("it has no sheet {:?}; --sheet takes {}", excerpt(wanted), listed(&names)))
+    })
+}
+
+/// The names of those that are neither hidden, nor charts, nor empty.
+fn filled_sheets(workbook: &mut Workbook<'_>) -> Result<Vec<String>, Problem> {
+    let is_shown = |sheet: &&calamine::Sheet| {
+        sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible
+    };
+    let shown = workbook.sheets_metadata().iter().filter(is_shown);
+    let mut filled = Vec::new();
+    for (nth, name) in Vec::from_iter(shown.map(|sheet| sheet.name.clone())).into_iter().enumerate()
+    {
+        if nth >= MOST_PROBED || has_values(workbook, &name).map_err(damaged)? {
+            filled.push(name);
+        }
+    }
+    Ok(filled)
+}
+
+fn has_values(workbook: &mut Workbook<'_>, name: &str) -> Result<bool, XlsxError> {
+    let mut cells = workbook.worksheet_cells_reader(name)?;
+    while let Some(cell) = cells.next_cell_with_formula_metadata()? {
+        if cell.value != calamine::DataRef::Empty {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn damaged(error: XlsxError) -> Problem {
+    let cause = error.to_string();
+    fault(format!(
+        "{:.200}; open it in a spreadsheet, and save it again",
+        cause.escape_debug().to_string()
+    ))
+}
+
+fn fault(cause: String) -> Problem {
+    Problem::Malformed("an Excel workbook", cause)
+}

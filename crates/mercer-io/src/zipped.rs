@@ -1,0 +1,97 @@
+//! Formats that are zip archives: which one a file is, and NumPy's npz.
+
+use std::io::{self, Cursor, Read};
+
+use zip::ZipArchive;
+
+use crate::content::Bytes;
+use crate::limits::{FREE_BYTES, MAX_EXPANSION};
+use crate::{Format, Problem, excerpt};
+
+pub(crate) const MAGIC: &[u8] = b"PK\x03\x04";
+/// A message lists this many names.
+const MOST_NAMED: usize = 10;
+
+/// Told from the name of the first member.
+pub(crate) fn format(head: &[u8]) -> Result<Format, Problem> {
+    const NAME_AT: usize = 30;
+    let len = head.get(26..28).map_or(0, |len| u16::from_le_bytes([len[0], len[1]]).into());
+    let name = head.get(NAME_AT..NAME_AT + len).unwrap_or_default();
+    let office = ["[Content_Types].xml", "_rels", "docProps", "xl/", "xl\\", "customXml"];
+    if name.ends_with(b".npy") {
+        Ok(Format::Npy)
+    } else if office.iter().any(|start| name.starts_with(start.as_bytes())) {
+        Ok(Format::Xlsx)
+    } else if name == b"mimetype" {
+        Err(Problem::Spreadsheet("an OpenDocument file (.ods)"))
+    } else {
+        Err(Problem::Zip)
+    }
+}
+
+/// An archive whose members may expand only so far, in all. The sizes that it claims are not trusted.
+pub(crate) struct Archive<'a> {
+    zip: ZipArchive<Cursor<&'a [u8]>>,
+    room: u64,
+}
+
+impl<'a> Archive<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self, Problem> {
+        let zip = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+        Ok(Self { zip, room: most_expanded(bytes) })
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.zip.file_names_raw().map(|name| String::from_utf8_lossy(name).into()).collect()
+    }
+
+    /// Writes out the member at this place among the names, and checks its checksum.
+    pub fn expand(&mut self, at: usize, output: &mut dyn io::Write) -> Result<(), Problem> {
+        let member = self.zip.by_index(at).map_err(damaged)?;
+        let len = match member.size() {
+            claimed if claimed > self.room => claimed,
+            _ => io::copy(&mut member.take(self.room + 1), output).map_err(damaged)?,
+        };
+        self.room = self.room.checked_sub(len).ok_or(Problem::ZipExpansion)?;
+        Ok(())
+    }
+}
+
+pub(crate) fn most_expanded(bytes: &[u8]) -> u64 {
+    FREE_BYTES.max(MAX_EXPANSION * bytes.len() as u64)
+}
+
+/// The npy file that an npz holds.
+pub(crate) fn only_array(bytes: &[u8]) -> Result<Bytes, Problem> {
+    let mut archive = Archive::open(bytes)?;
+    let names = archive.names();
+    let arrays = Vec::from_iter(names.iter().map(|name| name.trim_end_matches(".npy")));
+    let cause = if arrays.len() == 1 {
+        let mut array = Vec::new();
+        archive.expand(0, &mut array)?;
+        return Ok(Bytes::new(array));
+    } else if ["format", "shape", "data"].iter().all(|name| arrays.contains(name)) {
+        "it holds a SciPy sparse matrix; save it as LIBSVM text, with \
+         sklearn.datasets.dump_svmlight_file"
+            .into()
+    } else {
+        format!(
+            "it holds {} arrays ({}), and Mercer reads one; save the rows and the labels each with \
+             numpy.save, and give --labels FILE",
+            arrays.len(),
+            listed(&arrays)
+        )
+    };
+    Err(Problem::Malformed("npz", cause))
+}
+
+/// The first few, for a message.
+pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
+    let shown = names.iter().take(MOST_NAMED).map(|name| format!("{:?}", excerpt(name.as_ref())));
+    let more = (names.len() > MOST_NAMED).then(|| "...".into());
+    Vec::from_iter(shown.chain(more)).join(", ")
+}
+
+fn damaged(error: impl Into<io::Error>) -> Problem {
+    Problem::Archive("zip", error.into())
+}
