@@ -18,6 +18,7 @@ from typing import Any
 import data
 import mercer
 import numpy as np
+import pandas as pd
 from sklearn.kernel_approximation import Nystroem
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -38,7 +39,7 @@ class Case:
 
 PEER = [Case("flights", 1000, 250_000)]
 GROWTH = [Case("flights", 1000, 2_500_000)]
-FILE = [Case("generated", 300, 10_000_000, gamma=0.5)]
+FILE = [Case("generated", 300, 10_000_000, gamma=0.5), Case("csv", 30, 20_000_000, gamma=0.02)]
 
 
 def measure_peer(case: Case, repeats: int, with_peers: bool) -> Row:
@@ -68,14 +69,17 @@ def measure_growth(case: Case, repeats: int, with_peers: bool) -> Row:
 def measure_file(case: Case, repeats: int, with_peers: bool) -> Row:
     """One run of the command, on a file that is written for it and then removed."""
     with tempfile.TemporaryDirectory() as directory:
-        train, test = Path(directory, "train.svm"), Path(directory, "test.svm")
-        _generate(train, case.rows, seed=0)
-        _generate(test, 100_000, seed=1)
+        suffix, generate = ("csv", _generate_table) if case.name == "csv" else ("svm", _generate)
+        train, test = Path(directory, f"train.{suffix}"), Path(directory, f"test.{suffix}")
+        generate(train, case.rows, seed=0)
+        generate(test, 100_000, seed=1)
         options = f"--landmarks {case.landmarks} -c {case.C} --kernel rbf(gamma={case.gamma})"
         arguments = ["train", str(train), "--test", str(test), *options.split()]
+        # A table has the default budget.
+        arguments += ["--weight-column", "weight"] if suffix == "csv" else ["--memory", "1G"]
         start = time.perf_counter()
         result = subprocess.run(
-            [sys.executable, "-c", _COMMAND, *arguments, "--memory", "1G", "--json"],
+            [sys.executable, "-c", _COMMAND, *arguments, "--json"],
             stdout=subprocess.PIPE,
             text=True,
             check=True,
@@ -84,12 +88,13 @@ def measure_file(case: Case, repeats: int, with_peers: bool) -> Row:
     printed, status = result.stdout.split("\n", 1)
     report = json.loads(printed)
     return {
+        "File": case.name,
         "Rows": f"{report['rows']:,}",
         "Landmarks": str(case.landmarks),
         "File (MB)": f"{size / 2**20:.0f}",
         "Command (s)": f"{seconds:.1f}",
         "Passes": str(report["iterations"]),
-        "Peak (MB), of 1024": f"{peak_mb(status):.0f}",
+        "Peak (MB)": f"{peak_mb(status):.0f}",
         "Accuracy, of 0.9": f"{report['accuracy']:.4f}",
     }
 
@@ -117,6 +122,23 @@ def _generate(path: Path, rows: int, seed: int) -> None:
             for feature, start in enumerate(starts):
                 text[:, start : start + 6] += digits[:, feature]
             file.write(text.tobytes())
+
+
+def _generate_table(path: Path, rows: int, seed: int) -> None:
+    """Such labels on numbers with gaps, categories, dates and quoted text, in a repeated block."""
+    random, block = np.random.default_rng(seed), 100_000
+    x = random.random((block, 8))
+    is_negative = (np.sin(3 * x[:, 0]) * x[:, 1] > x[:, 2]) ^ (random.random(block) < 0.1)
+    x[random.random(block) < 0.1, 7] = np.nan
+    table = pd.DataFrame(x).add_prefix("x")
+    table["town"] = random.choice(["Cork", "The Hague, NL", "Oslo", ""], block)
+    table["day"] = random.choice(["8/25/2004", "1/2/2005", "12/3/2005"], block)
+    table["note"] = random.choice(["seen\ntwice", 'a "new" case'], block)
+    table["weight"] = random.integers(1, 4, block)
+    table["label"] = np.where(is_negative, "no", "yes")
+    header, text = table.to_csv(index=False, float_format="%.5f").encode().split(b"\n", 1)
+    with path.open("wb") as file:
+        file.writelines([header + b"\n", *[text] * (rows // block)])
 
 
 def _isolated(model: Any, case: Case, rows: int, repeats: int) -> tuple[float, float, float]:

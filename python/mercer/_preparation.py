@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -11,7 +12,7 @@ from ._native import FeatureMap, Kernel, Model, Prepared, Runtime
 from ._parameters import choice, invalid
 from ._tables import Grid, in_python_terms, remedies_for_python
 
-_LISTS = ("categorical", "ignore", "missing", "not_missing", "_others")
+_LISTS = ("categorical", "ignore", "missing", "not_missing", "date_format", "_others")
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,6 +33,8 @@ class Preparation:
     missing : words or numbers that mark a missing value, besides the usual ones.
     not_missing : words such as "NA" that are values here.
     decimal : "point" or "comma", for numbers that are written as text.
+    date_format : a strftime pattern such as "%d/%m/%y", for any column of dates that it reads; or
+        a dict from columns to their patterns.
     """
 
     scale: str = "auto"
@@ -40,10 +43,14 @@ class Preparation:
     missing: Any = ()
     not_missing: Any = ()
     decimal: str | None = None
+    date_format: Any = field(default=(), kw_only=True)
     # A training file's columns that were no features, such as its label. A frame may lack them.
     _others: Any = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
+        if isinstance(self.date_format, Mapping):
+            named = [f"{column}={pattern}" for column, pattern in self.date_format.items()]
+            object.__setattr__(self, "date_format", named)
         for name in _LISTS:
             object.__setattr__(self, name, _items(getattr(self, name)))
 

@@ -15,8 +15,8 @@ from ._native import Layout, Table
 
 # A flag in one of the library's messages, with the word that stands for its value.
 _FLAG = re.compile(
-    r"(?<=\s)--(ignore|categorical|missing|not-missing|decimal|scale)\b"
-    r"(?: (COLUMN|WORD|comma|point)\b)?"
+    r"(?<=\s)--(ignore|categorical|missing|not-missing|decimal|date-format|scale)\b"
+    r"(?: (COLUMN|WORD|PATTERN|comma|point|%d.%m.%Y|%m.%d.%Y)\b)?"
 )
 
 
@@ -142,7 +142,8 @@ def in_python_terms(message: str) -> str:
 
     def argument(found: re.Match[str]) -> str:
         name, word = found[1].replace("-", "_"), found[2] or "..."
-        value = f'"{word}"' if word.islower() else f"[{word}]" if word.isupper() else word
+        is_literal = word.islower() or word.startswith("%")
+        value = f'"{word}"' if is_literal else f"[{word}]" if word.isupper() else word
         return f"Preparation({name}={value})"
 
     message = _FLAG.sub(argument, message).replace("give --kernel ", "give kernel=")

@@ -27,6 +27,24 @@ pub struct Resources {
     pub json: bool,
 }
 
+impl Resources {
+    /// `--memory`, or its default.
+    pub fn budget(&self) -> usize {
+        self.memory.unwrap_or(1 << 30)
+    }
+
+    /// A table of more bytes than this is read in pieces for a landmark learner. In memory it would
+    /// take several times its size.
+    pub fn largest_whole_table(&self) -> usize {
+        self.budget() / 16
+    }
+
+    /// The bytes of a file in such a piece.
+    pub fn piece_bytes(&self) -> usize {
+        (self.budget() / 256).clamp(16 << 10, 4 << 20)
+    }
+}
+
 /// A number above zero, times its unit's size.
 fn quantity(text: &str, size_of: impl Fn(&str) -> Option<f64>) -> Option<f64> {
     let number = text.trim_end_matches(char::is_alphabetic);

@@ -59,6 +59,10 @@ pub enum Problem {
     LargeIndex(String),
     #[error("index {0} occurs twice; give each feature one value")]
     DuplicateIndex(u32),
+    #[error("cannot keep a copy in {}: {}; set TMPDIR to a place with room", .0.display(), .1)]
+    NoRoom(PathBuf, io::Error),
+    #[error("it changed while it was being read")]
+    Changed,
     #[error("reading was stopped")]
     Stopped,
     #[error(
@@ -142,8 +146,9 @@ pub enum Fault {
     )]
     NotNumber,
     #[error(
-        "where a date such as 2024-01-31 is needed; correct it, give --missing WORD if it marks a \
-         missing value, or to train, --categorical COLUMN or --ignore COLUMN"
+        "where a date such as 2024-01-31 is needed; correct it, give --date-format PATTERN if it is \
+         a date, --missing WORD if it marks a missing value, or to train, --categorical COLUMN or \
+         --ignore COLUMN"
     )]
     NotDate,
     #[error("which is infinite or too large for float64; correct it, or give --missing WORD")]

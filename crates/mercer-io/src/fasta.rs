@@ -54,6 +54,16 @@ pub fn identifier(header: &str) -> &str {
     header.split_whitespace().next().unwrap_or(header)
 }
 
+/// A header's fields lie between `|`, or if it has none, spaces. They count from 0, with -1 the last.
+pub fn field(header: &str, number: isize) -> Option<&str> {
+    let fields: Vec<&str> = match header.contains('|') {
+        true => header.split('|').map(str::trim).collect(),
+        false => header.split_whitespace().collect(),
+    };
+    let from = if number < 0 { fields.len() } else { 0 };
+    fields.get(from.checked_add_signed(number)?).copied()
+}
+
 /// Each record's label by the first rule that gives every record one, and that rule in words.
 pub fn labels<'a>(headers: &[&'a str]) -> Option<(Vec<&'a str>, &'static str)> {
     let repeat = 2 * headers.iter().collect::<HashSet<_>>().len() <= headers.len();

@@ -8,10 +8,12 @@ use encoding_rs::Encoding;
 
 use crate::compression::{Stream, decompress};
 use crate::content::{Bytes, Text};
+use crate::delimited::LargeText;
 use crate::directory::Directory;
+use crate::stored::Stored;
 use crate::text::{Blocks, decode};
 use crate::{Arff, Array, Delimited, Dialect, Format, Markers, Problem, ReadError, Table};
-use crate::{arff, fasta, libsvm, workbook, zipped};
+use crate::{LargeTable, arff, fasta, libsvm, workbook, zipped};
 
 /// The format is told from this much of the content.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -191,5 +193,109 @@ impl Input {
 
     fn error(&self, problem: Problem) -> ReadError {
         ReadError::of(&self.name, problem)
+    }
+}
+
+/// Reading a table that need not fit in memory.
+impl Input {
+    /// Whether the content is longer than this. A stream is read ahead that far, so settle the
+    /// format first.
+    pub fn is_longer_than(&mut self, bytes: usize) -> bool {
+        if let Some(file) = &self.file {
+            return file.metadata().is_ok_and(|metadata| metadata.len() > bytes as u64);
+        }
+        let wanted = (bytes + 1).saturating_sub(self.head.len()) as u64;
+        if let Err(error) = self.rest.by_ref().take(wanted).read_to_end(&mut self.head) {
+            self.rest = Box::new(Failing(Some(error)));
+        }
+        self.head.len() > bytes
+    }
+
+    /// As [`Input::delimited`], in pieces of about so many bytes. `stop` is asked now and then.
+    pub fn large_text(
+        self,
+        dialect: &Dialect,
+        piece_bytes: usize,
+        stop: fn() -> bool,
+    ) -> Result<LargeText, ReadError> {
+        let (name, encoding) = (self.name.clone(), self.encoding);
+        LargeText::open(self.stored(stop)?, encoding, name, dialect, piece_bytes)
+    }
+
+    /// Whether its cells would take more than so many bytes in memory. A stream is judged by its length.
+    pub fn has_more_parquet_than(&mut self, bytes: usize) -> bool {
+        #[cfg(feature = "parquet")]
+        use std::io::Seek;
+        #[cfg(feature = "parquet")]
+        if let Some(directory) = &self.directory {
+            return crate::parquet::large::parts_exceed(directory, bytes);
+        } else if let Some(file) = &self.file {
+            // Every handle shares one position, from which `rest` goes on if mapping fails.
+            let (mut file, content) = (file, file.try_clone().and_then(Stored::new));
+            let Ok(position) = file.stream_position() else { return false };
+            let is_larger =
+                content.is_ok_and(|all| crate::parquet::large::table_bytes(all) > bytes);
+            return file.seek(std::io::SeekFrom::Start(position)).is_err() || is_larger;
+        }
+        self.is_longer_than(bytes)
+    }
+
+    /// As [`Input::parquet`], in pieces of about so many bytes. `stop` is asked now and then.
+    #[cfg(feature = "parquet")]
+    pub fn large_parquet(
+        mut self,
+        markers: &Markers,
+        piece_bytes: usize,
+        stop: fn() -> bool,
+    ) -> Result<LargeTable, ReadError> {
+        use crate::parquet::large::{Files, survey};
+        let name = self.name.clone();
+        let files = match self.directory.take() {
+            Some(directory) => Files::Parts(directory),
+            None => Files::One(self.stored(stop)?),
+        };
+        survey(files, name, markers, piece_bytes, stop)
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    pub fn large_parquet(
+        self,
+        _: &Markers,
+        _: usize,
+        _: fn() -> bool,
+    ) -> Result<LargeTable, ReadError> {
+        Err(self
+            .error(Problem::Malformed("Parquet", "this build lacks the feature `parquet`".into())))
+    }
+
+    /// Gives `visit` the lines of [`Input::text`], many at a time.
+    pub fn each_text<E: From<ReadError>>(
+        self,
+        mut visit: impl FnMut(&str) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (name, mut blocks) = (self.name.clone(), self.blocks());
+        while let Some(text) = blocks.next_lossy(&name)? {
+            visit(&text)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn stored(self, stop: fn() -> bool) -> Result<Stored, ReadError> {
+        let stored = match self.file {
+            Some(file) => Stored::new(file).map_err(Problem::Io),
+            None => {
+                Stored::copy(&mut Cursor::new(self.head).chain(self.rest), self.compression, stop)
+            }
+        };
+        stored.map_err(|problem| ReadError::of(&self.name, problem))
+    }
+}
+
+/// Keeps an error that was met in reading ahead for the reader, which knows its line.
+struct Failing(Option<std::io::Error>);
+
+impl Read for Failing {
+    fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
     }
 }

@@ -3,7 +3,7 @@
 //! An [`Input`] is decompressed as a stream and tells its own [`Format`], so every reader works on
 //! pipes. LIBSVM text is parsed in blocks of whole lines, and needs a few megabytes beyond its
 //! result. A [`Table`] keeps its cells as text until a column is asked for, because only the caller
-//! knows which columns are used, and as what.
+//! knows which columns are used, and as what. A [`LargeTable`] gives such tables a piece at a time.
 
 mod arff;
 mod compression;
@@ -15,6 +15,7 @@ mod error;
 pub mod fasta;
 mod format;
 mod input;
+mod large;
 pub mod libsvm;
 mod limits;
 mod missing;
@@ -23,18 +24,20 @@ mod number;
 mod output;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod stored;
 mod table;
 mod text;
 mod workbook;
 mod zipped;
 
 pub use arff::Arff;
-pub use date::seconds_since_1970;
-pub use delimited::{Delimited, Delimiter, Dialect, HeaderSigns};
+pub use date::{DateFormat, DateReader, seconds_since_1970};
+pub use delimited::{Delimited, Delimiter, Dialect, HeaderSigns, LargeText};
 pub use encoding_rs::Encoding;
 pub use error::{Fault, Problem, ReadError, WriteError, excerpt};
 pub use format::Format;
 pub use input::Input;
+pub use large::LargeTable;
 pub use missing::{MISSING_WORDS, is_missing};
 pub use npy::{Array, Floats};
 pub use number::Shortest;

@@ -38,34 +38,55 @@ impl Blocks {
     /// All of the text, which must be UTF-8 once decoded, with every line ending made LF.
     pub fn into_string(mut self, name: &str) -> Result<String, ReadError> {
         let mut text = String::new();
-        loop {
-            let error = |more: &[u8], problem| {
-                ReadError::at(name, count_lines(text.as_bytes()) + count_lines(more) + 1, problem)
-            };
-            let Some(block) = self.next().map_err(|problem| error(&[], problem))? else {
-                return Ok(text);
-            };
-            // Fixed-width exports pad their text with zero bytes, but not their first line.
-            let is_text = || !is_binary(split_line(&block).0) && str::from_utf8(&block).is_ok();
-            if text.is_empty() && is_binary(&block) && !is_text() {
-                return Err(ReadError::of(name, Problem::Binary));
-            }
-            let block = with_line_feeds(&block);
-            text += str::from_utf8(&block)
-                .map_err(|fault| error(&block[..fault.valid_up_to()], Problem::Encoding))?;
+        while self.extend(&mut text, name, 0)? {}
+        Ok(text)
+    }
+
+    /// Adds the next lines of that, and tells whether there were any. So many lines came before `text`.
+    pub fn extend(
+        &mut self,
+        text: &mut String,
+        name: &str,
+        lines: usize,
+    ) -> Result<bool, ReadError> {
+        let error = |more: &[u8], problem| {
+            ReadError::at(
+                name,
+                lines + count_lines(text.as_bytes()) + count_lines(more) + 1,
+                problem,
+            )
+        };
+        let Some(block) = self.next().map_err(|problem| error(&[], problem))? else {
+            return Ok(false);
+        };
+        // Fixed-width exports pad their text with zero bytes, but not their first line.
+        let is_text = || !is_binary(split_line(&block).0) && str::from_utf8(&block).is_ok();
+        if text.is_empty() && is_binary(&block) && !is_text() {
+            return Err(ReadError::of(name, Problem::Binary));
         }
+        let block = with_line_feeds(&block);
+        let more = str::from_utf8(&block)
+            .map_err(|fault| error(&block[..fault.valid_up_to()], Problem::Encoding))?;
+        text.push_str(more);
+        Ok(true)
     }
 
     /// As [`Blocks::into_string`], with U+FFFD for what is not UTF-8.
     pub fn into_lossy_string(mut self, name: &str) -> Result<String, ReadError> {
         let mut text = String::new();
-        while let Some(block) = self.next().map_err(|problem| ReadError::of(name, problem))? {
-            if is_binary(&block) {
-                return Err(ReadError::of(name, Problem::Binary));
-            }
-            text += &String::from_utf8_lossy(&with_line_feeds(&block));
+        while let Some(more) = self.next_lossy(name)? {
+            text += &more;
         }
         Ok(text)
+    }
+
+    /// The next lines of that.
+    pub fn next_lossy(&mut self, name: &str) -> Result<Option<String>, ReadError> {
+        let block = self.next().map_err(|problem| ReadError::of(name, problem))?;
+        if block.as_deref().is_some_and(is_binary) {
+            return Err(ReadError::of(name, Problem::Binary));
+        }
+        Ok(block.map(|block| String::from_utf8_lossy(&with_line_feeds(&block)).into_owned()))
     }
 
     /// The next lines, or `None` at the end. A problem lies on the line after the last one given.

@@ -75,6 +75,7 @@ pub fn options<'py>(
     fields.set_item("not_missing", options.dialect.markers.literal)?;
     let mark = options.dialect.decimal.map(|mark| format!("{mark:?}").to_lowercase());
     fields.set_item("decimal", mark)?;
+    fields.set_item("date_format", options.date_formats)?;
     fields.set_item("others", Vec::from_iter(schema.names_where(|role| !role.is_feature())))?;
     Ok(Some(fields))
 }

@@ -27,6 +27,7 @@ pub struct Options {
     missing: Vec<String>,
     not_missing: Vec<String>,
     decimal: Option<String>,
+    date_format: Vec<String>,
     /// Columns to leave out if they are there.
     others: Vec<String>,
 }
@@ -37,6 +38,7 @@ impl Options {
         options.scaling = Some(choose(&self.scale, &SCALINGS)?).filter(|&s| s != Scaling::Auto);
         options.categorical = self.categorical;
         options.ignore = self.ignore;
+        options.date_formats = self.date_format;
         options.dialect.markers.missing = self.missing;
         options.dialect.markers.literal = self.not_missing;
         if let Some(mark) = self.decimal {

@@ -101,6 +101,8 @@ impl Target {
     }
 }
 
+type EachValue<'a> = dyn Fn(&mut dyn FnMut(f64, f64)) + 'a;
+
 impl Labels {
     /// Each row's class. The classes are put in ascending order.
     pub fn classes(rows: impl IntoIterator<Item = impl Into<Class>>) -> Result<Self> {
@@ -303,16 +305,26 @@ impl Labels {
     /// The weighted standard deviation of values that differ, and otherwise 1.
     pub(crate) fn spread(&self) -> f64 {
         let Target::Values(values) = &self.target else { return 1.0 };
-        let weighted = values.iter().enumerate().map(|(row, &value)| (value, self.row_weight(row)));
-        let rows = weighted.filter(|&(_, weight)| weight > 0.0);
-        let total: f64 = rows.clone().map(|(_, weight)| weight).sum();
-        let average = |term: &dyn Fn(f64) -> f64| {
-            rows.clone().map(|(value, weight)| weight * term(value)).sum::<f64>() / total
-        };
+        Self::spread_of(&|visit| {
+            (0..values.len()).for_each(|row| visit(values[row], self.row_weight(row)))
+        })
+    }
+
+    /// The same for the values and weights that `each` gives, which it is asked for twice.
+    pub(crate) fn spread_of(each: &EachValue<'_>) -> f64 {
         // Measured from one of them, equal values have a variance of exactly 0.
-        let first = rows.clone().next().map_or(0.0, |(value, _)| value);
-        let mean = first + average(&|value| value - first);
-        let variance = average(&|value| (value - mean).powi(2));
+        let (mut first, mut total, mut shifts, mut squares) = (None, 0.0, 0.0, 0.0);
+        each(&mut |value, weight| {
+            if weight > 0.0 {
+                total += weight;
+                shifts += weight * (value - *first.get_or_insert(value));
+            }
+        });
+        let mean = first.unwrap_or(0.0) + shifts / total;
+        each(&mut |value, weight| {
+            squares += if weight > 0.0 { weight * (value - mean).powi(2) } else { 0.0 };
+        });
+        let variance: f64 = squares / total;
         if variance.is_normal() { variance.sqrt() } else { 1.0 }
     }
 

@@ -13,6 +13,7 @@ mod export;
 mod folds;
 mod gram;
 mod inspect;
+mod large_table;
 mod learner;
 mod libsvm;
 mod next_command;

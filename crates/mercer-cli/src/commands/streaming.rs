@@ -1,4 +1,4 @@
-//! `mercer train --landmarks`, which holds only a chunk of a file at a time.
+//! `mercer train --landmarks` on LIBSVM text, of which it holds only a chunk at a time.
 
 use std::time::Instant;
 
@@ -15,7 +15,7 @@ use crate::session::Session;
 
 const REGRESSION: &str = "--learner landmark-svr";
 /// The part of `--memory` that is left for the program, its threads and a chunk of rows.
-const RESERVE: usize = 96 << 20;
+pub const RESERVE: usize = 96 << 20;
 
 pub fn train(
     (choice, svm): (&Choice, &LandmarkSvm),
@@ -25,23 +25,28 @@ pub fn train(
 ) -> Result<(Model, Report)> {
     let purpose = Purpose { kernel: &choice.kernel, task: choice.task, regression: REGRESSION };
     let mut data = Spool::read(data, &purpose, None, session)?;
-    if let Some(weights) = class_weights {
-        let is_balanced = matches!(weights, ClassWeights::Balanced);
-        data.weigh_classes(weights.for_classes(&data.class_totals()?)?, is_balanced);
-    }
+    weigh_classes(&mut data, class_weights)?;
     let test =
         test.map(|test| Spool::read(test, &purpose, Some(&data.layout), session)).transpose()?;
 
     let started = Instant::now();
-    let memory = session.resources.memory.unwrap_or(1 << 30);
+    let memory = session.resources.budget();
     let runtime = session.fit_runtime("training", choice.tolerance, 1);
     let model = svm.fit_source(&data, &runtime.memory(memory - RESERVE.min(memory / 2)));
-    let model = model.map_err(|error| data.origin.locate(error))?.with_schema(data.layout.schema);
+    let model = model.map_err(|error| data.locate(error))?.with_schema(data.layout.schema);
     let mut report = session.report_fit(&model, data.rows, started);
     if let Some(test) = test {
         report.add_test(test.rows, measure(&model, &test, session)?);
     }
     Ok((model, report))
+}
+
+pub fn weigh_classes(rows: &mut Spool, weights: Option<&ClassWeights>) -> Result<()> {
+    if let Some(weights) = weights {
+        let is_balanced = matches!(weights, ClassWeights::Balanced);
+        rows.weigh_classes(weights.for_classes(&rows.class_totals()?)?, is_balanced);
+    }
+    Ok(())
 }
 
 /// The rows pass through a chunk at a time. Their labels and predictions are kept, as AUC needs.

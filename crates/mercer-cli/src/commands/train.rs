@@ -9,14 +9,16 @@ use mercer::internal::{CrossValidation, Turn, task_of};
 use mercer::select::Metric;
 use mercer::{Labels, Learner, Model};
 use mercer_report::html::tuning_page;
-use mercer_report::{Report, Significant, Tuning};
+use mercer_report::{Report, Tuning};
 
 use super::folds::FoldOptions;
 use super::learner::{Choice, LearnerOptions};
 use super::scoring::{cross_validate, report_test};
 use super::tune::{self, SearchOptions};
-use super::{auto, several_kernels, streaming};
-use crate::data::{ClassWeights, Data, DataFile, DataOptions, TrainingSet, describe_columns};
+use super::{auto, large_table, several_kernels, streaming};
+use crate::data::{
+    ClassWeights, Data, DataFile, DataOptions, ReadOptions, TrainingSet, describe_columns,
+};
 use crate::output::Output;
 use crate::session::Session;
 use crate::terminal::to_stderr;
@@ -74,7 +76,7 @@ impl Train {
         let provisional = self.learner.provisional(task)?;
         let (output, page) = (self.output(&self.output)?, self.output(&self.search.html)?);
         let reading = self.reading.resolved().naming_rows_by(self.validation.column());
-        let file = DataFile::open(&self.data, &reading, session)?;
+        let mut file = DataFile::open(&self.data, &reading, session)?;
         let other = reading.for_other(self.test_labels.clone());
         let test =
             self.test.as_ref().map(|path| DataFile::open(path, &other, session)).transpose()?;
@@ -83,6 +85,7 @@ impl Train {
             && !self.learner.intervals
             && file.can_stream(&reading, &provisional.kernel)
             && test.as_ref().is_none_or(|test| test.can_stream(&other, &provisional.kernel));
+        let is_in_pieces = self.reads_in_pieces(&mut file, &reading, &provisional, session);
         let (model, mut report) = match &provisional.learner {
             _ if self.auto => {
                 let task = task.or(self.validation.metric.map(task_of));
@@ -99,6 +102,10 @@ impl Train {
                     self.learner.class_weight.as_ref(),
                     session,
                 )?
+            }
+            _ if is_in_pieces => {
+                let test = test.map(|test| (test, &other));
+                large_table::train(&self.learner, task, (file, &reading), test, session)?
             }
             _ => {
                 let mut report = Report::default();
@@ -122,6 +129,32 @@ impl Train {
         report.set("model", saved);
         output.map(|output| output.commit_with(&model.to_bytes())).transpose()?;
         session.finish(report)
+    }
+
+    /// Whether a landmark learner has a large table, and can do without all its rows at once.
+    fn reads_in_pieces(
+        &self,
+        file: &mut DataFile,
+        reading: &ReadOptions,
+        choice: &Choice,
+        session: &Session,
+    ) -> bool {
+        let has_landmarks = matches!(choice.learner, Learner::Landmark(_)) && !self.auto;
+        if !has_landmarks || !file.is_larger_table(session.resources.largest_whole_table(), session)
+        {
+            return false;
+        }
+        let needs = [
+            self.tune.then_some("a search"),
+            self.validation.has_folds().then_some("--cv"),
+            self.learner.intervals.then_some("--intervals"),
+            file.need_of_memory(reading, &choice.kernel),
+        ];
+        let Some(need) = needs.into_iter().flatten().next() else { return true };
+        let name = file.input.name();
+        session
+            .note(format_args!("{name}: the whole table is held in memory, as {need} needs that"));
+        false
     }
 
     fn check_auto_options(&self) -> Result<()> {
@@ -182,12 +215,8 @@ impl Train {
         session: &Session,
     ) -> Result<Model> {
         let choice = self.learner.choose(set.task, &set.kernel, set.label_unit)?;
-        if !choice.rescaled.is_empty() && !self.tune {
-            session.note(format_args!(
-                "these defaults follow the label's standard deviation, {}: {}",
-                Significant(set.label_unit, 6),
-                choice.rescaled.join(", "),
-            ));
+        if !self.tune {
+            choice.tell_of_defaults(set.label_unit, session);
         }
         let rows = set.weights.iter().filter(|&&weight| weight > 0.0).count();
         self.validation.check_count(&set)?;

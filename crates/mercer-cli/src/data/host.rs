@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mercer_io::{Input, Table};
+use mercer_io::Input;
 use rayon::ThreadPool;
 
 use super::{DataError, Host, Remark};
@@ -30,13 +30,10 @@ impl Host for Session {
         true
     }
 
-    /// The Parquet library panics at some damage, which the reader turns into an error. Its own report
-    /// of that is held back.
-    fn parquet(&self, input: Input) -> Result<Table, DataError> {
-        let (threads, report) = (Host::threads(self)?, std::panic::take_hook());
+    fn expecting_panics(&self, work: &mut dyn FnMut()) {
+        let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(|_| {}));
-        let table = threads.install(|| input.parquet());
+        work();
         std::panic::set_hook(report);
-        Ok(table?)
     }
 }

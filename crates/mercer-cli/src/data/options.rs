@@ -34,7 +34,8 @@ enum TaskName {
 #[command(next_help_heading = "Columns, by name or by number from 0, with -1 the last")]
 pub struct FileOptions {
     /// The column to predict [default: one called label, class, target or y; in a TSV file with no
-    /// header, the first; to train, else the last]; ridge takes several, separated by commas
+    /// header, the first; to train, else the last]; ridge takes several, separated by commas. In
+    /// FASTA, the number of a header's field
     #[arg(long, value_name = "COLUMN")]
     label: Vec<String>,
     /// No column is the label
@@ -65,12 +66,16 @@ struct FormOptions {
     /// The sheet of an Excel workbook [default: the first that is not empty or hidden]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
-    /// What separates fields: comma, semicolon, tab, pipe, space, or none for whole lines
+    /// What separates fields: comma, semicolon, tab, pipe, space for any run of spaces and tabs, or
+    /// none for whole lines
     #[arg(long, value_name = "NAME", value_parser = delimiter)]
     delimiter: Option<Delimiter>,
     /// The mark before decimals: point or comma
     #[arg(long, value_name = "NAME", value_parser = decimal)]
     decimal: Option<Decimal>,
+    /// A strftime pattern of dates, such as %d/%m/%y, for any column that it reads; or COLUMN=PATTERN
+    #[arg(long, value_name = "PATTERN")]
+    date_format: Vec<String>,
     /// The encoding of text that is not UTF-8, such as windows-1252 or shift_jis
     #[arg(long, value_name = "NAME", value_parser = encoding)]
     encoding: Option<&'static Encoding>,
@@ -173,6 +178,7 @@ impl FileOptions {
         (options.id, options.ignore, options.categorical) = (id, ignore, categorical);
         (options.format, options.encoding) = (form.format(), form.encoding);
         options.dialect = form.dialect();
+        options.date_formats = form.date_format;
         options
     }
 }

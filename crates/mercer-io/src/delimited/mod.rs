@@ -3,14 +3,18 @@
 //! The delimiter and the header are judged from the first rows, and the quotes and the decimal mark
 //! from the whole text. The rows are then split in pieces, on the current rayon pool.
 
+mod cutter;
 mod first_row;
 mod header;
+mod large;
 mod quotes;
 mod rows;
+mod spaces;
 mod split;
 mod syntax;
 
 pub use first_row::HeaderSigns;
+pub use large::LargeText;
 pub use syntax::Delimiter;
 
 use crate::content::{Bytes, Text};
@@ -19,7 +23,9 @@ use crate::limits::MAX_COLUMNS;
 use crate::text::{count_lines, split_line, with_line_feeds};
 use crate::{Decimal, Markers, Problem, ReadError};
 use header::{Sample, filled_width};
+use large::Settled;
 use quotes::Quotes;
+use spaces::with_spaces_alone;
 use syntax::{Syntax, head, most_common};
 
 /// What is known about a file before it is read.
@@ -73,6 +79,9 @@ pub struct Delimited {
     dialect: Dialect,
     notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
+    /// For a piece of a large file: the lines above it, and how the whole is read.
+    lines_before: usize,
+    settled: Option<Settled>,
 }
 
 impl Delimited {
@@ -97,8 +106,13 @@ impl Delimited {
         if too_wide {
             return Err(ReadError::of(&name, Problem::ManyColumns));
         }
-        let delimiter =
-            dialect.delimiter.or(declared).unwrap_or_else(|| choose(&text[top..], &name, dialect));
+        let delimiter = choose(&text[top..], declared, &name, dialect);
+        if delimiter == Delimiter::Space
+            && let Some(spaced) = with_spaces_alone(&text[top..])
+        {
+            content = Bytes::new([&text[..top], &spaced].concat());
+        }
+        let text = &*content;
         let syntax = match has_quotes {
             true => Syntax::new(delimiter, &text[top..]),
             false => Syntax { delimiter, has_quotes },
@@ -176,6 +190,8 @@ impl Delimited {
             dialect: dialect.clone(),
             notes,
             warnings,
+            lines_before: 0,
+            settled: None,
         })
     }
 
@@ -219,7 +235,10 @@ fn preamble(text: &[u8], skip: usize) -> (usize, Option<Delimiter>) {
     (text.len() - if declared.is_some() { after.len() } else { rest.len() }, declared)
 }
 
-fn choose(text: &[u8], name: &str, dialect: &Dialect) -> Delimiter {
+fn choose(text: &[u8], declared: Option<Delimiter>, name: &str, dialect: &Dialect) -> Delimiter {
+    if let Some(delimiter) = dialect.delimiter.or(declared) {
+        return delimiter;
+    }
     let (detected, is_csv) = (Delimiter::detect(text), extension(name) == "csv");
     if dialect.may_be_one_number && detected == Some(Delimiter::Comma) && has_lone_numbers(text) {
         return Delimiter::Semicolon;

@@ -46,7 +46,8 @@ impl Quotes {
         let mut quotes = Self::default();
         let next = |from: usize, or| find_either(b'"', or, &text[from..]).map(|at| from + at);
         let is_padding = |byte: &&u8| **byte == b' ' && delimiter != b' ';
-        let is_boundary = |byte: &u8| [delimiter, b'\n', b'\r'].contains(byte);
+        let other_gap = if delimiter == b' ' { b'\t' } else { delimiter };
+        let is_boundary = |byte: &u8| [delimiter, other_gap, b'\n', b'\r'].contains(byte);
         let mut position = 0;
         while let Some(open) = next(position, b'"') {
             let start = open - text[..open].iter().rev().take_while(is_padding).count();

@@ -15,58 +15,82 @@ use crate::{Decimal, Problem, ReadError, Table};
 impl Delimited {
     /// A column for each field. A row with another number of fields is an error.
     pub fn table(mut self) -> Result<Table, ReadError> {
-        let remarks = self.bare_remarks();
-        self.tail = remarks.unwrap_or_else(|| self.empty_last_lines());
+        let warning_of_tail = self.leave_out_tail();
         let (Split { mut columns, lines, blanks }, marks) = self.columns()?;
-        // Spaces round a string are part of it only where spaces are among its letters.
-        if let Some(Gathered::Texts(strings)) =
-            columns.last_mut().filter(|_| self.has_bare_strings())
-            && !strings.is_too_large()
-            && !strings.iter().any(|string| string.trim().contains(' '))
-        {
-            *strings = strings.iter().map(str::trim).collect();
-        }
-        // A label and a tab are a row whose string is empty.
-        let kept = if self.header.is_none() { 2 } else { self.least_width };
+        self.trim_bare_strings(&mut columns);
         let is_blank = |column: &Gathered| matches!(column, Gathered::Texts(texts) if texts.joined().is_empty());
-        while columns.len() > kept && columns.last().is_some_and(is_blank) {
+        while columns.len() > self.fewest_columns() && columns.last().is_some_and(is_blank) {
             columns.pop();
         }
+        let warning_of_blanks = self.warning_of_blanks(blanks.first(), blanks.len());
+        let keeps_every_row = self.dialect.keeps_every_row;
+        let mut table = self.into_table(columns, lines, marks)?;
+        table.warnings.extend(warning_of_blanks);
+        if !keeps_every_row {
+            table.remove_footer(&[]);
+        }
+        table.warn_of_footer(&[]);
+        table.sort_out_unnamed();
+        table.warnings.extend(warning_of_tail);
+        Ok(table)
+    }
+
+    pub(super) fn into_table(
+        self,
+        columns: Vec<Gathered>,
+        lines: Vec<usize>,
+        marks: Marks,
+    ) -> Result<Table, ReadError> {
         let cells = |column| match column {
             Gathered::Texts(texts) => Cells::Untyped(texts),
             Gathered::Numbers(numbers) => Cells::Parsed(Mutex::new(Some(numbers))),
             Gathered::Nothing => unreachable!("every column has been gathered"),
         };
-        let table = Table::new(
-            &self.name,
-            self.header.clone(),
-            columns.into_iter().map(cells).collect(),
-            lines,
-        )?;
-        let mut table = self.finish(table, marks);
-        table.warnings.extend(self.warning_of_blanks(&blanks));
-        if !self.dialect.keeps_every_row {
-            table.remove_footer();
+        let columns = columns.into_iter().map(cells).collect();
+        let mut table =
+            self.finish(Table::new(&self.name, self.header.clone(), columns, lines)?, marks);
+        table.source = Some(Box::new(move |rows| self.spellings(rows)));
+        Ok(table)
+    }
+
+    /// Blank columns past so many are left out. A label and a tab are a row whose string is empty.
+    pub(super) fn fewest_columns(&self) -> usize {
+        if self.header.is_none() { 2 } else { self.least_width }
+    }
+
+    /// Spaces round a string are part of it only where spaces are among its letters. Tells whether
+    /// they are.
+    pub(super) fn trim_bare_strings(&self, columns: &mut [Gathered]) -> bool {
+        let last = columns.last_mut().filter(|_| self.has_bare_strings());
+        let Some(Gathered::Texts(strings)) = last else { return false };
+        let has_spaces =
+            strings.is_too_large() || strings.iter().any(|string| string.trim().contains(' '));
+        if !has_spaces {
+            *strings = strings.iter().map(str::trim).collect();
         }
-        table.warn_of_footer();
-        table.sort_out_unnamed();
-        let next_line = || count_lines(self.text()) + 1;
+        has_spaces
+    }
+
+    /// Leaves out the remarks or empty lines that end the file, and gives any warning of that.
+    pub(super) fn leave_out_tail(&mut self) -> Option<String> {
+        let remarks = self.bare_remarks();
+        self.tail = remarks.unwrap_or_else(|| self.empty_last_lines());
+        let next_line = || self.lines_before + count_lines(self.text()) + 1;
         if remarks.is_some() {
-            table.warnings.push(format!(
+            return Some(format!(
                 "from line {} on there are words and no fields, so they are left out as remarks; if \
                  they are rows, give them their {}",
                 next_line(),
                 self.delimiter().name(),
             ));
-        } else if self.tail > 0 && self.width == 1 && self.dialect.keeps_every_row {
-            table.warnings.push(format!(
+        }
+        (self.tail > 0 && self.width == 1 && self.dialect.keeps_every_row).then(|| {
+            format!(
                 "from line {} on the file is blank, which is read as no row; for a missing value \
                  there, write NA",
                 next_line(),
-            ));
-        }
-        table.source = Some(Box::new(move |rows| self.spellings(rows)));
-        Ok(table)
+            )
+        })
     }
 
     /// Whether a blank line in a table of one column, or a line of blank fields, is a row.
@@ -74,13 +98,11 @@ impl Delimited {
         self.dialect.keeps_every_row || (self.width == 1 && self.has_header())
     }
 
-    fn warning_of_blanks(&self, lines: &[usize]) -> Option<String> {
-        let which = match lines {
-            [] => return None,
-            [line] => format!("line {line} is blank, and is"),
-            [line, rest @ ..] => {
-                format!("line {line} and {} more are blank, and each is", rest.len())
-            }
+    /// For so many blank lines, of which this is the first.
+    pub(super) fn warning_of_blanks(&self, line: Option<&usize>, count: usize) -> Option<String> {
+        let which = match (line?, count - 1) {
+            (line, 0) => format!("line {line} is blank, and is"),
+            (line, more) => format!("line {line} and {more} more are blank, and each is"),
         };
         Some(match self.keeps_blank_rows() {
             true => format!("{which} read as a row of missing values; if it is none, delete it"),
@@ -120,7 +142,7 @@ impl Delimited {
 
     /// A column that starts with plain numbers is gathered as such. If that turns out wrong, it is
     /// gathered again as text.
-    fn columns(&self) -> Result<(Split, Marks), ReadError> {
+    pub(super) fn columns(&self) -> Result<(Split, Marks), ReadError> {
         let rows = self.syntax.sample(&self.text()[self.start..]);
         let sample: Vec<Texts> = (0..self.width)
             .map(|at| rows.iter().filter_map(|row| row.cells.get(at)).collect())
@@ -129,11 +151,15 @@ impl Delimited {
         let has_points = self.marks(sample.iter()).trust_points() && !self.has_bare_strings();
         let start = |(at, cells): (usize, &Texts)| {
             let is_plain = cells.iter().all(|cell| self.plain_number(cell).is_some());
-            let is_number = has_points
-                && (at > 0 || !self.dialect.has_row_names)
-                && is_plain
-                && !cells.joined().is_empty();
-            if is_number { Gathered::Numbers(Vec::new()) } else { text() }
+            let is_number = match &self.settled {
+                Some(settled) => !settled.is_text[at],
+                None => {
+                    (at > 0 || !self.dialect.has_row_names)
+                        && is_plain
+                        && !cells.joined().is_empty()
+                }
+            };
+            if has_points && is_number { Gathered::Numbers(Vec::new()) } else { text() }
         };
         let mut split = self.split(&sample.iter().enumerate().map(start).collect::<Vec<_>>())?;
         loop {
@@ -207,10 +233,13 @@ impl Delimited {
     }
 
     pub(super) fn first_line(&self) -> usize {
-        count_lines(&self.text()[..self.start]) + 1
+        self.lines_before + count_lines(&self.text()[..self.start]) + 1
     }
 
     fn marks<'a>(&self, columns: impl Iterator<Item = &'a Texts>) -> Marks {
+        if let Some(settled) = &self.settled {
+            return settled.marks;
+        }
         let judge = || Decimal::judge(columns.filter(|column| !column.is_too_large()));
         let unknown = Marks::Unknown { trusts_point: self.delimiter() != Delimiter::Semicolon };
         // A spreadsheet that saves a file again with semicolons changes its points too, and there
@@ -223,11 +252,15 @@ impl Delimited {
 
     fn finish(&self, mut table: Table, marks: Marks) -> Table {
         (table.marks, table.markers) = (marks, self.dialect.markers.clone());
-        table.notes.clone_from(&self.notes);
-        table.warnings.clone_from(&self.warnings);
-        if matches!(marks, Marks::Known(Decimal::Comma)) && self.dialect.decimal.is_none() {
-            table.notes.push("its numbers have decimal commas".into());
-        }
+        (table.notes, table.warnings) = (self.notes_with(marks), self.warnings.clone());
         table
+    }
+
+    pub(super) fn notes_with(&self, marks: Marks) -> Vec<String> {
+        let mut notes = self.notes.clone();
+        if matches!(marks, Marks::Known(Decimal::Comma)) && self.dialect.decimal.is_none() {
+            notes.push("its numbers have decimal commas".into());
+        }
+        notes
     }
 }

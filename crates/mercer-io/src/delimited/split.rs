@@ -31,6 +31,10 @@ pub(super) enum Gathered {
 }
 
 impl Gathered {
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::Texts(_))
+    }
+
     /// Makes it `empty` again, and keeps its memory if it can.
     fn reset(&mut self, empty: &Self) {
         match self {

@@ -7,6 +7,7 @@ use csv::{ReaderBuilder, StringRecord};
 use memchr::memchr_iter;
 
 use super::quotes::Quotes;
+use super::spaces::are_aligned_numbers;
 use crate::table::spelling::is_number;
 
 /// The layout of a file is judged from its first lines: this many, or this much text.
@@ -20,7 +21,7 @@ pub enum Delimiter {
     Semicolon,
     Comma,
     Pipe,
-    /// Any number of spaces.
+    /// Any run of spaces and tabs.
     Space,
     /// A line is one field, whatever it holds.
     None,
@@ -70,6 +71,9 @@ impl Delimiter {
         };
         let usual = [Self::Comma, Self::Semicolon, Self::Tab].into_iter().filter_map(agreement);
         let best = usual.max_by(|a, b| a.1.total_cmp(&b.1));
+        if best.is_some_and(|best| best.0 == Self::Tab) && are_aligned_numbers(head(text)) {
+            return Some(Self::Space);
+        }
         best.or_else(|| agreement(Self::Pipe)).or_else(|| agreement(Self::Space)).map(|best| best.0)
     }
 }

@@ -2,21 +2,25 @@
 
 mod arrow;
 mod codecs;
+mod content;
+pub(crate) mod large;
 mod pandas;
 pub(crate) mod parts;
 mod spark;
 
+use std::any::Any;
+use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use half::f16;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
-use parquet::column::reader::get_typed_column_reader;
+use parquet::column::reader::{ColumnReaderImpl, get_typed_column_reader};
 use parquet::data_type::{
     BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type,
     Int64Type, Int96, Int96Type,
 };
 use parquet::errors::{ParquetError, Result};
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::{FileReader, Length, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
@@ -24,9 +28,10 @@ use crate::content::Bytes;
 use crate::limits::{FREE_CELLS, MAX_COLUMNS, most_filled_cells};
 use crate::table::{Cells, Series, Texts};
 use crate::{Problem, ReadError, Shortest, Table};
+use content::Content;
 use pandas::Frame;
 
-type File = SerializedFileReader<bytes::Bytes>;
+type File = SerializedFileReader<Content>;
 const BATCH_ROWS: usize = 8192;
 /// A few bytes can stand for a run of billions, so a file may have only [`FREE_CELLS`], or else this
 /// many for each byte.
@@ -48,8 +53,13 @@ pub(crate) fn read(bytes: Bytes, name: &str) -> Result<Table, ReadError> {
 }
 
 fn checked_fields(bytes: Bytes, name: &str, free_cells: usize) -> Result<Vec<Field>, ReadError> {
+    let content = Content::Whole(bytes::Bytes::from_owner(bytes));
+    checked(name, || Reader::open(content, free_cells)?.fields(usize::MAX))
+}
+
+fn checked<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T, ReadError> {
     // The library asserts some of what a damaged file can violate.
-    let outcome = catch_unwind(AssertUnwindSafe(|| fields(bytes, free_cells)));
+    let outcome = catch_unwind(AssertUnwindSafe(work));
     let outcome = outcome.unwrap_or_else(|_| Err(ParquetError::General("it is damaged".into())));
     outcome.map_err(|error| ReadError::of(name, Problem::Malformed("Parquet", error.to_string())))
 }
@@ -62,44 +72,81 @@ fn table(fields: Vec<Field>, name: &str) -> Result<Table, ReadError> {
     Ok(table)
 }
 
-fn fields(bytes: Bytes, free_cells: usize) -> Result<Vec<Field>> {
-    let most_cells = free_cells.max(bytes.len().saturating_mul(MAX_CELLS_PER_BYTE));
-    let most_zeros = most_filled_cells(bytes.len(), free_cells);
-    let file = File::new(bytes::Bytes::from_owner(bytes))?;
-    codecs::check(file.metadata())?;
-    let schema = file.metadata().file_metadata().schema_descr();
-    let rows = file.metadata().file_metadata().num_rows() as usize;
-    if schema.num_columns() > MAX_COLUMNS {
-        return Err(ParquetError::General(Problem::ManyColumns.to_string()));
-    } else if rows.saturating_mul(schema.num_columns()) > most_cells {
-        return Err(ParquetError::General(format!(
-            "it says that it has {rows} rows, which is past the limit of {MAX_CELLS_PER_BYTE} cells \
+/// A file whose rows are read in order.
+struct Reader {
+    file: File,
+    frame: Frame,
+    durations: Vec<Option<f64>>,
+    most_zeros: usize,
+    rows_left: usize,
+    cursors: Vec<Cursor>,
+}
+
+/// How far a column has been read.
+#[derive(Default)]
+struct Cursor {
+    next_group: usize,
+    /// The current group's `ColumnReaderImpl`, of the column's type.
+    reader: Option<Box<dyn Any + Send>>,
+    rows: usize,
+    /// Whether it has turned out to be no text.
+    is_binary: bool,
+}
+
+impl Reader {
+    fn open(content: Content, free_cells: usize) -> Result<Self> {
+        let bytes = content.len() as usize;
+        let most_cells = free_cells.max(bytes.saturating_mul(MAX_CELLS_PER_BYTE));
+        let most_zeros = most_filled_cells(bytes, free_cells);
+        let file = File::new(content)?;
+        codecs::check(file.metadata())?;
+        let schema = file.metadata().file_metadata().schema_descr();
+        let rows = file.metadata().file_metadata().num_rows() as usize;
+        if schema.num_columns() > MAX_COLUMNS {
+            return Err(ParquetError::General(Problem::ManyColumns.to_string()));
+        } else if rows.saturating_mul(schema.num_columns()) > most_cells {
+            return Err(ParquetError::General(format!(
+                "it says that it has {rows} rows, which is past the limit of {MAX_CELLS_PER_BYTE} cells \
              for each of its bytes; if it is not damaged, save it as CSV"
-        )));
+            )));
+        }
+        let frame = metadata(&file, "pandas", Frame::parse)?.unwrap_or_default();
+        let durations = duration_units(&file)?;
+        let cursors = (0..schema.num_columns()).map(|_| Cursor::default()).collect();
+        Ok(Self { file, frame, durations, most_zeros, rows_left: rows, cursors })
     }
-    let frame = metadata(&file, "pandas", Frame::parse)?.unwrap_or_default();
-    let durations = duration_units(&file)?;
-    let field = |at| {
-        let (descriptor, root) = (schema.column(at), schema.get_column_root(at).name());
-        let name = match descriptor.max_rep_level() {
-            _ if pandas::is_placeholder(root) => String::new(),
-            0 => descriptor.path().string(),
-            _ => root.into(),
+
+    /// The next rows, up to so many.
+    fn fields(&mut self, most_rows: usize) -> Result<Vec<Field>> {
+        let rows = most_rows.min(self.rows_left);
+        self.rows_left -= rows;
+        // The last reading goes on to the end, so as to find any rows too many.
+        let wanted = if self.rows_left == 0 { usize::MAX } else { rows };
+        let Self { file, frame, durations, cursors, .. } = self;
+        let schema = file.metadata().file_metadata().schema_descr();
+        let field = |(at, cursor)| {
+            let (descriptor, root) = (schema.column(at), schema.get_column_root(at).name());
+            let name = match descriptor.max_rep_level() {
+                _ if pandas::is_placeholder(root) => String::new(),
+                0 => descriptor.path().string(),
+                _ => root.into(),
+            };
+            let (descriptor, duration) = (&descriptor, durations[at]);
+            let column =
+                Column { file, at, descriptor, duration, cursor: RefCell::new(cursor), wanted };
+            let cells = match column.cells()? {
+                Cells::Numbers(codes) if frame.is_categorical(root) => {
+                    Cells::Text(Texts::of_numbers(&codes, |code| Shortest(code).to_string()))
+                }
+                cells => cells,
+            };
+            Ok(Field { name, is_index: frame.is_index(root), cells })
         };
-        let column = Column { file: &file, at, descriptor: &descriptor, duration: durations[at] };
-        let cells = match column.cells()? {
-            Cells::Numbers(codes) if frame.is_categorical(root) => {
-                Cells::Text(Texts::of_numbers(&codes, |code| Shortest(code).to_string()))
-            }
-            cells => cells,
-        };
-        Ok(Field { name, is_index: frame.is_index(root), cells })
-    };
-    let fields =
-        (0..schema.num_columns()).into_par_iter().map(field).collect::<Result<Vec<_>>>()?;
-    match fields.iter().filter_map(|field| field.cells.len()).all(|len| len == rows) {
-        true => spark::with_vectors(fields, schema, most_zeros),
-        false => Err(ParquetError::General("its columns differ in length".into())),
+        let fields = cursors.par_iter_mut().enumerate().map(field).collect::<Result<Vec<_>>>()?;
+        match fields.iter().filter_map(|field| field.cells.len()).all(|len| len == rows) {
+            true => spark::with_vectors(fields, schema, self.most_zeros),
+            false => Err(ParquetError::General("its columns differ in length".into())),
+        }
     }
 }
 
@@ -150,6 +197,9 @@ struct Column<'a> {
     descriptor: &'a ColumnDescriptor,
     /// The ticks in a second, if it holds durations.
     duration: Option<f64>,
+    cursor: RefCell<&'a mut Cursor>,
+    /// The most rows to read.
+    wanted: usize,
 }
 
 impl Column<'_> {
@@ -163,6 +213,7 @@ impl Column<'_> {
             _ => value.into(),
         };
         match self.descriptor.physical_type() {
+            _ if self.cursor.borrow().is_binary => Ok(Cells::Unreadable("binary data".into())),
             _ if depth > 1 => Ok(Cells::Unreadable("nested lists".into())),
             Type::DOUBLE => self.numbers::<DoubleType>(|&value| value),
             Type::FLOAT => self.numbers::<FloatType>(|&value| value.into()),
@@ -171,15 +222,7 @@ impl Column<'_> {
                 DATE => f64::from(value) * SECONDS_PER_DAY,
                 _ => f64::from(value) / unit,
             }),
-            Type::INT64 => match self.numbers::<Int64Type>(|value| whole(value) as f64 / unit)? {
-                Cells::Numbers(all)
-                    if unit == 1.0 && all.iter().any(|one| one.abs() >= EXACT_INTEGERS) =>
-                {
-                    self.texts::<Int64Type>(|value| Ok(whole(value).to_string()))
-                        .map(Cells::Untyped)
-                }
-                cells => Ok(cells),
-            },
+            Type::INT64 => self.longs(whole, unit),
             Type::INT96 => self.numbers::<Int96Type>(legacy_timestamp),
             Type::BYTE_ARRAY if meaning == DECIMAL => {
                 self.numbers::<ByteArrayType>(|value| big_endian(value.data()) / unit)
@@ -202,7 +245,8 @@ impl Column<'_> {
             Type::BYTE_ARRAY if depth == 0 => {
                 match self.texts::<ByteArrayType>(|value| value.as_utf8().map(String::from)) {
                     Err(_) if meaning == ConvertedType::NONE => {
-                        Ok(Cells::Unreadable("binary data".into()))
+                        self.cursor.borrow_mut().is_binary = true;
+                        self.cells()
                     }
                     texts => texts.map(Cells::Text),
                 }
@@ -239,6 +283,31 @@ impl Column<'_> {
             (_, ConvertedType::TIMESTAMP_MILLIS | ConvertedType::TIME_MILLIS) => 1e3,
             (_, ConvertedType::TIMESTAMP_MICROS | ConvertedType::TIME_MICROS) => 1e6,
             _ => self.duration.unwrap_or(1.0),
+        }
+    }
+
+    /// Whole numbers are text if any is too long for `f64`.
+    fn longs(&self, whole: impl Fn(&i64) -> i128, unit: f64) -> Result<Cells> {
+        let (inexact, is_inexact) =
+            (RefCell::new(Vec::new()), |number: f64| number.abs() >= EXACT_INTEGERS);
+        let cells = self.numbers::<Int64Type>(|value| {
+            let number = whole(value) as f64 / unit;
+            if unit == 1.0 && is_inexact(number) {
+                inexact.borrow_mut().push(whole(value));
+            }
+            number
+        })?;
+        let mut inexact = inexact.into_inner().into_iter();
+        match cells {
+            Cells::Numbers(all) if inexact.len() > 0 => {
+                let text = |number: f64| match number {
+                    _ if number.is_nan() => String::new(),
+                    _ if is_inexact(number) => inexact.next().unwrap_or_default().to_string(),
+                    _ => number.to_string(),
+                };
+                Ok(Cells::Untyped(all.into_iter().map(text).collect()))
+            }
+            cells => Ok(cells),
         }
     }
 
@@ -279,34 +348,43 @@ impl Column<'_> {
     ) -> Result<()> {
         let (defined, element) =
             (self.descriptor.max_def_level(), self.descriptor.repeated_ancestor_def_level());
-        let mut rows_left = self.file.metadata().file_metadata().num_rows();
-        for group in 0..self.file.num_row_groups() {
-            let reader = self.file.get_row_group(group)?.get_column_reader(self.at)?;
-            let mut reader = get_typed_column_reader::<T>(reader);
-            loop {
-                let (mut definitions, mut repetitions, mut values) = (vec![], vec![], vec![]);
-                let (rows, _, levels) = reader.read_records(
-                    BATCH_ROWS,
-                    Some(&mut definitions),
-                    Some(&mut repetitions),
-                    &mut values,
-                )?;
-                rows_left = rows_left.saturating_sub(rows as i64);
-                if levels == 0 {
+        let all_rows = self.file.metadata().file_metadata().num_rows() as usize;
+        let (cursor, mut wanted) = (&mut **self.cursor.borrow_mut(), self.wanted);
+        while wanted > 0 {
+            let reader =
+                cursor.reader.as_mut().and_then(|any| any.downcast_mut::<ColumnReaderImpl<T>>());
+            let Some(reader) = reader else {
+                if cursor.next_group == self.file.num_row_groups() {
                     break;
-                } else if rows_left < 0 {
-                    return Err(ParquetError::General("it has more rows than it says".into()));
                 }
-                let mut values = values.iter();
-                for level in 0..levels {
-                    let definition = definitions.get(level).copied().unwrap_or(defined);
-                    let value = if definition == defined { values.next() } else { None };
-                    visit(
-                        value,
-                        definition >= element,
-                        repetitions.get(level).is_none_or(|&at| at == 0),
-                    )?;
-                }
+                let reader =
+                    self.file.get_row_group(cursor.next_group)?.get_column_reader(self.at)?;
+                cursor.reader = Some(Box::new(get_typed_column_reader::<T>(reader)));
+                cursor.next_group += 1;
+                continue;
+            };
+            let (mut definitions, mut repetitions, mut values) = (vec![], vec![], vec![]);
+            let (rows, _, levels) = reader.read_records(
+                BATCH_ROWS.min(wanted),
+                Some(&mut definitions),
+                Some(&mut repetitions),
+                &mut values,
+            )?;
+            (cursor.rows, wanted) = (cursor.rows + rows, wanted.saturating_sub(rows));
+            if levels == 0 {
+                cursor.reader = None;
+            } else if cursor.rows > all_rows {
+                return Err(ParquetError::General("it has more rows than it says".into()));
+            }
+            let mut values = values.iter();
+            for level in 0..levels {
+                let definition = definitions.get(level).copied().unwrap_or(defined);
+                let value = if definition == defined { values.next() } else { None };
+                visit(
+                    value,
+                    definition >= element,
+                    repetitions.get(level).is_none_or(|&at| at == 0),
+                )?;
             }
         }
         Ok(())

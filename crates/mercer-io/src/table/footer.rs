@@ -25,25 +25,26 @@ const ROUNDING: f64 = 1e-3;
 type Judge = fn(Above<'_>, f64) -> Option<bool>;
 
 impl Table {
-    /// Removes them, with a warning for each.
-    pub(crate) fn remove_footer(&mut self) {
+    /// Removes them, with a warning for each. The last piece of a large table is given the totals of
+    /// the `earlier` ones.
+    pub(crate) fn remove_footer(&mut self, earlier: &[Totals]) {
         if let Some(first) = self.first_remark() {
             self.remove_from(first);
         }
-        if let Some(first) = self.last_rows().find(|&row| self.starts_summaries(row)) {
+        if let Some(first) = self.last_rows().find(|&row| self.starts_summaries(row, earlier)) {
             self.remove_from(first);
         }
     }
 
     /// Warns of any row that is kept, but may be no row.
-    pub(crate) fn warn_of_footer(&mut self) {
+    pub(crate) fn warn_of_footer(&mut self, earlier: &[Totals]) {
         let first_remark = self.first_remark();
         for row in self.last_rows() {
             let is_telling = |word: &&str| self.rows > FEWEST_TERMS || is_among(&TOTALS, word);
             let doubt = match self.summary_word(row).filter(is_telling) {
                 Some(word) => format!("is called {word:?}, as a footer might be"),
                 None if first_remark == Some(row) => "looks like a remark".into(),
-                None if self.sums_up(row, row, is_clear_sum) => {
+                None if self.sums_up(row, row, earlier, is_clear_sum) => {
                     "has the sums of those above".into()
                 }
                 None => continue,
@@ -112,35 +113,36 @@ impl Table {
 
     /// Whether only summaries and remarks are left from this row on, and one of them adds up as its
     /// name says. A row called `Max` starts them only if it has the largest values.
-    fn starts_summaries(&self, first: usize) -> bool {
+    fn starts_summaries(&self, first: usize, earlier: &[Totals]) -> bool {
+        let sums_up = |row, judge: Judge| self.sums_up(row, first, earlier, judge);
         let is_named = |row| self.summary_word(row).is_some();
         let is_called = |row, names| self.summary_word(row).is_some_and(|it| is_among(names, it));
-        let is_unnamed_sum =
-            |row| self.has_header && !is_named(row) && self.sums_up(row, first, is_clear_sum);
+        let is_unnamed_sum = |row| self.has_header && !is_named(row) && sums_up(row, is_clear_sum);
         let adds_up = |row| {
-            (is_called(row, &TOTALS) && self.sums_up(row, first, is_sum_or_mean))
-                || (is_called(row, &MEANS) && self.sums_up(row, first, is_mean))
+            (is_called(row, &TOTALS) && sums_up(row, is_sum_or_mean))
+                || (is_called(row, &MEANS) && sums_up(row, is_mean))
                 || is_unnamed_sum(row)
         };
         let is_footer =
             |row| is_named(row) || (row > first && self.is_alone(row)) || is_unnamed_sum(row);
         (first..self.rows).all(is_footer)
             && (first..self.rows).any(adds_up)
-            && (!is_called(first, &MINIMA) || self.sums_up(first, first, is_least))
-            && (!is_called(first, &MAXIMA) || self.sums_up(first, first, is_largest))
+            && (!is_called(first, &MINIMA) || sums_up(first, is_least))
+            && (!is_called(first, &MAXIMA) || sums_up(first, is_largest))
     }
 
     /// Whether most of a row's numbers sum up those of the first `rows`.
-    fn sums_up(&self, row: usize, rows: usize, judge: Judge) -> bool {
-        let verdict = |number: &dyn Fn(usize) -> f64| {
-            judge(Above { number, rows }, Some(number(row)).filter(|own| !own.is_nan())?)
+    fn sums_up(&self, row: usize, rows: usize, earlier: &[Totals], judge: Judge) -> bool {
+        let verdict = |at: usize, number: &dyn Fn(usize) -> f64| {
+            let earlier = earlier.get(at).copied().unwrap_or_default();
+            judge(Above { number, rows, earlier }, Some(number(row)).filter(|own| !own.is_nan())?)
         };
-        let verdicts = self.columns.iter().filter_map(|cells| match cells {
+        let verdicts = self.columns.iter().enumerate().filter_map(|(at, cells)| match cells {
             Cells::Untyped(texts) => {
-                verdict(&|row| self.marks.parse(texts.get(row)).unwrap_or(f64::NAN))
+                verdict(at, &|row| self.marks.parse(texts.get(row)).unwrap_or(f64::NAN))
             }
             Cells::Parsed(numbers) => {
-                numbers.lock().ok()?.as_ref().and_then(|all| verdict(&|row| all[row]))
+                numbers.lock().ok()?.as_ref().and_then(|all| verdict(at, &|row| all[row]))
             }
             _ => None,
         });
@@ -156,8 +158,13 @@ impl Table {
                  give --all-rows"
             ));
         }
-        self.rows = first;
-        self.lines.truncate(first);
+        self.truncate(first);
+    }
+
+    /// Keeps so many rows of a text file.
+    pub(crate) fn truncate(&mut self, rows: usize) {
+        self.rows = rows;
+        self.lines.truncate(rows);
         self.spellings.take();
         for cells in &mut self.columns {
             match cells {
@@ -184,15 +191,50 @@ fn is_among(names: &[&str], text: &str) -> bool {
         && ends.any(|word| word.len() < 16 && names.contains(&&*loose_form(word)))
 }
 
+/// What a footer may say of a column's numbers.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Totals {
+    count: usize,
+    nonzero: usize,
+    sum: f64,
+    /// The least and the largest.
+    extremes: Option<[f64; 2]>,
+}
+
+impl Totals {
+    #[inline]
+    pub fn add(&mut self, value: f64) {
+        self.count += 1;
+        self.nonzero += usize::from(value != 0.0);
+        self.sum += value;
+        let [least, largest] = self.extremes.unwrap_or([value; 2]);
+        self.extremes = Some([least.min(value), largest.max(value)]);
+    }
+}
+
 /// A column's first rows, which are parsed only as far as a verdict needs.
 #[derive(Clone, Copy)]
 struct Above<'a> {
     number: &'a dyn Fn(usize) -> f64,
     rows: usize,
+    earlier: Totals,
 }
 
-fn present(above: Above<'_>) -> impl Iterator<Item = f64> {
-    (0..above.rows).map(above.number).filter(|value| !value.is_nan())
+impl Above<'_> {
+    fn own(self) -> impl Iterator<Item = f64> {
+        (0..self.rows).map(self.number).filter(|value| !value.is_nan())
+    }
+
+    /// All the numbers lie between the least and the largest of these.
+    fn bounds(self) -> impl Iterator<Item = f64> {
+        self.own().chain(self.earlier.extremes.into_iter().flatten())
+    }
+
+    fn totals(self) -> Totals {
+        let mut totals = self.earlier;
+        self.own().for_each(|value| totals.add(value));
+        totals
+    }
 }
 
 fn rounds_to(summary: f64, shown: f64) -> bool {
@@ -201,9 +243,9 @@ fn rounds_to(summary: f64, shown: f64) -> bool {
 
 /// `None` where any row would pass for the mean, as in a column of years.
 fn is_mean(above: Above<'_>, last: f64) -> Option<bool> {
-    let count = present(above).count();
-    let mean = present(above).sum::<f64>() / count as f64;
-    if present(above).chain([last]).all(|value| value == mean || rounds_to(mean, value)) {
+    let Totals { count, sum, .. } = above.totals();
+    let mean = sum / count as f64;
+    if above.bounds().chain([last]).all(|value| value == mean || rounds_to(mean, value)) {
         return None;
     }
     Some(count >= FEWEST_AVERAGED && rounds_to(mean, last))
@@ -211,22 +253,19 @@ fn is_mean(above: Above<'_>, last: f64) -> Option<bool> {
 
 /// A row of totals often has the mean of a column such as a price.
 fn is_sum_or_mean(above: Above<'_>, last: f64) -> Option<bool> {
-    Some(is_mean(above, last)? || rounds_to(present(above).sum(), last))
+    Some(is_mean(above, last)? || rounds_to(above.totals().sum, last))
 }
 
 fn is_least(above: Above<'_>, last: f64) -> Option<bool> {
-    present(above).reduce(f64::min).map(|least| least == last || rounds_to(least, last))
+    above.bounds().reduce(f64::min).map(|least| least == last || rounds_to(least, last))
 }
 
 fn is_largest(above: Above<'_>, last: f64) -> Option<bool> {
-    present(above).reduce(f64::max).map(|largest| largest == last || rounds_to(largest, last))
+    above.bounds().reduce(f64::max).map(|largest| largest == last || rounds_to(largest, last))
 }
 
 fn is_clear_sum(above: Above<'_>, last: f64) -> Option<bool> {
-    Some(
-        last != 0.0
-            && present(above).all(|value| 2.0 * value.abs() <= last.abs())
-            && present(above).filter(|&value| value != 0.0).count() >= FEWEST_TERMS
-            && rounds_to(present(above).sum(), last),
-    )
+    let adds_up = |Totals { nonzero, sum, .. }| nonzero >= FEWEST_TERMS && rounds_to(sum, last);
+    let is_far_larger = above.bounds().all(|value| 2.0 * value.abs() <= last.abs());
+    Some(last != 0.0 && is_far_larger && adds_up(above.totals()))
 }

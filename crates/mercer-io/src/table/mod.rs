@@ -6,6 +6,7 @@ pub(crate) mod footer;
 mod given;
 mod numbers;
 pub(crate) mod spelling;
+pub(crate) mod survey;
 mod unnamed;
 
 use std::borrow::Cow;
@@ -21,8 +22,10 @@ pub use numbers::Inferred;
 pub(crate) use numbers::Marks;
 pub use spelling::{Decimal, Markers, is_code, is_number};
 
+use survey::Portion;
+
 use crate::error::excerpt;
-use crate::{Problem, ReadError, Shortest, date};
+use crate::{DateFormat, Problem, ReadError, Shortest, date};
 
 /// Reads the text of every column again, down to this many rows.
 pub(crate) type Source = Box<dyn Fn(usize) -> Vec<Texts> + Send + Sync>;
@@ -39,6 +42,7 @@ pub struct Table {
     strays: Vec<usize>,
     columns: Vec<Cells>,
     rows: usize,
+    pub(crate) portion: Portion,
     /// Each row's line, in a format that has lines.
     lines: Vec<usize>,
     /// Where the text of a parsed column can be had again, and every column's once it has been.
@@ -48,6 +52,8 @@ pub struct Table {
     untrimmed: HashMap<usize, Texts>,
     pub(crate) marks: Marks,
     pub markers: Markers,
+    /// What the user said of its dates.
+    pub date_formats: Vec<DateFormat>,
     /// What was skipped or assumed, for the user to check.
     pub notes: Vec<String>,
     /// The same, where it bears on whether a line is a row.
@@ -80,12 +86,14 @@ impl Table {
             strays: Vec::new(),
             columns,
             rows,
+            portion: Portion::Whole,
             lines,
             source: None,
             spellings: OnceLock::new(),
             untrimmed: HashMap::new(),
             marks: Marks::Known(Decimal::Point),
             markers: Markers::default(),
+            date_formats: Vec::new(),
             notes: Vec::new(),
             warnings: Vec::new(),
         })
@@ -139,7 +147,7 @@ impl Table {
 
     /// Whether a cell is digits after a leading zero, which makes it a name rather than a number.
     pub fn has_codes(&self, column: usize) -> bool {
-        matches!(&self.columns[column], Cells::Untyped(texts) if texts.iter().any(is_code))
+        matches!(self.evidence(column), Cells::Untyped(texts) if texts.iter().any(is_code))
     }
 
     /// Whether a cell of a text file is blank, or among plain numbers, missing.
@@ -204,7 +212,9 @@ impl Table {
     fn error(&self, row: usize, problem: Problem) -> ReadError {
         match self.lines.get(row) {
             Some(&line) => ReadError::at(&self.name, line, problem),
-            None => ReadError::of(&format!("{}, row {row}", self.name), problem),
+            None => {
+                ReadError::of(&format!("{}, row {}", self.name, self.row_in_file(row)), problem)
+            }
         }
     }
 

@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 
 use super::spelling::{boolean, is_number, near_miss};
+use super::survey::Portion;
 use super::{Cells, Decimal, Table, Texts};
 use crate::error::excerpt;
 use crate::{Fault, Problem, ReadError};
 
 /// So few different words among numbers are slips or markers, not categories.
-const FEW_WORDS: usize = 5;
+pub(super) const FEW_WORDS: usize = 5;
 /// Whether words are measurements is judged from this many.
-const SAMPLE_WORDS: usize = 250;
+pub(super) const SAMPLE_WORDS: usize = 250;
 
 /// What a column holds, judged from its cells.
 #[derive(Debug, PartialEq)]
@@ -102,8 +103,19 @@ impl Table {
 
     /// A few words among numbers are an error, so that a slip cannot turn them into categories.
     pub fn infer(&self, column: usize) -> Result<Inferred, ReadError> {
+        if self.has_dates(column) {
+            return Ok(Inferred::Dates);
+        }
+        let Some(witnesses) = self.witnesses(column) else { return self.infer_undated(column) };
+        Ok(match witnesses.infer_undated(0)? {
+            Inferred::Numbers(_) => Inferred::Numbers(self.numbers(column)?),
+            Inferred::Booleans(_) => Inferred::Booleans(self.numbers(column)?),
+            other => other,
+        })
+    }
+
+    fn infer_undated(&self, column: usize) -> Result<Inferred, ReadError> {
         let texts = match &self.columns[column] {
-            _ if self.has_dates(column) => return Ok(Inferred::Dates),
             Cells::Untyped(texts) if self.is_clearly_text(texts) => return Ok(Inferred::Text),
             Cells::Untyped(texts) => texts,
             Cells::Text(_) => return Ok(Inferred::Text),
@@ -124,10 +136,13 @@ impl Table {
             return Err(self.bad_word(row, column, texts, Fault::Decorated));
         }
         let true_words: Vec<&str> = cells.filter(|cell| near_miss(cell).is_none()).collect();
-        let numeric = present.clone().count() + words.len() - true_words.len();
-        let is_numeric = numeric >= 20 * true_words.len()
+        let (numeric, wordy) = match self.portion {
+            Portion::Witnesses { numbers, words, .. } => (numbers, words),
+            _ => (present.clone().count() + words.len() - true_words.len(), true_words.len()),
+        };
+        let is_numeric = numeric >= 20 * wordy
             || (!has_more_than(FEW_WORDS, true_words.iter())
-                && (numeric >= true_words.len()
+                && (numeric >= wordy
                     || has_more_than(4 * FEW_WORDS, present.map(|number| number.to_bits()))));
         match is_numeric {
             true => Err(self.bad_word(words[0], column, texts, Fault::Stray)),
@@ -152,7 +167,7 @@ impl Table {
     }
 
     /// The numbers, and the rows that have neither a number nor a mark of a missing one.
-    fn parse(&self, texts: &Texts) -> (Vec<f64>, Vec<usize>) {
+    pub(super) fn parse(&self, texts: &Texts) -> (Vec<f64>, Vec<usize>) {
         let (codes, mut words) = (self.missing_codes(), Vec::new());
         let number = |(row, cell)| match self.marks.parse(cell) {
             Ok(number) if !codes.contains(&number) => number,

@@ -1,6 +1,7 @@
 //! Columns that hold no data of their own: a data frame's index, and strays past the last name.
 
 use super::Table;
+use super::survey::Portion;
 
 impl Table {
     /// Whether the header leaves this column's name blank.
@@ -25,16 +26,31 @@ impl Table {
         if self.is_unnamed(0) {
             self.index.push(0);
         }
-        let filled = |column| (0..self.rows).filter(|&row| !self.is_blank(column, row)).count();
-        let unnamed = last_named + 1..self.columns.len();
-        self.strays = unnamed.filter(|&column| 2 * filled(column) <= self.rows).collect();
-        let spills = |&row: &usize| self.strays.iter().any(|&column| !self.is_blank(column, row));
-        if let Some(row) = (0..self.rows).find(spills) {
+        let table = &*self;
+        let filled_rows = |column| (0..table.rows).filter(move |&row| !table.is_blank(column, row));
+        // A column's filled cells and all its cells in the whole file, and the first filled line.
+        let filled = |column: usize| match &self.portion {
+            Portion::Piece { rows, columns, .. } => {
+                (columns[column].filled, *rows, columns[column].first_line)
+            }
+            _ => {
+                let first_line = filled_rows(column).next().map(|row| self.lines[row]);
+                (filled_rows(column).count(), self.rows, first_line)
+            }
+        };
+        let stray = |column| {
+            let (count, rows, first_line) = filled(column);
+            (2 * count <= rows).then_some((column, first_line))
+        };
+        let (strays, lines): (_, Vec<_>) =
+            (last_named + 1..self.columns.len()).filter_map(stray).unzip();
+        self.strays = strays;
+        if let Some(line) = lines.into_iter().flatten().min() {
             self.warnings.push(format!(
-                "line {} has a value past the header's last name, {:?}; the columns there are \
+                "line {line} has a value past the header's last name, {:?}; the columns there are \
                  mostly blank, so they are left out; put quotes round a field that holds the \
                  delimiter, or to use such a column, name it in the header",
-                self.lines[row], self.names[last_named],
+                self.names[last_named],
             ));
         }
     }

@@ -39,8 +39,19 @@ pub(super) enum Problem {
         "{0} is for tables, but this looks like LIBSVM text; if it is not, give --input-format"
     )]
     OnlyForTables(&'static str),
-    #[error("FASTA has no columns to choose; give --labels FILE or --weights FILE")]
+    #[error(
+        "FASTA has no columns to choose; give --label with the number of a header's field, --labels \
+         FILE or --weights FILE"
+    )]
     FastaColumns,
+    #[error(
+        "the header {header:?} has no field {field}; they count from 0, between `|` or else spaces"
+    )]
+    NoField { header: String, field: isize },
+    #[error(
+        "--date-format takes a strftime pattern such as %d/%m/%Y, or COLUMN=PATTERN, but is {0:?}"
+    )]
+    DateFormat(String),
     #[error("--scale does not apply to the kernel {0}, which takes its input as it is")]
     Unscalable(Kernel),
     #[error("cannot keep the parsed rows in {}: {cause}; set TMPDIR to a place with room", directory.display())]
@@ -69,7 +80,9 @@ pub(super) enum Problem {
     NoLabels,
     #[error("the rows have no labels; each line must start with one")]
     UnlabelledLines,
-    #[error("the headers have no labels; give --labels FILE, or put label=NAME in each")]
+    #[error(
+        "the headers have no labels; give --labels FILE, or --label NUMBER for a field, or put label=NAME in each"
+    )]
     UnlabelledHeaders,
     #[error("every row's label is missing; choose another with --label or --labels")]
     BlankLabels,
@@ -86,6 +99,11 @@ pub(super) enum Problem {
         "the label {label:?} is too large for a class; to predict a quantity, use regression ({remedy})"
     )]
     LargeClass { label: f64, remedy: String },
+    #[error(
+        "the labels {0:?} and {1:?} are one number; if they are different classes, give --categorical \
+         with the label's column; if the label is a quantity, --task regression; or else write them alike"
+    )]
+    TwinLabels(String, String),
     #[error("{cause} ({remedy})")]
     Classes { cause: Error, remedy: String },
 

@@ -34,9 +34,24 @@ pub trait Host {
         false
     }
 
+    /// Does work in which the Parquet library may panic at some damage, which the reader turns into an
+    /// error. A host may hold back the report of that panic.
+    fn expecting_panics(&self, work: &mut dyn FnMut()) {
+        work();
+    }
+}
+
+impl dyn Host + '_ {
     /// Reads a Parquet file.
-    fn parquet(&self, input: Input) -> Result<Table> {
-        Ok(self.threads()?.install(|| input.parquet())?)
+    pub(super) fn parquet(&self, input: Input) -> Result<Table> {
+        Ok(self.decoding(|| input.parquet())??)
+    }
+
+    /// Does such work on the threads.
+    pub(super) fn decoding<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T> {
+        let (threads, mut work, mut outcome) = (self.threads()?, Some(work), None);
+        self.expecting_panics(&mut || outcome = work.take().map(|work| threads.install(work)));
+        Ok(outcome.expect("a host does the work that it is given"))
     }
 }
 

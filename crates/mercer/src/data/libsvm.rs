@@ -83,7 +83,7 @@ fn parse(input: Input, first_index: Option<FirstIndex>, host: &dyn Host) -> Resu
     let rows =
         host.threads()?.install(|| input.libsvm().read_until(first_index, is_interrupted))?;
     let lines = rows.lines.clone();
-    Ok((rows, Origin { name, lines }))
+    Ok((rows, Origin { name, lines, first_row: 0 }))
 }
 
 pub fn layout(first_index: FirstIndex, width: usize) -> Layout {

@@ -24,11 +24,13 @@
 
 mod arff;
 mod automatic;
+mod dates;
 mod error;
 mod file;
 mod host;
 mod intake;
 mod label_file;
+mod large;
 mod libsvm;
 mod matrix;
 mod npy;
@@ -41,6 +43,7 @@ mod samples;
 mod sequences;
 mod slips;
 mod spool;
+mod store;
 mod summary;
 mod table;
 mod target;
@@ -66,6 +69,7 @@ pub(crate) mod internal {
     pub use super::file::DataFile;
     pub use super::host::{Host, Listener};
     pub use super::intake::Intake;
+    pub use super::large::{LargeRows, LargeSet};
     pub use super::libsvm::read_rows;
     pub use super::origin::Origin;
     pub use super::request::Request;

@@ -33,6 +33,8 @@ pub struct ReadOptions {
     #[doc(hidden)]
     pub weights: Option<PathBuf>,
     #[doc(hidden)]
+    pub date_formats: Vec<String>,
+    #[doc(hidden)]
     pub scaling: Option<Scaling>,
     #[doc(hidden)]
     pub format: Option<Format>,
@@ -49,6 +51,7 @@ impl ReadOptions {
     }
 
     /// The column to predict, or for a regression on several targets, columns with commas between.
+    /// In FASTA, it is the number of a header's field.
     pub fn label(self, column: impl Into<String>) -> Self {
         Self { label: Some(column.into()), ..self }
     }
@@ -97,6 +100,13 @@ impl ReadOptions {
         self
     }
 
+    /// One more strftime pattern of dates, such as `%d/%m/%y`. It is for any column that it reads, or
+    /// as `COLUMN=PATTERN`, for that one.
+    pub fn date_format(mut self, pattern: impl Into<String>) -> Self {
+        self.date_formats.push(pattern.into());
+        self
+    }
+
     /// How to scale the columns of numbers.
     pub fn scale(self, scaling: Scaling) -> Self {
         Self { scaling: Some(scaling), ..self }
@@ -135,6 +145,10 @@ impl ReadOptions {
         };
         options.categorical.extend(codes(schema, preparation));
         options.dialect.markers = schema.markers();
+        let features =
+            schema.date_patterns.iter().filter(|(name, _)| Some(&**name) != schema.label());
+        options.date_formats =
+            features.map(|(name, pattern)| format!("{name}={pattern}")).collect();
         let is_firm = |&mark: &Decimal| schema.is_decimal_given || mark == Decimal::Comma;
         options.dialect.decimal = schema.decimal.filter(is_firm);
         options
@@ -156,6 +170,7 @@ impl ReadOptions {
             format,
             encoding,
             dialect: self.dialect.clone(),
+            date_formats: self.date_formats.clone(),
             ..Self::default()
         }
     }
@@ -180,6 +195,7 @@ impl ReadOptions {
             ("--ignore", !self.ignore.is_empty()),
             ("--categorical", !self.categorical.is_empty()),
             ("--weight-column", self.weight_column.is_some()),
+            ("--date-format", !self.date_formats.is_empty()),
         ];
         flags.into_iter().find(|(_, is_given)| *is_given).map(|(flag, _)| flag)
     }

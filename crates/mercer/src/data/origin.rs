@@ -12,6 +12,8 @@ pub struct Origin {
     /// A path, or what else messages call the rows.
     pub name: String,
     pub(super) lines: Vec<usize>,
+    /// The number in the file of the first row.
+    pub(super) first_row: usize,
 }
 
 /// A file, or a part of one.
@@ -26,11 +28,15 @@ pub enum Place {
 
 impl Origin {
     pub(super) fn named(name: &str) -> Self {
-        Self { name: name.into(), lines: Vec::new() }
+        Self { name: name.into(), lines: Vec::new(), first_row: 0 }
     }
 
     pub(super) fn of_table(table: &Table) -> Self {
-        Self { name: table.name().into(), lines: table.lines().into() }
+        Self {
+            name: table.name().into(),
+            lines: table.lines().into(),
+            first_row: table.row_in_file(0),
+        }
     }
 
     pub(super) fn file(&self) -> Place {
@@ -41,7 +47,7 @@ impl Origin {
     pub fn place(&self, row: usize) -> Place {
         match self.lines.get(row) {
             Some(&line) => Place::Line(self.name.clone(), line),
-            None => Place::Row(self.name.clone(), row),
+            None => Place::Row(self.name.clone(), self.first_row + row),
         }
     }
 

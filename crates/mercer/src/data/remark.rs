@@ -30,7 +30,7 @@ pub(super) enum Note {
     Label { column: String, reason: &'static str, is_optional: bool },
     #[error("the label is {0:?}; for another column, call that one label")]
     LabelInFile(String),
-    #[error("the label is {0}")]
+    #[error("the label is {0}; for another field, give --label NUMBER")]
     LabelInHeaders(&'static str),
     #[error("the label is column {0}")]
     LabelBesideMatrix(usize),
@@ -104,11 +104,10 @@ pub(super) enum Warning {
          the spelling"
     )]
     Spellings { what: String, one: String, other: String },
-    #[error(
-        "column {0:?} looks like dates, but is read as text; to have it read as time, save its dates \
-         like 2024-01-31"
-    )]
-    UnclearDates(String),
+    #[error("column {column:?} looks like dates, but is read as text, since {doubt}")]
+    UnclearDates { column: String, doubt: String },
+    #[error("the pattern {0:?} of --date-format is for no column, so it has no effect")]
+    IdleDateFormat(String),
     #[error(
         "column {column:?} is {treatment}; to confirm that, give --ignore, or to learn from it, {remedy}"
     )]

@@ -139,7 +139,10 @@ impl<'a> Request<'a> {
     /// A flag that nothing in training rows of this format could obey, and the other options, so that
     /// the model does not keep it. New rows share their flags with other files, and so do rows whose
     /// labels are in one.
-    fn without_idle_flag(&self, format: FileFormat) -> Option<(&'static str, ReadOptions)> {
+    pub(super) fn without_idle_flag(
+        &self,
+        format: FileFormat,
+    ) -> Option<(&'static str, ReadOptions)> {
         let mut options = self.options.clone();
         let dialect = &mut options.dialect;
         let flag = match format {
@@ -156,6 +159,10 @@ impl<'a> Request<'a> {
             _ if dialect.decimal == Some(Decimal::Comma) => {
                 dialect.decimal = None;
                 "--decimal"
+            }
+            FileFormat::Fasta | FileFormat::Npy if !options.date_formats.is_empty() => {
+                options.date_formats.clear();
+                "--date-format"
             }
             FileFormat::Libsvm if !dialect.markers.literal.is_empty() => {
                 dialect.markers.literal.clear();
@@ -176,11 +183,8 @@ impl<'a> Request<'a> {
         Ok(data)
     }
 
-    fn delimited(
-        &self,
-        input: Input,
-        read: fn(Input, &Dialect) -> Result<Delimited, mercer_io::ReadError>,
-    ) -> Result<Data> {
+    /// The dialect, with all that hints at how delimited text is laid out.
+    pub(super) fn text_dialect(&self) -> Dialect {
         let (options, mut dialect) = (self.options, self.dialect());
         let given = [&options.label, &options.id, &options.weight_column];
         dialect.expected_names = given.into_iter().flatten().cloned().collect();
@@ -193,7 +197,15 @@ impl<'a> Request<'a> {
         if let Some(training) = self.training {
             self.expect_rows_like(training, &mut dialect);
         }
-        let threads = self.host.threads()?;
+        dialect
+    }
+
+    fn delimited(
+        &self,
+        input: Input,
+        read: fn(Input, &Dialect) -> Result<Delimited, mercer_io::ReadError>,
+    ) -> Result<Data> {
+        let (dialect, threads) = (self.text_dialect(), self.host.threads()?);
         let mut text = threads.install(|| read(input, &dialect))?;
         let delimiter = text.delimiter();
         let decimal = self.schema().and_then(|schema| firm_decimal(&text, schema));
@@ -242,7 +254,9 @@ impl<'a> Request<'a> {
             return Request { options, beside: None, ..*self }.table(table, format, delimiter);
         }
         table.markers = self.dialect().markers;
+        table.date_formats = self.date_formats()?;
         self.pass_on_remarks(&table);
+        self.warn_of_idle_formats(&table);
         let schema = Schema {
             has_header: table.has_header(),
             delimiter: delimiter.map(|delimiter| delimiter.name().into()),
@@ -277,7 +291,7 @@ impl<'a> Request<'a> {
 
 /// The training file's decimal mark holds for new rows. Only a file with another delimiter, which
 /// another program has saved, may show that it has the other one.
-fn firm_decimal(text: &Delimited, schema: &Schema) -> Option<Decimal> {
+pub(super) fn firm_decimal(text: &Delimited, schema: &Schema) -> Option<Decimal> {
     let is_alike = schema.delimiter.as_deref() == Some(text.delimiter().name());
     schema.decimal.filter(|_| schema.is_decimal_given || is_alike || text.has_one_column())
 }

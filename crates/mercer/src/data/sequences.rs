@@ -1,6 +1,6 @@
 //! Files that hold one string or series for each row, and are no tables: FASTA, and rows of any length.
 
-use mercer_io::{Delimited, Table, fasta};
+use mercer_io::{Delimited, Table, excerpt, fasta};
 
 use super::error::{Problem, Result};
 use super::origin::Origin;
@@ -16,9 +16,12 @@ const FEWEST_STEPS: usize = 8;
 
 pub fn fasta(table: &Table, request: &Request<'_>) -> Result<Data> {
     let (origin, options) = (Origin::of_table(table), request.options);
-    if options.label.is_some() || !options.ignore.is_empty() || options.weight_column.is_some() {
-        return Err(origin.fault(Problem::FastaColumns));
+    let no_columns = || origin.fault(Problem::FastaColumns);
+    if !options.ignore.is_empty() || options.weight_column.is_some() {
+        return Err(no_columns());
     }
+    let given = options.label.as_deref().map(str::parse).transpose().map_err(|_| no_columns())?;
+    let label_field = given.or(request.schema().and_then(|schema| schema.label_field));
     let headers = table.strings(fasta::HEADER)?;
     let headers: Vec<&str> = headers.iter().collect();
     let classes = request.training.map_or(&[][..], |training| &training.classes);
@@ -28,24 +31,42 @@ pub fn fasta(table: &Table, request: &Request<'_>) -> Result<Data> {
         Some(_) => classes.iter().any(|class| target.values.contains(&target.value_of(class))),
         None => request.needs_label || target.names.len() < headers.len(),
     };
-    let found = fasta::labels(&headers).filter(|_| request.may_infer_label());
+    let found = match label_field {
+        Some(field) if given.is_some() => Some((fields(&headers, field, &origin)?, None)),
+        _ if !request.may_infer_label() => None,
+        Some(field) => fields(&headers, field, &origin).ok().map(|words| (words, None)),
+        None => fasta::labels(&headers).map(|(words, rule)| (words, Some(rule))),
+    };
     let found = found
         .map(|(words, rule)| (Target::of_words(&words, &origin, request), rule))
-        .filter(|found| suits(&found.0));
+        .filter(|found| given.is_some() || suits(&found.0));
     match &found {
-        Some((_, rule)) => request.host.remark(origin.file().note(Note::LabelInHeaders(rule))),
+        Some((_, Some(rule))) => {
+            request.host.remark(origin.file().note(Note::LabelInHeaders(rule)))
+        }
         None if request.needs_label && request.may_infer_label() => {
             return Err(origin.fault(Problem::UnlabelledHeaders));
         }
-        None => {}
+        _ => {}
     }
     let examples = Examples::strings(table.strings(fasta::SEQUENCE)?.iter())?;
     let name = |header: &&str| {
         if options.id.is_some() { fasta::identifier(header) } else { header }.to_owned()
     };
     let ids = Some(Ids { name: "id".into(), values: headers.iter().map(name).collect() });
-    let data = Data::new(examples, Layout::new(request.new_schema(Format::Fasta), 1), origin);
+    let schema = Schema { label_field, ..request.new_schema(Format::Fasta) };
+    let data = Data::new(examples, Layout::new(schema, 1), origin);
     Ok(Data { target: found.map(|found| found.0), ids, ..data })
+}
+
+/// That field of each header.
+fn fields<'h>(headers: &[&'h str], field: isize, origin: &Origin) -> Result<Vec<&'h str>> {
+    let of_header = |(row, &header): (usize, &&'h str)| {
+        let absent =
+            || origin.place(row).fault(Problem::NoField { header: excerpt(header), field });
+        fasta::field(header, field).ok_or_else(absent)
+    };
+    headers.iter().enumerate().map(of_header).collect()
 }
 
 /// Whether each line is a series, perhaps after a label, rather than a row of named columns.

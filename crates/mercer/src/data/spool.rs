@@ -1,11 +1,7 @@
-//! LIBSVM text that is parsed once, into an unnamed temporary file, and then read in passes.
+//! Rows that are parsed once, into an unnamed temporary file, and then read in passes.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read, Seek, Write};
-use std::sync::{Mutex, PoisonError};
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use mercer_io::Input;
 use mercer_io::libsvm::{FirstIndex, Rows};
 
@@ -14,21 +10,19 @@ use super::host::Host;
 use super::libsvm;
 use super::origin::Origin;
 use super::remark::Warning;
+use super::store::{Store, Stored};
 use super::target::whole_labels;
 use crate::schema::Layout;
 use crate::{Chunk, Class, Error, Examples, Kernel, Labels, Source, Task};
 
 /// A file's rows, which are on disk.
 pub struct Spool {
-    file: Mutex<File>,
-    /// Each chunk's rows, values and width.
-    shapes: Vec<(usize, usize, usize)>,
+    store: Store,
     /// What to take from each stored column. Only the last row settles a training file's first index.
     shift: u32,
-    has_labels: bool,
     task: Task,
-    /// The rows of each class, if the labels are classes.
-    counts: BTreeMap<i64, usize>,
+    /// If the labels are classes: each one's label as it is stored, and the class with its rows' weight.
+    totals: BTreeMap<i64, (Class, f64)>,
     class_weights: Option<Vec<f64>>,
     is_balanced: bool,
     /// What new rows must be like.
@@ -57,12 +51,40 @@ pub struct Part<'a> {
     pub examples: &'a Examples<'a>,
     /// One for each row, if the file has them.
     pub labels: Option<&'a [f64]>,
+    /// The same.
+    pub weights: Option<&'a [f64]>,
     /// It counts rows from the first of these.
     pub origin: &'a Origin,
 }
 
 impl Spool {
-    /// Reads and checks a whole file. Training data settles its own layout; give that for any other.
+    /// With no rows yet. Any `classes` are stored as their places in this list.
+    pub(super) fn new(name: &str, layout: Layout, task: Task, classes: &[Class]) -> Result<Self> {
+        Ok(Self {
+            store: Store::new()?,
+            shift: 0,
+            task,
+            totals: (0..).zip(classes.iter().map(|class| (class.clone(), 0.0))).collect(),
+            class_weights: None,
+            is_balanced: false,
+            layout,
+            origin: Origin::named(name),
+            rows: 0,
+        })
+    }
+
+    /// Adds rows that have been checked.
+    pub(super) fn push(&mut self, chunk: Stored<'_>) -> Result<()> {
+        let classes = chunk.labels.iter().filter(|_| self.task == Task::Classification);
+        for (row, label) in classes.map(|&label| label as i64).enumerate() {
+            let (_, total) = self.totals.entry(label).or_insert_with(|| (label.into(), 0.0));
+            *total += chunk.weights.get(row).unwrap_or(&1.0);
+        }
+        self.rows += chunk.examples.len();
+        self.store.push(chunk)
+    }
+
+    /// Reads and checks a whole file of LIBSVM text. Training data settles its own layout; give that for any other.
     pub fn read(
         input: Input,
         purpose: &Purpose<'_>,
@@ -72,19 +94,7 @@ impl Spool {
         let name = input.name().to_owned();
         let first_index = training.map_or(FirstIndex::Zero, |layout| layout.schema.first_index());
         let mut chunks = input.libsvm().chunks(first_index);
-        let mut spool = Self {
-            file: Mutex::new(tempfile::tempfile().map_err(no_room)?),
-            shapes: Vec::new(),
-            shift: 0,
-            has_labels: false,
-            task: purpose.task,
-            counts: BTreeMap::new(),
-            class_weights: None,
-            is_balanced: false,
-            layout: libsvm::layout(first_index, 0),
-            origin: Origin { name, lines: Vec::new() },
-            rows: 0,
-        };
+        let mut spool = Self::new(&name, libsvm::layout(first_index, 0), purpose.task, &[])?;
         let (mut has_zero, mut has_warned, mut looks_shifted) = (false, false, false);
         while let Some(mut rows) = host.threads()?.install(|| chunks.next()).transpose()? {
             if host.interruption()() {
@@ -117,47 +127,61 @@ impl Spool {
 
     fn add(&mut self, rows: Rows, purpose: &Purpose<'_>) -> Result<()> {
         let Rows { offsets, columns, values, width, labels, lines, .. } = rows;
-        let file = self.file.get_mut().unwrap_or_else(PoisonError::into_inner);
-        let labels_or_none = labels.as_deref().unwrap_or_default();
-        let parts: [&[u8]; 5] = [
-            cast_slice(&offsets),
-            cast_slice(&columns),
-            cast_slice(&values),
-            cast_slice(labels_or_none),
-            cast_slice(&lines),
-        ];
-        parts.into_iter().try_for_each(|part| file.write_all(part)).map_err(no_room)?;
-        self.shapes.push((lines.len(), values.len(), width));
-        self.rows += lines.len();
         self.layout.width = self.layout.width.max(width);
-
-        let origin = Origin { name: self.origin.name.clone(), lines };
-        let examples = Examples::sparse(offsets, columns, values, width)?;
-        origin.check_kernel(purpose.kernel, &examples)?;
-        self.has_labels = labels.is_some();
-        let labels = match (labels, purpose.task) {
-            (Some(labels), Task::Classification) => labels,
+        let origin = Origin { lines, ..Origin::named(&self.origin.name) };
+        let examples = &Examples::sparse(offsets, columns, values, width)?;
+        origin.check_kernel(purpose.kernel, examples)?;
+        match (&labels, purpose.task) {
+            (Some(labels), Task::Classification) => {
+                whole_labels(labels.iter().copied(), &origin, purpose.regression)?;
+            }
             (None, Task::Classification | Task::Regression) => {
                 return Err(origin.fault(Problem::UnlabelledLines));
             }
-            _ => return Ok(()),
-        };
-        for class in whole_labels(labels.into_iter(), &origin, purpose.regression)? {
-            *self.counts.entry(class).or_default() += 1;
+            _ => {}
         }
+        let labels = labels.as_deref().unwrap_or_default();
+        self.push(Stored { examples, labels, weights: &[], lines: &origin.lines })?;
         let (classes, remedy) =
             (Labels::numbered(self.classes(), Vec::new()), purpose.regression.into());
         classes.map(drop).map_err(|cause| self.origin.fault(Problem::Classes { cause, remedy }))
     }
 
     fn classes(&self) -> Vec<Class> {
-        self.counts.keys().map(|&class| class.into()).collect()
+        self.totals.values().map(|(class, _)| class.clone()).collect()
     }
 
-    /// A label for each class, whose weight is the number of its rows.
+    /// A label for each class, whose weight is that of its rows.
     pub fn class_totals(&self) -> Result<Labels, Error> {
-        let counts: Vec<f64> = self.counts.values().map(|&count| count as f64).collect();
-        Labels::numbered(self.classes(), (0..counts.len() as u32).collect())?.weighted(counts)
+        let totals: Vec<f64> = self.totals.values().map(|&(_, total)| total).collect();
+        Labels::numbered(self.classes(), (0..totals.len() as u32).collect())?.weighted(totals)
+    }
+
+    /// The labels' standard deviation, as [`Labels::spread`] gives it.
+    pub(super) fn spread(&self) -> Result<f64, Error> {
+        let failure = std::cell::Cell::new(None);
+        let spread = Labels::spread_of(&|visit| {
+            let outcome = self.each(|Part { labels, weights, .. }| {
+                let rows = labels.unwrap_or_default().iter().enumerate();
+                rows.for_each(|(row, &label)| visit(label, weights.map_or(1.0, |all| all[row])));
+                Ok::<(), Error>(())
+            });
+            failure.set(failure.take().or(outcome.err()));
+        });
+        failure.take().map_or(Ok(spread), Err)
+    }
+
+    /// Adds the file, and the line if there is one, to an error about these rows.
+    pub fn locate(&self, error: Error) -> DataError {
+        let Error::Row { row, problem } = error else { return self.origin.locate(error) };
+        let mut place = self.origin.place(row);
+        let search = self.each(|Part { first_row, examples, origin, .. }| {
+            if (first_row..first_row + examples.len()).contains(&row) {
+                place = origin.place(row - first_row);
+            }
+            Ok::<(), Error>(())
+        });
+        search.map_or_else(DataError::from, |()| place.fault(Problem::InRow(problem)))
     }
 
     /// One weight for each class, and whether they were chosen to balance the classes.
@@ -171,39 +195,23 @@ impl Spool {
         &self,
         mut visit: impl FnMut(Part<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let failed = |cause| Error::Io { path: std::env::temp_dir(), cause };
-        let file = &mut *self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.rewind().map_err(failed)?;
-        let (mut offsets, mut columns, mut values) = (Vec::new(), Vec::<u32>::new(), Vec::new());
-        let (mut labels, mut first_row) = (Vec::new(), 0);
-        let mut origin = Origin { name: self.origin.name.clone(), lines: Vec::new() };
-        for &(rows, entries, width) in &self.shapes {
-            read_into(file, &mut offsets, rows + 1)
-                .and_then(|()| read_into(file, &mut columns, entries))
-                .and_then(|()| read_into(file, &mut values, entries))
-                .and_then(|()| read_into(file, &mut labels, if self.has_labels { rows } else { 0 }))
-                .and_then(|()| read_into(file, &mut origin.lines, rows))
-                .map_err(failed)?;
-            columns.iter_mut().for_each(|column| *column -= self.shift);
-            let width = width.saturating_sub(self.shift as usize);
-            let examples = &Examples::sparse(&offsets, &columns, &values, width)?;
-            visit(Part {
-                first_row,
-                examples,
-                labels: self.has_labels.then_some(&labels),
-                origin: &origin,
-            })?;
-            first_row += rows;
-        }
-        Ok(())
+        let (mut origin, mut first_row) = (Origin::named(&self.origin.name), 0);
+        self.store.each(self.shift, &mut |Stored { examples, labels, weights, lines }| {
+            lines.clone_into(&mut origin.lines);
+            origin.first_row = first_row;
+            let [labels, weights] = [labels, weights].map(|all| (!all.is_empty()).then_some(all));
+            visit(Part { first_row, examples, labels, weights, origin: &origin })?;
+            first_row += examples.len();
+            Ok(())
+        })
     }
 }
 
 impl Source for Spool {
     fn read(&self, visit: &mut dyn FnMut(&Chunk<'_>) -> crate::Result<()>) -> crate::Result<()> {
-        let classes = Vec::from_iter(self.counts.keys().copied());
+        let classes = Vec::from_iter(self.totals.keys().copied());
         let place = |&label: &f64| classes.partition_point(|&class| class < label as i64) as u32;
-        self.each(|Part { first_row, examples, labels, .. }| {
+        self.each(|Part { first_row, examples, labels, weights, .. }| {
             let (chunk, labels) = (Chunk::new(first_row, examples), labels.unwrap_or_default());
             let mut labels = match self.task {
                 Task::Classification => {
@@ -212,6 +220,9 @@ impl Source for Spool {
                 Task::Regression => Labels::values(labels)?,
                 _ => return visit(&chunk),
             };
+            if let Some(weights) = weights {
+                labels = labels.weighted(weights)?;
+            }
             if let Some(weights) = &self.class_weights {
                 labels = match self.is_balanced {
                     true => labels.balanced_by(weights.clone())?,
@@ -221,13 +232,4 @@ impl Source for Spool {
             visit(&chunk.labelled(&labels)?)
         })
     }
-}
-
-fn read_into<T: Pod>(file: &mut File, buffer: &mut Vec<T>, len: usize) -> io::Result<()> {
-    buffer.resize(len, T::zeroed());
-    file.read_exact(cast_slice_mut(buffer))
-}
-
-fn no_room(cause: io::Error) -> DataError {
-    DataError::new(None, Problem::NoRoom { directory: std::env::temp_dir(), cause })
 }

@@ -14,7 +14,7 @@ use crate::{Class, Labels, Task};
 /// From here on, different whole numbers in a file can be read as the same `f64`.
 const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 /// Up to so many different numbers may well be classes.
-const FEW_CLASSES: usize = 20;
+pub(super) const FEW_CLASSES: usize = 20;
 
 /// The labels of a file, before a task gives them a meaning.
 #[derive(Clone)]
@@ -69,7 +69,11 @@ impl Target {
         request: &Request<'_>,
     ) -> Result<Self> {
         let classes = request.training.map_or(&[][..], |training| &training.classes);
+        let trained = request.schema().and_then(|schema| schema.date_pattern(schema.label()?));
         let inferred = match table.infer(column) {
+            _ if trained.is_some() && request.task == Some(Task::Regression) => {
+                Inferred::Numbers(table.dates_like(column, trained)?)
+            }
             Ok(Inferred::Dates) if request.task == Some(Task::Regression) => {
                 Inferred::Numbers(table.dates(column)?)
             }
@@ -167,7 +171,7 @@ impl Target {
         twins.map(|warning| request.host.remark(file.warning(warning))).is_some()
     }
 
-    fn has_fractions(&self) -> bool {
+    pub(super) fn has_fractions(&self) -> bool {
         self.values.iter().any(|value| value.fract().abs() > 0.0)
     }
 
@@ -205,7 +209,11 @@ impl Target {
     /// Text is classes. So are two numbers, a few whole numbers that repeat, and the numbers up to
     /// some k if all are about as common.
     pub fn likely_task(&self) -> Task {
-        let counts = self.counts();
+        self.task_of(&self.counts())
+    }
+
+    /// The same for labels of this kind, whose values have these counts.
+    pub(super) fn task_of(&self, counts: &BTreeMap<u64, usize>) -> Task {
         let (classes, rows) = (counts.len(), counts.values().sum::<usize>());
         let values = || counts.keys().map(|&bits| f64::from_bits(bits));
         let count_up =

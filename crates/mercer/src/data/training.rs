@@ -7,15 +7,16 @@ use super::intake::Intake;
 use super::remark::{Note, Warning};
 use super::request::Request;
 use super::slips::twin_spellings;
-use super::target::whole_labels;
+use super::target::{Target, whole_labels};
 use super::weights::read_weights;
 use super::{Data, ReadOptions};
 use crate::schema::Role;
 use crate::{
-    ColumnKind, Input, Kernel, Labels, Learner, Model, Preparation, Runtime, Scaling, Task,
+    ColumnKind, Examples, Input, Kernel, Labels, Learner, Model, Preparation, Runtime, Scaling,
+    Task,
 };
 
-const REGRESSION: &str = "--task regression";
+pub(super) const REGRESSION: &str = "--task regression";
 
 /// Rows with their labels, ready to learn from.
 #[non_exhaustive]
@@ -77,11 +78,16 @@ impl TrainingSet {
         options: &ReadOptions,
         host: &dyn Host,
     ) -> Result<Data> {
-        let request = Request::new(options, Some(&self.kernel), host).like(&self.data.layout);
-        file.suit(&self.data.layout, &request)?;
-        let other = Request { task: Some(self.task), ..request }.read_file(file)?;
+        let request = self.request_for(&mut file, options, host)?;
+        self.read_other_by(file, &request)
+    }
+
+    /// The same, by what [`TrainingSet::request_for`] gave.
+    #[doc(hidden)]
+    pub fn read_other_by(&self, file: DataFile, request: &Request<'_>) -> Result<Data> {
+        let other = request.read_file(file)?;
         if !self.is_for_auto {
-            other.check_prepared(&self.kernel, self.preparation.as_ref())?;
+            other.prepared(&self.kernel, self.preparation.as_ref())?;
         }
         if self.task != Task::Novelty {
             let target = other.target()?;
@@ -92,6 +98,19 @@ impl TrainingSet {
             }
         }
         Ok(other)
+    }
+
+    /// The request that reads such a file, whose format this settles.
+    #[doc(hidden)]
+    pub fn request_for<'a>(
+        &'a self,
+        file: &mut DataFile,
+        options: &'a ReadOptions,
+        host: &'a dyn Host,
+    ) -> Result<Request<'a>> {
+        let request = Request::new(options, Some(&self.kernel), host).like(&self.data.layout);
+        file.suit(&self.data.layout, &request)?;
+        Ok(Request { task: Some(self.task), ..request })
     }
 }
 
@@ -169,7 +188,7 @@ impl Data {
         if let Some(preparation) = &preparation {
             self.layout.require(&preparation.input_columns(), Some(preparation));
         }
-        self.check_prepared(kernel, preparation.as_ref())?;
+        self.prepared(kernel, preparation.as_ref())?;
         Ok(preparation)
     }
 
@@ -233,29 +252,37 @@ impl Data {
         }
     }
 
-    fn check_prepared(&self, kernel: &Kernel, preparation: Option<&Preparation>) -> Result<()> {
-        let Some(preparation) = preparation else {
-            return self.origin.check_kernel(kernel, &self.examples);
-        };
+    /// The rows as the kernel sees them, once it has checked them.
+    pub(super) fn prepared(
+        &self,
+        kernel: &Kernel,
+        preparation: Option<&Preparation>,
+    ) -> Result<Examples<'static>> {
         let prepared =
-            preparation.apply(&self.examples).map_err(|error| self.origin.locate(error))?;
-        self.origin.check_kernel(preparation.kernel(), &prepared)
+            preparation.map_or_else(|| Ok(self.examples.clone()), |own| own.apply(&self.examples));
+        let prepared = prepared.map_err(|error| self.origin.locate(error))?;
+        self.origin.check_kernel(preparation.map_or(kernel, Preparation::kernel), &prepared)?;
+        Ok(prepared)
     }
 
     /// Whether the rows are a table whose numbers the kernel reads as features.
-    fn is_table_for(&self, kernel: &Kernel) -> bool {
+    pub(super) fn is_table_for(&self, kernel: &Kernel) -> bool {
         !self.is_libsvm() && matches!(kernel.input(), Input::Numbers | Input::Columns)
     }
 
     pub(super) fn infer_task(&self, host: &dyn Host) -> Result<Task> {
         let target = self.target()?;
-        let task = target.likely_task();
+        Ok(self.with_note(target.likely_task(), target, host))
+    }
+
+    /// Says that the labels have chosen this task.
+    pub(super) fn with_note(&self, task: Task, target: &Target, host: &dyn Host) -> Task {
         host.remark(self.origin.file().note(match task {
             Task::Regression => Note::Quantity,
             _ if target.names.is_empty() => Note::NumberedClasses,
             _ => Note::NamedClasses,
         }));
-        Ok(task)
+        task
     }
 
     /// Rows whose label is missing lose their weight.

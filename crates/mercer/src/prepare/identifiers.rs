@@ -2,6 +2,8 @@
 
 use mercer_io::loose_form;
 
+use super::distinct::Distinct;
+
 /// With fewer distinct values than this, no column is taken for an identifier.
 const FEWEST_IDENTIFIERS: usize = 20;
 /// Fewer whole numbers that count up could be ages, days or percentages.
@@ -17,18 +19,56 @@ pub fn numbers_identify(name: &str, mut values: Vec<f64>) -> bool {
     if values.len() < FEWEST_IDENTIFIERS || values.iter().any(|value| value.fract() != 0.0) {
         return false;
     }
-    let counts_rows = counts_rows(&values);
+    let rise = values.is_sorted_by(|a, b| a < b);
+    let counts_rows = rise && counts_rows(values.len(), values[0], values[values.len() - 1]);
     values.sort_by(f64::total_cmp);
     counts_rows || (is_called_an_identifier(name) && values.is_sorted_by(|a, b| a < b))
 }
 
-/// From about 0, in order. A fold or a sample has gaps.
-fn counts_rows(values: &[f64]) -> bool {
-    let len = values.len() as f64;
-    values.len() >= FEWEST_ROW_NUMBERS
-        && values.is_sorted_by(|a, b| a < b)
-        && (0.0..len / 10.0).contains(&values[0])
-        && values[values.len() - 1] < 3.0 * len
+/// Of numbers that rise: from about 0. A fold or a sample has gaps.
+fn counts_rows(count: usize, first: f64, last: f64) -> bool {
+    let len = count as f64;
+    count >= FEWEST_ROW_NUMBERS && (0.0..len / 10.0).contains(&first) && last < 3.0 * len
+}
+
+/// As [`numbers_identify`], for more numbers than can be kept. Repeats are looked for in a sample, so
+/// a rare one may be missed.
+pub struct Numbering {
+    count: usize,
+    ends: [f64; 2],
+    are_whole: bool,
+    rise: bool,
+    /// If the column is called an identifier.
+    distinct: Option<Distinct>,
+}
+
+impl Numbering {
+    pub fn new(name: &str) -> Self {
+        let distinct = is_called_an_identifier(name).then(Distinct::default);
+        Self { count: 0, ends: [f64::NEG_INFINITY; 2], are_whole: true, rise: true, distinct }
+    }
+
+    pub fn add(&mut self, value: f64) {
+        if !self.may_identify() {
+            return;
+        }
+        self.are_whole &= value.fract() == 0.0;
+        self.rise &= value > self.ends[1];
+        self.ends = [if self.count == 0 { value } else { self.ends[0] }, value];
+        self.count += 1;
+        self.distinct.iter_mut().for_each(|distinct| distinct.add(&value.to_le_bytes()));
+    }
+
+    pub fn identifies(&self) -> bool {
+        let counts_rows = self.rise && counts_rows(self.count, self.ends[0], self.ends[1]);
+        self.may_identify()
+            && self.count >= FEWEST_IDENTIFIERS
+            && (counts_rows || self.distinct.is_some())
+    }
+
+    fn may_identify(&self) -> bool {
+        self.are_whole && (self.rise || self.distinct.as_ref().is_some_and(|all| !all.has_repeats))
+    }
 }
 
 pub fn is_called_an_identifier(name: &str) -> bool {
@@ -41,7 +81,12 @@ pub fn is_called_an_identifier(name: &str) -> bool {
 
 /// Whether `present` strings with these distinct values are too varied to be categories.
 pub fn seldom_repeat(distinct: &[String], present: usize) -> bool {
-    distinct.len() >= FEWEST_IDENTIFIERS && 2 * distinct.len() > present
+    are_varied(distinct.len(), present)
+}
+
+/// The same, from the number of distinct values.
+pub fn are_varied(distinct: usize, present: usize) -> bool {
+    distinct >= FEWEST_IDENTIFIERS && 2 * distinct > present
 }
 
 /// Whether most are several words or a long run of letters, as codes are not.

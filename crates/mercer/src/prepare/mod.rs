@@ -1,12 +1,14 @@
 //! From raw rows to the ones that a kernel sees: filling in, encoding and scaling.
 
 pub(crate) mod categories;
+mod distinct;
 mod encoded;
 pub(crate) mod identifiers;
 pub(crate) mod learned;
 mod scale;
 mod step;
 mod table;
+mod tally;
 mod vectors;
 
 use mercer_kernels::Job;
@@ -20,6 +22,7 @@ use scale::Scaler;
 pub use scale::Scaling;
 pub(crate) use step::MOST_CATEGORIES;
 use table::TablePlan;
+pub(crate) use tally::Tally;
 use vectors::VectorPlan;
 
 /// How a model turns raw rows into the ones that its kernel sees.

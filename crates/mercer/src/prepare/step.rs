@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Treatment;
 use super::categories::{self, Lookup};
 use super::encoded::Encoded;
-use super::identifiers::{are_text, numbers_identify, seldom_repeat};
+use super::identifiers::{are_text, are_varied, numbers_identify, seldom_repeat};
 use super::scale::{Affine, Moments, Scaler};
 use crate::{Column, ColumnKind, Error, Result, Scaling};
 
@@ -59,16 +59,8 @@ impl Step {
                     present.push(value);
                 }
                 let missing = rows.count() - present.len();
-                let tells_nothing =
-                    present.is_empty() || (moments.least == moments.most && !demand.is_raw);
-                if !demand.is_wanted && tells_nothing {
-                    return Ok(Self::Constant);
-                } else if !demand.is_wanted && !column.is_dates() && numbers_identify(name, present)
-                {
-                    return Ok(Self::Identifier);
-                }
-                let affine = scaler.affine(moments, demand.is_raw)?;
-                Ok(Self::Numbers { mean: moments.mean, missing, affine })
+                let identifies = || !column.is_dates() && numbers_identify(name, present);
+                Self::of_numbers(moments, missing, identifies, demand, scaler)
             }
             Cells::Strings(strings) if readers.numbers => {
                 let (names, present) =
@@ -83,16 +75,43 @@ impl Step {
                         categories::commonest(strings, weights, is_interpreted, MOST_CATEGORIES);
                     return Ok(Self::Categories(names));
                 }
-                Self::of_strings(name, names, present, demand.is_wanted)
+                let count = names.len();
+                Self::of_strings(name, names, count, present, demand.is_wanted)
             }
             // The kernel's own check says why it does not suit the column.
             _ => Ok(Self::Kept(column.kind())),
         }
     }
 
-    /// For a column with these distinct `names`, in `present` rows.
-    fn of_strings(name: &str, names: Vec<String>, present: usize, is_wanted: bool) -> Result<Self> {
-        Ok(match names.len() {
+    /// For a column whose present values have these moments.
+    pub fn of_numbers(
+        moments: Moments,
+        missing: usize,
+        identifies: impl FnOnce() -> bool,
+        demand: Demand,
+        scaler: Scaler,
+    ) -> Result<Self> {
+        let tells_nothing =
+            moments.weight == 0.0 || (moments.least == moments.most && !demand.is_raw);
+        if !demand.is_wanted && tells_nothing {
+            return Ok(Self::Constant);
+        } else if !demand.is_wanted && identifies() {
+            return Ok(Self::Identifier);
+        }
+        let affine = scaler.affine(moments, demand.is_raw)?;
+        Ok(Self::Numbers { mean: moments.mean, missing, affine })
+    }
+
+    /// For a column with `count` distinct values in `present` rows. Unless they are past the limits,
+    /// `names` has them all.
+    pub fn of_strings(
+        name: &str,
+        names: Vec<String>,
+        count: usize,
+        present: usize,
+        is_wanted: bool,
+    ) -> Result<Self> {
+        Ok(match count {
             count if is_wanted && count > MOST_CATEGORIES => {
                 return Err(Error::Data(format!(
                     "column {name:?} has {count} categories, and the limit is {MOST_CATEGORIES}; \
@@ -101,8 +120,8 @@ impl Step {
             }
             _ if is_wanted => Self::Categories(names),
             0 | 1 => Self::Constant,
-            _ if seldom_repeat(&names, present) && are_text(&names) => Self::Text,
-            _ if seldom_repeat(&names, present) => Self::Identifier,
+            _ if are_varied(count, present) && are_text(&names) => Self::Text,
+            _ if are_varied(count, present) => Self::Identifier,
             count if count > MOST_CATEGORIES => Self::ManyCategories,
             _ => Self::Categories(names),
         })

@@ -14,7 +14,7 @@ use crate::{Column, ColumnKind, Error, Examples, Kernel, Result, Runtime, Scalin
 /// Finding a category takes about as long as this many vector operations.
 const LOOKUP_WORK: f64 = 20.0;
 /// The most text in all the categories' names, which go in a model's header.
-const MOST_NAME_BYTES: usize = 8 << 20;
+pub const MOST_NAME_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,16 +33,29 @@ impl TablePlan {
         weights: &[f64],
         scaler: Scaler,
     ) -> Result<Self> {
+        let (names, columns) = (table.names(), table.columns());
+        let step = |at: usize, demand| Step::fit(&names[at], &columns[at], demand, weights, scaler);
+        Self::of_steps(names, columns, kernel, readers, &step)
+    }
+
+    /// The same, where `step` chooses for the column at a place.
+    pub fn of_steps(
+        names: &[String],
+        columns: &[Column],
+        kernel: &Kernel,
+        readers: &[Readers],
+        step: &dyn Fn(usize, Demand) -> Result<Step>,
+    ) -> Result<Self> {
         let fit = |keeps_numbers: bool| {
-            let columns = table.names().iter().zip(table.columns()).zip(readers);
-            let step = |((name, column), &readers): ((&String, &Column), &Readers)| {
+            let step = |at: usize| {
+                let (name, column, readers) = (&names[at], &columns[at], readers[at]);
                 let is_wanted = readers.named
                     || column.is_categorical()
                     || (keeps_numbers && column.kind() == ColumnKind::Numbers);
                 let demand = Demand { readers, is_wanted, is_raw: kernel.needs_raw_column(name) };
-                Ok((name.clone(), Step::fit(name, column, demand, weights, scaler)?))
+                Ok((name.clone(), step(at, demand)?))
             };
-            columns.map(step).collect::<Result<Vec<_>>>()
+            (0..names.len()).map(step).collect::<Result<Vec<_>>>()
         };
         let mut columns = fit(false)?;
         if !columns.iter().any(|entry| entry.1.is_used()) {

@@ -4,6 +4,7 @@ use mercer_io::{Table, Values};
 use mercer_kernels::examples::{Cells, Form};
 use mercer_kernels::vectors::Vectors;
 
+use super::role::of_dates;
 use super::{Layout, Role, Schema};
 use crate::{Column, Error, Examples, Result};
 
@@ -102,7 +103,9 @@ impl Layout {
         at: usize,
     ) -> Result<Column, mercer_io::ReadError> {
         let is_undescribed = self.schema.format.is_none() || self.schema.columns.is_empty();
-        match self.columns[nth].1 {
+        let (name, role) = &self.columns[nth];
+        match *role {
+            Role::Dates => table.dates_like(at, self.schema.date_pattern(name)).map(of_dates),
             // With no record of the training table, numbers may have been dates.
             Role::Numbers if is_undescribed && table.has_dates(at) => Role::Dates.read(table, at),
             role => role.read(table, at),

@@ -10,7 +10,7 @@ mod role;
 mod version_1;
 
 use mercer_io::libsvm::FirstIndex;
-use mercer_io::{Decimal, Markers, seconds_since_1970};
+use mercer_io::{DateReader, Decimal, Markers};
 use serde::{Deserialize, Serialize};
 
 pub use layout::{AbsentColumns, Layout};
@@ -19,7 +19,7 @@ pub(crate) use role::finished;
 pub(crate) use version_1::Taken;
 
 /// What the training rows were like: their format, each column's role and kind, the marks of a
-/// missing value and the decimal mark.
+/// missing value, the decimal mark and the form of dates.
 ///
 /// It is learned once, and a model keeps it. New rows are then read by it, whether they come from a
 /// file or as [`Examples`](crate::Examples), so that nothing is guessed again.
@@ -59,6 +59,14 @@ pub struct Schema {
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub not_missing: Vec<String>,
+    /// Each column of dates that needs a strftime pattern, and that pattern.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub date_patterns: Vec<(String, String)>,
+    /// The field of a FASTA header that is the label, if the user said which.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label_field: Option<isize>,
     /// Whether the indices of LIBSVM text start at 0.
     #[doc(hidden)]
     pub counts_from_zero: bool,
@@ -115,9 +123,16 @@ impl Schema {
     pub fn missing_codes(&self, role: Role) -> Vec<f64> {
         let mut codes = self.markers().codes(self.decimal);
         if role == Role::Dates {
-            codes.extend(self.missing.iter().filter_map(|word| seconds_since_1970(word)));
+            let patterns = self.date_patterns.iter().map(|(_, pattern)| Some(pattern.as_str()));
+            for reader in patterns.chain([None]).map(DateReader::new) {
+                codes.extend(self.missing.iter().filter_map(|word| reader.read(word)));
+            }
         }
         codes
+    }
+
+    pub fn date_pattern(&self, column: &str) -> Option<&str> {
+        self.date_patterns.iter().find(|(name, _)| name == column).map(|(_, pattern)| &**pattern)
     }
 
     pub fn first_index(&self) -> FirstIndex {

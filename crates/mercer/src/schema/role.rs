@@ -62,7 +62,7 @@ impl Role {
                 Some(numbers) => Column::numbers(numbers),
                 None => Column::numbers(table.numbers(at)?),
             },
-            Self::Dates => Column::numbers(table.dates(at)?).map(Column::dates),
+            Self::Dates => return table.dates(at).map(of_dates),
             Self::Categories => Column::strings(table.categories(at)?.iter()),
             Self::Categorical => {
                 Column::strings(table.categories(at)?.iter()).map(Column::categorical)
@@ -73,6 +73,10 @@ impl Role {
             _ => Column::numbers(vec![0.0; table.rows()]),
         }))
     }
+}
+
+pub(super) fn of_dates(seconds: Vec<f64>) -> Column {
+    finished(Column::numbers(seconds).map(Column::dates))
 }
 
 /// A column of what a table gave.

@@ -66,23 +66,26 @@ impl Predictions {
 
     /// Those for several sets of rows, one after another. They are all of one kind.
     pub(crate) fn join<'p>(parts: impl IntoIterator<Item = &'p Self>) -> Self {
+        let mut parts = parts.into_iter();
+        let mut whole = parts.next().cloned().unwrap_or(Self::Values(Vec::new()));
+        parts.for_each(|part| whole.append(part));
+        whole
+    }
+
+    /// Adds those for the rows that come next.
+    pub fn append(&mut self, more: &Self) {
         fn extend(all: &mut Option<Vec<f64>>, more: &Option<Vec<f64>>) {
             all.iter_mut().for_each(|all| all.extend(more.iter().flatten()));
         }
-        let mut parts = parts.into_iter();
-        let mut whole = parts.next().cloned().unwrap_or(Self::Values(Vec::new()));
-        for part in parts {
-            match (&mut whole, part) {
-                (Self::Values(all), Self::Values(more)) => all.extend(more),
-                (Self::Classes(all), Self::Classes(more)) => {
-                    all.places.extend(&more.places);
-                    extend(&mut all.scores, &more.scores);
-                    extend(&mut all.probabilities, &more.probabilities);
-                }
-                _ => unreachable!("a task has one kind of prediction"),
+        match (self, more) {
+            (Self::Values(all), Self::Values(more)) => all.extend(more),
+            (Self::Classes(all), Self::Classes(more)) => {
+                all.places.extend(&more.places);
+                extend(&mut all.scores, &more.scores);
+                extend(&mut all.probabilities, &more.probabilities);
             }
+            _ => unreachable!("a task has one kind of prediction"),
         }
-        whole
     }
 
     /// Each row's value, or the place of its class.

@@ -232,7 +232,7 @@ impl Embed {
         let width = map.columns();
         // A fit has found its own rows' coordinates, which would be as costly to compute again.
         let fitted = self.choice.pca.and(map.components()).map(|found| found.coordinates());
-        data.each(|Part { first_row, examples, labels, origin }| {
+        data.each(|Part { first_row, examples, labels, origin, .. }| {
             let rows: Vec<usize> = (0..examples.len()).collect();
             for rows in rows.chunks((BLOCK_VALUES / width).max(1)) {
                 let (labels, first_row) = (labels.map(|all| &all[rows[0]..]), first_row + rows[0]);

@@ -50,6 +50,7 @@ impl Rows {
         match self {
             Self::Spooled(spool) => spool.each(visit),
             Self::Held(data) => visit(Part {
+                weights: None,
                 first_row: 0,
                 examples: &data.examples,
                 labels: data.labels(),

@@ -7,8 +7,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use mercer::internal::{Built, Kind, Specification, Value};
 use mercer::select::Search;
 use mercer::{Error, Kernel, Learner, Task};
+use mercer_report::Significant;
 
 use super::several_kernels::reading_kernel;
+use crate::session::Session;
 use crate::values::Values;
 use flags::Flag;
 pub use options::LearnerOptions;
@@ -24,6 +26,19 @@ pub struct Choice {
     pub has_landmark_form: bool,
     /// The defaults that were multiplied by the unit of the labels.
     pub rescaled: Vec<&'static str>,
+}
+
+impl Choice {
+    /// `unit` is the one that it was chosen with.
+    pub fn tell_of_defaults(&self, unit: f64, session: &Session) {
+        if !self.rescaled.is_empty() {
+            session.note(format_args!(
+                "these defaults follow the label's standard deviation, {}: {}",
+                Significant(unit, 6),
+                self.rescaled.join(", "),
+            ));
+        }
+    }
 }
 
 impl LearnerOptions {

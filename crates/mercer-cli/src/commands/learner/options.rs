@@ -70,7 +70,7 @@ pub struct LearnerOptions {
     /// Compare rows with only this many of them, and read LIBSVM text in passes; svc becomes landmark,
     /// and svr becomes landmark-svr [default for those: 1000]
     #[arg(long, value_name = "N", value_parser = one_count)]
-    pub(super) landmarks: Option<u32>,
+    pub landmarks: Option<u32>,
     /// How to draw the landmarks [default: uniform]
     #[arg(long, value_name = "NAME")]
     pub(super) sampling: Option<SamplingName>,

@@ -1,6 +1,7 @@
 //! `mercer predict`
 
 mod outcome;
+mod pieces;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -19,7 +20,7 @@ use crate::output::Output;
 use crate::prediction::{assess, confusion};
 use crate::session::Session;
 use crate::spreadsheet::Sheet;
-use outcome::Outcome;
+use outcome::{Coverage, Outcome};
 
 #[derive(Args)]
 pub struct Predict {
@@ -60,39 +61,50 @@ impl Predict {
         let layout = model.layout();
         let options = self.file.resolved();
         let request = Request::new(&options, Some(model.kernel()), session).like(&layout);
-        let started = Instant::now();
-        let data = Request { task: Some(model.task()), ..request }.read(&self.data)?;
+        let (request, started) = (Request { task: Some(model.task()), ..request }, Instant::now());
+        let mut file = request.open(&self.data)?;
+        let is_json = session.resources.json && output.is_standard();
+        if !is_json && self.reads_in_pieces(&mut file, &request, session) {
+            return self.run_in_pieces(&model, file, request, output, session);
+        }
+        let data = request.read_file(file)?;
         let reading_seconds = started.elapsed().as_secs_f64();
         let outcome =
             self.compute(&model, &data, session).map_err(|error| data.origin.locate(error))?;
 
-        let mut report = Report::default();
-        report.set("rows", data.examples.len());
-        report.set("reading_seconds", reading_seconds);
-        report.set("classes", json!(model.classes()));
+        let mut report = first_report(&model, data.examples.len(), reading_seconds);
         warn_of_unseen(model.preparation(), &data, &mut report, session)?;
-        match self.separator(&data) {
-            _ if session.resources.json && output.is_standard() => outcome.add_to_json(&mut report),
-            Some(separator) => {
-                Sheet::write_header(&mut output, separator, outcome.header())?;
-                output.write_rows(outcome.shape(), session, |rows, bytes| {
-                    outcome.write_sheet(rows, Sheet::new(bytes, separator), true)
-                })?
-            }
-            None => output.write_rows(outcome.shape(), session, |rows, bytes| match data.ids {
-                Some(_) => outcome.write_sheet(rows, Sheet::new(bytes, ','), false),
-                None => outcome.write_lines(rows, bytes),
-            })?,
+        match is_json {
+            true => outcome.add_to_json(&mut report),
+            false => self.write(&outcome, &data, true, &mut output, session)?,
         }
         output.commit()?;
         compare_with_labels(&model, &data, &outcome.predictions, &mut report, session);
-        if let Some(share) =
-            data.target.as_ref().and_then(|target| outcome.coverage(&target.by_row()))
-        {
-            session.note(format_args!("the intervals hold {:.2}% of the labels", 100.0 * share));
-            report.set("coverage", share);
-        }
+        report_coverage(outcome.coverage(data.target.as_ref()), &mut report, session);
         session.finish(report)
+    }
+
+    /// A table's header goes before its first rows.
+    fn write(
+        &self,
+        outcome: &Outcome<'_>,
+        data: &Data,
+        is_first: bool,
+        output: &mut Output,
+        session: &Session,
+    ) -> Result<()> {
+        let Some(separator) = self.separator(data) else {
+            return output.write_rows(outcome.shape(), session, |rows, bytes| match data.ids {
+                Some(_) => outcome.write_sheet(rows, Sheet::new(bytes, ','), false),
+                None => outcome.write_lines(rows, bytes),
+            });
+        };
+        if is_first {
+            Sheet::write_header(output, separator, outcome.header())?;
+        }
+        output.write_rows(outcome.shape(), session, |rows, bytes| {
+            outcome.write_sheet(rows, Sheet::new(bytes, separator), true)
+        })
     }
 
     /// Of the table to write, if the output's name asks for one. LIBSVM text always gets plain lines.
@@ -127,6 +139,22 @@ impl Predict {
             outcome.add_intervals(model.predict_interval(examples, level, &runtime)?);
         }
         Ok(outcome)
+    }
+}
+
+fn first_report(model: &Model, rows: usize, reading_seconds: f64) -> Report {
+    let mut report = Report::default();
+    report.set("rows", rows);
+    report.set("reading_seconds", reading_seconds);
+    report.set("classes", json!(model.classes()));
+    report
+}
+
+fn report_coverage(Coverage { held, known }: Coverage, report: &mut Report, session: &Session) {
+    if known > 0 {
+        let share = held as f64 / known as f64;
+        session.note(format_args!("the intervals hold {:.2}% of the labels", 100.0 * share));
+        report.set("coverage", share);
     }
 }
 

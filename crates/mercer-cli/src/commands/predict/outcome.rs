@@ -9,7 +9,7 @@ use mercer_io::Shortest;
 use mercer_report::Report;
 use serde_json::{Value, json};
 
-use crate::data::Ids;
+use crate::data::{Ids, Target};
 use crate::spreadsheet::Sheet;
 use crate::terminal::on_one_line;
 
@@ -19,6 +19,13 @@ struct Columns {
     names: [&'static str; 2],
     values: Vec<f64>,
     per_row: usize,
+}
+
+/// How many labels lie in their intervals, of so many.
+#[derive(Default)]
+pub struct Coverage {
+    pub held: usize,
+    pub known: usize,
 }
 
 pub struct Outcome<'a> {
@@ -57,13 +64,14 @@ impl<'a> Outcome<'a> {
         self.intervals = intervals;
     }
 
-    /// The share of the labels that lie in their intervals, if there is an interval for each.
-    pub fn coverage(&self, labels: &[f64]) -> Option<f64> {
-        let known = labels.iter().filter(|label| !label.is_nan()).count();
-        let pairs = self.intervals.iter().zip(labels);
+    /// It counts nothing unless there is an interval for each label.
+    pub fn coverage(&self, target: Option<&Target>) -> Coverage {
+        let labels = target.filter(|_| !self.intervals.is_empty()).map(Target::by_row);
+        let labels = labels.filter(|all| all.len() == self.intervals.len()).unwrap_or_default();
+        let pairs = self.intervals.iter().zip(&labels);
         let held =
             pairs.filter(|&([lower, upper], label)| (lower..=upper).contains(&label)).count();
-        (known > 0 && labels.len() == self.intervals.len()).then(|| held as f64 / known as f64)
+        Coverage { held, known: labels.iter().filter(|label| !label.is_nan()).count() }
     }
 
     pub fn add(&mut self, names: [&'static str; 2], values: Vec<f64>) {

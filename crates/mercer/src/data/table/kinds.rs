@@ -59,7 +59,8 @@ pub fn learn(
 
 /// As its cells suggest. Words are given the role `text`.
 fn infer(table: &Table, at: usize, text: Role) -> Result<(Role, Column), ReadError> {
-    let inferred = match table.take_numbers(at) {
+    let numbers = table.given_pattern(at).is_none().then(|| table.take_numbers(at));
+    let inferred = match numbers.flatten() {
         Some(numbers) => Inferred::Numbers(numbers),
         None => table.infer(at)?,
     };
@@ -79,10 +80,12 @@ fn warn_of_text(table: &Table, at: usize, role: Role, request: &Request<'_>) -> 
     let warn = |warning| request.host.remark(Place::file(table.name()).warning(warning));
     let is_guessed =
         role == Role::Categories || (role == Role::Strings && request.kernel.is_none());
-    if is_guessed && table.has_unclear_dates(at) {
-        warn(Warning::UnclearDates(name.clone()));
+    if is_guessed && let Some(doubt) = table.doubt_of_dates(at) {
+        warn(Warning::UnclearDates { column: name.clone(), doubt });
     }
+    // A piece has only some of the categories.
     if matches!(role, Role::Categories | Role::Categorical)
+        && !table.is_piece()
         && let Some(twins) =
             twin_spellings(&format!("column {name:?}"), table.categories(at)?.iter())
     {

@@ -9,10 +9,10 @@ use rayon::prelude::*;
 
 pub use roles::{Roles, USUAL_LABELS, position};
 
-use super::Data;
 use super::error::{Problem, Result};
 use super::origin::Origin;
 use super::request::Request;
+use super::{Data, dates};
 use crate::schema::{Layout, Schema};
 use crate::{Examples, Input as Compared};
 
@@ -33,6 +33,7 @@ pub fn read(table: &Table, mut schema: Schema, request: &Request<'_>) -> Result<
             }
             let (examples, features) = kinds::learn(table, &roles, request)?;
             schema.columns = roles.of_columns(table, features);
+            schema.date_patterns = dates::patterns(table, &schema);
             examples
         }
     };

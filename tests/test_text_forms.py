@@ -1,0 +1,152 @@
+"""Dates whose order must be settled, fields between spaces, and the fields of a FASTA header."""
+
+import json
+import pickle
+import warnings
+from datetime import datetime
+
+import mercer
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from test_command import command
+
+MOMENTS = [datetime(2004, month, day, 3 * month, 5) for month in (1, 4, 7) for day in (2, 9, 25)]
+EARLY_DAYS = [datetime(2004, 2, 3, 13, 30), datetime(2004, 6, 1, 0, 10)]
+
+
+def run(*arguments):
+    result = command(*arguments, "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def table(path, cells):
+    labels = np.arange(len(cells)) >= len(cells) // 2
+    pd.DataFrame({"day": cells, "label": labels}).to_csv(path, index=False)
+    return path
+
+
+def spelled(moments, pattern):
+    return [moment.strftime(pattern) for moment in moments]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "is_given"),
+    [
+        ("%m/%d/%Y", False),
+        ("%d-%m-%Y", False),
+        ("%d.%m.%Y %H:%M", False),
+        ("%m.%d.%Y", False),
+        ("%m/%d/%Y %I:%M:%S %p", False),
+        ("%Y%m%dT%H%M%S", False),
+        ("%d/%m/%y", True),
+        ("%Y%m%d", True),
+        ("%b %Y", True),
+        ("%H.%M.%S.%f on %d %m %Y %z", True),
+    ],
+)
+def test_dates_are_those_of_strptime(tmp_path, pattern, is_given):
+    """New rows have no day over 12, so only the model can say how to read them."""
+    old, new = (spelled(days, pattern.replace("%z", "+0100")) for days in (MOMENTS, EARLY_DAYS))
+    typed_old, typed_new = (
+        pd.DataFrame({"day": [datetime.strptime(cell, pattern) for cell in cells]})
+        for cells in (old, new)
+    )
+    labels = np.arange(len(old)) >= len(old) // 2
+    expected = mercer.SVC(prepare=True).fit(typed_old, labels).decision_function(typed_new)
+
+    model, flags = tmp_path / "model", ["--date-format", pattern] if is_given else []
+    assert run("train", table(tmp_path / "old.csv", old), "-o", model, *flags)["warnings"] == []
+    scores = run("predict", model, table(tmp_path / "new.csv", new), "--scores")["scores"]
+    assert_allclose(scores, expected, rtol=1e-9)
+    prepare = mercer.Preparation(date_format=pattern if is_given else None)
+    fitted = mercer.SVC(prepare=prepare).fit(pd.DataFrame({"day": old}), labels)
+    loaded = mercer.load(model)
+    refitted = clone(loaded).fit(pd.DataFrame({"day": old}), labels)
+    for estimator in (pickle.loads(pickle.dumps(fitted)), loaded, refitted):
+        for rows in (pd.DataFrame({"day": new}), typed_new):
+            assert_allclose(estimator.decision_function(rows), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["1/2/2004", "3/4/2004"], "--date-format %d/%m/%Y or --date-format %m/%d/%Y"),
+        (["8/25/2004", "25/8/2004"], '"8/25/2004" cannot have the day first, nor "25/8/2004"'),
+        (["25/8/2004", "31/2/2004"], '"31/2/2004" is no date'),
+        (["8/25/04", "8/26/04"], "--date-format PATTERN"),
+        (["1.13.2004", "1.14.2004"], ""),
+        (["12-25-4821", "11-30-7310"], ""),
+        (["1.2.3", "13.1.10"], None),
+        (["3/16", "13/2"], None),
+        (["20141013T", "20141014T7"], None),
+    ],
+)
+def test_anything_unsettled_stays_categories(tmp_path, cells, cause):
+    report = run("train", table(tmp_path / "days.csv", cells * 3))
+    assert report["columns"][0]["role"] == "categories"
+    assert report["warnings"] == [] if cause is None else cause in report["warnings"][0]
+
+
+def test_a_pattern_for_each_column():
+    rows = pd.DataFrame({"us": ["1/2/2004", "1/3/2004"], "uk": ["1/2/2004", "1/3/2004"]})
+    with pytest.warns(UserWarning, match=r'Preparation\(date_format="%d/%m/%Y"\)'):
+        mercer.SVC(prepare=True).fit(rows, [0, 1])
+    prepare = mercer.Preparation("none", date_format={"us": "%m/%d/%Y", 1: "%d/%m/%Y"})
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        model = mercer.SVC(prepare=prepare).fit(rows, [0, 1])
+    assert_array_equal(np.ptp(model.support_vectors_, axis=0) / 86400, [1, 29])
+    with pytest.raises(ValueError, match="strftime pattern"):
+        mercer.SVC(prepare=mercer.Preparation(date_format="dd/mm/yyyy")).fit(rows, [0, 1])
+
+
+def test_new_rows_settle_nothing(tmp_path):
+    model, old = tmp_path / "model", table(tmp_path / "old.csv", spelled(MOMENTS, "%m/%d/%Y"))
+    idle = run("train", old, "-o", model, "--date-format", "%Y%j")["warnings"]
+    assert len(idle) == 1 and "is for no column" in idle[0]
+    new = table(tmp_path / "new.csv", spelled(MOMENTS, "%d/%m/%Y"))
+    assert 'line 4: column "day" has "25/01/2004"' in command("predict", model, new).stderr
+    told = run("predict", model, new, "--scores", "--date-format", "%d/%m/%Y")
+    assert told["scores"] == run("predict", model, old, "--scores")["scores"]
+
+
+def test_a_model_that_took_dates_for_categories_keeps_them(tmp_path):
+    days = table(tmp_path / "days.csv", ["8/25/2004", "8/26/2004"] * 3 + ["8/26/2004"])
+    run("train", days, "--categorical", "day", "-o", tmp_path / "model")
+    report = run("predict", tmp_path / "model", table(days, ["8/26/2004", "8/27/2004"]))
+    assert report["unseen"] == {"day": 1}
+
+
+@pytest.mark.parametrize("flags", [[], ["--delimiter", "space"]])
+def test_any_run_of_spaces_and_tabs(tmp_path, flags):
+    rows = [(18.0, 8, 1, "two words"), (9.5, 4, 3, 'a\t""b""'), (30.0, 6, 2, "")] * 3
+    spaced, commas = tmp_path / "cars.data", tmp_path / "cars.csv"
+    spaced.write_text("".join(' {}   {}  {}\t"{}" \t\r\n'.format(*row) for row in rows))
+    commas.write_text("".join('{},{},{},"{}"\n'.format(*row) for row in rows))
+    options = ["--label", 0, "--task", "regression", "--no-header"]
+    run("train", commas, *options, "-o", tmp_path / "model")
+    columns = run("train", spaced, *options, *flags)["columns"]
+    assert columns == run("train", commas, *options)["columns"]
+    found = run("predict", tmp_path / "model", spaced, *flags)
+    assert found["unseen"] == {}
+    assert found["predictions"] == run("predict", tmp_path / "model", commas)["predictions"]
+
+
+def test_the_field_of_a_header(tmp_path):
+    old, new, model = tmp_path / "old.fa", tmp_path / "new.fa", tmp_path / "model"
+    records = [(0, "AAAAAAT"), (1, "CCCCCCG")] * 3
+    text = "".join(f">s{at}|{label}|training\n{dna}\n" for at, (label, dna) in enumerate(records))
+    old.write_text(text)
+    new.write_text(text.replace("training", "testing"))
+    assert "--label NUMBER" in command("train", old).stderr
+    for field in ("1", "-2"):
+        assert run("train", old, f"--label={field}", "--test", new, "-o", model)["accuracy"] == 1
+        assert run("predict", model, new)["accuracy"] == 1
+    new.write_text(">unknown\nCCCCCC\n")
+    assert run("predict", model, new)["predictions"] == [1]
+    error = command("train", old, "--label", 3).stderr
+    assert 'line 1: the header "s0|0|training" has no field 3' in error
