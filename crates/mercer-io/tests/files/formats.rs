@@ -21,6 +21,9 @@ fn npy_of_any_type_and_order_is_read_by_rows() {
         ("f4.npy", Floats::Single(&[1.0, -2.0, 3.0, 4.0, 5.0, -6.0])),
         ("f8-fortran.npy", double),
         ("i2.npy", double),
+        ("f2.npy", double),
+        ("stored.npz", double),
+        ("deflated.npz", double),
         ("bool.npy", Floats::Double(&[1.0, 0.0, 1.0, 1.0, 1.0, 0.0])),
     ] {
         let packed = zstd::encode_all(&*std::fs::read(fixture(name)).unwrap(), 0).unwrap();

@@ -1,11 +1,13 @@
 //! Damaged data files, LIBSVM models and kernel expressions.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read, Write};
 
 use mercer::{Examples, Kernel, Model, Runtime, gram};
-use mercer_io::{Dialect, Inferred, Input, ReadError, Table};
+use mercer_io::{Dialect, Inferred, Input, Markers, ReadError, Table};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::answers::{self, assert_finite, rows_of_every_form};
 use crate::harness::{fixtures, fuzz};
@@ -149,5 +151,74 @@ fn parquet_tables() {
     let make = |rng: &mut ChaCha8Rng| overwritten(rng, &seeds);
     fuzz("parquet", 2000, make, |bytes| {
         input(bytes).and_then(Input::parquet).inspect(read_every_column).is_ok()
+    });
+}
+
+#[test]
+fn arff_tables() {
+    let seeds = [
+        "% note\n@relation t\n@attribute 'a b' real\n@attribute k {x,'y,\\'z'}\n@attribute s string\n\
+         @data\n1.5,x,\"\\u00e9\"\n?,'y,\\'z',b, {2} % note\n",
+        "@RELATION t\r\n@attribute k {0 1}\r\n@attribute d date \"yy-MM-dd'T'HH z\"\r\n\
+         @attribute e date\r\n@data\r\n{}\r\n{0 1, 1 '24-01-31T12 UTC'}, {3}\r\n0\t?\t2024-01-31\r\n",
+    ];
+    let words = [",", "'", "\"", "\\", "{", "}", "?", "%", "\n", " ", "é", "\n@attribute z {}\n"];
+    let make = |rng: &mut ChaCha8Rng| mutated(rng, &seeds, &words);
+    fuzz("arff", 3000, make, |bytes| {
+        let Ok(arff) = input(bytes).and_then(|input| input.arff(&Markers::default())) else {
+            return false;
+        };
+        read_every_column(&arff.table);
+        assert!(arff.weights.iter().all(|weights| weights.len() == arff.table.rows()));
+        assert_finite(Ok(arff.weights.unwrap_or_default()));
+        true
+    });
+}
+
+#[test]
+fn npz_arrays() {
+    let seeds = fixtures("../mercer-io/tests/fixtures", ".npz");
+    let make = |rng: &mut ChaCha8Rng| overwritten(rng, &seeds);
+    fuzz("npz", 2000, make, |bytes| {
+        input(bytes).and_then(|input| input.format()).ok();
+        input(bytes).and_then(|input| input.npy()?.table()).inspect(read_every_column).is_ok()
+    });
+}
+
+/// The archive with one of its members changed, under a checksum that is right.
+fn with_changed_member(rng: &mut ChaCha8Rng, archive: &[u8], ending: &str) -> Vec<u8> {
+    let words =
+        ["<c/>", "<row>", "</row>", " t=\"e\"", " s=\"1\"", "<f/>", "XFD", "&#13;", ",", "é"];
+    let mut archive = ZipArchive::new(Cursor::new(archive)).unwrap();
+    let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+    let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+    for at in 0..archive.len() {
+        let (name, mut content) =
+            (archive.name_for_index(at).unwrap().unwrap().into_owned(), vec![]);
+        archive.by_index(at).unwrap().read_to_end(&mut content).unwrap();
+        if name.ends_with(ending) {
+            content = mutated(rng, &[content], &words);
+        }
+        writer.start_file(name, stored).unwrap();
+        writer.write_all(&content).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
+#[test]
+fn workbooks() {
+    let seeds = fixtures("../mercer-io/tests/fixtures", ".xlsx");
+    let members =
+        ["sheet1.xml", "sheet1.xml", "Strings.xml", "styles.xml", "workbook.xml", ".rels"];
+    let make = |rng: &mut ChaCha8Rng| match rng.random_range(0..8) {
+        0 => overwritten(rng, &seeds),
+        _ => {
+            let ending = *pick(rng, &members);
+            with_changed_member(rng, &seeds[0], ending)
+        }
+    };
+    fuzz("xlsx", 2000, make, |bytes| {
+        let table = input(bytes).and_then(|input| input.xlsx(&Dialect::default())?.table());
+        table.inspect(read_every_column).is_ok()
     });
 }

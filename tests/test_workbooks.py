@@ -1,0 +1,157 @@
+"""Excel workbooks, against the same cells as CSV."""
+
+import datetime as dt
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import xlsxwriter
+from formats import cells, refusal, remarks, similarities, succeeds
+from numpy.testing import assert_array_equal
+
+FRAME = pd.DataFrame(
+    {
+        "x": [1.25, None, -3e-7, 1234.5, 0.1, 7.0],
+        "town": ['a "b", c', "Zürich", None, "two\nlines", "Zürich", "<&>"],
+        "day": pd.to_datetime(
+            ["2024-01-31", "1999-12-31 23:59:59", None, "1950-03-01", "2024-02-29", "2001-01-01"],
+            format="ISO8601",
+        ),
+        "member": [True, False, True, True, False, False],
+        "label": list("ababab"),
+    }
+)
+
+
+def saved(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name == "hidden" else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def rewritten(path, member, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members[member] = change(members.get(member))
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+@pytest.mark.parametrize("layout", [{"index": False}, {"startrow": 3, "startcol": 28}])
+def test_a_sheet_is_read_as_its_csv_is(engine, layout, tmp_path):
+    FRAME.to_excel(tmp_path / "t.xlsx", engine=engine, **layout)
+    FRAME.to_csv(tmp_path / "t.csv", index=False)
+    assert_array_equal(similarities(tmp_path / "t.xlsx"), similarities(tmp_path / "t.csv"))
+    succeeds("train", tmp_path / "t.xlsx", "-o", tmp_path / "model")
+    scores = [
+        succeeds("predict", tmp_path / "model", tmp_path / name, "--scores").stdout
+        for name in ("t.xlsx", "t.csv")
+    ]
+    assert scores[0] == scores[1]
+
+
+def test_titles_blank_rows_and_totals(tmp_path):
+    rows = [["a", 1, 10], ["b", 2, 30], [], ["a", 4, 20], ["b", 8, 50]]
+    header = ["kind", "x", "mass"]
+    above = [["Catch of the day"], [], header]
+    path = saved(tmp_path / "t.xlsx", catch=[*above, *rows, ["Total", 15, 110]])
+    plain = saved(tmp_path / "plain.xlsx", catch=[header, *filter(None, rows)])
+    assert_array_equal(similarities(path), similarities(plain))
+    assert_array_equal(similarities(path, "--skip", "2", "--has-header"), similarities(plain))
+    assert "line 6 is blank" in remarks(path) and "line 9 holds totals" in remarks(path)
+    assert cells(path, "x") == ["1", "2", "", "4", "8", "15"]
+
+
+@pytest.mark.parametrize("is_1904", [False, True])
+def test_dates_times_and_durations(is_1904, tmp_path):
+    values = [
+        (dt.datetime(2024, 1, 31, 12, 30, 5, 250_000), "dd/mm/yy hh:mm", "2024-01-31 12:30:05.250"),
+        (dt.date(1960, 2, 29), "mmm-yy", "1960-02-29"),
+        (dt.time(1, 1, 1), "hh:mm", "3661"),
+        (dt.timedelta(hours=30), "[h]:mm", "108000"),
+        (0.125, "0%", "0.125"),
+        (1200, '#,##0 "days"', "1200"),
+    ]
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx", {"date_1904": is_1904}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["x", "when"])
+        for row, (value, form, _) in enumerate(values, 1):
+            sheet.write(row, 0, row)
+            sheet.write(row, 1, value, book.add_format({"num_format": form}))
+    assert cells(tmp_path / "t.xlsx", "when") == [text for *_, text in values]
+
+
+def test_errors_and_formulas_without_values_are_missing(tmp_path):
+    column = ["x", 1, "#DIV/0!", "=1+1", "#N/A", 5]
+    path = saved(tmp_path / "t.xlsx", one=zip(["z", 5, 3, 2, 7, 1], column, strict=True))
+    (tmp_path / "t.csv").write_text("z,x\n5,1\n3,\n2,\n7,\n1,5\n")
+    assert_array_equal(similarities(path), similarities(tmp_path / "t.csv"))
+    assert "2, from #DIV/0! in B3" in remarks(path) and "1, from B4" in remarks(path)
+
+
+def test_text_with_decimal_commas_does_not_change_numbers(tmp_path):
+    numbers = [1.234, 2.125, 5.001]
+    rows = [["x", "z"], *zip(numbers, ["1,5", "2,5", "7,25"], strict=True)]
+    path = saved(tmp_path / "t.xlsx", one=rows)
+    assert "--decimal" in refusal(path)
+    X = np.column_stack([numbers, [1.5, 2.5, 7.25]])
+    found = similarities(path, "--decimal", "comma", "--scale", "none")
+    np.testing.assert_allclose(found, X @ X.T)
+
+
+def test_choosing_a_sheet(tmp_path):
+    sheets = {"hidden": [["x"], [9]], "empty": [], "train": [["x"], [1], [2]]}
+    assert "--sheet" not in remarks(saved(tmp_path / "t.xlsx", **sheets))
+    path = saved(tmp_path / "t.xlsx", **sheets, test=[["x"], [3]])
+    assert 'the sheet "train" is read, and not "test"; give --sheet' in remarks(path)
+    assert cells(path, "x", "--sheet", "Test") == ["3"]
+    assert '"hidden", "empty", "train", "test"' in refusal(path, "--sheet", "other")
+    assert "--sheet has no effect" in remarks(tmp_path / "x.csv", "--sheet", "test")
+
+
+def test_labels_in_a_workbook(tmp_path):
+    np.save(tmp_path / "rows.npy", [[0.0], [1], [8], [9]])
+    labels = saved(tmp_path / "labels.xlsx", one=[["label"], ["a"], ["a"], ["b"], ["b"]])
+    succeeds("train", tmp_path / "rows.npy", "--labels", labels, "-o", tmp_path / "model")
+    printed = succeeds("predict", tmp_path / "model", tmp_path / "rows.npy").stdout
+    assert printed.split() == list("aabb")
+
+
+def test_sizes_are_not_believed(tmp_path):
+    path, member = saved(tmp_path / "t.xlsx", one=[["x"], [1], [2]]), "xl/worksheets/sheet1.xml"
+
+    def replace(old, new):
+        return lambda xml: xml[: xml.index(old)] + xml[xml.index(old) :].replace(old, new, 1)
+
+    assert cells(rewritten(path, member, replace(b"A1:A3", b"A1:XFD1048576")), "x") == ["1", "2"]
+    assert "A1 to XFD1048576" in refusal(rewritten(path, member, replace(b'"A3"', b'"XFD1048576"')))
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", bytes(257 << 20))
+    assert "expands past the limit" in refusal(path)
+    # The same, where the archive says that it is small.
+    path.write_bytes(path.read_bytes().replace((257 << 20).to_bytes(4, "little"), b"\1\0\0\0"))
+    assert "limit" in refusal(path) or "damaged" in refusal(path)
+
+
+def test_other_spreadsheets_are_told_what_to_do(tmp_path):
+    (tmp_path / "t.xls").write_bytes(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504))
+    for name, member in {"t.ods": "mimetype", "t.xlsb": "xl/workbook.bin", "t.zip": "a"}.items():
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            archive.writestr(member, "")
+    for name in ("t.xls", "t.ods", "t.xlsb"):
+        assert "save it as .xlsx or CSV" in refusal(tmp_path / name)
+    assert "unpack it" in refusal(tmp_path / "t.zip")
+    whole = saved(tmp_path / "t.xlsx", one=[["x"], [1]]).read_bytes()
+    (tmp_path / "t.xlsx").write_bytes(whole[:-100])
+    assert "cut short or damaged" in refusal(tmp_path / "t.xlsx")
