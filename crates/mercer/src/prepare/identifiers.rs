@@ -21,7 +21,7 @@ pub fn numbers_identify(name: &str, mut values: Vec<f64>) -> bool {
     }
     let rise = values.is_sorted_by(|a, b| a < b);
     let counts_rows = rise && counts_rows(values.len(), values[0], values[values.len() - 1]);
-    values.sort_by(f64::total_cmp);
+    values.sort_unstable_by(f64::total_cmp);
     counts_rows || (is_called_an_identifier(name) && values.is_sorted_by(|a, b| a < b))
 }
 

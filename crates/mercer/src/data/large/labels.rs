@@ -120,7 +120,7 @@ impl LabelTally {
         }
         let mut target =
             Target::of_numbers(self.counts.keys().map(|&bits| f64::from_bits(bits)).collect());
-        target.values.sort_by(f64::total_cmp);
+        target.values.sort_unstable_by(f64::total_cmp);
         target.names = self.names.values().cloned().collect();
         let likely = match self.counts.len() {
             MOST_COUNTED => Task::Regression,
