@@ -13,6 +13,8 @@ pub enum Format {
     Fasta,
     Arff,
     Xlsx,
+    /// aeon's and sktime's series.
+    Ts,
 }
 
 impl Format {
@@ -43,6 +45,7 @@ impl Format {
             "npy" | "npz" => Some(Self::Npy),
             "arff" => Some(Self::Arff),
             "xlsx" | "xlsm" => Some(Self::Xlsx),
+            "ts" => Some(Self::Ts),
             _ => None,
         }
     }
@@ -59,6 +62,7 @@ impl Format {
         match (telling.next(), named) {
             (_, Some(binary @ (Self::Parquet | Self::Npy))) => binary,
             _ if arff::is_arff(head) => Self::Arff,
+            _ if crate::ts::starts_with_a_tag(head) => Self::Ts,
             (Some(line), None) if line.starts_with('>') => Self::Fasta,
             (Some(line), _) if is_libsvm(line, named == Some(Self::Delimited)) => Self::Libsvm,
             // Programs save CSV under this name, since Excel opens it all the same.

@@ -134,6 +134,12 @@ impl Input {
         fasta::read(&self.blocks().into_string(&name)?, &name)
     }
 
+    /// A table with the column [`ts::SERIES`](crate::ts::SERIES), and any labels after it.
+    pub fn ts(self) -> Result<(Table, crate::ts::Labels), ReadError> {
+        let name = self.name.clone();
+        crate::ts::read(&self.blocks().into_string(&name)?, &name)
+    }
+
     /// An npy file, or an npz file of one array.
     pub fn npy(self) -> Result<Array, ReadError> {
         let name = self.name.clone();

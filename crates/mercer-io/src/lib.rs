@@ -29,6 +29,7 @@ mod table;
 mod text;
 mod workbook;
 mod zipped;
+pub mod ts;
 
 pub use arff::Arff;
 pub use date::{DateFormat, DateReader, seconds_since_1970};

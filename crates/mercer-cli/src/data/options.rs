@@ -110,6 +110,7 @@ enum FormatName {
     Fasta,
     Arff,
     Xlsx,
+    Ts,
 }
 
 #[derive(Args, Clone, Copy, Default)]
@@ -196,6 +197,7 @@ impl FormOptions {
                 FormatName::Arff => Format::Arff,
                 FormatName::Xlsx => Format::Xlsx,
                 FormatName::Fasta => Format::Fasta,
+                FormatName::Ts => Format::Ts,
             })
         })
     }

@@ -87,7 +87,7 @@ impl Tally {
                 Step::fit(&names[at], &columns[at], demand, &vec![1.0; self.first.len()], scaler)
             }
         };
-        let plan = TablePlan::of_steps(names, columns, &self.kernel, &self.readers, &step)?;
+        let plan = TablePlan::of_steps(names, columns, &self.kernel, &self.readers, scaler, &step)?;
         Ok(Preparation { scaling, plan: Plan::Table(plan), kernel: self.kernel.clone() })
     }
 }
