@@ -33,6 +33,7 @@ mod label_file;
 mod large;
 mod libsvm;
 mod matrix;
+mod multilabel;
 mod npy;
 mod options;
 mod origin;

@@ -237,6 +237,7 @@ impl Data {
             _ => self.training_labels(task, &mut weights, host)?,
         };
         self.layout.classes = labels.class_names().into();
+        self.layout.is_multilabel = labels.is_multilabel();
         Ok((labels, weights))
     }
 
@@ -286,7 +287,9 @@ impl Data {
 
     pub(super) fn infer_task(&self, host: &dyn Host) -> Result<Task> {
         let target = self.target()?;
-        if let Some(task) = self.declared_task {
+        if self.is_multilabel() {
+            return Ok(Task::Classification);
+        } else if let Some(task) = self.declared_task {
             let name = if task == Task::Regression { "regression" } else { "classification" };
             host.remark(self.origin.file().note(Note::DeclaredTask(name)));
             return Ok(task);
@@ -326,7 +329,7 @@ impl Data {
             host.remark(origin.file().warning(warning));
         }
         let labels = target.labels(task, origin, REGRESSION)?;
-        if names.len() == weights.len() && names.len() > 2 {
+        if names.len() == weights.len() && names.len() > 2 && !labels.is_multilabel() {
             host.remark(origin.file().warning(Warning::DistinctLabels));
         }
         Ok(labels)
