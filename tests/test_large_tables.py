@@ -137,6 +137,13 @@ def test_parquet(tmp_path, layout):
     assert f"row {ROWS - 7}" in same_error(path)
 
 
+def test_a_column_of_vectors_that_drift(tmp_path):
+    vectors = np.random.default_rng(0).normal(np.arange(ROWS)[:, None] / ROWS, size=(ROWS, 4))
+    plain(embedding=[None] * 900 + list(vectors[900:])).to_parquet(path := tmp_path / "a.parquet")
+    assert "vectors" in same_model(path)
+    same_model(path, "--kernel", "rbf[embedding]", "--scale", "standard")
+
+
 def test_strings_for_a_kernel_on_them(path):
     words = late(["acgt", "ggta", "ttac"], ["cat"])
     plain(word=words).to_csv(path, index=False)

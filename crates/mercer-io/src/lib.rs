@@ -27,9 +27,9 @@ mod parquet;
 mod stored;
 mod table;
 mod text;
+pub mod ts;
 mod workbook;
 mod zipped;
-pub mod ts;
 
 pub use arff::Arff;
 pub use date::{DateFormat, DateReader, seconds_since_1970};

@@ -32,23 +32,45 @@ pub struct ListPlan {
     variance: f64,
 }
 
-impl ListPlan {
-    /// The lists that are not empty have this `length`. `is_raw` is as for [`Scaler::affine`].
-    pub fn fit(
-        lists: &Series,
-        length: usize,
-        weights: &[f64],
-        scaler: Scaler,
-        is_raw: bool,
-    ) -> Result<Self> {
-        let (mut positions, mut missing) = (vec![Moments::NONE; length], 0);
-        let (mut values, mut nonzeros) = (0, 0);
+/// What the lists that have weight have held so far.
+pub struct Positions {
+    moments: Vec<Moments>,
+    missing: usize,
+    values: usize,
+    nonzeros: usize,
+}
+
+impl Positions {
+    /// For lists that are empty, or have this length. With 0, it is that of the first.
+    pub fn new(length: usize) -> Self {
+        Self { moments: vec![Moments::NONE; length], missing: 0, values: 0, nonzeros: 0 }
+    }
+
+    pub fn add(&mut self, lists: &Series, weights: &[f64]) {
         for (list, &weight) in lists.iter().zip(weights).filter(|row| *row.1 > 0.0) {
-            missing += usize::from(list.is_empty());
-            values += list.len();
-            nonzeros += list.iter().filter(|&&value| value != 0.0).count();
-            positions.iter_mut().zip(list).for_each(|(moments, &value)| moments.add(value, weight));
+            if self.moments.is_empty() {
+                self.moments.resize(list.len(), Moments::NONE);
+            }
+            self.missing += usize::from(list.is_empty());
+            self.values += list.len();
+            self.nonzeros += list.iter().filter(|&&value| value != 0.0).count();
+            self.moments
+                .iter_mut()
+                .zip(list)
+                .for_each(|(moments, &value)| moments.add(value, weight));
         }
+    }
+
+    /// Whether their length is still unknown.
+    pub fn is_empty(&self) -> bool {
+        self.moments.is_empty()
+    }
+}
+
+impl ListPlan {
+    /// `is_raw` is as for [`Scaler::affine`].
+    pub fn fit(seen: &Positions, scaler: Scaler, is_raw: bool) -> Result<Self> {
+        let Positions { moments: ref positions, missing, values, nonzeros } = *seen;
         let deviations = positions.iter().map(|moments| moments.deviation());
         let mut deviations = Vec::from_iter(deviations.filter(|&deviation| deviation > 0.0));
         deviations.sort_by(f64::total_cmp);

@@ -11,7 +11,7 @@ use super::Treatment;
 use super::categories::{self, Lookup};
 use super::encoded::Encoded;
 use super::identifiers::{are_text, are_varied, numbers_identify, seldom_repeat};
-use super::lists::ListPlan;
+use super::lists::{ListPlan, Positions};
 use super::scale::{Affine, Moments, Scaler};
 use crate::{Column, ColumnKind, Error, Result, Scaling};
 
@@ -102,7 +102,9 @@ impl Step {
         };
         match lists.vector_length(&format!("column {name:?}"), None) {
             Ok(length) => {
-                ListPlan::fit(&lists, length, weights, scaler, demand.is_raw).map(Self::Vectors)
+                let mut positions = Positions::new(length);
+                positions.add(&lists, weights);
+                ListPlan::fit(&positions, scaler, demand.is_raw).map(Self::Vectors)
             }
             // The kernel's own check names the row.
             Err(_) => Ok(Self::Kept(column.kind())),

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::distinct::Distinct;
 use super::identifiers::Numbering;
+use super::lists::{ListPlan, Positions};
 use super::scale::{Moments, Scaler};
 use super::step::{Demand, MOST_CATEGORIES, Step};
 use super::table::{MOST_NAME_BYTES, TablePlan};
@@ -30,6 +31,7 @@ enum Seen {
         numbering: Numbering,
     },
     Strings(Names),
+    Lists(Positions),
     /// Its step does not depend on its cells.
     Nothing,
 }
@@ -57,6 +59,7 @@ impl Tally {
                 numbering: Numbering::new(name),
             },
             Cells::Strings(_) => Seen::Strings(Names::default()),
+            Cells::Series(_) => Seen::Lists(Positions::new(0)),
             _ => Seen::Nothing,
         };
         let columns = names.iter().zip(columns_of(first)).zip(&readers).map(seen).collect();
@@ -83,7 +86,10 @@ impl Tally {
                 let count = distinct.count().max(known.len());
                 Step::of_strings(&names[at], known, count, *present, demand.is_wanted)
             }
-            Seen::Nothing => {
+            Seen::Lists(positions) if !positions.is_empty() => {
+                ListPlan::fit(positions, scaler, demand.is_raw).map(Step::Vectors)
+            }
+            Seen::Lists(_) | Seen::Nothing => {
                 Step::fit(&names[at], &columns[at], demand, &vec![1.0; self.first.len()], scaler)
             }
         };
@@ -113,6 +119,7 @@ impl Seen {
                 let rows = strings.iter().zip(weights).filter(|row| *row.1 > 0.0);
                 rows.for_each(|(text, _)| names.add(text.trim()));
             }
+            (Self::Lists(positions), Cells::Series(lists)) => positions.add(lists, weights),
             _ => {}
         }
     }

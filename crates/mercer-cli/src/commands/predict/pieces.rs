@@ -26,6 +26,7 @@ impl Predict {
         let is_possible = |kernel| file.need_of_memory(request.options, kernel).is_none();
         let is_large = |own: std::fs::Metadata| file.is_parquet() || own.len() > budget as u64;
         request.kernel.is_some_and(is_possible)
+            && request.training.is_some_and(|layout| !layout.is_multilabel)
             && self.data.metadata().is_ok_and(is_large)
             && file.is_larger_table(if file.is_parquet() { budget } else { 0 }, session)
     }
