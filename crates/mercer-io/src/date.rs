@@ -142,6 +142,8 @@ pub(crate) struct YearLast {
     pub year: i32,
     /// Whether it is a date with the day first, and with the month first.
     pub fits: [bool; 2],
+    /// Hardly anyone puts dots after a month and a day that are not padded, as in `1.13.2004`.
+    pub may_be_version: bool,
 }
 
 impl YearLast {
@@ -159,10 +161,10 @@ impl YearLast {
             return None;
         }
         let is_day = |day, month| NaiveDate::from_ymd_opt(year as i32, month, day).is_some();
-        // Hardly anyone puts dots after the month and the day, so `1.13.2004` is a version.
-        let is_version = separator == '.' && first_digits + second_digits < 4 && rest.is_empty();
-        let fits = [is_day(first, second), is_day(second, first) && !is_version];
-        Some(Self { separator, year: year as i32, fits })
+        let may_be_version =
+            separator == '.' && first_digits + second_digits < 4 && rest.is_empty();
+        let fits = [is_day(first, second), is_day(second, first)];
+        Some(Self { separator, year: year as i32, fits, may_be_version })
     }
 
     /// In the order of `fits`.

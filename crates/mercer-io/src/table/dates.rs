@@ -123,6 +123,9 @@ impl Table {
         Some(match misfits(texts, |cell| self.markers.is_missing(cell)) {
             [None, None] => Order::Open([day_first, month_first]),
             [None, Some(_)] => Order::Settled(day_first),
+            [Some(row), None] if YearLast::of(texts.get(row).trim())?.may_be_version => {
+                return None;
+            }
             [Some(_), None] => Order::Settled(month_first),
             [Some(one), Some(other)] => {
                 let fits_neither = |&row: &usize| {

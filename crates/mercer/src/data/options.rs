@@ -102,6 +102,19 @@ impl ReadOptions {
 
     /// One more strftime pattern of dates, such as `%d/%m/%y`. It is for any column that it reads, or
     /// as `COLUMN=PATTERN`, for that one.
+    ///
+    /// ```
+    /// use mercer::data::ReadOptions;
+    /// use mercer::{Learner, Runtime, Svm};
+    /// # let directory = tempfile::tempdir()?;
+    /// # let path = directory.path().join("days.csv");
+    ///
+    /// std::fs::write(&path, "day,label\n2/1/70,a\n3/1/70,b\n")?;
+    /// let (learner, runtime) = (Learner::from(Svm::classifier(1.0)), Runtime::default());
+    /// let set = ReadOptions::new().date_format("%d/%m/%y").read_training(&path, &learner, &runtime)?;
+    /// assert_eq!(set.data.examples.entries(0), Some(vec![(0, 86_400.0)]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn date_format(mut self, pattern: impl Into<String>) -> Self {
         self.date_formats.push(pattern.into());
         self
