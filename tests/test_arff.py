@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io.arff
+import scipy.sparse
 import sklearn.datasets
 from formats import cells, refusal, remarks, similarities, succeeds
 from numpy.testing import assert_allclose
@@ -99,6 +100,23 @@ def test_a_sparse_row_leaves_out_zeros_and_first_levels(tmp_path):
     assert cells(path, "day") == ["1970-01-01"] * 3 + [""]
 
 
+def test_wide_sparse_rows_stay_sparse(tmp_path):
+    random, width = np.random.default_rng(0), 200_000
+    places = [np.unique([0, *random.integers(1, 50, 5) ** 3]) for _ in range(800)]
+    offsets = np.cumsum([0, *map(len, places)])
+    values, indices = random.normal(size=offsets[-1]), np.concatenate(places)
+    X = scipy.sparse.csr_matrix((values, indices, offsets), (800, width))
+    y = (X[:, 0].toarray().ravel() > 0).astype(int)
+    pairs = [map("{} {}".format, row.indices, row.data) for row in X]
+    rows = "".join(f"{{{','.join(own)},{width} {y[at]}}}\n" for at, own in enumerate(pairs))
+    path = written(tmp_path, [f"w{at} real" for at in range(width + 1)], rows)
+    flags = ["--scale", "none", "--kernel", "rbf(gamma=0.1)", "--tol", "1e-7"]
+    succeeds("train", path, *flags, "-o", tmp_path / "model")
+    ours = succeeds("predict", tmp_path / "model", path, "--scores").stdout.split()[1::2]
+    theirs = SVC(gamma=0.1, tol=1e-7).fit(X, y).decision_function(X)
+    assert_allclose(np.array(ours, float), theirs, atol=1e-4)
+
+
 def test_weights_and_the_last_attribute_as_the_label(tmp_path):
     random = np.random.default_rng(0)
     X, y, weights = random.normal(size=(30, 2)), np.arange(30) % 2, random.integers(1, 5, 30)
@@ -151,6 +169,7 @@ def test_faults_are_named(attribute, rows, message, tmp_path):
 
 
 def test_a_small_file_cannot_fill_the_memory(tmp_path):
-    wide = written(tmp_path, [f"w{at} real" for at in range(20_000)], "{}\n" * 50_000)
-    assert "LIBSVM text" in refusal(wide)
+    for kind in ("real", "{0,1}"):
+        attributes = [f"w{at} {kind}" for at in range(20_000)]
+        assert "limit" in refusal(written(tmp_path, attributes, "{0 ?}\n" * 50_000))
     assert "limit" in refusal(written(tmp_path, ["k {" + "a" * 10**6 + "}"], "{}\n" * 50_000))

@@ -13,7 +13,7 @@ import pytest
 from formats import cells, refusal, remarks, similarities
 from numpy.testing import assert_array_equal
 
-SPARK = Path(__file__).parents[1] / "crates/mercer-io/tests/fixtures/spark.parquet"
+SPARK = Path(__file__).parents[1] / "crates/mercer-io/tests/fixtures/spark/part-00000.parquet"
 FRAME = pd.DataFrame(
     {
         "x": np.random.default_rng(0).normal(size=24),

@@ -37,11 +37,13 @@ def saved(path, **sheets):
     return path
 
 
-def rewritten(path, member, change):
+def rewritten(path, old, new):
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    members[member] = change(members.get(member))
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    sheet = "xl/worksheets/sheet1.xml"
+    assert old in members[sheet]
+    members[sheet] = members[sheet].replace(old, new)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
     return path
@@ -97,7 +99,7 @@ def test_errors_and_formulas_without_values_are_missing(tmp_path):
     path = saved(tmp_path / "t.xlsx", one=zip(["z", 5, 3, 2, 7, 1], column, strict=True))
     (tmp_path / "t.csv").write_text("z,x\n5,1\n3,\n2,\n7,\n1,5\n")
     assert_array_equal(similarities(path), similarities(tmp_path / "t.csv"))
-    assert "2, from #DIV/0! in B3" in remarks(path) and "1, from B4" in remarks(path)
+    assert '2, from "#DIV/0!" in B3' in remarks(path) and "1, from B4" in remarks(path)
 
 
 def test_text_with_decimal_commas_does_not_change_numbers(tmp_path):
@@ -113,8 +115,8 @@ def test_text_with_decimal_commas_does_not_change_numbers(tmp_path):
 def test_choosing_a_sheet(tmp_path):
     sheets = {"hidden": [["x"], [9]], "empty": [], "train": [["x"], [1], [2]]}
     assert "--sheet" not in remarks(saved(tmp_path / "t.xlsx", **sheets))
-    path = saved(tmp_path / "t.xlsx", **sheets, test=[["x"], [3]])
-    assert 'the sheet "train" is read, and not "test"; give --sheet' in remarks(path)
+    path = saved(tmp_path / "t.xlsx", cover=[["Results"]], **sheets, test=[["x"], [3]])
+    assert 'the sheet "train" is read, and not "test", "cover"; give --sheet' in remarks(path)
     assert cells(path, "x", "--sheet", "Test") == ["3"]
     assert '"hidden", "empty", "train", "test"' in refusal(path, "--sheet", "other")
     assert "--sheet has no effect" in remarks(tmp_path / "x.csv", "--sheet", "test")
@@ -129,13 +131,10 @@ def test_labels_in_a_workbook(tmp_path):
 
 
 def test_sizes_are_not_believed(tmp_path):
-    path, member = saved(tmp_path / "t.xlsx", one=[["x"], [1], [2]]), "xl/worksheets/sheet1.xml"
+    path = saved(tmp_path / "t.xlsx", one=[["x"], [1], [2]])
 
-    def replace(old, new):
-        return lambda xml: xml[: xml.index(old)] + xml[xml.index(old) :].replace(old, new, 1)
-
-    assert cells(rewritten(path, member, replace(b"A1:A3", b"A1:XFD1048576")), "x") == ["1", "2"]
-    assert "A1 to XFD1048576" in refusal(rewritten(path, member, replace(b'"A3"', b'"XFD1048576"')))
+    assert cells(rewritten(path, b"A1:A3", b"A1:XFD1048576"), "x") == ["1", "2"]
+    assert "A1 to XFD1048576" in refusal(rewritten(path, b'"A3"', b'"XFD1048576"'))
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", bytes(257 << 20))
     assert "expands past the limit" in refusal(path)

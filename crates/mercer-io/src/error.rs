@@ -122,6 +122,12 @@ pub enum Problem {
         FREE_BYTES >> 20
     )]
     ZipExpansion,
+    #[error(
+        "its sparse rows are past the limit of what can be filled in; they stay sparse only if every \
+         feature is numeric, with no missing value, and the kernel lists no columns; declare \
+         attributes such as {{0, 1}} numeric, and give --ignore for the others"
+    )]
+    ManyZeros,
     #[error("it is a directory {0}")]
     Directory(String),
     #[error("cannot read it as {0}: {1}")]

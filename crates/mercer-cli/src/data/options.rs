@@ -62,7 +62,7 @@ struct FormOptions {
     /// The kind of file
     #[arg(long, value_name = "NAME")]
     input_format: Option<FormatName>,
-    /// The sheet of an Excel workbook [default: the first that is not empty or hidden]
+    /// The sheet of an Excel workbook [default: the first that shows a table]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
     /// What separates fields: comma, semicolon, tab, pipe, space, or none for whole lines

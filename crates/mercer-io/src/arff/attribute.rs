@@ -102,9 +102,8 @@ impl Attribute {
         ))
     }
 
-    /// The length of the text that these numbers stand for, if they are levels.
-    pub fn text_bytes(&self, numbers: &[f64]) -> usize {
-        self.levels_in(numbers).map(str::len).sum()
+    pub fn is_numeric(&self) -> bool {
+        matches!(self.kind, Kind::Numeric)
     }
 
     /// The level of each row, if it has levels.

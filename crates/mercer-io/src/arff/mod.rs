@@ -4,12 +4,13 @@
 //! string its place among the strings. What a sparse row leaves out is then 0 for every type.
 
 mod attribute;
+mod columns;
 mod dates;
 mod values;
 
 use crate::limits::{FREE_CELLS, MAX_COLUMNS, most_filled_cells};
 use crate::text::{Blocks, is_binary, split_line};
-use crate::{Markers, Problem, ReadError, Table, excerpt, is_missing};
+use crate::{Markers, Problem, ReadError, Table, excerpt};
 use attribute::Attribute;
 use values::{Line, Separator};
 
@@ -47,7 +48,10 @@ pub(crate) fn read(mut blocks: Blocks, name: &str, markers: &Markers) -> Result<
             outcome.map_err(|problem| ReadError::at(name, number, problem))?;
         }
     }
-    reader.finish(name, most_filled_cells(bytes, FREE_CELLS))
+    if !reader.is_in_data && !reader.attributes.is_empty() {
+        return Err(ReadError::of(name, fault("it has no line @data".into())));
+    }
+    reader.into_arff(name, most_filled_cells(bytes, FREE_CELLS))
 }
 
 #[derive(Default)]
@@ -158,61 +162,6 @@ impl Reader {
             Some(pair) => Err(Problem::DuplicateIndex(pair[0])),
             None => Ok((sorted.len(), text)),
         }
-    }
-
-    /// At most `room` cells are filled in. A level counts as many as its text would fill.
-    fn finish(self, name: &str, room: usize) -> Result<Arff, ReadError> {
-        let (len, width) = (self.rows.len(), self.attributes.len());
-        let too_large = || {
-            let cause = format!(
-                "its {len} rows of {width} attributes are past the limit of what a table fills in; \
-                 save sparse rows as LIBSVM text, which stays sparse"
-            );
-            ReadError::of(name, fault(cause))
-        };
-        if !self.is_in_data && width > 0 {
-            return Err(ReadError::of(name, fault("it has no line @data".into())));
-        } else if len.saturating_mul(width) - self.values.len() > room {
-            return Err(too_large());
-        }
-        let columns = self.columns();
-        let Self { attributes, rows, .. } = { self };
-        let text_bytes = attributes.iter().zip(&columns).map(|(own, all)| own.text_bytes(all));
-        if text_bytes.sum::<usize>() / size_of::<f64>() > room {
-            return Err(too_large());
-        }
-        let in_use = attributes.iter().zip(&columns).flat_map(|(own, all)| own.levels_in(all));
-        let mut literal_levels = Vec::from_iter(
-            in_use.filter(|level| !level.is_empty() && is_missing(level)).map(String::from),
-        );
-        literal_levels.sort();
-        literal_levels.dedup();
-        let names = attributes.iter().map(|attribute| attribute.name.clone()).collect();
-        let cells = attributes.iter().zip(columns).map(|(own, all)| own.cells(all)).collect();
-        let lines = rows.iter().map(|row| row.line).collect();
-        let mut table = Table::new(name, Some(names), cells, lines)?;
-        let has_weights = rows.iter().any(|row| row.weight.is_some());
-        table.notes.extend(has_weights.then(|| "its rows have weights".into()));
-        let weights = has_weights.then(|| rows.iter().map(|row| row.weight.unwrap_or(1.0)));
-        Ok(Arff { table, weights: weights.map(Iterator::collect), literal_levels })
-    }
-
-    fn columns(&self) -> Vec<Vec<f64>> {
-        let mut columns =
-            Vec::from_iter(self.attributes.iter().map(|_| vec![0.0; self.rows.len()]));
-        let (mut values, mut indices) = (self.values.iter(), self.indices.iter());
-        for (row, Row { sparse_len, .. }) in self.rows.iter().enumerate() {
-            if let Some(len) = *sparse_len {
-                for (&index, &value) in indices.by_ref().take(len).zip(&mut values) {
-                    columns[index as usize][row] = value;
-                }
-            } else {
-                for (column, &value) in columns.iter_mut().zip(&mut values) {
-                    column[row] = value;
-                }
-            }
-        }
-        columns
     }
 }
 

@@ -161,7 +161,7 @@ fn is_null(cells: &Cells) -> bool {
         Cells::Untyped(texts) | Cells::Text(texts) => texts.joined().is_empty(),
         Cells::Numbers(values) | Cells::Dates(values) => values.iter().all(|one| one.is_nan()),
         Cells::Series(series) => series.values.is_empty(),
-        Cells::Parsed(_) | Cells::Unreadable(_) => false,
+        Cells::Parsed(_) | Cells::Sparse(_) | Cells::Unreadable(_) => false,
     }
 }
 
@@ -170,7 +170,7 @@ fn emptied(cells: &Cells) -> Cells {
     match cells {
         Cells::Untyped(_) => Cells::Untyped(Texts::default()),
         Cells::Text(_) => Cells::Text(Texts::default()),
-        Cells::Numbers(_) | Cells::Parsed(_) => Cells::Numbers(Vec::new()),
+        Cells::Numbers(_) | Cells::Parsed(_) | Cells::Sparse(_) => Cells::Numbers(Vec::new()),
         Cells::Dates(_) => Cells::Dates(Vec::new()),
         Cells::Series(_) => Cells::Series(Series::default()),
         Cells::Unreadable(kind) => Cells::Unreadable(kind.clone()),
@@ -203,6 +203,6 @@ fn append_missing(all: &mut Cells, rows: usize) {
         Cells::Untyped(texts) | Cells::Text(texts) => (0..rows).for_each(|_| texts.push("")),
         Cells::Numbers(all) | Cells::Dates(all) => all.resize(all.len() + rows, f64::NAN),
         Cells::Series(all) => all.starts.resize(all.starts.len() + rows, all.values.len()),
-        Cells::Parsed(_) | Cells::Unreadable(_) => {}
+        Cells::Parsed(_) | Cells::Sparse(_) | Cells::Unreadable(_) => {}
     }
 }

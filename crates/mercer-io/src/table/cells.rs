@@ -2,6 +2,8 @@
 
 use std::sync::Mutex;
 
+use super::Sparse;
+
 pub(crate) enum Cells {
     /// Text from a format that has no types, so it may spell numbers.
     Untyped(Texts),
@@ -10,6 +12,8 @@ pub(crate) enum Cells {
     Text(Texts),
     /// NaN is a missing value.
     Numbers(Vec<f64>),
+    /// The same, without the zeros.
+    Sparse(Sparse),
     /// As seconds since 1970, or NaN.
     Dates(Vec<f64>),
     Series(Series),
@@ -22,6 +26,7 @@ impl Cells {
         match self {
             Self::Untyped(texts) | Self::Text(texts) => Some(texts.len()),
             Self::Numbers(numbers) | Self::Dates(numbers) => Some(numbers.len()),
+            Self::Sparse(sparse) => Some(sparse.len),
             Self::Series(series) => Some(series.starts.len()),
             Self::Parsed(numbers) => numbers.lock().ok()?.as_ref().map(Vec::len),
             Self::Unreadable(_) => None,
@@ -31,7 +36,7 @@ impl Cells {
     pub fn kind(&self) -> &str {
         match self {
             Self::Untyped(_) | Self::Text(_) => "text",
-            Self::Numbers(_) | Self::Parsed(_) => "numbers",
+            Self::Numbers(_) | Self::Parsed(_) | Self::Sparse(_) => "numbers",
             Self::Dates(_) => "dates",
             Self::Series(_) => "series",
             Self::Unreadable(kind) => kind,

@@ -5,6 +5,7 @@ mod dates;
 pub(crate) mod footer;
 mod given;
 mod numbers;
+mod sparse;
 pub(crate) mod spelling;
 mod unnamed;
 
@@ -19,6 +20,7 @@ pub(crate) use cells::{Cells, Series};
 pub use given::Values;
 pub use numbers::Inferred;
 pub(crate) use numbers::Marks;
+pub(crate) use sparse::Sparse;
 pub use spelling::{Decimal, Markers, is_code, is_number};
 
 use crate::error::excerpt;
@@ -131,6 +133,9 @@ impl Table {
                 Ok(Cow::Borrowed(self.untrimmed.get(&column).unwrap_or(texts)))
             }
             Cells::Numbers(numbers) => spelled(numbers, |one| Shortest(one).to_string()),
+            Cells::Sparse(sparse) => {
+                Ok(Cow::Owned(Texts::of_numbers(&sparse.filled(), |one| Shortest(one).to_string())))
+            }
             Cells::Dates(seconds) => spelled(seconds, date::spell),
             Cells::Parsed(_) => self.spelling(column).map(Cow::Borrowed),
             _ => Err(self.wrong_kind(column, "strings")),

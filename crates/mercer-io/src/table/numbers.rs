@@ -64,17 +64,8 @@ impl Table {
                 let (numbers, words) = self.parse(texts);
                 self.with_booleans(column, texts, numbers, &words, Fault::NotNumber)
             }
-            Cells::Numbers(numbers) | Cells::Dates(numbers) => {
-                if let Some(row) = numbers.iter().position(|number| number.is_infinite()) {
-                    return Err(self.bad_cell(
-                        row,
-                        column,
-                        &numbers[row].to_string(),
-                        Fault::Infinite,
-                    ));
-                }
-                Ok(self.without_codes(numbers.clone()))
-            }
+            Cells::Numbers(numbers) | Cells::Dates(numbers) => self.finite(column, numbers.clone()),
+            Cells::Sparse(sparse) => self.finite(column, sparse.filled()),
             Cells::Parsed(numbers) => match numbers.lock().ok().and_then(|numbers| numbers.clone())
             {
                 Some(numbers) => Ok(self.without_codes(numbers)),
@@ -88,6 +79,15 @@ impl Table {
     pub fn take_numbers(&self, column: usize) -> Option<Vec<f64>> {
         let Cells::Parsed(numbers) = &self.columns[column] else { return None };
         Some(self.without_codes(numbers.lock().ok()?.take()?))
+    }
+
+    fn finite(&self, column: usize, numbers: Vec<f64>) -> Result<Vec<f64>, ReadError> {
+        match numbers.iter().position(|number| number.is_infinite()) {
+            Some(row) => {
+                Err(self.bad_cell(row, column, &numbers[row].to_string(), Fault::Infinite))
+            }
+            None => Ok(self.without_codes(numbers)),
+        }
     }
 
     fn without_codes(&self, mut numbers: Vec<f64>) -> Vec<f64> {

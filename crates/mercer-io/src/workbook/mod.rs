@@ -8,7 +8,7 @@ mod sheet;
 use std::io::{self, Cursor};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use calamine::{Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use crate::content::Text;
 use crate::zipped::{Archive, listed, most_expanded};
@@ -36,8 +36,8 @@ pub(crate) fn read(bytes: &[u8], name: &str, dialect: &Dialect) -> Result<Delimi
     Ok(text)
 }
 
-/// The sheet that the dialect names, or else the first that shows anything, with a warning if there
-/// are others.
+/// The sheet that the dialect names, or else the first that could be a table, with a warning if others
+/// show anything.
 fn chosen_sheet(bytes: &[u8], dialect: &Dialect) -> Result<(Sheet, Option<String>), Problem> {
     check_members(bytes)?;
     let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(damaged)?;
@@ -83,38 +83,40 @@ fn find(workbook: &Workbook<'_>, wanted: &str) -> Result<String, Problem> {
     })
 }
 
-/// The names of those that are neither hidden, nor charts, nor empty.
+/// The names of those that are neither hidden, nor charts, nor empty. Any with just one row, such as
+/// a title page, come last.
 fn filled_sheets(workbook: &mut Workbook<'_>) -> Result<Vec<String>, Problem> {
     let is_shown = |sheet: &&calamine::Sheet| {
         sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible
     };
     let shown = workbook.sheets_metadata().iter().filter(is_shown);
-    let mut filled = Vec::new();
-    for (nth, name) in Vec::from_iter(shown.map(|sheet| sheet.name.clone())).into_iter().enumerate()
-    {
-        if nth >= MOST_PROBED || has_values(workbook, &name).map_err(damaged)? {
-            filled.push(name);
+    let names = Vec::from_iter(shown.map(|sheet| sheet.name.clone()));
+    let (mut tables, mut lines) = (Vec::new(), Vec::new());
+    for (nth, name) in names.into_iter().enumerate() {
+        match if nth < MOST_PROBED { first_rows(workbook, &name).map_err(damaged)? } else { 2 } {
+            0 => {}
+            1 => lines.push(name),
+            _ => tables.push(name),
         }
     }
-    Ok(filled)
+    tables.extend(lines);
+    Ok(tables)
 }
 
-fn has_values(workbook: &mut Workbook<'_>, name: &str) -> Result<bool, XlsxError> {
-    let mut cells = workbook.worksheet_cells_reader(name)?;
+/// How many rows have a value, up to 2.
+fn first_rows(workbook: &mut Workbook<'_>, name: &str) -> Result<usize, XlsxError> {
+    let (mut cells, mut first) = (workbook.worksheet_cells_reader(name)?, None);
     while let Some(cell) = cells.next_cell_with_formula_metadata()? {
-        if cell.value != calamine::DataRef::Empty {
-            return Ok(true);
+        if cell.value != DataRef::Empty && *first.get_or_insert(cell.pos.0) != cell.pos.0 {
+            return Ok(2);
         }
     }
-    Ok(false)
+    Ok(usize::from(first.is_some()))
 }
 
 fn damaged(error: XlsxError) -> Problem {
-    let cause = error.to_string();
-    fault(format!(
-        "{:.200}; open it in a spreadsheet, and save it again",
-        cause.escape_debug().to_string()
-    ))
+    let cause = error.to_string().escape_debug().to_string();
+    fault(format!("{cause:.200}; open it in a spreadsheet, and save it again"))
 }
 
 fn fault(cause: String) -> Problem {

@@ -7,7 +7,7 @@ use calamine::{DataRef, ExcelDateTime};
 
 use super::fault;
 use crate::limits::{FREE_CELLS, most_filled_cells};
-use crate::{Decimal, Problem, Shortest};
+use crate::{Decimal, Problem, Shortest, excerpt};
 
 /// A row and a column, from 0.
 type Place = (u32, u32);
@@ -56,13 +56,8 @@ impl Sheet {
             }
             DataRef::Empty => {}
             DataRef::Error(error) => {
-                count(&mut self.errors, || {
-                    format!(
-                        "{:.20} in {}",
-                        error.to_string().escape_debug().to_string(),
-                        reference(place)
-                    )
-                });
+                let first = || format!("{:?} in {}", excerpt(error.to_string()), reference(place));
+                count(&mut self.errors, first);
                 self.fields += "#N/A";
             }
             DataRef::Int(number) => self.push_number(*number as f64),

@@ -139,3 +139,14 @@ fn fasta_headers_give_labels() {
     }
     assert_eq!(fasta::labels(&["a", "b some protein"]), None);
 }
+
+#[test]
+fn a_directory_from_spark_has_vectors_and_times() {
+    let input = Input::open(&fixture("spark")).unwrap();
+    assert_eq!(input.format().unwrap(), Format::Parquet);
+    let table = input.parquet().unwrap();
+    assert_eq!(table.names(), ["features", "time", "zone", "label"]);
+    let vectors = [[1.0, 2.0, 3.0], [0.0, 0.0, 7.0], [0.0; 3], [0.5, 0.0, -1.0]];
+    assert_eq!(table.series(0).unwrap().concat(), vectors.concat());
+    assert_eq!(table.dates(1).unwrap()[..2], [1_706_704_205.5, -1.0]);
+}

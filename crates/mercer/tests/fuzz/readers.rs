@@ -222,3 +222,14 @@ fn workbooks() {
         table.inspect(read_every_column).is_ok()
     });
 }
+
+#[test]
+fn spark_vectors() {
+    let seeds = fixtures("../mercer-io/tests/fixtures/spark", ".parquet");
+    let make = |rng: &mut ChaCha8Rng| overwritten(rng, &seeds);
+    fuzz("spark", 1000, make, |bytes| {
+        let Ok(table) = input(bytes).and_then(Input::parquet) else { return false };
+        // A vector may claim to be long, so these are not copied.
+        table.series(0).inspect(|vectors| assert_eq!(vectors.len(), table.rows())).is_ok()
+    });
+}

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use mercer_io::{Inferred, ReadError, Table};
 use mercer_kernels::expression::Reading;
 
-use super::{Roles, each_column};
+use super::{Roles, each_column, sparse};
 use crate::data::error::{Problem, Result};
 use crate::data::origin::{Origin, Place};
 use crate::data::remark::Warning;
@@ -23,6 +23,10 @@ pub fn learn(
     let places = roles.features();
     if places.is_empty() {
         return Err(Place::file(table.name()).fault(Problem::NoColumnLeft));
+    }
+    let has_categories = places.iter().any(|at| roles.categorical.contains(at));
+    if let Some(rows) = sparse::rows(table, &places, has_categories, request)? {
+        return Ok((rows, vec![Role::Numbers; places.len()]));
     }
     let names: Vec<&str> = places.iter().map(|&at| table.names()[at].as_str()).collect();
     let compares_strings = match request.compares() {

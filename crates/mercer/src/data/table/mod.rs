@@ -3,6 +3,7 @@
 mod kinds;
 mod matching;
 mod roles;
+mod sparse;
 
 use mercer_io::{ReadError, Table};
 use rayon::prelude::*;
@@ -46,7 +47,9 @@ fn new_examples(
     training: &Layout,
     request: &Request<'_>,
 ) -> Result<Examples<'static>> {
-    if training.columns.is_empty() {
+    if let Some(rows) = sparse::rows(table, places, !training.columns.is_empty(), request)? {
+        return Ok(rows);
+    } else if training.columns.is_empty() {
         return unnamed_examples(table, places, request);
     }
     let columns = each_column(table, places, request, |nth, at| training.read(nth, table, at))?;
