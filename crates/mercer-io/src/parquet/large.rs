@@ -1,5 +1,6 @@
 //! A Parquet file or a directory of parts, read so many rows at a time, however large its groups are.
 
+use std::fs::File;
 use std::sync::Arc;
 
 use parquet::file::reader::FileReader;
@@ -13,7 +14,7 @@ use crate::limits::FREE_CELLS;
 use crate::stored::Stored;
 use crate::table::survey::Survey;
 use crate::table::{Cells, Series, Texts};
-use crate::{Input, LargeTable, Markers, Problem, ReadError, Table};
+use crate::{LargeTable, Markers, Problem, ReadError, Table};
 
 pub(crate) enum Files {
     One(Stored),
@@ -44,7 +45,8 @@ fn open(content: Stored, name: &str) -> Result<Reader, ReadError> {
 }
 
 fn stored(part: &Part) -> Result<Stored, ReadError> {
-    Input::open(&part.path)?.stored(|| false)
+    let unreadable = |error| ReadError::of(&part.path.display().to_string(), Problem::Io(error));
+    File::open(&part.path).and_then(Stored::new).map_err(unreadable)
 }
 
 /// About what the file's cells take in memory. A fault is left for its reader to find.
@@ -139,7 +141,7 @@ fn one_like(cells: &Cells) -> Cells {
         Cells::Untyped(texts) | Cells::Text(texts) => *texts = Texts::from_iter(["0"]),
         Cells::Numbers(values) | Cells::Dates(values) => values.push(0.0),
         Cells::Series(series) => *series = Series { starts: vec![0], values: vec![0.0] },
-        Cells::Parsed(_) | Cells::Unreadable(_) => {}
+        Cells::Parsed(_) | Cells::Sparse(_) | Cells::Unreadable(_) => {}
     }
     one
 }

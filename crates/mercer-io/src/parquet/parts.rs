@@ -1,14 +1,16 @@
 //! One table from a directory's parts, whose columns are matched by name.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::{Field, checked_fields, table};
+use crate::content::Bytes;
 use crate::directory::{Directory, Part};
 use crate::limits::{FREE_CELLS, MAX_COLUMNS, most_filled_cells};
 use crate::table::{Cells, Series, Texts};
-use crate::{Input, Problem, ReadError, Shortest, Table};
+use crate::{Problem, ReadError, Shortest, Table};
 
 /// What each part has of one column, with the part's place.
 struct Column {
@@ -17,11 +19,15 @@ struct Column {
     pieces: Vec<(usize, Cells)>,
 }
 
-pub(crate) fn read(directory: &Directory, name: &str) -> Result<Table, ReadError> {
+/// `content` gives a file's.
+pub(crate) fn read(
+    directory: &Directory,
+    name: &str,
+    content: fn(&Path) -> Result<Bytes, ReadError>,
+) -> Result<Table, ReadError> {
     let Joined { fields, notes, warnings } = join(directory, name, &|part, free_cells| {
-        let input = Input::open(&part.path)?;
-        let name = input.name().to_owned();
-        with_partition(checked_fields(input.bytes()?, &name, free_cells)?, part)
+        let name = part.path.display().to_string();
+        with_partition(checked_fields(content(&part.path)?, &name, free_cells)?, part)
     })?;
     let mut table = table(fields, name)?;
     (table.notes, table.warnings) = (notes, warnings);
