@@ -3,7 +3,7 @@
 use chrono::format::{Item, Parsed, StrftimeItems, parse, parse_and_remainder};
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
 
-use crate::{Shortest, loose_form};
+use crate::Shortest;
 
 /// The ways of writing a day that can be read in only one way. A month's name may be cut short.
 const FORMS: [&str; 6] = ["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"];
@@ -107,7 +107,7 @@ fn items(pattern: &str) -> Option<Vec<Item<'static>>> {
 /// What `--date-format` takes: a strftime pattern, perhaps after `COLUMN=`.
 #[derive(Clone, Debug)]
 pub struct DateFormat {
-    column: Option<String>,
+    pub(crate) column: Option<String>,
     pub pattern: String,
 }
 
@@ -123,16 +123,6 @@ impl DateFormat {
 
     pub fn is_for_any_column(&self) -> bool {
         self.column.is_none()
-    }
-
-    /// Whether it names this one of the columns, by name or by number.
-    pub(crate) fn names(&self, all: &[String], at: usize) -> bool {
-        let Some(column) = &self.column else { return false };
-        match column.parse::<isize>() {
-            _ if all.contains(column) => *column == all[at],
-            Ok(number) => [at as isize, at as isize - all.len() as isize].contains(&number),
-            Err(_) => loose_form(column) == loose_form(&all[at]),
-        }
     }
 }
 

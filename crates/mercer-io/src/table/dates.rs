@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use chrono::NaiveDate;
 
-use super::{Cells, Table, Texts};
+use super::{Cells, Table, Texts, loose_form};
 use crate::date::YearLast;
 use crate::{DateFormat, DateReader, Fault, ReadError, Shortest, excerpt};
 
@@ -20,6 +20,18 @@ enum Order {
     Open([String; 2]),
     /// These cells rule out one order each.
     Neither([String; 2]),
+}
+
+impl DateFormat {
+    /// Whether it names this one of the columns, by name or by number.
+    fn names(&self, all: &[String], at: usize) -> bool {
+        let Some(column) = &self.column else { return false };
+        match column.parse::<isize>() {
+            _ if all.contains(column) => *column == all[at],
+            Ok(number) => [at as isize, at as isize - all.len() as isize].contains(&number),
+            Err(_) => loose_form(column) == loose_form(&all[at]),
+        }
+    }
 }
 
 impl Table {
