@@ -46,5 +46,7 @@ def test_zstd_may_have_a_long_window(tmp_path):
     content = b"x\n1\n2\n"
     # The frame has a window of 2 GiB, as `zstd --long=31` gives a pipe, and one raw block.
     frame = b"\x28\xb5\x2f\xfd\x00" + bytes([(31 - 10) << 3])
-    (tmp_path / "t.zst").write_bytes(frame + (len(content) << 3 | 1).to_bytes(3, "little") + content)
+    (tmp_path / "t.zst").write_bytes(
+        frame + (len(content) << 3 | 1).to_bytes(3, "little") + content
+    )
     assert cells(tmp_path / "t.zst", "x") == ["1", "2"]

@@ -76,7 +76,7 @@ def test_quotes_escapes_comments_and_separators(tmp_path):
     text = (
         "% Jos\xe9 wrote this in Latin-1\r\n\r\n@RELATION 'a b'\r\n"
         "@Attribute\t'the \\'note\\''\tSTRING % remark\r\n@attribute x integer [0, 9]\r\n@DATA\r\n"
-        "'a, b % c',1\r\n% between rows\r\n\"it's \\\"so\\\"\" , 2 % remark\r\n"
+        '\'a, b % c\',1\r\n% between rows\r\n"it\'s \\"so\\"" , 2 % remark\r\n'
         "'\\u00e9\\t\\\\\\101'\t3\r\nO'Brien and 5%,4,\r\n'?',5\r\n?,6\r\n'{a}' 7\r\n"
     )
     (tmp_path / "t.txt").write_bytes(text.encode("latin-1"))
