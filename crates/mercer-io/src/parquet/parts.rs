@@ -1,14 +1,16 @@
 //! One table from a directory's parts, whose columns are matched by name.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::{Field, checked_fields, table};
+use crate::content::Bytes;
 use crate::directory::{Directory, Part};
 use crate::limits::{FREE_CELLS, MAX_COLUMNS, most_filled_cells};
 use crate::table::{Cells, Series, Texts};
-use crate::{Input, Problem, ReadError, Shortest, Table};
+use crate::{Problem, ReadError, Shortest, Table};
 
 /// What each part has of one column, with the part's place.
 struct Column {
@@ -17,11 +19,15 @@ struct Column {
     pieces: Vec<(usize, Cells)>,
 }
 
-pub(crate) fn read(directory: &Directory, name: &str) -> Result<Table, ReadError> {
+/// `content` gives a file's.
+pub(crate) fn read(
+    directory: &Directory,
+    name: &str,
+    content: fn(&Path) -> Result<Bytes, ReadError>,
+) -> Result<Table, ReadError> {
     let Joined { fields, notes, warnings } = join(directory, name, &|part, free_cells| {
-        let input = Input::open(&part.path)?;
-        let name = input.name().to_owned();
-        with_partition(checked_fields(input.bytes()?, &name, free_cells)?, part)
+        let name = part.path.display().to_string();
+        with_partition(checked_fields(content(&part.path)?, &name, free_cells)?, part)
     })?;
     let mut table = table(fields, name)?;
     (table.notes, table.warnings) = (notes, warnings);
@@ -187,7 +193,7 @@ pub(super) fn is_null(cells: &Cells) -> bool {
         Cells::Untyped(texts) | Cells::Text(texts) => texts.joined().is_empty(),
         Cells::Numbers(values) | Cells::Dates(values) => values.iter().all(|one| one.is_nan()),
         Cells::Series(series) => series.values.is_empty(),
-        Cells::Parsed(_) | Cells::Unreadable(_) => false,
+        Cells::Parsed(_) | Cells::Sparse(_) | Cells::Unreadable(_) => false,
     }
 }
 
@@ -196,7 +202,7 @@ pub(super) fn emptied(cells: &Cells) -> Cells {
     match cells {
         Cells::Untyped(_) => Cells::Untyped(Texts::default()),
         Cells::Text(_) => Cells::Text(Texts::default()),
-        Cells::Numbers(_) | Cells::Parsed(_) => Cells::Numbers(Vec::new()),
+        Cells::Numbers(_) | Cells::Parsed(_) | Cells::Sparse(_) => Cells::Numbers(Vec::new()),
         Cells::Dates(_) => Cells::Dates(Vec::new()),
         Cells::Series(_) => Cells::Series(Series::default()),
         Cells::Unreadable(kind) => Cells::Unreadable(kind.clone()),
@@ -229,6 +235,6 @@ pub(super) fn append_missing(all: &mut Cells, rows: usize) {
         Cells::Untyped(texts) | Cells::Text(texts) => (0..rows).for_each(|_| texts.push("")),
         Cells::Numbers(all) | Cells::Dates(all) => all.resize(all.len() + rows, f64::NAN),
         Cells::Series(all) => all.starts.resize(all.starts.len() + rows, all.values.len()),
-        Cells::Parsed(_) | Cells::Unreadable(_) => {}
+        Cells::Parsed(_) | Cells::Sparse(_) | Cells::Unreadable(_) => {}
     }
 }
