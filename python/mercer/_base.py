@@ -14,6 +14,7 @@ from sklearn.utils.validation import validate_data
 from . import _parameters, _preparation, _rows, _tables
 from ._callables import Comparison, Objects, Similarity
 from ._native import Encoder, FeatureMap, Kernel, Labels, Model, Prepared, Runtime
+from ._onnx.registration import known_to_skl2onnx
 from ._parameters import expression
 from ._preparation import Preparation
 from ._tables import Grid
@@ -45,6 +46,10 @@ class Base(BaseEstimator):
     prepare: bool | Preparation = False
     # With `prepare` and a kernel that Python computes, it makes the rows that the kernel gets.
     _encoder: Encoder | None = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        known_to_skl2onnx(cls)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -231,10 +236,10 @@ class Base(BaseEstimator):
 
     def _check_spread_columns(self, X: Any, width: int) -> None:
         """scikit-learn would count a column of lists as one feature."""
-        if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
-            if not self._has_same_names(X):
-                now, then = _tables.keys(X), list(self.feature_names_in_)
-                raise ValueError(f"X has the columns {now}, but training had {then}")
+        has_names = hasattr(self, "feature_names_in_") and hasattr(X, "columns")
+        if has_names and not self._has_same_names(X):
+            now, then = _tables.keys(X), list(self.feature_names_in_)
+            raise ValueError(f"X has the columns {now}, but training had {then}")
         if width != self.n_features_in_:
             raise ValueError(
                 f"the rows of X have {width} numbers with those in their lists, but "

@@ -289,7 +289,8 @@ impl Data {
         let target = self.target()?;
         if self.is_multilabel() {
             return Ok(Task::Classification);
-        } else if let Some(task) = self.declared_task {
+        }
+        if let Some(task) = self.declared_task {
             let name = if task == Task::Regression { "regression" } else { "classification" };
             host.remark(self.origin.file().note(Note::DeclaredTask(name)));
             return Ok(task);
