@@ -114,7 +114,7 @@ pub enum Problem {
     Fasta(String),
     #[error("this is {0}, which Mercer does not read; open it, and save it as .xlsx or CSV")]
     Spreadsheet(&'static str),
-    #[error("this is a zip archive, and neither a workbook nor an npz file; unpack it first")]
+    #[error("this is a zip archive, but no Excel workbook or npz file; unpack it first")]
     Zip,
     #[error(
         "it expands past the limit of {} MiB and {MAX_EXPANSION} times its size; if it is meant to, \

@@ -1,6 +1,6 @@
 //! Telling a file's format from its first bytes and its name.
 
-use crate::{Problem, arff, zipped};
+use crate::{Problem, arff};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -20,7 +20,7 @@ impl Format {
         let foreign = match head {
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => return Ok(Some(Self::Npy)),
             [b'P', b'A', b'R', b'1', 0x15, ..] => return Ok(Some(Self::Parquet)),
-            [b'P', b'K', 3, 4, ..] => return zipped::format(head).map(Some),
+            [b'P', b'K', 3, 4, ..] => return of_zip(head).map(Some),
             [0xd0, 0xcf, 0x11, 0xe0, ..] => {
                 let kind =
                     "an old Excel workbook (.xls), one with a password, or another Office file";
@@ -67,6 +67,23 @@ impl Format {
             (Some(_), None) => Self::Delimited,
             (None, None) => of_bare_numbers,
         }
+    }
+}
+
+/// Told from the name of the archive's first member.
+fn of_zip(head: &[u8]) -> Result<Format, Problem> {
+    const NAME_AT: usize = 30;
+    let len = head.get(26..28).map_or(0, |len| u16::from_le_bytes([len[0], len[1]]).into());
+    let name = head.get(NAME_AT..NAME_AT + len).unwrap_or_default();
+    let office = ["[Content_Types].xml", "_rels", "docProps", "xl/", "xl\\", "customXml"];
+    if name.ends_with(b".npy") {
+        Ok(Format::Npy)
+    } else if office.iter().any(|start| name.starts_with(start.as_bytes())) {
+        Ok(Format::Xlsx)
+    } else if name == b"mimetype" {
+        Err(Problem::Spreadsheet("an OpenDocument file (.ods)"))
+    } else {
+        Err(Problem::Zip)
     }
 }
 

@@ -163,7 +163,9 @@ impl Input {
     pub fn parquet(self) -> Result<Table, ReadError> {
         let name = self.name.clone();
         match &self.directory {
-            Some(directory) => crate::parquet::parts::read(directory, &name),
+            Some(directory) => {
+                crate::parquet::parts::read(directory, &name, |path| Self::open(path)?.bytes())
+            }
             None => crate::parquet::read(self.bytes()?, &name),
         }
     }
@@ -179,7 +181,7 @@ impl Input {
         Blocks::new(bytes, self.compression, self.encoding)
     }
 
-    pub(crate) fn bytes(mut self) -> Result<Bytes, ReadError> {
+    fn bytes(mut self) -> Result<Bytes, ReadError> {
         if let Some(map) = self.file.as_ref().and_then(Bytes::map) {
             return Ok(map);
         }

@@ -1,4 +1,4 @@
-//! Formats that are zip archives: which one a file is, and NumPy's npz.
+//! Zip archives, which workbooks are, and NumPy's npz.
 
 use std::io::{self, Cursor, Read};
 
@@ -6,28 +6,11 @@ use zip::ZipArchive;
 
 use crate::content::Bytes;
 use crate::limits::{FREE_BYTES, MAX_EXPANSION};
-use crate::{Format, Problem, excerpt};
+use crate::{Problem, excerpt};
 
 pub(crate) const MAGIC: &[u8] = b"PK\x03\x04";
 /// A message lists this many names.
 const MOST_NAMED: usize = 10;
-
-/// Told from the name of the first member.
-pub(crate) fn format(head: &[u8]) -> Result<Format, Problem> {
-    const NAME_AT: usize = 30;
-    let len = head.get(26..28).map_or(0, |len| u16::from_le_bytes([len[0], len[1]]).into());
-    let name = head.get(NAME_AT..NAME_AT + len).unwrap_or_default();
-    let office = ["[Content_Types].xml", "_rels", "docProps", "xl/", "xl\\", "customXml"];
-    if name.ends_with(b".npy") {
-        Ok(Format::Npy)
-    } else if office.iter().any(|start| name.starts_with(start.as_bytes())) {
-        Ok(Format::Xlsx)
-    } else if name == b"mimetype" {
-        Err(Problem::Spreadsheet("an OpenDocument file (.ods)"))
-    } else {
-        Err(Problem::Zip)
-    }
-}
 
 /// An archive whose members may expand only so far, in all. The sizes that it claims are not trusted.
 pub(crate) struct Archive<'a> {

@@ -1,14 +1,16 @@
 //! One table from a directory's parts, whose columns are matched by name.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::{Field, checked_fields, table};
+use crate::content::Bytes;
 use crate::directory::{Directory, Part};
 use crate::limits::{FREE_CELLS, MAX_COLUMNS, most_filled_cells};
 use crate::table::{Cells, Series, Texts};
-use crate::{Input, Problem, ReadError, Shortest, Table};
+use crate::{Problem, ReadError, Shortest, Table};
 
 /// What each part has of one column, with the part's place.
 struct Column {
@@ -17,9 +19,40 @@ struct Column {
     pieces: Vec<(usize, Cells)>,
 }
 
-pub(crate) fn read(directory: &Directory, name: &str) -> Result<Table, ReadError> {
+/// `content` gives a file's.
+pub(crate) fn read(
+    directory: &Directory,
+    name: &str,
+    content: fn(&Path) -> Result<Bytes, ReadError>,
+) -> Result<Table, ReadError> {
+    let Joined { fields, notes, warnings } = join(directory, name, &|part, free_cells| {
+        let name = part.path.display().to_string();
+        with_partition(checked_fields(content(&part.path)?, &name, free_cells)?, part)
+    })?;
+    let mut table = table(fields, name)?;
+    (table.notes, table.warnings) = (notes, warnings);
+    Ok(table)
+}
+
+#[derive(Default)]
+pub(super) struct Joined {
+    pub fields: Vec<Field>,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Gives so many rows of a part, and their columns. The part may have so many cells, however small.
+type ReadPart<'a> = dyn Fn(&Part, usize) -> Result<(usize, Vec<Field>), ReadError> + Sync + 'a;
+
+/// What `read` gives of each part, as one table.
+pub(super) fn join(
+    directory: &Directory,
+    name: &str,
+    read: &ReadPart<'_>,
+) -> Result<Joined, ReadError> {
     let bytes: u64 = directory.parts.iter().map(|part| part.bytes).sum();
-    let read = |part: &Part| fields(part, part.bytes as f64 / bytes.max(1) as f64);
+    let share = |part: &Part| part.bytes as f64 / bytes.max(1) as f64;
+    let read = |part: &Part| read(part, (FREE_CELLS as f64 * share(part)) as usize);
     // All are read before any error is given, so that it is always the first part's.
     let outcomes: Vec<_> = directory.parts.par_iter().map(read).collect();
     let (mut files, mut lengths, mut all) = (Vec::new(), Vec::new(), Vec::new());
@@ -48,21 +81,20 @@ pub(crate) fn read(directory: &Directory, name: &str) -> Result<Table, ReadError
     }
     let warnings = warnings(directory, &columns, &files);
     let joined = columns.into_par_iter().map(|column| column.joined(&lengths, &files));
-    let mut table = table(joined.collect(), name)?;
-    table.notes.extend(note(directory));
-    table.warnings = warnings;
-    Ok(table)
+    Ok(Joined { fields: joined.collect(), notes: Vec::from_iter(note(directory)), warnings })
 }
 
-/// The rows of a part, and its columns with those of its partition last. It gets this `share` of
-/// the cells that any file may have.
-fn fields(part: &Part, share: f64) -> Result<(usize, Vec<Field>), ReadError> {
-    let input = Input::open(&part.path)?;
-    let name = input.name().to_owned();
-    let mut fields = checked_fields(input.bytes()?, &name, (FREE_CELLS as f64 * share) as usize)?;
+/// The number of these rows of a part, and their columns with those of its partition last.
+pub(super) fn with_partition(
+    mut fields: Vec<Field>,
+    part: &Part,
+) -> Result<(usize, Vec<Field>), ReadError> {
     let Some(rows) = fields.iter().find_map(|field| field.cells.len()) else {
         let cause = "it has no column of a type that Mercer reads".into();
-        return Err(ReadError::of(&name, Problem::Malformed("Parquet", cause)));
+        return Err(ReadError::of(
+            &part.path.display().to_string(),
+            Problem::Malformed("Parquet", cause),
+        ));
     };
     for (name, value) in &part.partition {
         // Polars keeps the column in the files as well.
@@ -156,7 +188,7 @@ impl Column {
     }
 }
 
-fn is_null(cells: &Cells) -> bool {
+pub(super) fn is_null(cells: &Cells) -> bool {
     match cells {
         Cells::Untyped(texts) | Cells::Text(texts) => texts.joined().is_empty(),
         Cells::Numbers(values) | Cells::Dates(values) => values.iter().all(|one| one.is_nan()),
@@ -166,7 +198,7 @@ fn is_null(cells: &Cells) -> bool {
 }
 
 /// No cells, of the same kind.
-fn emptied(cells: &Cells) -> Cells {
+pub(super) fn emptied(cells: &Cells) -> Cells {
     match cells {
         Cells::Untyped(_) => Cells::Untyped(Texts::default()),
         Cells::Text(_) => Cells::Text(Texts::default()),
@@ -178,7 +210,7 @@ fn emptied(cells: &Cells) -> Cells {
 }
 
 /// Tells whether the two are of one kind.
-fn append(all: &mut Cells, more: &Cells) -> bool {
+pub(super) fn append(all: &mut Cells, more: &Cells) -> bool {
     match (all, more) {
         (Cells::Untyped(all), Cells::Untyped(more) | Cells::Text(more))
         | (Cells::Text(all), Cells::Text(more)) => all.append(more),
@@ -198,7 +230,7 @@ fn append(all: &mut Cells, more: &Cells) -> bool {
     true
 }
 
-fn append_missing(all: &mut Cells, rows: usize) {
+pub(super) fn append_missing(all: &mut Cells, rows: usize) {
     match all {
         Cells::Untyped(texts) | Cells::Text(texts) => (0..rows).for_each(|_| texts.push("")),
         Cells::Numbers(all) | Cells::Dates(all) => all.resize(all.len() + rows, f64::NAN),
