@@ -152,7 +152,7 @@ fn gather(mut groups: Vec<Vec<usize>>, count: usize, seed: u64) -> Result<Vec<Ve
     if groups.len() < count {
         return Err(Error::Data(format!("{} groups are too few for {count} folds", groups.len())));
     }
-    groups.sort_by_rank(|rows| (std::cmp::Reverse(rows.len()), lottery::lot(seed, rows[0])));
+    groups.sort_by_key(|rows| (std::cmp::Reverse(rows.len()), lottery::lot(seed, rows[0])));
     let mut folds = vec![Vec::new(); count];
     for rows in groups {
         if let Some(smallest) = folds.iter_mut().min_by_key(|fold| fold.len()) {
