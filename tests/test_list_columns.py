@@ -1,6 +1,7 @@
 """Columns of equal-length lists as vectors, against the same numbers as a matrix."""
 
 import pickle
+import re
 
 import mercer
 import numpy as np
@@ -137,7 +138,7 @@ def test_choices_take_them_as_vectors():
     for rows in (FRAME, FRAME[["embedding"]], FRAME["embedding"]):
         model = mercer.AutoClassifier().fit(rows, Y)
         assert "dtw" not in model.kernel_ and model.estimate_ > 0.7 and model.score(rows, Y) > 0.85
-    tried = [report.kernel for report in mercer.diagnose(None, FRAME, Y)]
+    tried = [re.sub(r"\(.*?\)", "", report.kernel) for report in mercer.diagnose(None, FRAME, Y)]
     assert "rbf[embedding] + rbf[age]" in tried and not any("dtw" in each for each in tried)
     assert len(mercer.diagnose(["rbf", "cosine"], FRAME["embedding"], Y)) == 2
     search = mercer.GridSearchCV(mercer.SVC(kernel=BOTH), {"C": [1, 10]}, cv=3).fit(FRAME, Y)

@@ -113,7 +113,7 @@ class Base(BaseEstimator):
             if (table := _rows.table(X, parsed.input())) is not None:
                 if hasattr(X, "columns"):
                     self._note_columns(Grid(X))
-                return Training(table[0].for_kernel(parsed), getattr(X, "shape", (table[1],)))
+                return Training(parsed.with_vectors(table[0]), getattr(X, "shape", (table[1],)))
         matrix = self._training_matrix(X)
         return Training(_rows.borrow(matrix), matrix.shape, issparse(matrix))
 

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use crate::error::exception;
 use crate::rows::Rows;
 use crate::runtime::Runtime;
+use crate::table::Table;
 
 #[pyclass(frozen, module = "mercer._native")]
 pub struct Kernel(pub mercer::Kernel);
@@ -29,6 +30,11 @@ impl Kernel {
 
     fn input(&self) -> &str {
         input(&self.0)
+    }
+
+    /// The table, with the lists that the kernel reads as numbers made vectors.
+    fn with_vectors(&self, table: &Table) -> PyResult<Table> {
+        self.0.with_vectors(&table.0).map(Table).map_err(exception)
     }
 }
 

@@ -13,7 +13,6 @@ use pyo3::types::PyBytes;
 use crate::columns;
 use crate::compressed::compress;
 use crate::error::exception;
-use crate::kernel::Kernel;
 
 /// The cells as they are: no word marks a missing value, and text spells no number.
 fn as_given(values: Values) -> mercer::Result<Column> {
@@ -59,11 +58,6 @@ impl Table {
 
     fn __len__(&self) -> usize {
         self.0.len()
-    }
-
-    /// With the lists that the kernel reads as numbers made vectors.
-    fn for_kernel(&self, kernel: &Kernel) -> PyResult<Self> {
-        kernel.0.with_vectors(&self.0).map(Self).map_err(exception)
     }
 
     /// Whether it has only lists that look like vectors rather than series.

@@ -3,6 +3,7 @@
 use super::sequence;
 use crate::examples::{Cells, Form, Table};
 use crate::expression::{Base, Input};
+use crate::vectors::Vectors;
 use crate::{ColumnKind, Error, Examples, Kernel, Result};
 
 impl Kernel {
@@ -19,13 +20,12 @@ impl Kernel {
                 Form::Vectors(_) => Ok(()),
             };
         }
-        examples.as_table().map_or(Ok(()), |table| self.check_lengths_of_vectors(table))?;
         self.root.visit(examples, &mut |base, seen| match base {
             Base::MinMax => not_negative(seen, "the minmax kernel needs values of"),
             Base::ChiSquared { .. } => not_negative(seen, "the chi2 kernel needs values of"),
             Base::Spectrum { .. } => seen.as_strings().map(drop),
             Base::Words => seen.as_texts().map(drop),
-            _ if base.input() == Input::Numbers => seen.vectors().map(drop),
+            _ if base.input() == Input::Numbers => numbers(seen).map(drop),
             _ => sequence::check(base, seen),
         })?;
         examples.as_table().map_or(Ok(()), |table| self.check_nothing_is_skipped(table))
@@ -47,16 +47,6 @@ impl Kernel {
     #[doc(hidden)]
     pub fn needs_positive_values(&self) -> bool {
         self.root.has(|base| matches!(base, Base::ChiSquared { .. } | Base::MinMax))
-    }
-
-    /// Lists that are still lists under a kernel on numbers most likely differ in length.
-    fn check_lengths_of_vectors(&self, table: &Table) -> Result<()> {
-        for place in self.places_of_vectors(table)? {
-            if let Cells::Series(lists) = table.columns()[place].cells() {
-                lists.vector_length(&table.describe(place), None)?;
-            }
-        }
-        Ok(())
     }
 
     /// Whether each `dtw` finds as many channels in new rows as in the `known` ones.
@@ -81,6 +71,9 @@ impl Kernel {
         let readers = self.resolved(table.names(), table.columns().len())?.1;
         for (place, (readers, column)) in readers.into_iter().zip(table.columns()).enumerate() {
             if (readers.named || readers.numbers) && !readers.read(column.kind()) {
+                if readers.numbers {
+                    check_lengths(table, place)?;
+                }
                 let (column, kind) = (table.describe(place), column.kind());
                 return Err(Error::Data(format!(
                     "{column} holds {kind}, which the kernel on it does not compare; give it a \
@@ -126,6 +119,23 @@ impl Kernel {
     }
 }
 
+/// Lists that are still lists under a kernel on numbers most likely differ in length.
+fn check_lengths(table: &Table, place: usize) -> Result<()> {
+    match table.columns()[place].cells() {
+        Cells::Series(lists) if !table.names().is_empty() => {
+            lists.vector_length(&table.describe(place), None).map(drop)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn numbers<'e, 'a>(examples: &'e Examples<'a>) -> Result<&'e Vectors<'a>> {
+    if let Some(table) = examples.as_table().filter(|table| !table.has(ColumnKind::Numbers)) {
+        (0..table.columns().len()).try_for_each(|place| check_lengths(table, place))?;
+    }
+    examples.vectors()
+}
+
 fn lacks(name: &str, known: &Table) -> Error {
     let needed = known.names()[..known.names().len().min(30)].join(", ");
     Error::Data(format!("the rows have no column {name:?}; the model needs {needed}"))
@@ -156,7 +166,7 @@ pub fn check_width(examples: &Examples<'_>, width: usize) -> Result<()> {
 }
 
 fn not_negative(examples: &Examples<'_>, rule: &str) -> Result<()> {
-    let vectors = examples.vectors()?;
+    let vectors = numbers(examples)?;
     for row in 0..vectors.len() {
         let mut negative = None;
         vectors.row(row).for_each_nonzero(|column, value| {

@@ -19,7 +19,7 @@ impl Kernel {
         }
     }
 
-    pub(crate) fn places_of_vectors(&self, table: &Table) -> Result<Vec<usize>> {
+    fn places_of_vectors(&self, table: &Table) -> Result<Vec<usize>> {
         if table.names().is_empty() || !table.has(ColumnKind::Series) || self.is_precomputed() {
             return Ok(Vec::new());
         }
