@@ -75,6 +75,10 @@ pub enum Problem {
     LargeIndex(String),
     #[error("index {0} occurs twice; give each feature one value")]
     DuplicateIndex(u32),
+    #[error("cannot keep a copy in {}: {}; set TMPDIR to a place with room", .0.display(), .1)]
+    NoRoom(PathBuf, io::Error),
+    #[error("it changed while it was being read")]
+    Changed,
     #[error("reading was stopped")]
     Stopped,
     #[error(
@@ -130,6 +134,24 @@ pub enum Problem {
     InRow(String),
     #[error("expected a FASTA record, which starts with `>`, but found {0:?}")]
     Fasta(String),
+    #[error("this is {0}, which Mercer does not read; open it, and save it as .xlsx or CSV")]
+    Spreadsheet(&'static str),
+    #[error("this is a zip archive, but no Excel workbook or npz file; unpack it first")]
+    Zip,
+    #[error(
+        "it expands past the limit of {} MiB and {MAX_EXPANSION} times its size; if it is meant to, \
+         save the data as CSV or npy",
+        FREE_BYTES >> 20
+    )]
+    ZipExpansion,
+    #[error(
+        "its sparse rows are past the limit of what can be filled in; they stay sparse only if every \
+         feature is numeric, with no missing value, and the kernel lists no columns; declare \
+         attributes such as {{0, 1}} numeric, and give --ignore for the others"
+    )]
+    ManyZeros,
+    #[error("it is a directory {0}")]
+    Directory(String),
     #[error("cannot read it as {0}: {1}")]
     Malformed(&'static str, String),
 }
@@ -148,8 +170,9 @@ pub enum Fault {
     )]
     NotNumber,
     #[error(
-        "where a date such as 2024-01-31 is needed; correct it, give --missing WORD if it marks a \
-         missing value, or to train, --categorical COLUMN or --ignore COLUMN"
+        "where a date such as 2024-01-31 is needed; correct it, give --date-format PATTERN if it is \
+         a date, --missing WORD if it marks a missing value, or to train, --categorical COLUMN or \
+         --ignore COLUMN"
     )]
     NotDate,
     #[error("which is infinite or too large for float64; correct it, or give --missing WORD")]

@@ -1,6 +1,6 @@
 //! Telling a file's format from its first bytes and its name.
 
-use crate::Problem;
+use crate::{Problem, arff};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -8,8 +8,11 @@ pub enum Format {
     /// CSV, TSV, or one value on a line.
     Delimited,
     Parquet,
+    /// Also an npz file.
     Npy,
     Fasta,
+    Arff,
+    Xlsx,
     /// aeon's and sktime's series.
     Ts,
 }
@@ -19,8 +22,12 @@ impl Format {
         let foreign = match head {
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => return Ok(Some(Self::Npy)),
             [b'P', b'A', b'R', b'1', 0x15, ..] => return Ok(Some(Self::Parquet)),
-            [b'P', b'K', 3, 4, ..] => "a zip archive, such as an Excel workbook or an npz file",
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => "an Excel workbook or another Office file",
+            [b'P', b'K', 3, 4, ..] => return of_zip(head).map(Some),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                let kind =
+                    "an old Excel workbook (.xls), one with a password, or another Office file";
+                return Err(Problem::Spreadsheet(kind));
+            }
             [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => "an Arrow or Feather file",
             [0x89, b'H', b'D', b'F', ..] => "an HDF5 file",
             [b'{', b'"', ..] | [b'[', b'{', ..] => "JSON",
@@ -35,7 +42,9 @@ impl Format {
             "csv" | "tsv" | "tab" => Some(Self::Delimited),
             "fasta" | "fa" | "faa" | "fna" => Some(Self::Fasta),
             "parquet" => Some(Self::Parquet),
-            "npy" => Some(Self::Npy),
+            "npy" | "npz" => Some(Self::Npy),
+            "arff" => Some(Self::Arff),
+            "xlsx" | "xlsm" => Some(Self::Xlsx),
             "ts" => Some(Self::Ts),
             _ => None,
         }
@@ -52,9 +61,12 @@ impl Format {
         });
         match (telling.next(), named) {
             (_, Some(binary @ (Self::Parquet | Self::Npy))) => binary,
+            _ if arff::is_arff(head) => Self::Arff,
             _ if crate::ts::starts_with_a_tag(head) => Self::Ts,
             (Some(line), None) if line.starts_with('>') => Self::Fasta,
             (Some(line), _) if is_libsvm(line, named == Some(Self::Delimited)) => Self::Libsvm,
+            // Programs save CSV under this name, since Excel opens it all the same.
+            (_, Some(Self::Xlsx)) => Self::Delimited,
             (_, Some(named)) => named,
             // A list of labels may have no features after it.
             (Some(line), None)
@@ -68,6 +80,23 @@ impl Format {
             (Some(_), None) => Self::Delimited,
             (None, None) => of_bare_numbers,
         }
+    }
+}
+
+/// Told from the name of the archive's first member.
+fn of_zip(head: &[u8]) -> Result<Format, Problem> {
+    const NAME_AT: usize = 30;
+    let len = head.get(26..28).map_or(0, |len| u16::from_le_bytes([len[0], len[1]]).into());
+    let name = head.get(NAME_AT..NAME_AT + len).unwrap_or_default();
+    let office = ["[Content_Types].xml", "_rels", "docProps", "xl/", "xl\\", "customXml"];
+    if name.ends_with(b".npy") {
+        Ok(Format::Npy)
+    } else if office.iter().any(|start| name.starts_with(start.as_bytes())) {
+        Ok(Format::Xlsx)
+    } else if name == b"mimetype" {
+        Err(Problem::Spreadsheet("an OpenDocument file (.ods)"))
+    } else {
+        Err(Problem::Zip)
     }
 }
 

@@ -8,8 +8,12 @@ use encoding_rs::Encoding;
 
 use crate::compression::{Stream, decompress};
 use crate::content::{Bytes, Text};
+use crate::delimited::LargeText;
+use crate::directory::Directory;
+use crate::stored::Stored;
 use crate::text::{Blocks, decode};
-use crate::{Array, Delimited, Dialect, Format, Problem, ReadError, Table, fasta, libsvm};
+use crate::{Arff, Array, Delimited, Dialect, Format, Markers, Problem, ReadError, Table};
+use crate::{LargeTable, arff, fasta, libsvm, workbook, zipped};
 
 /// The format is told from this much of the content.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -23,11 +27,19 @@ pub struct Input {
     encoding: Option<&'static Encoding>,
     /// A regular file whose bytes are the content, and so can be mapped.
     file: Option<File>,
+    /// If it is one. The content is then that of its first part.
+    directory: Option<Directory>,
 }
 
 impl Input {
+    /// A file, or a directory of Parquet files.
     pub fn open(path: &Path) -> Result<Self, ReadError> {
         let name = path.display().to_string();
+        if path.is_dir() {
+            let directory = Directory::list(path)?;
+            let first = Self::open(&directory.parts[0].path)?;
+            return Ok(Self { name, directory: Some(directory), ..first });
+        }
         let unreadable = |error| ReadError::of(&name, Problem::Io(error));
         let file = File::open(path).map_err(unreadable)?;
         let mut input = Self::new(file.try_clone().map_err(unreadable)?, &name)?;
@@ -43,7 +55,8 @@ impl Input {
         let mut head = Vec::new();
         let outcome = rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head);
         outcome.map_err(|error| ReadError::of(name, Problem::of_reading(compression, error)))?;
-        Ok(Self { name: name.into(), head, rest, compression, encoding: None, file: None })
+        let name = name.into();
+        Ok(Self { name, head, rest, compression, encoding: None, file: None, directory: None })
     }
 
     /// The encoding of text that has no byte-order mark, if it is not UTF-8.
@@ -62,7 +75,14 @@ impl Input {
 
     /// The same, with this format for a number on each line, which could be a label or a feature.
     pub fn format_or(&self, of_bare_numbers: Format) -> Result<Format, ReadError> {
-        let binary = Format::of_magic(&self.head).map_err(|problem| self.error(problem))?;
+        if self.directory.is_some() {
+            return Ok(Format::Parquet);
+        }
+        let binary = match Format::of_magic(&self.head) {
+            // A workbook's members may come in any order.
+            Err(Problem::Zip) if self.named_format() == Some(Format::Xlsx) => Some(Format::Xlsx),
+            outcome => outcome.map_err(|problem| self.error(problem))?,
+        };
         let text = self.head_text()?;
         Ok(binary.unwrap_or_else(|| Format::of_text(&text, &self.name, of_bare_numbers)))
     }
@@ -120,15 +140,42 @@ impl Input {
         crate::ts::read(&self.blocks().into_string(&name)?, &name)
     }
 
+    /// An npy file, or an npz file of one array.
     pub fn npy(self) -> Result<Array, ReadError> {
         let name = self.name.clone();
-        Array::read(self.bytes()?, &name)
+        let mut bytes = self.bytes()?;
+        if bytes.starts_with(zipped::MAGIC) {
+            bytes = zipped::only_array(&bytes).map_err(|problem| ReadError::of(&name, problem))?;
+        }
+        Array::read(bytes, &name)
+    }
+
+    /// The `markers` may stand in place of a value of any type.
+    pub fn arff(self, markers: &Markers) -> Result<Arff, ReadError> {
+        let name = self.name.clone();
+        arff::read(self.blocks(), &name, markers)
+    }
+
+    /// A sheet of an Excel workbook, as the same cells in a CSV file would be read.
+    pub fn xlsx(self, dialect: &Dialect) -> Result<Delimited, ReadError> {
+        let name = self.name.clone();
+        workbook::read(&self.bytes()?, &name, dialect)
+    }
+
+    /// Whether it starts as a zip archive does, and so is no text.
+    pub fn is_zip(&self) -> bool {
+        self.head.starts_with(zipped::MAGIC)
     }
 
     #[cfg(feature = "parquet")]
     pub fn parquet(self) -> Result<Table, ReadError> {
         let name = self.name.clone();
-        crate::parquet::read(self.bytes()?, &name)
+        match &self.directory {
+            Some(directory) => {
+                crate::parquet::parts::read(directory, &name, |path| Self::open(path)?.bytes())
+            }
+            None => crate::parquet::read(self.bytes()?, &name),
+        }
     }
 
     #[cfg(not(feature = "parquet"))]
@@ -154,5 +201,109 @@ impl Input {
 
     fn error(&self, problem: Problem) -> ReadError {
         ReadError::of(&self.name, problem)
+    }
+}
+
+/// Reading a table that need not fit in memory.
+impl Input {
+    /// Whether the content is longer than this. A stream is read ahead that far, so settle the
+    /// format first.
+    pub fn is_longer_than(&mut self, bytes: usize) -> bool {
+        if let Some(file) = &self.file {
+            return file.metadata().is_ok_and(|metadata| metadata.len() > bytes as u64);
+        }
+        let wanted = (bytes + 1).saturating_sub(self.head.len()) as u64;
+        if let Err(error) = self.rest.by_ref().take(wanted).read_to_end(&mut self.head) {
+            self.rest = Box::new(Failing(Some(error)));
+        }
+        self.head.len() > bytes
+    }
+
+    /// As [`Input::delimited`], in pieces of about so many bytes. `stop` is asked now and then.
+    pub fn large_text(
+        self,
+        dialect: &Dialect,
+        piece_bytes: usize,
+        stop: fn() -> bool,
+    ) -> Result<LargeText, ReadError> {
+        let (name, encoding) = (self.name.clone(), self.encoding);
+        LargeText::open(self.stored(stop)?, encoding, name, dialect, piece_bytes)
+    }
+
+    /// Whether its cells would take more than so many bytes in memory. A stream is judged by its length.
+    pub fn has_more_parquet_than(&mut self, bytes: usize) -> bool {
+        #[cfg(feature = "parquet")]
+        use std::io::Seek;
+        #[cfg(feature = "parquet")]
+        if let Some(directory) = &self.directory {
+            return crate::parquet::large::parts_exceed(directory, bytes);
+        } else if let Some(file) = &self.file {
+            // Every handle shares one position, from which `rest` goes on if mapping fails.
+            let (mut file, content) = (file, file.try_clone().and_then(Stored::new));
+            let Ok(position) = file.stream_position() else { return false };
+            let is_larger =
+                content.is_ok_and(|all| crate::parquet::large::table_bytes(all) > bytes);
+            return file.seek(std::io::SeekFrom::Start(position)).is_err() || is_larger;
+        }
+        self.is_longer_than(bytes)
+    }
+
+    /// As [`Input::parquet`], in pieces of about so many bytes. `stop` is asked now and then.
+    #[cfg(feature = "parquet")]
+    pub fn large_parquet(
+        mut self,
+        markers: &Markers,
+        piece_bytes: usize,
+        stop: fn() -> bool,
+    ) -> Result<LargeTable, ReadError> {
+        use crate::parquet::large::{Files, survey};
+        let name = self.name.clone();
+        let files = match self.directory.take() {
+            Some(directory) => Files::Parts(directory),
+            None => Files::One(self.stored(stop)?),
+        };
+        survey(files, name, markers, piece_bytes, stop)
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    pub fn large_parquet(
+        self,
+        _: &Markers,
+        _: usize,
+        _: fn() -> bool,
+    ) -> Result<LargeTable, ReadError> {
+        Err(self
+            .error(Problem::Malformed("Parquet", "this build lacks the feature `parquet`".into())))
+    }
+
+    /// Gives `visit` the lines of [`Input::text`], many at a time.
+    pub fn each_text<E: From<ReadError>>(
+        self,
+        mut visit: impl FnMut(&str) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (name, mut blocks) = (self.name.clone(), self.blocks());
+        while let Some(text) = blocks.next_lossy(&name)? {
+            visit(&text)?;
+        }
+        Ok(())
+    }
+
+    fn stored(self, stop: fn() -> bool) -> Result<Stored, ReadError> {
+        let stored = match self.file {
+            Some(file) => Stored::new(file).map_err(Problem::Io),
+            None => {
+                Stored::copy(&mut Cursor::new(self.head).chain(self.rest), self.compression, stop)
+            }
+        };
+        stored.map_err(|problem| ReadError::of(&self.name, problem))
+    }
+}
+
+/// Keeps an error that was met in reading ahead for the reader, which knows its line.
+struct Failing(Option<std::io::Error>);
+
+impl Read for Failing {
+    fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
     }
 }

@@ -100,7 +100,7 @@ fn parse(
     let reader = input.libsvm().labelling(labelling);
     let rows = host.threads()?.install(|| reader.read_until(first_index, is_interrupted))?;
     let lines = rows.lines.clone();
-    Ok((rows, Origin { name, lines }))
+    Ok((rows, Origin { name, lines, first_row: 0 }))
 }
 
 pub fn layout(first_index: FirstIndex, width: usize) -> Layout {

@@ -22,12 +22,15 @@
 //! The model keeps that as its [`Schema`], and new rows are read by it. Whatever was assumed on the
 //! way is among the [`Data::remarks`].
 
+mod arff;
 mod automatic;
+mod dates;
 mod error;
 mod file;
 mod host;
 mod intake;
 mod label_file;
+mod large;
 mod libsvm;
 mod matrix;
 mod multilabel;
@@ -42,6 +45,7 @@ mod sequences;
 mod series;
 mod slips;
 mod spool;
+mod store;
 mod summary;
 mod table;
 mod target;
@@ -67,6 +71,7 @@ pub(crate) mod internal {
     pub use super::file::DataFile;
     pub use super::host::{Host, Listener};
     pub use super::intake::Intake;
+    pub use super::large::{LargeRows, LargeSet};
     pub use super::libsvm::read_rows;
     pub use super::origin::Origin;
     pub use super::request::Request;

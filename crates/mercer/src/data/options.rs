@@ -35,6 +35,8 @@ pub struct ReadOptions {
     #[doc(hidden)]
     pub weights: Option<PathBuf>,
     #[doc(hidden)]
+    pub date_formats: Vec<String>,
+    #[doc(hidden)]
     pub scaling: Option<Scaling>,
     #[doc(hidden)]
     pub format: Option<Format>,
@@ -51,6 +53,7 @@ impl ReadOptions {
     }
 
     /// The column to predict, or for a regression on several targets, columns with commas between.
+    /// In FASTA, it is the number of a header's field.
     pub fn label(self, column: impl Into<String>) -> Self {
         Self { label: Some(column.into()), ..self }
     }
@@ -105,6 +108,26 @@ impl ReadOptions {
         self
     }
 
+    /// One more strftime pattern of dates, such as `%d/%m/%y`. It is for any column that it reads, or
+    /// as `COLUMN=PATTERN`, for that one.
+    ///
+    /// ```
+    /// use mercer::data::ReadOptions;
+    /// use mercer::{Learner, Runtime, Svm};
+    /// # let directory = tempfile::tempdir()?;
+    /// # let path = directory.path().join("days.csv");
+    ///
+    /// std::fs::write(&path, "day,label\n2/1/70,a\n3/1/70,b\n")?;
+    /// let (learner, runtime) = (Learner::from(Svm::classifier(1.0)), Runtime::default());
+    /// let set = ReadOptions::new().date_format("%d/%m/%y").read_training(&path, &learner, &runtime)?;
+    /// assert_eq!(set.data.examples.entries(0), Some(vec![(0, 86_400.0)]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn date_format(mut self, pattern: impl Into<String>) -> Self {
+        self.date_formats.push(pattern.into());
+        self
+    }
+
     /// How to scale the columns of numbers.
     pub fn scale(self, scaling: Scaling) -> Self {
         Self { scaling: Some(scaling), ..self }
@@ -113,6 +136,12 @@ impl ReadOptions {
     /// Whether the first row names the columns.
     pub fn has_header(mut self, has_header: bool) -> Self {
         self.dialect.has_header = Some(has_header);
+        self
+    }
+
+    /// The sheet to read, of an Excel workbook.
+    pub fn sheet(mut self, name: impl Into<String>) -> Self {
+        self.dialect.sheet = Some(name.into());
         self
     }
 
@@ -137,6 +166,10 @@ impl ReadOptions {
         };
         options.categorical.extend(codes(schema, preparation));
         options.dialect.markers = schema.markers();
+        let features =
+            schema.date_patterns.iter().filter(|(name, _)| Some(&**name) != schema.label());
+        options.date_formats =
+            features.map(|(name, pattern)| format!("{name}={pattern}")).collect();
         let is_firm = |&mark: &Decimal| schema.is_decimal_given || mark == Decimal::Comma;
         options.dialect.decimal = schema.decimal.filter(is_firm);
         options
@@ -158,6 +191,7 @@ impl ReadOptions {
             format,
             encoding,
             dialect: self.dialect.clone(),
+            date_formats: self.date_formats.clone(),
             ..Self::default()
         }
     }
@@ -182,6 +216,7 @@ impl ReadOptions {
             ("--ignore", !self.ignore.is_empty()),
             ("--categorical", !self.categorical.is_empty()),
             ("--weight-column", self.weight_column.is_some()),
+            ("--date-format", !self.date_formats.is_empty()),
         ];
         flags.into_iter().find(|(_, is_given)| *is_given).map(|(flag, _)| flag)
     }

@@ -13,7 +13,7 @@ use super::host::Host;
 use super::origin::Place;
 use super::remark::{Note, Warning};
 use super::target::Target;
-use super::{Data, ReadOptions, label_file, matrix, npy, sequences, series, table};
+use super::{Data, ReadOptions, arff, label_file, matrix, npy, sequences, series, table};
 use crate::schema::{Format, Layout, Role, Schema};
 use crate::{Input as Compared, Kernel, Task};
 
@@ -80,7 +80,9 @@ impl<'a> Request<'a> {
         }
         let mut data = match format {
             FileFormat::Libsvm => self.libsvm(input)?,
-            FileFormat::Delimited => self.delimited(input)?,
+            FileFormat::Delimited => self.delimited(input, Input::delimited)?,
+            FileFormat::Xlsx => self.delimited(input, Input::xlsx)?,
+            FileFormat::Arff => arff::read(input, self)?,
             FileFormat::Parquet => self.table(self.host.parquet(input)?, Format::Parquet, None)?,
             FileFormat::Npy => npy::read(input.npy()?, self)?,
             FileFormat::Ts => series::ts(input, self)?,
@@ -143,15 +145,30 @@ impl<'a> Request<'a> {
     /// A flag that nothing in training rows of this format could obey, and the other options, so that
     /// the model does not keep it. New rows share their flags with other files, and so do rows whose
     /// labels are in one.
-    fn without_idle_flag(&self, format: FileFormat) -> Option<(&'static str, ReadOptions)> {
+    pub(super) fn without_idle_flag(
+        &self,
+        format: FileFormat,
+    ) -> Option<(&'static str, ReadOptions)> {
         let mut options = self.options.clone();
         let dialect = &mut options.dialect;
         let flag = match format {
             _ if self.training.is_some() || self.options.labels.is_some() => return None,
-            FileFormat::Delimited => return None,
+            _ if format != FileFormat::Xlsx && dialect.sheet.is_some() => {
+                dialect.sheet = None;
+                "--sheet"
+            }
+            FileFormat::Xlsx if dialect.delimiter.is_some() => {
+                dialect.delimiter = None;
+                "--delimiter"
+            }
+            FileFormat::Delimited | FileFormat::Xlsx => return None,
             _ if dialect.decimal == Some(Decimal::Comma) => {
                 dialect.decimal = None;
                 "--decimal"
+            }
+            FileFormat::Fasta | FileFormat::Npy if !options.date_formats.is_empty() => {
+                options.date_formats.clear();
+                "--date-format"
             }
             FileFormat::Libsvm if !dialect.markers.literal.is_empty() => {
                 dialect.markers.literal.clear();
@@ -176,7 +193,8 @@ impl<'a> Request<'a> {
         Ok(data)
     }
 
-    fn delimited(&self, input: Input) -> Result<Data> {
+    /// The dialect, with all that hints at how delimited text is laid out.
+    pub(super) fn text_dialect(&self) -> Dialect {
         let (options, mut dialect) = (self.options, self.dialect());
         let given = [&options.label, &options.id, &options.weight_column];
         dialect.expected_names = given.into_iter().flatten().cloned().collect();
@@ -189,8 +207,16 @@ impl<'a> Request<'a> {
         if let Some(training) = self.training {
             self.expect_rows_like(training, &mut dialect);
         }
-        let threads = self.host.threads()?;
-        let mut text = threads.install(|| input.delimited(&dialect))?;
+        dialect
+    }
+
+    fn delimited(
+        &self,
+        input: Input,
+        read: fn(Input, &Dialect) -> Result<Delimited, mercer_io::ReadError>,
+    ) -> Result<Data> {
+        let (dialect, threads) = (self.text_dialect(), self.host.threads()?);
+        let mut text = threads.install(|| read(input, &dialect))?;
         let delimiter = text.delimiter();
         let decimal = self.schema().and_then(|schema| firm_decimal(&text, schema));
         text.expect_decimal(decimal);
@@ -238,7 +264,9 @@ impl<'a> Request<'a> {
             return Request { options, beside: None, ..*self }.table(table, format, delimiter);
         }
         table.markers = self.dialect().markers;
+        table.date_formats = self.date_formats()?;
         self.pass_on_remarks(&table);
+        self.warn_of_idle_formats(&table);
         let schema = Schema {
             has_header: table.has_header(),
             delimiter: delimiter.map(|delimiter| delimiter.name().into()),
@@ -273,7 +301,7 @@ impl<'a> Request<'a> {
 
 /// The training file's decimal mark holds for new rows. Only a file with another delimiter, which
 /// another program has saved, may show that it has the other one.
-fn firm_decimal(text: &Delimited, schema: &Schema) -> Option<Decimal> {
+pub(super) fn firm_decimal(text: &Delimited, schema: &Schema) -> Option<Decimal> {
     let is_alike = schema.delimiter.as_deref() == Some(text.delimiter().name());
     schema.decimal.filter(|_| schema.is_decimal_given || is_alike || text.has_one_column())
 }

@@ -3,16 +3,17 @@
 mod kinds;
 mod matching;
 mod roles;
+mod sparse;
 
 use mercer_io::{ReadError, Table};
 use rayon::prelude::*;
 
 pub use roles::{Roles, USUAL_LABELS, position};
 
-use super::Data;
 use super::error::{Problem, Result};
 use super::origin::Origin;
 use super::request::Request;
+use super::{Data, dates};
 use crate::schema::{Layout, Schema, series_of};
 use crate::{Examples, Input as Compared};
 
@@ -33,6 +34,7 @@ pub fn read(table: &Table, mut schema: Schema, request: &Request<'_>) -> Result<
             }
             let (examples, features) = kinds::learn(table, &roles, request)?;
             schema.columns = roles.of_columns(table, features);
+            schema.date_patterns = dates::patterns(table, &schema);
             examples
         }
     };
@@ -46,7 +48,9 @@ fn new_examples(
     training: &Layout,
     request: &Request<'_>,
 ) -> Result<Examples<'static>> {
-    if training.columns.is_empty() {
+    if let Some(rows) = sparse::rows(table, places, !training.columns.is_empty(), request)? {
+        return Ok(rows);
+    } else if training.columns.is_empty() {
         return unnamed_examples(table, places, request);
     }
     let columns = each_column(table, places, request, |nth, at| training.read(nth, table, at))?;
