@@ -417,7 +417,7 @@ def test_dates_that_were_saved_in_another_form_are_no_drift():
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 300, 200), "D")
     A = pd.DataFrame({"x": random.normal(size=200), "day": days})
     with pytest.warns(UserWarning, match="day"):
-        found = two_sample_test(A[::2], A[1::2].assign(day=days[1::2].strftime("%m/%d/%Y")))
+        found = two_sample_test(A[::2], A[1::2].assign(day=days[1::2].strftime("%m/%d/%y")))
     assert "day" in dict(found.left_out) and found.p_value > 0.05
     with pytest.warns(UserWarning, match="day"):
         assert two_sample_test(A[::2], A[1::2].assign(day="UNKNOWN")).p_value == 0.001
