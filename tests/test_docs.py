@@ -3,6 +3,7 @@
 Commands that install or take long are fenced as `shell`. Rust examples run as doctests.
 """
 
+import gzip
 import lzma
 import os
 import re
@@ -38,6 +39,7 @@ def readers_data():
     for name in ("train", "test"):
         dump_svmlight_file(X, y, name, zero_based=False)
     Path("huge.svm.xz").write_bytes(lzma.compress(Path("train").read_bytes()))
+    Path("huge.csv.gz").write_bytes(gzip.compress(Path("penguins.csv").read_bytes()))
     for matrix, labels in (("similarity.npy", "labels.txt"), ("test.npy", "test-labels.txt")):
         np.save(matrix, rbf(X, X))
         np.savetxt(labels, y, "%d")
