@@ -164,3 +164,22 @@ def test_the_shell_reads_parquet_and_csv(tmp_path):
     assert "kernel is rbf" in succeeds("train", parquet, "--ignore", "age", "-o", model).stderr
     frame.assign(embedding=list(E.cumsum(axis=1))).to_parquet(parquet)
     assert "kernel is dtw" in succeeds("train", parquet, "--ignore", "age", "-o", model).stderr
+
+
+def test_lists_in_text_never_pass_for_categories(tmp_path):
+    def train(cells, *flags):
+        FRAME.assign(embedding=cells, label=Y).to_csv(tmp_path / "a.csv", index=False)
+        return command("train", tmp_path / "a.csv", *flags).stderr
+
+    long = list(np.tile(E, 50))
+    assert 'line 2: column "embedding" has a list that was cut' in train(long, "--kernel", BOTH)
+    spoilt = [*E[:7].tolist(), "[0.5, oops]", *E[8:].tolist()]
+    assert 'line 9: value 2 of the series is "oops"' in train(spoilt, "--kernel", BOTH)
+    assert "np.float64" in train([list(row) for row in E], "--kernel", BOTH)
+    assert "vectors of 24" in train(E[np.arange(80) % 3].tolist(), "--kernel", BOTH)
+    assert "categories" in train(["[0, 5]", "[5, 9]"] * 40, "--kernel", BOTH)
+
+    advice = 'rbf + rbf["embedding"]'
+    assert advice in train(E.tolist()).replace('\\"', '"')
+    assert "vectors of 24" in train(E.tolist(), "--kernel", advice)
+    assert "vectors of 24" in train(E.tolist(), "--ignore", "age")

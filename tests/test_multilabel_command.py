@@ -232,3 +232,45 @@ def test_a_table_of_indicator_columns():
     assert "--task multilabel" in refusal(f"train train.csv {options} --task classification")
     assert "--label a,b,c" in refusal("train train.csv --task multilabel")
     assert "only 0 and 1" in refusal("train train.csv --task multilabel --label red,x0")
+
+
+def test_a_file_of_indicators():
+    names, ids = ["red", "round", "ripe", "raw"], [f"row{at}" for at in range(len(X))]
+    expected = peer().fit(X[TRAIN], Y[TRAIN]).predict(X[TEST])
+    for name, rows in (("train", TRAIN), ("test", TEST)):
+        np.save(f"{name}.npy", X[rows])
+        np.save(f"{name}-labels.npy", Y[rows])
+        pd.DataFrame(X).add_prefix("x").assign(id=ids)[rows].to_csv(f"{name}.csv", index=False)
+        labels = pd.DataFrame(Y, columns=names).assign(id=ids)[rows]
+        labels[::-1].to_csv(f"{name}-labels.csv", index=False)
+    line = "train train.{0} --labels train-labels.{0} --scale none --task multilabel -o model {1}"
+    for kind, flags in (("npy", ""), ("csv", "--id id")):
+        run(line.format(kind, flags))
+        report = run(f"predict model test.{kind} --labels test-labels.{kind} {flags}")
+        assert_scores(report, Y[TEST], expected)
+    report = run(line.format("npy", "--test test.npy --test-labels test-labels.npy"))
+    assert_scores(report, Y[TEST], expected)
+    assert "--task multilabel" in refusal("train train.npy --labels train-labels.npy")
+
+
+@pytest.mark.parametrize("count", [4, -4])
+def test_meka_counts_the_labels_in_its_relation(count):
+    parts = [pd.DataFrame(Y).add_prefix("l"), pd.DataFrame(X).add_prefix("x")]
+    table = pd.concat(parts if count > 0 else parts[::-1], axis=1)
+    kinds = [f"@attribute {name} {'{0,1}' if name[0] == 'l' else 'real'}\n" for name in table]
+    for name, rows in (("train", TRAIN), ("test", TEST)):
+        text = table[rows].to_csv(index=False, header=False)
+        Path(f"{name}.arff").write_text(f"@relation 'e: -C {count}'\n{''.join(kinds)}@data\n{text}")
+    report = run("train train.arff --scale none --test test.arff")
+    assert_scores(report, Y[TEST], peer().fit(X[TRAIN], Y[TRAIN]).predict(X[TEST]))
+    assert run("train train.arff --label x0")["task"] == "regression"
+
+
+def test_commands_that_need_no_label_leave_the_lists_out():
+    dump_svmlight_file(X[TRAIN], np.zeros(140), "plain", zero_based=False)
+    matrix = run("gram train test --kernel linear")["matrix"]
+    np.testing.assert_allclose(matrix, X[TRAIN] @ X[TEST].T, atol=1e-5)
+    for name in ("train", "plain"):
+        run(f"embed {name} --landmarks 10 -o {name}.npy")
+    np.testing.assert_allclose(np.load("train.npy"), np.load("plain.npy"), atol=1e-5)
+    assert run("compare train test")["p_value"] == run("compare plain test")["p_value"]

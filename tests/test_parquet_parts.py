@@ -1,5 +1,6 @@
 """Parquet as Spark, Dask and Hive write it, against the same rows in one file."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from formats import cells, refusal, remarks, similarities
+from formats import cells, refusal, remarks, similarities, succeeds
 from numpy.testing import assert_array_equal
 
 SPARK = Path(__file__).parents[1] / "crates/mercer-io/tests/fixtures/spark/part-00000.parquet"
@@ -117,3 +118,13 @@ def test_faulty_sparse_vectors(size, indices, message, tmp_path):
 def test_a_codec_that_is_lacking(tmp_path):
     FRAME.to_parquet(tmp_path / "t.parquet", compression="brotli")
     assert "Brotli, which Mercer lacks; write it again" in refusal(tmp_path / "t.parquet")
+
+
+def test_classes_in_float32_are_those_of_their_csv(tmp_path):
+    frame = pd.DataFrame({"x": np.arange(12.0), "label": np.repeat([0.1, 0.7], 6).astype("f4")})
+    frame.to_csv(csv := tmp_path / "a.csv", index=False)
+    frame.to_parquet(parquet := tmp_path / "a.parquet")
+    for train, test in ((csv, parquet), (parquet, csv)):
+        assert (
+            json.loads(succeeds("train", train, "--test", test, "--json").stdout)["correct"] == 12
+        )

@@ -9,6 +9,7 @@ import mercer
 import numpy as np
 import pandas as pd
 import pytest
+from formats import succeeds
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from test_command import command
@@ -151,3 +152,26 @@ def test_the_field_of_a_header(tmp_path):
     assert run("predict", model, new)["predictions"] == [1]
     error = command("train", old, "--label", 3).stderr
     assert 'line 1: the header "s0|0|training" has no field 3' in error
+
+
+@pytest.mark.parametrize("header", ["", "a b name y\n"])
+@pytest.mark.parametrize("row", ['{0}.5   {1}\t"car {1}" {1}\n', "{0}.5 w{1} car{1} k{1}\n"])
+def test_a_model_keeps_its_spaces(header, row, tmp_path):
+    path, model = tmp_path / "rows.txt", tmp_path / "model"
+    path.write_text(header + "".join(row.format(at, at % 2) for at in range(12)))
+    succeeds("train", path, "--delimiter", "space", "--label", "-1", "-o", model)
+    told = succeeds("predict", model, path, "--scores", "--delimiter", "space").stdout
+    assert succeeds("predict", model, path, "--scores").stdout == told
+    assert len(told.splitlines()) == 12
+
+
+def test_a_second_file_may_have_another_delimiter(tmp_path):
+    frame = pd.DataFrame({"a": np.arange(20) / 4, "b": np.arange(20) % 3, "y": [0] * 10 + [1] * 10})
+    frame.to_csv(spaced := tmp_path / "a.txt", sep=" ", index=False)
+    frame.to_csv(csv := tmp_path / "a.csv", index=False)
+    frame.to_parquet(parquet := tmp_path / "a.parquet")
+    flags = ("--delimiter", "space", "--json")
+    reports = [succeeds("train", spaced, "--test", own, *flags) for own in (spaced, csv, parquet)]
+    assert len({json.loads(report.stdout)["auc"] for report in reports}) == 1
+    for pair in ((csv, spaced), (spaced, csv)):
+        assert json.loads(succeeds("compare", *pair, *flags).stdout)["p_value"] > 0.9

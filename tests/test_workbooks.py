@@ -1,6 +1,7 @@
 """Excel workbooks, against the same cells as CSV."""
 
 import datetime as dt
+import json
 import zipfile
 
 import numpy as np
@@ -154,3 +155,46 @@ def test_other_spreadsheets_are_told_what_to_do(tmp_path):
     whole = saved(tmp_path / "t.xlsx", one=[["x"], [1]]).read_bytes()
     (tmp_path / "t.xlsx").write_bytes(whole[:-100])
     assert "cut short or damaged" in refusal(tmp_path / "t.xlsx")
+
+
+def test_a_sheet_for_training_and_another_for_testing(tmp_path):
+    rows = [["x", "label"], [1, "a"], [2, "a"], [8, "b"], [9, "b"]]
+    both = saved(tmp_path / "both.xlsx", early=rows, late=rows[:1] + [[1, "b"]])
+    lone = saved(tmp_path / "lone.xlsx", Sheet1=rows[:3] + [[9, "a"], [8, "b"]])
+    train = ("train", both, "--sheet", "early", "--json", "-o", tmp_path / "model")
+    for test, accuracy in (([both], 1), ([both, "--test-sheet", "late"], 0), ([lone], 0.75)):
+        assert json.loads(succeeds(*train, "--test", *test).stdout)["accuracy"] == accuracy
+    assert 'no sheet "early"' in refusal(lone, "--sheet", "early")
+
+    (csv := tmp_path / "new.csv").write_text("x,label\n1,a\n")
+    assert "no effect" not in succeeds(*train, "--test", csv).stderr
+    assert "no effect" in succeeds("predict", tmp_path / "model", csv, "--sheet", "late").stderr
+    csv.write_text("x\n1\n2\n8\n9\n")
+    labels = saved(tmp_path / "labels.xlsx", one=[["label"], ["a"]], two=[r[1:] for r in rows])
+    assert "4" in succeeds("train", csv, "--labels", labels, "--sheet", "two").stdout
+
+
+def test_formulas_with_a_placeholder_get_a_warning(tmp_path):
+    for results, is_warned in (([0, 0, 0], True), ([0, 2, 4], False)):
+        with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["x", 0, 1, 2])
+            sheet.write(0, 1, "twice")
+            for row, result in enumerate(results, 1):
+                sheet.write_formula(row, 1, f"=2*A{row + 1}", None, result)
+        assert ("been computed: 3, from B2" in remarks(tmp_path / "t.xlsx")) == is_warned
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+def test_cells_merged_down_a_column_are_filled(engine, tmp_path):
+    frame = pd.DataFrame({"group": list("aaabcc"), "unit": list("uvwuuv"), "x": range(6)})
+    frame.set_index(["group", "unit"]).to_excel(tmp_path / "t.xlsx", engine=engine)
+    assert cells(tmp_path / "t.xlsx", "group") == list("aaabcc")
+
+    book = openpyxl.load_workbook(saved(tmp_path / "t.xlsx", one=[["Title"], [], ["x", "group"]]))
+    book.active.append([1, "a"])
+    book.active.append([2])
+    book.active.merge_cells("A1:B2")
+    book.active.merge_cells("B4:B9")
+    book.save(tmp_path / "t.xlsx")
+    assert cells(tmp_path / "t.xlsx", "group") == ["a", "a"]

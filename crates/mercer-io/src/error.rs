@@ -45,7 +45,7 @@ pub enum Problem {
     Label(String),
     #[error(
         "the label {0:?} has a comma; here a row has one label, written with a decimal point (only \
-         `mercer train`, with the learner svc or nu-svc, learns from lists of labels)"
+         the learner svc or nu-svc takes lists of labels)"
     )]
     CommaInLabel(String),
     #[error("expected whole numbers with commas between, such as 1,3,7, but found {0:?}")]
@@ -130,6 +130,11 @@ pub enum Problem {
     Kind { column: String, found: String, expected: &'static str },
     #[error("value {0} of the series is {1:?}, but a series has only finite numbers, with no gaps")]
     InSeries(usize, String),
+    #[error(
+        "column {0:?} has a list that was cut short with \"...\", as NumPy prints a long array; save \
+         the table as Parquet, or call .tolist() on each array first"
+    )]
+    CutList(String),
     #[error("{0}")]
     InRow(String),
     #[error("expected a FASTA record, which starts with `>`, but found {0:?}")]

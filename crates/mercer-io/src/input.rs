@@ -92,6 +92,14 @@ impl Input {
         Ok(fasta::holds_residues(&self.head_text()?))
     }
 
+    /// Whether any of its first lines starts with a list of labels, if it is LIBSVM text.
+    pub fn shows_label_lists(&self) -> bool {
+        let is_list = |line: &str| {
+            line.split([' ', '\t', '#']).next().is_some_and(|first| first.contains(','))
+        };
+        self.head_text().is_ok_and(|text| text.lines().any(is_list))
+    }
+
     fn head_text(&self) -> Result<String, ReadError> {
         let mut text = Vec::new();
         let outcome = decode(&self.head[..], self.encoding).read_to_end(&mut text);

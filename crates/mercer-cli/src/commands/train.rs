@@ -28,8 +28,8 @@ const LONG_FIT: f64 = 1e12;
 
 #[derive(Args)]
 pub struct Train {
-    /// The training rows: CSV, TSV, Parquet, npy, FASTA or LIBSVM text, plain or compressed; - is
-    /// standard input
+    /// The training rows: CSV, TSV, xlsx, ARFF, Parquet, npy, npz, .ts, FASTA or LIBSVM text, plain
+    /// or compressed; - is standard input
     data: PathBuf,
     /// Save the model to this file
     #[arg(short, long, value_name = "MODEL")]
@@ -40,6 +40,9 @@ pub struct Train {
     /// Take the test file's labels from this file
     #[arg(long, value_name = "FILE", requires = "test")]
     test_labels: Option<PathBuf>,
+    /// The test file's sheet, if it is an Excel workbook [default: that of --sheet]
+    #[arg(long, value_name = "NAME", requires = "test")]
+    test_sheet: Option<String>,
     /// Search for the best parameters first, as `mercer tune` does
     #[arg(long)]
     tune: bool,
@@ -81,7 +84,10 @@ impl Train {
             "--task multilabel needs the learner svc or nu-svc"
         );
         let mut file = DataFile::open(&self.data, &reading, session)?;
-        let other = reading.for_other(self.test_labels.clone());
+        let mut other = reading.for_other(self.test_labels.clone());
+        if let Some(sheet) = &self.test_sheet {
+            (other.dialect.sheet, other.dialect.is_shared) = (Some(sheet.clone()), false);
+        }
         let test =
             self.test.as_ref().map(|path| DataFile::open(path, &other, session)).transpose()?;
         let can_stream = !self.validation.has_folds()

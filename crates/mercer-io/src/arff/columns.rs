@@ -41,7 +41,9 @@ impl Reader {
         let has_weights = self.rows.iter().any(|row| row.weight.is_some());
         table.notes.extend(has_weights.then(|| "its rows have weights".into()));
         let weights = has_weights.then(|| self.rows.iter().map(|row| row.weight.unwrap_or(1.0)));
-        Ok(Arff { table, weights: weights.map(Iterator::collect), literal_levels })
+        let labels =
+            self.labels.filter(|count| (1..self.attributes.len()).contains(&count.unsigned_abs()));
+        Ok(Arff { table, weights: weights.map(Iterator::collect), literal_levels, labels })
     }
 
     /// `None` if the dense ones need more room.

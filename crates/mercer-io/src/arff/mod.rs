@@ -21,6 +21,8 @@ pub struct Arff {
     pub weights: Option<Vec<f64>>,
     /// The levels in use that would mark a missing value if they were not declared, such as `NA`.
     pub literal_levels: Vec<String>,
+    /// MEKA's count of the first attributes that are labels, or if it is negative, of the last.
+    pub labels: Option<isize>,
 }
 
 /// Whether text starts as ARFF does.
@@ -57,6 +59,7 @@ pub(crate) fn read(mut blocks: Blocks, name: &str, markers: &Markers) -> Result<
 #[derive(Default)]
 struct Reader {
     attributes: Vec<Attribute>,
+    labels: Option<isize>,
     is_in_data: bool,
     rows: Vec<Row>,
     /// Those that are written, row by row.
@@ -98,7 +101,9 @@ impl Reader {
             self.attributes.push(Attribute::parse(declaration)?);
         } else if after("@data", line).is_some_and(values::is_comment) {
             self.is_in_data = true;
-        } else if after("@relation", line).is_none() {
+        } else if let Some(name) = after("@relation", line) {
+            self.labels = label_count(name);
+        } else {
             let found = excerpt(line);
             return Err(fault(format!("expected @relation, @attribute or @data, not {found:?}")));
         }
@@ -163,6 +168,13 @@ impl Reader {
             None => Ok((sorted.len(), text)),
         }
     }
+}
+
+/// From a relation's name such as `'Scene: -C 6'`.
+fn label_count(name: &str) -> Option<isize> {
+    let words = name.split_once(':')?.1.split([' ', '\t', '\'', '"']);
+    let mut words = words.filter(|word| !word.is_empty()).skip_while(|&word| word != "-C");
+    words.nth(1)?.parse().ok()
 }
 
 /// From what follows a row's values, such as `, {2.5}`.

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use encoding_rs::Encoding;
 
+use super::choice::{choose, preamble};
 use super::cutter::{Cut, Cutter};
 use super::quotes::Quotes;
 use super::spaces::with_spaces_alone;
 use super::split::Split;
 use super::syntax::{Syntax, head};
-use super::{Delimited, Delimiter, Dialect, choose, preamble};
+use super::{Delimited, Delimiter, Dialect};
 use crate::content::{Bytes, Text};
 use crate::large::{Pieces, Rereadable};
 use crate::stored::Stored;

@@ -3,6 +3,7 @@
 //! The delimiter and the header are judged from the first rows, and the quotes and the decimal mark
 //! from the whole text. The rows are then split in pieces, on the current rayon pool.
 
+mod choice;
 mod cutter;
 mod first_row;
 mod header;
@@ -18,10 +19,10 @@ pub use large::LargeText;
 pub use syntax::Delimiter;
 
 use crate::content::{Bytes, Text};
-use crate::format::extension;
 use crate::limits::MAX_COLUMNS;
-use crate::text::{count_lines, split_line, with_line_feeds};
+use crate::text::{count_lines, with_line_feeds};
 use crate::{Decimal, Markers, Problem, ReadError};
+use choice::{choose, preamble};
 use header::{Sample, filled_width};
 use large::Settled;
 use quotes::Quotes;
@@ -45,6 +46,10 @@ pub struct Dialect {
     pub may_be_strings: bool,
     /// The [`Delimiter::name`] of a file like this one. Fields that it separates are such a sign.
     pub earlier_delimiter: Option<String>,
+    /// The number of columns in such a file.
+    pub earlier_width: Option<usize>,
+    /// Whether such a file had a header, without which its delimiter is then no sign of a table.
+    pub had_header: bool,
     /// The decimal mark of such a file. It settles what this one's numbers leave unclear.
     pub earlier_decimal: Option<Decimal>,
     /// Whether a line such as `1,5` is one number, as one column with decimal commas is expected.
@@ -57,6 +62,8 @@ pub struct Dialect {
     pub keeps_every_row: bool,
     /// The sheet to read, if the file is a workbook.
     pub sheet: Option<String>,
+    /// Whether this was said of two files, so that the delimiter or the sheet may be the other's.
+    pub is_shared: bool,
 }
 
 /// Text whose layout is known, ready to be split into a [`Table`](crate::Table).
@@ -215,51 +222,4 @@ impl Delimited {
     pub fn has_header(&self) -> bool {
         self.header.is_some()
     }
-}
-
-/// Where the text starts after the skipped lines and Excel's `sep=;`, and what that declares.
-fn preamble(text: &[u8], skip: usize) -> (usize, Option<Delimiter>) {
-    let mut rest = text;
-    for _ in 0..skip.min(text.len()) {
-        rest = split_line(rest).1;
-    }
-    let (line, after) = split_line(rest);
-    let is_declared = |delimiter: &Delimiter| {
-        let line = line.strip_prefix(b"\"").unwrap_or(line);
-        line.get(..4).is_some_and(|word| word.eq_ignore_ascii_case(b"sep="))
-            && line.get(4) == Some(&delimiter.byte())
-    };
-    let declared = [Delimiter::Comma, Delimiter::Semicolon, Delimiter::Tab, Delimiter::Pipe]
-        .into_iter()
-        .find(is_declared);
-    (text.len() - if declared.is_some() { after.len() } else { rest.len() }, declared)
-}
-
-fn choose(text: &[u8], declared: Option<Delimiter>, name: &str, dialect: &Dialect) -> Delimiter {
-    if let Some(delimiter) = dialect.delimiter.or(declared) {
-        return delimiter;
-    }
-    let (detected, is_csv) = (Delimiter::detect(text), extension(name) == "csv");
-    if dialect.may_be_one_number && detected == Some(Delimiter::Comma) && has_lone_numbers(text) {
-        return Delimiter::Semicolon;
-    } else if !dialect.may_be_strings || is_csv {
-        return detected.unwrap_or(if is_csv { Delimiter::Comma } else { Delimiter::Tab });
-    } else if head(text).contains(&b'\t') {
-        return Delimiter::Tab;
-    }
-    let is_table = |&delimiter: &Delimiter| {
-        let rows = Syntax { delimiter, has_quotes: true }.sample(text);
-        let is_expected = |cell| dialect.expected_names.contains(cell);
-        dialect.has_header == Some(true)
-            || rows.first().is_some_and(|row| row.cells.iter().any(is_expected))
-            || (dialect.earlier_delimiter.as_deref() == Some(delimiter.name())
-                && rows.iter().all(|row| row.cells.len() > 1))
-    };
-    detected.filter(is_table).unwrap_or(Delimiter::None)
-}
-
-/// Whether each line is one number with a decimal comma, or else has no comma, like a column's name.
-fn has_lone_numbers(text: &[u8]) -> bool {
-    let is_lone = |line: &str| !line.contains(',') || Decimal::Comma.parse(line.trim()).is_some();
-    String::from_utf8_lossy(head(text)).split(['\n', '\r']).all(is_lone)
 }

@@ -205,7 +205,7 @@ impl Syntax {
         rows
     }
 
-    fn sample_loosely(text: &[u8], delimiter: Delimiter) -> Vec<Row> {
+    pub(super) fn sample_loosely(text: &[u8], delimiter: Delimiter) -> Vec<Row> {
         if !head(text).contains(&delimiter.byte()) {
             return Vec::new();
         }

@@ -18,6 +18,8 @@ pub enum Labelling {
     Lists,
     /// Any number if some row has several, and otherwise one.
     Either,
+    /// The same, where nothing depends on whether `1,5` is a list or a number.
+    Unused,
 }
 
 /// The labels of a file whose rows may have any number.
@@ -66,10 +68,9 @@ impl Rows {
     pub(super) fn settle_lists(&mut self, labelling: Labelling) -> Result<(), (usize, Problem)> {
         let listed = std::mem::take(&mut self.listed);
         let mut are_in_doubt = false;
-        if labelling != Labelling::Lists {
-            if listed.iter().all(|one| one.labels.is_empty()) {
-                return self.settle_single_labels(&listed);
-            }
+        if labelling != Labelling::Lists && listed.iter().all(|one| one.labels.is_empty()) {
+            return self.settle_single_labels(&listed);
+        } else if labelling == Labelling::Either {
             // No number has two decimal commas, and no quantity is left out.
             are_in_doubt = listed.iter().all(|one| one.labels.len() == 2 || one.is_blank);
             let is_telling = |one: &&Listed| are_in_doubt || one.labels.len() > 2;

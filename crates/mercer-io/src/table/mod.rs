@@ -221,6 +221,9 @@ impl Table {
                 let words = texts.get(row).split(is_gap).filter(|word| !word.is_empty());
                 let mut words = Vec::from_iter(words);
                 while words.pop_if(|last| self.markers.is_missing(last)).is_some() {}
+                if words.contains(&"...") {
+                    return Err(self.error(row, Problem::CutList(self.names[column].clone())));
+                }
                 let number =
                     |(at, word)| self.marks.parse(word).map_err(|_| fault(row, at, excerpt(word)));
                 words.into_iter().enumerate().map(number).collect()

@@ -9,6 +9,7 @@ use std::io::{self, Cursor};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use memchr::memmem;
 
 use crate::content::Text;
 use crate::zipped::{Archive, listed, most_expanded};
@@ -27,6 +28,7 @@ pub(crate) fn read(bytes: &[u8], name: &str, dialect: &Dialect) -> Result<Delimi
     let text = sheet.csv(bytes.len()).map_err(|problem| ReadError::of(name, problem))?;
     let dialect = Dialect {
         delimiter: Some(Delimiter::Comma),
+        is_shared: false,
         // No text in other cells may change what a number means.
         decimal: dialect.decimal.or(sheet.has_fractions.then_some(Decimal::Point)),
         ..dialect.clone()
@@ -39,10 +41,16 @@ pub(crate) fn read(bytes: &[u8], name: &str, dialect: &Dialect) -> Result<Delimi
 /// The sheet that the dialect names, or else the first that could be a table, with a warning if others
 /// show anything.
 fn chosen_sheet(bytes: &[u8], dialect: &Dialect) -> Result<(Sheet, Option<String>), Problem> {
-    check_members(bytes)?;
+    let has_merged_cells = check_members(bytes)?;
     let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(damaged)?;
     let (name, warning) = match &dialect.sheet {
-        Some(wanted) => (find(&workbook, wanted)?, None),
+        Some(wanted) => match find(&workbook, wanted) {
+            Err(absent) if dialect.is_shared => match &filled_sheets(&mut workbook)?[..] {
+                [only] => (only.clone(), None),
+                _ => return Err(absent),
+            },
+            found => (found?, None),
+        },
         None => {
             let filled = filled_sheets(&mut workbook)?;
             let (first, others) = filled.split_first().ok_or(Problem::Empty)?;
@@ -59,12 +67,17 @@ fn chosen_sheet(bytes: &[u8], dialect: &Dialect) -> Result<(Sheet, Option<String
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
         sheet.add(cell.pos, &cell.value, cell.formula.is_some())?;
     }
+    drop(cells);
     sheet.sort();
+    if has_merged_cells {
+        sheet.fill_down(&workbook.merge_cells_by_sheet_name(&name).map_err(damaged)?)?;
+    }
     Ok((sheet, warning))
 }
 
-/// The library expands a member with no limit, so each is expanded here first.
-fn check_members(bytes: &[u8]) -> Result<(), Problem> {
+/// The library expands a member with no limit, so each is expanded here first. Tells whether any may
+/// have merged cells, which take another reading to find.
+fn check_members(bytes: &[u8]) -> Result<bool, Problem> {
     let mut archive = Archive::open(bytes)?;
     let names = archive.names();
     if names.iter().any(|name| name == "xl/workbook.bin") {
@@ -72,7 +85,25 @@ fn check_members(bytes: &[u8]) -> Result<(), Problem> {
     } else if names.iter().any(|name| name == "word/document.xml" || name.starts_with("ppt/")) {
         return Err(Problem::Foreign("a Word or PowerPoint file"));
     }
-    (0..names.len()).try_for_each(|at| archive.expand(at, &mut io::sink()))
+    let mut search = MergeSearch { is_found: false };
+    (0..names.len()).try_for_each(|at| archive.expand(at, &mut search))?;
+    Ok(search.is_found)
+}
+
+struct MergeSearch {
+    is_found: bool,
+}
+
+impl io::Write for MergeSearch {
+    /// A sheet that has the word has it three times or more, so one may be cut in two.
+    fn write(&mut self, xml: &[u8]) -> io::Result<usize> {
+        self.is_found |= memmem::find(xml, b"mergeCell").is_some();
+        Ok(xml.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// As in Excel, case does not count.

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::iter::repeat_n;
 
-use calamine::{DataRef, ExcelDateTime};
+use calamine::{DataRef, Dimensions, ExcelDateTime};
 
 use super::fault;
 use crate::limits::{FREE_CELLS, most_filled_cells};
@@ -29,6 +29,9 @@ pub struct Sheet {
     errors: Option<Tally>,
     /// Formulas whose value was never computed.
     uncomputed: Option<Tally>,
+    /// Formulas whose value is 0, which XlsxWriter saves for all of them.
+    zeros: Option<Tally>,
+    has_other_results: bool,
 }
 
 struct Tally {
@@ -49,6 +52,17 @@ impl Sheet {
         is_formula: bool,
     ) -> Result<(), Problem> {
         let start = self.fields.len();
+        if is_formula && *value != DataRef::Empty {
+            match value {
+                DataRef::Int(0) | DataRef::Float(0.0) => {
+                    count(&mut self.zeros, || reference(place))
+                }
+                DataRef::DateTime(moment) if moment.as_f64() == 0.0 => {
+                    count(&mut self.zeros, || reference(place));
+                }
+                _ => self.has_other_results = true,
+            }
+        }
         match value {
             DataRef::Empty if is_formula => {
                 count(&mut self.uncomputed, || reference(place));
@@ -118,6 +132,30 @@ impl Sheet {
         self.cells.dedup_by_key(|cell| cell.0);
     }
 
+    /// Gives the value of cells that are merged down one column to each of their rows that has another.
+    /// Wider ones are titles and headings. The cells must be in order, and stay so.
+    pub fn fill_down(&mut self, merged: &[Dimensions]) -> Result<(), Problem> {
+        let mut rows = Vec::from_iter(self.cells.iter().map(|cell| cell.0.0));
+        rows.dedup();
+        let (mut filled, mut room) = (Vec::new(), self.most_bytes);
+        for range in merged.iter().filter(|range| range.start.1 == range.end.1) {
+            let Ok(top) = self.cells.binary_search_by_key(&range.start, |cell| cell.0) else {
+                continue;
+            };
+            let ((top, column), start, end) = self.cells[top];
+            let below = &rows[rows.partition_point(|&row| row <= top)..];
+            for &row in below.iter().take_while(|&&row| row <= range.end.0) {
+                let cell = ((row, column), start, end);
+                let bytes = size_of_val(&cell) + end - start;
+                room = room.checked_sub(bytes).ok_or(Problem::ZipExpansion)?;
+                filled.push(cell);
+            }
+        }
+        self.cells.extend(filled);
+        self.sort();
+        Ok(())
+    }
+
     /// From the first column in use to the last, with a line for each row of the sheet. The workbook
     /// has so many `bytes`.
     pub fn csv(&self, bytes: usize) -> Result<String, Problem> {
@@ -156,7 +194,14 @@ impl Sheet {
         let errors = self.errors.iter().map(|Tally { first, count }| {
             format!("cells with an error are read as missing values: {count}, from {first} on")
         });
-        errors.chain(self.uncomputed.iter().map(|Tally { first, count }| {
+        let zeros = self.zeros.iter().filter(|_| !self.has_other_results);
+        let zeros = zeros.map(|Tally { first, count }| {
+            format!(
+                "every formula has the value 0, so they may never have been computed: {count}, \
+                 from {first} on; open the workbook in a spreadsheet, and save it again"
+            )
+        });
+        errors.chain(zeros).chain(self.uncomputed.iter().map(|Tally { first, count }| {
             format!(
                 "formulas that were never computed are read as missing values: {count}, from \
                  {first} on; open the workbook in a spreadsheet, and save it again"

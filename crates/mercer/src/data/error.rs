@@ -72,7 +72,7 @@ pub(super) enum Problem {
     SeveralClassColumns,
     #[error(
         "several labels for a row are lists in LIBSVM text, or else a table's columns of 0 and 1; \
-         name two or more of those, as in --label a,b,c"
+         name two or more of those, as in --label a,b,c, or give a file of them as --labels FILE"
     )]
     NoIndicators,
     #[error("the label column {column:?} has {value}, but may have only 0 and 1")]
@@ -98,6 +98,8 @@ pub(super) enum Problem {
     NoLabels,
     #[error("the rows have no labels; each line must start with one")]
     UnlabelledLines,
+    #[error("the series have no labels; give --labels FILE (for a test file, --test-labels FILE)")]
+    UnlabelledSeries,
     #[error(
         "the headers have no labels; give --labels FILE, or --label NUMBER for a field, or put label=NAME in each"
     )]
@@ -133,7 +135,7 @@ pub(super) enum Problem {
     LabelCount { count: usize, rows: usize, data: String, lost_header: bool },
     #[error(
         "expected a label on each line, or an id and a label, but there are {0} columns, and none is \
-         called label"
+         called label; if each is a label of 0 or 1, give --task multilabel"
     )]
     UnclearLabel(usize),
     #[error(transparent)]

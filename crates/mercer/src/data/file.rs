@@ -57,8 +57,14 @@ impl DataFile {
     /// The format is what the options say, or else what the content looks like.
     pub fn open(path: &Path, options: &ReadOptions, host: &dyn Host) -> Result<Self> {
         let input = host.file(path)?.encoding(options.encoding);
-        // The flags that imply CSV, such as `--skip`, apply to a workbook too.
-        let said = options.format.filter(|&said| said != Format::Delimited || !input.is_zip());
+        // The flags that imply CSV, such as `--skip`, apply to a workbook too, and may be another file's.
+        let is_no_csv = input.is_zip()
+            || (options.dialect.is_shared
+                && matches!(
+                    input.named_format(),
+                    Some(Format::Parquet | Format::Npy | Format::Arff)
+                ));
+        let said = options.format.filter(|&said| said != Format::Delimited || !is_no_csv);
         let format = said.map_or_else(|| input.format(), Ok)?;
         Ok(Self { input, format })
     }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use mercer_io::libsvm::Labelling;
 use mercer_io::{Dialect, Format, Table, excerpt, fasta};
 
 use super::Data;
@@ -12,12 +13,14 @@ use super::remark::{Note, Warning};
 use super::request::Request;
 use super::table::USUAL_LABELS;
 use super::target::Target;
+use crate::Class;
 use crate::schema::names;
 
-/// A label for each row of `data`: in order, or by name if both files name their rows.
-pub fn read(path: &Path, data: &Data, request: &Request<'_>) -> Result<Target> {
+/// A label for each row of `data`: in order, or by name if both files name their rows. The rows
+/// came from a file of this `format`.
+pub fn read(path: &Path, data: &Data, format: Format, request: &Request<'_>) -> Result<Target> {
     let input = request.host.file(path)?.encoding(request.options.encoding);
-    let Dialect { decimal, markers, .. } = request.dialect();
+    let Dialect { decimal, markers, sheet, is_shared, .. } = request.dialect();
     let id = data.ids.as_ref().map(|ids| ids.name.as_str());
     let expected_names = USUAL_LABELS.into_iter().chain(id).map(String::from).collect();
     let dialect = Dialect {
@@ -26,6 +29,8 @@ pub fn read(path: &Path, data: &Data, request: &Request<'_>) -> Result<Target> {
         expected_names,
         may_be_strings: true,
         keeps_every_row: true,
+        sheet: sheet.filter(|_| format != Format::Xlsx),
+        is_shared,
         ..Dialect::default()
     };
     let mut table = match input.format()? {
@@ -39,17 +44,21 @@ pub fn read(path: &Path, data: &Data, request: &Request<'_>) -> Result<Target> {
     request.pass_on_remarks(&table);
     let (name, width) = (table.name(), table.names().len());
     let called = |wanted: &str| called(&table, wanted);
-    let label = match USUAL_LABELS.into_iter().find_map(called) {
-        Some(label) => label,
-        None => choose_label(&table, data, request)?,
+    let (labels, target) = if request.labelling() == Labelling::Lists {
+        indicators(&table, data)?
+    } else {
+        let label = match USUAL_LABELS.into_iter().find_map(called) {
+            Some(label) => label,
+            None => choose_label(&table, data, request)?,
+        };
+        (vec![label], Target::of_column(&table, label, false, request)?)
     };
-    let target = Target::of_column(&table, label, false, request)?;
+    let others = Vec::from_iter((0..width).filter(|at| labels.binary_search(at).is_err()));
     if let Some(ids) = &data.ids {
-        let others = (0..width).filter(|&column| !table.is_unnamed(column));
-        let mut keys = [&ids.name, "id"].into_iter().filter_map(called).chain(others);
-        if let Some(key) = keys.find(|&column| column != label) {
-            let values = by_name(&table, key, &target, &ids.values, &data.origin)?;
-            return Ok(Target { values, ..target });
+        let named = others.iter().copied().filter(|&column| !table.is_unnamed(column));
+        let mut keys = [&ids.name, "id"].into_iter().filter_map(called).chain(named);
+        if let Some(key) = keys.find(|column| others.contains(column)) {
+            return by_name(&table, key, target, &ids.values, &data.origin);
         }
     }
     let (count, rows) = (table.rows(), data.examples.len());
@@ -63,7 +72,7 @@ pub fn read(path: &Path, data: &Data, request: &Request<'_>) -> Result<Target> {
             lost_header,
         }));
     }
-    check_order(&table, label, data, request)?;
+    check_order(&table, &others, data, request)?;
     Ok(target)
 }
 
@@ -71,9 +80,9 @@ fn called(table: &Table, wanted: &str) -> Option<usize> {
     names::find_one(table.names(), wanted).filter(|_| table.has_header())
 }
 
-/// The only column that is neither an id nor in the data too, or else the last of two.
-fn choose_label(table: &Table, data: &Data, request: &Request<'_>) -> Result<usize> {
-    let (file, names) = (Place::file(table.name()), table.names());
+/// The columns that are neither an id nor in the data too.
+fn free_columns(table: &Table, data: &Data) -> Vec<usize> {
+    let names = table.names();
     let first_id = data.ids.as_ref().and_then(|ids| ids.values.first());
     let is_id = |column: usize| {
         let name = &names[column];
@@ -92,8 +101,38 @@ fn choose_label(table: &Table, data: &Data, request: &Request<'_>) -> Result<usi
     let is_free = |&column: &usize| {
         !table.is_unnamed(column) && !table.is_index(column) && !is_id(column) && !is_shared(column)
     };
-    let label = match (names.len(), &Vec::from_iter((0..names.len()).filter(is_free).take(2))[..]) {
-        (1, _) => return Ok(0),
+    (0..names.len()).filter(is_free).collect()
+}
+
+/// The columns of 0 and 1, and the labels that they stand for. Those with no header are numbered.
+fn indicators(table: &Table, data: &Data) -> Result<(Vec<usize>, Target)> {
+    let columns = match table.has_header() {
+        true => free_columns(table, data),
+        // A name such as `1` is in every column.
+        false => {
+            let is_flag = |number: &f64| [0.0, 1.0].contains(number) || number.is_nan();
+            let has_flags = table.numbers(0).is_ok_and(|all| all.iter().all(is_flag));
+            Vec::from_iter(usize::from(data.ids.is_some() && !has_flags)..table.names().len())
+        }
+    };
+    let origin = Origin::of_table(table);
+    let [first, _, ..] = columns[..] else { return Err(origin.fault(Problem::NoIndicators)) };
+    let name = |(number, &at): (i64, &usize)| match table.has_header() {
+        true => Class::from(table.names()[at].as_str()),
+        false => Class::from(number),
+    };
+    let names = (0..).zip(&columns).map(name).collect();
+    let target = Target::of_columns(table, first, &columns[1..])?.into_sets(names, &origin)?;
+    Ok((columns, target))
+}
+
+/// The only free column, or else the last of two.
+fn choose_label(table: &Table, data: &Data, request: &Request<'_>) -> Result<usize> {
+    let (file, names) = (Place::file(table.name()), table.names());
+    if names.len() == 1 {
+        return Ok(0);
+    }
+    let label = match (names.len(), &free_columns(table, data)[..]) {
         (_, &[only]) => only,
         (2, _) => 1,
         (width, _) => return Err(file.fault(Problem::UnclearLabel(width))),
@@ -103,10 +142,9 @@ fn choose_label(table: &Table, data: &Data, request: &Request<'_>) -> Result<usi
 }
 
 /// Before labels are taken in order, any column that both files have must agree.
-fn check_order(table: &Table, label: usize, data: &Data, request: &Request<'_>) -> Result<()> {
+fn check_order(table: &Table, others: &[usize], data: &Data, request: &Request<'_>) -> Result<()> {
     let mut is_checked = false;
-    let others = (0..table.names().len()).filter(|&column| column != label);
-    for (column, rows) in others.zip(data.table.iter().cycle()) {
+    for (&column, rows) in others.iter().zip(data.table.iter().cycle()) {
         let name = &table.names()[column];
         let Some(twin) = called(rows, name) else { continue };
         let (ours, theirs) = (table.categories(column)?, rows.categories(twin)?);
@@ -129,31 +167,37 @@ fn check_order(table: &Table, label: usize, data: &Data, request: &Request<'_>) 
         }
         request.host.remark(place.warning(Warning::OutOfOrder(clash)));
     }
-    if !is_checked && table.names().len() > 1 {
+    if !is_checked && !others.is_empty() {
         request.host.remark(Place::file(table.name()).note(Note::LabelsInOrder));
     }
     Ok(())
 }
 
+/// The labels of the rows that have these `ids`.
 fn by_name(
     table: &Table,
     key: usize,
-    target: &Target,
+    target: Target,
     ids: &[String],
     data: &Origin,
-) -> Result<Vec<f64>> {
-    let (keys, mut labels) = (table.strings(key)?, HashMap::new());
-    for (row, (key, &label)) in keys.iter().zip(&target.values).enumerate() {
+) -> Result<Target> {
+    let (keys, mut rows) = (table.strings(key)?, HashMap::new());
+    let label =
+        |row: usize| (target.values[row].to_bits(), target.sets.as_ref().map(|all| &all[row]));
+    for (row, key) in keys.iter().enumerate() {
         let key = key.strip_prefix('>').unwrap_or(key);
-        if labels.insert(key, label).is_some_and(|earlier| earlier.to_bits() != label.to_bits()) {
+        if rows.insert(key, row).is_some_and(|earlier| label(earlier) != label(row)) {
             return Err(Origin::of_table(table).place(row).fault(Problem::TwoLabels(key.into())));
         }
     }
-    let label = |(row, id): (usize, &String)| {
-        let found = labels.get(id.as_str()).or_else(|| labels.get(fasta::identifier(id)));
+    let find = |(row, id): (usize, &String)| {
+        let found = rows.get(id.as_str()).or_else(|| rows.get(fasta::identifier(id)));
         found.copied().ok_or_else(|| {
             data.place(row).fault(Problem::NoLabelFor { file: table.name().into(), id: id.clone() })
         })
     };
-    ids.iter().enumerate().map(label).collect()
+    let rows = ids.iter().enumerate().map(find).collect::<Result<Vec<_>>>()?;
+    let values = rows.iter().map(|&row| target.values[row]).collect();
+    let sets = target.sets.as_ref().map(|all| rows.iter().map(|&row| all[row].clone()).collect());
+    Ok(Target { values, sets, ..target })
 }

@@ -125,7 +125,11 @@ impl Data {
 
     /// The labels, which the file must have.
     pub fn target(&self) -> Result<&Target> {
-        let problem = if self.is_libsvm() { Problem::UnlabelledLines } else { Problem::NoLabels };
+        let problem = match self.layout.schema.format {
+            Some(Format::Libsvm) => Problem::UnlabelledLines,
+            Some(Format::Ts) => Problem::UnlabelledSeries,
+            _ => Problem::NoLabels,
+        };
         self.target.as_ref().ok_or_else(|| self.origin.fault(problem))
     }
 

@@ -23,6 +23,7 @@ impl Request<'_> {
             Some(training) if training.is_multilabel => Labelling::Lists,
             None if self.options.multilabel => Labelling::Lists,
             None if may_classify => Labelling::Either,
+            _ if self.task.is_none() && !self.needs_label => Labelling::Unused,
             _ => Labelling::One,
         }
     }
@@ -63,6 +64,22 @@ impl Target {
             ..Self::of_numbers(lists.iter().map(value).collect())
         })
     }
+
+    /// Makes each of several targets one of the labels `names`, which the rows with a 1 have.
+    pub(super) fn into_sets(self, names: Vec<Class>, origin: &Origin) -> Result<Self> {
+        let mut sets = vec![Vec::new(); self.values.len()];
+        for (label, column) in [&self.values].into_iter().chain(&self.further).enumerate() {
+            for (row, &value) in column.iter().enumerate() {
+                if value == 1.0 {
+                    sets[row].push(label as u32);
+                } else if value != 0.0 && !value.is_nan() {
+                    let column = names[label].to_string();
+                    return Err(origin.place(row).fault(Problem::Indicator { column, value }));
+                }
+            }
+        }
+        Ok(Self { sets: Some(sets), names, ..Self::of_numbers(self.values) })
+    }
 }
 
 impl Data {
@@ -79,19 +96,8 @@ impl Data {
         if target.targets() < 2 || target.targets() != names.len() {
             return Err(self.origin.fault(Problem::NoIndicators));
         }
-        let mut sets = vec![Vec::new(); target.values.len()];
-        for (label, column) in [&target.values].into_iter().chain(&target.further).enumerate() {
-            for (row, &value) in column.iter().enumerate() {
-                if value == 1.0 {
-                    sets[row].push(label as u32);
-                } else if value != 0.0 && !value.is_nan() {
-                    let column = names[label].clone();
-                    return Err(self.origin.place(row).fault(Problem::Indicator { column, value }));
-                }
-            }
-        }
-        let names = names.iter().map(|name| name.as_str().into()).collect();
-        self.target = Some(Target { sets: Some(sets), names, ..Target::of_numbers(target.values) });
+        let classes = names.iter().map(|name| name.as_str().into()).collect();
+        self.target = Some(target.into_sets(classes, &self.origin)?);
         Ok(())
     }
 }

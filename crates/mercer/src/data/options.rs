@@ -190,7 +190,7 @@ impl ReadOptions {
             no_label,
             format,
             encoding,
-            dialect: self.dialect.clone(),
+            dialect: Dialect { is_shared: true, ..self.dialect.clone() },
             date_formats: self.date_formats.clone(),
             ..Self::default()
         }

@@ -53,6 +53,12 @@ pub(super) enum Note {
     NamedClasses,
     #[error("some rows have a list of labels, so the task is multilabel")]
     LabelLists,
+    #[error("some rows have a list of labels, so the labels are left out")]
+    UnusedLists,
+    #[error(
+        "its @relation says -C {0}, so those attributes are the labels; for another, give --label"
+    )]
+    DeclaredLabels(isize),
     #[error("the rows are {kind}, so the default kernel is {kernel}; for another, give --kernel")]
     DefaultKernel { kind: ColumnKind, kernel: String },
     #[error(

@@ -73,11 +73,11 @@ impl<'a> Request<'a> {
     }
 
     /// Reads a file whose format is settled.
-    pub fn read_file(&self, DataFile { input, format }: DataFile) -> Result<Data> {
-        if let Some((flag, options)) = self.without_idle_flag(format) {
-            self.host.remark(Place::file(input.name()).warning(Warning::IdleFlag(flag)));
-            return Request { options: &options, ..*self }.read_file(DataFile { input, format });
+    pub fn read_file(&self, file: DataFile) -> Result<Data> {
+        if let Some(options) = self.without_idle_flag(&file) {
+            return Request { options: &options, ..*self }.read_file(file);
         }
+        let DataFile { input, format } = file;
         let mut data = match format {
             FileFormat::Libsvm => self.libsvm(input)?,
             FileFormat::Delimited => self.delimited(input, Input::delimited)?,
@@ -89,7 +89,7 @@ impl<'a> Request<'a> {
             FileFormat::Fasta => sequences::fasta(&input.fasta()?, self)?,
         };
         if let Some(path) = &self.options.labels {
-            data.target = Some(label_file::read(path, &data, self)?);
+            data.target = Some(label_file::read(path, &data, format, self)?);
         }
         data.table = None;
         data.ids.take_if(|_| self.options.id.is_none());
@@ -142,21 +142,21 @@ impl<'a> Request<'a> {
         dialect
     }
 
-    /// A flag that nothing in training rows of this format could obey, and the other options, so that
-    /// the model does not keep it. New rows share their flags with other files, and so do rows whose
-    /// labels are in one.
-    pub(super) fn without_idle_flag(
-        &self,
-        format: FileFormat,
-    ) -> Option<(&'static str, ReadOptions)> {
+    /// Warns of a flag that nothing in this file could obey, and gives the other options, so that the
+    /// model does not keep it. New rows share most flags with other files, and so do rows whose labels
+    /// are in one.
+    pub(super) fn without_idle_flag(&self, file: &DataFile) -> Option<ReadOptions> {
         let mut options = self.options.clone();
         let dialect = &mut options.dialect;
-        let flag = match format {
-            _ if self.training.is_some() || self.options.labels.is_some() => return None,
-            _ if format != FileFormat::Xlsx && dialect.sheet.is_some() => {
+        let flag = match file.format {
+            _ if self.options.labels.is_some() => return None,
+            format
+                if format != FileFormat::Xlsx && dialect.sheet.is_some() && !dialect.is_shared =>
+            {
                 dialect.sheet = None;
                 "--sheet"
             }
+            _ if self.training.is_some() => return None,
             FileFormat::Xlsx if dialect.delimiter.is_some() => {
                 dialect.delimiter = None;
                 "--delimiter"
@@ -176,7 +176,8 @@ impl<'a> Request<'a> {
             }
             _ => return None,
         };
-        Some((flag, options))
+        self.host.remark(Place::file(file.input.name()).warning(Warning::IdleFlag(flag)));
+        Some(options)
     }
 
     fn libsvm(&self, input: Input) -> Result<Data> {
@@ -187,8 +188,12 @@ impl<'a> Request<'a> {
         let (mut data, lists) =
             Data::read_with_lists(input, &kernel, self.training, self.labelling(), self.host)?;
         data.mark_missing(self)?;
-        if let Some(lists) = lists {
-            data.target = Some(Target::of_lists(lists, &data.origin, self)?);
+        match lists {
+            Some(_) if self.labelling() == Labelling::Unused => {
+                self.host.remark(data.origin.file().note(Note::UnusedLists));
+            }
+            Some(lists) => data.target = Some(Target::of_lists(lists, &data.origin, self)?),
+            None => {}
         }
         Ok(data)
     }
@@ -235,7 +240,9 @@ impl<'a> Request<'a> {
         let schema = &training.schema;
         let names = training.needed_names().into_iter().chain(schema.label());
         dialect.expected_names.extend(names.map(String::from));
-        dialect.earlier_delimiter = schema.delimiter.clone().filter(|_| !schema.has_header);
+        dialect.earlier_delimiter = schema.delimiter.clone();
+        dialect.earlier_width = Some(schema.columns.len()).filter(|&width| width > 0);
+        dialect.had_header = schema.has_header;
         dialect.earlier_decimal = schema.decimal;
         dialect.may_be_one_number = dialect.decimal.or(schema.decimal) == Some(Decimal::Comma)
             && training.needed_names().len() == 1

@@ -42,7 +42,9 @@ impl ReadOptions {
                            the similarities between them; give the whole matrix in Python or Rust";
             return Err(Error::Data(problem.into()).into());
         }
-        self.samples(kernel, host, |request, first| {
+        let mut shared = self.clone();
+        shared.dialect.is_shared = true;
+        shared.samples(kernel, host, |request, first| {
             let mut file = request.open(paths[usize::from(first.is_some())])?;
             if self.format.is_none() {
                 // A number on each line is a sample of numbers, not one of bare labels.

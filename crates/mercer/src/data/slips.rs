@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use mercer_io::{Table, loose_form};
-use mercer_kernels::examples::Cells;
+use mercer_kernels::examples::{Cells, Strings};
 
 use super::Data;
 use super::error::Result;
@@ -11,11 +11,15 @@ use super::host::Host;
 use super::origin::Place;
 use super::remark::Warning;
 use super::request::Request;
+use super::table::are_lists;
+use crate::prepare::quoted;
 use crate::schema::{Layout, Role};
 use crate::{Preparation, Runtime, Scaling, Treatment};
 
 /// A column with more values than this is not searched for slips of spelling.
 const MOST_COMPARED: usize = 200;
+/// Advice does not repeat a longer kernel, which may be the sum of a diagnosis's candidates.
+const LONGEST_REPEATED: usize = 80;
 
 #[doc(hidden)]
 impl Data {
@@ -50,14 +54,7 @@ impl Data {
                     "list it with the others in the kernel, as in rbf[a, b]".into()
                 }
                 Treatment::Identifier | Treatment::Text | Treatment::ManyCategories => {
-                    let kernel = preparation.kernel_with_text(column, self.is_prose(column));
-                    let kernel = shlex::try_quote(&kernel).unwrap_or_default();
-                    let auto = if treatment == Treatment::Identifier {
-                        ""
-                    } else {
-                        ", or train with --auto"
-                    };
-                    format!("give --kernel {kernel}{auto}")
+                    self.way_to_use(column, treatment, preparation)
                 }
                 _ => continue,
             };
@@ -66,11 +63,29 @@ impl Data {
         }
     }
 
-    fn is_prose(&self, column: &str) -> bool {
-        let Some(table) = self.examples.as_table() else { return false };
-        let mut all = table.names().iter().zip(table.columns());
-        let cells = all.find(|(name, _)| *name == column).map(|(_, found)| found.cells());
-        matches!(cells, Some(Cells::Strings(strings)) if strings.are_prose())
+    /// For a column of text that is left out.
+    fn way_to_use(&self, column: &str, treatment: Treatment, preparation: &Preparation) -> String {
+        let (own, strings) = (preparation.kernel().to_string(), self.strings(column));
+        let has_lists = strings.is_some_and(|all| are_lists(all.iter()));
+        let kernel = match has_lists {
+            true => format!("{own} + rbf[{}]", quoted(column)),
+            false => preparation.kernel_with_text(column, strings.is_some_and(Strings::are_prose)),
+        };
+        let may_be_auto = treatment != Treatment::Identifier && !has_lists;
+        let auto = if may_be_auto { ", or train with --auto" } else { "" };
+        match kernel.strip_prefix(&own).filter(|_| own.len() > LONGEST_REPEATED) {
+            Some(term) => format!("add `{}` to a kernel{auto}", term.trim_start()),
+            None => {
+                format!("give --kernel {}{auto}", shlex::try_quote(&kernel).unwrap_or_default())
+            }
+        }
+    }
+
+    fn strings(&self, column: &str) -> Option<&Strings> {
+        let table = self.examples.as_table()?;
+        let at = table.names().iter().position(|name| name == column)?;
+        let Cells::Strings(strings) = table.columns()[at].cells() else { return None };
+        Some(strings)
     }
 }
 

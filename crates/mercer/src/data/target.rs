@@ -181,11 +181,15 @@ impl Target {
     /// class is not among them.
     pub fn value_of(&self, class: &Class) -> f64 {
         let (text, number) = (class.to_string(), class_number(class));
-        let place = self.names.iter().position(|name| name.to_string() == text);
-        match place.or_else(|| self.names.iter().position(|name| class_number(name) == number)) {
-            _ if self.names.is_empty() => number,
-            place => place.map_or(f64::NAN, |place| place as f64),
+        if self.names.is_empty() {
+            let is_as_it_is = number.fract() == 0.0 || self.values.contains(&number);
+            let twin = || self.values.iter().copied().find(|&value| are_twins(value, number));
+            return if is_as_it_is { number } else { twin().unwrap_or(number) };
         }
+        let place = self.names.iter().position(|name| name.to_string() == text);
+        let place =
+            place.or_else(|| self.names.iter().position(|name| class_number(name) == number));
+        place.map_or(f64::NAN, |place| place as f64)
     }
 
     /// The class that a value stands for.
@@ -278,6 +282,11 @@ impl Target {
             self.names = numbers.into_iter().map(Class::Number).collect();
         }
     }
+}
+
+/// Whether one number is the other in float32, as Parquet and npy may hold it.
+fn are_twins(one: f64, other: f64) -> bool {
+    f64::from(one as f32) == other || f64::from(other as f32) == one
 }
 
 /// Whether new rows are for a model whose classes are text.

@@ -19,7 +19,9 @@ impl Rows {
     pub fn read(path: &Path, request: &Request<'_>, must_hold: bool) -> Result<Self> {
         let file = request.open(path)?;
         let kernel = request.kernel.cloned().unwrap_or_default();
-        if must_hold || !file.can_stream(request.options, &kernel) {
+        // Only a whole file settles its lists of labels.
+        if must_hold || file.input.shows_label_lists() || !file.can_stream(request.options, &kernel)
+        {
             return Ok(Self::Held(Box::new(request.read_file(file)?)));
         }
         let task = request.task.unwrap_or(Task::Novelty);

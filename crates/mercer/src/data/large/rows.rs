@@ -30,6 +30,7 @@ impl<'a> LargeRows<'a> {
         piece_bytes: usize,
         runtime: &Runtime,
     ) -> Result<Self> {
+        request.without_idle_flag(&file);
         let file = LargeFile::survey(file, &request, piece_bytes)?;
         let mut outline = file.first(&request)?;
         let (mut labels, mut counts) = (Joined::default(), FxHashMap::<&str, usize>::default());

@@ -7,8 +7,6 @@ use super::weights::Weights;
 use crate::data::error::Result;
 use crate::data::file::DataFile;
 use crate::data::host::Host;
-use crate::data::origin::Place;
-use crate::data::remark::Warning;
 use crate::data::request::Request;
 use crate::data::slips::twin_spellings;
 use crate::data::spool::Spool;
@@ -45,8 +43,7 @@ impl LargeSet {
         host: &dyn Host,
     ) -> Result<Self> {
         let request = Request { task, needs_label: true, ..Request::new(options, kernel, host) };
-        if let Some((flag, options)) = request.without_idle_flag(file.format) {
-            host.remark(Place::file(file.input.name()).warning(Warning::IdleFlag(flag)));
+        if let Some(options) = request.without_idle_flag(&file) {
             return Self::read(file, &options, kernel, task, piece_bytes, host);
         }
         let file = &LargeFile::survey(file, &request, piece_bytes)?;

@@ -29,9 +29,11 @@ pub fn learn(
         return Ok((rows, vec![Role::Numbers; places.len()]));
     }
     let names: Vec<&str> = places.iter().map(|&at| table.names()[at].as_str()).collect();
+    let is_only_lists =
+        request.kernel.is_none() && matches!(places[..], [only] if spells_lists(table, only));
     let compares_strings = match request.compares() {
         Some(input) => input == Compared::Strings,
-        None => matches!(places[..], [only] if is_strings(table, only, roles)),
+        None => !is_only_lists && matches!(places[..], [only] if is_strings(table, only, roles)),
     };
     let readings = request.kernel.map(|kernel| kernel.reads(&names)).transpose();
     let readings = readings.map_err(|error| Origin::of_table(table).locate(error))?;
@@ -44,7 +46,7 @@ pub fn learn(
         _ if roles.categorical.contains(&at) => Some(Role::Categorical),
         Some(Reading::Series) if is_text(table, at) => Some(Role::Series),
         Some(Reading::Numbers) if spells_lists(table, at) => Some(Role::Series),
-        _ => (compares_series && is_alone).then_some(Role::Series),
+        _ => (is_only_lists || (compares_series && is_alone)).then_some(Role::Series),
     };
     let text = if compares_strings { Role::Strings } else { Role::Categories };
     let read = each_column(table, &places, request, |nth, at| match asked(nth, at) {
@@ -105,12 +107,34 @@ fn is_strings(table: &Table, at: usize, roles: &Roles) -> bool {
     is_likely && !roles.categorical.contains(&at)
 }
 
-/// Whether a column of text holds a list such as `[0.5, 2]` for each row, as pandas writes them.
+/// Whether most of a column's text is lists of numbers. Short ones that repeat, such as the range
+/// `[0, 5]`, are categories.
 fn spells_lists(table: &Table, at: usize) -> bool {
-    let is_list = |cell: &str| cell.is_empty() || (cell.starts_with('[') && cell.ends_with(']'));
-    is_free_text(table, at)
-        && table.categories(at).is_ok_and(|cells| cells.iter().all(is_list))
-        && table.series(at).is_ok()
+    const LONGEST_CATEGORY: usize = 10;
+    let is_long = |cell: &str| {
+        cell.split([',', ' ']).filter(|word| !word.is_empty()).count() > LONGEST_CATEGORY
+    };
+    is_text(table, at)
+        && table.categories(at).is_ok_and(|cells| {
+            are_lists(cells.iter()) && (cells.iter().any(is_long) || is_free_text(table, at))
+        })
+}
+
+/// Whether most cells that are not blank are like `[0.5, 2]`, or as NumPy and PyTorch print that.
+pub fn are_lists<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
+    let is_list = |cell: &str| {
+        let Some((before, inside)) = cell.split_once('[') else { return false };
+        let first = inside.trim_start_matches(['[', ' ']).split([',', ';', ' ', ']']).next();
+        let is_number = |word: &str| word.parse::<f64>().is_ok() || word.starts_with("np.float");
+        let is_closed = match before {
+            "" => cell.ends_with(']'),
+            _ => ["array(", "tensor("].contains(&before),
+        };
+        is_closed && first.is_some_and(is_number)
+    };
+    let votes =
+        cells.filter(|cell| !cell.is_empty()).map(|cell| if is_list(cell) { 1 } else { -1 });
+    votes.sum::<isize>() > 0
 }
 
 pub fn is_text(table: &Table, at: usize) -> bool {

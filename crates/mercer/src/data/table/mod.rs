@@ -8,6 +8,7 @@ mod sparse;
 use mercer_io::{ReadError, Table};
 use rayon::prelude::*;
 
+pub use kinds::are_lists;
 pub use roles::{Roles, USUAL_LABELS, position};
 
 use super::error::{Problem, Result};
