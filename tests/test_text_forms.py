@@ -151,3 +151,46 @@ def test_the_field_of_a_header(tmp_path):
     assert run("predict", model, new)["predictions"] == [1]
     error = command("train", old, "--label", 3).stderr
     assert 'line 1: the header "s0|0|training" has no field 3' in error
+
+
+def test_dates_that_are_plain_numbers_read_alike_in_every_form(tmp_path):
+    days = pd.date_range("2003-01-01", periods=40, freq="23D")
+    y, numbers = np.arange(40) >= 20, days.strftime("%Y%m%d").astype(int)
+    typed = pd.DataFrame({"day": days})
+    expected = mercer.SVC(prepare=True).fit(typed, y).decision_function(typed)
+
+    matrix, frame = np.c_[numbers].astype(float), pd.DataFrame({"day": numbers})
+    model = mercer.SVC(prepare=mercer.Preparation(date_format="%Y%m%d"))
+    for rows in (matrix, frame):
+        assert_allclose(clone(model).fit(rows, y).decision_function(matrix), expected, atol=1e-9)
+
+    floats = table(tmp_path / "floats.csv", numbers.astype(float))
+    run("train", floats, "--date-format", "%Y%m%d", "-o", tmp_path / "model")
+    assert_allclose(mercer.load(tmp_path / "model").decision_function(frame), expected, atol=1e-9)
+
+
+def test_a_date_format_at_prediction_counts_though_another_column_was_trained_with_it(tmp_path):
+    def file(name, days, first, second):
+        cells = {"a": spelled(days, first), "b": spelled(days[::-1], second)}
+        labels = np.arange(len(days)) >= len(days) // 2
+        pd.DataFrame({**cells, "label": labels}).to_csv(tmp_path / name, index=False)
+        return tmp_path / name
+
+    def scores(path, *flags):
+        return command("predict", tmp_path / "model", path, "--scores", *flags).stdout
+
+    day_first, month_first = "%d/%m/%Y", "%m/%d/%Y"
+    run("train", file("old.csv", MOMENTS, day_first, month_first), "-o", tmp_path / "model")
+    expected = scores(file("iso.csv", EARLY_DAYS, "%Y-%m-%d", "%Y-%m-%d"))
+    other = file("other.csv", EARLY_DAYS, month_first, month_first)
+    assert scores(other, "--date-format", month_first) == expected != scores(other)
+    alike = file("alike.csv", EARLY_DAYS, day_first, month_first)
+    assert scores(alike, "--date-format", month_first, "--date-format", day_first) == expected
+
+    refused = command("predict", tmp_path / "model", file("late.csv", MOMENTS, *[month_first] * 2))
+    assert f"a date in the column's pattern, {day_first}," in refused.stderr
+
+
+def test_the_name_of_a_zone_is_refused(tmp_path):
+    path = table(tmp_path / "zones.csv", ["2004-01-05 10:00 EST", "2004-01-05 10:00 PST"])
+    assert "not a name (%Z)" in command("train", path, "--date-format", "%F %R %Z").stderr

@@ -1,6 +1,6 @@
 //! Dates, which are numbers to a kernel: seconds since 1970.
 
-use chrono::format::{Item, Parsed, StrftimeItems, parse, parse_and_remainder};
+use chrono::format::{Fixed, Item, Parsed, StrftimeItems, parse, parse_and_remainder};
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
 
 use crate::Shortest;
@@ -77,9 +77,23 @@ impl DateReader {
         })
     }
 
+    /// Whether the pattern writes a date as a plain number, as `%Y%m%d` does.
+    pub fn reads_numbers(&self) -> bool {
+        let Some(items) = &self.pattern else { return false };
+        let mut text = String::new();
+        DateTime::UNIX_EPOCH.format_with_items(items.iter()).write_to(&mut text).is_ok()
+            && text.parse::<f64>().is_ok()
+    }
+
+    pub(crate) fn by_pattern(&self, text: &str) -> Option<f64> {
+        // A column of whole numbers is saved as floats once it has a gap.
+        let whole = || text.strip_suffix(".0").filter(|digits| digits.parse::<u64>().is_ok());
+        self.exactly_by_pattern(text).or_else(|| self.exactly_by_pattern(whole()?))
+    }
+
     /// A pattern with no day means the first of its month or year, and one with no time may be
     /// followed by any.
-    pub(crate) fn by_pattern(&self, text: &str) -> Option<f64> {
+    fn exactly_by_pattern(&self, text: &str) -> Option<f64> {
         let mut parsed = Parsed::new();
         let rest = parse_and_remainder(&mut parsed, text, self.pattern.as_ref()?.iter()).ok()?;
         if let Some(timestamp) = parsed.timestamp() {
@@ -101,7 +115,9 @@ impl DateReader {
 
 fn items(pattern: &str) -> Option<Vec<Item<'static>>> {
     // As in Python, these are the digits of a fraction, where chrono would count nanoseconds.
-    StrftimeItems::new(&pattern.replace(".%f", "%.f")).parse_to_owned().ok()
+    let items = StrftimeItems::new(&pattern.replace(".%f", "%.f")).parse_to_owned().ok()?;
+    // A zone's name would be passed over, and the time taken for UTC.
+    (!items.contains(&Item::Fixed(Fixed::TimezoneName))).then_some(items)
 }
 
 /// What `--date-format` takes: a strftime pattern, perhaps after `COLUMN=`.

@@ -125,6 +125,12 @@ pub enum Problem {
     #[error("column {column:?} has {value:?}, {fault}")]
     Cell { column: String, value: String, fault: Fault },
     #[error(
+        "column {column:?} has {value:?}, where a date in the column's pattern, {pattern}, is \
+         needed; correct it, give --missing WORD if it marks a missing value, or --date-format \
+         COLUMN=PATTERN if the column has another pattern"
+    )]
+    OtherDate { column: String, value: String, pattern: String },
+    #[error(
         "column {column:?} holds {found}, but {expected} are needed; convert it, or give --ignore"
     )]
     Kind { column: String, found: String, expected: &'static str },

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 
 use super::{Cells, Table, Texts, loose_form};
 use crate::date::YearLast;
-use crate::{DateFormat, DateReader, Fault, ReadError, Shortest, excerpt};
+use crate::{DateFormat, DateReader, Fault, Problem, ReadError, Shortest, excerpt};
 
 /// Whether a column holds dates is judged from this many of its cells.
 pub(super) const SAMPLE_CELLS: usize = 250;
@@ -44,7 +44,12 @@ impl Table {
     /// The same for new rows, which settle nothing: the pattern is that of training, unless one of
     /// [`Table::date_formats`] is for this column.
     pub fn dates_like(&self, column: usize, trained: Option<&str>) -> Result<Vec<f64>, ReadError> {
-        let reader = DateReader::new(self.given_pattern(column).or(trained));
+        // Of several formats that may read the column, training has shown which is meant.
+        let is_named = self.date_formats.iter().any(|format| format.names(&self.names, column));
+        let is_given = |own: &&str| self.date_formats.iter().any(|format| format.pattern == *own);
+        let repeated = trained.filter(|own| !is_named && is_given(own));
+        let pattern = repeated.or_else(|| self.given_pattern(column)).or(trained);
+        let reader = DateReader::new(pattern);
         if matches!(self.columns[column], Cells::Dates(_)) {
             let marked =
                 Vec::from_iter(self.markers.missing.iter().filter_map(|word| reader.read(word)));
@@ -54,9 +59,17 @@ impl Table {
         let seconds = |(row, cell): (usize, &str)| {
             let missing = || self.markers.is_missing_number(cell).then_some(f64::NAN);
             let seconds = missing().or_else(|| reader.read(cell));
-            seconds.ok_or_else(|| self.bad_cell(row, column, cell, Fault::NotDate))
+            seconds.ok_or_else(|| self.not_a_date(row, column, cell, pattern))
         };
         self.strings(column)?.iter().map(str::trim).enumerate().map(seconds).collect()
+    }
+
+    fn not_a_date(&self, row: usize, at: usize, cell: &str, pattern: Option<&str>) -> ReadError {
+        let Some(pattern) = pattern.map(excerpt) else {
+            return self.bad_cell(row, at, cell, Fault::NotDate);
+        };
+        let (column, value) = (self.names[at].clone(), excerpt(cell));
+        self.error(row, Problem::OtherDate { column, value, pattern })
     }
 
     /// Whether most of the first cells are dates.

@@ -9,15 +9,16 @@ use super::request::Request;
 use crate::schema::{Role, Schema};
 
 impl Request<'_> {
-    /// Those that were given. New rows share the training file's flags, so a pattern that training
-    /// has assigned to its columns stays with those.
+    /// Those that were given. Where a second file shares the training file's flags, a pattern that
+    /// training has assigned to its columns stays with those.
     pub(super) fn date_formats(&self) -> Result<Vec<DateFormat>> {
         let mut formats = Vec::new();
         for text in &self.options.date_formats {
             let malformed = || DataError::new(None, Problem::DateFormat(text.clone()));
             let format = DateFormat::parse(text).ok_or_else(malformed)?;
             let mut trained = self.schema().into_iter().flat_map(|schema| &schema.date_patterns);
-            if !format.is_for_any_column() || !trained.any(|(_, own)| *own == format.pattern) {
+            let is_shared = self.options.is_for_second_file && format.is_for_any_column();
+            if !is_shared || !trained.any(|(_, own)| *own == format.pattern) {
                 formats.push(format);
             }
         }

@@ -49,7 +49,8 @@ pub(super) enum Problem {
     )]
     NoField { header: String, field: isize },
     #[error(
-        "--date-format takes a strftime pattern such as %d/%m/%Y, or COLUMN=PATTERN, but is {0:?}"
+        "--date-format takes a strftime pattern such as %d/%m/%Y, or COLUMN=PATTERN, with any \
+         zone as an offset (%z) and not a name (%Z), but is {0:?}"
     )]
     DateFormat(String),
     #[error("{0} is for tables, but these rows are series; give --labels FILE or --weights FILE")]

@@ -1,6 +1,6 @@
 //! New rows that are in memory already: a data frame's cells, or [`Examples`].
 
-use mercer_io::{Table, Values};
+use mercer_io::{DateReader, Table, Values};
 use mercer_kernels::examples::{Cells, Form, Series};
 use mercer_kernels::vectors::Vectors;
 
@@ -70,19 +70,21 @@ impl Layout {
     }
 
     /// Reads the needed columns, which come in their order. With `numbers_are_seconds`, plain numbers
-    /// may stand for dates, as they must in a matrix.
+    /// may stand for dates, as they must in a matrix, unless the column's pattern reads numbers.
     pub fn read_frame(
         &self,
         columns: Vec<Values>,
         numbers_are_seconds: bool,
     ) -> Result<Examples<'static>> {
-        let typed =
-            columns.into_iter().zip(&self.columns).map(|(values, (_, role))| match values {
-                Values::Numbers(seconds) if numbers_are_seconds && *role == Role::Dates => {
-                    Values::Dates(seconds)
-                }
-                values => values,
-            });
+        let has_seconds = |(name, role): &(String, Role)| {
+            *role == Role::Dates && !DateReader::new(self.schema.date_pattern(name)).reads_numbers()
+        };
+        let typed = columns.into_iter().zip(&self.columns).map(|(values, column)| match values {
+            Values::Numbers(seconds) if numbers_are_seconds && has_seconds(column) => {
+                Values::Dates(seconds)
+            }
+            values => values,
+        });
         let names = Vec::from_iter(self.columns.iter().map(|(name, _)| name.clone()));
         let (markers, decimal) = (self.schema.markers(), self.schema.decimal);
         let read = || {
