@@ -218,3 +218,17 @@ def test_a_date_format_at_prediction_counts_though_another_column_was_trained_wi
 def test_the_name_of_a_zone_is_refused(tmp_path):
     path = table(tmp_path / "zones.csv", ["2004-01-05 10:00 EST", "2004-01-05 10:00 PST"])
     assert "not a name (%Z)" in command("train", path, "--date-format", "%F %R %Z").stderr
+
+
+def test_advice_does_not_repeat_the_sum_of_a_diagnosis(tmp_path):
+    random = np.random.default_rng(0)
+    words = [f"word{at}" for at in range(50)]
+    notes = {f"note{at}": map(" ".join, random.choice(words, (60, 8))) for at in range(5)}
+    frame = pd.DataFrame({"x": range(60), **notes, "label": [0, 1] * 30})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    assert 'add `+ words["note4"]` to a kernel' in succeeds("diagnose", tmp_path / "a.csv").stderr
+
+
+def test_series_without_labels_ask_for_a_file_of_them(tmp_path):
+    (tmp_path / "a.ts").write_text("@problemName a\n@classLabel false\n@data\n1,2\n3,4\n")
+    assert "no labels; give --labels FILE" in command("train", tmp_path / "a.ts").stderr

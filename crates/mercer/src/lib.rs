@@ -81,6 +81,7 @@
 #![warn(missing_docs)]
 
 mod auto;
+mod budget;
 pub mod compare;
 mod container;
 pub mod data;

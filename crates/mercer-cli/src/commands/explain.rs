@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use mercer::explain::{Explainer, Explanation};
-use mercer::{Examples, Model, Task};
+use mercer::{Class, Examples, Model, Task};
 use mercer_io::Shortest;
 use mercer_report::{Highlight, Report};
 
@@ -266,24 +266,36 @@ fn highlights(
     session: &Session,
 ) -> Result<Vec<Highlight>> {
     let (classes, outputs) = (model.classes(), explanation.output_names());
-    if model.is_multilabel() {
-        return label_highlights(model, explanation, chosen, names, session);
-    }
-    let predicted = match model.task() {
-        Task::Classification => {
-            let shown = chosen.select(&Vec::from_iter(0..names.len()))?;
-            model.classify(&shown, &session.runtime("predicting"))?
-        }
-        _ => Vec::new(),
+    let shown = chosen.select(&Vec::from_iter(0..names.len()))?;
+    let runtime = session.runtime("predicting");
+    let highlight = |row: usize, (predicted, outputs): (String, _)| Highlight {
+        row,
+        heading: format!("row {}: predicted {predicted}", names[row]),
+        outputs,
     };
+    if model.is_multilabel() {
+        let rows = model
+            .predict_labels(&shown, &runtime)?
+            .into_iter()
+            .zip(explanation.scores().chunks(classes.len()));
+        let of_row = |(row, (places, scores)): (usize, (Vec<u32>, _))| {
+            highlight(row, of_labels(&places, scores, classes))
+        };
+        return Ok(rows.enumerate().map(of_row).collect());
+    } else if model.task() != Task::Classification {
+        let outputs = Vec::from_iter((0..outputs.len()).map(|output| (output, false)));
+        let of_row = |(row, name)| Highlight {
+            row,
+            heading: format!("row {name}"),
+            outputs: outputs.clone(),
+        };
+        return Ok(names.iter().enumerate().map(of_row).collect());
+    }
     let has_pairs = classes.len() > 2 && !model.is_one_against_rest();
     let are_pairs = has_pairs && explanation.score() == mercer::explain::Score::Decision;
     let pairs = (0..classes.len()).flat_map(|a| (a + 1..classes.len()).map(move |b| [a, b]));
-    let highlight = |(row, name): (usize, &String)| {
-        let Some(class) = predicted.get(row).map(|&class| class as usize) else {
-            let outputs = (0..outputs.len()).map(|output| (output, false)).collect();
-            return Highlight { row, heading: format!("row {name}"), outputs };
-        };
+    let of_row = |(row, class): (usize, u32)| {
+        let class = class as usize;
         let outputs = match outputs.len() {
             1 => vec![(0, class == 0)],
             _ if are_pairs => (0..)
@@ -293,31 +305,17 @@ fn highlights(
                 .collect(),
             _ => vec![(class, false)],
         };
-        Highlight { row, heading: format!("row {name}: predicted {}", classes[class]), outputs }
+        highlight(row, (classes[class].to_string(), outputs))
     };
-    Ok(names.iter().enumerate().map(highlight).collect())
+    Ok(model.classify(&shown, &runtime)?.into_iter().enumerate().map(of_row).collect())
 }
 
-/// Each row's predicted labels are explained, or else the one that came nearest.
-fn label_highlights(
-    model: &Model,
-    explanation: &Explanation,
-    chosen: &Examples<'_>,
-    names: &[String],
-    session: &Session,
-) -> Result<Vec<Highlight>> {
-    let (classes, shown) = (model.classes(), chosen.select(&Vec::from_iter(0..names.len()))?);
-    let predicted = model.predict_labels(&shown, &session.runtime("predicting"))?;
-    let highlight = |(row, (name, places)): (usize, (&String, Vec<u32>))| {
-        let mut list = label_list(&places, |place| classes[place].to_string());
-        let mut outputs = Vec::from_iter(places.iter().map(|&place| (place as usize, false)));
-        if places.is_empty() {
-            let scores = &explanation.scores()[row * classes.len()..];
-            let nearest = (0..classes.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-            outputs.extend(nearest.map(|output| (output, false)));
-            list = "no label".into();
-        }
-        Highlight { row, heading: format!("row {name}: predicted {list}"), outputs }
-    };
-    Ok(names.iter().zip(predicted).enumerate().map(highlight).collect())
+/// A row's predicted labels, and the outputs to explain: theirs, or else the one that came nearest.
+fn of_labels(places: &[u32], scores: &[f64], classes: &[Class]) -> (String, Vec<(usize, bool)>) {
+    if places.is_empty() {
+        let nearest = (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+        return ("no label".into(), Vec::from_iter(nearest.map(|output| (output, false))));
+    }
+    let outputs = places.iter().map(|&place| (place as usize, false)).collect();
+    (label_list(places, |place| classes[place].to_string()), outputs)
 }

@@ -4,9 +4,11 @@ use std::io::{BufReader, Read};
 
 use bytes::Bytes;
 use parquet::errors::{ParquetError, Result};
-use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::reader::{ChunkReader, Length, SerializedFileReader};
 
 use crate::stored::Stored;
+
+pub type File = SerializedFileReader<Content>;
 
 pub enum Content {
     /// Mapped, or in memory.

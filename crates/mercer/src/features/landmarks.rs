@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Chunk;
 use super::reservoir::{Entry, Reservoir};
 use super::survey::{Survey, Wanted};
+use crate::budget::over_budget;
 use crate::linalg::{Among, PivotedCholesky};
 use crate::questions::Rows;
 use crate::sorting::SortByRank;
@@ -140,17 +141,11 @@ impl Landmarks {
 
 /// Refuses a matrix of doubles that is larger than the memory budget.
 pub(crate) fn check_budget(rows: usize, columns: usize, what: &str, job: &Job<'_>) -> Result<()> {
-    let (needed, budget) = (8.0 * rows as f64 * columns as f64, job.memory() as f64);
-    if needed <= budget {
-        return Ok(());
+    let needed = 8.0 * rows as f64 * columns as f64;
+    match needed <= job.memory() as f64 {
+        true => Ok(()),
+        false => Err(over_budget(what, needed, job.memory(), "fewer")),
     }
-    let mebibytes = |bytes: f64| bytes / f64::from(1 << 20);
-    Err(Error::Resources(format!(
-        "{what} would take {:.1} MiB, and the memory budget is {:.1} MiB; ask for fewer, or raise \
-         the budget",
-        mebibytes(needed),
-        mebibytes(budget)
-    )))
 }
 
 /// The places of at most `count` pivots, and at least one.

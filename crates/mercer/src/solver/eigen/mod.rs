@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use mercer_kernels::{Job, Kernel, KernelMatrix};
 
+use crate::budget::over_budget;
 use crate::{Error, Result};
 
 /// Up to this many rows, the whole decomposition takes milliseconds.
@@ -101,14 +102,7 @@ impl Problem<'_> {
     }
 
     fn too_large(&self, bytes: usize, job: &Job<'_>) -> Error {
-        let mebibytes = |bytes: usize| bytes as f64 / f64::from(1 << 20);
-        Error::Resources(format!(
-            "finding {} components of {} rows would take {:.1} MiB, and the memory budget is {:.1} \
-             MiB; ask for fewer components, or raise the budget",
-            self.count,
-            self.len(),
-            mebibytes(bytes),
-            mebibytes(job.memory()),
-        ))
+        let what = format!("finding {} components of {} rows", self.count, self.len());
+        over_budget(&what, bytes as f64, job.memory(), "fewer components")
     }
 }
