@@ -14,7 +14,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from test_command import command
 
 ROWS = 6000
 IN_PIECES = ["--memory", "1M"]
@@ -228,5 +227,5 @@ def test_predictions_in_pieces(path):
 
 def test_a_small_budget_is_told_in_a_small_unit(tmp_path):
     (path := tmp_path / "a.svm").write_text("".join(f"{at % 2} 1:{at}\n" for at in range(9)))
-    refused = command("train", path, "--landmarks", "5", "--memory", "1K").stderr
+    _, _, refused = command("train", path, "--landmarks", "5", "--memory", "1K")
     assert "KiB, and the memory budget is 0.5 KiB" in refused

@@ -222,11 +222,11 @@ def test_the_name_of_a_zone_is_refused(tmp_path):
 
 def test_advice_does_not_repeat_the_sum_of_a_diagnosis(tmp_path):
     random = np.random.default_rng(0)
-    words = [f"word{at}" for at in range(50)]
-    notes = {f"note{at}": map(" ".join, random.choice(words, (60, 8))) for at in range(5)}
-    frame = pd.DataFrame({"x": range(60), **notes, "label": [0, 1] * 30})
+    codes = {f"code{at}": map("".join, random.choice(list("ACGT"), (60, 30))) for at in range(5)}
+    frame = pd.DataFrame({"x": random.normal(size=60), **codes, "label": [0, 1] * 30})
     frame.to_csv(tmp_path / "a.csv", index=False)
-    assert 'add `+ words["note4"]` to a kernel' in succeeds("diagnose", tmp_path / "a.csv").stderr
+    told = succeeds("diagnose", tmp_path / "a.csv").stderr
+    assert 'add `+ normalize(spectrum)["code4"]` to a kernel' in told
 
 
 def test_series_without_labels_ask_for_a_file_of_them(tmp_path):
