@@ -180,16 +180,20 @@ impl Table {
 
     /// The cells as names of things: a missing one is blank, and accents are composed.
     pub fn categories(&self, column: usize) -> Result<Texts, ReadError> {
-        let strings = self.strings(column)?;
+        Ok(self.as_categories(&*self.strings(column)?).collect())
+    }
+
+    /// The same for a column's [strings](Table::strings), one by one.
+    pub fn as_categories<'t>(&'t self, strings: &'t Texts) -> impl Iterator<Item = Cow<'t, str>> {
         let codes = self.missing_codes();
-        let is_missing = |cell: &str| {
+        let is_missing = move |cell: &str| {
             self.markers.is_missing(cell)
                 || (!codes.is_empty()
                     && !is_code(cell)
                     && self.marks.parse(cell).is_ok_and(|number| codes.contains(&number)))
         };
-        let category = |cell| if is_missing(cell) { "".into() } else { composed(cell) };
-        Ok(strings.iter().map(str::trim).map(category).collect())
+        let category = move |cell| if is_missing(cell) { "".into() } else { composed(cell) };
+        strings.iter().map(str::trim).map(category)
     }
 
     /// If the column's series have two axes: each one's values, unchecked, the size of its last axis,

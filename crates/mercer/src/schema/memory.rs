@@ -15,7 +15,7 @@ impl Schema {
     /// Whether [`Layout::conform`] could change these rows, or refuse them.
     pub(crate) fn bears_on(&self, examples: &Examples<'_>) -> bool {
         match examples.form() {
-            Form::Vectors(_) => !self.missing.is_empty(),
+            Form::Vectors(_) => !self.missing.is_empty() || !self.date_patterns.is_empty(),
             Form::Table(table) => !table.columns().iter().all(Column::is_interpreted),
             Form::Compared { .. } => false,
         }

@@ -64,10 +64,8 @@ impl Role {
                 None => Column::numbers(table.numbers(at)?),
             },
             Self::Dates => return table.dates(at).map(of_dates),
-            Self::Categories => Column::strings(table.categories(at)?.iter()),
-            Self::Categorical => {
-                Column::strings(table.categories(at)?.iter()).map(Column::categorical)
-            }
+            Self::Categories => Column::strings(table.as_categories(&*table.strings(at)?)),
+            Self::Categorical => return Self::Categories.read(table, at).map(Column::categorical),
             Self::Strings => Column::strings(table.strings(at)?.iter()),
             Self::Series => Ok(Cells::Series(series_of(table, at)?).into()),
             // It only keeps its place, so that a kernel can count columns.

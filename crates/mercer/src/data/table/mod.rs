@@ -98,10 +98,12 @@ fn each_column<T: Send>(
     read: impl Fn(usize, usize) -> Result<T, ReadError> + Sync,
 ) -> Result<Vec<T>> {
     let read = |(nth, &at): (usize, &usize)| read(nth, at);
+    // Text takes far longer than numbers, so each column is a task of its own.
+    let tasks = places.par_iter().with_max_len(1);
     // All are read before any error is given, so that it is always the first column's.
     let columns: Vec<Result<T, ReadError>> = match table.rows() * places.len() < WORTH_THREADS {
         true if table.lines().is_empty() => places.iter().enumerate().map(read).collect(),
-        _ => request.host.threads()?.install(|| places.par_iter().enumerate().map(read).collect()),
+        _ => request.host.threads()?.install(|| tasks.enumerate().map(read).collect()),
     };
     Ok(columns.into_iter().collect::<Result<_, _>>()?)
 }
