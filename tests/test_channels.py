@@ -138,7 +138,7 @@ def test_searches_and_explanations():
 
 
 def test_faults_are_named():
-    with pytest.raises(ValueError, match=r"row \d+: .* channels, .* dtw\(channels=first\) reads"):
+    with pytest.raises(ValueError, match=r"row \d+: .* channels, .* dtw\(channels=first\)"):
         mercer.SVC(kernel="dtw").fit([x.T for x in X], Y)
     with pytest.warns(UserWarning, match="more channels than steps"):
         mercer.SVC(kernel="dtw").fit(EVEN.transpose(0, 2, 1), Y)
@@ -253,3 +253,19 @@ def test_a_faulty_ts_file_is_refused(text, message, tmp_path):
     (path := tmp_path / "a.ts").write_text(text)
     result = command("gram", path, "--kernel", "dtw")
     assert result.returncode and re.search(message, result.stderr), result.stderr
+
+
+def test_a_kernel_on_numbers_takes_one_channel():
+    flat, kernel = np.random.default_rng(0).normal(size=(6, 9)), "dtw(gamma=1) + rbf(gamma=0.1)"
+    for rows in (flat[:, None], flat[:, :, None]):
+        assert_array_equal(mercer.gram(kernel, rows), mercer.gram(kernel, flat))
+        model = mercer.SVR().fit(rows, flat[:, 0])
+        assert_array_equal(model.predict(rows), model.predict(flat))
+    with pytest.raises(ValueError, match="for series, use dtw"):
+        mercer.gram("rbf", flat.reshape(6, 3, 3))
+
+
+def test_new_rows_in_the_other_order_are_to_be_transposed():
+    rows = np.random.default_rng(0).normal(size=(4, 9, 2))
+    with pytest.raises(ValueError, match=r"2 × 9 is read as length × channels; transpose it"):
+        mercer.LandmarkRegressor("dtw", 2).fit(rows, range(4)).predict(rows.transpose(0, 2, 1))

@@ -1,16 +1,22 @@
 """Columns of equal-length lists as vectors, against the same numbers as a matrix."""
 
+import array
+import json
 import pickle
 import re
+from pathlib import Path
 
 import mercer
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from mercer.onnx import to_onnx
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import rbf
+from scipy.sparse import csr_matrix
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC as LibsvmSVC
 from test_channels import FIXTURES, succeeds
@@ -53,6 +59,115 @@ def test_every_frame_gives_the_matrix(frame):
     assert_allclose(scores(frame, "rbf[embedding]", prepare=True), alone, atol=1e-7)
     assert_array_equal(scores(frame["embedding"], "rbf"), alone)
     assert_array_equal(scores(frame, "rbf"), scores(np.c_[E, AGE], "rbf"))
+
+
+class Tensor:
+    def __init__(self, values):
+        self.values = values
+
+    def __array__(self, dtype=None, copy=None):
+        return self.values
+
+
+@pytest.mark.parametrize(
+    "cell", [pd.Series, pl.Series, csr_matrix, Tensor, lambda row: array.array("d", row)]
+)
+def test_any_array_is_a_list(cell):
+    frame = FRAME.assign(embedding=np.fromiter(map(cell, E), object))
+    for kernel, prepare in [(BOTH, True), (BOTH, False), ("rbf", False)]:
+        expected = scores(FRAME, kernel, prepare=prepare)
+        assert_array_equal(scores(frame, kernel, prepare=prepare), expected)
+    assert_array_equal(mercer.gram("dtw", frame[["embedding"]]), mercer.gram("dtw", E))
+
+
+@pytest.mark.parametrize("read", [pd.read_parquet, pl.read_parquet, pq.read_table])
+def test_sparks_vectors(read):
+    path = Path(__file__).parents[1] / "crates/mercer-io/tests/fixtures/spark/part-00000.parquet"
+    frame, vectors = read(path), np.array([[1, 2, 3], [0, 0, 7], [0, 0, 0], [0.5, 0, -1]])
+    assert_array_equal(mercer.gram("linear[features]", frame), vectors @ vectors.T)
+    assert_array_equal(mercer.gram("linear", frame["features"]), vectors @ vectors.T)
+
+
+def test_sparse_vectors_are_not_filled_past_a_limit():
+    frame = pd.DataFrame({"e": [{"type": 0, "size": 2**31, "indices": [1], "values": [1.0]}] * 2})
+    for kernel in ("linear", "linear[e]"):
+        with pytest.raises(ValueError, match=r"sparse vectors .*too long"):
+            mercer.gram(kernel, frame)
+
+
+def test_a_matrix_of_objects_may_hold_them():
+    cells, numbered = FRAME.to_numpy(), "rbf(gamma=0.3)[0] + rbf(gamma=0.01)[1]"
+    assert_array_equal(scores(cells, numbered), scores(FRAME, BOTH))
+    assert_array_equal(scores(cells, "rbf"), scores(FRAME, "rbf"))
+
+
+def test_lists_that_became_text_are_warned_of():
+    frame = FRAME.assign(embedding=[f"<vector {row}>" for row in range(80)])
+    with pytest.warns(UserWarning, match='"embedding" is read as categories, but no two rows'):
+        scores(frame, BOTH, prepare=True)
+
+
+@pytest.mark.parametrize(
+    "name", [*LEARNERS, "LinearSVC", "KernelPCA", "RBFSampler", "RandomFeatures"]
+)
+@pytest.mark.filterwarnings("ignore")
+def test_a_model_of_spread_lists_keeps_their_lengths(name, tmp_path):
+    def split_at(place):
+        return pd.DataFrame({"a": list(E[:, :place]), "age": AGE, "b": list(E[:, place:])})
+
+    model, matrix = getattr(mercer, name)().fit(split_at(3), Y), np.c_[E[:, :3], AGE, E[:, 3:]]
+    method = next(m for m in ("transform", "decision_function", "predict") if hasattr(model, m))
+    model.save(tmp_path / "model")
+    for copy in (mercer.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        assert_array_equal(getattr(copy, method)(split_at(3)), getattr(model, method)(matrix))
+        with pytest.raises(ValueError, match="'a' has 2 values in a row, but had 3 in training"):
+            getattr(copy, method)(split_at(2))
+
+
+def test_spread_lists_have_names():
+    frame = pd.DataFrame({"e": list(E[:, :2]), "age": AGE})
+    model, names = mercer.SVC().fit(frame, Y), ["e[0]", "e[1]", "age"]
+    assert list(mercer.explain(model, frame[:2]).feature_names) == names
+    explicit = mercer.ExplicitFeatures("linear").fit(frame)
+    assert list(explicit.get_feature_names_out(["e", "age"])) == names
+    assert_same(model, frame, X=AGE[:, None], vectors=E[:, :2].copy())
+    metadata = {each.key: json.loads(each.value) for each in to_onnx(model).metadata_props}
+    assert metadata == {"X": ["age"], "vectors": {"e": 2}}
+
+
+def test_one_odd_vector_does_not_make_them_series(tmp_path):
+    short, message = with_cell(7, E[7, :23]), r"row 7: .* has 23 values, but .* 24"
+    for rows in (short, short[["embedding"]], short["embedding"]):
+        with pytest.raises(ValueError, match=message):
+            mercer.AutoClassifier().fit(rows, Y)
+    with pytest.raises(ValueError, match=message):
+        mercer.diagnose(None, short, Y)
+    short[["embedding"]].assign(label=Y).to_parquet(path := tmp_path / "short.parquet")
+    for options in ([], ["--auto"]):
+        assert re.search(message, command("train", path, *options).stderr)
+    walks = [row.cumsum() for row in short["embedding"]]
+    short[["embedding"]].assign(embedding=walks, label=Y).to_parquet(path)
+    assert "kernel is dtw" in succeeds("train", path).stderr
+
+
+def test_a_bad_cell_is_named_by_its_column():
+    model = mercer.SVC(kernel=BOTH).fit(FRAME, Y)
+    with pytest.raises(ValueError, match='row 7: value 1 of its list in column "embedding"'):
+        model.predict(with_cell(7, [np.inf, *E[7, 1:]]))
+    with pytest.raises(ValueError, match="holds numbers, but lists of numbers are needed"):
+        model.predict(FRAME.assign(embedding=1.0))
+
+
+def test_a_prepared_table_is_not_called_unscaled():
+    frame = FRAME.assign(embedding=list(np.tile(E, 16)))
+    assert "unscaled" not in str(mercer.diagnose("rbf", frame, Y, prepare=True)[0].advice)
+    assert "unscaled" in str(mercer.diagnose("rbf", np.c_[E, AGE], Y)[0].advice)
+
+
+def test_labels_are_no_column_of_lists():
+    for model in (mercer.SVC(), mercer.SVR(), mercer.KernelRidge()):
+        with pytest.raises(ValueError, match=r"y is a column of lists.*np\.stack"):
+            model.fit(E, pd.Series(list(np.c_[Y, 1 - Y])))
 
 
 def test_scaling():

@@ -232,3 +232,9 @@ def test_a_table_of_indicator_columns():
     assert "--task multilabel" in refusal(f"train train.csv {options} --task classification")
     assert "--label a,b,c" in refusal("train train.csv --task multilabel")
     assert "only 0 and 1" in refusal("train train.csv --task multilabel --label red,x0")
+
+
+def test_targets_of_0_and_1_suggest_the_task():
+    pd.DataFrame({"x": X[:, 0], "a": Y[:, 0], "b": Y[:, 1]}).to_csv("table.csv", index=False)
+    note, *_, error = command("train", "table.csv", "--label", "a,b").stderr.splitlines()
+    assert "--task multilabel" in note and "--task multilabel" in error

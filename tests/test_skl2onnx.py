@@ -342,3 +342,20 @@ X = numpy.eye(2)
 assert skl2onnx.to_onnx(SVC().fit(X, [0, 1]), X).graph.node
 """
     subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", code], check=True)
+
+
+def test_rounding_leaves_free_support_vectors_inliers():
+    rows = (np.random.default_rng(0).normal(size=(200, 4)) * 50 + 300).astype(np.float32)
+    model = make_pipeline(StandardScaler(), mercer.OneClassSVM(nu=0.1)).fit(rows)
+    assert_array_equal(run(model, rows)[0].ravel(), model.predict(rows))
+
+
+def test_lists_that_the_kernel_does_not_name():
+    frame = pd.DataFrame({"e": list(X[:, :2]), "price": X[:, 2]})
+    model = mercer.SVR().fit(frame, VALUES)
+    types = [("e", DoubleTensorType([None, 2])), ("price", DoubleTensorType([None, 1]))]
+    graph = session(convert_sklearn(model, initial_types=types))
+    (found,) = graph.run(None, {"e": X[:, :2].copy(), "price": X[:, 2:].copy()})
+    assert_allclose(found.ravel(), model.predict(frame), atol=1e-10)
+    with pytest.raises(ValueError, match="reads the column of lists 'e'"):
+        to_onnx(model, frame[:1].assign(e=0.0))

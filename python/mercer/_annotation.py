@@ -30,6 +30,8 @@ def describe(estimator: Any, sparse: bool) -> str:
     for name in fitted:
         if hasattr(estimator, name):
             description[name] = getattr(estimator, name)
+    if estimator._list_lengths_:
+        description["list_lengths"] = list(estimator._list_lengths_.items())
     if hasattr(estimator, "classes_"):
         description["label_dtype"] = estimator.classes_.dtype.str
     if "_indicators_" in vars(estimator):
@@ -70,6 +72,9 @@ def _apply(estimator: Any, description: dict[str, Any]) -> bool:
     elif "n_features_in_" in description:
         # The library names a matrix's columns, and the model needs only some of them.
         vars(estimator).pop("feature_names_in_", None)
+        estimator.n_features_in_ = int(description["n_features_in_"])
+    if "list_lengths" in description:
+        estimator._list_lengths_ = {str(name): int(n) for name, n in description["list_lengths"]}
         estimator.n_features_in_ = int(description["n_features_in_"])
     for name in ("shape_fit_", "target_shape_"):
         if name in description:

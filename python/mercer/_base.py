@@ -1,7 +1,9 @@
 """What estimators and transformers share: turning `X` into rows, in training and after."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -46,6 +48,8 @@ class Base(BaseEstimator):
     prepare: bool | Preparation = False
     # With `prepare` and a kernel that Python computes, it makes the rows that the kernel gets.
     _encoder: Encoder | None = None
+    # If the lists of a frame were spread into a matrix: their length in each column, or 0.
+    _list_lengths_: Mapping[str, int] = MappingProxyType({})
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -82,6 +86,7 @@ class Base(BaseEstimator):
         for name in (
             "_fit",
             "_encoder",
+            "_list_lengths_",
             "n_features_in_",
             "feature_names_in_",
             "n_prepared_features_",
@@ -151,6 +156,8 @@ class Base(BaseEstimator):
         if not _rows.is_plain(X):
             validate_data(self, X if hasattr(X, "columns") else matrix, skip_check_array=True)
         self.n_features_in_ = matrix.shape[1]
+        if lengths := _rows.list_lengths(X):
+            self._list_lengths_ = lengths
         return matrix
 
     def _objects(self, X: Any, reset: bool) -> Objects:
@@ -240,6 +247,13 @@ class Base(BaseEstimator):
         if has_names and not self._has_same_names(X):
             now, then = _tables.keys(X), list(self.feature_names_in_)
             raise ValueError(f"X has the columns {now}, but training had {then}")
+        both = zip(_rows.list_lengths(X).items(), self._list_lengths_.values(), strict=False)
+        for (name, length), known in both:
+            if (length or 1) != (known or 1):
+                raise ValueError(
+                    f"column {name!r} has {length or 1} values in a row, but had {known or 1} in "
+                    "training"
+                )
         if width != self.n_features_in_:
             raise ValueError(
                 f"the rows of X have {width} numbers with those in their lists, but "

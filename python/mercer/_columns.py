@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._cells import LIST_TYPES, are_too_long, is_list, is_missing, listed, lists, series
+
 # "numbers", "singles", "dates", "text", "names", "mixed", "series" or "unreadable", and the cells.
 Column = tuple[str, Any]
 
 _NUMBERS = (Real, Decimal, np.bool_, timedelta, np.timedelta64, time)
 _DATES = (date, np.datetime64)
-_SEQUENCES = (list, tuple, np.ndarray)
-_LIST_TYPES = ("list", "large_list", "fixed_size_list", "array")
 # From here on a float may lose an integer's last digits, which tell codes apart.
 _LONG_INTEGER = 1e15
 
@@ -43,8 +43,8 @@ def column(values: Any, name: str, keeps_digits: bool = True, held: str | None =
         if not any(isinstance(cell, _DATES) for cell in cells):
             return "names", strings([_spelled(cell) for cell in cells], place)
         return _of_objects(cells, place)
-    if type_name.startswith(_LIST_TYPES) or (isinstance(values, np.ndarray) and values.ndim > 1):
-        return _of_objects(_present(_list_cells(values)), place)
+    if type_name.startswith(LIST_TYPES) or (isinstance(values, np.ndarray) and values.ndim > 1):
+        return _of_objects(_present(lists(values)), place)
     array = _array(values)
     if array is not None and array.ndim == 1 and array.dtype.kind in "biufmM":
         is_integer = type_name.startswith(("int", "uint"))
@@ -89,13 +89,6 @@ def _array(values: Any) -> NDArray[Any] | None:
     return np.asarray(values) if type_name.startswith(typed) and "128" not in type_name else None
 
 
-def listed(values: Any) -> list[Any]:
-    for method in ("to_pylist", "to_list", "tolist"):
-        if hasattr(values, method):
-            return list(getattr(values, method)())
-    return list(values)
-
-
 def _of_array(array: NDArray[Any]) -> Column:
     if array.dtype.kind == "M":
         return "dates", _array_seconds(array)
@@ -115,18 +108,15 @@ def _array_seconds(moments: Any) -> Any:
 
 def _present(cells: list[Any]) -> list[Any]:
     """The cells, with `None` for every kind of missing value."""
-    return [cell if type(cell) is str or not _is_missing(cell) else None for cell in cells]
-
-
-def _is_missing(cell: Any) -> bool:
-    if isinstance(cell, (float, np.floating, Decimal, np.datetime64, np.timedelta64)):
-        return bool(cell != cell)
-    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+    return [cell if type(cell) is str or not is_missing(cell) else None for cell in cells]
 
 
 def _of_objects(cells: list[Any], place: str, keeps_digits: bool = True) -> Column:
-    types = set(map(type, cells)) - {type(None)}
-    if any(issubclass(kind, _SEQUENCES) for kind in types):
+    one_of_each = dict(zip(map(type, cells), cells, strict=True))
+    types = set(one_of_each) - {type(None)}
+    if any(map(is_list, one_of_each.values())):
+        if are_too_long(cells):
+            return "unreadable", "sparse vectors too long to hold in full (give one sparse matrix)"
         try:
             return "series", series([() if cell is None else cell for cell in cells], place)
         except ValueError:
@@ -191,69 +181,3 @@ def strings(cells: list[Any], place: str) -> list[Any]:
             except UnicodeEncodeError as error:
                 raise ValueError(f"{place}row {row}: {error}") from None
     return cells
-
-
-def is_listed(values: Any) -> bool:
-    """Whether a column's cells are lists, by its type or by the first that is there."""
-    type_name = str(getattr(values, "dtype", getattr(values, "type", "object"))).lower()
-    if type_name != "object":
-        return type_name.startswith(_LIST_TYPES)
-    return isinstance(next((cell for cell in values if not _is_missing(cell)), None), _SEQUENCES)
-
-
-def _list_cells(values: Any) -> list[Any]:
-    """Arrays, where the frame can give those without making an object of each number."""
-    is_typed = hasattr(values, "dtype") or hasattr(values, "type")
-    is_masked = isinstance(values, np.ma.MaskedArray)
-    return list(np.asarray(values) if is_typed and not is_masked else values)
-
-
-def _numbers_of(cell: Any) -> NDArray[Any] | None:
-    """A list's numbers on one axis or two, with NaN for any that is missing."""
-    if isinstance(cell, np.ma.MaskedArray):
-        cell = cell.tolist()
-    try:
-        array = np.asarray(cell)
-        if array.dtype == object and array.ndim:
-            lines = [np.nan if _is_missing(each) else each for each in array.tolist()]
-            array = np.asarray(lines)
-        if array.dtype == object and all(_is_number_or_gap(each) for each in array.flat):
-            array = array.astype(np.float64)
-    except ValueError:
-        return None
-    return array if array.ndim in (1, 2) and array.dtype.kind in "biuf" else None
-
-
-def _is_number_or_gap(cell: Any) -> bool:
-    return cell is None or isinstance(cell, (Real, Decimal))
-
-
-def series(cells: list[Any], place: str) -> Any:
-    """Where each series starts, their values end to end, and each one's last axis if it has two."""
-    arrays = []
-    for row, cell in enumerate(cells):
-        if (array := _numbers_of(cell)) is None:
-            raise ValueError(
-                f"{place}row {row}: expected a string, or a series of numbers on one axis or two, "
-                f"but found {cell!r:.40}"
-            )
-        arrays.append(array)
-    starts = np.cumsum([0, *(array.size for array in arrays)]).astype(np.uintp)
-    widths = [array.shape[1] if array.ndim == 2 else 0 for array in arrays]
-    return starts, np.concatenate(arrays, axis=None, dtype=np.float64), widths
-
-
-def vectors(values: Any, place: str) -> NDArray[Any]:
-    """A column of equal-length lists as a matrix."""
-    arrays = [_numbers_of(cell) for cell in _list_cells(values)]
-    for row, array in enumerate(arrays):
-        if array is None or array.ndim != 1:
-            raise ValueError(
-                f"{place}row {row}: expected a flat list of numbers; remove or replace it"
-            )
-        if arrays[0] is not None and len(array) != len(arrays[0]):
-            raise ValueError(
-                f"{place}row {row}: it has {len(array)} values, but row 0 has {len(arrays[0])}; a "
-                "kernel on numbers needs vectors of one length, so for series, use dtw"
-            )
-    return np.array(arrays)

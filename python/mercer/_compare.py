@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from . import _columns, _native, _parameters, _preparation, _rows, _tables
+from . import _cells, _native, _parameters, _preparation, _rows, _tables
 from ._callables import Objects, Similarity, compare
 from ._preparation import Preparation
 from ._tables import Grid
@@ -168,7 +168,7 @@ def _shaped(X: Any, name: str) -> Any:
     elif isinstance(X, (str, bytes)) or getattr(X, "ndim", 1) == 0 or not hasattr(X, "__iter__"):
         raise ValueError(f"{name} must be a collection of examples, but is a {type(X).__name__}")
     else:
-        cells = _columns.listed(X)
+        cells = _cells.listed(X)
         is_empty = not cells
         if all(isinstance(cell, (int, float, np.number)) for cell in cells):
             X = np.array(cells, np.float64).reshape(-1, 1)

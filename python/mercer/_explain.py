@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.exceptions import NotFittedError
 
-from . import _columns, _labels, _native, _pages, _parameters, _rows, _tables
+from . import _cells, _labels, _native, _pages, _parameters, _rows, _tables
 from ._callables import compare
 from ._estimator import Estimator
 
@@ -312,7 +312,7 @@ def _columns_of(
     if issparse(X) and X.shape[1] == len(read):
         return read, places, X.toarray()
     if not model.needs() and model.input() == "numbers" and _tables.holds_lists(X):
-        return read, places, _rows.matrix(X)
+        return _rows.spread_names(estimator._list_lengths_) or read, places, _rows.matrix(X)
     reads = model.input() if len(read) == 1 else "columns"
     grid = _rows.grid(X.toarray() if issparse(X) else X, reads, bool(model.needs()))
     if grid is None:
@@ -332,6 +332,6 @@ def _whole_rows(X: Any, count: int) -> NDArray[Any]:
     """One cell for each string or series. Anything else has nothing to show."""
     cells = np.full((count, 1), None, object)
     if not (X is None or issparse(X) or _tables.is_frame(X)):
-        for row, cell in enumerate(_columns.listed(X)):
+        for row, cell in enumerate(_cells.listed(X)):
             cells[row, 0] = cell
     return cells

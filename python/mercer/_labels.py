@@ -13,6 +13,7 @@ from ._multilabel import is_matrix
 from ._native import Labels, looks_like_a_quantity
 from ._parameters import invalid, number
 from ._rows import packed
+from ._tables import holds_lists
 
 _MIXED = "y has missing labels, or mixes text with other values"
 
@@ -20,6 +21,11 @@ _MIXED = "y has missing labels, or mixes text with other values"
 def _column(y: Any) -> NDArray[Any]:
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
+    if holds_lists(y) and len(getattr(y, "shape", (0,))) == 1:
+        raise ValueError(
+            "y is a column of lists; give a matrix, as np.stack makes from lists of one length, "
+            "and scikit-learn's MultiLabelBinarizer from lists of labels"
+        )
     is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
     column: NDArray[Any] = y if is_plain else column_or_1d(y, warn=True)
     return column

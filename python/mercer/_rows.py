@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_matrix, issparse
 from sklearn.utils import check_array
 
-from . import _columns, _tables
+from . import _cells, _tables
 from ._native import FeatureMap, Model, Table
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -46,6 +46,10 @@ def matrix(X: Any, estimator: object = None) -> Any:
         return X
     if issparse(X) and X.format == "csr" and X.ndim == 2 and X.dtype in _FLOATS and all(X.shape):
         return X
+    if _tables.has_channels(X):
+        if 1 not in getattr(X, "shape", ())[1:]:
+            raise ValueError("each row of X has two axes; flatten them, or for series, use dtw")
+        X = np.asarray(X).reshape(X.shape[0], X.shape[1] * X.shape[2])
     if isinstance(X, np.ndarray) and X.dtype.kind in "biu" and X.dtype.itemsize <= 2:
         # Exact, and half the size: fingerprints and pixels come like this.
         X = X.astype(np.float32)
@@ -75,7 +79,7 @@ def _refuse_text(frame: Any) -> None:
         return
     for key in _tables.keys(frame):
         try:
-            if not _columns.is_listed(frame[key]):
+            if not _cells.are_lists(frame[key]):
                 np.asarray(frame[key], np.float64)
         except (TypeError, ValueError) as error:
             advice = "give prepare=True, or name the kernel's columns, as in rbf[age, fare]"
@@ -83,17 +87,35 @@ def _refuse_text(frame: Any) -> None:
 
 
 def _spread(X: Any) -> NDArray[Any]:
-    """A column of lists, or a frame that has some, with a column for each place in a list."""
-    if not hasattr(X, "columns"):
-        return _columns.vectors(X, "")
+    """Rows that hold lists, with a column for each place in a list."""
+    columns = _tables.columns_of(X)
+    if hasattr(X, "columns") and len(columns) < len(_tables.keys(X)):
+        raise ValueError("X has two columns of the same name")
     return np.column_stack(
         [
-            _columns.vectors(X[key], f"column {key!r}, ")
-            if _columns.is_listed(X[key])
-            else np.asarray(X[key], np.float64)
-            for key in _tables.keys(X)
+            _cells.vectors(column, name and f"column {name!r}, ")
+            if _cells.are_lists(column)
+            else np.asarray(column, np.float64)
+            for name, column in columns.items()
         ]
     )
+
+
+def list_lengths(X: Any) -> dict[str, int]:
+    """Each column that `matrix` spreads, and the others with 0. It is empty if none has lists."""
+    columns = _tables.columns_of(X) if _tables.holds_lists(X) else {}
+    if list(columns) == [""]:
+        return {}
+    return {
+        name: _cells.vectors(_cells.lists(column)[:1], "").size if _cells.are_lists(column) else 0
+        for name, column in columns.items()
+    }
+
+
+def spread_names(lengths: Mapping[str, int]) -> list[str]:
+    """A name for each column of the matrix, from what `list_lengths` gave."""
+    places = {name: [f"[{at}]" for at in range(length)] for name, length in lengths.items()}
+    return [name + place for name in lengths for place in places[name] or [""]]
 
 
 def borrow(X: Any) -> Any:
@@ -138,8 +160,8 @@ def table(X: Any, reads: str) -> tuple[Table, int] | None:
         return None
     if reads in ("strings", "series") or _starts_with_a_string(X):
         return _tables.from_list(X)
-    if isinstance(X, (list, tuple)) and _tables.has_channels(X):
-        raise ValueError("each row of X has two axes; flatten them, or for series, use dtw")
+    if reads == "columns" and getattr(X, "ndim", None) == 2 and _tables.holds_lists(X):
+        return _tables.from_frame(_tables.columns_of(X))
     return None
 
 

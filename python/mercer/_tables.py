@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, issparse
 
-from . import _columns
+from . import _cells, _columns
 from ._native import Layout, Table
 
 # A flag in one of the library's messages, with the word that stands for its value.
@@ -40,11 +40,18 @@ def _is_numeric(dtype: Any) -> bool:
 
 
 def holds_lists(X: Any) -> bool:
-    """Whether `X` is a column of lists, or a frame that has one."""
-    if not hasattr(X, "columns"):
-        is_column = len(getattr(X, "shape", ())) == 1 or hasattr(X, "to_pylist")
-        return is_column and not issparse(X) and _columns.is_listed(X)
-    return not holds_numbers(X) and any(_columns.is_listed(X[key]) for key in keys(X))
+    """Whether `X` is a column of lists, or a frame or a matrix of objects that has one."""
+    return not holds_numbers(X) and any(map(_cells.are_lists, columns_of(X).values()))
+
+
+def columns_of(X: Any) -> dict[str, Any]:
+    """A frame's by name, an array's by place, and a lone column as "". Anything else has none."""
+    if hasattr(X, "columns"):
+        return {str(key): X[key] for key in keys(X)}
+    if isinstance(X, np.ndarray) and X.ndim == 2:
+        return {f"column{place}": column for place, column in enumerate(np.asarray(X).T)}
+    is_column = len(getattr(X, "shape", ())) == 1 or hasattr(X, "to_pylist")
+    return {"": X} if is_column else {}
 
 
 def is_padded(X: Any) -> bool:
@@ -124,7 +131,7 @@ class Grid:
             return np.array(self._source)
         if holds_numbers(self._source):
             return np.column_stack([np.asarray(self._cells(at), float) for at in range(self.width)])
-        columns = [_columns.listed(self._cells(at)) for at in range(self.width)]
+        columns = [_cells.listed(self._cells(at)) for at in range(self.width)]
         return np.column_stack([np.fromiter(column, object) for column in columns])
 
     def has_text_names(self) -> bool:
@@ -193,11 +200,11 @@ def from_list(X: Any) -> tuple[Table, int]:
         raise ValueError(f"X must be a collection of examples, but is a {type(X).__name__}")
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] == 1:
         X = X[:, 0]
-    cells = list(X) if isinstance(X, np.ndarray) and X.ndim > 1 else _columns.listed(X)
+    cells = list(X) if isinstance(X, np.ndarray) and X.ndim > 1 else _cells.listed(X)
     if not cells:
         raise ValueError("X has no rows")
     if not any(isinstance(cell, (str, bytes)) for cell in cells):
-        return Table([], [("series", _columns.series(cells, ""))]), len(cells)
+        return Table([], [("series", _cells.series(cells, ""))]), len(cells)
     return Table([], [("text", _columns.strings(cells, ""))]), len(cells)
 
 

@@ -71,7 +71,7 @@ class Transformer(TransformerMixin, Base):
         if input_features is not None:
             if known is not None and list(input_features) != list(known):
                 raise ValueError("input_features is not equal to feature_names_in_")
-            width = getattr(self, "n_features_in_", len(input_features))
+            width = len(self._list_lengths_) or getattr(self, "n_features_in_", len(input_features))
             if len(input_features) != width:
                 raise ValueError(
                     f"input_features should have length equal to the {width} features, "
@@ -79,6 +79,9 @@ class Transformer(TransformerMixin, Base):
                 )
             known = input_features
         features = None if known is None else [str(name) for name in known]
+        if self._list_lengths_:
+            names, lengths = features or self._list_lengths_, self._list_lengths_.values()
+            features = _rows.spread_names(dict(zip(names, lengths, strict=True)))
         return np.array(self._column_names(fitted, features), object)
 
     def save(self, path: str | PathLike[str]) -> None:

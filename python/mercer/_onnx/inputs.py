@@ -49,12 +49,11 @@ def prepared_rows(graph: Graph, source: Source) -> Rows:
         numbers = _numbers(graph, source, numeric, len(numeric)) if numeric else None
         return _table(graph, numbers, plan["table"]["columns"], blueprint)
     if lists:
-        blocks = [_numbers(graph, source, numeric, len(numeric))] if numeric else []
         stored = dict(zip(*fitted.table() or ([], []), strict=True))
         lengths = {name: stored[name].shape[1] for name in lists}
-        counts = {**dict.fromkeys(numeric, 1), **lengths}
-        tensor = graph("Concat", *blocks, *_vectors(graph, lengths).values(), axis=1)
-        return Rows(tensor, sum(counts.values()), _places(list(counts), counts))
+        return _with_lists(graph, source, dict.fromkeys(numeric, 0) | lengths)
+    if source.owner._list_lengths_:
+        return _with_lists(graph, source, source.owner._list_lengths_)
     width = plan["vectors"]["width"] if "vectors" in plan else fitted.width()
     check_size(width)
     tensor = _numbers(graph, source, numeric, width)
@@ -64,6 +63,23 @@ def prepared_rows(graph: Graph, source: Source) -> Rows:
             offsets[column], spreads[column] = offset, spread
         tensor = graph("Div", graph("Sub", tensor, offsets), spreads)
     return Rows(tensor, width, {name: [place] for place, name in enumerate(numeric)})
+
+
+def _with_lists(graph: Graph, source: Source, lengths: dict[str, int]) -> Rows:
+    """Columns as they are, in this order. The length 0 is that of a single number."""
+    numeric = [name for name, length in lengths.items() if not length]
+    lists = {name: length for name, length in lengths.items() if length}
+    blocks = [_numbers(graph, source, numeric, len(numeric))] if numeric else []
+    blocks += _vectors(graph, lists).values()
+    return _in_order(graph, blocks, dict.fromkeys(numeric, 1) | lists, list(lengths))
+
+
+def _in_order(graph: Graph, blocks: list[str], counts: dict[str, int], names: list[str]) -> Rows:
+    """The columns with these `names`, from `blocks` that have so many numbers for each column."""
+    now = _places(list(counts), counts)
+    order = [place for name in names for place in now[name]]
+    tensor = graph("Gather", graph("Concat", *blocks, axis=1), order, axis=1)
+    return Rows(tensor, len(order), _places(names, counts))
 
 
 def _numbers(graph: Graph, source: Source, needed: list[str], width: int) -> str:
@@ -122,12 +138,7 @@ def _table(
 
     counts = {**dict.fromkeys(numeric, 1), **{name: len(names) for name, names in texts.items()}}
     counts |= lengths
-    used = [name for name, _ in columns if name in counts]
-    now, wanted = _places(list(counts), counts), _places(used, counts)
-    order = [place for name in used for place in now[name]]
-    return Rows(
-        graph("Gather", graph("Concat", *blocks, axis=1), order, axis=1), len(order), wanted
-    )
+    return _in_order(graph, blocks, counts, [name for name, _ in columns if name in counts])
 
 
 def _warped(graph: Graph, source: Source, plan: Any) -> Rows:

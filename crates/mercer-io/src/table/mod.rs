@@ -203,7 +203,11 @@ impl Table {
     /// In text, a series is numbers between spaces or commas, as in `[1, 2.5]`. NaN may pad its end,
     /// and a missing one is empty.
     pub fn series(&self, column: usize) -> Result<Vec<Cow<'_, [f64]>>, ReadError> {
-        let fault = |row, at: usize, value| self.error(row, Problem::InSeries(at + 1, value));
+        let fault = |row, at: usize, value: String| {
+            let place = format!("value {} of its list in column {:?}", at + 1, self.names[column]);
+            let rule = "a vector or a series has only finite numbers, with no gaps";
+            self.error(row, Problem::InRow(format!("{place} is {value:?}, but {rule}")))
+        };
         let series = |row| match &self.columns[column] {
             Cells::Series(series) => {
                 let values = series.get(row);
@@ -226,7 +230,7 @@ impl Table {
                 words.into_iter().enumerate().map(number).collect()
             }
             Cells::Numbers(numbers) if numbers[row].is_nan() => Ok(Cow::default()),
-            _ => Err(self.wrong_kind(column, "series")),
+            _ => Err(self.wrong_kind(column, "lists of numbers")),
         };
         (0..self.rows).map(series).collect()
     }

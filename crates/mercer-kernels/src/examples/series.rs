@@ -132,12 +132,12 @@ impl Series {
         let hint = match axis {
             _ if self.shapes[row].is_by_steps => String::new(),
             ChannelAxis::Last => format!(
-                "; its array of {lines} × {width} is read as length × channels, and \
-                 dtw(channels=first) reads the other order"
+                "; its array of {lines} × {width} is read as length × channels; transpose it, or \
+                 train with dtw(channels=first)"
             ),
             ChannelAxis::First => format!(
-                "; its array of {lines} × {width} is read as channels × length, and plain dtw reads \
-                 the other order"
+                "; its array of {lines} × {width} is read as channels × length; transpose it, or \
+                 train with plain dtw"
             ),
         };
         let plural = if found == 1 { "" } else { "s" };

@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use mercer_kernels::{Job, lottery};
 
+use crate::diagnose::shape::check_vectors;
 use crate::model::{Recipe, Selection};
 use crate::select::{Metric, Score};
 use crate::sorting::SortByRank;
@@ -136,6 +137,7 @@ impl Auto {
         metric: Metric,
         runtime: &Runtime,
     ) -> Result<Outcome> {
+        check_vectors(examples)?;
         let suitability = survey::suits(examples);
         // A table's candidates compete with stray labels and without them. A survey's cannot.
         let clipped = match suitability {

@@ -45,6 +45,11 @@ pub(super) enum Note {
     )]
     Quantity,
     #[error(
+        "there are several targets, so the task is regression; if each is a label of 0 or 1, give \
+         --task multilabel"
+    )]
+    Targets,
+    #[error(
         "the label is one of a few numbers, so the task is classification; for a quantity, give \
          --task regression"
     )]
@@ -125,6 +130,11 @@ pub(super) enum Warning {
         "column {column:?} is {treatment}; to confirm that, give --ignore, or to learn from it, {remedy}"
     )]
     LeftOut { column: String, treatment: Treatment, remedy: String },
+    #[error(
+        "column {0:?} is read as categories, but no two rows share one, so it will tell nothing of \
+         new rows; for text, use words or spectrum, and give vectors as lists of numbers"
+    )]
+    DistinctCategories(String),
     #[error(
         "in {count} of {rows} rows, column {column:?} has a category unseen in training, which counts \
          as none of the others"

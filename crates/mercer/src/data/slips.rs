@@ -16,6 +16,8 @@ use crate::{Preparation, Runtime, Scaling, Treatment};
 
 /// A column with more values than this is not searched for slips of spelling.
 const MOST_COMPARED: usize = 200;
+/// In fewer rows than this, categories may all differ by chance.
+const FEWEST_DISTINCT: usize = 20;
 
 #[doc(hidden)]
 impl Data {
@@ -37,10 +39,11 @@ impl Data {
         Ok(unseen)
     }
 
-    /// Warns of each column that the preparation leaves out although it varies.
+    /// Warns of each column that the preparation leaves out although it varies, or makes useless.
     pub fn warn_of_left_out(&self, preparation: Option<&Preparation>, host: &dyn Host) {
         let Some(preparation) = preparation else { return };
         let numbers: HashSet<&str> = self.layout.schema.names_of(Role::Numbers).collect();
+        let rows = self.examples.len();
         for (column, treatment) in preparation.summary() {
             let remedy = match treatment {
                 Treatment::Identifier if preparation.scaling() == Scaling::Learned => {
@@ -58,6 +61,11 @@ impl Data {
                         ", or train with --auto"
                     };
                     format!("give --kernel {kernel}{auto}")
+                }
+                Treatment::Categories(count) if count == rows && rows >= FEWEST_DISTINCT => {
+                    let warning = Warning::DistinctCategories(column.into());
+                    host.remark(self.origin.file().warning(warning));
+                    continue;
                 }
                 _ => continue,
             };

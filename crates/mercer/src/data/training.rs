@@ -301,6 +301,7 @@ impl Data {
     /// Says that the labels have chosen this task.
     pub(super) fn with_note(&self, task: Task, target: &Target, host: &dyn Host) -> Task {
         host.remark(self.origin.file().note(match task {
+            Task::Regression if target.targets() > 1 => Note::Targets,
             Task::Regression => Note::Quantity,
             _ if target.names.is_empty() => Note::NumberedClasses,
             _ => Note::NamedClasses,

@@ -15,6 +15,7 @@ pub fn give(diagnosis: &Diagnosis, subject: &Subject) -> Vec<String> {
     let mut advice = Vec::new();
     if kernel.input() == Input::Numbers
         && !kernel.needs_raw_values()
+        && !subject.is_scaled
         && subject.examples.as_ref().is_some_and(looks_unscaled)
     {
         advice.push(

@@ -180,6 +180,8 @@ pub struct Subject {
     pub kernel: Kernel,
     /// The sample's rows, prepared, unless the square covers them all and stands in for them.
     pub examples: Option<Examples<'static>>,
+    /// Whether a preparation has scaled each column of a table in the way that suits it.
+    pub is_scaled: bool,
     /// Among the sample's first rows.
     pub square: Square,
 }
@@ -194,17 +196,18 @@ impl Subject {
         job: &Job<'_>,
     ) -> Result<Self> {
         let (runtime, len) = (job.nested(), sample.rows.len().min(MOST_IN_SQUARE));
+        let is_scaled = scaling != Scaling::None && all.as_table().is_some();
         if kernel.is_precomputed() {
             let kernel = settled(kernel, all, &runtime)?;
             let values = square(&kernel, all, &sample.rows, &runtime)?;
-            return Ok(Self { kernel, examples: None, square: Square { values, len } });
+            return Ok(Self { kernel, examples: None, is_scaled, square: Square { values, len } });
         }
         let of_sample = || {
             let (kernel, examples) = sample.prepare(kernel, all, scaling, &runtime)?;
             let kernel = settled(&kernel, &examples, &runtime)?;
             let values = square(&kernel, &examples, &Vec::from_iter(0..len), &runtime)?;
             let examples = (!kernel.is_costly(&examples)).then_some(examples);
-            Ok(Self { kernel, examples, square: Square { values, len } })
+            Ok(Self { kernel, examples, is_scaled, square: Square { values, len } })
         };
         of_sample().map_err(|error: Error| error.among(&sample.rows))
     }

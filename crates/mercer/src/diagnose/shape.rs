@@ -1,8 +1,8 @@
 //! What a sample of rows looks like, which suggests the kernels to try.
 
-use mercer_kernels::examples::Cells;
+use mercer_kernels::examples::{Cells, Series};
 
-use crate::{Column, Examples, Kernel};
+use crate::{Column, Examples, Kernel, Result};
 
 const SAMPLE: usize = 2000;
 /// Rows of numbers may be series if they are at least this long.
@@ -12,6 +12,8 @@ const SERIES_CORRELATION: f64 = 0.8;
 /// Lists of one length are series if values up to this far apart are this correlated, either way.
 const LONGEST_LAG: usize = 4;
 const LIST_CORRELATION: f64 = 0.4;
+/// If this share of some lists have one length, the others may be vectors that are damaged.
+const NEARLY_ALL: f64 = 0.9;
 
 /// Enough rows to judge by, evenly spaced.
 pub fn spread_over(examples: &Examples<'_>) -> Vec<usize> {
@@ -40,21 +42,45 @@ pub fn alignment_for(sample: &Examples<'_>) -> Option<String> {
 }
 
 /// Whether a column's lists are vectors, such as embeddings, rather than series: they have one
-/// length, and their order shows no sign of mattering.
+/// length, or nearly all do, and their order shows no sign of mattering.
 pub fn holds_vectors(column: &Column) -> bool {
     let Cells::Series(lists) = column.cells() else { return column.is_given_as_vectors() };
-    let length = lists.vector_length("", None).ok().filter(|_| lists.is_flat());
-    let Some(length) = length else { return false };
+    let Some((length, share)) = usual_length(lists) else { return false };
+    if !lists.is_flat() || share < NEARLY_ALL {
+        return false;
+    }
     let mut products = [0.0; LONGEST_LAG + 1];
     for list in lists.iter().step_by(lists.len().div_ceil(SAMPLE)) {
-        let mean = list.iter().sum::<f64>() / length as f64;
+        let mean = list.iter().sum::<f64>() / list.len() as f64;
         for (lag, sum) in products.iter_mut().enumerate() {
             let pairs = list.iter().zip(list.iter().skip(lag));
             *sum += pairs.map(|(a, b)| (a - mean) * (b - mean)).sum::<f64>();
         }
     }
     let is_correlated = |product: &f64| product.abs() > LIST_CORRELATION * products[0];
-    length < SHORTEST_SERIES || !products[1..].iter().any(is_correlated)
+    (length < SHORTEST_SERIES && share == 1.0) || !products[1..].iter().any(is_correlated)
+}
+
+/// The median length of the lists that are not empty, and the share of them that have it.
+fn usual_length(lists: &Series) -> Option<(usize, f64)> {
+    let mut lengths = Vec::from_iter(lists.iter().map(<[f64]>::len).filter(|&length| length > 0));
+    lengths.sort_unstable();
+    let usual = *lengths.get(lengths.len() / 2)?;
+    let count = lengths.iter().filter(|&&length| length == usual).count();
+    Some((usual, count as f64 / lengths.len() as f64))
+}
+
+/// Names the row of any vector of another length, before a sample renumbers the rows.
+pub fn check_vectors(examples: &Examples<'_>) -> Result<()> {
+    let Some(table) = examples.as_table() else { return Ok(()) };
+    for (name, column) in table.names().iter().zip(table.columns()) {
+        if let Cells::Series(lists) = column.cells()
+            && holds_vectors(column)
+        {
+            lists.vector_length(&format!("column {name:?}"), None)?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether the rows are numbers that change smoothly from each column to the next.

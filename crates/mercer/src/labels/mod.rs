@@ -219,15 +219,22 @@ impl Labels {
 
     /// Checks that they are classes for a learner that `classifies`, and otherwise single values.
     pub(crate) fn check_kind(&self, classifies: bool) -> Result<()> {
-        match &self.target {
-            _ if classifies => self.as_classes().map(drop),
-            Target::Values(_) => Ok(()),
-            _ => Err(Error::Data(format!(
-                "there are {} targets, and this learner predicts one; kernel ridge (KernelRidge, or \
-                 --learner ridge) and Gaussian processes predict several",
-                self.as_values()?.1
-            ))),
+        if classifies {
+            return self.as_classes().map(drop);
         }
+        let (values, targets) = self.as_values()?;
+        let remedy = match targets {
+            1 => return Ok(()),
+            _ if values.iter().all(|&value| value == 0.0 || value == 1.0) => {
+                "if each is a label that a row has or lacks, use SVC, or --task multilabel"
+            }
+            _ => {
+                "kernel ridge (KernelRidge, or --learner ridge) and Gaussian processes predict several"
+            }
+        };
+        Err(Error::Data(format!(
+            "there are {targets} targets, and this learner predicts one; {remedy}"
+        )))
     }
 
     /// A regression's values, row by row, and how many each row has.
