@@ -70,7 +70,7 @@ def _sparse_length(cell: Any) -> int:
     if hasattr(cell, "toArray") and hasattr(cell, "indices"):
         return len(cell)
     size = cell.get("size") if isinstance(cell, Mapping) else None
-    return int(size) if isinstance(size, Real) and np.isfinite(float(size)) else 0
+    return int(float(size)) if isinstance(size, Real) and np.isfinite(float(size)) else 0
 
 
 def _dense(cell: Any) -> Any:

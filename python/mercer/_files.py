@@ -5,6 +5,7 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _annotation, _preparation
 from ._estimator import Estimator
@@ -32,14 +33,16 @@ def estimator_of(model: Model, path: str | PathLike[str]) -> Any:
     estimator._describe_input(model)
     if classes := model.classes():
         estimator.classes_ = np.array(classes)
-        estimator.class_weight_ = np.array(model.class_weights() or [1.0] * len(classes))
-    if model.is_multilabel():
-        estimator.class_weight_ = np.reshape(
-            model.class_weights() or [1.0] * 2 * len(classes), (-1, 2)
-        )
+        estimator.class_weight_ = _class_weights(model)
     sparse = _annotation.restore(estimator, model.annotation(_annotation.KEY), path)
     estimator._fit = Fitted(model, sparse)
     return estimator
+
+
+def _class_weights(model: Model) -> NDArray[np.float64]:
+    """One for each class, or a pair for each label."""
+    shape = (len(model.classes()), 2) if model.is_multilabel() else (len(model.classes()),)
+    return np.reshape(model.class_weights() or np.ones(shape), shape)
 
 
 def _estimator_class(model: Model, path: object) -> Any:
@@ -68,8 +71,8 @@ def _parameters(model: Model) -> dict[str, Any]:
         parameters["metric"] = selection["metric"]
     if model.is_balanced():
         parameters["class_weight"] = "balanced"
-    elif (weights := model.class_weights()) and model.is_multilabel():
-        pairs = np.reshape(weights, (-1, 2)).tolist()
+    elif model.class_weights() and model.is_multilabel():
+        pairs = _class_weights(model).tolist()
         parameters["class_weight"] = [dict(enumerate(pair)) for pair in pairs]
     elif weights := model.class_weights():
         parameters["class_weight"] = dict(zip(model.classes(), weights, strict=True))
