@@ -274,3 +274,9 @@ def test_commands_that_need_no_label_leave_the_lists_out():
         run(f"embed {name} --landmarks 10 -o {name}.npy")
     np.testing.assert_allclose(np.load("train.npy"), np.load("plain.npy"), atol=1e-5)
     assert run("compare train test")["p_value"] == run("compare plain test")["p_value"]
+
+
+def test_targets_of_0_and_1_suggest_the_task():
+    pd.DataFrame({"x": X[:, 0], "a": Y[:, 0], "b": Y[:, 1]}).to_csv("table.csv", index=False)
+    note, *_, error = command("train", "table.csv", "--label", "a,b").stderr.splitlines()
+    assert "--task multilabel" in note and "--task multilabel" in error

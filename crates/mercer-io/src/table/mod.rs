@@ -180,16 +180,20 @@ impl Table {
 
     /// The cells as names of things: a missing one is blank, and accents are composed.
     pub fn categories(&self, column: usize) -> Result<Texts, ReadError> {
-        let strings = self.strings(column)?;
+        Ok(self.as_categories(&*self.strings(column)?).collect())
+    }
+
+    /// The same for a column's [strings](Table::strings), one by one.
+    pub fn as_categories<'t>(&'t self, strings: &'t Texts) -> impl Iterator<Item = Cow<'t, str>> {
         let codes = self.missing_codes();
-        let is_missing = |cell: &str| {
+        let is_missing = move |cell: &str| {
             self.markers.is_missing(cell)
                 || (!codes.is_empty()
                     && !is_code(cell)
                     && self.marks.parse(cell).is_ok_and(|number| codes.contains(&number)))
         };
-        let category = |cell| if is_missing(cell) { "".into() } else { composed(cell) };
-        Ok(strings.iter().map(str::trim).map(category).collect())
+        let category = move |cell| if is_missing(cell) { "".into() } else { composed(cell) };
+        strings.iter().map(str::trim).map(category)
     }
 
     /// If the column's series have two axes: each one's values, unchecked, the size of its last axis,
@@ -203,7 +207,11 @@ impl Table {
     /// In text, a series is numbers between spaces or commas, as in `[1, 2.5]`. NaN may pad its end,
     /// and a missing one is empty.
     pub fn series(&self, column: usize) -> Result<Vec<Cow<'_, [f64]>>, ReadError> {
-        let fault = |row, at: usize, value| self.error(row, Problem::InSeries(at + 1, value));
+        let fault = |row, at: usize, value: String| {
+            let place = format!("value {} of its list in column {:?}", at + 1, self.names[column]);
+            let rule = "a vector or a series has only finite numbers, with no gaps";
+            self.error(row, Problem::InRow(format!("{place} is {value:?}, but {rule}")))
+        };
         let series = |row| match &self.columns[column] {
             Cells::Series(series) => {
                 let values = series.get(row);
@@ -229,7 +237,7 @@ impl Table {
                 words.into_iter().enumerate().map(number).collect()
             }
             Cells::Numbers(numbers) if numbers[row].is_nan() => Ok(Cow::default()),
-            _ => Err(self.wrong_kind(column, "series")),
+            _ => Err(self.wrong_kind(column, "lists of numbers")),
         };
         (0..self.rows).map(series).collect()
     }

@@ -20,6 +20,8 @@ use crate::{Preparation, Runtime, Scaling, Treatment};
 const MOST_COMPARED: usize = 200;
 /// Advice does not repeat a longer kernel, which may be the sum of a diagnosis's candidates.
 const LONGEST_REPEATED: usize = 80;
+/// In fewer rows than this, categories may all differ by chance.
+const FEWEST_DISTINCT: usize = 20;
 
 #[doc(hidden)]
 impl Data {
@@ -41,10 +43,11 @@ impl Data {
         Ok(unseen)
     }
 
-    /// Warns of each column that the preparation leaves out although it varies.
+    /// Warns of each column that the preparation leaves out although it varies, or makes useless.
     pub fn warn_of_left_out(&self, preparation: Option<&Preparation>, host: &dyn Host) {
         let Some(preparation) = preparation else { return };
         let numbers: HashSet<&str> = self.layout.schema.names_of(Role::Numbers).collect();
+        let rows = self.examples.len();
         for (column, treatment) in preparation.summary() {
             let remedy = match treatment {
                 Treatment::Identifier if preparation.scaling() == Scaling::Learned => {
@@ -55,6 +58,11 @@ impl Data {
                 }
                 Treatment::Identifier | Treatment::Text | Treatment::ManyCategories => {
                     self.way_to_use(column, treatment, preparation)
+                }
+                Treatment::Categories(count) if count == rows && rows >= FEWEST_DISTINCT => {
+                    let warning = Warning::DistinctCategories(column.into());
+                    host.remark(self.origin.file().warning(warning));
+                    continue;
                 }
                 _ => continue,
             };
