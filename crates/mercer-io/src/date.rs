@@ -181,7 +181,7 @@ impl YearLast {
 }
 
 /// In UTC, and with no time if that is midnight.
-pub(crate) fn spell(seconds: f64) -> String {
+pub fn spell(seconds: f64) -> String {
     match DateTime::from_timestamp_micros((seconds * 1e6).round() as i64) {
         Some(moment) if moment.time() == NaiveTime::MIN => moment.date_naive().to_string(),
         Some(moment) => moment.naive_utc().to_string(),

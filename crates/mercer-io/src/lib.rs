@@ -32,7 +32,7 @@ mod workbook;
 mod zipped;
 
 pub use arff::Arff;
-pub use date::{DateFormat, DateReader, seconds_since_1970};
+pub use date::{DateFormat, DateReader, seconds_since_1970, spell as spell_date};
 pub use delimited::{Delimited, Delimiter, Dialect, HeaderSigns, LargeText};
 pub use encoding_rs::Encoding;
 pub use error::{Fault, Problem, ReadError, WriteError, excerpt};

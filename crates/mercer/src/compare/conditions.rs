@@ -4,8 +4,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use chrono::{DateTime, NaiveTime};
-use mercer_io::{Shortest, excerpt};
+use mercer_io::{Shortest, excerpt, spell_date};
 use mercer_kernels::examples::{Cells, Series, Strings};
 use rustc_hash::FxHashMap;
 
@@ -191,7 +190,7 @@ impl fmt::Display for Condition {
             let midnights = [f64::floor, f64::ceil].map(|round| round(outside / DAY) * DAY);
             let bound = midnights.into_iter().find(fits).unwrap_or(outside);
             let side = if inside < outside { "before" } else { "after" };
-            return write!(formatter, "{side} {}", date(bound));
+            return write!(formatter, "{side} {}", spell_date(bound));
         }
         let rounded = |decimals: usize| {
             let round = |value: f64| format!("{value:.decimals$e}").parse().unwrap_or(outside);
@@ -203,13 +202,5 @@ impl fmt::Display for Condition {
         }
         let side = if inside < outside { "below" } else { "above" };
         write!(formatter, "{side} {}", Shortest(bound))
-    }
-}
-
-fn date(seconds: f64) -> String {
-    match DateTime::from_timestamp_micros((seconds * 1e6).round() as i64) {
-        Some(moment) if moment.time() == NaiveTime::MIN => moment.date_naive().to_string(),
-        Some(moment) => moment.naive_utc().to_string(),
-        None => Shortest(seconds).to_string(),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use chrono::{DateTime, Timelike};
+use mercer_io::spell_date;
 use mercer_kernels::examples::Cells;
 use mercer_kernels::vectors::{Row, Vectors};
 
@@ -172,13 +172,7 @@ impl fmt::Display for Cell<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Number(value) => write!(formatter, "{value}"),
-            Self::Date(seconds) => match DateTime::from_timestamp(seconds.floor() as i64, 0) {
-                Some(moment) if moment.num_seconds_from_midnight() == 0 => {
-                    write!(formatter, "{}", moment.date_naive())
-                }
-                Some(moment) => write!(formatter, "{}", moment.naive_utc()),
-                None => write!(formatter, "{seconds}"),
-            },
+            Self::Date(seconds) => formatter.write_str(&spell_date(seconds.floor())),
             Self::Text(text) => formatter.write_str(text),
             Self::Series(values) => write!(formatter, "{} values", values.len()),
             Self::Missing => formatter.write_str("missing"),
