@@ -289,7 +289,8 @@ def test_lists_in_text_never_pass_for_categories(tmp_path):
     long = list(np.tile(E, 50))
     assert 'line 2: column "embedding" has a list that was cut' in train(long, "--kernel", BOTH)
     spoilt = [*E[:7].tolist(), "[0.5, oops]", *E[8:].tolist()]
-    assert 'line 9: value 2 of the series is "oops"' in train(spoilt, "--kernel", BOTH)
+    refusal = train(spoilt, "--kernel", BOTH)
+    assert 'line 9: value 2 of its list in column "embedding" is "oops"' in refusal
     assert "np.float64" in train([list(row) for row in E], "--kernel", BOTH)
     assert "vectors of 24" in train(E[np.arange(80) % 3].tolist(), "--kernel", BOTH)
     assert "categories" in train(["[0, 5]", "[5, 9]"] * 40, "--kernel", BOTH)
