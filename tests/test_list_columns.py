@@ -135,19 +135,18 @@ def test_spread_lists_have_names():
     assert metadata == {"X": ["age"], "vectors": {"e": 2}}
 
 
-def test_one_odd_vector_does_not_make_them_series(tmp_path):
-    short, message = with_cell(7, E[7, :23]), r"row 7: .* has 23 values, but .* 24"
-    for rows in (short, short[["embedding"]], short["embedding"]):
-        with pytest.raises(ValueError, match=message):
+def test_one_odd_vector_is_named(tmp_path):
+    short = with_cell(0, E[0, :23])
+    message = r"taken for series, since row 0 .* has 23 values where most have 24"
+    for rows in (short, short[["embedding"]]):
+        with pytest.warns(UserWarning, match=message):
             mercer.AutoClassifier().fit(rows, Y)
-    with pytest.raises(ValueError, match=message):
-        mercer.diagnose(None, short, Y)
     short[["embedding"]].assign(label=Y).to_parquet(path := tmp_path / "short.parquet")
-    for options in ([], ["--auto"]):
-        assert re.search(message, command("train", path, *options).stderr)
+    assert re.search(message, succeeds("train", path, "--auto").stderr)
+    assert "kernel is dtw" in succeeds("train", path).stderr
     walks = [row.cumsum() for row in short["embedding"]]
     short[["embedding"]].assign(embedding=walks, label=Y).to_parquet(path)
-    assert "kernel is dtw" in succeeds("train", path).stderr
+    assert "taken for series" not in succeeds("train", path, "--auto").stderr
 
 
 def test_a_bad_cell_is_named_by_its_column():

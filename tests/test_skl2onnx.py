@@ -344,10 +344,12 @@ assert skl2onnx.to_onnx(SVC().fit(X, [0, 1]), X).graph.node
     subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", code], check=True)
 
 
-def test_rounding_leaves_free_support_vectors_inliers():
-    rows = (np.random.default_rng(0).normal(size=(200, 4)) * 50 + 300).astype(np.float32)
-    model = make_pipeline(StandardScaler(), mercer.OneClassSVM(nu=0.1)).fit(rows)
-    assert_array_equal(run(model, rows)[0].ravel(), model.predict(rows))
+def test_a_wide_one_class_kernel_keeps_its_outliers_in_float32():
+    rows = (np.random.default_rng(0).normal(size=(700, 4)) * 50 + 300).astype(np.float32)
+    model = make_pipeline(StandardScaler(), mercer.OneClassSVM(nu=0.1, gamma=1e-5, tol=1e-7))
+    expected = model.fit(rows[:200]).predict(rows[200:])
+    assert (expected == -1).sum() > 20
+    assert_array_equal(run(model, rows[200:])[0].ravel(), expected)
 
 
 def test_lists_that_the_kernel_does_not_name():

@@ -177,19 +177,20 @@ def test_a_second_file_may_have_another_delimiter(tmp_path):
         assert json.loads(succeeds("compare", *pair, *flags).stdout)["p_value"] > 0.9
 
 
-def test_dates_that_are_plain_numbers_read_alike_in_every_form(tmp_path):
+@pytest.mark.parametrize("pattern", ["%Y%m%d", "%y%m%d", "%d%m%Y"])
+def test_dates_that_are_plain_numbers_read_alike_in_every_form(tmp_path, pattern):
     days = pd.date_range("2003-01-01", periods=40, freq="23D")
-    y, numbers = np.arange(40) >= 20, days.strftime("%Y%m%d").astype(int)
+    y, numbers = np.arange(40) >= 20, days.strftime(pattern).astype(int)
     typed = pd.DataFrame({"day": days})
     expected = mercer.SVC(prepare=True).fit(typed, y).decision_function(typed)
 
     matrix, frame = np.c_[numbers].astype(float), pd.DataFrame({"day": numbers})
-    model = mercer.SVC(prepare=mercer.Preparation(date_format="%Y%m%d"))
+    model = mercer.SVC(prepare=mercer.Preparation(date_format=pattern))
     for rows in (matrix, frame):
         assert_allclose(clone(model).fit(rows, y).decision_function(matrix), expected, atol=1e-9)
 
     floats = table(tmp_path / "floats.csv", numbers.astype(float))
-    run("train", floats, "--date-format", "%Y%m%d", "-o", tmp_path / "model")
+    run("train", floats, "--date-format", pattern, "-o", tmp_path / "model")
     assert_allclose(mercer.load(tmp_path / "model").decision_function(frame), expected, atol=1e-9)
 
 
@@ -232,3 +233,12 @@ def test_advice_does_not_repeat_the_sum_of_a_diagnosis(tmp_path):
 def test_series_without_labels_ask_for_a_file_of_them(tmp_path):
     (tmp_path / "a.ts").write_text("@problemName a\n@classLabel false\n@data\n1,2\n3,4\n")
     assert "no labels; give --labels FILE" in command("train", tmp_path / "a.ts").stderr
+
+
+def test_a_model_of_spaces_leaves_the_spaces_in_a_tabbed_files_cells(tmp_path):
+    old, new, model = tmp_path / "old.txt", tmp_path / "new.tsv", tmp_path / "model"
+    cities = {"New York": "a", "San Jose": "b", "Las Vegas": "c"}
+    old.write_text("".join(f'0.5 "{city}" {label}\n' for city, label in cities.items()) * 9)
+    new.write_text("".join(f"0.5\t{city}\n" for city in cities))
+    run("train", old, "--delimiter", "space", "--no-header", "--label", "-1", "-o", model)
+    assert run("predict", model, new)["predictions"] == list(cities.values())

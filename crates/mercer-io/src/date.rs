@@ -61,12 +61,18 @@ fn seconds(day: NaiveDate, time: NaiveTime, offset: i32) -> f64 {
 /// Reads dates by a strftime pattern, if there is one, and in the forms that need none.
 pub struct DateReader {
     pattern: Option<Vec<Item<'static>>>,
+    /// The length of a date, if the pattern writes it as a plain number.
+    digits: Option<usize>,
 }
 
 impl DateReader {
     /// A pattern that is not well formed reads nothing.
     pub fn new(pattern: Option<&str>) -> Self {
-        Self { pattern: pattern.and_then(items) }
+        let (pattern, mut text) = (pattern.and_then(items), String::new());
+        let is_written = pattern.as_ref().is_some_and(|items| {
+            DateTime::UNIX_EPOCH.format_with_items(items.iter()).write_to(&mut text).is_ok()
+        });
+        Self { pattern, digits: (is_written && text.parse::<f64>().is_ok()).then_some(text.len()) }
     }
 
     /// As seconds since 1970.
@@ -79,16 +85,16 @@ impl DateReader {
 
     /// Whether the pattern writes a date as a plain number, as `%Y%m%d` does.
     pub fn reads_numbers(&self) -> bool {
-        let Some(items) = &self.pattern else { return false };
-        let mut text = String::new();
-        DateTime::UNIX_EPOCH.format_with_items(items.iter()).write_to(&mut text).is_ok()
-            && text.parse::<f64>().is_ok()
+        self.digits.is_some()
     }
 
+    /// A date that was saved as a number has lost its leading zeros, and may have gained `.0`.
     pub(crate) fn by_pattern(&self, text: &str) -> Option<f64> {
-        // A column of whole numbers is saved as floats once it has a gap.
-        let whole = || text.strip_suffix(".0").filter(|digits| digits.parse::<u64>().is_ok());
-        self.exactly_by_pattern(text).or_else(|| self.exactly_by_pattern(whole()?))
+        let whole = || text.strip_suffix(".0").unwrap_or(text).parse::<u64>().ok();
+        match self.digits.and_then(|width| Some(format!("{:0width$}", whole()?))) {
+            Some(padded) => self.exactly_by_pattern(&padded),
+            None => self.exactly_by_pattern(text),
+        }
     }
 
     /// A pattern with no day means the first of its month or year, and one with no time may be

@@ -127,7 +127,7 @@ pub enum Problem {
     #[error(
         "column {column:?} has {value:?}, where a date in the column's pattern, {pattern}, is \
          needed; correct it, give --missing WORD if it marks a missing value, or --date-format \
-         COLUMN=PATTERN if the column has another pattern"
+         PATTERN if the column has another pattern"
     )]
     OtherDate { column: String, value: String, pattern: String },
     #[error(

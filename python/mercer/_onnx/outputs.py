@@ -15,8 +15,6 @@ from .graph import Graph
 _LEAST_PROBABILITY = 1e-7
 _CERTAIN = 1e3
 _ROUNDING = 1e-13
-# How far float32 rows move a one-class score, as a share of its intercept, even once scaled.
-_SINGLE_ROUNDING = 1e-5
 # The labels of a one-class model.
 INLIER_AND_OUTLIER = np.array([1, -1], np.int64)
 
@@ -66,7 +64,7 @@ class Outputs:
         """`decision_function`, with the columns that `score_columns` counts."""
         graph, values = self._graph, self._values
         if self._model.task() == "novelty":
-            is_zero = graph.at_most(graph("Abs", values), self._zero_within())
+            is_zero = graph.at_most(graph("Abs", values), self._blueprint["zero_within"])
             return graph("Where", is_zero, 0.0, values)
         if not _has_votes(self._model):
             return values
@@ -85,16 +83,10 @@ class Outputs:
     def _votes(self) -> tuple[str, str]:
         return _votes(self._graph, self._values, len(self._model.classes()))
 
-    def _zero_within(self) -> float:
-        """Free support vectors score 0 and are inliers, which rounding must not undo."""
-        is_single = self._graph.element == TensorProto.FLOAT
-        rounding = _SINGLE_ROUNDING * abs(self._model.intercepts()[0]) if is_single else 0.0
-        return float(max(self._blueprint["zero_within"], rounding))
-
     def _merits(self) -> str:
         graph, model, values = self._graph, self._model, self._values
         if model.task() == "novelty":
-            is_outlier = graph.at_most(values, -self._zero_within())
+            is_outlier = graph.at_most(values, -self._blueprint["zero_within"])
             return _sides(graph, graph.double(is_outlier))
         if model.calibration() is not None:
             weights = model.class_weights() or [1.0]

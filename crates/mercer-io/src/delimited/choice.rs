@@ -44,6 +44,8 @@ pub fn choose(
     };
     let [(usual_width, _), (other_width, is_even)] = [usual, other].map(|one| width(text, one));
     let fits_better = match dialect.earlier_width {
+        // New rows may lack only their label.
+        Some(earlier) if usual_width > 1 && usual_width + 1 == earlier => false,
         Some(earlier) => other_width.abs_diff(earlier) < usual_width.abs_diff(earlier),
         None => usual == Delimiter::Space && usual_width == 1,
     };

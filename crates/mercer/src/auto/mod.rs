@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use mercer_kernels::{Job, lottery};
 
-use crate::diagnose::shape::check_vectors;
+use crate::diagnose::shape::warning_of_odd_length;
 use crate::model::{Recipe, Selection};
 use crate::select::{Metric, Score};
 use crate::sorting::SortByRank;
@@ -102,6 +102,7 @@ impl Auto {
             let class_weights = labels.class_weights.clone();
             description.recipe.get_or_insert(Recipe { learner, seed, class_weights });
             description.selection = Some(selection);
+            description.warnings.extend(warning_of_odd_length(examples));
         })
     }
 
@@ -137,7 +138,6 @@ impl Auto {
         metric: Metric,
         runtime: &Runtime,
     ) -> Result<Outcome> {
-        check_vectors(examples)?;
         let suitability = survey::suits(examples);
         // A table's candidates compete with stray labels and without them. A survey's cannot.
         let clipped = match suitability {

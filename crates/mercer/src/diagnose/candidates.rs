@@ -2,9 +2,7 @@
 
 use mercer_kernels::examples::Cells;
 
-use super::shape::{
-    alignment_for, are_bits, check_vectors, holds_vectors, looks_like_series, spread_over,
-};
+use super::shape::{alignment_for, are_bits, holds_vectors, looks_like_series, spread_over};
 use crate::prepare::quoted;
 use crate::{
     Column, ColumnKind, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling, Treatment,
@@ -20,7 +18,6 @@ pub fn candidates(
     scaling: Scaling,
     runtime: &Runtime,
 ) -> Result<Vec<Kernel>> {
-    check_vectors(examples)?;
     let sample = examples.select(&spread_over(examples))?;
     let columns = sample.as_table().map_or(&[][..], |table| table.columns());
     let is_series = |column: &Column| {

@@ -2,7 +2,7 @@
 
 use mercer_kernels::examples::{Cells, Series};
 
-use crate::{Column, Examples, Kernel, Result};
+use crate::{Column, Examples, Kernel, Warning, WarningKind};
 
 const SAMPLE: usize = 2000;
 /// Rows of numbers may be series if they are at least this long.
@@ -42,13 +42,14 @@ pub fn alignment_for(sample: &Examples<'_>) -> Option<String> {
 }
 
 /// Whether a column's lists are vectors, such as embeddings, rather than series: they have one
-/// length, or nearly all do, and their order shows no sign of mattering.
+/// length, and their order shows no sign of mattering.
 pub fn holds_vectors(column: &Column) -> bool {
     let Cells::Series(lists) = column.cells() else { return column.is_given_as_vectors() };
     let Some((length, share)) = usual_length(lists) else { return false };
-    if !lists.is_flat() || share < NEARLY_ALL {
-        return false;
-    }
+    lists.is_flat() && share == 1.0 && (length < SHORTEST_SERIES || !follow_neighbours(lists))
+}
+
+fn follow_neighbours(lists: &Series) -> bool {
     let mut products = [0.0; LONGEST_LAG + 1];
     for list in lists.iter().step_by(lists.len().div_ceil(SAMPLE)) {
         let mean = list.iter().sum::<f64>() / list.len() as f64;
@@ -58,7 +59,7 @@ pub fn holds_vectors(column: &Column) -> bool {
         }
     }
     let is_correlated = |product: &f64| product.abs() > LIST_CORRELATION * products[0];
-    (length < SHORTEST_SERIES && share == 1.0) || !products[1..].iter().any(is_correlated)
+    products[1..].iter().any(is_correlated)
 }
 
 /// The median length of the lists that are not empty, and the share of them that have it.
@@ -70,17 +71,21 @@ fn usual_length(lists: &Series) -> Option<(usize, f64)> {
     Some((usual, count as f64 / lengths.len() as f64))
 }
 
-/// Names the row of any vector of another length, before a sample renumbers the rows.
-pub fn check_vectors(examples: &Examples<'_>) -> Result<()> {
-    let Some(table) = examples.as_table() else { return Ok(()) };
-    for (name, column) in table.names().iter().zip(table.columns()) {
-        if let Cells::Series(lists) = column.cells()
-            && holds_vectors(column)
-        {
-            lists.vector_length(&format!("column {name:?}"), None)?;
-        }
-    }
-    Ok(())
+/// For lists that would be vectors, if a few did not have another length.
+pub fn warning_of_odd_length(examples: &Examples<'_>) -> Option<Warning> {
+    let table = examples.as_table()?;
+    table.names().iter().zip(table.columns()).find_map(|(name, column)| {
+        let Cells::Series(lists) = column.cells() else { return None };
+        let (usual, share) = usual_length(lists)?;
+        let mut lengths = lists.iter().map(<[f64]>::len).enumerate();
+        let (row, odd) = lengths.find(|&(_, length)| length > 0 && length != usual)?;
+        let message = format!(
+            "column {name:?} is taken for series, since row {row} (counted from 0) has {odd} values \
+             where most have {usual}; if it holds vectors, correct that row"
+        );
+        (lists.is_flat() && share >= NEARLY_ALL && !follow_neighbours(lists))
+            .then_some(Warning { kind: WarningKind::Outliers, message })
+    })
 }
 
 /// Whether the rows are numbers that change smoothly from each column to the next.

@@ -37,7 +37,7 @@ pub enum WarningKind {
     Degenerate,
     /// Some training rows are copies of others, and were merged with them.
     Copies,
-    /// A few labels lie far outside the rest.
+    /// A few labels lie far outside the rest, or a few lists have another length.
     Outliers,
     /// A Gaussian process had too many rows to be exact in all that it gives.
     Approximate,
