@@ -82,12 +82,12 @@ impl Column<'_> {
                         .map_or(f64::NAN, |bytes| f16::from_le_bytes(bytes).into())
                 })
             }
-            Type::BOOLEAN if depth == 0 => {
-                self.texts::<BoolType>(|value| Ok(value.to_string())).map(Cells::Untyped)
-            }
+            Type::BOOLEAN if depth == 0 => self
+                .texts::<BoolType>(|&value| Ok(if value { "true" } else { "false" }))
+                .map(Cells::Untyped),
             Type::BOOLEAN => self.numbers::<BoolType>(|&value| value.into()),
             Type::BYTE_ARRAY if depth == 0 => {
-                match self.texts::<ByteArrayType>(|value| value.as_utf8().map(String::from)) {
+                match self.texts::<ByteArrayType>(|value| value.as_utf8()) {
                     Err(_) if meaning == ConvertedType::NONE => {
                         self.cursor.is_binary = true;
                         self.cells()
@@ -171,10 +171,10 @@ impl Column<'_> {
         })
     }
 
-    fn texts<T: DataType>(&mut self, text: impl Fn(&T::T) -> Result<String>) -> Result<Texts> {
+    fn texts<T: DataType>(&mut self, text: impl Fn(&T::T) -> Result<&str>) -> Result<Texts> {
         let mut texts = Texts::default();
         self.each::<T>(|value, _, _| {
-            texts.push(&value.map(&text).transpose()?.unwrap_or_default());
+            texts.push(value.map(&text).transpose()?.unwrap_or_default());
             match texts.is_too_large() {
                 true => Err(ParquetError::General(Problem::LargeColumn.to_string())),
                 false => Ok(()),
@@ -193,6 +193,7 @@ impl Column<'_> {
             (self.descriptor.max_def_level(), self.descriptor.repeated_ancestor_def_level());
         let all_rows = self.file.metadata().file_metadata().num_rows() as usize;
         let (cursor, mut wanted) = (&mut *self.cursor, self.wanted);
+        let (mut definitions, mut repetitions, mut values) = (vec![], vec![], vec![]);
         while wanted > 0 {
             let reader =
                 cursor.reader.as_mut().and_then(|any| any.downcast_mut::<ColumnReaderImpl<T>>());
@@ -206,7 +207,9 @@ impl Column<'_> {
                 cursor.next_group += 1;
                 continue;
             };
-            let (mut definitions, mut repetitions, mut values) = (vec![], vec![], vec![]);
+            definitions.clear();
+            repetitions.clear();
+            values.clear();
             let (rows, _, levels) = reader.read_records(
                 BATCH_ROWS.min(wanted),
                 Some(&mut definitions),

@@ -192,8 +192,12 @@ impl Table {
                     && !is_code(cell)
                     && self.marks.parse(cell).is_ok_and(|number| codes.contains(&number)))
         };
-        let category = move |cell| if is_missing(cell) { "".into() } else { composed(cell) };
-        strings.iter().map(str::trim).map(category)
+        let is_ascii = strings.joined().is_ascii();
+        strings.iter().map(trimmed).map(move |cell| match cell {
+            _ if is_missing(cell) => "".into(),
+            _ if is_ascii => cell.into(),
+            _ => composed(cell),
+        })
     }
 
     /// If the column's series have two axes: each one's values, unchecked, the size of its last axis,
@@ -258,6 +262,15 @@ impl Table {
             &self.name,
             Problem::Kind { column: self.names[column].clone(), found, expected },
         )
+    }
+}
+
+/// As `str::trim`, which is slow to find that there is nothing to trim.
+#[inline]
+fn trimmed(text: &str) -> &str {
+    match text.as_bytes() {
+        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => text,
+        _ => text.trim(),
     }
 }
 
