@@ -94,15 +94,31 @@ impl Array {
             return Err(ReadError::of(&self.name, Problem::Malformed("a table", cause)));
         }
         let rows = 0..self.rows();
-        let column = |column| match self.header.kind {
-            'U' | 'S' => Cells::Text(rows.clone().map(|row| self.text(row, column)).collect()),
-            'b' => {
-                let word = |row| if self.number(row, column) == 0.0 { "false" } else { "true" };
-                Cells::Untyped(rows.clone().map(word).collect::<Texts>())
-            }
-            _ => Cells::Numbers(rows.clone().map(|row| self.number(row, column)).collect()),
+        let texts = |column| Cells::Text(rows.clone().map(|row| self.text(row, column)).collect());
+        let flags = |column| {
+            let word = |row| if self.number(row, column) == 0.0 { "false" } else { "true" };
+            Cells::Untyped(rows.clone().map(word).collect::<Texts>())
         };
-        Table::new(&self.name, None, (0..self.width()).map(column).collect(), Vec::new())
+        let columns = match self.header.kind {
+            'U' | 'S' => (0..self.width()).map(texts).collect(),
+            'b' => (0..self.width()).map(flags).collect(),
+            _ => self.columns().into_iter().map(Cells::Numbers).collect(),
+        };
+        Table::new(&self.name, None, columns, Vec::new())
+    }
+
+    /// A band of rows at a time, which stays in the cache while each column takes its part.
+    fn columns(&self) -> Vec<Vec<f64>> {
+        const BAND: usize = 64;
+        let mut columns =
+            Vec::from_iter((0..self.width()).map(|_| Vec::with_capacity(self.rows())));
+        for first in (0..self.rows()).step_by(BAND) {
+            let band = first..self.rows().min(first + BAND);
+            for (at, column) in columns.iter_mut().enumerate() {
+                column.extend(band.clone().map(|row| self.number(row, at)));
+            }
+        }
+        columns
     }
 
     fn is_text(&self) -> bool {
