@@ -36,7 +36,7 @@ impl<T: Rank> Rank for Reverse<T> {
     }
 }
 
-/// Sorting a slice by a [`Rank`].
+/// Sorting a slice by a `Rank`.
 pub trait SortByRank<T> {
     /// Equal items keep their order, and each key is computed once.
     fn sort_by_rank<K: Rank>(&mut self, key: impl FnMut(&T) -> K);
