@@ -1,6 +1,5 @@
 """`AutoClassifier` and `AutoRegressor` beside gradient boosting. A figure is a mean over seeds."""
 
-import time
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import log_loss, roc_auc_score
 from table import Row, Seconds, Share
-from timing import MERCER, SETTLE_SECONDS
+from timing import MERCER, timed
 
 CATBOOST = "CatBoost"
 PEERS = {
@@ -50,10 +49,8 @@ def _auto(classifies: bool, seed: int) -> Any:
 def _results(make: Any, split: data.Data, classifies: bool, seeds: int) -> dict[str, float]:
     runs = []
     for seed in range(seeds):
-        time.sleep(SETTLE_SECONDS)
-        start = time.perf_counter()
-        model = make(classifies, seed).fit(split.train, split.train_labels)
-        run, truth = {"seconds": time.perf_counter() - start}, split.test_labels
+        seconds, model = timed(make(classifies, seed).fit, split.train, split.train_labels)
+        run, truth = {"seconds": seconds}, split.test_labels
         if classifies:
             probabilities = model.predict_proba(split.test)
             run["error"] = np.mean(model.classes_[probabilities.argmax(axis=1)] != truth)
@@ -76,8 +73,8 @@ def measure_table(case: Case, repeats: int, with_peers: bool) -> Row:
     row |= {f"÷ {name}'s": Share(ours["error"] / own["error"]) for name, own in peers.items()}
     if peers and case.classifies:
         row["Log loss ÷ CatBoost's"] = Share(ours["log loss"] / peers[CATBOOST]["log loss"])
-    timed = {MERCER: ours, **peers}
-    return row | {f"{name} (s)": Seconds(own["seconds"]) for name, own in timed.items()}
+    everyone = {MERCER: ours, **peers}
+    return row | {f"{name} (s)": Seconds(own["seconds"]) for name, own in everyone.items()}
 
 
 def measure_flights(case: Case, repeats: int, with_peers: bool) -> Row:

@@ -6,16 +6,15 @@ its peak memory shows what it holds. Bytes are all that cross the loopback. That
 
 import math
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import data
 import numpy as np
-from landmark_learners import Case, jittered, peak_mb
+from footprint import in_fresh_process, peak_mb
+from landmark_learners import Case, jittered
 from table import Row
+from timing import timed
 
 FITS = [Case("flights-100k", 1000, 100_000), Case("flights-1m", 1000, 1_000_000)]
 PARTITIONS = 8
@@ -26,18 +25,11 @@ def measure(case: Case, repeats: int, with_peers: bool) -> Row:
 
     X, y = jittered(data.load("flights"), case.rows)
     frame = pandas.DataFrame(X).add_prefix("x")
-    local, local_seconds = case.learner().set_params(n_jobs=2), math.inf
-    for _ in range(repeats):
-        start = time.perf_counter()
-        local.fit(X, y)
-        local_seconds = min(local_seconds, time.perf_counter() - start)
-    with (
-        tempfile.TemporaryDirectory() as directory,
-        ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool,
-    ):
+    local_seconds, local = timed(case.learner().set_params(n_jobs=2).fit, X, y, repeats=repeats)
+    with tempfile.TemporaryDirectory() as directory:
         for number, rows in enumerate(np.array_split(np.arange(case.rows), PARTITIONS)):
             frame.iloc[rows].assign(y=y[rows]).to_parquet(Path(directory, f"{number}.parquet"))
-        model, seconds, figures = pool.submit(_fit, local.get_params(), directory, repeats).result()
+        model, seconds, figures = in_fresh_process(_fit, local.get_params(), directory, repeats)
     return {
         "Rows": f"{case.rows:,}",
         "Local (s)": f"{local_seconds:.2f}",
@@ -66,13 +58,11 @@ def _fit(parameters: dict[str, Any], directory: str, repeats: int) -> tuple[Any,
         frame = dask.dataframe.read_parquet(directory).persist()
         distributed.wait(frame)
         model, best = mercer.dask.LandmarkClassifier(**parameters), math.inf
-        before = _peak()
+        before = peak_mb()
         for _ in range(repeats):
             sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent
             with distributed.get_task_stream(client) as stream:
-                start = time.perf_counter()
-                model.fit(frame.drop(columns="y"), frame["y"])
-                best = min(best, time.perf_counter() - start)
+                best = min(best, timed(model.fit, frame.drop(columns="y"), frame["y"])[0])
             sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent - sent
     answers = [task["nbytes"] for task in stream.data if str(task["key"]).startswith("answer")]
     return (
@@ -82,14 +72,10 @@ def _fit(parameters: dict[str, Any], directory: str, repeats: int) -> tuple[Any,
             "Usual answer (kB)": f"{np.median(answers) / 1e3:.1f}",
             "Largest answer (kB)": f"{max(answers) / 1e3:.0f}",
             "Moved in all (MB)": f"{sent / 1e6:.0f}",
-            "Client's growth (MB)": f"{_peak() - before:.0f}",
+            "Client's growth (MB)": f"{peak_mb() - before:.0f}",
         },
     )
 
 
 def _import_mercer() -> None:
     import mercer.dask  # noqa: F401
-
-
-def _peak() -> float:
-    return peak_mb(Path("/proc/self/status").read_text())

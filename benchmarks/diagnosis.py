@@ -1,15 +1,14 @@
 """`diagnose`: its time beside one fit of scikit-learn's, and whether its ranking holds up."""
 
-import time
 import warnings
 from dataclasses import dataclass
-from typing import Any
 
 import data
 import mercer
 import numpy as np
 from sklearn.svm import SVC
 from table import Ratio, Row
+from timing import timed
 
 
 @dataclass(frozen=True)
@@ -25,22 +24,16 @@ _VECTORS = ("dna", "satimage", "letter", "usps", "a9a", "ijcnn1", "cod-rna", "sv
 RANKED = [*map(Case, _VECTORS), Case("splice", _STRINGS), Case("amp-peptides", _STRINGS)]
 
 
-def _seconds(function: Any, *arguments: Any) -> float:
-    start = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - start
-
-
 def measure_time(case: Case, repeats: int, with_peers: bool) -> Row:
     loaded = data.load(case.name)
     X, y = loaded.train, loaded.train_labels
     row: Row = {"Set": case.name}
     times = []
     for rows in ((X, y), (np.tile(X, (10, 1)), np.tile(y, 10))):
-        times.append(min(_seconds(mercer.diagnose, case.kernels, *rows) for _ in range(repeats)))
+        times.append(timed(mercer.diagnose, case.kernels, *rows, repeats=repeats)[0])
         row[f"{len(rows[1]):,} rows (s)"] = f"{times[-1]:.2f}"
     if with_peers:
-        theirs = _seconds(SVC(gamma=0.05).fit, X, y)
+        theirs, _ = timed(SVC(gamma=0.05).fit, X, y)
         row["scikit-learn's fit (s)"], row["Ratio"] = f"{theirs:.1f}", Ratio(theirs / times[0])
     return row
 

@@ -1,6 +1,5 @@
 """The two-sample test: how often it rejects true nulls and finds real changes, and its time."""
 
-import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from scipy.spatial.distance import pdist
 from scipy.stats import ks_2samp
 from sklearn.metrics.pairwise import rbf_kernel
 from table import Ratio, Row
+from timing import timed
 
 LEVEL = 0.05
 DIFFERENT = "The samples differ"
@@ -129,20 +129,14 @@ def _by_numpy(A: Any, B: Any) -> float:
     return float(np.mean(statistics >= statistics[0]))
 
 
-def _seconds(function: Any, *arguments: Any) -> float:
-    start = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - start
-
-
 def measure_time(case: Timed, repeats: int, with_peers: bool) -> Row:
     is_sparse = case.name == "reuters-r8"
     loaded = data.load(case.name, case.rows, sparse=is_sparse)
     A, B = loaded.train, loaded.test[: case.rows]
-    ours = min(_seconds(mercer.two_sample_test, A, B) for _ in range(repeats))
+    ours, _ = timed(mercer.two_sample_test, A, B, repeats=repeats)
     row: Row = {"Set": case.name, "Rows": f"2 × {case.rows:,}", "Columns": f"{A.shape[1]:,}"}
     row["Mercer (s)"] = f"{ours:.2f}"
     if with_peers and not is_sparse:
-        theirs = min(_seconds(_by_numpy, A, B) for _ in range(repeats))
+        theirs, _ = timed(_by_numpy, A, B, repeats=repeats)
         row["NumPy (s)"], row["Ratio"] = f"{theirs:.2f}", Ratio(theirs / ours)
     return row

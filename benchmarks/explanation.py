@@ -1,16 +1,15 @@
 """`explain`: its time beside shap's `KernelExplainer`, and on the automatic learner's models."""
 
-import time
 import warnings
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import data
 import mercer
 import numpy as np
 from sklearn.svm import SVC
 from table import Ratio, Row
+from timing import timed
 
 BACKGROUND = 50
 
@@ -32,15 +31,6 @@ AUTOMATIC = [
 ]
 
 
-def _timed(function: Any, repeats: int = 1) -> tuple[float, Any]:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = function()
-        times.append(time.perf_counter() - start)
-    return min(times), result
-
-
 def measure_peer(case: Case, repeats: int, with_peers: bool) -> Row:
     """An RBF SVM on 20 normal columns. shap samples Mercer's model, and then scikit-learn's."""
     random = np.random.default_rng(0)
@@ -48,7 +38,7 @@ def measure_peer(case: Case, repeats: int, with_peers: bool) -> Row:
     y = X[:, 0] * X[:, 1] + np.sin(X[:, 2]) + X[:, 3] + random.normal(size=len(X)) / 2 > 0
     (rows, X), y = np.split(X, [case.explained_rows]), y[case.explained_rows :]
     model, background = mercer.SVC().fit(X, y), X[:BACKGROUND]
-    ours, exact = _timed(partial(mercer.explain, model, rows, background), repeats)
+    ours, exact = timed(mercer.explain, model, rows, background, repeats=repeats)
     row: Row = {"Set": case.name, "Support vectors": str(len(model.support_))}
     row["Mercer (s)"] = f"{ours:.3f}"
     if with_peers:
@@ -56,7 +46,7 @@ def measure_peer(case: Case, repeats: int, with_peers: bool) -> Row:
 
         for name, sampled in (("Mercer's", model), ("scikit-learn's", SVC().fit(X, y))):
             explainer = shap.KernelExplainer(sampled.decision_function, background)
-            theirs, values = _timed(partial(explainer.shap_values, rows, l1_reg=0, silent=True))
+            theirs, values = timed(partial(explainer.shap_values, rows, l1_reg=0, silent=True))
             row[f"shap on {name} SVC (s)"] = f"{theirs:.1f}"
             row[f"Ratio to {name}"] = Ratio(theirs / ours)
         row["shap's largest error"] = f"{np.abs(values - exact.values).max():.4f}"
@@ -68,7 +58,7 @@ def measure_automatic(case: Case, repeats: int, with_peers: bool) -> Row:
     split = data.load_table(f"tables/{case.name}", case.training_rows, case.explained_rows)
     estimator = mercer.AutoClassifier if case.classifies else mercer.AutoRegressor
     model = estimator().fit(split.train, split.train_labels)
-    seconds, found = _timed(partial(mercer.explain, model, split.test), repeats)
+    seconds, found = timed(mercer.explain, model, split.test, repeats=repeats)
     return {
         "Set": case.name,
         "Training rows": f"{len(split.train):,}",

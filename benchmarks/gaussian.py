@@ -1,7 +1,5 @@
 """Gaussian processes beside scikit-learn's and GPyTorch's, their intervals, and their shortcuts."""
 
-import sys
-import time
 import warnings
 from dataclasses import dataclass
 from functools import cache
@@ -12,15 +10,14 @@ from typing import Any
 import data
 import mercer
 import numpy as np
+from intervals import coverage, over_splits
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
-from sklearn.model_selection import ShuffleSplit
 from table import Ratio, Row
-from timing import MERCER, Contender
+from timing import MERCER, Contender, timed
 
 EXPRESSION = "matern(nu=1.5)"
 SPLITS = 3
-LEVEL = 0.9
 
 
 @dataclass(frozen=True)
@@ -109,26 +106,10 @@ class _Torch:
             return self.mean + self.scale * self.model.eval()(self.torch.tensor(X)).mean.numpy()
 
 
-def _coverage(model: Any, X: Any, y: Any) -> float:
-    lower, upper = model.predict_interval(X, LEVEL).T
-    return float(np.mean((lower <= y) & (y <= upper)))
-
-
 def measure_coverage(case: Case, repeats: int, with_peers: bool) -> Row:
-    """The mean and the range over random splits, which test on a quarter of all the rows."""
-    given = data.load(case.source)
-    X = np.vstack([given.train, given.test])
-    y = np.concatenate([given.train_labels, given.test_labels])
-    splits = ShuffleSplit(SPLITS, test_size=0.25, train_size=case.rows, random_state=0)
-    row: Row = {"Set": case.name}
-    for kernel in ("rbf", EXPRESSION):
-        shares = []
-        for train, test in splits.split(X):
-            model = mercer.GaussianProcessRegressor(kernel).fit(X[train], y[train])
-            shares.append(_coverage(model, X[test], y[test]))
-            print(f"  {kernel}: {shares[-1]:.1%}, {model.n_iter_} evaluations", file=sys.stderr)
-        row[f"`{kernel}`"] = f"{np.mean(shares):.1%} ({min(shares):.1%} to {max(shares):.1%})"
-    return row
+    kernels = ("rbf", EXPRESSION)
+    learners = {f"`{kernel}`": mercer.GaussianProcessRegressor(kernel) for kernel in kernels}
+    return {"Set": case.name, **over_splits(learners, data.load(case.source), SPLITS, case.rows)}
 
 
 def _fit_quietly(rows: data.Data, kernel: str, **parameters: Any) -> Any:
@@ -165,19 +146,18 @@ def measure_shortcuts(case: Case, repeats: int, with_peers: bool) -> Row:
         "Interval ÷ true: median, 99%": "{:.3f}, {:.2f}".format(*np.quantile(widths, [0.5, 0.99])),
         "Log likelihood lost": f"{lost:.1f}",
         "R², and without shortcuts": ", ".join(scores),
-        "Coverage": f"{_coverage(model, rows.test, rows.test_labels):.1%}",
+        "Coverage": f"{coverage(model, rows.test, rows.test_labels):.1%}",
     }
 
 
 def measure_large(case: Case, repeats: int, with_peers: bool) -> Row:
-    rows, start = data.load(case.source, case.rows), time.perf_counter()
-    model = _fit_quietly(rows, EXPRESSION)
-    fitted = time.perf_counter()
-    coverage = _coverage(model, rows.test, rows.test_labels)
+    rows = data.load(case.source, case.rows)
+    fit_seconds, model = timed(_fit_quietly, rows, EXPRESSION)
+    interval_seconds, covered = timed(coverage, model, rows.test, rows.test_labels)
     return {
         "Set": case.name,
-        "Fit (s)": f"{fitted - start:.1f}",
-        "First intervals (s)": f"{time.perf_counter() - fitted:.1f}",
+        "Fit (s)": f"{fit_seconds:.1f}",
+        "First intervals (s)": f"{interval_seconds:.1f}",
         "R²": f"{model.score(rows.test, rows.test_labels):.4f}",
-        "Coverage": f"{coverage:.1%}",
+        "Coverage": f"{covered:.1%}",
     }

@@ -4,14 +4,10 @@ Each fit runs in a process of its own, whose whole peak memory is reported. That
 """
 
 import json
-import math
 import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +15,12 @@ import data
 import mercer
 import numpy as np
 import pandas as pd
+from footprint import in_fresh_process, peak_mb
 from sklearn.kernel_approximation import Nystroem
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from table import Ratio, Row
+from timing import timed
 
 
 @dataclass(frozen=True)
@@ -44,12 +42,14 @@ FILE = [Case("generated", 300, 10_000_000, gamma=0.5), Case("csv", 30, 20_000_00
 
 def measure_peer(case: Case, repeats: int, with_peers: bool) -> Row:
     """The peer takes minutes, and runs once."""
-    seconds, accuracy, peak = _isolated(case.learner(), case, case.rows, repeats)
+    seconds, accuracy, peak = in_fresh_process(_fit, case.learner(), case, case.rows, repeats)
     row: Row = {"Set": case.name, "Fit (s)": f"{seconds:.2f}", "Accuracy": f"{accuracy:.4f}"}
     row["Peak (MB)"] = f"{peak:.0f}"
     if with_peers:
         features = Nystroem(gamma=case.gamma, n_components=case.landmarks, random_state=0)
-        theirs = _isolated(make_pipeline(features, LinearSVC(C=case.C)), case, case.rows, 1)
+        theirs = in_fresh_process(
+            _fit, make_pipeline(features, LinearSVC(C=case.C)), case, case.rows, 1
+        )
         row["Peer's fit (s)"], row["Peer's accuracy"] = f"{theirs[0]:.1f}", f"{theirs[1]:.4f}"
         row["Peer's peak (MB)"], row["Fit ratio"] = f"{theirs[2]:.0f}", Ratio(theirs[0] / seconds)
     return row
@@ -59,7 +59,7 @@ def measure_growth(case: Case, repeats: int, with_peers: bool) -> Row:
     row: Row = {"Set": case.name}
     times = []
     for rows in (case.rows // 10, case.rows):
-        seconds, accuracy, peak = _isolated(case.learner(), case, rows, repeats)
+        seconds, accuracy, peak = in_fresh_process(_fit, case.learner(), case, rows, repeats)
         row[f"{rows:,} rows"] = f"{seconds:.2f} s, {accuracy:.4f}, {peak:.0f} MB"
         times.append(seconds)
     row["Time, as a multiple"] = f"{times[1] / times[0]:.1f}"
@@ -77,15 +77,10 @@ def measure_file(case: Case, repeats: int, with_peers: bool) -> Row:
         arguments = ["train", str(train), "--test", str(test), *options.split()]
         # A table has the default budget.
         arguments += ["--weight-column", "weight"] if suffix == "csv" else ["--memory", "1G"]
-        start = time.perf_counter()
-        result = subprocess.run(
-            [sys.executable, "-c", _COMMAND, *arguments, "--json"],
-            stdout=subprocess.PIPE,
-            text=True,
-            check=True,
-        )
-        seconds, size = time.perf_counter() - start, train.stat().st_size
-    printed, status = result.stdout.split("\n", 1)
+        command = [sys.executable, "-c", _COMMAND, *arguments, "--json"]
+        seconds, output = timed(subprocess.check_output, command)
+        size = train.stat().st_size
+    printed, status = output.decode().split("\n", 1)
     report = json.loads(printed)
     return {
         "File": case.name,
@@ -141,20 +136,11 @@ def _generate_table(path: Path, rows: int, seed: int) -> None:
         file.writelines([header + b"\n", *[text] * (rows // block)])
 
 
-def _isolated(model: Any, case: Case, rows: int, repeats: int) -> tuple[float, float, float]:
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-        return pool.submit(_fit, model, case, rows, repeats).result()
-
-
 def _fit(model: Any, case: Case, rows: int, repeats: int) -> tuple[float, float, float]:
     """The best time, the accuracy and the peak."""
     loaded = data.load(case.name)
-    (X, y), best = jittered(loaded, rows), math.inf
-    for _ in range(repeats):
-        start = time.perf_counter()
-        model.fit(X, y)
-        best = min(best, time.perf_counter() - start)
-    peak = peak_mb(Path("/proc/self/status").read_text())
+    best, _ = timed(model.fit, *jittered(loaded, rows), repeats=repeats)
+    peak = peak_mb()
     return best, model.score(loaded.test, loaded.test_labels), peak
 
 
@@ -166,7 +152,3 @@ def jittered(loaded: data.Data, rows: int) -> tuple[Any, Any]:
         copy = X[first : first + len(y)]
         copy += random.normal(0, 0.01, copy.shape)
     return X, np.resize(y, rows)
-
-
-def peak_mb(status: str) -> float:
-    return int(status.split("VmHWM:")[1].split()[0]) / 1024

@@ -1,14 +1,12 @@
 """The span map's transform beside scikit-learn's `Nystroem`, in float64 on the same landmarks."""
 
-import time
 from dataclasses import dataclass
-from typing import Any
 
 import mercer
 import numpy as np
 from sklearn.kernel_approximation import Nystroem
 from table import Ratio, Row
-from timing import SETTLE_SECONDS
+from timing import timed
 
 CHECKED_ROWS = 300
 
@@ -45,7 +43,7 @@ def measure(shape: Shape, repeats: int, with_peers: bool) -> Row:
     peers = {"scikit-learn": Nystroem(**parameters).fit(X)} if with_peers else {}
 
     everyone = {**ours, **peers}
-    rounds = [[_seconds(each, X) for each in everyone.values()] for _ in range(repeats)]
+    rounds = [[timed(each.transform, X)[0] for each in everyone.values()] for _ in range(repeats)]
     seconds = dict(zip(everyone, np.min(rounds, axis=0), strict=True))
     row: Row = {"Rows × features × landmarks": shape.name}
     row.update({f"{name} (s)": f"{took:.3f}" for name, took in seconds.items()})
@@ -54,10 +52,3 @@ def measure(shape: Shape, repeats: int, with_peers: bool) -> Row:
         a, b = (each.transform(X[:CHECKED_ROWS]) for each in (span, peer))
         row["Largest difference of inner products"] = f"{np.abs(a @ a.T - b @ b.T).max():.0e}"
     return row
-
-
-def _seconds(transformer: Any, X: Any) -> float:
-    time.sleep(SETTLE_SECONDS)
-    start = time.perf_counter()
-    transformer.transform(X)
-    return time.perf_counter() - start

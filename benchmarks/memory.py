@@ -5,15 +5,14 @@ The figure is above the interpreter's with its imports, and includes the data. I
 """
 
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import mercer
 import numpy as np
 from cases import Case
+from footprint import in_fresh_process, peak_mb, resident_mb
 from table import Row
+from timing import timed
 
 MB = 2**20
 
@@ -24,8 +23,7 @@ def measure(case: Case, repeats: int, with_peers: bool) -> Row:
     with tempfile.TemporaryDirectory() as directory:
         arrays = Path(directory, "arrays.npz")
         np.savez(arrays, rows=data.train, labels=data.train_labels)
-        with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-            model, seconds, peak = pool.submit(_fit, case, arrays).result()
+        model, seconds, peak = in_fresh_process(_fit, case, arrays)
     bound = 3 * data.train.nbytes / MB + case.cache_mb + 100
     return {
         "Set": case.name,
@@ -42,15 +40,8 @@ def measure(case: Case, repeats: int, with_peers: bool) -> Row:
 
 def _fit(case: Case, arrays: Path) -> tuple["mercer.SVC", float, float]:
     model = mercer.SVC(**case.parameters())
-    interpreter = resident_mb("VmRSS")
+    interpreter = resident_mb()
     with np.load(arrays) as loaded:
         rows, labels = loaded["rows"], loaded["labels"]
-    start = time.perf_counter()
-    model.fit(rows, labels)
-    return model, time.perf_counter() - start, resident_mb("VmHWM") - interpreter
-
-
-def resident_mb(field: str) -> float:
-    # getrusage would not do: its peak is inherited from the parent process.
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return int(status[field].split()[0]) / 1024
+    seconds, _ = timed(model.fit, rows, labels)
+    return model, seconds, peak_mb() - interpreter

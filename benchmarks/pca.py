@@ -1,19 +1,16 @@
 """Kernel PCA beside scikit-learn's, and at a size whose matrix would not fit in memory."""
 
-import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing import get_context
 from typing import Any
 
 import data
 import mercer
 import numpy as np
-from memory import resident_mb
+from footprint import in_fresh_process, peak_mb
 from sklearn.decomposition import KernelPCA
 from table import Ratio, Row
-from timing import MERCER, Contender, race
+from timing import MERCER, Contender, race, timed
 
 
 @dataclass(frozen=True)
@@ -65,8 +62,7 @@ def measure_peer(case: Case, repeats: int, with_peers: bool) -> Row:
 def measure_large(case: Case, repeats: int, with_peers: bool) -> Row:
     """One fit, in a fresh process. The peak is that of the whole process, and needs Linux."""
     rows = data.load(case.source, case.rows).train
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-        model, seconds, peak = pool.submit(_fit, case, rows).result()
+    model, seconds, peak = in_fresh_process(_fit, case, rows)
     return {
         "Set": case.name,
         "Fit (s)": f"{seconds:.1f}",
@@ -78,6 +74,6 @@ def measure_large(case: Case, repeats: int, with_peers: bool) -> Row:
 
 
 def _fit(case: Case, X: Any) -> tuple[Any, float, float]:
-    model, start = mercer.KernelPCA(**case.parameters), time.perf_counter()
-    model.fit_transform(X)
-    return model, time.perf_counter() - start, resident_mb("VmHWM")
+    model = mercer.KernelPCA(**case.parameters)
+    seconds, _ = timed(model.fit_transform, X)
+    return model, seconds, peak_mb()

@@ -1,7 +1,6 @@
 """Draws docs/landmarks.png: accuracy and time against the number of landmarks. Needs matplotlib."""
 
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import mercer
 from cases import Case
 from data import Data
 from sklearn.pipeline import make_pipeline
+from timing import timed
 
 CASES = {
     "ijcnn1": Case("ijcnn1", 32, 2),
@@ -31,9 +31,7 @@ def contenders(case: Case, count: int) -> dict[str, Any]:
 
 
 def measure(name: str, model: Any, data: Data) -> tuple[float, float]:
-    start = time.perf_counter()
-    model.fit(data.train, data.train_labels)
-    seconds = time.perf_counter() - start
+    seconds, _ = timed(model.fit, data.train, data.train_labels)
     accuracy = model.score(data.test, data.test_labels)
     print(f"{name}: {accuracy:.4f} in {seconds:.2f} s", file=sys.stderr)
     return accuracy, seconds

@@ -5,11 +5,8 @@ sparse rows, as a peer does. The whole command also starts, scales, predicts and
 """
 
 import json
-import math
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -18,6 +15,7 @@ from typing import Any
 import numpy as np
 from sklearn.datasets import load_svmlight_file
 from table import Ratio, Row
+from timing import timed
 
 BATCH_ROWS = 5000
 
@@ -54,7 +52,7 @@ def measure(case: Case, repeats: int, with_peers: bool) -> Row:
         _mercer("train", small, "--learner", "linear", "-o", model)
         predict: list[str | Path] = ["predict", model, large, "-o", Path(directory, "predictions")]
         reports = []
-        whole = _best(lambda: reports.append(_mercer(*predict)), repeats)
+        whole, _ = timed(lambda: reports.append(_mercer(*predict)), repeats=repeats)
         ours = min(report["reading_seconds"] for report in reports)
         row: Row = {
             "File": case.name,
@@ -65,7 +63,7 @@ def measure(case: Case, repeats: int, with_peers: bool) -> Row:
         }
         if with_peers:
             read = load_svmlight_file if case.suffix == "svm" else import_module("pandas").read_csv
-            theirs = _best(lambda: read(str(large)), repeats)
+            theirs, _ = timed(read, str(large), repeats=repeats)
             row |= {
                 "Peer": read.__name__,
                 "Peer (s)": f"{theirs:.3f}",
@@ -97,12 +95,3 @@ def _generate(path: Path, case: Case, rows: int) -> None:
 def _mercer(*arguments: str | Path) -> Any:
     command = ["mercer", *map(str, arguments), "--json", "--quiet"]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-
-
-def _best(work: Callable[[], object], repeats: int) -> float:
-    best = math.inf
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        best = min(best, time.perf_counter() - start)
-    return best

@@ -1,24 +1,19 @@
 """Kernel ridge beside scikit-learn's, at a size that only it reaches, and its intervals."""
 
-import sys
-import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from multiprocessing import get_context
 from typing import Any
 
 import data
 import mercer
 import numpy as np
-from memory import resident_mb
+from footprint import in_fresh_process, peak_mb
+from intervals import over_splits
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.model_selection import ShuffleSplit
 from table import Ratio, Row
-from timing import MERCER, Contender, race
+from timing import MERCER, Contender, race, timed
 
 PARAMETERS = {"kernel": "rbf", "gamma": 1.0, "alpha": 0.1}
 SPLITS = 5
-LEVEL = 0.9
 
 
 @dataclass(frozen=True)
@@ -55,8 +50,7 @@ def measure_large(case: Case, repeats: int, with_peers: bool) -> Row:
     """One fit, in a fresh process. The peak is that of the whole process, and needs Linux."""
     rows = data.load(case.source, case.rows)
     delays = data.load_delays("train")[: case.rows]
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-        model, seconds, peak = pool.submit(_fit, rows.train, delays).result()
+    model, seconds, peak = in_fresh_process(_fit, rows.train, delays)
     return {
         "Set": case.name,
         "Fit (s)": f"{seconds:.1f}",
@@ -69,26 +63,13 @@ def measure_large(case: Case, repeats: int, with_peers: bool) -> Row:
 
 
 def _fit(X: Any, y: Any) -> tuple[Any, float, float]:
-    model, start = mercer.KernelRidge(**PARAMETERS), time.perf_counter()
-    model.fit(X, y)
-    return model, time.perf_counter() - start, resident_mb("VmHWM")
+    seconds, model = timed(mercer.KernelRidge(**PARAMETERS).fit, X, y)
+    return model, seconds, peak_mb()
 
 
 def measure_coverage(case: Case, repeats: int, with_peers: bool) -> Row:
-    """The mean and the range over random splits, each of which tests on a quarter of the rows."""
-    given = data.load(case.source)
-    X = np.vstack([given.train, given.test])
-    y = np.concatenate([given.train_labels, given.test_labels])
     learners = {
         "`KernelRidge`": mercer.KernelRidge(**PARAMETERS),
         "`SVR`": mercer.SVR(gamma=1.0, C=10, intervals=True),
     }
-    row: Row = {"Set": case.name}
-    for name, learner in learners.items():
-        shares = []
-        for train, test in ShuffleSplit(SPLITS, test_size=0.25, random_state=0).split(X):
-            lower, upper = learner.fit(X[train], y[train]).predict_interval(X[test], LEVEL).T
-            shares.append(np.mean((lower <= y[test]) & (y[test] <= upper)))
-            print(f"  {name}: {shares[-1]:.1%}", file=sys.stderr)
-        row[name] = f"{np.mean(shares):.1%} ({min(shares):.1%} to {max(shares):.1%})"
-    return row
+    return {"Set": case.name, **over_splits(learners, data.load(case.source), SPLITS)}

@@ -4,23 +4,20 @@ The peers are `rapidfuzz`, `dtaidistance` and `parasail`, each on every core.
 """
 
 import os
-import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from multiprocessing import get_context
-from pathlib import Path
 from typing import Any
 
 import data
 import mercer
 import numpy as np
-from landmark_learners import peak_mb
+from footprint import in_fresh_process, peak_mb
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import RepeatedStratifiedKFold
 from table import Ratio, Row
-from timing import SETTLE_SECONDS
+from timing import timed
 
 
 def _rapidfuzz(A: Any, B: Any) -> Any:
@@ -116,10 +113,8 @@ def measure_matrix(case: Matrix, repeats: int, with_peers: bool) -> Row:
     runs = [lambda: mercer.gram(case.kernel, A, None if B is A else B), lambda: case.peer(A, B)]
     seconds, results = [np.inf, np.inf], [None, None]
     for at in [0, 1][: 1 + with_peers] * repeats:
-        time.sleep(SETTLE_SECONDS)
-        start = time.perf_counter()
-        results[at] = runs[at]()
-        seconds[at] = min(seconds[at], time.perf_counter() - start)
+        took, results[at] = timed(runs[at])
+        seconds[at] = min(seconds[at], took)
     row: Row = {
         "Case": case.name,
         "Pairs": f"{len(A)} × {len(B)}",
@@ -197,8 +192,7 @@ LARGE = [Large("generated", 100_000, 100, 500)]
 
 
 def measure_memory(case: Large, repeats: int, with_peers: bool) -> Row:
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-        return pool.submit(_fit_large, case).result()
+    return in_fresh_process(_fit_large, case)
 
 
 def _fit_large(case: Large) -> Row:
@@ -209,11 +203,10 @@ def _fit_large(case: Large) -> Row:
     noise = random.integers(65, 85, (case.strings, case.letters), np.uint8)
     letters = np.where(random.random(noise.shape, np.float32) < 0.2, ancestors[y], noise)
     X = [row.tobytes().decode() for row in letters]
-    start = time.perf_counter()
-    model = mercer.LandmarkClassifier("edit", case.landmarks).fit(X, y)
+    seconds, model = timed(mercer.LandmarkClassifier("edit", case.landmarks).fit, X, y)
     return {
         "Strings × letters × landmarks": f"{case.strings:,} × {case.letters} × {case.landmarks}",
-        "Fit (s)": f"{time.perf_counter() - start:.1f}",
-        "Peak (MB)": f"{peak_mb(Path('/proc/self/status').read_text()):.0f}",
+        "Fit (s)": f"{seconds:.1f}",
+        "Peak (MB)": f"{peak_mb():.0f}",
         "Training accuracy": f"{model.score(X[:5000], y[:5000]):.3f}",
     }

@@ -3,13 +3,13 @@
 import statistics
 import subprocess
 import sys
-import time
 from typing import Any
 
 import mercer
 from cases import SPEED, Case
 from data import Data
 from table import Ratio, Row
+from timing import timed
 
 CASES = [case for case in SPEED if case.name in ("a9a", "ijcnn1", "cod-rna")]
 # Each repeat is this many fits, since one takes a fraction of a second.
@@ -20,9 +20,8 @@ def _medians(case: Case, data: Data, repeats: int) -> list[float]:
     """On one thread and on two. They take turns, so that both see the machine in the same state."""
     seconds: list[Any] = [[], []]
     for threads in (1, 2) * (FITS * repeats):
-        start = time.perf_counter()
-        mercer.SVC(n_jobs=threads, **case.parameters()).fit(data.train, data.train_labels)
-        seconds[threads - 1].append(time.perf_counter() - start)
+        model = mercer.SVC(n_jobs=threads, **case.parameters())
+        seconds[threads - 1].append(timed(model.fit, data.train, data.train_labels)[0])
     return [statistics.median(own) for own in seconds]
 
 

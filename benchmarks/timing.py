@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
@@ -15,6 +15,17 @@ MERCER = "Mercer"
 LIBSVM = "LIBSVM"
 # Thread pools spin for a while after their work, which would slow whoever runs next.
 SETTLE_SECONDS = 0.2
+
+
+def timed(function: Callable[..., Any], *arguments: Any, repeats: int = 1) -> tuple[float, Any]:
+    """The least seconds that a call took, and what the last one returned."""
+    best = math.inf
+    for _ in range(repeats):
+        time.sleep(SETTLE_SECONDS)
+        start = time.perf_counter()
+        result = function(*arguments)
+        best = min(best, time.perf_counter() - start)
+    return best, result
 
 
 @dataclass
@@ -38,10 +49,8 @@ class Contender:
         print(f"  {self.name}: {times}", file=sys.stderr)
 
     def _time(self, step: str, *arguments: Any) -> Any:
-        time.sleep(SETTLE_SECONDS)
-        start = time.perf_counter()
-        result = getattr(self.model, step)(*arguments)
-        self.seconds[step] = min(time.perf_counter() - start, self.seconds.get(step, math.inf))
+        seconds, result = timed(getattr(self.model, step), *arguments)
+        self.seconds[step] = min(seconds, self.seconds.get(step, math.inf))
         return result
 
 

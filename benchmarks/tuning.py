@@ -1,6 +1,5 @@
 """Grids on five folds, beside scikit-learn's `GridSearchCV` on every core."""
 
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 from table import Ratio, Row
+from timing import timed
 
 # LIBSVM's usual 110 settings, and 42 around scikit-learn's defaults.
 USUAL = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
@@ -35,22 +35,16 @@ def measure(case: Case, repeats: int, with_peers: bool) -> Row:
     """The peer takes minutes, and runs once."""
     loaded = data.load(case.name)
 
-    def timed(search: Any) -> float:
-        start = time.perf_counter()
-        search.fit(loaded.train[: case.rows], loaded.train_labels[: case.rows])
-        return time.perf_counter() - start
-
+    X, y = loaded.train[: case.rows], loaded.train_labels[: case.rows]
     ours = mercer.GridSearchCV(mercer.SVC(), case.grid)
-    seconds = min(timed(ours) for _ in range(repeats))
+    seconds, _ = timed(ours.fit, X, y, repeats=repeats)
     row: Row = {"Set": case.name, "Mercer (s)": f"{seconds:.2f}"}
     row["Best score"] = f"{ours.best_score_:.4f}"
     if with_peers:
         theirs = GridSearchCV(SVC(), case.grid, n_jobs=-1)
-        their_seconds = timed(theirs)
+        their_seconds, _ = timed(theirs.fit, X, y)
         means = [search.cv_results_["mean_test_score"] for search in (ours, theirs)]
-        row["scikit-learn (s)"], row["Ratio"] = (
-            f"{their_seconds:.1f}",
-            Ratio(their_seconds / seconds),
-        )
+        row["scikit-learn (s)"] = f"{their_seconds:.1f}"
+        row["Ratio"] = Ratio(their_seconds / seconds)
         row["Largest difference of a cell"] = f"{np.abs(means[0] - means[1]).max():.4f}"
     return row
