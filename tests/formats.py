@@ -1,21 +1,12 @@
 """Seeing how the command reads a file."""
 
-import json
-
 import numpy as np
-from test_command import command
-
-
-def succeeds(*arguments):
-    result = command(*arguments)
-    assert result.returncode == 0, result.stderr
-    return result
+from shell import refused, reported, succeeds
 
 
 def similarities(path, *flags, kernel="linear"):
     """Of each row to each, which every feature bears on."""
-    result = succeeds("gram", path, "--kernel", kernel, "--json", *flags)
-    return np.array(json.loads(result.stdout)["matrix"])
+    return np.array(reported("gram", path, "--kernel", kernel, *flags)["matrix"])
 
 
 def remarks(path, *flags):
@@ -28,11 +19,8 @@ def cells(path, column, *flags):
     if not model.exists():
         rows.write_text("x,outcome\n1,a\n2,b\n3,b\n")
         succeeds("train", rows, "-o", model)
-    printed = succeeds("predict", model, path, "--id", column, "--json", *flags).stdout
-    return json.loads(printed)["ids"]
+    return reported("predict", model, path, "--id", column, *flags)["ids"]
 
 
 def refusal(path, *flags):
-    result = command("gram", path, *flags)
-    assert result.returncode == 2 and "panicked" not in result.stderr, result.stderr
-    return result.stderr
+    return refused("gram", path, *flags)

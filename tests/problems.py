@@ -34,6 +34,11 @@ def scores(model, X):
     return model.predict(X) if is_regressor(model) else model.decision_function(X)
 
 
+def outputs(model, X):
+    """The features of a map, or else the scores."""
+    return model.transform(X) if hasattr(model, "transform") else scores(model, X)
+
+
 def assert_same_scores(first, second, X, atol=1e-7):
     assert_allclose(scores(first, X), scores(second, X), rtol=0, atol=atol)
 
@@ -61,10 +66,10 @@ def violation(gradient, values, lower, upper):
     return max(rising - gradient[values > lower + slack].min(initial=np.inf), 0.0)
 
 
-def svc_gap(model, K, y):
+def svc_gap(model, K, y, weights=1):
     """The optimality gap of a two-class `SVC`, from the kernel matrix."""
     signs = np.where(y == model.classes_[1], 1.0, -1.0)
     c = all_coefficients(model, len(y))
     assert abs(c.sum()) <= 1e-9 * np.abs(c).sum()
-    limits = model.C * signs
+    limits = model.C * weights * signs
     return violation(signs - K @ c, c, np.minimum(limits, 0), np.maximum(limits, 0))

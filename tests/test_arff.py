@@ -12,8 +12,9 @@ import pytest
 import scipy.io.arff
 import scipy.sparse
 import sklearn.datasets
-from formats import cells, refusal, remarks, similarities, succeeds
+from formats import cells, refusal, remarks, similarities
 from numpy.testing import assert_allclose
+from shell import succeeds
 from sklearn.svm import SVC
 
 OPENML = Path(sklearn.datasets.__file__).parent / "tests/data/openml"

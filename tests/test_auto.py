@@ -5,7 +5,6 @@ import os
 import pickle
 import signal
 import subprocess
-import sys
 import threading
 from pathlib import Path
 
@@ -20,24 +19,18 @@ from mercer import AutoClassifier, AutoRegressor, Preparation
 from mercer.onnx import to_onnx
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_matrix
+from shell import MERCER, command, reported
 from sklearn.base import clone
 from sklearn.datasets import dump_svmlight_file
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import cross_val_score
-from test_command import command
 
 # Its outcome is high at weekends and at high prices, and three rows are of a third class.
 SALES = Path(__file__).parents[1] / "crates/mercer-cli/tests/fixtures/sales.csv"
 
 
-def run(*arguments):
-    result = command(*arguments, "--json")
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
-
-
 def probabilities(model, path, *flags):
-    return run("predict", model, path, "--probabilities", *flags)["probabilities"]
+    return reported("predict", model, path, "--probabilities", *flags)["probabilities"]
 
 
 def sales():
@@ -76,7 +69,7 @@ def bump(rows=80):
 def trained(tmp_path_factory):
     path = tmp_path_factory.mktemp("auto") / "model"
     flags = ["--weight-column=weight", "--missing=-999", "--seed=3", "--metric=log-loss"]
-    report = run("train", SALES, "--auto", *flags, "-o", path)
+    report = reported("train", SALES, "--auto", *flags, "-o", path)
     return mercer.load(path), report, probabilities(path, SALES)
 
 
@@ -151,7 +144,9 @@ def test_free_text_is_read_alike_everywhere(columns, tmp_path):
         return frame[columns], y
 
     (X, y), (new, truth), path = table(0), table(1), tmp_path / "model"
-    report = run("train", tmp_path / "0.csv", "--auto", "--test", tmp_path / "1.csv", "-o", path)
+    report = reported(
+        "train", tmp_path / "0.csv", "--auto", "--test", tmp_path / "1.csv", "-o", path
+    )
     assert report["warnings"] == [] and report["columns"][0]["role"] == "kept"
     model = AutoClassifier().fit(X, y)
     assert (
@@ -170,7 +165,7 @@ def test_sequences_from_a_list_or_fasta(tmp_path):
     X = ["".join(random.choice(list("ACGT"), 14)) + ["AAAAAA", "CGCGCG"][label] for label in y]
     path = tmp_path / "t.fasta"
     path.write_text("".join(f">s{at} {'ab'[y[at]]}\n{one}\n" for at, one in enumerate(X)))
-    assert run("train", path, "--auto", "--test", path, "-o", tmp_path / "m")["accuracy"] == 1
+    assert reported("train", path, "--auto", "--test", path, "-o", tmp_path / "m")["accuracy"] == 1
     for form in (list, pd.Series):
         model = AutoClassifier().fit(form(X), y)
         assert_array_equal(model.predict_proba(form(X)), probabilities(tmp_path / "m", path))
@@ -182,7 +177,7 @@ def test_series_of_many_lengths_from_a_list_or_a_file(tmp_path):
     y, path = np.arange(40) % 2, tmp_path / "t.csv"
     X = [np.sin(np.linspace(0, 3 + 6 * y[at], 12 + at // 3)).round(3) for at in range(40)]
     path.write_text("".join(",".join(map(str, [y[at], *X[at]])) + "\n" for at in range(40)))
-    assert run("train", path, "--auto", "--test", path, "-o", tmp_path / "m")["accuracy"] == 1
+    assert reported("train", path, "--auto", "--test", path, "-o", tmp_path / "m")["accuracy"] == 1
     model = AutoClassifier().fit(X, y)
     assert_array_equal(model.predict_proba(X), probabilities(tmp_path / "m", path))
     # One broken line does not turn a table into series.
@@ -202,7 +197,7 @@ def test_rows_of_numbers_from_any_file(form, tmp_path):
         dump_svmlight_file(X, y, str(path), zero_based=False)
     else:
         pd.DataFrame(X, columns=list("abcd")).assign(label=y).to_parquet(path)
-    run("train", path, "--auto", *flags, "-o", tmp_path / "m")
+    reported("train", path, "--auto", *flags, "-o", tmp_path / "m")
     expected, loaded = probabilities(tmp_path / "m", path), mercer.load(tmp_path / "m")
     rows = csr_matrix(X) if form == "svm" else X
     for model in (loaded, AutoClassifier().fit(rows, y)):
@@ -227,7 +222,9 @@ def test_an_outer_cross_validation_is_that_of_scikit_learn(tmp_path):
     (X, y), folds = bump(), np.arange(80) % 2
     frame = pd.DataFrame(X.round(3), columns=list("abc"))
     frame.assign(fold=folds, label=y).to_csv(tmp_path / "t.csv", index=False)
-    report = run("train", tmp_path / "t.csv", "--auto", "--fold-column=fold", "--metric=accuracy")
+    report = reported(
+        "train", tmp_path / "t.csv", "--auto", "--fold-column=fold", "--metric=accuracy"
+    )
     splits = [(np.flatnonzero(folds != at), np.flatnonzero(folds == at)) for at in (0, 1)]
     scores = cross_val_score(AutoClassifier(metric="accuracy"), frame, y, cv=splits)
     # The rows' numbers, and so the inner folds, differ.
@@ -280,8 +277,8 @@ def test_ctrl_c_in_python_keeps_the_best_model_so_far(request):
 def test_ctrl_c_in_the_shell_saves_the_best_model_so_far(tmp_path):
     X, y = endless()
     np.save(tmp_path / "t.npy", np.column_stack([X, y]))
-    line = ["-m", "mercer", "train", "t.npy", "--auto", "--cv=2", "--threads=1", "-o", "model"]
-    with subprocess.Popen([sys.executable, *line], cwd=tmp_path, stderr=subprocess.PIPE) as child:
+    line = [*MERCER, "train", "t.npy", "--auto", "--cv=2", "--threads=1", "-o", "model"]
+    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE) as child:
         # The task is announced just before the search starts.
         next(note for note in child.stderr if b"classification" in note)
         threading.Timer(0.5, child.send_signal, [signal.SIGINT]).start()

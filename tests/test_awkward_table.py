@@ -15,9 +15,9 @@ import pyarrow as pa
 import pytest
 from mercer.onnx import to_onnx
 from numpy.testing import assert_allclose, assert_array_equal
+from shell import command, succeeds
 from sklearn.base import clone
 from sklearn.svm import SVC
-from test_command import command
 
 TABLE = Path(__file__).parents[1] / "crates/mercer-cli/tests/fixtures/awkward.csv"
 MISSING = ["-999", "unknown", "1900-01-01"]
@@ -43,7 +43,7 @@ def scores_of_command(model, path):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     path = tmp_path_factory.mktemp("awkward") / "model"
-    assert command("train", TABLE, *FLAGS, "-o", path).returncode == 0
+    succeeds("train", TABLE, *FLAGS, "-o", path)
     return mercer.load(path), scores_of_command(path, TABLE)
 
 
@@ -104,7 +104,7 @@ def test_a_duration_is_the_same_in_any_unit_and_an_index_is_no_label(unit, tmp_p
     frame = pd.DataFrame({"took": took, "kind": list("aabb")}, index=[7, 3, 9, 1])
     frame.to_parquet(tmp_path / "t.parquet")
     model, new = tmp_path / "model", frame.assign(took=took.as_unit(unit))
-    command("train", tmp_path / "t.parquet", "--kernel", "linear", "-c", "inf", "-o", model)
+    succeeds("train", tmp_path / "t.parquet", "--kernel", "linear", "-c", "inf", "-o", model)
     new.to_parquet(tmp_path / "new.parquet")
     assert_allclose(scores_of_command(model, tmp_path / "new.parquet"), [-3, -1, 1, 3], 1e-6)
     for X in (new, new.astype(object), pl.from_pandas(new), pa.Table.from_pandas(new)):
@@ -123,7 +123,7 @@ def test_a_frame_predicts_as_the_file_that_lost_its_type(cells, suffix, tmp_path
     frame = pd.DataFrame({"when": cells, "label": list("aabaab")})
     path, model = tmp_path / f"t.{suffix}", tmp_path / "model"
     getattr(frame, f"to_{suffix}")(path, index=False)
-    assert command("train", path, "-o", model).returncode == 0
+    succeeds("train", path, "-o", model)
     found = mercer.load(model).decision_function(frame)
     assert_allclose(found, scores_of_command(model, path))
 
@@ -138,7 +138,7 @@ def test_periods_are_dates_in_arrow_too():
 def test_a_clone_knows_the_numerals_that_parquet_calls_text(tmp_path):
     frame = pd.DataFrame({"size": ["1,500.5", "n.a.", "20"] * 2, "label": list("abbabb")})
     frame.to_parquet(tmp_path / "t.parquet")
-    assert command("train", tmp_path / "t.parquet", "-o", tmp_path / "model").returncode == 0
+    succeeds("train", tmp_path / "t.parquet", "-o", tmp_path / "model")
     loaded = mercer.load(tmp_path / "model")
     again = clone(loaded).fit(frame, frame["label"])
     assert_array_equal(again.decision_function(frame), loaded.decision_function(frame))

@@ -1,24 +1,14 @@
 """Choosing a model for texts, sequences, series, fingerprints and wide rows."""
 
-import json
-import subprocess
-import sys
-
 import mercer
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from shell import reported
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 from test_words import reviews
-
-
-def train(directory, rows, *options):
-    """The command's report on a frame."""
-    rows.to_csv(directory / "rows.csv", index=False)
-    line = [sys.executable, "-m", "mercer", "train", "rows.csv", "--auto", "--json", *options]
-    return json.loads(subprocess.run(line, cwd=directory, capture_output=True, check=True).stdout)
 
 
 def motifs(count, seed):
@@ -80,7 +70,8 @@ def test_each_form_of_rows_gets_a_kernel_that_finds_its_signal(problem, kernels,
 
 def test_the_estimate_is_near_the_score_on_new_rows_and_the_probabilities_are_true(tmp_path):
     (texts, labels), (new, truth) = reviews(400), reviews(3000, seed=1)
-    report = train(tmp_path, pd.DataFrame({"body": texts, "label": labels}), "-o", "model")
+    pd.DataFrame({"body": texts, "label": labels}).to_csv(tmp_path / "rows.csv", index=False)
+    report = reported("train", tmp_path / "rows.csv", "--auto", "-o", tmp_path / "model")
     model, new = mercer.load(tmp_path / "model"), pd.DataFrame({"body": new})
     assert "words" in report["kernel"]
     # Three standard errors of an accuracy near 0.9.

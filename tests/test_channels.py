@@ -1,6 +1,5 @@
 """Series with several channels or with padding, against dtaidistance, in Python and the shell."""
 
-import json
 import pickle
 import re
 from pathlib import Path
@@ -11,7 +10,8 @@ import pandas as pd
 import pytest
 from dtaidistance import dtw_ndim
 from numpy.testing import assert_allclose, assert_array_equal
-from test_command import command
+from problems import outputs
+from shell import command, reported, succeeds
 from test_sequences import LEARNERS
 
 pytestmark = pytest.mark.filterwarnings("ignore::mercer.IndefiniteKernelWarning")
@@ -94,14 +94,13 @@ def test_every_learner_saves_and_pickles_them(name, tmp_path):
     model = getattr(mercer, name)(kernel="dtw(channels=first)")
     if "random_state" in model.get_params():
         model.set_params(random_state=0)
-    method = next(m for m in ("transform", "decision_function", "predict") if hasattr(model, m))
-    expected = getattr(model.set_params(kernel="dtw").fit(X, Y), method)(X[:9])
+    expected = outputs(model.set_params(kernel="dtw").fit(X, Y), X[:9])
     model.set_params(kernel="dtw(channels=first)").fit(turned, Y).save(tmp_path / "model")
     assert np.ptp(expected) > 0
     for copy in (model, mercer.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
-        assert_array_equal(getattr(copy, method)(turned[:9]), expected)
+        assert_array_equal(outputs(copy, turned[:9]), expected)
     with pytest.raises(ValueError, match="row 0: its series has 2 channels, but the training"):
-        getattr(model, method)(turned[:, :2])
+        outputs(model, turned[:, :2])
 
 
 def test_a_saved_model_gives_the_sum_over_its_series():
@@ -156,12 +155,6 @@ def test_faults_are_named():
             model.predict(rows)
     with pytest.raises(ValueError, match="channels must be first or last"):
         mercer.gram("dtw(channels=3)", X)
-
-
-def succeeds(*arguments):
-    result = command(*arguments)
-    assert result.returncode == 0, result.stderr
-    return result
 
 
 def shell_distances(path, parameters="", *options):
@@ -222,7 +215,7 @@ def test_the_header_of_a_ts_file_gives_the_task(tmp_path):
         for kernel in ("dtw", "rbf"):
             succeeds("train", path, "--kernel", kernel, "-o", tmp_path / "model")
             assert isinstance(mercer.load(tmp_path / "model"), kind)
-            assert json.loads(succeeds("predict", tmp_path / "model", path, "--json").stdout)
+            assert reported("predict", tmp_path / "model", path)
 
 
 def test_timestamps_are_passed_over(tmp_path):

@@ -95,6 +95,6 @@ def test_a_missing_number_is_named_and_a_missing_string_is_empty():
 
 
 def test_text_that_a_vector_kernel_meets_is_named():
-    frame = pytest.importorskip("pandas").DataFrame({"age": [1, 2], "name": ["Ann", "Bo"]})
+    frame = pd.DataFrame({"age": [1, 2], "name": ["Ann", "Bo"]})
     with pytest.raises(ValueError, match="column 'name'"):
         mercer.SVC().fit(frame, [0, 1])

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pytest
 from mercer import two_sample_test
 from numpy.testing import assert_allclose, assert_array_equal
+from problems import rbf
 from rapidfuzz.distance import Levenshtein
 from scipy.sparse import csr_matrix
 from scipy.spatial.distance import cdist, pdist
@@ -24,10 +25,6 @@ def mmd(K, m):
     n, K = len(K) - m, K - np.diag(np.diag(K))
     within = K[:m, :m].sum() / (m * (m - 1)) + K[m:, m:].sum() / (n * (n - 1))
     return within - (K[:m, m:].sum() + K[m:, :m].sum()) / (m * n)
-
-
-def gaussian(X, Y, gamma=0.3):
-    return np.exp(-gamma * cdist(X, Y, "sqeuclidean"))
 
 
 def normal(m, n, width=3, shift=0.0, seed=0):
@@ -62,7 +59,7 @@ def sequences(rng, rows, p=None):
 @pytest.mark.parametrize("sizes", [(2, 2), (7, 30), (400, 3), (193, 250)])
 def test_the_statistic_and_the_witness_are_numpys(sizes):
     (m, n), (A, B) = sizes, normal(*sizes, shift=0.5)
-    K = gaussian(*[np.vstack([A, B])] * 2)
+    K = rbf(*[np.vstack([A, B])] * 2)
     result = two_sample_test(A, B, "rbf(gamma=0.3)")
     assert result.statistic == pytest.approx(mmd(K, m), abs=1e-12)
     np.fill_diagonal(K, np.nan)
@@ -109,7 +106,7 @@ def test_what_is_learned_does_not_depend_on_the_split():
 @pytest.mark.parametrize("values", [[0.1, 0.9, 0.3, 2.2, 1.4, 0.7, 3.1], [0, 0, 1, 0, 1, 1, 1]])
 def test_the_p_value_is_that_of_all_the_splits(values):
     X = np.reshape(values, (-1, 1))
-    K, statistics = gaussian(X, X), []
+    K, statistics = rbf(X, X), []
     for first in combinations(range(7), 3):
         order = [*first, *sorted(set(range(7)) - set(first))]
         statistics.append(mmd(K[np.ix_(order, order)], 3))
@@ -243,7 +240,7 @@ def test_prepare_scales_a_matrix_and_fills_its_gaps():
     pool = np.vstack([A, B])
     pool = (pool - pool.mean(axis=0)) / pool.std(axis=0)
     result = two_sample_test(A, B, "rbf(gamma=0.3)", prepare=True)
-    assert result.statistic == pytest.approx(mmd(gaussian(pool, pool), 100), abs=1e-12)
+    assert result.statistic == pytest.approx(mmd(rbf(pool, pool), 100), abs=1e-12)
     B[::2, 1] = -999
     result = two_sample_test(A, B, prepare=mercer.Preparation(missing=-999, ignore=0))
     assert [one.name for one in result.columns] == ["column1", "column2"]
@@ -299,7 +296,7 @@ def test_large_samples_are_drawn_from():
         assert len(two_sample_test(A, B, n_permutations=19).rows_a) == 5000
     result = two_sample_test(A, B, "rbf(gamma=0.3)", max_rows=100)
     pool = np.vstack([A[result.rows_a], B])
-    assert result.statistic == pytest.approx(mmd(gaussian(pool, pool), 100), abs=1e-12)
+    assert result.statistic == pytest.approx(mmd(rbf(pool, pool), 100), abs=1e-12)
     assert result.rows_a.max() > 4000 and "a random 100 of the 5200" in str(result)
 
 

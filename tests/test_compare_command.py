@@ -1,26 +1,19 @@
 """`mercer compare`."""
 
-import json
-
 import mercer
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from problems import rbf
+from shell import command, reported
 from sklearn.datasets import dump_svmlight_file
-from test_command import command
-from test_compare import gaussian, mmd, normal, sequences, two_tables
+from test_compare import mmd, normal, sequences, two_tables
 
 
 @pytest.fixture(autouse=True)
 def in_a_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def compare(*arguments):
-    result = command("compare", *arguments, "--json")
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
 
 
 def test_a_training_file_and_a_test_file():
@@ -32,7 +25,7 @@ def test_a_training_file_and_a_test_file():
     assert result.returncode == 0 and result.stdout.startswith("No difference was found")
     assert "outcome: only train.csv has it" in result.stdout and "Id: it numbers" in result.stdout
 
-    report = compare("train.csv", "test.parquet", "--label", "-1", "--ignore", "Id")
+    report = reported("compare", "train.csv", "test.parquet", "--label", "-1", "--ignore", "Id")
     expected = mercer.two_sample_test(A, B)
     assert report["statistic"] == pytest.approx(expected.statistic, abs=1e-12)
     assert (report["p_value"], report["left_out"]) == (expected.p_value, [])
@@ -47,7 +40,7 @@ def test_drift_is_reported_with_its_columns_and_rows():
     assert result.returncode == 1 and result.stdout.startswith("The files differ (p = 0.001).")
     assert "target" in result.stdout and "30.0%" in result.stdout and "\x1b" not in result.stdout
 
-    report = compare("a.csv", "b.csv", "--ignore", "key")
+    report = reported("compare", "a.csv", "b.csv", "--ignore", "key")
     rows = pd.read_csv("rows.csv")
     typical = report["samples"][1]["typical_rows"]
     assert report["verdict"] == "differ" and report["columns"][0]["shares"] == [0, 0.3]
@@ -63,8 +56,8 @@ def test_libsvm_text_of_different_widths(zero_based):
     A[:, 3], B[:, 0] = 0, 0
     for name, X in (("a", A), ("b", B)):
         dump_svmlight_file(X, np.ones(len(X)), name, zero_based=zero_based)
-    report, pool = compare("a", "b", "--kernel", "rbf(gamma=0.3)"), np.vstack([A, B])
-    assert report["statistic"] == pytest.approx(mmd(gaussian(pool, pool), 50), abs=1e-12)
+    report, pool = reported("compare", "a", "b", "--kernel", "rbf(gamma=0.3)"), np.vstack([A, B])
+    assert report["statistic"] == pytest.approx(mmd(rbf(pool, pool), 50), abs=1e-12)
     names = {column["name"] for column in report["columns"][:2]}
     assert names == {f"feature {at + (not zero_based)}" for at in (0, 3)}
 
@@ -76,8 +69,8 @@ def test_files_with_no_header_are_matched_by_place():
     np.save("b.npy", B)
     pool, options = np.vstack([A, B]), ["--kernel", "rbf(gamma=0.3)", "--scale", "none"]
     for other in ("b.csv", "b.npy"):
-        report = compare("a.csv", other, "--label", "0", *options)
-        assert report["statistic"] == pytest.approx(mmd(gaussian(pool, pool), 40), abs=1e-12)
+        report = reported("compare", "a.csv", other, "--label", "0", *options)
+        assert report["statistic"] == pytest.approx(mmd(rbf(pool, pool), 40), abs=1e-12)
     assert "has 4 columns and b.csv has 3" in command("compare", "a.csv", "b.csv").stderr
 
 
@@ -85,7 +78,7 @@ def test_a_number_on_each_line():
     A, B = normal(40, 30, 1, shift=1)
     np.savetxt("a.txt", A)
     np.savetxt("b.txt", B)
-    report = compare("a.txt", "b.txt", "--scale", "none")
+    report = reported("compare", "a.txt", "b.txt", "--scale", "none")
     assert report["statistic"] == mercer.two_sample_test(A[:, 0], B[:, 0]).statistic
 
 
@@ -95,7 +88,9 @@ def test_strings_and_a_sample_of_them(tmp_path):
     (tmp_path / "a.tsv").write_text("".join(f"{at % 2}\t{one}\n" for at, one in enumerate(A)))
     (tmp_path / "b.fasta").write_text("".join(f">s{at}\n{one}\n" for at, one in enumerate(B)))
     for kernel in ("rbf", "edit"):
-        report = compare("a.tsv", "b.fasta", "--kernel", kernel, "--max-rows", 60, "--seed", 5)
+        report = reported(
+            "compare", "a.tsv", "b.fasta", "--kernel", kernel, "--max-rows", 60, "--seed", 5
+        )
         expected = mercer.two_sample_test(A, B, kernel, max_rows=60, random_state=5)
         assert (report["statistic"], report["verdict"]) == (expected.statistic, "differ")
         assert [(one["rows"], one["tested"]) for one in report["samples"]] == [(80, 60), (50, 50)]

@@ -5,8 +5,14 @@ import pickle
 import subprocess
 import sys
 
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import distributed
 import mercer
+import mercer.dask
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,14 +20,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from test_docs import ROOT, examples
-
-distributed = pytest.importorskip("distributed")
-
-import dask  # noqa: E402
-import dask.array as da  # noqa: E402
-import dask.dataframe as dd  # noqa: E402
-import mercer.dask  # noqa: E402
-import pandas as pd  # noqa: E402
 
 # Uneven, with empty ones at the start and within, and enough for two levels of merging.
 CUTS = (0, 1, 1300, 0, 37, 500, 200, 162, 300, 100, 250, 150)

@@ -12,8 +12,8 @@ import pytest
 from browser import MARKUP, needs_browser, shown
 from problems import blobs, rbf
 from scipy.stats import norm
+from shell import command, reported, succeeds, write_libsvm
 from sklearn.metrics import balanced_accuracy_score, f1_score, log_loss, roc_auc_score
-from test_command import command, write
 
 
 def rings(rows=600, seed=0):
@@ -111,14 +111,13 @@ def test_too_few_rows_are_refused():
 @needs_browser
 @pytest.mark.parametrize("page", ["diagnose", "inspect", "tune"])
 def test_pages_draw_and_keep_names_as_text(page, tmp_path):
-    pandas = pytest.importorskip("pandas")
     X, y = rings(200)
     data, model, html = tmp_path / "rings.csv", tmp_path / "model", tmp_path / "page.html"
     frame = {MARKUP: X[:, 0], "b": X[:, 1], "label": np.where(y, "z" + MARKUP, "in")}
-    pandas.DataFrame(frame).to_csv(data, index=False)
+    pd.DataFrame(frame).to_csv(data, index=False)
     trained = command("train", data, "-o", model, "--json")
     assert json.loads(trained.stdout)["features"] == 2
-    assert command(page, model if page == "inspect" else data, "--html", html).returncode == 0
+    succeeds(page, model if page == "inspect" else data, "--html", html)
     found = shown(html.read_text(encoding="utf-8"), tmp_path)
     if page == "tune":
         assert found["tags"].count("td") > 10
@@ -135,9 +134,9 @@ def test_pages_draw_and_keep_names_as_text(page, tmp_path):
 
 def test_the_shell_leads_with_a_command_that_trains_what_was_judged(tmp_path):
     X, y = rings(300)
-    line = ["diagnose", write(tmp_path / "rings", X, y), "--kernel=linear", "--kernel=rbf"]
+    line = ["diagnose", write_libsvm(tmp_path / "rings", X, y), "--kernel=linear", "--kernel=rbf"]
     brief, whole = command(*line).stdout, command(*line, "--details").stdout
-    found = json.loads(command(*line, "--json").stdout)
+    found = reported(*line)
     kernel = found["reports"][1]["kernel"]
     assert re.fullmatch(r"rbf\(gamma=0\.\d{1,3}\)", kernel)
     for text in (brief, whole):
@@ -191,10 +190,9 @@ def test_whole_numbers_can_be_a_quantity_and_reports_pickle():
 
 
 def test_a_column_of_series_gets_candidates_of_its_own():
-    pandas = pytest.importorskip("pandas")
     random, y = np.random.default_rng(0), np.arange(120) % 2
     waves = [np.sin(np.linspace(0, 3 + 9 * label, random.integers(20, 30))) for label in y]
-    frame = pandas.DataFrame({"noise": random.normal(size=len(y)), "wave": waves})
+    frame = pd.DataFrame({"noise": random.normal(size=len(y)), "wave": waves})
     reports = mercer.diagnose(None, frame, y)
     best = min(reports, key=lambda report: report.rank)
     assert "dtw" in best.kernel and best.estimated_error < 0.05

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from problems import blobs, rbf
-from sklearn.datasets import dump_svmlight_file
+from shell import write_libsvm
 
 ROOT = Path(__file__).parent.parent
 ALL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -37,7 +37,7 @@ def readers_data():
         Path(name).write_text("PassengerId,Survived,Age,Fare\n" + rows)
     Path("peptides.tsv").write_text("".join(map("{}\t{}\n".format, y, peptides)))
     for name in ("train", "test"):
-        dump_svmlight_file(X, y, name, zero_based=False)
+        write_libsvm(name, X, y)
     Path("huge.svm.xz").write_bytes(lzma.compress(Path("train").read_bytes()))
     Path("huge.csv.gz").write_bytes(gzip.compress(Path("penguins.csv").read_bytes()))
     for matrix, labels in (("similarity.npy", "labels.txt"), ("test.npy", "test-labels.txt")):

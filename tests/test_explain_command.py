@@ -1,7 +1,6 @@
 """`mercer explain`, beside the same model in Python."""
 
 import io
-import json
 
 import mercer
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from problems import blobs
-from test_command import command, write
+from shell import command, reported, succeeds, write_libsvm
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +23,7 @@ def files(tmp_path_factory):
     model, data, background = (directory / name for name in ("model", "data.csv", "some.csv"))
     frame.to_csv(data, index=False)
     frame[10:20].drop(columns=["name", "label"]).to_csv(background, index=False)
-    assert command("train", data, "--id", "name", "-o", model).returncode == 0
+    succeeds("train", data, "--id", "name", "-o", model)
     return model, data, background, frame
 
 
@@ -58,12 +57,16 @@ def test_the_text_shows_the_predicted_class(files):
 
 def test_a_libsvm_model_that_is_sampled(tmp_path):
     X, y = blobs(50, features=18)
-    data, model, table = write(tmp_path / "data", X, y), tmp_path / "model", tmp_path / "out.tsv"
-    assert command("svm-train", "-t", "1", data, model).returncode == 0
-    report = json.loads(command("explain", model, data, "--rows", "1-2", "--json").stdout)
+    data, model, table = (
+        write_libsvm(tmp_path / "data", X, y),
+        tmp_path / "model",
+        tmp_path / "out.tsv",
+    )
+    succeeds("svm-train", "-t", "1", data, model)
+    report = reported("explain", model, data, "--rows", "1-2")
     assert report["feature_names"][0] == "feature1" and not report["exact"]
     total = np.sum(report["values"], axis=1) + report["base_values"]
-    predicted = json.loads(command("predict", model, data, "--scores", "--json").stdout)
+    predicted = reported("predict", model, data, "--scores")
     assert_allclose(total, np.ravel(predicted["scores"])[:2])
     assert "standard errors of up to" in command("explain", model, data, "-o", table).stdout
     errors = pd.read_csv(table, sep="\t")["standard_error"]
@@ -73,7 +76,7 @@ def test_a_libsvm_model_that_is_sampled(tmp_path):
 def test_strings_show_their_heaviest_training_rows(tmp_path):
     data, model = tmp_path / "data.tsv", tmp_path / "model"
     data.write_text("1\tAAAAC\n1\tAAACA\n0\tGGGTG\n0\tGTGGG\n")
-    assert command("train", data, "--kernel", "edit", "-o", model).returncode == 0
+    succeeds("train", data, "--kernel", "edit", "-o", model)
     supporting, against = command("explain", model, data, "--rows", "1").stdout.split("against")
     assert "AAACA" in supporting and "GGGTG" in against
 
@@ -96,7 +99,7 @@ def test_bad_flags_are_refused(files, flags, problem):
 def test_rows_for_the_first_class_lower_the_score(tmp_path):
     data, model = tmp_path / "data.csv", tmp_path / "model"
     data.write_text("x,kind\n0,a\n1,a\n5,b\n6,b\n")
-    command("train", data, "--label", "kind", "-o", model)
+    succeeds("train", data, "--label", "kind", "-o", model)
     text = command("explain", model, data, "--rows", 1).stdout
     assert "predicted a" in text and "training rows for: 2 (-" in text
     refused = command("explain", model, data, "-o", tmp_path / "values.npy")
@@ -108,6 +111,6 @@ def test_targets_in_different_units_count_alike(tmp_path):
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["u", "v"])
     rows.assign(rate=0.01 * rows.u, price=1e4 * rows.v).to_csv(data, index=False)
     options = "--learner", "ridge", "--kernel", "linear", "--label", "rate,price"
-    command("train", data, *options, "-o", model)
-    report = json.loads(command("explain", model, data, "--json").stdout)
+    succeeds("train", data, *options, "-o", model)
+    report = reported("explain", model, data)
     assert_allclose(report["importances"], [0.5, 0.5], atol=0.02)

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from browser import MARKUP, needs_browser, shown
 from problems import blobs, rbf
+from shell import command, succeeds, write_libsvm
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
-from test_command import command, write
 
 
 def figure(found, heading):
@@ -121,11 +121,11 @@ def test_the_shells_page_keeps_text_as_text_and_fits_a_phone(tmp_path):
     frame = pd.DataFrame({"id": MARKUP, MARKUP: X[:, 0], "W" * 90: names[y % 3], "y": names[y]})
     data, model, page = (tmp_path / name for name in ("<b>.csv", "model", "page.html"))
     frame.to_csv(data, index=False)
-    assert command("train", data, "--id", "id", "--one-against-rest", "-o", model).returncode == 0
+    succeeds("train", data, "--id", "id", "--one-against-rest", "-o", model)
     frame.loc[0, "y"], frame.loc[1, "y"] = "new", None
     frame.to_csv(data, index=False)
     flags = ["--rows", "250,3", "--id", "id", "--html", page]
-    assert command("explain", model, data, *flags).returncode == 0
+    succeeds("explain", model, data, *flags)
     found = shown(page.read_text(encoding="utf-8"), tmp_path)
 
     assert "on <b>.csv" in found["visible"] and "of 259 rows" in found["visible"]
@@ -216,7 +216,10 @@ def test_bad_requests_are_refused(tmp_path):
     with pytest.raises(ValueError, match="call explain again"):
         copy.to_html()
     model.save(tmp_path / "model")
-    line, page = ["explain", tmp_path / "model", write(tmp_path / "data", X, y)], tmp_path / "page"
+    line, page = (
+        ["explain", tmp_path / "model", write_libsvm(tmp_path / "data", X, y)],
+        tmp_path / "page",
+    )
     assert "same file" in command(*line, "--html", page, "-o", page).stderr
     assert "also an input" in command(*line, "--html", line[2]).stderr
     assert command(*line, "--html", page, "--rows", 21).returncode == 2 and not page.exists()

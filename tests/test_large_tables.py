@@ -4,25 +4,17 @@ A small `--memory` makes a table of a few hundred kilobytes a large one.
 """
 
 import gzip
-import json
 import re
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from shell import command, refused, reported, succeeds
 
 ROWS = 6000
 IN_PIECES = ["--memory", "1M"]
-
-
-def command(*arguments, stdin=None):
-    line = [sys.executable, "-m", "mercer", *map(str, arguments)]
-    result = subprocess.run(line, capture_output=True, input=stdin)
-    return result.returncode, result.stdout.decode(), result.stderr.decode()
 
 
 def train(data, *options, stdin=None):
@@ -32,9 +24,9 @@ def train(data, *options, stdin=None):
         model = data.parent / "model"
         model.unlink(missing_ok=True)
         arguments = ["-" if stdin else data, "--landmarks", 12, "-o", model, *options, *memory]
-        status, report, remarks = command("train", *arguments, stdin=stdin)
-        assert ("is read in pieces" in remarks) == bool(memory), remarks
-        lines = (report + remarks).splitlines()
+        result = command("train", *arguments, stdin=stdin)
+        assert ("is read in pieces" in result.stderr) == bool(memory), result.stderr
+        status, lines = result.returncode, (result.stdout + result.stderr).splitlines()
         said = sorted(line for line in lines if not re.search("in pieces|training time", line))
         outcomes.append((status, said, model.read_bytes() if status == 0 else None))
     return outcomes
@@ -204,22 +196,21 @@ def test_an_error_has_its_true_line(path, row, cause):
 
 def test_what_cannot_be_read_in_pieces_says_why(path):
     plain(label=late(["1.1", "2.1"], ["1.10"])).to_csv(path, index=False)
-    status, _, remarks = command("train", path, "--landmarks", 5, *IN_PIECES)
-    assert status == 2 and '"1.1" and "1.10" are one number' in remarks
+    assert '"1.1" and "1.10" are one number' in refused("train", path, "--landmarks", 5, *IN_PIECES)
     plain().to_csv(path, index=False)
-    status, _, remarks = command("train", path, "--landmarks", 5, "--cv", 2, *IN_PIECES)
-    assert status == 0 and "held in memory, as --cv needs that" in remarks
+    remarks = succeeds("train", path, "--landmarks", 5, "--cv", 2, *IN_PIECES).stderr
+    assert "held in memory, as --cv needs that" in remarks
 
 
 def test_predictions_in_pieces(path):
     model, output = path.with_name("model"), path.with_name("predictions.csv")
     frame().to_csv(path, index=False)
-    assert command("train", path, "--landmarks", 12, "--id", "row_id", "-o", model)[0] == 0
+    succeeds("train", path, "--landmarks", 12, "--id", "row_id", "-o", model)
     frame(1).replace("Oslo", "Rome").to_csv(path, index=False)
     outcomes = []
     for memory in ("1G", "200k"):
-        options = ["--id", "row_id", "--scores", "--json", "--memory", memory]
-        report = json.loads(command("predict", model, path, "-o", output, *options)[1])
+        options = ["--id", "row_id", "--scores", "--memory", memory]
+        report = reported("predict", model, path, "-o", output, *options)
         outcomes.append((report | {"reading_seconds": 0}, output.read_text()))
     assert outcomes[0] == outcomes[1]
     assert outcomes[1][0]["rows"] == ROWS and outcomes[1][0]["unseen"] == {"town": 1}
@@ -227,5 +218,5 @@ def test_predictions_in_pieces(path):
 
 def test_a_small_budget_is_told_in_a_small_unit(tmp_path):
     (path := tmp_path / "a.svm").write_text("".join(f"{at % 2} 1:{at}\n" for at in range(9)))
-    _, _, refused = command("train", path, "--landmarks", "5", "--memory", "1K")
-    assert "KiB, and the memory budget is 0.5 KiB" in refused
+    message = refused("train", path, "--landmarks", "5", "--memory", "1K")
+    assert "KiB, and the memory budget is 0.5 KiB" in message

@@ -15,12 +15,12 @@ import pyarrow.parquet as pq
 import pytest
 from mercer.onnx import to_onnx
 from numpy.testing import assert_allclose, assert_array_equal
-from problems import rbf
+from problems import outputs, rbf
 from scipy.sparse import csr_matrix
+from shell import command, succeeds
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC as LibsvmSVC
-from test_channels import FIXTURES, succeeds
-from test_command import command
+from test_channels import FIXTURES
 from test_onnx import assert_same
 from test_sequences import LEARNERS
 
@@ -116,12 +116,11 @@ def test_a_model_of_spread_lists_keeps_their_lengths(name, tmp_path):
         return pd.DataFrame({"a": list(E[:, :place]), "age": AGE, "b": list(E[:, place:])})
 
     model, matrix = getattr(mercer, name)().fit(split_at(3), Y), np.c_[E[:, :3], AGE, E[:, 3:]]
-    method = next(m for m in ("transform", "decision_function", "predict") if hasattr(model, m))
     model.save(tmp_path / "model")
     for copy in (mercer.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
-        assert_array_equal(getattr(copy, method)(split_at(3)), getattr(model, method)(matrix))
+        assert_array_equal(outputs(copy, split_at(3)), outputs(model, matrix))
         with pytest.raises(ValueError, match="'a' has 2 values in a row, but had 3 in training"):
-            getattr(copy, method)(split_at(2))
+            outputs(copy, split_at(2))
 
 
 def test_spread_lists_have_names():
@@ -217,12 +216,11 @@ def test_another_length_is_named(kernel, prepare):
 @pytest.mark.filterwarnings("ignore")
 def test_every_learner_saves_and_pickles_them(name, kernel, prepare, tmp_path):
     model = getattr(mercer, name)(kernel=kernel, prepare=prepare).fit(FRAME, Y)
-    method = next(m for m in ("transform", "decision_function", "predict") if hasattr(model, m))
     model.save(tmp_path / "model")
-    expected = getattr(model, method)(FRAME)
+    expected = outputs(model, FRAME)
     assert np.ptp(expected) > 0
     for copy in (mercer.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
-        assert_array_equal(getattr(copy, method)(FRAME[["age", "embedding"]]), expected)
+        assert_array_equal(outputs(copy, FRAME[["age", "embedding"]]), expected)
 
 
 def test_a_saved_model_keeps_its_scaling():

@@ -7,11 +7,11 @@ import mercer
 import numpy as np
 import pandas as pd
 import pytest
+from shell import command, refused, succeeds
 from sklearn import metrics
 from sklearn.datasets import dump_svmlight_file
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
-from test_command import command
 from test_multilabel import peer, problem
 
 X, Y = problem(200)
@@ -26,16 +26,12 @@ def files(tmp_path, monkeypatch):
 
 
 def run(line):
-    result = command(*line.split(), "--json")
-    assert result.returncode == 0, result.stderr
+    result = succeeds(*line.split(), "--json")
     return {**json.loads(result.stdout), "stderr": result.stderr}
 
 
 def refusal(line):
-    result = command(*line.split())
-    assert result.returncode != 0
-    assert "panicked" not in result.stderr
-    return result.stderr
+    return refused(*line.split())
 
 
 def lists(indicators):

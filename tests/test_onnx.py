@@ -2,8 +2,6 @@
 
 import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import mercer
@@ -15,6 +13,7 @@ import pytest
 from mercer.onnx import to_onnx
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_matrix
+from shell import succeeds
 from sklearn import preprocessing
 from sklearn.base import clone, is_regressor
 from sklearn.decomposition import PCA
@@ -50,8 +49,7 @@ def assert_same(model, new=NEW, **inputs):
 
 
 def train(tmp_path, data, *options):
-    line = ["train", data, "-o", tmp_path / "model", *options]
-    subprocess.run([sys.executable, "-m", "mercer", *line], check=True, capture_output=True)
+    succeeds("train", data, "-o", tmp_path / "model", *options)
     return mercer.load(tmp_path / "model")
 
 
@@ -279,9 +277,8 @@ def test_the_commands_words_for_a_missing_value(tmp_path, dtype):
     sizes[::5], ports[::7] = -99.9, "S"
     data, model = tmp_path / "t.csv", tmp_path / "model"
     pd.DataFrame({"size": sizes, "port": ports, "label": VALUES}).to_csv(data, index=False)
-    command = [sys.executable, "-m", "mercer"]
-    subprocess.run([*command, "train", data, "--missing=-99.9", "--missing=S", "-o", model])
-    expected = subprocess.check_output([*command, "predict", model, data]).split()
+    succeeds("train", data, "--missing=-99.9", "--missing=S", "-o", model)
+    expected = succeeds("predict", model, data).stdout.split()
     inputs = {"X": sizes.astype(dtype)[:, None], "categories": ports.astype(object)[:, None]}
     found = run(to_onnx(mercer.load(model), dtype=dtype), **inputs)[0]
     assert_allclose(found, np.array(expected, float), atol=1e-5)

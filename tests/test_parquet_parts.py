@@ -1,6 +1,5 @@
 """Parquet as Spark, Dask and Hive write it, against the same rows in one file."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -11,8 +10,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from formats import cells, refusal, remarks, similarities, succeeds
+from formats import cells, refusal, remarks, similarities
 from numpy.testing import assert_array_equal
+from shell import reported
 
 SPARK = Path(__file__).parents[1] / "crates/mercer-io/tests/fixtures/spark/part-00000.parquet"
 FRAME = pd.DataFrame(
@@ -125,6 +125,4 @@ def test_classes_in_float32_are_those_of_their_csv(tmp_path):
     frame.to_csv(csv := tmp_path / "a.csv", index=False)
     frame.to_parquet(parquet := tmp_path / "a.parquet")
     for train, test in ((csv, parquet), (parquet, csv)):
-        assert (
-            json.loads(succeeds("train", train, "--test", test, "--json").stdout)["correct"] == 12
-        )
+        assert reported("train", train, "--test", test)["correct"] == 12

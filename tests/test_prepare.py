@@ -12,11 +12,11 @@ import pyarrow as pa
 import pytest
 from mercer import Preparation
 from numpy.testing import assert_allclose, assert_array_equal
-from problems import rbf
+from problems import outputs, rbf
 from scipy.sparse import csr_matrix
+from shell import succeeds
 from sklearn.base import clone, is_regressor
 from sklearn.model_selection import GridSearchCV
-from test_command import command
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*a category that training did not")
 
@@ -70,12 +70,6 @@ def by_hand(frame):
     return np.column_stack([standardised(frame["mass"]), flags, *map(standardised, later)])
 
 
-def outputs(model, X):
-    if hasattr(model, "transform"):
-        return model.transform(X)
-    return model.predict(X) if is_regressor(model) else model.decision_function(X)
-
-
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.filterwarnings("error")
 def test_any_table_is_prepared_as_by_hand(form):
@@ -122,7 +116,7 @@ def test_a_clone_of_the_commands_model_fits_the_same_model(flags, tmp_path):
     frame.loc[5, "mass"], frame.loc[6:9, "port"] = -999, "NA"
     frame.to_csv(tmp_path / "t.csv", index=False)
     line = ["train", tmp_path / "t.csv", "--label", "fate", "-o", tmp_path / "m", *flags.split()]
-    assert command(*line).returncode == 0
+    succeeds(*line)
     loaded = mercer.load(tmp_path / "m")
     for X in (frame, frame.drop(columns="fate"), frame[loaded.feature_names_in_]):
         assert_array_equal(clone(loaded).fit(X, y).decision_function(X), outputs(loaded, frame))
@@ -130,7 +124,7 @@ def test_a_clone_of_the_commands_model_fits_the_same_model(flags, tmp_path):
 
 def test_a_clone_knows_the_codes_that_pandas_reads_as_numbers(tmp_path):
     (tmp_path / "t.csv").write_text("zip,label\n" + "01067,a\n10115,b\n20095,a\n" * 2)
-    assert command("train", tmp_path / "t.csv", "-o", tmp_path / "m").returncode == 0
+    succeeds("train", tmp_path / "t.csv", "-o", tmp_path / "m")
     loaded, frame = mercer.load(tmp_path / "m"), pd.read_csv(tmp_path / "t.csv")
     again = clone(loaded).fit(frame, frame["label"])
     assert_allclose(outputs(again, frame), outputs(loaded, frame))

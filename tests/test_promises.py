@@ -47,8 +47,6 @@ def test_a_changed_signature_is_noticed():
 
 
 def test_python_keeps_every_name_and_signature():
-    pytest.importorskip("distributed")
-    pytest.importorskip("onnx")
     released, today = json.loads((RECORD / "python.json").read_text()), interface.python()
     assert sorted(released.keys() - today.keys()) == []
     changed = {

@@ -9,7 +9,7 @@ import pytest
 
 MODULES = [one.name for one in pkgutil.iter_modules(mercer.__path__) if one.name[0] != "_"]
 # Each needs a library that is not installed with Mercer.
-OPTIONAL = {"dask": "distributed", "onnx": "onnx"}
+OPTIONAL = {"dask", "onnx"}
 
 
 def is_ours(value):
@@ -18,8 +18,6 @@ def is_ours(value):
 
 @pytest.mark.parametrize("name", MODULES)
 def test_a_module_lists_all_that_it_defines(name):
-    if name in OPTIONAL:
-        pytest.importorskip(OPTIONAL[name])
     module = importlib.import_module(f"mercer.{name}")
     defined = {
         key

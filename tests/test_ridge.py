@@ -4,7 +4,9 @@ import pickle
 
 import mercer
 import numpy as np
+import onnxruntime
 import pytest
+from mercer.onnx import to_onnx
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import rbf
 from scipy.sparse import csr_matrix
@@ -285,9 +287,6 @@ def test_saving_and_pickling(tmp_path, targets):
 
 
 def test_onnx_gives_every_target():
-    onnxruntime = pytest.importorskip("onnxruntime")
-    from mercer.onnx import to_onnx
-
     X, y = waves(targets=3)
     model = mercer.KernelRidge(kernel="rbf", fit_intercept=True).fit(X, y)
     session = onnxruntime.InferenceSession(to_onnx(model, dtype=np.float64).SerializeToString())

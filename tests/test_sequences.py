@@ -7,6 +7,7 @@ import mercer
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from problems import outputs
 from rapidfuzz.distance import Levenshtein
 from scipy.sparse import csr_matrix
 from sklearn.svm import SVC as LibsvmSVC
@@ -185,12 +186,11 @@ LEARNERS += ["KernelRidge", "GaussianProcessRegressor"]
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_every_learner_and_map_keeps_the_examples_it_needs(name, kernel, X, tmp_path):
     model = getattr(mercer, name)(kernel=kernel).fit(X, [len(row) % 2 for row in X])
-    method = next(m for m in ("transform", "decision_function", "predict") if hasattr(model, m))
     model.save(tmp_path / "model")
-    expected = getattr(model, method)(X[:9])
+    expected = outputs(model, X[:9])
     assert np.ptp(expected) > 0
     for copy in (mercer.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
-        assert_array_equal(getattr(copy, method)(X[:9]), expected)
+        assert_array_equal(outputs(copy, X[:9]), expected)
 
 
 def test_an_indefinite_svm_points_to_landmarks():

@@ -1,18 +1,11 @@
 """What the command tries when it is told little."""
 
-import json
 import shlex
-import subprocess
-import sys
 
 import numpy as np
 import pytest
+from shell import reported, succeeds
 from sklearn.datasets import dump_svmlight_file
-
-
-def run(*arguments):
-    line = [sys.executable, "-m", "mercer", *arguments]
-    return subprocess.run(line, capture_output=True, text=True, check=True).stdout
 
 
 def write(X, y):
@@ -31,7 +24,7 @@ def test_a_search_on_a_table_also_tries_laplacian(X):
     write(X[:80], np.sign(X[:80]) @ [1.1, 2.3, 3.7] + 0.01 * X[:80, 0])
 
     def kernels(*arguments):
-        return json.loads(run("tune", *arguments, "--json"))["search"]["kernels"]
+        return reported("tune", *arguments)["search"]["kernels"]
 
     assert kernels("rows.csv") == ["rbf", "laplacian"]
     assert (
@@ -40,7 +33,9 @@ def test_a_search_on_a_table_also_tries_laplacian(X):
         == ["rbf"]
     )
     assert kernels("rows.csv", "--learner", "linear-svr") == ["linear"]
-    assert "best kernel laplacian; rbf reached" in " ".join(run("tune", "rows.csv").split())
+    assert "best kernel laplacian; rbf reached" in " ".join(
+        succeeds("tune", "rows.csv").stdout.split()
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,10 +49,9 @@ def test_a_search_on_a_table_also_tries_laplacian(X):
 )
 def test_a_diagnosis_of_a_rare_class_suggests_a_command_that_runs(X, options, metric, weights):
     write(X, np.random.default_rng(1).random(600) < np.where(X[:, 0] > 0.8, 0.4, 0.005))
-    found = run("diagnose", "rows.csv", "--kernel", "linear", *options, "--json")
-    [report] = json.loads(found)["reports"]
+    [report] = reported("diagnose", "rows.csv", "--kernel", "linear", *options)["reports"]
     assert report["metric"] == metric and report["estimated_error"] < report["guessing_error"]
-    command = shlex.split(report["command"])
-    given = [command[at + 1] for at, word in enumerate(command) if word == "--class-weight"]
+    words = shlex.split(report["command"])
+    given = [words[at + 1] for at, word in enumerate(words) if word == "--class-weight"]
     assert given == ([weights] if weights else [])
-    run(*command[1:])
+    succeeds(*words[1:])

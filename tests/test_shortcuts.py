@@ -5,18 +5,7 @@ import numpy as np
 import pytest
 import sklearn.svm
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.metrics.pairwise import rbf_kernel
-
-
-def true_gap(model, X, y, C, gamma):
-    """From the public attributes, in float64. The labels are 0 and 1."""
-    signs, coefficients = 2.0 * y - 1, np.zeros(len(y))
-    coefficients[model.support_] = model.dual_coef_[0]
-    upper, lower = np.maximum(signs, 0) * C, np.minimum(signs, 0) * C
-    assert (lower <= coefficients).all() and (coefficients <= upper).all()
-    assert abs(coefficients.sum()) < 1e-9 * np.abs(coefficients).sum()
-    slopes = signs - rbf_kernel(X - X.mean(axis=0), gamma=gamma) @ coefficients
-    return slopes[coefficients < upper].max() - slopes[coefficients > lower].min()
+from problems import rbf, svc_gap
 
 
 def labelled(X, random):
@@ -45,7 +34,7 @@ def test_wide_rows_have_a_true_gap_and_the_classes_of_their_scores(name):
     gamma = 1 / X.var(axis=0).sum()
     model = mercer.SVC(C=10, gamma=gamma).fit(given, y)
     assert model.kkt_gap_ <= 1e-3
-    assert true_gap(model, X, y, 10, gamma) == pytest.approx(model.kkt_gap_, abs=1e-7)
+    assert svc_gap(model, rbf(X, X, gamma), y) == pytest.approx(model.kkt_gap_, abs=1e-7)
 
     # Bisection finds rows within 10⁻⁶ of the boundary, on either side of it.
     below, above = (X[model.predict(X) == side][:200] for side in (0, 1))
@@ -54,8 +43,7 @@ def test_wide_rows_have_a_true_gap_and_the_classes_of_their_scores(name):
         is_above = (model.decision_function(middle) > 0)[:, None]
         below, above = np.where(is_above, below, middle), np.where(is_above, middle, above)
     new = np.vstack([X, below, above, X[:50] * 3, X[:50] + 1e9])
-    centre = X.mean(axis=0)
-    values = rbf_kernel(new - centre, X[model.support_] - centre, gamma=gamma)
+    values = rbf(new, X[model.support_], gamma)
     scores = values @ model.dual_coef_[0] + model.intercept_[0]
     assert_allclose(model.decision_function(new), scores, atol=1e-9)
     assert_array_equal(model.predict(new), model.decision_function(new) >= 0)
@@ -83,7 +71,7 @@ def test_copies_and_twins_meet_the_optimality_conditions_row_by_row(C):
     X, y = with_copies(random)
     weights = random.choice([0.1, 1, 3], len(y))
     model = mercer.SVC(C=C, gamma=0.3).fit(X, y, sample_weight=weights)
-    assert true_gap(model, X, y, C * weights, 0.3) <= 1.01e-3
+    assert svc_gap(model, rbf(X, X), y, weights) <= 1.01e-3
 
 
 @pytest.mark.parametrize("name", ["NuSVC", "SVR", "NuSVR", "OneClassSVM"])

@@ -1,8 +1,6 @@
 """A learner's parameters, from the shell through the model file to Python and back."""
 
 import pickle
-import subprocess
-import sys
 from pathlib import Path
 
 import mercer
@@ -13,8 +11,9 @@ import sklearn.model_selection
 import sklearn.svm
 from numpy.testing import assert_array_equal
 from problems import blobs, problem, scores
+from shell import succeeds, write_libsvm
 from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+from sklearn.datasets import load_svmlight_file
 
 FIXTURES = Path(__file__).parents[1] / "crates/mercer/tests/fixtures/version-1"
 
@@ -63,8 +62,7 @@ def rows_for(options):
 
 
 def train(data, options):
-    line = ["train", data, "-o", data.with_suffix(".mercer"), "--learner", *options.split()]
-    subprocess.run([sys.executable, "-m", "mercer", *line], check=True, capture_output=True)
+    succeeds("train", data, "-o", data.with_suffix(".mercer"), "--learner", *options.split())
     return mercer.load(data.with_suffix(".mercer"))
 
 
@@ -78,8 +76,7 @@ def assert_refits_alike(loaded, X, y):
 
 @pytest.mark.parametrize("options", CASES)
 def test_a_clone_makes_the_shells_model_again(options, tmp_path):
-    data = tmp_path / "data.svm"
-    dump_svmlight_file(*rows_for(options), str(data), zero_based=False)
+    data = write_libsvm(tmp_path / "data.svm", *rows_for(options))
     loaded = train(data, options)
     assert {name: loaded.get_params()[name] for name in CASES[options]} == CASES[options]
     assert_refits_alike(loaded, *load_svmlight_file(str(data)))

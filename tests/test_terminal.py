@@ -1,19 +1,17 @@
 """What the command sends to a terminal, and what it leaves behind after a signal."""
 
-import json
 import os
 import signal
 import subprocess
-import sys
 import time
 
 import mercer
 import pytest
+from shell import MERCER, reported, succeeds
 
 pty = pytest.importorskip("pty")
 pytest.importorskip("termios")
 
-MERCER = [sys.executable, "-m", "mercer"]
 OBEYED = "\x1b\x07\x9b\u202e\u2066"
 NAME, LABEL, CATEGORY = "x\x1b]0;title\x07", "yes\x9b2J\u202e", "red\x1b[31m\u2066"
 FILE = "data\x1b[1m.csv"
@@ -26,7 +24,7 @@ def table(tmp_path, monkeypatch):
         f"{at % 7},{[CATEGORY, 'blue'][at % 3 > 0]},{[LABEL, 'no'][at % 2]}" for at in range(60)
     ]
     (tmp_path / FILE).write_text("\n".join([f"{NAME},colour,label", *rows]), encoding="utf-8")
-    subprocess.run([*MERCER, "train", FILE, "--kernel", "linear", "-o", "model"], check=True)
+    succeeds("train", FILE, "--kernel", "linear", "-o", "model")
 
 
 def on_a_terminal(*arguments):
@@ -70,11 +68,10 @@ def test_a_terminal_is_sent_nothing_to_obey(table, arguments):
 
 
 def test_a_table_of_predictions_and_json_stay_exact(table):
-    subprocess.run([*MERCER, "predict", "model", FILE, "--id", "colour", "-o", "out.csv"])
+    succeeds("predict", "model", FILE, "--id", "colour", "-o", "out.csv")
     with open("out.csv", encoding="utf-8") as written:
         assert CATEGORY in written.read()
-    report = subprocess.run([*MERCER, "inspect", "model", "--json"], capture_output=True).stdout
-    assert json.loads(report)["classes"] == ["no", LABEL]
+    assert reported("inspect", "model")["classes"] == ["no", LABEL]
 
 
 def test_an_exception_spells_escapes_out():

@@ -9,19 +9,12 @@ import mercer
 import numpy as np
 import pandas as pd
 import pytest
-from formats import succeeds
 from numpy.testing import assert_allclose, assert_array_equal
+from shell import command, reported, succeeds
 from sklearn.base import clone
-from test_command import command
 
 MOMENTS = [datetime(2004, month, day, 3 * month, 5) for month in (1, 4, 7) for day in (2, 9, 25)]
 EARLY_DAYS = [datetime(2004, 2, 3, 13, 30), datetime(2004, 6, 1, 0, 10)]
-
-
-def run(*arguments):
-    result = command(*arguments, "--json")
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
 
 
 def table(path, cells):
@@ -60,8 +53,10 @@ def test_dates_are_those_of_strptime(tmp_path, pattern, is_given):
     expected = mercer.SVC(prepare=True).fit(typed_old, labels).decision_function(typed_new)
 
     model, flags = tmp_path / "model", ["--date-format", pattern] if is_given else []
-    assert run("train", table(tmp_path / "old.csv", old), "-o", model, *flags)["warnings"] == []
-    scores = run("predict", model, table(tmp_path / "new.csv", new), "--scores")["scores"]
+    assert (
+        reported("train", table(tmp_path / "old.csv", old), "-o", model, *flags)["warnings"] == []
+    )
+    scores = reported("predict", model, table(tmp_path / "new.csv", new), "--scores")["scores"]
     assert_allclose(scores, expected, rtol=1e-9)
     prepare = mercer.Preparation(date_format=pattern if is_given else None)
     fitted = mercer.SVC(prepare=prepare).fit(pd.DataFrame({"day": old}), labels)
@@ -88,7 +83,7 @@ def test_dates_are_those_of_strptime(tmp_path, pattern, is_given):
     ],
 )
 def test_anything_unsettled_stays_categories(tmp_path, cells, cause):
-    report = run("train", table(tmp_path / "days.csv", cells * 3))
+    report = reported("train", table(tmp_path / "days.csv", cells * 3))
     assert report["columns"][0]["role"] == "categories"
     assert report["warnings"] == [] if cause is None else cause in report["warnings"][0]
 
@@ -108,18 +103,18 @@ def test_a_pattern_for_each_column():
 
 def test_new_rows_settle_nothing(tmp_path):
     model, old = tmp_path / "model", table(tmp_path / "old.csv", spelled(MOMENTS, "%m/%d/%Y"))
-    idle = run("train", old, "-o", model, "--date-format", "%Y%j")["warnings"]
+    idle = reported("train", old, "-o", model, "--date-format", "%Y%j")["warnings"]
     assert len(idle) == 1 and "is for no column" in idle[0]
     new = table(tmp_path / "new.csv", spelled(MOMENTS, "%d/%m/%Y"))
     assert 'line 4: column "day" has "25/01/2004"' in command("predict", model, new).stderr
-    told = run("predict", model, new, "--scores", "--date-format", "%d/%m/%Y")
-    assert told["scores"] == run("predict", model, old, "--scores")["scores"]
+    told = reported("predict", model, new, "--scores", "--date-format", "%d/%m/%Y")
+    assert told["scores"] == reported("predict", model, old, "--scores")["scores"]
 
 
 def test_a_model_that_took_dates_for_categories_keeps_them(tmp_path):
     days = table(tmp_path / "days.csv", ["8/25/2004", "8/26/2004"] * 3 + ["8/26/2004"])
-    run("train", days, "--categorical", "day", "-o", tmp_path / "model")
-    report = run("predict", tmp_path / "model", table(days, ["8/26/2004", "8/27/2004"]))
+    reported("train", days, "--categorical", "day", "-o", tmp_path / "model")
+    report = reported("predict", tmp_path / "model", table(days, ["8/26/2004", "8/27/2004"]))
     assert report["unseen"] == {"day": 1}
 
 
@@ -130,12 +125,12 @@ def test_any_run_of_spaces_and_tabs(tmp_path, flags):
     spaced.write_text("".join(' {}   {}  {}\t"{}" \t\r\n'.format(*row) for row in rows))
     commas.write_text("".join('{},{},{},"{}"\n'.format(*row) for row in rows))
     options = ["--label", 0, "--task", "regression", "--no-header"]
-    run("train", commas, *options, "-o", tmp_path / "model")
-    columns = run("train", spaced, *options, *flags)["columns"]
-    assert columns == run("train", commas, *options)["columns"]
-    found = run("predict", tmp_path / "model", spaced, *flags)
+    reported("train", commas, *options, "-o", tmp_path / "model")
+    columns = reported("train", spaced, *options, *flags)["columns"]
+    assert columns == reported("train", commas, *options)["columns"]
+    found = reported("predict", tmp_path / "model", spaced, *flags)
     assert found["unseen"] == {}
-    assert found["predictions"] == run("predict", tmp_path / "model", commas)["predictions"]
+    assert found["predictions"] == reported("predict", tmp_path / "model", commas)["predictions"]
 
 
 def test_the_field_of_a_header(tmp_path):
@@ -146,10 +141,12 @@ def test_the_field_of_a_header(tmp_path):
     new.write_text(text.replace("training", "testing"))
     assert "--label NUMBER" in command("train", old).stderr
     for field in ("1", "-2"):
-        assert run("train", old, f"--label={field}", "--test", new, "-o", model)["accuracy"] == 1
-        assert run("predict", model, new)["accuracy"] == 1
+        assert (
+            reported("train", old, f"--label={field}", "--test", new, "-o", model)["accuracy"] == 1
+        )
+        assert reported("predict", model, new)["accuracy"] == 1
     new.write_text(">unknown\nCCCCCC\n")
-    assert run("predict", model, new)["predictions"] == [1]
+    assert reported("predict", model, new)["predictions"] == [1]
     error = command("train", old, "--label", 3).stderr
     assert 'line 1: the header "s0|0|training" has no field 3' in error
 
@@ -190,7 +187,7 @@ def test_dates_that_are_plain_numbers_read_alike_in_every_form(tmp_path, pattern
         assert_allclose(clone(model).fit(rows, y).decision_function(matrix), expected, atol=1e-9)
 
     floats = table(tmp_path / "floats.csv", numbers.astype(float))
-    run("train", floats, "--date-format", pattern, "-o", tmp_path / "model")
+    reported("train", floats, "--date-format", pattern, "-o", tmp_path / "model")
     assert_allclose(mercer.load(tmp_path / "model").decision_function(frame), expected, atol=1e-9)
 
 
@@ -205,7 +202,7 @@ def test_a_date_format_at_prediction_counts_though_another_column_was_trained_wi
         return command("predict", tmp_path / "model", path, "--scores", *flags).stdout
 
     day_first, month_first = "%d/%m/%Y", "%m/%d/%Y"
-    run("train", file("old.csv", MOMENTS, day_first, month_first), "-o", tmp_path / "model")
+    reported("train", file("old.csv", MOMENTS, day_first, month_first), "-o", tmp_path / "model")
     expected = scores(file("iso.csv", EARLY_DAYS, "%Y-%m-%d", "%Y-%m-%d"))
     other = file("other.csv", EARLY_DAYS, month_first, month_first)
     assert scores(other, "--date-format", month_first) == expected != scores(other)
@@ -240,5 +237,5 @@ def test_a_model_of_spaces_leaves_the_spaces_in_a_tabbed_files_cells(tmp_path):
     cities = {"New York": "a", "San Jose": "b", "Las Vegas": "c"}
     old.write_text("".join(f'0.5 "{city}" {label}\n' for city, label in cities.items()) * 9)
     new.write_text("".join(f"0.5\t{city}\n" for city in cities))
-    run("train", old, "--delimiter", "space", "--no-header", "--label", "-1", "-o", model)
-    assert run("predict", model, new)["predictions"] == list(cities.values())
+    reported("train", old, "--delimiter", "space", "--no-header", "--label", "-1", "-o", model)
+    assert reported("predict", model, new)["predictions"] == list(cities.values())

@@ -1,15 +1,13 @@
 """The `words` kernel, against scikit-learn's tf-idf vectors."""
 
-import json
 import pickle
-import subprocess
-import sys
 
 import mercer
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from shell import reported, succeeds
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -110,18 +108,14 @@ def test_a_search_learns_in_each_fold():
 def test_the_shell_advises_it_and_gives_the_same_model(tmp_path):
     texts, labels = reviews(120)
     frame = pd.DataFrame({"size": np.arange(120) % 7, "body": texts, "label": labels})
-    frame.to_csv(tmp_path / "rows.csv", index=False)
-
-    def train(*options):
-        line = [sys.executable, "-m", "mercer", "train", "rows.csv", *options]
-        return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True)
-
-    advice = train().stderr
+    data, model = tmp_path / "rows.csv", tmp_path / "model"
+    frame.to_csv(data, index=False)
+    advice = succeeds("train", data).stderr
     assert 'words["body"]' in advice and "--auto" in advice
-    report = train("--kernel", "words[body]", "--tol", "1e-8", "-o", "model", "--json")
-    assert json.loads(report.stdout)["kernel"] == "words[body]"
+    report = reported("train", data, "--kernel", "words[body]", "--tol", "1e-8", "-o", model)
+    assert report["kernel"] == "words[body]"
     alone = mercer.SVC(kernel="words", tol=1e-8).fit(texts, labels).decision_function(texts)
-    scores = mercer.load(tmp_path / "model").decision_function(frame[["size", "body"]])
+    scores = mercer.load(model).decision_function(frame[["size", "body"]])
     assert_allclose(scores, alone, atol=1e-6)
 
 
@@ -130,5 +124,4 @@ def test_several_columns_are_read_as_one_text():
         {"title": ["Great fit", "", "Too small"], "body": ["so", "great", "a fit"]}
     )
     joined = list(frame.title + " " + frame.body)
-    vectors = TfidfVectorizer(ngram_range=(1, 2)).fit_transform(joined)
-    assert np.allclose(mercer.gram("words[title, body]", frame), (vectors @ vectors.T).toarray())
+    assert_allclose(mercer.gram("words[title, body]", frame), cosines(joined, joined, joined))

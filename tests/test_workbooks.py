@@ -9,8 +9,9 @@ import openpyxl
 import pandas as pd
 import pytest
 import xlsxwriter
-from formats import cells, refusal, remarks, similarities, succeeds
+from formats import cells, refusal, remarks, similarities
 from numpy.testing import assert_array_equal
+from shell import succeeds
 
 FRAME = pd.DataFrame(
     {
