@@ -239,6 +239,23 @@ def test_any_model_is_applied_lazily(model, method):
         lazy.compute()
 
 
+@pytest.mark.parametrize("held", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("method", ["predict", "decision_function"])
+def test_several_labels_have_a_column_each(held, method):
+    labels = X[::10, :2] > 1
+    expected = getattr(mercer.SVC().fit(X[::10], labels), method)(X)
+    lazy = mercer.dask.predict(mercer.SVC().fit(X[::10], held(labels)), spread(X), method)
+    assert_array_equal(lazy.compute(), expected, strict=True)
+
+
+def test_a_saved_model_knows_its_columns_of_lists(tmp_path):
+    frame = pd.DataFrame({"e": list(X[:, :3]), "age": X[:, 3]})
+    local, remote = both("LandmarkRegressor", n_landmarks=10)
+    with dask.config.set({"dataframe.convert-string": False}):
+        remote.fit(dd.from_pandas(frame, npartitions=3), VALUES).save(tmp_path / "model")
+    assert_alike(local.fit(frame, VALUES), mercer.load(tmp_path / "model"), frame, "predict")
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
 @pytest.mark.parametrize(
     ("estimator", "grid", "options"),

@@ -4,6 +4,9 @@ import tracemalloc
 
 import mercer
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from mercer import SVC
@@ -54,6 +57,52 @@ def test_wrong_width(form):
     X, y = blobs()
     with pytest.raises(ValueError, match="3 features.*4 features"):
         SVC().fit(form(X), y).predict(form(X[:, :3]))
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_dates_are_not_taken_for_numbers(frame):
+    X, y = blobs()
+    days = np.arange(len(y)).astype("datetime64[D]").astype("datetime64[ms]")
+    with pytest.raises(ValueError, match="'day' is not numbers.*prepare=True"):
+        SVC().fit(frame({"a": X[:, 0], "day": days}), y)
+
+
+def test_what_lies_under_a_mask_is_not_read():
+    X, y = blobs()
+    masked = np.ma.masked_equal(X, X[7, 2])
+    for name, estimator, arguments in [
+        ("X", SVC(), (masked, y)),
+        ("y", mercer.SVR(), (X, masked[:, 2])),
+        ("y", mercer.KernelRidge(), (X, masked)),
+        ("y", SVC(), (X, masked > 0)),
+        ("sample_weight", SVC(), (X, y, abs(masked[:, 2]))),
+    ]:
+        with pytest.raises(ValueError, match=f"row 7: {name} has a masked value"):
+            estimator.fit(*arguments)
+
+
+def test_two_frames_columns_are_not_paired_in_another_order():
+    frame = pd.DataFrame(blobs(features=2)[0], columns=["a", "b"])
+    with pytest.raises(ValueError, match="in Y their order is"):
+        mercer.gram("rbf", frame, frame[["b", "a"]])
+    with pytest.raises(ValueError, match="in the landmarks their order is"):
+        mercer.LandmarkFeatures(landmarks=frame[["b", "a"]][:5]).fit(frame)
+
+
+def test_a_dicts_keys_are_no_examples():
+    with pytest.raises(ValueError, match="collection of examples, but is a dict"):
+        mercer.gram(mercer.Pairwise(lambda a, b: a == b), {"a": [1, 2, 3]})
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_callable_gets_later_batches_as_frames_too(frame):
+    X, y = blobs()
+    by_name = mercer.KernelPerceptron(lambda A, B: np.outer(A["a"], B["a"]))
+    by_place = mercer.KernelPerceptron("linear")
+    for batch in (slice(40), slice(40, None)):
+        by_name.partial_fit(frame({"a": X[batch, 0]}), y[batch])
+        by_place.partial_fit(X[batch, :1], y[batch])
+    assert_allclose(scores(by_name, frame({"a": X[:, 0]})), scores(by_place, X[:, :1]))
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

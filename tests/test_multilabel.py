@@ -6,6 +6,7 @@ import mercer
 import numpy as np
 import onnxruntime
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sklearn.model_selection
 import sklearn.svm
@@ -215,6 +216,11 @@ def test_pipelines_and_held_out_values():
     ]
     assert values[0] == pytest.approx(values[1], abs=1e-4)
     assert accuracy_score(Y, cross_val_predict(pipeline, X, Y)) > 0.2
+
+
+def test_an_arrow_tables_columns_name_the_labels():
+    model = mercer.SVC().fit(X, pa.table({"red": Y[:, 0], "round": Y[:, 1]}))
+    assert mercer.explain(model, NEW[:1], X[:5]).output_names == ["red", "round"]
 
 
 def test_explanations_add_up_to_each_labels_value():

@@ -181,6 +181,16 @@ def test_pipelines(scaler):
     assert_same(model, NEW * [3, -3, 1, 1])
 
 
+@pytest.mark.parametrize("output", ["default", "pandas"])
+@pytest.mark.parametrize("names", [None, list("kabcd")])
+def test_a_scaler_passes_on_columns_that_the_preparation_leaves_out(names, output):
+    rows, new = (np.c_[np.ones(len(each)), each] for each in (X, NEW))
+    if names:
+        rows, new = (pd.DataFrame(each, columns=names) for each in (rows, new))
+    scaler = preprocessing.MinMaxScaler().set_output(transform=output)
+    assert_same(make_pipeline(scaler, mercer.SVC(prepare=True)).fit(rows, CLASSES), new)
+
+
 def test_a_search_exports_its_best_model():
     assert_same(mercer.GridSearchCV(mercer.SVC(), {"C": [1, 10]}, cv=3).fit(X, CLASSES))
 

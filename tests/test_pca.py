@@ -249,6 +249,13 @@ def test_a_raw_table_is_prepared(kernel, tmp_path):
     assert_allclose(mercer.load(tmp_path / "map").transform(frame[["kind", "a"]]), Z, atol=1e-9)
 
 
+def test_gamma_counts_the_prepared_features_even_after_saving(tmp_path):
+    frame = pd.DataFrame({"a": normal(60, 1)[:, 0], "kind": ["up", "down", "flat"] * 20})
+    pca = mercer.KernelPCA(2, kernel="rbf", prepare=True).fit(frame)
+    pca.save(tmp_path / "map")
+    assert pca.gamma_ == mercer.load(tmp_path / "map").gamma_ == 1 / 4
+
+
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [

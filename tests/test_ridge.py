@@ -56,6 +56,19 @@ def test_it_is_scikit_learns(parameters, targets):
     assert ours.residual_ < 1e-10
 
 
+def test_a_dict_of_columns_has_a_coefficient_for_each_row():
+    (X, y), weights = waves(40), np.arange(40) % 4
+    ours = mercer.KernelRidge(kernel="rbf[a]", gamma=1).fit({"a": X[:, 0]}, y, weights)
+    theirs = kernel_ridge.KernelRidge(kernel="rbf", gamma=1).fit(X[:, :1], y, weights)
+    assert_allclose(ours.dual_coef_, theirs.dual_coef_, atol=1e-8)
+
+
+def test_a_warning_is_at_the_callers_line():
+    with pytest.warns(ConvergenceWarning) as caught:
+        mercer.KernelRidge(1e-6, kernel="laplacian", tol=1e-12, max_iter=1).fit(*waves(MANY))
+    assert caught[0].filename == __file__
+
+
 def test_its_defaults_are_scikit_learns():
     assert kernel_ridge.KernelRidge().get_params().items() <= (
         mercer.KernelRidge().get_params().items()

@@ -16,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import GroupKFold, PredefinedSplit, ShuffleSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import KernelCenterer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 GRID = {"C": [10, 0.1, 1], "gamma": [0.05, 0.5]}
@@ -98,6 +98,21 @@ def test_a_pipeline_is_scaled_inside_each_fold(extra):
     assert_same_search(pipeline, {"svc__C": [0.1, 10], **extra}, X, y, scoring="roc_auc")
 
 
+def test_a_pipeline_may_end_in_another_or_in_a_precomputed_kernel():
+    X, y = blobs(80)
+    nested = make_pipeline(StandardScaler(), make_pipeline(StandardScaler(), mercer.SVC()))
+    assert_same_search(nested, {"pipeline__svc__C": [0.1, 10]}, X, y)
+    centred = make_pipeline(KernelCenterer(), mercer.SVC(kernel="precomputed"))
+    assert_same_search(centred, {"svc__C": [0.1, 10]}, rbf(X, X), y)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_pipelines_last_step_gets_the_frames_names(library):
+    scaler = StandardScaler().set_output(transform=library)
+    pipeline = make_pipeline(scaler, mercer.SVC(kernel="rbf[x0, x2]", tol=1e-7))
+    assert_same_search(pipeline, {"svc__C": [0.1, 10]}, *blobs(80))
+
+
 @pytest.mark.filterwarnings("ignore::mercer.exceptions.IndefiniteKernelWarning")
 def test_matrices_callables_and_strings():
     X, y = blobs(80)
@@ -113,6 +128,8 @@ def test_matrices_callables_and_strings():
 def test_another_estimator_goes_to_scikit_learn():
     X, y = blobs()
     assert_same_search(DecisionTreeClassifier(random_state=0), {"max_depth": [1, 3]}, X, y)
+    with pytest.warns(UserWarning, match="ignores time_limit"):
+        mercer.GridSearchCV(DecisionTreeClassifier(), {"max_depth": [1]}, time_limit=9).fit(X, y)
 
 
 def test_one_failing_setting_is_recorded():

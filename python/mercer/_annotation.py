@@ -10,6 +10,14 @@ from . import _preparation
 from ._multilabel import Form
 
 KEY = "python"
+_ATTRIBUTES = (
+    "n_features_in_",
+    "n_prepared_features_",
+    "feature_names_in_",
+    "class_weight_",
+    "shape_fit_",
+    "target_shape_",
+)
 
 
 def describe(estimator: Any, sparse: bool) -> str:
@@ -26,8 +34,7 @@ def describe(estimator: Any, sparse: bool) -> str:
     if isinstance(parameters.get("prepare"), _preparation.Preparation):
         parameters["prepare"] = _preparation.options(parameters["prepare"])
     description = {"parameters": parameters, "sparse": sparse}
-    fitted = ("n_features_in_", "feature_names_in_", "class_weight_", "shape_fit_", "target_shape_")
-    for name in fitted:
+    for name in _ATTRIBUTES:
         if hasattr(estimator, name):
             description[name] = getattr(estimator, name)
     if estimator._list_lengths_:
@@ -76,6 +83,8 @@ def _apply(estimator: Any, description: dict[str, Any]) -> bool:
     if "list_lengths" in description:
         estimator._list_lengths_ = {str(name): int(n) for name, n in description["list_lengths"]}
         estimator.n_features_in_ = int(description["n_features_in_"])
+    if "n_prepared_features_" in description:
+        estimator.n_prepared_features_ = int(description["n_prepared_features_"])
     for name in ("shape_fit_", "target_shape_"):
         if name in description:
             setattr(estimator, name, tuple(description[name]))

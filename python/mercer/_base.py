@@ -1,6 +1,5 @@
 """What estimators and transformers share: turning `X` into rows, in training and after."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -13,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import validate_data
 
-from . import _parameters, _preparation, _rows, _tables
+from . import _messages, _parameters, _preparation, _rows, _tables
 from ._callables import Comparison, Objects, Similarity
 from ._native import Encoder, FeatureMap, Kernel, Labels, Model, Prepared, Runtime
 from ._onnx.registration import known_to_skl2onnx
@@ -27,13 +26,17 @@ _WARNINGS = {"not-converged": ConvergenceWarning, "indefinite": IndefiniteKernel
 
 @dataclass
 class Training:
-    """Native rows."""
+    """The training rows in their native form."""
 
     rows: Any
     shape: tuple[int, ...]
     sparse: bool = False
     # With the caller's own kernel.
     comparison: Comparison | None = None
+
+    @classmethod
+    def of_matrix(cls, matrix: Any) -> "Training":
+        return cls(_rows.borrow(matrix), matrix.shape, issparse(matrix))
 
     @classmethod
     def compared(cls, similarity: Similarity, objects: Objects) -> "Training":
@@ -50,6 +53,8 @@ class Base(BaseEstimator):
     _encoder: Encoder | None = None
     # If the lists of a frame were spread into a matrix: their length in each column, or 0.
     _list_lengths_: Mapping[str, int] = MappingProxyType({})
+    # The caller's training rows, for an attribute such as `X_fit_`, if the fit's copy will not do.
+    _given_rows: Any = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -58,8 +63,7 @@ class Base(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        kernel = getattr(self, "kernel", None)
-        tags.input_tags.pairwise = isinstance(kernel, str) and _is_matrix(kernel)
+        tags.input_tags.pairwise = _parameters.is_precomputed(getattr(self, "kernel", None))
         tags.input_tags.allow_nan = bool(self.prepare) and not tags.input_tags.pairwise
         return tags
 
@@ -85,7 +89,10 @@ class Base(BaseEstimator):
         """So that a failed fit does not leave an old model with new classes or features."""
         for name in (
             "_fit",
+            "_comparison",
             "_encoder",
+            "_given_rows",
+            "_indicators_",
             "_list_lengths_",
             "n_features_in_",
             "feature_names_in_",
@@ -101,7 +108,7 @@ class Base(BaseEstimator):
 
     def _warn(self, fitted: Model | FeatureMap) -> None:
         for kind, message in fitted.warnings():
-            warnings.warn(message, _WARNINGS.get(kind, UserWarning), stacklevel=4)
+            _messages.warn(message, _WARNINGS.get(kind, UserWarning))
 
     def _given_kernel(self) -> Any:
         """The expression or callable that says how rows are read."""
@@ -124,8 +131,7 @@ class Base(BaseEstimator):
                 if hasattr(X, "columns"):
                     self._note_columns(Grid(X))
                 return Training(parsed.with_vectors(table[0]), getattr(X, "shape", (table[1],)))
-        matrix = self._training_matrix(X)
-        return Training(_rows.borrow(matrix), matrix.shape, issparse(matrix))
+        return Training.of_matrix(self._training_matrix(X))
 
     def _prepared_rows(self, X: Any, preparation: Preparation, kernel: Kernel) -> Training | None:
         """Raw rows that the library prepares as it fits. `None` if there is nothing to prepare."""
@@ -139,11 +145,17 @@ class Base(BaseEstimator):
         if grid is None:
             _preparation.refuse_options(preparation, "used as it is")
             return None
-        prepared = _preparation.read(preparation, grid, kernel, _parameters.threads(self.n_jobs))
-        _preparation.warn(prepared)
-        self._note_columns(grid)
-        if (encoder := prepared.encoder()) is not None:
+        training = self._prepared_table(grid, preparation, kernel)
+        if (encoder := training.rows.encoder()) is not None:
             self.n_prepared_features_ = len(encoder.feature_names())
+        return training
+
+    def _prepared_table(
+        self, grid: Grid, preparation: Preparation, kernel: Kernel | None
+    ) -> Training:
+        prepared = _preparation.read(preparation, grid, kernel, _parameters.runtime(self.n_jobs))
+        _messages.warn_of_reading(prepared.warnings)
+        self._note_columns(grid)
         return Training(prepared, (len(prepared.rows), grid.width))
 
     def _note_columns(self, grid: Grid) -> None:
@@ -187,7 +199,16 @@ class Base(BaseEstimator):
         return self._encoder
 
     def _training_runtime(self) -> Runtime:
-        raise NotImplementedError
+        return Runtime(
+            _parameters.threads(self.n_jobs),
+            self._budget(),
+            _parameters.seconds(getattr(self, "time_limit", None)),
+            _parameters.seed(getattr(self, "random_state", None)),
+        )
+
+    def _budget(self) -> float:
+        """In bytes. Not every estimator has a `cache_size`."""
+        return _parameters.positive("cache_size", getattr(self, "cache_size", 1024)) * 2**20
 
     def _encoded(self, X: Any, encoder: Encoder) -> Any:
         rows, count = self._read(X, encoder) or _rows.native(X, "numbers")
@@ -198,18 +219,17 @@ class Base(BaseEstimator):
         if isinstance(fitted, Encoder) or len(fitted.needs()) > 1:
             grid = _rows.grid(X, "columns")
         else:
-            grid = _rows.grid(X, fitted.input(), True)
+            grid = _rows.grid(X, fitted.input(), is_by_name=True)
         if grid is None:
             return None
         if grid.names is None and not hasattr(self, "feature_names_in_"):
             validate_data(self, np.empty((0, grid.width)), reset=False, skip_check_array=True)
         table = grid.read(fitted.layout())
-        for name, count in fitted.unseen(table, Runtime(_parameters.threads(self.n_jobs))):
-            message = (
+        for name, count in fitted.unseen(table, _parameters.runtime(self.n_jobs)):
+            _messages.warn(
                 f"in {count} rows, the column {name!r} has a category that training did not; "
                 'pandas reads words such as "None" as missing unless keep_default_na=False'
             )
-            _preparation.warn_caller(message)
         return table, len(table)
 
     def _new_rows(
@@ -227,19 +247,20 @@ class Base(BaseEstimator):
             return table
         matrix = _rows.matrix(X, self)
         # The library checks the widths that need not be those of training.
-        is_free = needs or reads in ("series", "strings")
-        if not is_free and _tables.holds_lists(X):
-            self._check_spread_columns(X, matrix.shape[1])
-        elif not is_free and (
-            matrix.shape[1] != self.n_features_in_ or not self._has_same_names(X)
-        ):
-            # scikit-learn words the complaint, and puts a NaN before a wrong width.
-            if not hasattr(X, "columns"):
-                assert_all_finite(matrix, input_name="X")
-            validate_data(
-                self, X if hasattr(X, "columns") else matrix, reset=False, skip_check_array=True
-            )
+        if not needs and reads not in ("series", "strings"):
+            self._check_columns(X, matrix)
         return _rows.borrow(matrix), matrix.shape[0]
+
+    def _check_columns(self, X: Any, matrix: Any) -> None:
+        """That the `matrix` that was made of `X` has the columns of training."""
+        if _tables.holds_lists(X):
+            self._check_spread_columns(X, matrix.shape[1])
+        elif matrix.shape[1] != self.n_features_in_ or not self._has_same_names(X):
+            # scikit-learn words the complaint, and puts a NaN before a wrong width.
+            is_frame = hasattr(X, "columns")
+            if not is_frame:
+                assert_all_finite(matrix, input_name="X")
+            validate_data(self, X if is_frame else matrix, reset=False, skip_check_array=True)
 
     def _check_spread_columns(self, X: Any, width: int) -> None:
         """scikit-learn would count a column of lists as one feature."""
@@ -265,11 +286,3 @@ class Base(BaseEstimator):
         if names is None:
             return not hasattr(X, "columns")
         return hasattr(X, "columns") and _tables.keys(X) == list(names)
-
-
-def _is_matrix(kernel: str) -> bool:
-    try:
-        return Kernel(kernel).input() == "matrix"
-    except ValueError:
-        # `fit` reports it.
-        return False

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse, vstack
 
+from ._tables import check_is_collection
+
 Similarity = Callable[[Any, Any], Any]
 
 
@@ -42,8 +44,7 @@ class Objects:
     """Examples for the caller's own function, which gets them in the form they came in."""
 
     def __init__(self, X: Any) -> None:
-        if isinstance(X, (str, bytes)) or not (hasattr(X, "__iter__") or hasattr(X, "columns")):
-            raise ValueError(f"X must be a collection of examples, but is a {type(X).__name__}")
+        check_is_collection(X)
         if issparse(X):
             self.values = X.tocsr()
         else:
@@ -67,6 +68,12 @@ class Objects:
             import pandas
 
             return Objects(pandas.concat(parts))
+        if hasattr(more.values, "column_names"):
+            import pyarrow
+
+            return Objects(pyarrow.concat_tables(parts))
+        if hasattr(more.values, "vstack"):
+            return Objects(self.values.vstack(more.values))
         return Objects(vstack(parts) if issparse(more.values) else np.concatenate(parts))
 
 

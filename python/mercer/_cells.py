@@ -32,6 +32,13 @@ def is_missing(cell: Any) -> bool:
     return cell is None or type(cell).__name__ in ("NAType", "NaTType")
 
 
+def refuse_masked(values: Any, name: str) -> None:
+    """For where nothing may be missing. NumPy's conversions would give what lies under a mask."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        row = np.argwhere(np.atleast_1d(values.mask))[0, 0]
+        raise ValueError(f"row {row}: {name} has a masked value; remove or replace it")
+
+
 def is_list(cell: Any) -> bool:
     """Whether a cell is a list, an array of any library, or a sparse vector."""
     if isinstance(cell, _SEQUENCES) or issparse(cell) or hasattr(cell, "toArray"):
@@ -43,21 +50,22 @@ def is_list(cell: Any) -> bool:
 
 def are_lists(values: Any) -> bool:
     """Whether a column's cells are, by its type or by the first that is there."""
-    type_name = _type_name(values)
-    if type_name.startswith("struct"):
+    kind = type_name(values)
+    if kind.startswith("struct"):
         values = listed(values)
-    elif type_name != "object":
-        return type_name.startswith(LIST_TYPES)
+    elif kind != "object":
+        return kind.startswith(LIST_TYPES)
     return is_list(next((cell for cell in values if not is_missing(cell)), None))
 
 
-def _type_name(values: Any) -> str:
+def type_name(values: Any) -> str:
+    """A column's type as its library spells it, in lower case. A plain list holds objects."""
     return str(getattr(values, "dtype", getattr(values, "type", "object"))).lower()
 
 
 def lists(values: Any) -> list[Any]:
     """Arrays, where the frame can give those without making an object of each number."""
-    if _type_name(values).startswith("struct"):
+    if type_name(values).startswith("struct"):
         return listed(values)
     is_typed = hasattr(values, "dtype") or hasattr(values, "type")
     is_masked = isinstance(values, np.ma.MaskedArray)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _cells
 from ._cells import LIST_TYPES, are_too_long, is_list, is_missing, listed, lists, series
 
 # "numbers", "singles", "dates", "text", "names", "mixed", "series" or "unreadable", and the cells.
@@ -28,16 +29,16 @@ def column(values: Any, name: str, keeps_digits: bool = True, held: str | None =
     """
     _check_is_column(values, name)
     place = f"column {name!r}, "
-    type_name = str(getattr(values, "dtype", getattr(values, "type", ""))).lower()
+    type_name = _cells.type_name(values)
     if "pandas.period" in type_name:
         values = values.to_pandas()
         type_name = str(values.dtype)
     if held == "numbers" and type_name.startswith("period"):
         return "numbers", np.where(values.isna(), np.nan, values.array.asi8)
     if held == "words" and type_name.startswith(("time", "duration", "object")):
-        cells = _present(listed(values))
-        if all(cell is None or isinstance(cell, (time, timedelta)) for cell in cells):
-            return "names", [_spelled(cell) for cell in cells]
+        cells = listed(values)
+        if all(is_missing(cell) or isinstance(cell, (time, timedelta)) for cell in cells):
+            return "names", [_spelled(cell) for cell in _present(cells)]
     if type_name.startswith(("categor", "enum", "dictionary")):
         cells = _present(listed(values))
         if not any(isinstance(cell, _DATES) for cell in cells):
@@ -84,7 +85,7 @@ def _array(values: Any) -> NDArray[Any] | None:
             floats = values.to_numpy(np.float32 if is_single else np.float64, na_value=np.nan)
             return np.asarray(floats)
         return np.asarray(values) if kind in "biufmM" else None
-    type_name = str(getattr(values, "type", dtype)).lower()
+    type_name = _cells.type_name(values)
     typed = ("int", "uint", "float", "double", "bool", "date", "timestamp", "duration")
     return np.asarray(values) if type_name.startswith(typed) and "128" not in type_name else None
 

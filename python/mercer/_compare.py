@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from . import _cells, _native, _parameters, _preparation, _rows, _tables
+from . import _cells, _messages, _native, _parameters, _preparation, _rows, _tables
 from ._callables import Objects, Similarity, compare
 from ._preparation import Preparation
 from ._tables import Grid
@@ -91,7 +91,7 @@ def two_sample_test(
     permutations = _parameters.integer("n_permutations", n_permutations, 1, 1_000_000)
     most = None if max_rows is None else _parameters.integer("max_rows", max_rows, 2)
     preparation = _preparation.of(prepare)
-    runtime = _native.Runtime(_parameters.threads(n_jobs), seed=_parameters.seed(random_state))
+    runtime = _parameters.runtime(n_jobs, random_state)
     if callable(kernel):
         if preparation is not None:
             raise ValueError("prepare needs an expression, since a callable gets rows as they are")
@@ -100,7 +100,7 @@ def two_sample_test(
     else:
         parsed = _native.Kernel(_parameters.expression(kernel))
         samples, scale = _read([_shaped(A, "A"), _shaped(B, "B")], parsed, preparation, runtime)
-    with _tables.remedies_for_python():
+    with _messages.remedies_for_python():
         fields, text, witnesses = _native.compare_samples(
             samples, parsed, scale, permutations, most, runtime
         )
@@ -129,13 +129,13 @@ def _difference(
 
 def _warn(report: dict[str, Any], is_limit_given: bool) -> None:
     for message in report["warnings"]:
-        _preparation.warn_caller(message)
+        _messages.warn(message)
     if left_out := [f"{each['name']!r} ({each['reason']})" for each in report["left_out"]]:
         more = f", ... ({len(left_out)} in all)" if len(left_out) > 10 else ""
-        _preparation.warn_caller(f"columns that are not compared: {', '.join(left_out[:10])}{more}")
+        _messages.warn(f"columns that are not compared: {', '.join(left_out[:10])}{more}")
     for sample in report["samples"]:
         if sample["tested"] < sample["rows"] and not is_limit_given:
-            _preparation.warn_caller(
+            _messages.warn(
                 f"only a random {sample['tested']} of the {sample['rows']} rows of "
                 f"{sample['name']} are tested; for more, give max_rows"
             )
@@ -165,9 +165,8 @@ def _shaped(X: Any, name: str) -> Any:
         is_empty = 0 in getattr(X, "shape", ())
     elif getattr(X, "ndim", 1) > 1:
         is_empty = X.shape[0] == 0
-    elif isinstance(X, (str, bytes)) or getattr(X, "ndim", 1) == 0 or not hasattr(X, "__iter__"):
-        raise ValueError(f"{name} must be a collection of examples, but is a {type(X).__name__}")
     else:
+        _tables.check_is_collection(X, name)
         cells = _cells.listed(X)
         is_empty = not cells
         if all(isinstance(cell, (int, float, np.number)) for cell in cells):
@@ -228,9 +227,8 @@ def _read_tables(
 ) -> list[Any]:
     options = _preparation.options(preparation)
     options["others"] += [name for grid in grids for name in grid.index()]
-    with _tables.remedies_for_python():
+    with _messages.remedies_for_python():
         frames = [(grid.names, grid.columns()) for grid in grids]
         first, second, warnings = _native.read_samples(frames, kernel, options, runtime)
-    for message in warnings:
-        _preparation.warn_caller(_tables.in_python_terms(message))
+    _messages.warn_of_reading(warnings)
     return [first, second]

@@ -1,19 +1,21 @@
 """Whether a similarity suits a problem."""
 
 import json
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from types import SimpleNamespace
 from typing import Any
 
-from . import _labels, _native, _pages, _parameters, _preparation, _rows, _tables
+from . import _labels, _messages, _native, _pages, _parameters, _preparation, _rows, _tables
 from ._base import Training
 from ._callables import Objects, Similarity
 from ._preparation import Preparation
 from ._tables import Grid
+
+# A report's fields, and the HTML of its decision boundary if it has one.
+_Found = tuple[dict[str, Any], str | None]
 
 
 class Report(SimpleNamespace):
@@ -122,11 +124,11 @@ def diagnose(
     preparation = _preparation.of(prepare)
     if preparation is not None:
         scale = preparation.scale if scale == "none" else scale
-    sample = _Sample(X, preparation and replace(preparation, scale=scale), n_jobs)
+    runtime = _parameters.runtime(n_jobs, random_state)
+    sample = _Sample(X, preparation and replace(preparation, scale=scale), runtime)
     scale = "none" if scale == "auto" and sample.grid is None else scale
-    runtime = _native.Runtime(_parameters.threads(n_jobs), seed=_parameters.seed(random_state))
 
-    def run(parsed: list[_native.Kernel] | None, rows: Any) -> list[tuple[Any, str | None]]:
+    def run(parsed: list[_native.Kernel] | None, rows: Any) -> list[_Found]:
         found = _native.diagnose_kernels(parsed, rows, labels, metric, scale, runtime)
         return [(json.loads(text), boundary) for text, boundary in found]
 
@@ -135,35 +137,44 @@ def diagnose(
         found = run(None, sample.rows([]))
     else:
         given = [kernels] if isinstance(kernels, str) or callable(kernels) else list(kernels)
-        if not given:
-            raise ValueError("there are no kernels to diagnose; pass None to have some chosen")
-        parsed = [_native.Kernel(_parameters.expression(k)) for k in given if not callable(k)]
-        if sample.grid is None:
-            built_in: Iterator[Any] = iter(run(parsed, sample.rows(parsed)) if parsed else [])
-        else:
-            # Each kernel says how the columns that it names are read.
-            built_in = (run([kernel], sample.rows([kernel]))[0] for kernel in parsed)
-        found = []
-        for kernel in given:
-            if not callable(kernel):
-                found.append(next(built_in))
-                continue
-            found += run(
-                [_native.Kernel("precomputed")], Training.compared(kernel, sample.objects()).rows
-            )
-            found[-1][0]["kernel"] = getattr(kernel, "__name__", type(kernel).__name__)
+        found = _judge(given, sample, run)
     _rank([fields for fields, _ in found])
     reports = Reports(Report(fields, boundary) for fields, boundary in found)
     for report, kernel in zip(reports, given, strict=False):
-        report.kernel = kernel if callable(kernel) else report.kernel
+        if callable(kernel):
+            report.kernel = kernel
     for report in reports:
         # A function gets the rows as they are, unless they are to be prepared.
         if preparation or not callable(report.kernel):
-            report._prepare = _spelt(preparation, scale, X)
+            report._prepare = _prepare_argument(preparation, scale, X)
     return reports
 
 
-def _spelt(preparation: Preparation | None, scale: str, X: Any) -> str | None:
+def _judge(
+    kernels: list[Any], sample: "_Sample", run: Callable[[list[_native.Kernel], Any], list[_Found]]
+) -> list[_Found]:
+    """Expressions share a call where they can. Each callable has its own."""
+    if not kernels:
+        raise ValueError("there are no kernels to diagnose; pass None to have some chosen")
+    parsed = [_native.Kernel(_parameters.expression(k)) for k in kernels if not callable(k)]
+    if sample.grid is None:
+        of_expressions: Iterator[_Found] = iter(run(parsed, sample.rows(parsed)) if parsed else [])
+    else:
+        # Each kernel says how the columns that it names are read.
+        of_expressions = (run([kernel], sample.rows([kernel]))[0] for kernel in parsed)
+    found = []
+    for kernel in kernels:
+        if callable(kernel):
+            rows = Training.compared(kernel, sample.objects()).rows
+            fields, boundary = run([_native.Kernel("precomputed")], rows)[0]
+            fields["kernel"] = getattr(kernel, "__name__", type(kernel).__name__)
+            found.append((fields, boundary))
+        else:
+            found.append(next(of_expressions))
+    return found
+
+
+def _prepare_argument(preparation: Preparation | None, scale: str, X: Any) -> str | None:
     """The `prepare=` with which an estimator sees the rows as a diagnosis did."""
     if preparation is None and scale == "none" and not hasattr(X, "columns"):
         return None
@@ -174,18 +185,20 @@ def _spelt(preparation: Preparation | None, scale: str, X: Any) -> str | None:
 class _Sample:
     """The rows, in the form that each kernel takes."""
 
-    def __init__(self, X: Any, preparation: Preparation | None, n_jobs: int | None) -> None:
-        self.X, self.preparation, self.threads = X, preparation, _parameters.threads(n_jobs)
+    def __init__(self, X: Any, preparation: Preparation | None, runtime: _native.Runtime) -> None:
+        self.X = X
+        self.preparation = preparation
+        self.runtime = runtime
         self.grid = Grid.of(X) if preparation else None
         if self.grid is not None:
             self._by_cells = self._read(None)
-            _preparation.warn(self._by_cells)
+            _messages.warn_of_reading(self._by_cells.warnings)
         elif preparation is not None:
             _preparation.refuse_options(preparation, "no table", can_scale=True)
 
     def _read(self, kernel: _native.Kernel | None) -> _native.Prepared:
         assert self.preparation is not None and self.grid is not None
-        return _preparation.read(self.preparation, self.grid, kernel, self.threads)
+        return _preparation.read(self.preparation, self.grid, kernel, self.runtime)
 
     def rows(self, kernels: list[_native.Kernel]) -> Any:
         reads = {kernel.input() for kernel in kernels}
@@ -212,12 +225,8 @@ def _labels_for(task: str, y: Any, class_weight: Any) -> _native.Labels:
             raise _parameters.invalid("class_weight", class_weight, "None for regression")
         return _labels.values(y)
     names, labels = _labels.classes(y)
-    if class_weight is None:
-        return labels
     weights = _labels.class_weights(class_weight, names, labels)
-    return (
-        labels.balanced() if class_weight == "balanced" else labels.class_weighted(weights.tolist())
-    )
+    return _labels.class_weighted(labels, class_weight, weights)
 
 
 def _rank(reports: list[dict[str, Any]]) -> None:
@@ -231,7 +240,7 @@ def _rank(reports: list[dict[str, Any]]) -> None:
     if not judged:
         raise ValueError("; ".join(failures))
     for message in failures:
-        warnings.warn(message, stacklevel=3)
+        _messages.warn(message)
     for rank, report in enumerate(sorted(judged, key=lambda one: one["estimated_error"]), 1):
         report["rank"] = rank
 

@@ -84,15 +84,6 @@ class Estimator(Base):
         """Takes the parameters of a model from a file."""
         _annotation.set_known(self, parameters)
 
-    def _training_runtime(self) -> Runtime:
-        megabytes = _parameters.positive("cache_size", getattr(self, "cache_size", 1024))
-        return Runtime(
-            _parameters.threads(self.n_jobs),
-            megabytes * 2**20,
-            _parameters.seconds(getattr(self, "time_limit", None)),
-            _parameters.seed(getattr(self, "random_state", None)),
-        )
-
     def _adopt(self, model: Model, training: Training) -> None:
         comparison = training.comparison and training.comparison.keeping(model.support())
         self._fit = Fitted(model, training.sparse, comparison)
@@ -111,7 +102,7 @@ class Estimator(Base):
         """The model, and the rows and runtime to call it with."""
         fitted = self._fitted
         rows, _ = self._new_rows(X, fitted.model, fitted.comparison)
-        return fitted.model, rows, Runtime(_parameters.threads(self.n_jobs))
+        return fitted.model, rows, _parameters.runtime(self.n_jobs)
 
     def _values(self, X: Any) -> NDArray[np.float64]:
         """The decision functions' values, with a column each if there are several."""
@@ -158,15 +149,7 @@ class Classifier(ClassifierMixin, Estimator):
         labels = _labels.weighted(labels, sample_weight, rows)
         class_weight = getattr(self, "class_weight", None)
         self.class_weight_ = _labels.class_weights(class_weight, self.classes_, labels)
-        return self._with_weights_of_classes(labels)
-
-    def _with_weights_of_classes(self, labels: Labels) -> Labels:
-        class_weight = getattr(self, "class_weight", None)
-        if class_weight is None:
-            return labels
-        if class_weight == "balanced":
-            return labels.balanced()
-        return labels.class_weighted(self.class_weight_.ravel().tolist())
+        return _labels.class_weighted(labels, class_weight, self.class_weight_)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""

@@ -202,16 +202,10 @@ def explain(
     runtime = _native.Runtime(threads, seed=_parameters.seed(random_state))
 
     rows, count = estimator._new_rows(X, fitted.model, fitted.comparison)
-    if y is not None and fitted.model.is_multilabel():
-        raise ValueError("y is for the page, and a multi-label model has none; leave it out")
     labels = None if y is None else _labels_of(y, estimator, count)
     own_kernel = _own_kernel(estimator, X)
     if background is not None:
-        try:
-            others, _ = estimator._new_rows(background, fitted.model, fitted.comparison)
-            background = others if own_kernel is None else _rows.borrow(_rows.matrix(background))
-        except ValueError as error:
-            raise ValueError(f"the background: {error}") from None
+        background = _background(estimator, background, as_matrix=own_kernel is not None)
     explained = rows if own_kernel is None else _rows.matrix(X)
     options = raw, permutations, influences
     native = _native.Explanation(fitted.model, explained, background, options, own_kernel, runtime)
@@ -232,14 +226,7 @@ def explain(
 
     # scikit-learn makes a pair's first class positive.
     sign = fitted.sign if raw else 1.0
-    pairs = []
-    if sign < 0:
-        classes = estimator.classes_
-        pairs = list(combinations(range(len(classes)), 2))
-        output_names = [f"{classes[a]} vs {classes[b]}" for a, b in pairs]
-    elif hasattr(estimator, "classes_") and not fitted.model.is_multilabel():
-        pairs = [] if outputs else [(1, 0)]
-        output_names = [str(name) for name in estimator.classes_[-len(output_names) :]]
+    output_names, pairs = _outputs_of(estimator, output_names, is_by_pair=sign < 0)
     lists = count, len(output_names), influences
     sides = [native.influences(influences, against) for against in (sign < 0, sign > 0)]
     errors = native.standard_errors()
@@ -260,7 +247,31 @@ def explain(
     )
 
 
+def _background(estimator: Estimator, rows: Any, as_matrix: bool) -> Any:
+    fitted = estimator._fitted
+    try:
+        native, _ = estimator._new_rows(rows, fitted.model, fitted.comparison)
+        return _rows.borrow(_rows.matrix(rows)) if as_matrix else native
+    except ValueError as error:
+        raise ValueError(f"the background: {error}") from None
+
+
+def _outputs_of(
+    estimator: Estimator, names: list[str], is_by_pair: bool
+) -> tuple[list[str], list[tuple[int, int]]]:
+    """The library's `names` in terms of `classes_`, and any pairs, as `Explanation` has them."""
+    if not hasattr(estimator, "classes_") or estimator._fitted.model.is_multilabel():
+        return names, []
+    classes = [str(name) for name in estimator.classes_]
+    if is_by_pair:
+        pairs = list(combinations(range(len(classes)), 2))
+        return [f"{classes[a]} vs {classes[b]}" for a, b in pairs], pairs
+    return (classes, []) if len(names) > 1 else (classes[-1:], [(1, 0)])
+
+
 def _labels_of(y: Any, estimator: Estimator, count: int) -> _native.Labels:
+    if estimator._fitted.model.is_multilabel():
+        raise ValueError("y is for the page, and a multi-label model has none; leave it out")
     _, labels = _labels.classes(y) if hasattr(estimator, "classes_") else _labels.several_values(y)
     if len(y) != count:
         raise ValueError(f"there are {len(y)} labels for {count} rows")
@@ -316,8 +327,7 @@ def _columns_of(
     reads = model.input() if len(read) == 1 else "columns"
     grid = _rows.grid(X.toarray() if issparse(X) else X, reads, bool(model.needs()))
     if grid is None:
-        is_hidden = model.input() == "matrix" and estimator._fitted.comparison is None
-        return read, places, _whole_rows(None if is_hidden else X, count)
+        return read, places, _whole_rows(None if estimator._fitted.is_precomputed else X, count)
     if model.needs():
         places = model.layout().places(grid.names, grid.width)
     given = getattr(estimator, "feature_names_in_", ())

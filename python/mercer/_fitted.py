@@ -32,6 +32,11 @@ class Fitted:
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    @property
+    def is_precomputed(self) -> bool:
+        """Whether the caller gives kernel values in place of rows."""
+        return self.comparison is None and self.model.input() == "matrix"
+
     @cached_property
     def is_pairwise(self) -> bool:
         """Whether there are several pairs. scikit-learn makes a pair's first class positive."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native, _parameters, _rows
+from . import _native, _parameters, _rows, _tables
 from ._callables import Objects, Similarity, compare
 
 
@@ -23,9 +23,11 @@ def gram(
     parsed = _native.Kernel(_parameters.expression(kernel))
     rows, count = _rows.native(X, parsed.input())
     columns = None if Y is None else _rows.native(Y, parsed.input())[0]
-    if Y is not None and parsed.input() == "numbers" and _width(rows) != _width(columns):
-        raise ValueError(f"X has {_width(rows)} features, but Y has {_width(columns)}")
-    runtime = _native.Runtime(_parameters.threads(n_jobs))
+    if Y is not None and parsed.input() == "numbers":
+        _tables.check_same_order(X, Y, "Y")
+        if _width(rows) != _width(columns):
+            raise ValueError(f"X has {_width(rows)} features, but Y has {_width(columns)}")
+    runtime = _parameters.runtime(n_jobs)
     return _native.gram(parsed, rows, columns, runtime).reshape(count, -1)
 
 

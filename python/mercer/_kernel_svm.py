@@ -9,7 +9,7 @@ from . import _labels, _multilabel, _parameters, _rows
 from ._base import Training
 from ._estimator import Classifier, KernelEstimator, ProbabilityClassifier
 from ._fitted import Fitted
-from ._native import Labels, Model, Runtime
+from ._native import Labels, Model
 from ._parameters import choice, flag
 
 
@@ -61,9 +61,9 @@ class KernelSvm(KernelEstimator):
             scores = values - fitted.model.intercepts()
             squares = np.ravel(fitted.coefficients().multiply(scores.T).sum(axis=1))
             return np.asarray(np.where(squares > 0, squares, np.nan) ** -0.5)
-        if fitted.model.input() == "matrix":
+        if fitted.is_precomputed:
             raise AttributeError("margin_ needs kernel values, which a precomputed model lacks")
-        runtime = Runtime(_parameters.threads(self.n_jobs))
+        runtime = _parameters.runtime(self.n_jobs)
         return np.array(fitted.model.margins(runtime), np.float64)
 
 
@@ -82,14 +82,13 @@ class KernelClassifier(ProbabilityClassifier, KernelSvm):
         return tags
 
     def _training_labels(self, y: Any, sample_weight: Any, rows: int) -> Labels:
-        self.__dict__.pop("_indicators_", None)
         if not _multilabel.is_matrix(y):
             return super()._training_labels(y, sample_weight, rows)
         labels, count, self._indicators_ = _multilabel.read(y)
         labels = _labels.weighted(labels, sample_weight, rows)
         self.classes_ = np.arange(count)
         self.class_weight_ = _multilabel.class_weights(self.class_weight, count, labels)
-        return self._with_weights_of_classes(labels)
+        return _labels.class_weighted(labels, self.class_weight, self.class_weight_)
 
     def _learner_parameters(self) -> dict[str, Any]:
         choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from ._cells import refuse_masked
 from ._multilabel import is_matrix
 from ._native import Labels, looks_like_a_quantity
 from ._parameters import invalid, number
@@ -26,6 +27,7 @@ def _column(y: Any) -> NDArray[Any]:
             "y is a column of lists; give a matrix, as np.stack makes from lists of one length, "
             "and scikit-learn's MultiLabelBinarizer from lists of labels"
         )
+    refuse_masked(y, "y")
     is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
     column: NDArray[Any] = y if is_plain else column_or_1d(y, warn=True)
     return column
@@ -39,6 +41,7 @@ def several_values(y: Any) -> tuple[tuple[int, ...], Labels]:
     """The shape of one row's labels, and the labels, which may have a column for each target."""
     if y is None or (array := np.asarray(y)).ndim != 2:
         return (), values(y)
+    refuse_masked(y, "y")
     array = check_array(array, dtype=np.float64, ensure_all_finite=False, input_name="y")
     return array.shape[1:], Labels.several_values(packed(array).ravel(), array.shape[1])
 
@@ -96,6 +99,7 @@ def weighted(labels: Labels, sample_weight: Any, rows: int) -> Labels:
         return labels
     if isinstance(sample_weight, Real):
         sample_weight = np.full(rows, sample_weight)
+    refuse_masked(sample_weight, "sample_weight")
     weights = packed(sample_weight, np.float64)
     if weights.ndim != 1:
         raise ValueError(f"sample_weight must have shape ({rows},), but has {weights.shape}")
@@ -115,3 +119,12 @@ def class_weights(class_weight: Any, names: NDArray[Any], labels: Labels) -> NDA
     if isinstance(class_weight, str) and class_weight == "balanced":
         return np.array(labels.balanced_class_weights())
     raise invalid("class_weight", class_weight, "None, 'balanced' or a dict")
+
+
+def class_weighted(labels: Labels, class_weight: Any, weights: NDArray[np.float64]) -> Labels:
+    """Applies the `weights` that `class_weight` came to. "balanced" is redone in each fold."""
+    if class_weight is None:
+        return labels
+    if class_weight == "balanced":
+        return labels.balanced()
+    return labels.class_weighted(weights.ravel().tolist())

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix, issparse, sparray
 
+from ._cells import refuse_masked
 from ._native import Labels
 from ._parameters import invalid, number
+from ._tables import keys
 
 _REMEDY = "scikit-learn's MultiLabelBinarizer makes that from lists of labels"
 
@@ -37,9 +39,10 @@ def is_matrix(y: Any) -> bool:
 
 def read(y: Any) -> tuple[Labels, int, Form]:
     """The labels, and how many there are. A frame's columns name them in the model's file."""
+    refuse_masked(y, "y")
     ones, form = _ones(y)
     count = ones.shape[1]
-    names = list(getattr(y, "columns", ()))
+    names = keys(y) if hasattr(y, "columns") else []
     if len({name for name in names if isinstance(name, str)}) != count:
         names = list(range(count))
     labels = Labels.multilabel(names, ones.indptr.astype(np.uintp), ones.indices.astype(np.uint32))

@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 from sklearn.metrics import pairwise_kernels
 
 from . import _tables
+from ._base import Training
 from ._callables import Objects, Pairwise, Similarity, compares_single_examples
 from ._native import Kernel
 from ._parameters import expression, integer, number, width
@@ -34,7 +35,14 @@ def is_computed_in_python(kernel: Any) -> bool:
     return callable(kernel) or kernel == ADDITIVE_CHI2
 
 
-def similarity(
+def compared(estimator: Any, X: Any) -> Training:
+    """The training rows of an estimator whose kernel Python computes."""
+    objects = estimator._objects(X, reset=True)
+    similarity = _similarity(estimator.kernel, estimator.kernel_params, objects)
+    return Training.compared(similarity, objects)
+
+
+def _similarity(
     kernel: str | Similarity, parameters: Mapping[str, Any] | None, objects: Objects
 ) -> Similarity:
     """A kernel that Python computes, as a function of two collections."""

@@ -8,7 +8,7 @@ from typing import Any
 import joblib
 import numpy as np
 
-from ._native import Kernel
+from ._native import Kernel, Runtime
 
 
 def invalid(name: str, value: object, expected: str) -> ValueError:
@@ -74,6 +74,11 @@ def seed(random_state: Any) -> int:
     return integer("random_state", random_state, 0, 2**64 - 1)
 
 
+def runtime(n_jobs: Any, random_state: Any = None) -> Runtime:
+    """For a call that has no budget or time limit of its own."""
+    return Runtime(threads(n_jobs), seed=seed(random_state))
+
+
 def kernel(estimator: Any) -> Kernel:
     """An estimator's kernel, with its `gamma`, `degree` and `coef0` as `SVC` takes them."""
     if callable(estimator.kernel):
@@ -102,6 +107,14 @@ def reads(estimator: Any) -> Any:
     """What an estimator's kernel compares, or the kernel itself if it is the caller's own."""
     kernel = getattr(estimator, "kernel", "linear")
     return id(kernel) if callable(kernel) else Kernel(expression(kernel)).input()
+
+
+def is_precomputed(kernel: Any) -> bool:
+    try:
+        return isinstance(kernel, str) and Kernel(kernel).input() == "matrix"
+    except ValueError:
+        # `fit` reports it.
+        return False
 
 
 def expression(kernel: Any) -> str:

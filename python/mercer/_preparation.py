@@ -1,16 +1,15 @@
 """What `prepare=` says, and having the library read a table by it."""
 
-import inspect
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
+from ._messages import remedies_for_python
 from ._native import FeatureMap, Kernel, Model, Prepared, Runtime
 from ._parameters import choice, invalid
-from ._tables import Grid, in_python_terms, remedies_for_python
+from ._tables import Grid
 
 _LISTS = ("categorical", "ignore", "missing", "not_missing", "date_format", "_others")
 
@@ -104,25 +103,12 @@ def recalled(fitted: Model | FeatureMap) -> Preparation | bool:
     return False if saved is None else from_options(saved)
 
 
-def read(preparation: Preparation, grid: Grid, kernel: Kernel | None, threads: int) -> Prepared:
+def read(preparation: Preparation, grid: Grid, kernel: Kernel | None, runtime: Runtime) -> Prepared:
     """The training rows for a kernel."""
     given = options(preparation)
     given["others"] += grid.index()
     with remedies_for_python():
-        return Prepared(grid.names, grid.columns(), kernel, given, Runtime(threads))
-
-
-def warn(prepared: Prepared) -> None:
-    for message in prepared.warnings:
-        warn_caller(in_python_terms(message))
-
-
-def warn_caller(message: str) -> None:
-    """Warns at the first line outside this package, however deep the call has gone."""
-    frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_globals.get("__package__") == __package__:
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
+        return Prepared(grid.names, grid.columns(), kernel, given, runtime)
 
 
 def refuse_options(preparation: Preparation, rows: str, can_scale: bool = False) -> None:

@@ -46,6 +46,7 @@ def matrix(X: Any, estimator: object = None) -> Any:
         return X
     if issparse(X) and X.format == "csr" and X.ndim == 2 and X.dtype in _FLOATS and all(X.shape):
         return X
+    _cells.refuse_masked(X, "X")
     if _tables.has_channels(X):
         if 1 not in getattr(X, "shape", ())[1:]:
             raise ValueError("each row of X has two axes; flatten them, or for series, use dtw")
@@ -56,7 +57,7 @@ def matrix(X: Any, estimator: object = None) -> Any:
     if isinstance(X, Mapping) and not issparse(X):
         raise ValueError("X is a dict of columns; give prepare=True, or name the kernel's columns")
     if hasattr(X, "columns"):
-        _refuse_text(X)
+        _check_holds_numbers(X)
     if _tables.holds_lists(X):
         X = _spread(X)
     if hasattr(X, "column_names"):
@@ -74,16 +75,25 @@ def matrix(X: Any, estimator: object = None) -> Any:
     return X if issparse(X) else packed(X)
 
 
-def _refuse_text(frame: Any) -> None:
+def _check_holds_numbers(frame: Any) -> None:
     if _tables.holds_numbers(frame):
         return
     for key in _tables.keys(frame):
-        try:
-            if not _cells.are_lists(frame[key]):
-                np.asarray(frame[key], np.float64)
-        except (TypeError, ValueError) as error:
+        if (cause := _why_not_numbers(frame[key])) is not None:
             advice = "give prepare=True, or name the kernel's columns, as in rbf[age, fare]"
-            raise ValueError(f"the column {key!r} is not numbers ({error}); {advice}") from None
+            raise ValueError(f"the column {key!r} is not numbers ({cause}); {advice}")
+
+
+def _why_not_numbers(column: Any) -> str | None:
+    # NumPy would count these in whatever unit the column happens to have.
+    if (kind := _cells.type_name(column)).startswith(("date", "time", "duration")):
+        return f"its type is {kind}"
+    try:
+        if not _cells.are_lists(column):
+            np.asarray(column, np.float64)
+    except (TypeError, ValueError) as error:
+        return str(error)
+    return None
 
 
 def _spread(X: Any) -> NDArray[Any]:
@@ -179,9 +189,14 @@ def _starts_with_a_string(X: Any) -> bool:
 
 
 def stored(fitted: Model | FeatureMap, parts: tuple[Any, Any, Any] | None) -> Any:
-    """The examples that a model or a map holds, whose numbers are the compressed `parts`."""
+    """The examples that a model or a map holds, in a form that `fit` takes.
+
+    Unless they are a table, their numbers are the compressed `parts`.
+    """
     if (contents := fitted.table()) is not None:
-        return _tables.to_python(contents)
+        names, held = contents
+        columns = [from_compressed(*each) if isinstance(each, tuple) else each for each in held]
+        return dict(zip(names, columns, strict=True)) if names else columns[0]
     if parts is None:
         return np.empty((0, 0))
     vectors = from_compressed(parts, fitted.width())

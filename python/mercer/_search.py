@@ -33,13 +33,17 @@ _NATIVE = {
     "neg_root_mean_squared_error": "rmse",
     "neg_mean_absolute_error": "mae",
 }
+# Under a time limit, a pipeline's settings are finished a few at a time, and not fold by fold.
+_SETTINGS_AT_ONCE = 8
+# In bytes. All the fits share one budget, and an estimator's own is sized for one.
+_LEAST_BUDGET = 2**30
 
 
 class UnforeseenScores(Exception):
     """One scorer gave several scores, which a table has no room for."""
 
 
-class Table:
+class ScoreTable:
     """Scores by setting, fold, side (test, then train) and scorer."""
 
     def __init__(self, settings: int, folds: int, scorers: int, with_train: bool) -> None:
@@ -49,12 +53,14 @@ class Table:
         self.errors: dict[tuple[int, int], str] = {}
         self.doubts: dict[tuple[int, int], str] = {}
         self.deadline: float | None = None
-        self.verbose, self._started = False, time.monotonic()
+        self.verbose = False
+        self._started = time.monotonic()
 
     def record(
         self, cell: tuple[int, int], fit: float, score: float, found: Any, error: Any
     ) -> None:
-        self.reached[cell], self.fit_seconds[cell], self.score_seconds[cell] = True, fit, score
+        self.reached[cell] = True
+        self.fit_seconds[cell], self.score_seconds[cell] = fit, score
         if error is None:
             self.scores[cell] = np.reshape(found, self.scores.shape[2:])
         else:
@@ -134,10 +140,7 @@ class Scoring:
 
 def can_share(estimator: Any, settings: list[dict[str, Any]]) -> bool:
     if type(estimator) is Pipeline:
-        prefix = estimator.steps[-1][0] + "__"
-        is_last = all(name.startswith(prefix) for setting in settings for name in setting)
-        own = [{name[len(prefix) :]: each[name] for name in each} for each in settings]
-        return is_last and can_share(estimator[-1], own)
+        return _can_share_last_step(estimator, settings)
     if not getattr(estimator, "_shares_fits", False):
         return False
     given = {name: getattr(estimator, name, "") for name in ("prepare", "kernel", "gamma")}
@@ -146,9 +149,22 @@ def can_share(estimator: Any, settings: list[dict[str, Any]]) -> bool:
     if any(_differs_by_fold({**given, **each}) for each in settings or [{}]):
         return False
     # A subclass may have its own idea of fitting or scoring.
-    return isinstance(estimator, (Classifier, Regressor)) and type(estimator).__module__.startswith(
-        "mercer."
-    )
+    is_ours = type(estimator).__module__.startswith("mercer.")
+    return is_ours and isinstance(estimator, (Classifier, Regressor))
+
+
+def _can_share_last_step(pipeline: Pipeline, settings: list[dict[str, Any]]) -> bool:
+    step, last = pipeline.steps[-1]
+    prefix = f"{step}__"
+    sets_others = any(not name.startswith(prefix) for setting in settings for name in setting)
+    if sets_others or not isinstance(last, Estimator):
+        return False
+    own = [{name.removeprefix(prefix): each[name] for name in each} for each in settings]
+    kernels = [each.get("kernel", getattr(last, "kernel", None)) for each in own]
+    # A fold's kernel values have a column for each of its own training rows only.
+    if len(pipeline) > 1 and any(map(_parameters.is_precomputed, kernels)):
+        return False
+    return can_share(last, own)
 
 
 def _differs_by_fold(parameters: dict[str, Any]) -> bool:
@@ -169,7 +185,7 @@ def _with_setting(estimator: Any, setting: dict[str, Any]) -> Any:
 
 
 def fill(
-    table: Table,
+    table: ScoreTable,
     estimator: Any,
     settings: list[dict[str, Any]],
     data: tuple[Any, Any],
@@ -180,12 +196,11 @@ def fill(
     X, y = data[0], data[1].tocsr() if issparse(data[1]) else np.asarray(data[1])
     numbers = np.arange(y.shape[0], dtype=np.uintp)
     splits = [tuple(numbers[side] for side in split) for split in splits]
-    if type(estimator) is not Pipeline:
-        estimators = [_with_setting(estimator, setting) for setting in settings]
-        _Fits(table, (X, y), dict(enumerate(splits)), scoring, n_jobs).run(estimators)
-        return
-    estimators = [_with_setting(estimator, setting)[-1] for setting in settings]
-    if len(estimator) == 1:
+    estimators = [_with_setting(estimator, setting) for setting in settings]
+    is_pipeline = type(estimator) is Pipeline
+    if is_pipeline:
+        estimators = [pipeline[-1] for pipeline in estimators]
+    if not is_pipeline or len(estimator) == 1:
         _Fits(table, (X, y), dict(enumerate(splits)), scoring, n_jobs).run(estimators)
         return
     fits, rows = [], Objects(X)
@@ -196,43 +211,45 @@ def fill(
         places = np.arange(len(train) + len(test), dtype=np.uintp)
         split = {fold: (places[: len(train)], places[len(train) :])}
         fits.append(_Fits(table, (both, y[np.concatenate([train, test])]), split, scoring, n_jobs))
-    # Under a time limit, settings should be finished one after another, and not folds.
-    batch = len(estimators) if table.deadline is None else 8
+    batch = len(estimators) if table.deadline is None else _SETTINGS_AT_ONCE
     for first in range(0, len(estimators), batch):
         for fit in fits:
             fit.run(estimators[first : first + batch], first)
+
+
+def _group_of(estimator: Any, place: int) -> tuple[Any, str]:
+    """Settings for which this is equal have the same rows, labels, runtime and way of scoring."""
+    names = ("class_weight", "random_state", "cache_size", "break_ties")
+    shared = [getattr(estimator, name, None) for name in names]
+    if getattr(estimator, "kernel_params", None):
+        # They are bound to the kernel with the rows, and may be any objects.
+        shared.append(place)
+    if estimator.prepare:
+        # The kernel says how each column is read.
+        shared += [estimator.prepare, getattr(estimator, "kernel", None)]
+    return _parameters.reads(estimator), repr(shared)
 
 
 @dataclass
 class _Fits:
     """Fits on one set of rows."""
 
-    table: Table
+    table: ScoreTable
     data: tuple[Any, NDArray[Any]]
     splits: dict[int, Any]
     scoring: Scoring
     n_jobs: int | None
 
     def run(self, estimators: list[Any], first: int = 0) -> None:
-        # These set how the rows, the labels and the runtime are made.
         groups: dict[Any, dict[int, Any]] = {}
         for place, estimator in enumerate(estimators, first):
-            shared = [getattr(estimator, name, None) for name in ("class_weight", "random_state")]
-            shared += [getattr(estimator, name, None) for name in ("cache_size", "break_ties")]
-            if getattr(estimator, "kernel_params", None):
-                # They are bound to the kernel with the rows, and may be any objects.
-                shared.append(place)
-            if estimator.prepare:
-                # The kernel says how each column is read.
-                shared += [estimator.prepare, getattr(estimator, "kernel", None)]
             try:
-                reads = _parameters.reads(estimator)
+                groups.setdefault(_group_of(estimator, place), {})[place] = estimator
             except ValueError as error:
                 self._fail(place, error)
-                continue
-            groups.setdefault((reads, repr(shared)), {})[place] = estimator
+        X, y = self.data
         for group in groups.values():
-            leader, (X, y) = next(iter(group.values())), self.data
+            leader = next(iter(group.values()))
             try:
                 training = leader._training_rows(X)
                 labels = leader._training_labels(y, None, training.shape[0])
@@ -262,11 +279,12 @@ class _Fits:
         def score(setting: int, fold: int, model: Model) -> list[float]:
             return self._score(group[places[setting]], model, training, self.splits[folds[fold]])
 
-        cells, scoring = Cells(), (self.scoring.native(leader) if is_plain else None) or score
+        cells = Cells()
+        scoring = (self.scoring.native(leader) if is_plain else None) or score
         deadline = self.table.deadline
         runtime = Runtime(
             _parameters.threads(leader.n_jobs if self.n_jobs is None else self.n_jobs),
-            max(_parameters.positive("cache_size", getattr(leader, "cache_size", 1)), 1024) * 2**20,
+            max(leader._budget(), _LEAST_BUDGET),
             None if deadline is None else max(deadline - time.monotonic(), 0.0),
             _parameters.seed(getattr(leader, "random_state", None)),
         )

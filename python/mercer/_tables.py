@@ -1,23 +1,16 @@
-"""Strings, series and data frames as the native module's tables, and back."""
+"""Strings, series and data frames as the native module's tables."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix, issparse
+from scipy.sparse import issparse
 
 from . import _cells, _columns
+from ._messages import remedies_for_python
 from ._native import Layout, Table
-
-# A flag in one of the library's messages, with the word that stands for its value.
-_FLAG = re.compile(
-    r"(?<=\s)--(ignore|categorical|missing|not-missing|decimal|date-format|scale)\b"
-    r"(?: (COLUMN|WORD|PATTERN|comma|point|%d.%m.%Y|%m.%d.%Y)\b)?"
-)
 
 
 def is_frame(X: Any) -> bool:
@@ -54,6 +47,22 @@ def columns_of(X: Any) -> dict[str, Any]:
     return {"": X} if is_column else {}
 
 
+def check_is_collection(X: Any, name: str = "X") -> None:
+    """A string would pass for its letters, and a dict for its keys."""
+    is_single = isinstance(X, (str, bytes)) or getattr(X, "ndim", 1) == 0
+    is_iterable = hasattr(X, "__iter__") or hasattr(X, "columns")
+    if is_single or not is_iterable or (isinstance(X, Mapping) and not issparse(X)):
+        raise ValueError(f"{name} must be a collection of examples, but is a {type(X).__name__}")
+
+
+def check_same_order(X: Any, other: Any, name: str) -> None:
+    """A kernel on numbers pairs columns by place, whatever their names."""
+    if is_frame(X) and is_frame(other):
+        first, second = keys(X), keys(other)
+        if first != second and set(first) == set(second):
+            raise ValueError(f"X has the columns {first}, but in {name} their order is {second}")
+
+
 def is_padded(X: Any) -> bool:
     """Whether `X` is a matrix of numbers in which some rows end in NaN."""
     is_floats = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind == "f"
@@ -73,14 +82,13 @@ class Grid:
     def __init__(self, X: Any) -> None:
         if hasattr(type(X), "collect") or hasattr(type(X), "compute"):
             raise ValueError("X is a lazy frame; call its collect() or compute() first")
-        self._source, self.names = X, None
+        self._source = X
+        self._keys = keys(X) if is_frame(X) else []
+        self.names = None
         if is_frame(X):
-            self._keys = keys(X)
             self.names = [str(key) for key in self._keys]
             if len(set(self.names)) < len(self.names):
                 raise ValueError("X has two columns of the same name")
-        else:
-            self._keys = []
         self.width = X.shape[1] if self.names is None else len(self.names)
 
     @classmethod
@@ -165,28 +173,6 @@ def has_channels(X: Any) -> bool:
     return getattr(X, "ndim", None) == 3
 
 
-def in_python_terms(message: str) -> str:
-    """The library names its remedies by the shell's flags."""
-
-    def argument(found: re.Match[str]) -> str:
-        name, word = found[1].replace("-", "_"), found[2] or "..."
-        is_literal = word.islower() or word.startswith("%")
-        value = f'"{word}"' if is_literal else f"[{word}]" if word.isupper() else word
-        return f"Preparation({name}={value})"
-
-    message = _FLAG.sub(argument, message).replace("give --kernel ", "give kernel=")
-    return message.replace("train with --auto", "use AutoClassifier or AutoRegressor")
-
-
-@contextmanager
-def remedies_for_python() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        error.args = (in_python_terms(str(error)),) if type(error) is ValueError else error.args
-        raise
-
-
 def from_frame(X: Any) -> tuple[Table, int]:
     """A table of the cells as they are, and its length."""
     grid = Grid(X)
@@ -196,8 +182,7 @@ def from_frame(X: Any) -> tuple[Table, int]:
 
 def from_list(X: Any) -> tuple[Table, int]:
     """A list of strings or of series, and its length."""
-    if isinstance(X, (str, bytes)) or not hasattr(X, "__iter__"):
-        raise ValueError(f"X must be a collection of examples, but is a {type(X).__name__}")
+    check_is_collection(X)
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] == 1:
         X = X[:, 0]
     cells = list(X) if isinstance(X, np.ndarray) and X.ndim > 1 else _cells.listed(X)
@@ -206,13 +191,3 @@ def from_list(X: Any) -> tuple[Table, int]:
     if not any(isinstance(cell, (str, bytes)) for cell in cells):
         return Table([], [("series", _cells.series(cells, ""))]), len(cells)
     return Table([], [("text", _columns.strings(cells, ""))]), len(cells)
-
-
-def to_python(contents: tuple[list[str], list[Any]]) -> Any:
-    """A list, or a dict of columns, as `fit` and `predict` take them."""
-    names, columns = contents
-    for place, column in enumerate(columns):
-        if isinstance(column, tuple):
-            parts, width = column
-            columns[place] = csr_matrix(parts, shape=(len(parts[2]) - 1, width))
-    return dict(zip(names, columns, strict=True)) if names else columns[0]

@@ -11,7 +11,7 @@ from sklearn.base import TransformerMixin
 from . import _annotation, _labels, _parameters, _preparation, _rows
 from ._base import Base, Training
 from ._callables import Comparison
-from ._native import FeatureMap, Features, KernelPca, Labels, Runtime
+from ._native import FeatureMap, Features, KernelPca, Labels
 
 Self = TypeVar("Self", bound="Transformer")
 # The annotation that names the class.
@@ -19,7 +19,6 @@ CLASS_KEY = "python_class"
 
 
 class Transformer(TransformerMixin, Base):
-    cache_size: float
     # With a kernel that Python computes: the function, and the landmarks.
     _comparison: Comparison | None = None
 
@@ -56,7 +55,7 @@ class Transformer(TransformerMixin, Base):
         fitted = self._map
         rows, count = self._new_rows(X, fitted, self._comparison)
         features = np.empty((count, fitted.columns()))
-        fitted.transform(rows, features, Runtime(_parameters.threads(self.n_jobs)))
+        fitted.transform(rows, features, _parameters.runtime(self.n_jobs))
         return self._in_precision_of(X, features)
 
     def _in_precision_of(self, X: Any, features: NDArray[np.float64]) -> NDArray[Any]:
@@ -124,13 +123,6 @@ class Transformer(TransformerMixin, Base):
         comparison = training.comparison
         self._comparison = comparison and comparison.keeping(fitted.landmark_rows())
         return fitted
-
-    def _training_runtime(self) -> Runtime:
-        seed = _parameters.seed(getattr(self, "random_state", None))
-        return Runtime(_parameters.threads(self.n_jobs), self._budget(), None, seed)
-
-    def _budget(self) -> float:
-        return _parameters.positive("cache_size", self.cache_size) * 2**20
 
     def _landmark_examples(self) -> Any:
         if self._comparison is not None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from . import _parameters, _preparation, _rows, _tables
+from . import _messages, _parameters, _preparation, _tables
 from ._base import Training
 from ._estimator import Estimator, ProbabilityClassifier, Regressor
 from ._native import fit_auto
@@ -29,11 +29,11 @@ class _Auto(Estimator):
         metric, runtime = _parameters.metric(self.metric), self._training_runtime()
         training = self._training_rows(X)
         labels = self._training_labels(y, sample_weight, training.shape[0])
-        with _tables.remedies_for_python():
+        with _messages.remedies_for_python():
             model = fit_auto(training.rows, labels, metric, runtime)
         self._keep(model, training)
         for name, treatment in model.left_out():
-            _preparation.warn_caller(
+            _messages.warn(
                 f"column {name!r} is {treatment}; to confirm that, give "
                 f"Preparation(ignore=[{name!r}]), or to learn from it, categorical=[{name!r}]"
             )
@@ -98,18 +98,13 @@ class _Auto(Estimator):
             expected = 'True, or a Preparation whose scale is "auto"'
             raise _parameters.invalid("prepare", self.prepare, expected)
         if (grid := _tables.Grid.of(X)) is not None:
-            threads = _parameters.threads(self.n_jobs)
-            prepared = _preparation.read(preparation, grid, None, threads)
-            _preparation.warn(prepared)
-            self._note_columns(grid)
-            return Training(prepared, (len(prepared.rows), grid.width))
+            return self._prepared_table(grid, preparation, None)
         _preparation.refuse_options(preparation, "sparse" if issparse(X) else "no table")
         if _holds_sequences(X):
             table, count = _tables.from_list(X)
             if not (_tables.holds_lists(X) and table.holds_vectors()):
                 return Training(table, (count,))
-        matrix = self._training_matrix(X)
-        return Training(_rows.borrow(matrix), matrix.shape, issparse(matrix))
+        return Training.of_matrix(self._training_matrix(X))
 
     def _recall(self, parameters: dict[str, Any]) -> None:
         # The scaling that the model has was chosen, not asked for.

@@ -10,7 +10,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 
 from . import _pairwise, _parameters
-from ._base import Training
 from ._native import Components, FeatureMap, Kernel, KernelPca
 from ._parameters import choice, flag, integer, invalid, number
 from ._preparation import Preparation
@@ -35,8 +34,6 @@ class KernelPCA(Transformer):
     every core, and `prepare` is as in `SVC`.
     """
 
-    # The caller's rows, where the map does not hold them or need not be asked for them.
-    _given_rows: Any = None
     # The regression from components to rows.
     _inverse: KernelRidge | None = None
 
@@ -89,7 +86,7 @@ class KernelPCA(Transformer):
 
     def fit(self, X: Any, y: Any = None) -> "KernelPCA":
         """Finds the components of the rows of `X`."""
-        self._given_rows = self._inverse = None
+        self._inverse = None
         super().fit(X, y)
         is_matrix = self._map.input() == "matrix" and self._comparison is None
         if is_matrix or not (self.copy_X or self.prepare or isinstance(X, Iterator)):
@@ -185,10 +182,9 @@ class KernelPCA(Transformer):
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
         self._check_parameters(X)
         if _pairwise.is_computed_in_python(self.kernel):
-            objects = self._objects(X, reset=True)
-            similarity = _pairwise.similarity(self.kernel, self.kernel_params, objects)
-            training, kernel = Training.compared(similarity, objects), Kernel("precomputed")
-            has_numbers = _pairwise.is_matrix(objects.values)
+            training, kernel = _pairwise.compared(self, X), Kernel("precomputed")
+            assert training.comparison is not None
+            has_numbers = _pairwise.is_matrix(training.comparison.objects.values)
         else:
             training = self._training_rows(X)
             kernel = _pairwise.kernel(self, self.get_params(deep=False))

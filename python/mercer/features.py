@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _annotation, _labels, _rows
+from . import _annotation, _labels, _parameters, _rows, _tables
 from ._base import Training
 from ._callables import Objects, Similarity
 from ._native import FeatureMap, Features, Guarantee, Kernel, Landmarks
@@ -109,6 +109,8 @@ class LandmarkFeatures(Transformer):
         training = self._training_rows(X)
         if callable(self.kernel) and self.landmarks is not None:
             training = Training.compared(self.kernel, Objects(self.landmarks))
+        elif _parameters.reads(self) == "numbers":
+            _tables.check_same_order(X, self.landmarks, "the landmarks")
         return self._run(features, training, labels)
 
     def _draws_by_class(self) -> bool:
@@ -150,11 +152,10 @@ class LandmarkFeatures(Transformer):
         if callable(self.kernel):
             count = len(Objects(self.landmarks))
             return count, Landmarks.rows(list(range(count)))
-        reads = Kernel(expression(self.kernel)).input()
+        reads = _parameters.reads(self)
         if reads == "matrix":
-            return len(self.landmarks), Landmarks.rows(
-                [integer("a landmark's row", row, 0) for row in self.landmarks]
-            )
+            places = [integer("a landmark's row", row, 0) for row in self.landmarks]
+            return len(places), Landmarks.rows(places)
         rows, count = _rows.native(self.landmarks, reads)
         return count, Landmarks.given(rows)
 
@@ -173,7 +174,7 @@ class RandomFeatures(Transformer):
     kernel : `rbf` or `laplacian` for random Fourier features, or a polynomial for a sketch.
     n_components : the number of columns.
     orthogonal : make the frequencies of `rbf` orthogonal, which lowers the variance.
-    random_state, cache_size, n_jobs : as for `LandmarkFeatures`.
+    random_state, cache_size, n_jobs, prepare : as for `LandmarkFeatures`.
     """
 
     def __init__(
@@ -207,7 +208,7 @@ class ExplicitFeatures(Transformer):
     ----------
     kernel : a polynomial, such as "poly(degree=2)" or "(linear + 1)^2", or `rbf`.
     order : the highest degree in the series of `rbf`.
-    cache_size, n_jobs : as for `LandmarkFeatures`.
+    cache_size, n_jobs, prepare : as for `LandmarkFeatures`.
     """
 
     def __init__(
@@ -251,7 +252,7 @@ class RandomProjection(Transformer):
     margin, epsilon, delta : with a `margin`, the size that keeps half of it replaces
         `n_components`.
     separable : keep only separability, which takes far fewer columns.
-    random_state, cache_size, n_jobs : as for `LandmarkFeatures`.
+    random_state, cache_size, n_jobs, prepare : as for `LandmarkFeatures`.
     """
 
     def __init__(

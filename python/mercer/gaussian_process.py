@@ -45,8 +45,6 @@ class GaussianProcessRegressor(MultiOutputMixin, Regressor, KernelEstimator):
 
     _learner_name = "gp"
     _shares_fits = False
-    # The caller's rows, where the model's own copy will not do.
-    _given_rows: Any = None
     kernel: Any
 
     def __init__(
@@ -89,13 +87,12 @@ class GaussianProcessRegressor(MultiOutputMixin, Regressor, KernelEstimator):
         """Trains on the rows of `X`. `y` may have a column for each of several targets."""
         copies = _parameters.flag("copy_X_train", self.copy_X_train)
         self._forget()
-        self._given_rows = None
         training = self._training_rows(X)
         labels = self._training_labels(y, None, training.shape[0])
         kernel = self._optimized_kernel(X, y) if callable(self.optimizer) else self.kernel
         model = self._learner_for(kernel).fit(training.rows, labels, self._training_runtime())
         self._keep(model, training)
-        if not copies or (model.input() == "matrix" and training.comparison is None):
+        if not copies or self._fitted.is_precomputed:
             self._given_rows = copy.deepcopy(X) if copies else X
         return self
 
@@ -111,9 +108,10 @@ class GaussianProcessRegressor(MultiOutputMixin, Regressor, KernelEstimator):
             return self._prior(X).predict(X, return_std, return_cov)
         mean = super().predict(X)
         if return_std:
-            return mean, self._process.deviations(self._new(X), self._runtime()).reshape(mean.shape)
+            deviations = self._process.deviations(self._new_points(X), self._runtime())
+            return mean, deviations.reshape(mean.shape)
         if return_cov:
-            squares = self._process.covariances(self._new(X), self._runtime())
+            squares = self._process.covariances(self._new_points(X), self._runtime())
             by_pair = squares.reshape(self._fitted.model.targets(), -1).T
             return mean, by_pair.reshape(len(mean), *mean.shape)
         return mean
@@ -126,7 +124,7 @@ class GaussianProcessRegressor(MultiOutputMixin, Regressor, KernelEstimator):
         if not self.__sklearn_is_fitted__():
             return self._prior(X).predict_interval(X, level)
         level = _parameters.number("level", level)
-        bounds = self._process.intervals(self._new(X), level, self._runtime())
+        bounds = self._process.intervals(self._new_points(X), level, self._runtime())
         return bounds.reshape(-1, *self._target_shape(), 2)
 
     def sample_y(self, X: Any, n_samples: int = 1, random_state: Any = 0) -> _Numbers:
@@ -135,7 +133,7 @@ class GaussianProcessRegressor(MultiOutputMixin, Regressor, KernelEstimator):
             return self._prior(X).sample_y(X, n_samples, random_state)
         count = _parameters.integer("n_samples", n_samples, 1)
         seed = _parameters.seed(check_random_state(None) if random_state is None else random_state)
-        draws = self._process.sample(self._new(X), count, self._runtime(seed))
+        draws = self._process.sample(self._new_points(X), count, self._runtime(seed))
         return draws.reshape(-1, *self._target_shape(), count)
 
     def log_marginal_likelihood(
@@ -153,7 +151,7 @@ class GaussianProcessRegressor(MultiOutputMixin, Regressor, KernelEstimator):
         fitted, matrix = self._fitted, None
         if fitted.comparison is not None:
             matrix = fitted.comparison.matrix(fitted.comparison.objects)
-        elif fitted.model.input() == "matrix" and self._given_rows is not None:
+        elif fitted.is_precomputed and self._given_rows is not None:
             matrix = self._query(self._given_rows)[1]
         found = self._process.log_likelihood_at(theta, bool(eval_gradient), matrix, self._runtime())
         value, gradient = found or (-np.inf, np.zeros(len(theta)))
@@ -222,17 +220,15 @@ class GaussianProcessRegressor(MultiOutputMixin, Regressor, KernelEstimator):
         return json.loads(self._process.summary())
 
     def _runtime(self, seed: int = 0) -> Runtime:
-        budget = _parameters.positive("cache_size", self.cache_size) * 2**20
-        return Runtime(_parameters.threads(self.n_jobs), budget, None, seed)
+        return Runtime(_parameters.threads(self.n_jobs), self._budget(), seed=seed)
 
-    def _new(self, X: Any) -> tuple[Any, Any]:
+    def _new_points(self, X: Any) -> tuple[Any, Any]:
         """The native rows, and their matrix among themselves if the library cannot compute it."""
         rows, comparison = self._query(X)[1], self._fitted.comparison
         if comparison is not None:
-            return rows, Training.compared(
-                comparison.similarity, self._objects(X, reset=False)
-            ).rows
-        is_prior_matrix = self._fitted.model.input() == "matrix" and not len(self.support_)
+            objects = self._objects(X, reset=False)
+            return rows, Training.compared(comparison.similarity, objects).rows
+        is_prior_matrix = self._fitted.is_precomputed and not len(self.support_)
         return rows, rows if is_prior_matrix else None
 
     def _target_shape(self) -> tuple[int, ...]:

@@ -1,6 +1,5 @@
 """`Nystroem` and `RBFSampler`, which draw what scikit-learn's do from the same `random_state`."""
 
-import warnings
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import pairwise_kernels
 from sklearn.utils import assert_all_finite, check_random_state
 
-from . import _pairwise, _rows
+from . import _messages, _pairwise, _rows
 from ._base import Training
 from ._callables import Objects, Pairwise
 from ._native import FeatureMap, Features, Kernel, Landmarks, Runtime, default_gamma
@@ -84,22 +83,10 @@ class Nystroem(Transformer):
     def _fit_map(self, X: Any, y: Any) -> FeatureMap:
         count = integer("n_components", self.n_components, 1)
         given = dict(self.kernel_params or {})
-        if isinstance(self.kernel, Pairwise) or (
-            callable(self.kernel) and not _pairwise.is_matrix(X)
-        ):
-            function = self.kernel.function if isinstance(self.kernel, Pairwise) else self.kernel
-            objects = self._objects(X, reset=True)
-            training = Training.compared(Pairwise(partial(function, **given)), objects)
-        elif callable(self.kernel) or self.kernel == _pairwise.ADDITIVE_CHI2:
-            matrix = self._prepared_matrix(X, y)
-            assert_all_finite(matrix, input_name="X")
-            similarity = partial(pairwise_kernels, metric=self.kernel, **given)
-            training = Training.compared(similarity, Objects(matrix))
-        else:
-            training = self._training_rows(X)
+        training = self._compared_rows(X, y, given)
         if count > training.shape[0]:
             message = f"n_components is {count}, but there are only {training.shape[0]} rows"
-            warnings.warn(f"{message}, so every row is a landmark", stacklevel=3)
+            _messages.warn(f"{message}, so every row is a landmark")
         rows = _random(self.random_state).permutation(training.shape[0])[:count]
 
         named = {name: getattr(self, name) for name in ("gamma", "coef0", "degree")}
@@ -112,6 +99,20 @@ class Nystroem(Transformer):
         landmarks = Landmarks.rows(rows.tolist())
         features = Features.span(kernel, landmarks, symmetric=True)
         return self._run(features, training, self._labels_for_warps(y))
+
+    def _compared_rows(self, X: Any, y: Any, parameters: dict[str, Any]) -> Training:
+        kernel = self.kernel
+        if callable(kernel) and not isinstance(kernel, Pairwise) and not _pairwise.is_matrix(X):
+            kernel = Pairwise(kernel)
+        if isinstance(kernel, Pairwise):
+            similarity = Pairwise(partial(kernel.function, **parameters))
+            return Training.compared(similarity, self._objects(X, reset=True))
+        if not _pairwise.is_computed_in_python(kernel):
+            return self._training_rows(X)
+        matrix = self._prepared_matrix(X, y)
+        assert_all_finite(matrix, input_name="X")
+        of_numbers = partial(pairwise_kernels, metric=kernel, **parameters)
+        return Training.compared(of_numbers, Objects(matrix))
 
 
 class RBFSampler(Transformer):

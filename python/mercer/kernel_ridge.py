@@ -1,5 +1,6 @@
 """Kernel ridge regression, with scikit-learn's parameters."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.base import MultiOutputMixin
 
 from . import _labels, _pairwise
 from ._base import Training
-from ._callables import Objects, Similarity
+from ._callables import Similarity
 from ._estimator import KernelEstimator, Regressor
 from ._native import Kernel, Labels
 from ._preparation import Preparation
@@ -30,8 +31,6 @@ class KernelRidge(MultiOutputMixin, Regressor, KernelEstimator):
     """
 
     _learner_name = "ridge"
-    # The caller's rows, where the model does not hold them all.
-    _given_rows: Any = None
 
     def __init__(
         self,
@@ -70,11 +69,12 @@ class KernelRidge(MultiOutputMixin, Regressor, KernelEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "KernelRidge":
         """Trains on the rows of `X`. `y` may have a column for each of several targets."""
-        self._given_rows = None
         super().fit(X, y, sample_weight)
-        fitted = self._fitted
-        is_precomputed = fitted.model.input() == "matrix" and fitted.comparison is None
-        if is_precomputed or (len(fitted.support) < len(np.asarray(y)) and not self.prepare):
+        self._given_count = len(np.asarray(y))
+        # The model leaves out rows that weigh nothing.
+        lacks_rows = len(self.support_) < self._given_count
+        can_keep = not (self.prepare or isinstance(X, Iterator))
+        if self._fitted.is_precomputed or (lacks_rows and can_keep):
             self._given_rows = X
         return self
 
@@ -89,7 +89,7 @@ class KernelRidge(MultiOutputMixin, Regressor, KernelEstimator):
         fitted = self._fitted
         coefficients = fitted.coefficients().T.toarray()
         if self._given_rows is not None:
-            every = np.zeros((len(Objects(self._given_rows)), coefficients.shape[1]))
+            every = np.zeros((self._given_count, coefficients.shape[1]))
             every[fitted.support] = coefficients
             coefficients = every
         return self._by_target(coefficients)
@@ -124,11 +124,9 @@ class KernelRidge(MultiOutputMixin, Regressor, KernelEstimator):
         return parameters
 
     def _training_rows(self, X: Any) -> Training:
-        if not _pairwise.is_computed_in_python(self.kernel):
-            return super()._training_rows(X)
-        objects = self._objects(X, reset=True)
-        similarity = _pairwise.similarity(self.kernel, self.kernel_params, objects)
-        return Training.compared(similarity, objects)
+        if _pairwise.is_computed_in_python(self.kernel):
+            return _pairwise.compared(self, X)
+        return super()._training_rows(X)
 
     def _training_labels(self, y: Any, sample_weight: Any, rows: int) -> Labels:
         self.target_shape_, labels = _labels.several_values(y)

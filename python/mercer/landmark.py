@@ -45,7 +45,7 @@ class LandmarkClassifier(ProbabilityClassifier, _LandmarkSvm):
 
     `loss` is `"squared_hinge"`, `"hinge"` or `"logistic"`, which gives probabilities; the others
     need `probability=True`. `penalty="l1"` drops landmarks. `cache_size` is the memory budget in
-    megabytes, which does not change the result. The kernel's parameters are those of `SVC`.
+    MiB, which does not change the result. The kernel's parameters are those of `SVC`.
     """
 
     def __init__(

@@ -1,7 +1,6 @@
 """A grid search that shares its work between settings and folds."""
 
 import time
-import warnings
 from collections import defaultdict
 from typing import Any
 
@@ -13,9 +12,9 @@ from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import ParameterGrid, check_cv
 
-from . import _parameters
+from . import _messages, _parameters
 from ._onnx.registration import known_to_skl2onnx
-from ._search import Scoring, Table, UnforeseenScores, can_share, fill
+from ._search import ScoreTable, Scoring, UnforeseenScores, can_share, fill
 
 __all__ = ["GridSearchCV"]
 
@@ -69,21 +68,19 @@ class GridSearchCV(sklearn.model_selection.GridSearchCV):
             raise ValueError("param_grid is empty, so there is nothing to search")
         is_plain = y is not None and set(params) <= {"groups"} and Scoring.takes(self.scoring)
         if not (is_plain and can_share(self.estimator, settings)):
-            super().fit(X, y, **params)
-            return self
+            return self._fit_unshared(X, y, params)
 
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         splits = list(splitter.split(X, y, params.get("groups")))
         scoring = self._scoring()
-        table = Table(len(settings), len(splits), len(scoring.names), self.return_train_score)
+        table = ScoreTable(len(settings), len(splits), len(scoring.names), self.return_train_score)
         seconds = _parameters.seconds(self.time_limit)
         table.deadline = None if seconds is None else time.monotonic() + seconds
         table.verbose = self.verbose > 0
         try:
             self._fill(table, settings, (X, y), splits, scoring)
         except UnforeseenScores:
-            super().fit(X, y, **params)
-            return self
+            return self._fit_unshared(X, y, params)
         except KeyboardInterrupt:
             if not table.finished().any():
                 raise
@@ -93,12 +90,20 @@ class GridSearchCV(sklearn.model_selection.GridSearchCV):
         self._choose(X, y)
         return self
 
-    def _fill(self, table: Table, settings: Any, data: Any, splits: Any, scoring: Scoring) -> None:
+    def _fit_unshared(self, X: Any, y: Any, params: dict[str, Any]) -> "GridSearchCV":
+        if self.time_limit is not None:
+            _messages.warn("this search goes to scikit-learn's own, which ignores time_limit")
+        super().fit(X, y, **params)
+        return self
+
+    def _fill(
+        self, table: ScoreTable, settings: Any, data: Any, splits: Any, scoring: Scoring
+    ) -> None:
         fill(table, self.estimator, settings, data, splits, scoring, self.n_jobs)
 
     def _scoring(self) -> Scoring:
         named = self.scoring
-        if isinstance(named, (list, tuple, set)):
+        if isinstance(named, (list, tuple)):
             named = {name: name for name in named}
         if not isinstance(named, dict):
             return Scoring({"score": named}, check_scoring(self.estimator, named), False)
@@ -107,7 +112,7 @@ class GridSearchCV(sklearn.model_selection.GridSearchCV):
         scorers = {name: check_scoring(self.estimator, each) for name, each in named.items()}
         return Scoring(named, scorers, True)
 
-    def _settle_failures(self, table: Table) -> None:
+    def _settle_failures(self, table: ScoreTable) -> None:
         causes = sorted(set(table.errors.values()))
         if causes and self.error_score == "raise":
             raise ValueError(causes[0])
@@ -119,14 +124,14 @@ class GridSearchCV(sklearn.model_selection.GridSearchCV):
             table.scores[cell] = self.error_score
         if causes:
             message = f"{len(table.errors)} fits failed, and score {self.error_score}: "
-            warnings.warn(message + "; ".join(causes[:3]), FitFailedWarning, stacklevel=3)
+            _messages.warn(message + "; ".join(causes[:3]), FitFailedWarning)
         if table.doubts:
             message = f"the scores of {len(table.doubts)} fits are in doubt; in the first, "
             first = table.doubts[min(table.doubts)]
-            warnings.warn(message + first, ConvergenceWarning, stacklevel=3)
+            _messages.warn(message + first, ConvergenceWarning)
         if unreached := int((~table.reached.all(axis=1)).sum()):
             message = f"the search was cut short, with {unreached} settings unfinished"
-            warnings.warn(f"{message}; it keeps the best so far", stacklevel=3)
+            _messages.warn(f"{message}; it keeps the best so far")
 
     def _choose(self, X: Any, y: Any) -> None:
         if self.multimetric_ and not self.refit:
@@ -147,7 +152,7 @@ class GridSearchCV(sklearn.model_selection.GridSearchCV):
                 self.feature_names_in_ = best.feature_names_in_
 
 
-def _results(settings: list[dict[str, Any]], names: list[str], table: Table) -> dict[str, Any]:
+def _results(settings: list[dict[str, Any]], names: list[str], table: ScoreTable) -> dict[str, Any]:
     results: dict[str, Any] = {}
     for step, seconds in (("fit", table.fit_seconds), ("score", table.score_seconds)):
         results[f"mean_{step}_time"], results[f"std_{step}_time"] = seconds.mean(1), seconds.std(1)

@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _labels
+from . import _labels, _rows
 from ._base import Training
 from ._callables import Similarity
 from ._estimator import Classifier, KernelEstimator
-from ._native import Labels
+from ._native import Labels, Model
 from ._preparation import Preparation
-from ._rows import borrow, matrix
 
 __all__ = ["KernelPerceptron"]
 
@@ -107,13 +106,12 @@ class KernelPerceptron(Classifier, KernelEstimator):
             objects = self._objects(X, reset=False)
             comparison = fitted.comparison.followed_by(objects)
             return Training(comparison.matrix(objects), (len(objects),), comparison=comparison)
-        if fitted.model.input() == "matrix":
-            X = matrix(X, self)
-            return Training(borrow(X), X.shape)
+        if fitted.is_precomputed:
+            return Training.of_matrix(_rows.matrix(X, self))
         rows, count = self._new_rows(X, fitted.model, None)
         return Training(rows, (count,), fitted.sparse)
 
-    def _adopt(self, model: Any, training: Training) -> None:
+    def _adopt(self, model: Model, training: Training) -> None:
         if training.comparison is None and model.input() == "matrix":
             self.n_features_in_ = model.width()
         super()._adopt(model, training)

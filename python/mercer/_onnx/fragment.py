@@ -64,11 +64,11 @@ class Fragment(Graph):
                     f"the {self._step} reads numbers from the input {column.variable.raw_name!r}, "
                     "which is text; declare it as numbers, since a graph cannot parse them"
                 )
-        return self("Concat", *(self.double(block) for _, block in self._blocks(columns)), axis=1)
+        return self.side_by_side(*(self.double(block) for _, block in self._blocks(columns)))
 
     def categories(self, names: list[str]) -> str:
         blocks = self._blocks(self._named(names))
-        return self("Concat", *(self._as_text(*block) for block in blocks), axis=1)
+        return self.side_by_side(*(self._as_text(*block) for block in blocks))
 
     def output(self, variable: Any, tensor: str) -> None:
         """Numbers take the type that the `variable` was declared with."""
@@ -121,7 +121,7 @@ class Fragment(Graph):
             matrix = self("Reshape", first.variable.full_name, [0, first.width])
             places = [column.place for column in (first, *others)]
             if places != list(range(first.width)):
-                matrix = self("Gather", matrix, places, axis=1)
+                matrix = self.columns(matrix, places)
             yield element_of(first.variable), matrix
 
     def _as_text(self, element: int, matrix: str) -> str:

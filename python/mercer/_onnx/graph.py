@@ -82,6 +82,12 @@ class Graph:
             return self(operator, tensor, axes=[axis])
         return self(operator, tensor, [axis])
 
+    def columns(self, matrix: str, places: Any) -> str:
+        return self("Gather", matrix, places, axis=1)
+
+    def side_by_side(self, *matrices: str) -> str:
+        return self("Concat", *matrices, axis=1)
+
     def row_sums(self, matrix: str) -> str:
         return self.along(1, "ReduceSum", matrix)
 

@@ -78,29 +78,31 @@ def _in_order(graph: Graph, blocks: list[str], counts: dict[str, int], names: li
     """The columns with these `names`, from `blocks` that have so many numbers for each column."""
     now = _places(list(counts), counts)
     order = [place for name in names for place in now[name]]
-    tensor = graph("Gather", graph("Concat", *blocks, axis=1), order, axis=1)
+    tensor = graph.columns(graph.side_by_side(*blocks), order)
     return Rows(tensor, len(order), _places(names, counts))
 
 
 def _numbers(graph: Graph, source: Source, needed: list[str], width: int) -> str:
     """The raw numbers, through the scalers: the `needed` columns, or else all `width` of them."""
     if source.scalers:
-        return _scaled_numbers(graph, source.scalers, needed, width)
+        return _scaled_numbers(graph, source, needed, width)
     if needed and (every := _matrix_columns(source)):
         places = {name: place for place, name in enumerate(every)}
         whole = graph.numbers([], len(every))
-        return graph("Gather", whole, [places[name] for name in needed], axis=1)
+        return graph.columns(whole, [places[name] for name in needed])
     return graph.numbers(needed or feature_names(source.owner), width)
 
 
-def _scaled_numbers(graph: Graph, scalers: list[Any], needed: list[str], width: int) -> str:
-    names, given = feature_names(scalers[0]), getattr(scalers[0], "n_features_in_", width)
+def _scaled_numbers(graph: Graph, source: Source, needed: list[str], width: int) -> str:
+    first = source.scalers[0]
+    names, given = feature_names(first), getattr(first, "n_features_in_", width)
     tensor = graph.numbers(names, given)
-    for scaler in scalers:
+    for scaler in source.scalers:
         tensor = pipelines.scaled(graph, scaler, tensor)
-    if needed and names:
-        # A scaler passes on the columns that the kernel does not read, too.
-        return graph("Gather", tensor, [names.index(name) for name in needed], axis=1)
+    # A scaler passes on the columns that the kernel does not read, too, and may drop their names.
+    passed_on = _matrix_columns(source) or names or feature_names(source.owner)
+    if needed and len(passed_on) == given:
+        return graph.columns(tensor, [passed_on.index(name) for name in needed])
     if given != width:
         raise ValueError(f"the scalers give {given} columns, but the estimator takes {width}")
     return tensor
@@ -120,20 +122,19 @@ def _table(
     graph: Graph, numbers: str | None, columns: list[tuple[str, Any]], blueprint: Any
 ) -> Rows:
     """Fills in, scales and encodes the columns, and puts them in the table's order."""
-    numeric = {name: step["numbers"] for name, step in columns if _is(step, "numbers")}
-    texts = {name: step["categories"] for name, step in columns if _is(step, "categories")}
+    numeric = _steps(columns, "numbers")
+    texts = _steps(columns, "categories")
     blocks = []
     if numbers is not None:
-        means, offsets, spreads = np.transpose(
-            [(s["mean"], s["affine"]["offset"], s["affine"]["spread"]) for s in numeric.values()]
-        )
+        means = np.array([step["mean"] for step in numeric.values()], float)
         filled = graph("Where", _gaps(graph, numbers, list(numeric), blueprint), means, numbers)
-        blocks.append(graph("Div", graph("Sub", filled, offsets), spreads))
+        blocks.append(_scaled(graph, filled, [step["affine"] for step in numeric.values()]))
     blocks += _categories(graph, texts, blueprint).values()
-    lists = {name: step["vectors"] for name, step in columns if _is(step, "vectors")}
+    lists = _steps(columns, "vectors")
     lengths = {name: len(step["means"]) for name, step in lists.items()}
     blocks += [
-        _prepared(graph, cells, lists[name]) for name, cells in _vectors(graph, lengths).items()
+        _prepared_vectors(graph, cells, lists[name])
+        for name, cells in _vectors(graph, lengths).items()
     ]
 
     counts = {**dict.fromkeys(numeric, 1), **{name: len(names) for name, names in texts.items()}}
@@ -144,8 +145,8 @@ def _table(
 def _warped(graph: Graph, source: Source, plan: Any) -> Rows:
     """The rows that learned warps make, and after them any mixed ones."""
     columns, blueprint = plan["table"]["columns"], source.blueprint
-    numeric = [name for name, step in columns if _is(step, "numbers")]
-    texts = {name: step["categories"] for name, step in columns if _is(step, "categories")}
+    numeric = list(_steps(columns, "numbers"))
+    texts = _steps(columns, "categories")
     has_dates = warps.reads_dates(plan) or set(numeric) & set(blueprint["dates"])
     if has_dates and graph.element != TensorProto.DOUBLE:
         raise ValueError(
@@ -159,13 +160,13 @@ def _warped(graph: Graph, source: Source, plan: Any) -> Rows:
         numbers = _numbers(graph, source, [] if plan["is_unnamed"] else given, len(given))
         numbers = graph("Where", _gaps(graph, numbers, given, blueprint), np.nan, numbers)
         places = {name: place for place, name in enumerate(given)}
-        cells = {name: graph("Gather", numbers, [places[name]], axis=1) for name in numeric}
+        cells = {name: graph.columns(numbers, [places[name]]) for name in numeric}
     cells |= _categories(graph, texts, blueprint)
     blocks = warps.blocks(graph, plan, [cells[name] for name, _ in columns if name in cells])
     tensors, widths = zip(*blocks, strict=True)
     names = (source.fitted.table() or [[]])[0]
     counts = dict(zip(names, widths, strict=False))
-    return Rows(graph("Concat", *tensors, axis=1), sum(widths), _places(names, counts))
+    return Rows(graph.side_by_side(*tensors), sum(widths), _places(names, counts))
 
 
 def _gaps(graph: Graph, numbers: str, names: list[str], blueprint: Any) -> str:
@@ -186,7 +187,7 @@ def _categories(graph: Graph, columns: dict[str, list[str]], blueprint: Any) -> 
         return {}
     cells = graph.categories(list(columns))
     return {
-        column: _flags(graph, graph("Gather", cells, [place], axis=1), names, blueprint["missing"])
+        column: _flags(graph, graph.columns(cells, [place]), names, blueprint["missing"])
         for place, (column, names) in enumerate(columns.items())
     }
 
@@ -197,20 +198,23 @@ def _vectors(graph: Graph, lengths: dict[str, int]) -> dict[str, str]:
         return {}
     whole = graph.vectors(lengths)
     places = _places(list(lengths), lengths)
-    return {name: graph("Gather", whole, places[name], axis=1) for name in lengths}
+    return {name: graph.columns(whole, places[name]) for name in lengths}
 
 
-def _prepared(graph: Graph, vectors: str, step: Any) -> str:
+def _prepared_vectors(graph: Graph, vectors: str, step: Any) -> str:
     """A missing vector comes as NaN."""
     filled = graph("Where", graph.is_nan(vectors), np.array(step["means"], float), vectors)
-    if not step["affines"]:
-        return filled
-    offsets, spreads = np.transpose([(each["offset"], each["spread"]) for each in step["affines"]])
-    return graph("Div", graph("Sub", filled, offsets), spreads)
+    return _scaled(graph, filled, step["affines"]) if step["affines"] else filled
 
 
-def _is(step: Any, kind: str) -> bool:
-    return isinstance(step, dict) and kind in step
+def _scaled(graph: Graph, matrix: str, affines: list[Any]) -> str:
+    offsets, spreads = np.transpose([(each["offset"], each["spread"]) for each in affines])
+    return graph("Div", graph("Sub", matrix, offsets), spreads)
+
+
+def _steps(columns: list[tuple[str, Any]], kind: str) -> dict[str, Any]:
+    """How each column of this kind is prepared."""
+    return {name: step[kind] for name, step in columns if isinstance(step, dict) and kind in step}
 
 
 def _places(names: list[str], counts: dict[str, int]) -> dict[str, list[int]]:

@@ -47,38 +47,35 @@ def check(tree: Any, expression: str) -> None:
 def decision_values(graph: Graph, model: Model, tree: Any, rows: Rows) -> str:
     """A column for each decision function."""
     if (weights := model.weights()) is not None:
-        sums = graph(
-            "MatMul", rows.tensor, graph.dense(_rows.from_compressed(weights, rows.width).T)
-        )
+        by_function = _rows.from_compressed(weights, rows.width)
+        sums = graph("MatMul", rows.tensor, graph.dense(by_function.T))
     else:
-        tensor, stored, columns = _sides(graph, model.support_vectors(), model.table(), rows)
-        coefficients = _rows.from_compressed(model.coefficients(), len(stored)).T
-        if not len(stored):
+        view = _view(graph, model.support_vectors(), model.table(), rows)
+        coefficients = _rows.from_compressed(model.coefficients(), len(view.stored)).T
+        if not len(view.stored):
             # Operators differ on empty tensors, so one example that counts for nothing stands in.
-            stored = np.zeros((1, stored.shape[1]))
+            view.stored = np.zeros((1, view.stored.shape[1]))
             coefficients.resize(1, coefficients.shape[1])
-        similarities = _View(graph, tensor, stored, columns).values(tree)
+        similarities = view.values(tree)
         sums = graph("MatMul", similarities, graph.dense(coefficients))
     return graph("Add", sums, np.array(model.intercepts()))
 
 
 def landmark_values(graph: Graph, fitted: FeatureMap, tree: Any, rows: Rows) -> str:
     """A column for each of a map's landmarks."""
-    return _View(graph, *_sides(graph, fitted.landmarks(), fitted.table(), rows)).values(tree)
+    return _view(graph, fitted.landmarks(), fitted.table(), rows).values(tree)
 
 
-def _sides(
-    graph: Graph, parts: Any, table: Any, rows: Rows
-) -> tuple[str, Any, list[tuple[str, int]]]:
-    """The new rows and the stored ones in the same layout, and each column's name and width."""
+def _view(graph: Graph, parts: Any, table: Any, rows: Rows) -> "_View":
+    """The new rows and the stored ones, in the same layout."""
     check_size(max(len(parts[2]) - 1, 1) * rows.width)
     if table is None:
         stored = _rows.from_compressed(parts, rows.width).toarray()
-        return rows.tensor, stored, [("", 1)] * rows.width
+        return _View(graph, rows.tensor, stored, [("", 1)] * rows.width)
     places = [place for name in table[0] for place in rows.places[name]]
     stored = _rows.from_compressed(parts, len(places)).toarray()
     columns = [(name, len(rows.places[name])) for name in table[0]]
-    return graph("Gather", rows.tensor, places, axis=1), stored, columns
+    return _View(graph, graph.columns(rows.tensor, places), stored, columns)
 
 
 @dataclass
@@ -88,6 +85,7 @@ class _View:
     graph: Graph
     rows: str
     stored: NDArray[np.float64]
+    # Each one's name and width.
     columns: list[tuple[str, int]]
 
     def narrowed(self, selectors: list[str | int]) -> "_View":
@@ -97,15 +95,14 @@ class _View:
             raise ValueError(f"the kernel reads column {max(chosen)}, which training did not have")
         starts = np.cumsum([0] + [width for _, width in self.columns])
         places = [place for at in chosen for place in range(starts[at], starts[at + 1])]
-        rows = self.graph("Gather", self.rows, places, axis=1)
+        rows = self.graph.columns(self.rows, places)
         return _View(self.graph, rows, self.stored[:, places], [self.columns[at] for at in chosen])
 
     def divided(self, lengths: list[float]) -> "_View":
         width = self.stored.shape[1]
         # As for the library's sparse rows, columns past the list stay as they are.
-        each = np.array(lengths * width if len(lengths) == 1 else [*lengths, *[1.0] * width])[
-            :width
-        ]
+        padded = lengths * width if len(lengths) == 1 else [*lengths, *[1.0] * width]
+        each = np.array(padded[:width])
         return _View(
             self.graph, self.graph("Div", self.rows, each), self.stored / each, self.columns
         )

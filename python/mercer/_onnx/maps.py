@@ -40,7 +40,7 @@ def _products(graph: Graph, matrix: str, factors: Any, weights: Any) -> str:
     """The `weights`, times the columns of `matrix` that each row of `factors` picks."""
     product = graph.constant(weights)
     for places in factors:
-        product = graph("Mul", product, graph("Gather", matrix, places.astype(np.int64), axis=1))
+        product = graph("Mul", product, graph.columns(matrix, places.astype(np.int64)))
     return product
 
 

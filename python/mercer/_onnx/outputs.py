@@ -144,7 +144,7 @@ def _probabilities(
 ) -> str:
     shares = _sigmoids(graph, values, calibration)
     if not against_rest:
-        shares = graph("Concat", graph("Sub", 1.0, shares), shares, axis=1)
+        shares = graph.side_by_side(graph("Sub", 1.0, shares), shares)
         if classes > 2:
             shares = _coupled(graph, shares, classes)
     return graph("Div", shares, graph.row_sums(shares))

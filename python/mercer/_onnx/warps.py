@@ -33,7 +33,7 @@ def blocks(graph: Graph, warps: Any, columns: list[str]) -> list[tuple[str, int]
     found = [(_weighted(graph, forms, pieces, warps["weights"]), starts[-1])]
     if (mixture := warps["mixture"]) is not None:
         places = [starts[field] + place for field, place in mixture["dimensions"]]
-        mixed = graph("Gather", _weighted(graph, forms, pieces, mixture["weights"]), places, axis=1)
+        mixed = graph.columns(_weighted(graph, forms, pieces, mixture["weights"]), places)
         mixing = np.reshape(mixture["mixing"], (len(places), -1))
         found.append((graph("MatMul", mixed, mixing), len(places)))
     return found
@@ -41,7 +41,7 @@ def blocks(graph: Graph, warps: Any, columns: list[str]) -> list[tuple[str, int]
 
 def _levels(graph: Graph, flags: str) -> str:
     """A last flag stands for any level that training did not have."""
-    return graph("Concat", flags, graph("Sub", 1.0, graph.row_sums(flags)), axis=1)
+    return graph.side_by_side(flags, graph("Sub", 1.0, graph.row_sums(flags)))
 
 
 def _weighted(graph: Graph, forms: list[Any], pieces: list[str], weights: list[float]) -> str:
@@ -55,7 +55,7 @@ def _weighted(graph: Graph, forms: list[Any], pieces: list[str], weights: list[f
     ):
         weighted = graph("Mul", tensor, own)
         fields.append(graph.row_sums(weighted) if "ramp" in form else weighted)
-    return graph("Concat", *fields, axis=1)
+    return graph.side_by_side(*fields)
 
 
 def _stretches(graph: Graph, ramp: Any, raw: str) -> str:

@@ -25,7 +25,6 @@ _MOST_ROWS = 2**31
 class _OnDask(Base):
     _local: ClassVar[type[Base]]
     kernel: Any
-    cache_size: float
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """Once fitted, it pickles as the local class, which loads where there is no Dask."""
@@ -57,9 +56,7 @@ class _OnDask(Base):
                 "prepare needs all the rows in one place; call compute() on X, or prepare the "
                 "collection first"
             )
-        with closing(
-            Carrier(_parameters.positive("cache_size", self.cache_size) * 2**20)
-        ) as carrier:
+        with closing(Carrier(self._budget())) as carrier:
             summaries = carrier.read(self._unfitted(), target, X, y, weights)
             self.__dict__.update(summaries[0].learned)
             classes = class_weights = None
@@ -152,6 +149,5 @@ class LandmarkFeatures(_OnDask, features.LandmarkFeatures):
             return super()._fit_map(X, y)
         plan, runtime = self._features(), self._training_runtime()
         target, y = ("classes", y) if self._draws_by_class() else (None, None)
-        self._comparison = None
         with self._cluster(target, X, y) as (cluster, _):
             return cluster.fit_map(plan, runtime)

@@ -18,6 +18,8 @@ from ._collections import naming, with_empty_strings
 
 # Dask cannot see or spill stored similarities, so they get only this share of a worker's memory.
 _MEMORY_SHARE = 0.25
+# An estimator's attributes that describe its input.
+_OF_INPUT = ("n_features_in_", "feature_names_in_", "_list_lengths_")
 
 
 class Summary(NamedTuple):
@@ -25,7 +27,7 @@ class Summary(NamedTuple):
 
     rows: int = 0
     sparse: bool = False
-    # The estimator's attributes that describe its input.
+    # The values of `_OF_INPUT`.
     learned: dict[str, Any] = {}
     # The classes that it has, and the weight of each.
     classes: Any = None
@@ -76,7 +78,7 @@ class Partition:
             elif target == "values":
                 _labels.values(y)
                 targets = packed(y, np.float64).ravel()
-        learned = {name: value for name, value in vars(reader).items() if name.endswith("_in_")}
+        learned = {name: value for name, value in vars(reader).items() if name in _OF_INPUT}
         summary = Summary(count, training.sparse, learned, classes, totals)
         size = sizeof([X, targets, weights])
         return cls(number, summary, training.rows, size, targets, weights, classes=classes)

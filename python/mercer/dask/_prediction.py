@@ -7,12 +7,13 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import is_outlier_detector
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import Base
-from .._estimator import Regressor
+from .._estimator import Classifier, Regressor
 from .._parameters import choice
 from ._collections import blocks, lengths, naming, with_empty_strings
 
@@ -67,6 +68,8 @@ def _result(model: Any, method: str) -> tuple[tuple[int, ...], Any]:
     count = len(getattr(model, "classes_", ()))
     if method == "transform":
         return (len(model.get_feature_names_out()),), np.float64
+    if isinstance(model, Classifier) and model._fitted.model.is_multilabel():
+        return (count,), model._indicators_.dtype if method == "predict" else np.float64
     if method == "predict" and isinstance(model, Regressor):
         return model._target_shape(), np.float64
     if method == "predict":
@@ -86,4 +89,6 @@ def _apply(model: Any, method: str, number: int, X: Any, columns: Any, dtype: An
         # Another library's step may treat a missing string in its own way.
         is_ours = isinstance(getattr(model, "best_estimator_", model), Base)
         found = getattr(model, method)(with_empty_strings(X) if is_ours else X)
+    # A multi-label model that was fitted to sparse labels predicts such.
+    found = found.toarray() if issparse(found) else found
     return np.asarray(found, dtype).reshape(X.shape[0], *columns)

@@ -11,7 +11,7 @@ from dask import is_dask_collection
 
 from .. import model_selection
 from .._onnx.registration import known_to_skl2onnx
-from .._search import Scoring, Table, fill
+from .._search import ScoreTable, Scoring, fill
 from ._cluster import current_client, release, send
 
 _KERNEL_PARAMETERS = ("kernel", "gamma", "degree", "coef0")
@@ -34,7 +34,9 @@ class GridSearchCV(model_selection.GridSearchCV):
             super().fit(X, y, **params)
         return self
 
-    def _fill(self, table: Table, settings: Any, data: Any, splits: Any, scoring: Scoring) -> None:
+    def _fill(
+        self, table: ScoreTable, settings: Any, data: Any, splits: Any, scoring: Scoring
+    ) -> None:
         client = current_client()
         # Machines share only the wall clock.
         end = None if table.deadline is None else time.time() + table.deadline - time.monotonic()
@@ -65,9 +67,9 @@ def _by_kernel(settings: list[dict[str, Any]]) -> list[list[int]]:
 
 def _fill_group(
     estimator: Any, settings: Any, scoring: Scoring, with_train: bool, end: float | None, sent: Any
-) -> Table:
+) -> ScoreTable:
     data, splits = sent
-    table = Table(len(settings), len(splits), len(scoring.names), with_train)
+    table = ScoreTable(len(settings), len(splits), len(scoring.names), with_train)
     table.deadline = None if end is None else time.monotonic() + end - time.time()
     fill(table, estimator, settings, data, splits, scoring, 1)
     return table
