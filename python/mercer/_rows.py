@@ -11,9 +11,10 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_matrix, issparse
 from sklearn.utils import check_array
 
-from . import _cells, _tables
+from . import _cells, _messages, _tables
 from ._native import FeatureMap, Model, Table
 
+_TIME_TYPES = ("date", "time", "duration")
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -78,22 +79,23 @@ def matrix(X: Any, estimator: object = None) -> Any:
 def _check_holds_numbers(frame: Any) -> None:
     if _tables.holds_numbers(frame):
         return
-    for key in _tables.keys(frame):
-        if (cause := _why_not_numbers(frame[key])) is not None:
-            advice = "give prepare=True, or name the kernel's columns, as in rbf[age, fare]"
-            raise ValueError(f"the column {key!r} is not numbers ({cause}); {advice}")
-
-
-def _why_not_numbers(column: Any) -> str | None:
-    # NumPy would count these in whatever unit the column happens to have.
-    if (kind := _cells.type_name(column)).startswith(("date", "time", "duration")):
-        return f"its type is {kind}"
-    try:
-        if not _cells.are_lists(column):
-            np.asarray(column, np.float64)
-    except (TypeError, ValueError) as error:
-        return str(error)
-    return None
+    advice = "give prepare=True, or name the kernel's columns, as in rbf[age, fare]"
+    keys = _tables.keys(frame)
+    times = [key for key in keys if _cells.type_name(frame[key]).startswith(_TIME_TYPES)]
+    # pandas makes no matrix of times and numbers together.
+    if times and hasattr(frame, "iloc") and len(times) < len(keys):
+        raise ValueError(f"the column {times[0]!r} is not numbers, but times; {advice}")
+    if times:
+        _messages.warn(
+            f"the times in the column {times[0]!r} are counted in the unit of its type, which new "
+            "rows may not share; prepare=True counts seconds"
+        )
+    for key in keys:
+        try:
+            if not _cells.are_lists(frame[key]):
+                np.asarray(frame[key], np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"the column {key!r} is not numbers ({error}); {advice}") from None
 
 
 def _spread(X: Any) -> NDArray[Any]:

@@ -48,10 +48,10 @@ def columns_of(X: Any) -> dict[str, Any]:
 
 
 def check_is_collection(X: Any, name: str = "X") -> None:
-    """A string would pass for its letters, and a dict for its keys."""
+    """A string would pass for its letters."""
     is_single = isinstance(X, (str, bytes)) or getattr(X, "ndim", 1) == 0
     is_iterable = hasattr(X, "__iter__") or hasattr(X, "columns")
-    if is_single or not is_iterable or (isinstance(X, Mapping) and not issparse(X)):
+    if is_single or not is_iterable:
         raise ValueError(f"{name} must be a collection of examples, but is a {type(X).__name__}")
 
 
