@@ -117,6 +117,20 @@ def test_rows_that_never_come_right_end_with_a_warning():
     assert not model.converged_
 
 
+def test_a_row_of_no_length_is_one_mistake_whatever_its_weight():
+    X, model = [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]], KernelPerceptron("linear", max_iter=1)
+    assert model.fit(X, [0, 1, 2], sample_weight=[1, 1, 1e18]).mistakes_ == 2
+
+
+def test_later_batches_keep_the_kernel(tmp_path):
+    X, y = blobs(60)
+    models = [KernelPerceptron("rbf(gamma=0.3)").partial_fit(X[:30], y[:30]) for _ in range(2)]
+    models[1].set_params(kernel="linear")
+    for name, model in zip("ab", models):
+        model.partial_fit(X[30:], y[30:]).save(tmp_path / name)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
 def test_later_batches_keep_the_classes():
     model = KernelPerceptron().partial_fit([[0.0], [1.0]], ["a", "b"])
     with pytest.raises(ValueError, match="class 'c'"):

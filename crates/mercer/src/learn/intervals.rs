@@ -48,7 +48,9 @@ pub fn fit(
             if job.is_out_of_time() {
                 break;
             }
-            let estimates = without.predict_values(&examples.part(fold, None)?, runtime)?;
+            let estimates = without
+                .predict_values(&examples.part(fold, None)?, runtime)
+                .map_err(|error| error.among(fold))?;
             for (&row, estimate) in fold.iter().zip(estimates) {
                 held_out.push(row as u32);
                 residuals.push(labels.target.value(row) - estimate);

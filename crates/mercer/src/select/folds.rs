@@ -2,11 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use mercer_kernels::lottery;
+use mercer_kernels::{Job, lottery};
 
+use crate::budget::over_budget;
 use crate::labels::Target;
 use crate::sorting::SortByRank;
 use crate::{Error, Labels, Result};
+
+/// Each split lists every row. More splits than this are refused if the lists exceed the budget.
+const FEW_SPLITS: usize = 100;
 
 /// How rows are held out. Those of weight 0 take no part.
 #[derive(Clone, Debug)]
@@ -38,7 +42,7 @@ pub struct Split {
 
 impl Folds {
     /// For a search, in which each fold is scored alone.
-    pub(crate) fn splits(&self, labels: &Labels, seed: u64) -> Result<Vec<Split>> {
+    pub(crate) fn splits(&self, labels: &Labels, job: &Job<'_>) -> Result<Vec<Split>> {
         let rows = rows_with_weight(labels);
         match self {
             Self::Given(splits) => {
@@ -47,12 +51,18 @@ impl Folds {
             &Self::Stratified(count @ 2..) => check_sizes(labels, &rows, count)?,
             _ => {}
         }
+        let folds = self.partition(labels, job.seed())?;
+        let bytes = (size_of::<usize>() * rows.len()) as f64 * folds.len() as f64;
+        if folds.len() > FEW_SPLITS && bytes > job.memory() as f64 {
+            let what = format!("a search on {} folds", folds.len());
+            return Err(over_budget(&what, bytes, job.memory(), "fewer folds"));
+        }
         let split = |test: Vec<usize>| {
             let train =
                 rows.iter().copied().filter(|row| test.binary_search(row).is_err()).collect();
             Split { train, test }
         };
-        Ok(self.partition(labels, seed)?.into_iter().map(split).collect())
+        Ok(folds.into_iter().map(split).collect())
     }
 
     /// The rows of each fold, in order. Each row that has weight is in one, and none is empty.

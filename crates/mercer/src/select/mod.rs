@@ -47,8 +47,8 @@ const MOST_REFINEMENTS: usize = 3;
 
 /// A cross-validated search, ready to be run.
 ///
-/// C, nu, alpha and an omitted `gamma` are searched around scales that come from the data, and then more
-/// finely around the best, unless their values are listed.
+/// Unless their values are listed, C, alpha and an omitted `gamma` are searched around scales that come
+/// from the data, and then more finely around the best. Nu takes values from 0.02 to 0.7.
 ///
 /// ```
 /// use mercer::select::Search;
@@ -133,7 +133,7 @@ impl Search {
     }
 
     /// Whether the worse two thirds of the settings are dropped after one fold. By default they are
-    /// if no values are listed, and there are 1,000 rows or more.
+    /// if there are 1,000 rows or more, and no values are listed but those of epsilon.
     pub fn prune(self, prune: bool) -> Self {
         Self { prune: Some(prune), ..self }
     }
@@ -160,7 +160,7 @@ impl Search {
         let found = Mutex::new(Vec::new());
         let mut constant_guess = f64::NAN;
         let ran = Job::run(runtime, f64::INFINITY, |job| {
-            let splits = self.folds.splits(labels, job.seed())?;
+            let splits = self.folds.splits(labels, job)?;
             let held_out = Vec::from_iter(splits.iter().flat_map(|split| &split.test).copied());
             constant_guess = metric.of_constant_guess(&labels.select(&held_out));
             let trials = Trials { examples, labels, splits: &splits, scaling: self.scaling };

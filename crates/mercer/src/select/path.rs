@@ -193,7 +193,10 @@ impl Trials<'_> {
             path.learners.iter().map(|learner| learner.clone().prepared_by(&fold.preparation));
         let learners = learners.collect::<Result<Vec<_>>>()?;
         let mut done = |step: usize, fitted: Result<Model>| {
-            let fitted = fitted.and_then(|model| model.renumbered(rows, fold.examples.len()));
+            let fitted = match fitted {
+                Ok(model) => model.renumbered(rows, fold.examples.len()),
+                Err(error) => Err(error.among(rows)),
+            };
             let outcome = each(step, fitted, started.elapsed().as_secs_f64());
             started = Instant::now();
             outcome

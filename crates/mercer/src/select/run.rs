@@ -6,7 +6,7 @@ use mercer_kernels::Job;
 
 use super::cross_validation::mean;
 use super::{Metric, Trial, Trials};
-use crate::{Error, Learner, Result};
+use crate::{Learner, Result};
 
 /// A search in progress.
 pub struct Run<'a> {
@@ -60,7 +60,7 @@ impl Run<'_> {
         let trials = Trials { splits: &self.trials.splits[folds.clone()], ..self.trials };
         trials.run(&learners, self.job, &|cell| {
             let score = match cell.score_and_auc(self.metric) {
-                Err(Error::Interrupted) => return Err(Error::Interrupted),
+                Err(error) if error.ends_a_search() => return Err(error),
                 score => score,
             };
             let trial = &mut self.found()[places[cell.setting]];

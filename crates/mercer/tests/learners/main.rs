@@ -1,6 +1,7 @@
-//! Feature maps, and the landmark and linear learners.
+//! Feature maps, searches, and the automatic, landmark and linear learners.
 
 mod auto;
 mod features;
 mod landmark;
 mod linear;
+mod search;

@@ -105,6 +105,18 @@ fn a_late_one_class_svm_is_fitted_on_a_sample() {
 }
 
 #[test]
+fn a_late_nu_classifier_is_calibrated_on_its_sample() {
+    let places: Vec<f64> = (0..200_000).map(|row| f64::from(row) / 200_000.0).collect();
+    let labels = Labels::classes(places.iter().map(|&place| place > 0.5)).unwrap();
+    let svm = Svm::nu_classifier(0.5).kernel(kernel("rbf(gamma=1)")).probabilities(true);
+    let model = svm.fit(&Examples::dense(places, 1).unwrap(), &labels, &late()).unwrap();
+    assert_warns(model.warnings(), "a sample of");
+    let ends = Examples::dense(vec![0.0, 1.0], 1).unwrap();
+    let shares = model.probabilities(&ends, &Runtime::default()).unwrap();
+    assert!(shares.chunks(2).all(|row| (row[0] + row[1] - 1.0).abs() < 1e-9), "{shares:?}");
+}
+
+#[test]
 fn pairs_of_classes_are_not_begun_long_after_the_limit() {
     let places = &places()[..600];
     let (labels, first) = (Labels::classes((0..600).map(|row| row / 20)).unwrap(), Once::new());

@@ -5,7 +5,7 @@ use mercer_kernels::Job;
 use super::{DEFAULT_LANDMARKS, LandmarkSvm, Mapping, fit};
 use crate::learn::algorithm::{EachFit, FEW_ROWS, powers_of_four};
 use crate::learn::given::{Given, Words, word};
-use crate::learn::linear::{PENALTIES, read_c};
+use crate::learn::linear::{PENALTIES, power_of_c};
 use crate::learn::{Algorithm, Kind, Knob, Learner, Scales};
 use crate::questions::Rows;
 use crate::specification::Value;
@@ -64,8 +64,8 @@ pub const SAMPLINGS: &Words<fn(usize) -> Landmarks> = &[
 /// Reads what classifiers and regressors have in common.
 fn read(loss: Loss, given: &mut Given<'_>) -> Result<LandmarkSvm> {
     let penalty = given.choice("penalty", PENALTIES)?;
-    let mut svm =
-        LandmarkSvm::classifier(read_c(given, penalty, loss)?).loss(loss).penalty(penalty);
+    let c = given.in_label_units("C", 1.0, power_of_c(penalty, loss))?;
+    let mut svm = LandmarkSvm::classifier(c).loss(loss).penalty(penalty);
     let count = given.optional_count("n_landmarks")?;
     svm.is_counted = count.is_some();
     svm.landmarks = match given.value("sampling") {
@@ -164,8 +164,7 @@ impl Algorithm for LandmarkSvm {
     }
 
     fn usual_values(&self, knob: Knob, scales: Scales) -> Option<Vec<f64>> {
-        // Only a loss that is not squared leaves C in the labels' units.
-        let unit = if self.loss == Loss::SquaredHinge { 1.0 } else { scales.label_unit() };
+        let unit = scales.label_unit().powi(power_of_c(self.penalty, self.loss));
         (knob == Knob::C).then(|| match self.chosen_mapping() {
             Mapping::Raw => powers_of_four(unit, -10, 2),
             _ => powers_of_four(unit * scales.c, -2, 8),

@@ -4,7 +4,7 @@ mod design;
 mod fit;
 mod specification;
 
-pub(super) use specification::{PENALTIES, read_c};
+pub(super) use specification::{PENALTIES, power_of_c};
 
 use super::{checks, intervals};
 use crate::{Error, Examples, Labels, Model, Result, Runtime};

@@ -25,16 +25,17 @@ fn losses(task: Task) -> &'static Words<Loss> {
     }
 }
 
-/// C is the ratio of the penalty to the loss, and each is in the labels' units or their squares.
-pub fn read_c(given: &mut Given<'_>, penalty: Penalty, loss: Loss) -> Result<f64> {
-    let power = i32::from(penalty == Penalty::L2) - i32::from(loss != Loss::Hinge);
-    given.in_label_units("C", 1.0, power)
+/// The power of the labels' unit that C is in. C is the ratio of the penalty to the loss, and each
+/// is in that unit or its square.
+pub fn power_of_c(penalty: Penalty, loss: Loss) -> i32 {
+    i32::from(penalty == Penalty::L2) - i32::from(loss != Loss::Hinge)
 }
 
 fn read(given: &mut Given<'_>) -> Result<Learner> {
     let loss = given.choice("loss", losses(given.task))?;
     let penalty = given.choice("penalty", PENALTIES)?;
-    let mut svm = LinearSvm::classifier(read_c(given, penalty, loss)?).loss(loss).penalty(penalty);
+    let c = given.in_label_units("C", 1.0, power_of_c(penalty, loss))?;
+    let mut svm = LinearSvm::classifier(c).loss(loss).penalty(penalty);
     if given.task == Task::Regression {
         svm.epsilon = Some(given.number("epsilon", 0.0)?);
         svm.intervals = given.flag("intervals", false)?;
@@ -107,6 +108,7 @@ impl Algorithm for LinearSvm {
     }
 
     fn usual_values(&self, knob: Knob, scales: Scales) -> Option<Vec<f64>> {
-        (knob == Knob::C).then(|| powers_of_four(scales.c, -4, 6))
+        let unit = scales.label_unit().powi(power_of_c(self.penalty, self.loss));
+        (knob == Knob::C).then(|| powers_of_four(unit * scales.c, -4, 6))
     }
 }

@@ -129,8 +129,9 @@ impl Perceptron {
     }
 
     /// Goes on from an earlier model, or starts one, with one pass over these rows. The labels list
-    /// every class each time, as [`Labels::numbered`] can. An omitted `gamma` comes from the first
-    /// batch. A precomputed matrix has a column for each row of every batch so far, and of this one.
+    /// every class each time, as [`Labels::numbered`] can. The kernel stays that of the first batch,
+    /// which settles an omitted `gamma`. A precomputed matrix has a column for each row of every
+    /// batch so far, and of this one.
     pub fn partial_fit(
         &self,
         earlier: Option<&Model>,
@@ -154,7 +155,8 @@ impl Perceptron {
             true => examples.clone(),
             false => model.conform(examples, runtime)?,
         };
-        let updated = self.run(Some((model, history)), (&examples, labels), true, runtime)?;
+        let continued = self.clone().kernel(model.specification().kernel);
+        let updated = continued.run(Some((model, history)), (&examples, labels), true, runtime)?;
         let updated = model.preparation().cloned().into_iter().fold(updated, Model::prepared_by);
         Ok(model.schema().cloned().into_iter().fold(updated, Model::with_schema))
     }

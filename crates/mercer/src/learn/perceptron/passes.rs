@@ -184,10 +184,7 @@ impl<'a> Batch<'a> {
             let is_close =
                 history.variant == Variant::Margin && (lead * factor < wanted || lead <= 0.0);
             // An example of no length, or a similarity that is no kernel, may never come right.
-            if !(is_wrong || is_close)
-                || (lead <= last_lead && scores.len() == 1)
-                || lead < last_lead
-            {
+            if !(is_wrong || is_close) || lead <= last_lead {
                 break;
             }
             let (share, time) = (left.min(1.0), history.mistakes.presented);

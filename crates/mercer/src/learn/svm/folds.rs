@@ -38,7 +38,7 @@ impl Folds<'_> {
                 weight: own_weight(member.row),
             }));
         };
-        let Some(fold_of) = deal(members, fingerprint) else {
+        let Some(fold_of) = deal(members, self.whole.point.scores.len(), fingerprint) else {
             // With a class this small, a fold's model would say little about the whole one.
             let scores = members.iter().map(|member| self.whole.point.scores[member.row as usize]);
             observe(members, scores.collect(), self.whole);
@@ -64,15 +64,16 @@ impl Folds<'_> {
     }
 }
 
-/// Each row's fold, class by class, or `None` if a class has fewer distinct rows than there are folds.
-fn deal(members: &[Member], fingerprint: impl Fn(u32) -> u64) -> Option<Vec<usize>> {
-    let mut fold_of = vec![0; members.len()];
+/// The fold of each of the submatrix's `rows`, of which the members may be a sample. It is `None` if
+/// a class has fewer distinct rows than there are folds.
+fn deal(members: &[Member], rows: usize, fingerprint: impl Fn(u32) -> u64) -> Option<Vec<usize>> {
+    let mut fold_of = vec![0; rows];
     for class in members.chunk_by(|a, b| a.target == b.target) {
-        let mut rows: Vec<_> =
+        let mut by_content: Vec<_> =
             class.iter().map(|member| (fingerprint(member.row), member.row)).collect();
-        rows.sort_unstable();
+        by_content.sort_unstable();
         let mut distinct = 0;
-        for copies in rows.chunk_by(|a, b| a.0 == b.0) {
+        for copies in by_content.chunk_by(|a, b| a.0 == b.0) {
             copies.iter().for_each(|copy| fold_of[copy.1 as usize] = distinct % FOLDS);
             distinct += 1;
         }
