@@ -93,8 +93,7 @@ impl Averaging {
         let warnings = self.warning(&classes).into_iter().collect();
         let wanted = self.per_class.unwrap_or(usize::MAX);
         for rows in classes.iter_mut().filter(|rows| rows.len() > wanted) {
-            let time = |&(row, weight): &(usize, f64)| lottery::waiting_time(seed, row, weight);
-            rows.sort_by_rank(|row| time(row).to_bits());
+            rows.sort_by_rank(|&(row, weight)| lottery::waiting_time(seed, row, weight));
             *rows = rows[..wanted].iter().map(|&(row, _)| (row, 1.0)).collect();
             rows.sort_by_rank(|row| row.0);
         }

@@ -3,12 +3,28 @@
 use crate::specification::{Parameters, Value};
 use crate::{Error, Result, Task};
 
+const NO_LIMIT: i64 = -1;
+
 /// The words for a parameter's choices.
 pub type Words<T> = [(&'static str, T)];
 
 /// The word for one of the choices, or [`Value::Unset`] if it has none.
 pub fn word<T: PartialEq>(words: &Words<T>, choice: T) -> Value {
     words.iter().find(|entry| entry.1 == choice).map(|entry| entry.0).into()
+}
+
+/// The most iterations, as [`Given::limit`] reads them.
+pub fn limit(most: u64) -> Value {
+    Value::Integer(most.try_into().unwrap_or(NO_LIMIT))
+}
+
+/// One number, or one of a list of them. Anything else is not what was `expected`.
+pub fn as_number(name: &'static str, value: &Value, expected: &str) -> Result<f64> {
+    match *value {
+        Value::Number(number) => Ok(number),
+        Value::Integer(integer) => Ok(integer as f64),
+        _ => Err(Error::parameter(name, value, expected)),
+    }
 }
 
 /// The parameters that a learner was asked for with.
@@ -52,10 +68,8 @@ impl<'p> Given<'p> {
     pub fn number(&mut self, name: &'static str, default: f64) -> Result<f64> {
         match self.value(name) {
             None => Ok(default),
-            Some(&Value::Number(number)) => Ok(number),
-            Some(&Value::Integer(integer)) => Ok(integer as f64),
             Some(&Value::Flag(flag)) => Ok(flag.into()),
-            Some(other) => Err(Error::parameter(name, other, "a number")),
+            Some(value) => as_number(name, value, "a number"),
         }
     }
 
@@ -83,6 +97,11 @@ impl<'p> Given<'p> {
                 Err(Error::parameter(name, other, format!("an integer, at least {least}")))
             }
         }
+    }
+
+    /// The most iterations, of which there is no limit by default.
+    pub fn limit(&mut self, name: &'static str) -> Result<u64> {
+        Ok(self.integer(name, NO_LIMIT, NO_LIMIT)?.try_into().unwrap_or(u64::MAX))
     }
 
     /// A number of things, at least 1, that is unset by default.

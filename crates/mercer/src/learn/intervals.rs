@@ -15,8 +15,10 @@ const ENOUGH: usize = 4000;
 type Fit<'f> = dyn Fn(&Labels, &Runtime) -> Result<Model> + Sync + 'f;
 
 pub fn check(is_wanted: bool, is_regression: bool) -> Result<()> {
-    let is_valid = is_regression || !is_wanted;
-    is_valid.then_some(()).ok_or_else(|| Error::Data("only a regression gives intervals".into()))
+    if is_wanted && !is_regression {
+        return Err(Error::Data("only a regression gives intervals".into()));
+    }
+    Ok(())
 }
 
 /// The model of all the rows, which gives intervals if they are wanted and time allows.
@@ -34,7 +36,7 @@ pub fn fit(
         let runtime = &job.nested();
         let model = fit(labels, runtime)?;
         let weights = labels.weights(examples.len())?;
-        let mut rows: Vec<usize> = (0..weights.len()).filter(|&row| weights[row] > 0.0).collect();
+        let mut rows = Vec::from_iter((0..weights.len()).filter(|&row| weights[row] > 0.0));
         if rows.len() < 2 {
             return Err(Error::Data("intervals need rows to hold out, and there is only 1".into()));
         }
@@ -61,8 +63,6 @@ pub fn fit(
             return Ok(model);
         }
         let effect = format!("only {} rows were held out for intervals", held_out.len());
-        let mut parts = model.parts().clone();
-        parts.description.warnings.push(Warning::of_time_limit(&effect));
-        Model::new(parts)
+        model.amended(|parts| parts.description.warnings.push(Warning::of_time_limit(&effect)))
     })
 }

@@ -17,6 +17,7 @@ pub mod linear;
 pub mod perceptron;
 pub mod ridge;
 pub mod svm;
+mod weighted;
 
 pub(crate) use algorithm::{Algorithm, Knob, Scales, rounded};
 pub use kind::{Built, Kind};

@@ -11,13 +11,14 @@ pub struct Cell<'a> {
     pub fold: usize,
     /// The time of the fit.
     pub seconds: f64,
-    pub(super) fitted: Result<Model, &'a Error>,
-    /// The held-out rows as that model takes them, if there is a model.
-    pub(super) held_out: Option<&'a Fold<'a>>,
+    pub(super) fitted: Fitted<'a>,
     /// The kernel and the rows that a matrix stood in for.
     pub(super) replaced: Option<(&'a Kernel, &'a Examples<'a>)>,
     pub(super) runtime: &'a Runtime,
 }
+
+/// A model, and the rows as it takes them.
+pub type Fitted<'a> = Result<(Model, &'a Fold<'a>), &'a Error>;
 
 /// What is done with each cell.
 pub type Judge<'j> = dyn Fn(Cell<'_>) -> Result<()> + Sync + 'j;
@@ -34,13 +35,13 @@ pub struct Fold<'a> {
 
 impl Cell<'_> {
     fn fit(&self) -> Result<(&Model, &Fold<'_>)> {
-        let model = self.fitted.as_ref().map_err(|error| Error::Data(error.to_string()))?;
-        Ok((model, self.held_out.expect("a model has a fold")))
+        let (model, fold) = self.fitted.as_ref().map_err(|error| Error::Data(error.to_string()))?;
+        Ok((model, fold))
     }
 
     /// Why the fit's score is in doubt, if it did not converge.
     pub fn warning(&self) -> Option<String> {
-        let mut warnings = self.fitted.as_ref().ok()?.warnings().iter();
+        let mut warnings = self.fitted.as_ref().ok()?.0.warnings().iter();
         warnings.find(|warning| warning.kind == WarningKind::NotConverged).map(ToString::to_string)
     }
 

@@ -6,7 +6,8 @@
 //! A held-out row is a row of weight 0, so no fold copies the data, every class keeps its place, and
 //! a precomputed matrix keeps its shape.
 
-use super::formulas::mean_of_defined;
+use super::formulas::mean_of_folds;
+use super::metric::row_weights;
 use super::{Assessment, Folds, Metric, Predictions, Score};
 use crate::labels::Target;
 use crate::{Error, Examples, Labels, Model, Result, Runtime, Task};
@@ -90,8 +91,7 @@ impl<'a> CrossValidation<'a> {
         let (mut scores, mut areas, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         let mut labelled = Vec::new();
         for (fold, held_out) in self.held_out.iter().enumerate() {
-            let mut weights: Vec<f64> =
-                (0..labels.len()).map(|row| labels.row_weight(row)).collect();
+            let mut weights = row_weights(labels);
             held_out.iter().for_each(|&row| weights[row] = 0.0);
             let name = format!("fold {} of {folds}", fold + 1);
             let predictions = match self.only_class_left(&weights, held_out) {
@@ -138,7 +138,7 @@ impl<'a> CrossValidation<'a> {
             predicted,
             actual,
             of_labels,
-            auc: mean(&areas),
+            auc: mean_of_folds(&areas),
             score,
             scores,
             warnings,
@@ -170,15 +170,11 @@ impl<'a> CrossValidation<'a> {
     }
 
     fn score(&self, metric: Metric, scores: &[Option<f64>], rows: &[usize]) -> Result<Score> {
-        let value = mean(scores).ok_or_else(|| metric.undefined("each fold's held-out rows"))?;
+        let value =
+            mean_of_folds(scores).ok_or_else(|| metric.undefined("each fold's held-out rows"))?;
         let constant_guess = metric.of_constant_guess(&self.labels.select(rows));
         Ok(Score { metric, value, constant_guess })
     }
-}
-
-/// Over the folds that have a score.
-pub(super) fn mean(scores: &[Option<f64>]) -> Option<f64> {
-    Some(mean_of_defined(scores.iter().flatten().copied())).filter(|mean| !mean.is_nan())
 }
 
 fn in_fold(name: &str, error: Error) -> Error {

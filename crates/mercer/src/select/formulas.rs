@@ -18,6 +18,11 @@ pub fn mean_of_defined(values: impl Iterator<Item = f64>) -> f64 {
     defined.iter().sum::<f64>() / defined.len() as f64
 }
 
+/// The plain mean of the folds that have a score, if any has.
+pub fn mean_of_folds(scores: &[Option<f64>]) -> Option<f64> {
+    Some(mean_of_defined(scores.iter().flatten().copied())).filter(|mean| !mean.is_nan())
+}
+
 /// The plain mean, and a 95% interval for it: Wilson's if the values `are_outcomes`, each 0 or 1, and
 /// otherwise the normal one.
 pub fn mean_with_interval(values: &[f64], are_outcomes: bool) -> (f64, [f64; 2]) {
@@ -127,16 +132,20 @@ pub fn area_under_curve(
     area / (negatives * positives)
 }
 
-/// The weight of the rows that have a class, that were given it, and both.
+/// The weight of the rows that have a class or a label, that were given it, and both.
 #[derive(Clone, Copy, Default)]
-struct Tally {
-    actual: f64,
-    predicted: f64,
-    correct: f64,
+pub struct Tally {
+    pub actual: f64,
+    pub predicted: f64,
+    pub correct: f64,
 }
 
 impl Tally {
-    fn f1(&self) -> f64 {
+    pub fn recall(&self) -> f64 {
+        self.correct / self.actual
+    }
+
+    pub fn f1(&self) -> f64 {
         2.0 * self.correct / (self.actual + self.predicted)
     }
 }
@@ -163,7 +172,7 @@ impl Tallies {
     }
 
     pub fn balanced_accuracy(&self) -> f64 {
-        mean_of_defined(self.0.iter().map(|tally| tally.correct / tally.actual))
+        mean_of_defined(self.0.iter().map(Tally::recall))
     }
 
     pub fn f1(&self) -> f64 {

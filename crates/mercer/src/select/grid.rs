@@ -2,7 +2,8 @@
 
 use mercer_kernels::{Job, lottery};
 
-use super::{Search, Trial, shared};
+use super::folds::rows_with_weight;
+use super::{Search, Trial, Trials, shared};
 use crate::learn::{Knob, Scales, rounded};
 use crate::sorting::SortByRank;
 use crate::{Error, Examples, Input, Kernel, Labels, Preparation, Result, Runtime};
@@ -61,7 +62,8 @@ impl Family {
     fn new(
         kernel: &Kernel,
         search: &Search,
-        (examples, labels): (&Examples<'_>, &Labels),
+        examples: &Examples<'_>,
+        labels: &Labels,
         runtime: &Runtime,
     ) -> Result<Self> {
         // Warps start at the scale that they end near, which is all that a grid needs.
@@ -76,8 +78,7 @@ impl Family {
         if search.c.is_some() {
             return Ok(Self { settled, gamma, c: 1.0 });
         }
-        let mut rows: Vec<usize> =
-            (0..examples.len()).filter(|&row| labels.weight(row) > 0.0).collect();
+        let mut rows = rows_with_weight(labels);
         rows.sort_by_rank(|&row| lottery::lot(0, row));
         rows.truncate(SAMPLE);
         let c = cost_scale(&shared::square(&settled, &prepared, &rows, runtime)?);
@@ -86,12 +87,19 @@ impl Family {
 }
 
 impl<'s> Grid<'s> {
-    pub fn new(
-        search: &'s Search,
-        data: (&Examples<'_>, &Labels),
-        folds: usize,
-        job: &Job<'_>,
-    ) -> Result<Self> {
+    pub fn new(search: &'s Search, trials: &Trials<'_>, job: &Job<'_>) -> Result<Self> {
+        Self::check_lists(search)?;
+        let Trials { examples, labels, splits, .. } = *trials;
+        let family = |kernel| Family::new(kernel, search, examples, labels, &job.nested());
+        let mut families: Vec<_> = search.kernels.iter().map(family).collect();
+        job.check()?;
+        if families.iter().all(Result::is_err) {
+            families.swap_remove(0)?;
+        }
+        Ok(Self { search, families, spread: labels.spread(), folds: splits.len() })
+    }
+
+    fn check_lists(search: &Search) -> Result<()> {
         let has = |knob| search.learner.knob(knob).is_some();
         let omits_gamma = search.kernels.iter().any(Kernel::omits_gamma);
         let lists = [
@@ -126,13 +134,7 @@ impl<'s> Grid<'s> {
             let name = search.learner.name();
             return Err(Error::Data(format!("the {name} learner takes no other kernel")));
         }
-        let family = |kernel| Family::new(kernel, search, data, &job.nested());
-        let mut families: Vec<_> = search.kernels.iter().map(family).collect();
-        job.check()?;
-        if families.iter().all(Result::is_err) {
-            families.swap_remove(0)?;
-        }
-        Ok(Self { search, families, spread: data.1.spread(), folds })
+        Ok(())
     }
 
     /// The values of a parameter: none if the learner lacks it, and else those listed or the usual.
@@ -166,13 +168,16 @@ impl<'s> Grid<'s> {
             let epsilons = self.axis(Knob::Epsilon, epsilon, family);
             let nus = self.axis(Knob::Nu, nu, family);
             let alphas = self.axis(Knob::Alpha, alpha, family);
-            for (&gamma, &epsilon) in
-                gammas.iter().flat_map(|a| epsilons.iter().map(move |b| (a, b)))
-            {
-                let pairs = nus.iter().flat_map(|&nu| costs.iter().map(move |&c| (nu, c)));
-                for (nu, c) in pairs {
-                    let setting = |&alpha| Setting { c, gamma, epsilon, nu, alpha };
-                    trials.extend(alphas.iter().map(|alpha| self.trial(number, setting(alpha))));
+            for &gamma in &gammas {
+                for &epsilon in &epsilons {
+                    for &nu in &nus {
+                        for &c in &costs {
+                            let trial = |&alpha| {
+                                self.trial(number, Setting { c, gamma, epsilon, nu, alpha })
+                            };
+                            trials.extend(alphas.iter().map(trial));
+                        }
+                    }
                 }
             }
         }
@@ -188,17 +193,16 @@ impl<'s> Grid<'s> {
             Some(value) if listed.is_none() => powers(value, -1..=1),
             _ => vec![value],
         };
-        let (gammas, costs) = (near(best.gamma, &self.search.gamma), near(best.c, &self.search.c));
-        let key = |trial: &Trial| (trial.family, Setting::of(trial));
-        let pairs = gammas.iter().flat_map(|&gamma| costs.iter().map(move |&c| (c, gamma)));
         let mut trials = Vec::new();
-        for (c, gamma) in pairs {
-            for alpha in near(best.alpha, &self.search.alpha) {
-                trials.push(
-                    self.trial(best.family, Setting { c, gamma, alpha, ..Setting::of(best) }),
-                );
+        for gamma in near(best.gamma, &self.search.gamma) {
+            for c in near(best.c, &self.search.c) {
+                for alpha in near(best.alpha, &self.search.alpha) {
+                    let setting = Setting { c, gamma, alpha, ..Setting::of(best) };
+                    trials.push(self.trial(best.family, setting));
+                }
             }
         }
+        let key = |trial: &Trial| (trial.family, Setting::of(trial));
         trials.retain(|new| found.iter().all(|old| key(old) != key(new)));
         trials
     }
@@ -222,7 +226,9 @@ impl<'s> Grid<'s> {
         for (knob, value) in
             [(Knob::C, c), (Knob::Epsilon, epsilon), (Knob::Nu, nu), (Knob::Alpha, alpha)]
         {
-            value.into_iter().for_each(|value| learner.turn(knob, value));
+            if let Some(value) = value {
+                learner.turn(knob, value);
+            }
         }
         let error = kernel.err().or_else(|| learner.check().err().map(|error| error.to_string()));
         let (kernel, scores) = (learner.kernel(), vec![None; self.folds]);

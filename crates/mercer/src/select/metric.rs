@@ -299,7 +299,7 @@ pub(super) fn of_target(values: &[f64], target: usize, targets: usize) -> Vec<f6
     values.iter().skip(target).step_by(targets).copied().collect()
 }
 
-fn row_weights(labels: &Labels) -> Vec<f64> {
+pub(super) fn row_weights(labels: &Labels) -> Vec<f64> {
     (0..labels.len()).map(|row| labels.row_weight(row)).collect()
 }
 

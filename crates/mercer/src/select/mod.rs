@@ -81,10 +81,19 @@ impl Search {
     /// It starts with the learner's own kernel, five stratified folds, and no scaling.
     pub fn new(learner: impl Into<Learner>) -> Self {
         let learner = learner.into();
-        let (kernels, folds, scaling) =
-            (vec![learner.kernel()], Folds::Stratified(5), Scaling::None);
-        let (c, gamma, epsilon, nu, alpha, metric, prune) = Default::default();
-        Self { learner, kernels, c, gamma, epsilon, nu, alpha, folds, metric, scaling, prune }
+        Self {
+            kernels: vec![learner.kernel()],
+            learner,
+            c: None,
+            gamma: None,
+            epsilon: None,
+            nu: None,
+            alpha: None,
+            folds: Folds::Stratified(5),
+            metric: None,
+            scaling: Scaling::None,
+            prune: None,
+        }
     }
 
     /// Kernels to try in place of the learner's own.
@@ -195,19 +204,20 @@ impl Search {
     }
 
     fn explore(&self, run: &Run<'_>) -> Result<()> {
-        let Trials { examples, labels, splits, .. } = run.trials;
-        let grid = Grid::new(self, (examples, labels), splits.len(), run.job)?;
+        let grid = Grid::new(self, &run.trials, run.job)?;
         let is_listed =
             [&self.c, &self.gamma, &self.nu, &self.alpha].iter().any(|list| list.is_some());
-        let prunes = self.prune.unwrap_or(!is_listed && examples.len() >= FEWEST_ROWS_TO_PRUNE);
+        let rows = run.trials.examples.len();
+        let prunes = self.prune.unwrap_or(!is_listed && rows >= FEWEST_ROWS_TO_PRUNE);
         run.try_settings(grid.coarse(), prunes)?;
         let mut centre = None;
         for _ in 0..MOST_REFINEMENTS {
             let found = run.found().clone();
-            let best = best_of(&found, run.metric);
-            let Some(best) = best.filter(|_| std::mem::replace(&mut centre, best) != best) else {
+            let Some(best) = best_of(&found, run.metric).filter(|&best| Some(best) != centre)
+            else {
                 break;
             };
+            centre = Some(best);
             run.try_settings(grid.around(&found[best], &found), false)?;
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Metric;
-use super::formulas::{self, mean_of_defined};
+use super::formulas::{self, Tally, mean_of_defined};
 use super::predictions::Labelled;
 use crate::sorting::SortByRank;
 
@@ -12,14 +12,6 @@ pub struct Truth<'a> {
     pub of_row: &'a [Vec<u32>],
     pub labels: usize,
     pub weights: &'a [f64],
-}
-
-/// The weight of the rows that have a label, that were given it, and both.
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    actual: f64,
-    predicted: f64,
-    correct: f64,
 }
 
 impl Truth<'_> {
@@ -96,14 +88,11 @@ impl Truth<'_> {
         // An F1 is 0, not NaN, if no row has or was given any label.
         match metric {
             Metric::MicroF1 => Some((2.0 * correct / either).max(0.0)),
-            Metric::F1 => {
-                let f1 = |own: &Tally| 2.0 * own.correct / (own.actual + own.predicted);
-                Some(mean_of_defined(tallies.iter().map(f1)).max(0.0))
-            }
+            Metric::F1 => Some(mean_of_defined(tallies.iter().map(Tally::f1)).max(0.0)),
             Metric::HammingLoss => Some((either - 2.0 * correct) / (total * self.labels as f64)),
             Metric::BalancedAccuracy => Some(mean_of_defined(tallies.iter().map(|own| {
                 let false_alarms = (own.predicted - own.correct) / (total - own.actual);
-                (own.correct / own.actual + 1.0 - false_alarms) / 2.0
+                (own.recall() + 1.0 - false_alarms) / 2.0
             }))),
             _ => None,
         }

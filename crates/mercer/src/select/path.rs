@@ -1,10 +1,11 @@
 //! Fitting settings that share kernel values, one after another, on every fold.
 
+use std::ops::Range;
 use std::time::Instant;
 
 use mercer_kernels::Job;
 
-use super::cell::{Cell, Fold, Judge};
+use super::cell::{Cell, Fitted, Fold, Judge};
 use super::{Split, Trials};
 use crate::learn::svm::path::{self, View};
 use crate::{
@@ -13,6 +14,8 @@ use crate::{
 
 /// The part of a time limit that the folds' warps are learned within.
 const SHARE_FOR_WARPS: f64 = 0.6;
+/// The most folds whose rows and solutions are held at a time.
+const MOST_AT_ONCE: usize = 16;
 
 /// Settings that differ only along a path, in the order to fit them.
 pub struct Path<'a> {
@@ -25,6 +28,52 @@ pub struct Path<'a> {
     pub replaced: Option<(Kernel, &'a Examples<'a>)>,
     /// Each fold's learned warps, if the settings share any.
     pub warps: &'a [Option<Preparation>],
+}
+
+/// Hands one path's fits to the judge.
+struct Reporter<'a> {
+    path: &'a Path<'a>,
+    runtime: &'a Runtime,
+    job: &'a Job<'a>,
+    judge: &'a Judge<'a>,
+}
+
+impl Reporter<'_> {
+    fn done(
+        &self,
+        step: usize,
+        fold: &Fold<'_>,
+        fitted: Result<Model>,
+        seconds: f64,
+    ) -> Result<()> {
+        match fitted {
+            Ok(model) => self.report(step, fold.number, Ok((model, fold)), seconds),
+            Err(error) => self.failed(step..step + 1, &[fold.number], error),
+        }
+    }
+
+    /// Records the error for each of these steps and folds, unless it ends the search.
+    fn failed(&self, steps: Range<usize>, folds: &[usize], error: Error) -> Result<()> {
+        if error.ends_a_search() {
+            return Err(error);
+        }
+        for &fold in folds {
+            steps.clone().try_for_each(|step| self.report(step, fold, Err(&error), 0.0))?;
+        }
+        Ok(())
+    }
+
+    fn report(&self, step: usize, fold: usize, fitted: Fitted<'_>, seconds: f64) -> Result<()> {
+        let Self { path, runtime, job, judge } = *self;
+        // A fit that the time limit cut short would be misjudged.
+        if job.is_out_of_time() {
+            return Ok(());
+        }
+        let replaced = path.replaced.as_ref().map(|(kernel, examples)| (kernel, *examples));
+        judge(Cell { setting: path.places[step], fold, seconds, fitted, replaced, runtime })?;
+        job.progress().solved += 1;
+        Ok(())
+    }
 }
 
 impl Trials<'_> {
@@ -40,96 +89,55 @@ impl Trials<'_> {
         };
         let together = if paths.iter().all(is_light) { paths.len().min(job.threads()) } else { 1 };
         let runtime = job.nested();
-        let run = |path: &Path<'_>| self.run_path(path, &runtime, job, judge);
+        let run =
+            |path: &Path<'_>| self.run_path(&Reporter { path, runtime: &runtime, job, judge });
         if together > 1 { job.map(paths, run).map(drop) } else { paths.iter().try_for_each(run) }
     }
 
-    fn run_path(
-        &self,
-        path: &Path<'_>,
-        runtime: &Runtime,
-        job: &Job<'_>,
-        judge: &Judge<'_>,
-    ) -> Result<()> {
-        let report = |step: usize,
-                      fold: usize,
-                      held_out: Option<&Fold<'_>>,
-                      fitted: Result<Model, &Error>,
-                      seconds| {
-            // A fit that the time limit cut short would be misjudged.
-            if job.is_out_of_time() {
-                return Ok(());
-            }
-            let replaced = path.replaced.as_ref().map(|(kernel, examples)| (kernel, *examples));
-            judge(Cell {
-                setting: path.places[step],
-                fold,
-                seconds,
-                fitted,
-                held_out,
-                replaced,
-                runtime,
-            })?;
-            job.progress().solved += 1;
-            Ok(())
-        };
-        let fail = |steps: std::ops::Range<usize>, fold: usize, error: Error| match error
-            .ends_a_search()
-        {
-            true => Err(error),
-            false => {
-                steps.into_iter().try_for_each(|step| report(step, fold, None, Err(&error), 0.0))
-            }
-        };
-        let done = |step: usize, fold: &Fold<'_>, fitted: Result<Model>, seconds: f64| match fitted
-        {
-            Ok(model) => report(step, fold.number, Some(fold), Ok(model), seconds),
-            Err(error) => fail(step..step + 1, fold.number, error),
-        };
-        // Each fold has its own copy of rows that are prepared.
-        let bytes = 8.0 * path.examples.len() as f64 * path.examples.values_per_row();
-        let is_copied = self.scaling != Scaling::None || !path.examples.column_names().is_empty();
-        let at_once =
-            if is_copied { (job.memory() as f64 / (4.0 * bytes)) as usize } else { usize::MAX };
+    fn run_path(&self, reporter: &Reporter<'_>) -> Result<()> {
+        let Reporter { path, runtime, job, .. } = *reporter;
+        let steps = 0..path.places.len();
+        let svms: Vec<_> = path.learners.iter().filter_map(Learner::as_path_step).collect();
         let numbers: Vec<usize> = (0..self.splits.len()).collect();
-        for numbers in numbers.chunks(at_once.clamp(1, 16)).take_while(|_| !job.is_out_of_time()) {
+        let batches = numbers.chunks(self.folds_at_once(path.examples, job));
+        for numbers in batches.take_while(|_| !job.is_out_of_time()) {
             let mut folds = Vec::new();
             for &number in numbers {
                 match self.fold(path, number, runtime) {
                     Ok(fold) => folds.push(fold),
-                    Err(error) => fail(0..path.places.len(), number, error)?,
+                    Err(error) => reporter.failed(steps.clone(), &[number], error)?,
                 }
             }
-            let svms: Vec<_> = path.learners.iter().filter_map(Learner::as_path_step).collect();
             if svms.is_empty() {
                 for fold in folds.iter().take_while(|_| !job.is_out_of_time()) {
-                    let outcome =
-                        self.fit_apart(path, fold, runtime, &mut |step, fitted, seconds| {
-                            done(step, fold, fitted, seconds)
-                        });
-                    outcome.or_else(|error| fail(0..path.places.len(), fold.number, error))?;
+                    if let Err(error) = self.fit_apart(fold, reporter) {
+                        reporter.failed(steps.clone(), &[fold.number], error)?;
+                    }
                 }
                 continue;
             }
-            let views = folds.iter().map(|fold| View {
+            let views = Vec::from_iter(folds.iter().map(|fold| View {
                 examples: &fold.examples,
                 labels: &fold.labels,
                 kernel: fold.preparation.kernel(),
-            });
+            }));
             let each =
-                |step: usize, at: usize, fitted, seconds| done(step, &folds[at], fitted, seconds);
-            if let Err(error) =
-                path::fit(&svms, &views.collect::<Vec<_>>(), self.labels, runtime, &each)
-            {
-                if error.ends_a_search() {
-                    return Err(error);
-                }
-                folds.iter().try_for_each(|fold| {
-                    fail(0..svms.len(), fold.number, Error::Data(error.to_string()))
-                })?;
+                |step, at: usize, fitted, seconds| reporter.done(step, &folds[at], fitted, seconds);
+            if let Err(error) = path::fit(&svms, &views, self.labels, runtime, &each) {
+                let numbers = Vec::from_iter(folds.iter().map(|fold| fold.number));
+                reporter.failed(steps.clone(), &numbers, error)?;
             }
         }
         Ok(())
+    }
+
+    /// Each fold has its own copy of rows that are prepared, and those get a quarter of the budget.
+    fn folds_at_once(&self, examples: &Examples<'_>, job: &Job<'_>) -> usize {
+        if self.scaling == Scaling::None && examples.column_names().is_empty() {
+            return MOST_AT_ONCE;
+        }
+        let bytes = (size_of::<f64>() * examples.len()) as f64 * examples.values_per_row();
+        ((job.memory() as f64 / (4.0 * bytes)) as usize).clamp(1, MOST_AT_ONCE)
     }
 
     /// The labels with no weight but on a split's training rows.
@@ -179,16 +187,12 @@ impl Trials<'_> {
     }
 
     /// Fits on a copy of a fold's training rows, so that draws by row number are those of such a fit.
-    fn fit_apart(
-        &self,
-        path: &Path<'_>,
-        fold: &Fold<'_>,
-        runtime: &Runtime,
-        each: &mut (dyn FnMut(usize, Result<Model>, f64) -> Result<()> + Send),
-    ) -> Result<()> {
+    fn fit_apart(&self, fold: &Fold<'_>, reporter: &Reporter<'_>) -> Result<()> {
+        let Reporter { path, runtime, .. } = *reporter;
         let (rows, kernel) = (&self.splits[fold.number].train, fold.preparation.kernel());
         let examples = fold.examples.part(rows, kernel.is_precomputed().then_some(rows))?;
-        let (labels, mut started) = (self.labels.select(rows), Instant::now());
+        let labels = self.labels.select(rows);
+        let mut started = Instant::now();
         let learners =
             path.learners.iter().map(|learner| learner.clone().prepared_by(&fold.preparation));
         let learners = learners.collect::<Result<Vec<_>>>()?;
@@ -197,7 +201,7 @@ impl Trials<'_> {
                 Ok(model) => model.renumbered(rows, fold.examples.len()),
                 Err(error) => Err(error.among(rows)),
             };
-            let outcome = each(step, fitted, started.elapsed().as_secs_f64());
+            let outcome = reporter.done(step, fold, fitted, started.elapsed().as_secs_f64());
             started = Instant::now();
             outcome
         };

@@ -59,7 +59,9 @@ impl Predictions {
         // Where a score's sign settles the class, the kernel need not be evaluated again.
         let sign_decides = model.classes().len() == 2 && model.calibration().is_none();
         let places = match &scores {
-            Some(scores) if sign_decides && !scores.contains(&0.0) => by_sign(scores),
+            Some(scores) if sign_decides && !scores.contains(&0.0) => {
+                scores.iter().map(|&score| u32::from(score > 0.0)).collect()
+            }
             _ => model.classify(examples, runtime)?,
         };
         Ok(Self::Classes(Classified { places, scores, probabilities }))
@@ -114,8 +116,4 @@ impl Predictions {
             Self::Values(values) => values,
         }
     }
-}
-
-fn by_sign(scores: &[f64]) -> Vec<u32> {
-    scores.iter().map(|&score| u32::from(score > 0.0)).collect()
 }

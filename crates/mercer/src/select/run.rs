@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use mercer_kernels::Job;
 
-use super::cross_validation::mean;
+use super::formulas::mean_of_folds;
 use super::{Metric, Trial, Trials};
 use crate::{Learner, Result};
 
@@ -78,7 +78,7 @@ impl Run<'_> {
             }
             let sum = trial.scores.iter().copied().sum::<Option<f64>>();
             trial.score = sum.map(|sum| sum / trial.scores.len() as f64);
-            trial.auc = trial.score.and_then(|_| mean(&trial.areas));
+            trial.auc = trial.score.and_then(|_| mean_of_folds(&trial.areas));
             Ok(())
         })
     }

@@ -21,9 +21,9 @@ pub fn square(
             let matrix = KernelMatrix::precomputed(kernel, &rows, examples, job)?;
             matrix.block(&Vec::from_iter(0..len as u32), &rows, job)
         })?;
-    (0..len)
-        .flat_map(|i| (0..i).map(move |j| (i, j)))
-        .for_each(|(i, j)| block.swap(i * len + j, j * len + i));
+    for i in 0..len {
+        (0..i).for_each(|j| block.swap(i * len + j, j * len + i));
+    }
     Ok(block)
 }
 

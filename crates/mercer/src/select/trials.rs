@@ -31,22 +31,8 @@ impl<'a> Trials<'a> {
 
     /// Hands `judge` each setting's fit on each fold, from any thread, until the time limit.
     pub fn run(&self, learners: &[Learner], job: &Job<'_>, judge: &Judge<'_>) -> Result<()> {
-        let mut paths: Vec<Vec<usize>> = Vec::new();
-        for (place, learner) in learners.iter().enumerate() {
-            match paths
-                .iter_mut()
-                .rfind(|path| learners[path[0]].algorithm().shares_path_with(learner))
-            {
-                Some(path) => path.push(place),
-                None => paths.push(vec![place]),
-            }
-        }
         let mut by_matrix: Vec<(Option<Matrix>, Vec<Vec<usize>>)> = Vec::new();
-        for mut path in paths {
-            let key = |&at: &usize| {
-                [Knob::Epsilon, Knob::Nu, Knob::C].map(|knob| learners[at].knob(knob))
-            };
-            path.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));
+        for path in paths_among(learners) {
             let matrix = self.matrix(&learners[path[0]], learners.len(), job).map(|both| both.0);
             match by_matrix.iter_mut().find(|entry| entry.0 == matrix) {
                 Some(entry) => entry.1.push(path),
@@ -103,6 +89,24 @@ impl<'a> Trials<'a> {
         let fits = 8.0 * (len as f64).powi(2) <= 0.75 * job.memory() as f64;
         Matrix::of(&kernel, self.examples).filter(|_| is_worth && fits && !is_prepared)
     }
+}
+
+/// The places of the learners that share each path, in the order to fit them.
+fn paths_among(learners: &[Learner]) -> Vec<Vec<usize>> {
+    let mut paths: Vec<Vec<usize>> = Vec::new();
+    for (place, learner) in learners.iter().enumerate() {
+        let shares =
+            |path: &&mut Vec<usize>| learners[path[0]].algorithm().shares_path_with(learner);
+        match paths.iter_mut().rfind(shares) {
+            Some(path) => path.push(place),
+            None => paths.push(vec![place]),
+        }
+    }
+    let key = |&at: &usize| [Knob::Epsilon, Knob::Nu, Knob::C].map(|knob| learners[at].knob(knob));
+    for path in &mut paths {
+        path.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));
+    }
+    paths
 }
 
 /// A learner for a trial on this many rows. An ill-conditioned setting should not hold up the rest,

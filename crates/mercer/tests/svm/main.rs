@@ -1,4 +1,5 @@
-//! The engine and the kernel SVMs, against plain `f64` formulas.
+//! The engine, the kernel SVMs and Gaussian processes, against plain `f64` formulas; and the files and
+//! time limits of every learner.
 
 mod alignment;
 mod backend;

@@ -98,8 +98,8 @@ pub fn condition<'a>(
         return Ok(fit);
     }
     let places = observations.sample(ROWS_IN_HASTE, job.seed());
-    let (few, rows) =
-        (observations.select(&places)?, Vec::from_iter(places.iter().map(|&at| rows[at])));
+    let few = observations.select(&places)?;
+    let rows = Vec::from_iter(places.iter().map(|&at| rows[at]));
     let fit = match covariance.kernel().is_costly(&few.examples) {
         true => job.within_time_limit(2 * GRACE, |job| directly(&few, &rows, job))?,
         false => Some(directly(&few, &rows, job)?),

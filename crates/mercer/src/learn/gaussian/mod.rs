@@ -10,7 +10,7 @@ mod warnings;
 use mercer_kernels::Job;
 
 use super::algorithm::recipe;
-use super::checks;
+use super::{checks, weighted};
 use crate::model::{Description, Output, Parts, Process};
 use crate::process::{Covariance, Observations, all_rows};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
@@ -110,8 +110,7 @@ impl GaussianProcess {
         self.check()?;
         let weights = labels.as_values().and_then(|_| labels.weights(examples.len()))?;
         self.kernel.check_training(examples)?;
-        let mut rows: Vec<u32> =
-            (0..weights.len() as u32).filter(|&row| weights[row as usize] > 0.0).collect();
+        let mut rows = weighted::rows(&weights);
         let pick = |values: &[f64]| Vec::from_iter(rows.iter().map(|&row| values[row as usize]));
         let (alphas, weights) = (pick(&self.row_alphas(examples.len())?), pick(&weights));
         let mut targets = labels.by_target(&rows)?;
@@ -145,9 +144,8 @@ impl GaussianProcess {
 
             let scales: Vec<f64> = units.iter().map(|unit| unit.scale).collect();
             let outputs = fit.coefficients.chunks(rows.len()).zip(&scales);
-            let terms =
-                outputs.map(|(own, scale)| (0..).zip(own.iter().map(|one| one * scale)).collect());
-            let terms = terms.collect();
+            let unscaled = outputs.flat_map(|(own, scale)| own.iter().map(move |one| one * scale));
+            let coefficients: Vec<f64> = unscaled.collect();
             let process =
                 Process { scales, deviations_have_noise: self.covariance.is_some(), ..fit.process };
             let description = Description {
@@ -156,9 +154,8 @@ impl GaussianProcess {
                 warnings,
                 ..self.description(&process, examples, job)
             };
-            let stored = Parts::stored(&description.kernel, examples, &rows)?;
             let means = units.iter().map(|unit| unit.mean).collect();
-            let parts = Parts::of_terms(description, (rows, stored), means, terms)?;
+            let parts = Parts::of_dense(description, (examples, &rows), means, &coefficients)?;
             Model::new(Parts { process: Some(process), ..parts })
         })
     }

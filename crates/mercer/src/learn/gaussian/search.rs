@@ -29,6 +29,8 @@ const ROUGH_TOLERANCE: f64 = 0.1;
 const FIRST_LENGTHS: [f64; 3] = [1.0, 0.25, 0.0625];
 /// How far an expression's restarts are from its start, in logarithms.
 const RESTART_RADIUS: f64 = 2.5;
+/// After this share of a time limit, the search ends if conditioning needs the rest.
+const SHARE_OF_TIME: f64 = 0.5;
 /// The factor by which noise is raised, until the covariance is positive definite.
 pub const NOISE_STRIDE: f64 = 4.0;
 
@@ -36,7 +38,7 @@ pub struct Found {
     pub covariance: Covariance,
     /// The log likelihood that one more step was expected to gain.
     pub gap: f64,
-    /// Those of the last stage, which are nearly all of the cost.
+    /// The likelihood's evaluations in the last stage, which are nearly all of the cost.
     pub evaluations: u64,
     pub stop: Stop,
     /// The number of blocks and their most rows, if the search ended on blocks.
@@ -99,7 +101,7 @@ struct Search<'s, 'a> {
     start: Covariance,
     /// What conditioning will take, for which a time limit must leave room.
     work_to_follow: f64,
-    /// It is from when a search first comes too near a negative eigenvalue.
+    /// Set once a search has come too near a negative eigenvalue.
     is_guarded: bool,
     best: QuasiNewton,
     found: Found,
@@ -132,8 +134,11 @@ impl<'a> Search<'_, 'a> {
                 blocks.iter().map(Observations::len).max().map(|most| (blocks.len(), most));
         }
         let used: usize = blocks.iter().map(Observations::len).sum();
-        let (likelihood, mut climb) = (self.likelihood(blocks, job)?, self.best.clone());
-        (self.best.value, self.found.evaluations) = (f64::INFINITY, 0);
+        let likelihood = self.likelihood(blocks, job)?;
+        let mut climb = self.best.clone();
+        // The rough value is of other rows, so any value of these replaces it.
+        self.best.value = f64::INFINITY;
+        self.found.evaluations = 0;
         self.climb(&mut climb, &likelihood, tolerance(rows) * rows as f64 / used as f64, job)
     }
 
@@ -218,7 +223,7 @@ impl<'a> Search<'_, 'a> {
         job: &Job<'_>,
     ) -> Result<bool> {
         let mut objective = |theta: &[f64]| {
-            if job.has_used(0.5) && job.lacks_time_for(self.work_to_follow) {
+            if job.has_used(SHARE_OF_TIME) && job.lacks_time_for(self.work_to_follow) {
                 return Err(Error::TimeLimit);
             }
             self.found.evaluations += 1;

@@ -1,7 +1,7 @@
 //! A Gaussian process's name, parameters and defaults, and how a search treats it.
 
 use super::GaussianProcess;
-use crate::learn::given::Given;
+use crate::learn::given::{Given, as_number};
 use crate::learn::{Algorithm, Kind, Knob, Learner};
 use crate::specification::Value;
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task};
@@ -15,6 +15,7 @@ const SQUARES: usize = 16;
 
 fn read(given: &mut Given<'_>) -> Result<Learner> {
     let mut process = GaussianProcess::default();
+    let read_alpha = |value| as_number("alpha", value, "a number, or one for each row");
     match given.value("alpha") {
         None => {}
         Some(Value::List(alphas)) => {
@@ -46,14 +47,6 @@ fn read(given: &mut Given<'_>) -> Result<Learner> {
         }
     };
     Ok(process.into())
-}
-
-fn read_alpha(value: &Value) -> Result<f64> {
-    match *value {
-        Value::Number(number) => Ok(number),
-        Value::Integer(integer) => Ok(integer as f64),
-        _ => Err(Error::parameter("alpha", value, "a number, or one for each row")),
-    }
 }
 
 impl Algorithm for GaussianProcess {

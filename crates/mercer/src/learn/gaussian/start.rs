@@ -9,7 +9,7 @@ use mercer_kernels::expression::{Falloff, Radial, Structure};
 
 use super::GaussianProcess;
 use super::condition::{is_indefinite, most_direct};
-use super::targets::mean_and_deviation;
+use crate::learn::weighted::mean_and_deviation;
 use crate::linalg::dot;
 use crate::process::{Covariance, Hyperparameter, MOST_COLUMNS, Observations};
 use crate::{Error, Kernel, Result};
@@ -101,25 +101,21 @@ impl Builder<'_> {
         let noise_share = mean_size(&Vec::from_iter(weights.iter().map(|weight| weight.recip())))?;
         let terms = summands(kernel);
         let share = power / terms.len() as f64;
-        let mut sum = None;
-        for term in terms {
-            let term = term.map(|kernel| self.learnable(&kernel)).transpose()?;
-            let size = match &term {
-                Some(term) => mean_size(&term.signal_and_noise().0.diagonal(examples, self.job)?)?,
-                None => 1.0,
+        let scaled = |term: Option<Kernel>| -> Result<Covariance> {
+            let amplitude = |size: f64| {
+                Covariance::Constant(Hyperparameter::free(share / size, power / size, AMPLITUDES))
             };
-            let term =
-                term.map(|term| self.with_nugget(term, NUGGET * size / noise_share)).transpose()?;
-            let amplitude =
-                Covariance::Constant(Hyperparameter::free(share / size, power / size, AMPLITUDES));
-            let term = term.into_iter().fold(amplitude, Covariance::times);
-            sum = Some(sum.into_iter().fold(term, |term, sum: Covariance| sum.plus(term)));
-        }
+            let Some(kernel) = term else { return Ok(amplitude(1.0)) };
+            let term = self.learnable(&kernel)?;
+            let size = mean_size(&term.signal_and_noise().0.diagonal(examples, self.job)?)?;
+            Ok(amplitude(size).times(self.with_nugget(term, NUGGET * size / noise_share)?))
+        };
+        let terms = terms.into_iter().map(scaled).collect::<Result<Vec<_>>>()?;
         let is_direct = weights.len() <= most_direct(self.job);
         let range = if is_direct { NOISES } else { [LEAST_ITERATIVE_NOISE, NOISES[1]] };
         let unit = power / noise_share;
         let noise = Covariance::White(Hyperparameter::free(FIRST_NOISE * unit, unit, range));
-        Ok(sum.into_iter().fold(noise, |noise, sum| sum.plus(noise)))
+        Ok(terms.into_iter().chain([noise]).reduce(Covariance::plus).expect("there is the noise"))
     }
 
     /// Adds this much white noise to a term whose learned lengths could make it indefinite.
@@ -145,11 +141,8 @@ impl Builder<'_> {
         Ok(match kernel.structure() {
             Structure::Sum(a, b) => {
                 let is_scaled = matches!(b.structure(), Structure::Scale(..));
-                self.learnable(&a)?.plus(self.learnable(&if is_scaled {
-                    b
-                } else {
-                    b.scaled(1.0)
-                })?)
+                let b = if is_scaled { b } else { b.scaled(1.0) };
+                self.learnable(&a)?.plus(self.learnable(&b)?)
             }
             Structure::Product(a, b) => self.learnable(&a)?.times(self.learnable(&b)?),
             Structure::Scale(a, factor) if factor > 0.0 => {

@@ -1,5 +1,6 @@
 //! Bringing a target to mean 0 and variance 1, at any scale.
 
+use crate::learn::weighted::mean_and_deviation;
 use crate::{Error, Result};
 
 /// A label is `mean` + `scale` × its normalised value.
@@ -27,16 +28,4 @@ impl Unit {
         target.iter_mut().for_each(|label| *label = (*label - mean) / scale);
         Ok(Self { mean, scale })
     }
-}
-
-/// No square overflows or vanishes on the way, and equal values have exactly their own mean.
-pub fn mean_and_deviation(values: &[f64], weights: &[f64]) -> (f64, f64) {
-    let total: f64 = weights.iter().sum();
-    let mean_of = |term: &dyn Fn(f64) -> f64| -> f64 {
-        values.iter().zip(weights).map(|(&value, weight)| term(value) * (weight / total)).sum()
-    };
-    let mean = values[0] + mean_of(&|value| value - values[0]);
-    let farthest =
-        values.iter().fold(f64::MIN_POSITIVE, |most, value| most.max((value - mean).abs()));
-    (mean, farthest * mean_of(&|value| ((value - mean) / farthest).powi(2)).sqrt())
 }

@@ -13,7 +13,7 @@ use crate::model::Sigmoid;
 use crate::questions::{Question, Topic};
 use crate::solver::streamed::{BLOCK_ROWS, Function, Linear, Matrix, Problem, Solution, Strip};
 
-const FOLDS: u32 = 5;
+pub const FOLDS: u32 = 5;
 /// With this many rows of the rarest class for each unknown, a function scores its own training
 /// rows much as it does new ones, and no rows need be held out.
 const PLENTY: usize = 50;
@@ -26,7 +26,6 @@ const SCORING_GRACE: Duration = Duration::from_millis(500);
 pub struct Calibrator<'a> {
     pub problem: &'a Problem,
     pub census: &'a Census,
-    pub c: f64,
     /// How many functions may be fitted at a time.
     pub group: usize,
 }

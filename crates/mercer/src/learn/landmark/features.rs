@@ -19,7 +19,8 @@ const CONSTANT: f64 = 1e-12;
 /// `gram` holds the similarities among the landmarks, and `cost` is the sum of the rows' costs.
 pub fn basis(
     mapping: Mapping,
-    (drawn, gram): (&Drawn, &[f64]),
+    drawn: &Drawn,
+    gram: &[f64],
     cost: f64,
     matrix: &mut Passes<'_>,
     job: &Job<'_>,

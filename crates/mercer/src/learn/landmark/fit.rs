@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mercer_kernels::Job;
 
-use super::calibrate::Calibrator;
+use super::calibrate::{Calibrator, FOLDS};
 use super::census::Census;
 use super::passes::Passes;
 use super::similarities::{Kept, Similarities};
@@ -114,7 +114,7 @@ impl<'a> Fit<'a> {
         let (count, row) = (self.drawn.len(), size_of::<f64>() * self.drawn.len());
         let per_function = row * (FUNCTION_SQUARES * count + 400);
         let free = (job.memory() - job.memory() / 8).saturating_sub(row * FIT_SQUARES * count);
-        let wanted = self.functions.len().max(if self.calibrates() { 5 } else { 1 });
+        let wanted = self.functions.len().max(if self.calibrates() { FOLDS as usize } else { 1 });
         let group = (free / 2 / per_function).clamp(1, wanted);
         (group, free.saturating_sub(group * per_function))
     }
@@ -129,7 +129,8 @@ impl<'a> Fit<'a> {
         let Self { svm, census, drawn, .. } = *self;
         let (group, room) = self.share_memory(job);
         // Other fits of a search may hold some of the budget.
-        let (lease, row_bytes) = (job.lease(), size_of::<f64>() * (drawn.len() + 4));
+        let lease = job.lease();
+        let row_bytes = size_of::<f64>() * (drawn.len() + 4);
         let room = row_bytes * lease.take_up_to(census.rows.min(room / row_bytes), row_bytes);
         let gram = self.in_time(job, |job| drawn.gram(source, job))?;
         let kept = &mut Kept::default();
@@ -145,7 +146,7 @@ impl<'a> Fit<'a> {
         };
         let cost = costs.iter().copied().fold(0.0, f64::max) * census.weight;
         let (basis, warnings) = self.in_time(job, |job| {
-            features::basis(svm.chosen_mapping(), (drawn, &gram), cost, &mut matrix, job)
+            features::basis(svm.chosen_mapping(), drawn, &gram, cost, &mut matrix, job)
         })?;
         let mut problem = Problem {
             landmarks: self.in_time(job, |job| landmark_square(&gram, basis.centre(), job))?,
@@ -168,8 +169,8 @@ impl<'a> Fit<'a> {
             let model = checks::positive("C", c).and_then(|()| {
                 matrix.set_c(c);
                 problem.cost = c * census.weight;
-                let calibrator = Calibrator { problem: &problem, census, c, group };
-                self.solve(calibrator, &mut matrix, warnings.clone(), job)
+                let calibrator = Calibrator { problem: &problem, census, group };
+                self.solve(c, calibrator, &mut matrix, warnings.clone(), job)
             });
             match model {
                 Err(Error::TimeLimit) if step == 0 => return Err(Error::TimeLimit),
@@ -182,12 +183,14 @@ impl<'a> Fit<'a> {
 
     fn solve(
         &self,
+        c: f64,
         calibrator: Calibrator<'_>,
         matrix: &mut Passes<'_>,
         mut warnings: Vec<Warning>,
         job: &Job<'_>,
     ) -> Result<Model> {
-        let (Self { svm, drawn, .. }, Calibrator { problem, group, c, .. }) = (self, calibrator);
+        let Self { svm, drawn, .. } = self;
+        let Calibrator { problem, group, .. } = calibrator;
         let calibrates = self.calibrates();
         let fits = 1 + if calibrates { calibrator.extra_fits() as usize } else { 0 };
         job.progress().problems = fits * self.functions.len();
@@ -242,7 +245,8 @@ impl<'a> Fit<'a> {
         fitted: &[Sigmoid],
         warnings: Vec<Warning>,
     ) -> Result<Model> {
-        let (drawn, mut description) = (self.drawn, self.describe(c, solutions));
+        let drawn = self.drawn;
+        let mut description = self.describe(c, solutions);
         description.warnings.extend(warnings);
         let has_weight = |&at: &usize| solutions.iter().any(|s| s.function.coefficients[at] != 0.0);
         let kept: Vec<usize> = (0..drawn.len())

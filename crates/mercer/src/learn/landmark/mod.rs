@@ -177,10 +177,10 @@ impl LandmarkSvm {
         labels: &Labels,
         runtime: &Runtime,
     ) -> Result<Model> {
+        self.check()?;
         let rows = examples.len() as f64;
         let pairs = rows * rows.min(self.landmarks.count() as f64);
         let work = 50.0 * pairs + self.kernel.work(examples, pairs);
-        self.check()?;
         intervals::fit(self.intervals, examples, labels, runtime, &|labels, runtime| {
             self.fit_once(Rows::Local(&(examples, labels)), work, runtime)
         })

@@ -19,8 +19,8 @@ struct Plan<'a> {
     /// The rows that have weight, and C times that weight.
     rows: Vec<usize>,
     cost: Vec<f64>,
-    /// For each function that is solved for, its place in the model and the class that it favours.
-    functions: Vec<(usize, u32)>,
+    /// The functions that are solved for, by their places in the model.
+    functions: Vec<usize>,
     settings: Settings,
 }
 
@@ -57,9 +57,9 @@ impl<'a> Plan<'a> {
             Target::Classes { names, of_row } if names.len() > 2 => {
                 let mut has_rows = vec![false; names.len()];
                 rows.iter().for_each(|&row| has_rows[of_row[row] as usize] = true);
-                (0..names.len()).filter(|&at| has_rows[at]).map(|at| (at, at as u32)).collect()
+                (0..names.len()).filter(|&at| has_rows[at]).collect()
             }
-            _ => vec![(0, 1)],
+            _ => vec![0],
         };
         let settings = Settings::new(svm.tolerance, svm.max_iterations, rows.len());
         Ok(Self { svm, labels, rows, cost, functions, settings })
@@ -80,7 +80,9 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    fn losses(&self, positive: u32) -> Losses {
+    fn losses(&self, function: usize) -> Losses {
+        // The one function of two classes favours the second.
+        let positive = if self.labels.has_two_classes() { 1 } else { function as u32 };
         let epsilon = self.svm.epsilon.unwrap_or(0.0);
         let interval = |&row: &usize| match &self.labels.target {
             Target::Values(values) => (values[row] - epsilon, values[row] + epsilon),
@@ -102,8 +104,8 @@ impl<'a> Plan<'a> {
             return Ok(solutions);
         }
         job.progress().problems = self.functions.len();
-        job.map(&self.functions, |&(_, class)| {
-            let losses = self.losses(class);
+        job.map(&self.functions, |&function| {
+            let losses = self.losses(function);
             let solution = match self.svm.penalty {
                 Penalty::L2 => linear::solve_l2(matrix, &losses, &self.settings, job)?,
                 Penalty::L1 => linear::solve_l1(matrix, &losses, &self.settings, job)?,
@@ -119,13 +121,15 @@ impl<'a> Plan<'a> {
         of_row: &[u32],
         job: &Job<'_>,
     ) -> Result<Vec<Solution>> {
-        if let [(_, class)] = self.functions[..] {
+        if let [function] = self.functions[..] {
             // Two classes' weights are opposite, and their difference is a hinge fit at twice the cost.
             let cost = self.cost.iter().map(|cost| 2.0 * cost).collect();
-            let losses = Losses { cost, squared: false, ..self.losses(class) };
+            let losses = Losses { cost, squared: false, ..self.losses(function) };
             return Ok(vec![linear::solve_l2(matrix, &losses, &self.settings, job)?]);
         }
-        let place = |&row: &usize| self.functions.partition_point(|f| f.1 < of_row[row]) as u32;
+        let place = |&row: &usize| {
+            self.functions.partition_point(|&class| class < of_row[row] as usize) as u32
+        };
         let class_of: Vec<u32> = self.rows.iter().map(place).collect();
         let rows = (self.functions.len(), &class_of[..], &self.cost[..]);
         let all = linear::solve_multiclass(matrix, rows, &self.settings, job)?;
@@ -163,7 +167,7 @@ impl<'a> Plan<'a> {
         description.iterations = vec![0; count];
         let mut weights = vec![vec![0.0; design.width()]; count];
         let mut intercepts = vec![NEVER; count];
-        for (&(place, _), solution) in self.functions.iter().zip(solutions) {
+        for (&place, solution) in self.functions.iter().zip(solutions) {
             description.iterations[place] = solution.iterations;
             intercepts[place] = design.intercept(&solution.weights);
             weights[place] = solution.weights;
@@ -176,7 +180,7 @@ impl<'a> Plan<'a> {
     fn warning(&self, design: &Design, solutions: &[Solution]) -> Option<Warning> {
         let unfinished =
             solutions.iter().zip(&self.functions).filter(|s| s.0.stop != Stop::Converged);
-        let (worst, &(class, _)) = unfinished.max_by(|a, b| a.0.gap.total_cmp(&b.0.gap))?;
+        let (worst, &class) = unfinished.max_by(|a, b| a.0.gap.total_cmp(&b.0.gap))?;
         let cause = match worst.stop {
             Stop::TimeLimit => "the time limit was reached".into(),
             Stop::IterationLimit => format!(

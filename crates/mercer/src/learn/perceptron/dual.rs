@@ -8,8 +8,8 @@ use std::collections::{HashMap, VecDeque};
 use mercer_kernels::matrix::{Columns, Precision};
 use mercer_kernels::{Job, KernelMatrix, Lease};
 
-use super::Perceptron;
 use super::passes::{BLOCK, Batch, Weights};
+use super::{Earlier, Perceptron};
 use crate::model::{Description, History, Parts, Update};
 use crate::sorting::SortByRank;
 use crate::{Examples, Model, Result, Variant};
@@ -60,16 +60,18 @@ pub struct Dual<'a> {
 
 impl Dual<'_> {
     /// Runs `task` on the weights that the earlier batches left.
-    pub fn with<R>(
-        perceptron: &Perceptron,
-        (description, examples): (Description, &Examples<'_>),
-        (model, history): (Option<&Model>, &History),
+    pub(super) fn with<R>(
+        description: &Description,
+        examples: &Examples<'_>,
+        earlier: Option<Earlier<'_>>,
         batch: &Batch<'_>,
         job: &Job<'_>,
         task: impl FnOnce(Dual<'_>) -> Result<R>,
     ) -> Result<R> {
         let kernel = &description.kernel;
-        let new_rows: Vec<u32> = (history.rows as u32..).take(examples.len()).collect();
+        let model = earlier.map(|earlier| earlier.model);
+        let first_row = earlier.map_or(0, |earlier| earlier.history.rows as u32);
+        let new_rows: Vec<u32> = (first_row..).take(examples.len()).collect();
         let rows = [model.map_or(&[][..], Model::support), &new_rows].concat();
         let sources = match model.and_then(Model::support_vectors) {
             _ if kernel.is_precomputed() => None,
@@ -95,7 +97,7 @@ impl Dual<'_> {
         };
         let keeps = matrix.profile().cost > WORTH_KEEPING;
         let mut dual = Dual {
-            perceptron,
+            perceptron: batch.perceptron,
             first_of_batch: (rows.len() - examples.len()) as u32,
             rows,
             sources: sources.as_ref(),
@@ -111,7 +113,9 @@ impl Dual<'_> {
             lease: keeps.then(|| job.lease()),
             job,
         };
-        history.updates.iter().for_each(|&update| dual.record(update));
+        if let Some(earlier) = earlier {
+            earlier.history.updates.iter().for_each(|&update| dual.record(update));
+        }
         task(dual)
     }
 

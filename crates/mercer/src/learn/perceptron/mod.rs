@@ -48,6 +48,13 @@ pub struct Perceptron {
     epochs: u64,
 }
 
+/// What the earlier batches left.
+#[derive(Clone, Copy)]
+struct Earlier<'a> {
+    model: &'a Model,
+    history: &'a History,
+}
+
 impl Perceptron {
     /// The plain perceptron, with no bias.
     pub fn new(kernel: Kernel) -> Self {
@@ -125,7 +132,7 @@ impl Perceptron {
         runtime: &Runtime,
     ) -> Result<Model> {
         labels.weights(examples.len())?;
-        self.run(None, (examples, labels), false, runtime)
+        self.run(None, examples, labels, false, runtime)
     }
 
     /// Goes on from an earlier model, or starts one, with one pass over these rows. The labels list
@@ -140,7 +147,7 @@ impl Perceptron {
         runtime: &Runtime,
     ) -> Result<Model> {
         let Some(model) = earlier else {
-            return self.run(None, (examples, labels), true, runtime);
+            return self.run(None, examples, labels, true, runtime);
         };
         let is_same =
             |history: &&History| (history.variant, history.bias) == (self.variant, self.bias);
@@ -150,78 +157,85 @@ impl Perceptron {
         };
         if model.classes() != labels.class_names() {
             return Err(Error::Data("the classes are not those of the earlier batches".into()));
-        };
+        }
         let examples = match model.kernel().is_precomputed() {
             true => examples.clone(),
             false => model.conform(examples, runtime)?,
         };
         let continued = self.clone().kernel(model.specification().kernel);
-        let updated = continued.run(Some((model, history)), (&examples, labels), true, runtime)?;
-        let updated = model.preparation().cloned().into_iter().fold(updated, Model::prepared_by);
-        Ok(model.schema().cloned().into_iter().fold(updated, Model::with_schema))
+        let earlier = Some(Earlier { model, history });
+        let mut updated = continued.run(earlier, &examples, labels, true, runtime)?;
+        if let Some(preparation) = model.preparation() {
+            updated = updated.prepared_by(preparation.clone());
+        }
+        if let Some(schema) = model.schema() {
+            updated = updated.with_schema(schema.clone());
+        }
+        Ok(updated)
     }
 
     fn run(
         &self,
-        earlier: Option<(&Model, &History)>,
-        (examples, labels): (&Examples<'_>, &Labels),
+        earlier: Option<Earlier<'_>>,
+        examples: &Examples<'_>,
+        labels: &Labels,
         online: bool,
         runtime: &Runtime,
     ) -> Result<Model> {
         self.check()?;
         let (names, of_row) = labels.as_classes()?;
-        let mut history = earlier.map_or_else(|| self.start(), |earlier| earlier.1.clone());
+        let mut history = earlier.map_or_else(|| self.start(), |earlier| earlier.history.clone());
         self.check_batch(examples, labels, history.rows)?;
-        let stored = earlier.map_or(0, |earlier| earlier.0.support().len());
+        let stored = earlier.map_or(0, |earlier| earlier.model.support().len());
         let pairs = examples.len() as f64 * (examples.len() + stored) as f64;
         let work = if self.kernel.is_linear() { 0.0 } else { self.kernel.work(examples, pairs) };
         Job::run(runtime, work, |job| {
             let kernel = match earlier {
-                Some((model, _)) => model.kernel().clone(),
+                Some(earlier) => earlier.model.kernel().clone(),
                 None => settle(&self.kernel, examples, labels.row_weights.as_deref(), job)?,
             };
-            let width = examples.width().max(earlier.map_or(0, |earlier| earlier.0.width()));
-            let mut description = Description {
+            let width = examples.width().max(earlier.map_or(0, |earlier| earlier.model.width()));
+            let recipe = recipe(self, labels.class_weights.clone(), job.seed());
+            let output = Output::against_rest(names.len());
+            let description = Description {
                 classes: names.to_vec(),
                 support_counts: vec![0; names.len()],
-                ..Description::new(
-                    recipe(self, labels.class_weights.clone(), job.seed()),
-                    self.main_parameters(),
-                    kernel,
-                    width,
-                    Output::against_rest(names.len()),
-                )
+                ..Description::new(recipe, self.main_parameters(), kernel, width, output)
+            };
+            let described = |outcome: Outcome| Description {
+                iterations: vec![outcome.passes; description.functions()],
+                warnings: self.warning(outcome).filter(|_| !online).into_iter().collect(),
+                ..description.clone()
             };
             let passes = if online { 1 } else { self.epochs };
-            let batch = Batch::new(self, (labels, of_row), passes, earlier.is_none(), job);
+            let batch = Batch::new(self, labels, of_row, passes, job);
             let is_primal = match earlier {
                 Some(_) => !history.primal.is_empty(),
                 None => self.suits_primal(&description),
             };
-            let mut conclude = |outcome: Outcome| {
-                description.iterations = vec![outcome.passes; description.functions()];
-                description.warnings.extend(self.warning(outcome).filter(|_| !online));
-                description.clone()
-            };
-            let shape = (conclude(Outcome::NONE), examples);
             Model::new(if is_primal {
-                let mut weights = Primal::new(shape, &history)?;
+                let mut weights = Primal::new(&description, examples, &history)?;
                 let outcome = batch.run(&mut weights, &mut history, job)?;
-                weights.finish(conclude(outcome), history)?
+                weights.finish(described(outcome), history)?
             } else {
-                let model = earlier.map(|earlier| earlier.0);
-                Dual::with(self, shape, (model, &history.clone()), &batch, job, |mut weights| {
+                Dual::with(&description, examples, earlier, &batch, job, |mut weights| {
                     let outcome = batch.run(&mut weights, &mut history, job)?;
-                    weights.finish(conclude(outcome), history)
+                    weights.finish(described(outcome), history)
                 })?
             })
         })
     }
 
     fn start(&self) -> History {
-        let mistakes = Mistakes { count: 0, presented: 0.0, bound: None };
-        let (variant, bias, updates, primal) = (self.variant, self.bias, Vec::new(), Vec::new());
-        History { variant, bias, mistakes, rows: 0, squared_norm: 0.0, updates, primal }
+        History {
+            variant: self.variant,
+            bias: self.bias,
+            mistakes: Mistakes { count: 0, presented: 0.0, bound: None },
+            rows: 0,
+            squared_norm: 0.0,
+            updates: Vec::new(),
+            primal: Vec::new(),
+        }
     }
 
     fn check_batch(

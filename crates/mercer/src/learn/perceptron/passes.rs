@@ -33,25 +33,20 @@ pub trait Weights {
     fn is_psd(&self) -> bool;
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Outcome {
     pub passes: u64,
     pub last_mistakes: u64,
     pub out_of_time: bool,
 }
 
-impl Outcome {
-    pub const NONE: Self = Self { passes: 0, last_mistakes: 0, out_of_time: false };
-}
-
 pub struct Batch<'a> {
-    perceptron: &'a Perceptron,
+    pub perceptron: &'a Perceptron,
     labels: &'a Labels,
     classes: &'a [u32],
     /// The rows that have weight, as they are presented.
     pub order: Vec<u32>,
     passes: u64,
-    is_first: bool,
 }
 
 /// How an example enters an update.
@@ -89,9 +84,9 @@ impl Verdict {
 impl<'a> Batch<'a> {
     pub fn new(
         perceptron: &'a Perceptron,
-        (labels, classes): (&'a Labels, &'a [u32]),
+        labels: &'a Labels,
+        classes: &'a [u32],
         passes: u64,
-        is_first: bool,
         job: &Job<'_>,
     ) -> Self {
         let rows = 0..classes.len() as u32;
@@ -99,7 +94,7 @@ impl<'a> Batch<'a> {
         if perceptron.shuffle {
             order.sort_by_rank(|&row| lottery::lot(job.seed(), row as usize));
         }
-        Self { perceptron, labels, classes, order, passes, is_first }
+        Self { perceptron, labels, classes, order, passes }
     }
 
     fn normalizes(&self) -> bool {
@@ -134,7 +129,7 @@ impl<'a> Batch<'a> {
         let steps =
             self.order.iter().map(|&row| job.check().and_then(|()| self.step(weights, row)));
         let steps = steps.collect::<Result<Vec<_>>>()?;
-        let (mut outcome, mut scores) = (Outcome::NONE, Vec::new());
+        let (mut outcome, mut scores) = (Outcome::default(), Vec::new());
         job.progress().problems = self.passes as usize;
         while outcome.passes < self.passes && !outcome.out_of_time {
             let before = history.mistakes.count;
@@ -150,19 +145,19 @@ impl<'a> Batch<'a> {
                     if lane % CHECKED_ROWS == 0 {
                         job.check()?;
                     }
-                    self.present((lane, row), step, weights, (history, &mut scores), job)?;
+                    self.present((lane, row), step, weights, history, &mut scores, job)?;
                 }
             }
-            (outcome.passes, outcome.last_mistakes) =
-                (outcome.passes + 1, history.mistakes.count - before);
+            outcome.passes += 1;
+            outcome.last_mistakes = history.mistakes.count - before;
             job.progress().solved += 1;
             if outcome.last_mistakes == 0 {
                 break;
             }
         }
-        history.rows += self.classes.len();
         let bound = |job: &Job<'_>| self.bound(weights, &steps, history, outcome, job);
         history.mistakes.bound = job.within_time_limit(Duration::ZERO, bound)?.flatten();
+        history.rows += self.classes.len();
         Ok(outcome)
     }
 
@@ -172,7 +167,8 @@ impl<'a> Batch<'a> {
         (lane, row): (usize, u32),
         Step { factor, squared_length }: Step,
         weights: &mut impl Weights,
-        (history, scores): (&mut History, &mut Vec<f64>),
+        history: &mut History,
+        scores: &mut Vec<f64>,
         job: &Job<'_>,
     ) -> Result<()> {
         let (class, mut left) = (self.classes[row as usize], self.labels.weight(row as usize));
@@ -217,7 +213,8 @@ impl<'a> Batch<'a> {
     ) -> Result<Option<f64>> {
         let weight = |row: u32| self.labels.weight(row as usize);
         let is_whole = self.order.iter().all(|&row| weight(row).fract() == 0.0);
-        if !(self.is_first && is_whole && weights.is_psd()) || self.perceptron.budget.is_some() {
+        let is_first = history.rows == 0;
+        if !(is_first && is_whole && weights.is_psd()) || self.perceptron.budget.is_some() {
             return Ok(None);
         } else if history.variant == Variant::Margin {
             return Ok(Some(8.0 / self.perceptron.margin.powi(2) + 4.0 / self.perceptron.margin));

@@ -23,11 +23,12 @@ impl<'a> Primal<'a> {
     }
 
     pub fn new(
-        (description, examples): (Description, &'a Examples<'a>),
+        description: &Description,
+        examples: &'a Examples<'a>,
         history: &History,
     ) -> Result<Self> {
         let (functions, stride) = (description.functions(), description.width + 1);
-        if !Self::has_room(&description) {
+        if !Self::has_room(description) {
             return Err(Error::Data(format!(
                 "this batch has {} features, far more than the first, which set how w is held",
                 description.width
@@ -36,10 +37,9 @@ impl<'a> Primal<'a> {
         // Sparse rows may be wider than the earlier ones.
         let mut values = vec![0.0; 2 * functions * stride];
         let earlier = history.primal.chunks((history.primal.len() / (2 * functions)).max(1));
-        values
-            .chunks_mut(stride)
-            .zip(earlier)
-            .for_each(|(new, old)| new[..old.len()].copy_from_slice(old));
+        for (new, old) in values.chunks_mut(stride).zip(earlier) {
+            new[..old.len()].copy_from_slice(old);
+        }
         Ok(Self {
             vectors: examples.vectors()?,
             values,

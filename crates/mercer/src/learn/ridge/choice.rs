@@ -48,7 +48,7 @@ fn by_leaving_out(rows: &Rows, matrix: &KernelMatrix<'_>, job: &Job<'_>) -> Resu
     let system = System { matrix, rows: &rows.numbers, noises: &rows.noises(0.0)? };
     let spectrum = Spectrum::new(&system, job)?;
     // A shift is the noise of the heaviest row.
-    let heaviest = rows.weights.iter().copied().fold(0.0, f64::max);
+    let heaviest = rows.heaviest();
     let choose = |target: &[f64]| {
         let unit = unit(target);
         let coordinates = spectrum.coordinates(&Vec::from_iter(target.iter().map(|y| y / unit)));

@@ -12,7 +12,7 @@ use mercer_kernels::matrix::Precision;
 use mercer_kernels::{Job, KernelMatrix};
 
 use super::algorithm::recipe;
-use super::checks;
+use super::{checks, weighted};
 use crate::model::{Description, Output, Parts, Residuals};
 use crate::solver::ridge::{Effort, MOST_DIRECT, Solution, System};
 use crate::sorting::SortByRank;
@@ -209,14 +209,11 @@ struct Rows {
 impl Rows {
     fn new(labels: &Labels, len: usize, fits_intercept: bool) -> Result<Self> {
         let mut weights = labels.as_values().and_then(|_| labels.weights(len))?;
-        let numbers: Vec<u32> =
-            (0..len as u32).filter(|&row| weights[row as usize] > 0.0).collect();
+        let numbers = weighted::rows(&weights);
         weights.retain(|&weight| weight > 0.0);
-        let (mut targets, total) = (labels.by_target(&numbers)?, weights.iter().sum::<f64>());
+        let mut targets = labels.by_target(&numbers)?;
         let centre = |target: &mut [f64]| {
-            // Measured from one of them, equal labels have exactly their own mean.
-            let shares = target.iter().zip(&weights).map(|(y, w)| (y - target[0]) * (w / total));
-            let mean = if fits_intercept { target[0] + shares.sum::<f64>() } else { 0.0 };
+            let mean = if fits_intercept { weighted::mean(target, &weights) } else { 0.0 };
             target.iter_mut().for_each(|label| *label -= mean);
             mean
         };
@@ -228,8 +225,12 @@ impl Rows {
         &self.targets[target * self.numbers.len()..][..self.numbers.len()]
     }
 
+    fn heaviest(&self) -> f64 {
+        self.weights.iter().copied().fold(0.0, f64::max)
+    }
+
     fn noises(&self, alpha: f64) -> Result<Vec<f64>> {
-        let heaviest = self.weights.iter().copied().fold(0.0, f64::max);
+        let heaviest = self.heaviest();
         let noise = |weight: &f64| match alpha / heaviest < VANISHING_NOISE {
             true => VANISHING_NOISE * (heaviest / weight),
             false => alpha / weight,

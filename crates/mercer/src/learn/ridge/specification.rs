@@ -2,16 +2,17 @@
 
 use super::{Alpha, KernelRidge};
 use crate::learn::algorithm::powers_of_four;
-use crate::learn::given::Given;
+use crate::learn::given::{Given, as_number, limit};
 use crate::learn::{Algorithm, Kind, Knob, Learner, Scales};
 use crate::solver::ridge::MOST_DIRECT;
 use crate::specification::Value;
-use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task};
+use crate::{Examples, Kernel, Labels, Model, Result, Runtime, Task};
 
 const RIDGE: Kind = Kind::new("ridge", Task::Regression, read);
 const AUTO: &str = "auto";
 
 fn read(given: &mut Given<'_>) -> Result<Learner> {
+    let read_alpha = |value| as_number("alpha", value, "a number, one for each target, or 'auto'");
     let mut ridge = match given.value("alpha") {
         None => KernelRidge::new(1.0),
         Some(Value::Word(word)) if word == AUTO => KernelRidge::auto(),
@@ -22,17 +23,8 @@ fn read(given: &mut Given<'_>) -> Result<Learner> {
     };
     ridge.fits_intercept = given.flag("fit_intercept", false)?;
     ridge.tolerance = given.number("tol", ridge.tolerance)?;
-    // −1 is no limit.
-    ridge.max_iterations = given.integer("max_iter", -1, -1)?.try_into().unwrap_or(u64::MAX);
+    ridge.max_iterations = given.limit("max_iter")?;
     Ok(ridge.into())
-}
-
-fn read_alpha(value: &Value) -> Result<f64> {
-    match *value {
-        Value::Number(number) => Ok(number),
-        Value::Integer(integer) => Ok(integer as f64),
-        _ => Err(Error::parameter("alpha", value, "a number, one for each target, or 'auto'")),
-    }
 }
 
 impl Algorithm for KernelRidge {
@@ -54,7 +46,7 @@ impl Algorithm for KernelRidge {
             ("alpha", alpha),
             ("fit_intercept", self.fits_intercept.into()),
             ("tol", self.tolerance.into()),
-            ("max_iter", Value::Integer(self.max_iterations.try_into().unwrap_or(-1))),
+            ("max_iter", limit(self.max_iterations)),
         ]
     }
 

@@ -3,27 +3,26 @@
 use mercer_kernels::vectors::weighted_sums;
 
 use super::plan::Plan;
-use super::recentre::Recentred;
+use super::setup::Setup;
 use super::{Function, Svm};
 use crate::learn::algorithm::recipe;
 use crate::model::{Coefficients, Description, Output, Parts, Warning};
 use crate::sorting::SortByRank;
-use crate::{Examples, Kernel, Model, Result};
+use crate::{Examples, Model, Result};
 
 pub fn model(
     svm: &Svm,
-    seed: u64,
-    kernel: Kernel,
-    (examples, recentred): (&Examples<'_>, Option<&Recentred>),
+    setup: &Setup<'_>,
     plan: &Plan<'_>,
     functions: &[Function],
     warnings: Vec<Warning>,
+    seed: u64,
 ) -> Result<Model> {
+    let (kernel, examples) = (&setup.kernel, setup.given);
     let mut is_support = vec![false; examples.len()];
-    functions
-        .iter()
-        .flat_map(|function| &function.terms)
-        .for_each(|term| is_support[term.0 as usize] = true);
+    for &(row, _) in functions.iter().flat_map(|function| &function.terms) {
+        is_support[row as usize] = true;
+    }
     let mut support: Vec<u32> =
         (0..examples.len() as u32).filter(|&row| is_support[row as usize]).collect();
     support.sort_by_rank(|&row| plan.class_of(row));
@@ -44,10 +43,10 @@ pub fn model(
     let mut intercepts: Vec<f64> = functions.iter().map(|function| function.intercept).collect();
     let mut weights = None;
     if kernel.is_linear() {
-        let seen = recentred.map_or(examples, |recentred| &recentred.examples).vectors()?;
+        let seen = setup.seen().vectors()?;
         let sums = weighted_sums(seen, functions.iter().map(|function| &function.terms[..]));
         for (function, intercept) in intercepts.iter_mut().enumerate() {
-            let centre = recentred.iter().flat_map(|recentred| &recentred.centre);
+            let centre = setup.centre().iter();
             *intercept -=
                 centre.map(|&(column, value)| value * sums.row(function).get(column)).sum::<f64>();
         }
@@ -66,7 +65,7 @@ pub fn model(
     let recipe = recipe(svm, plan.labels.class_weights.clone(), seed);
     let mut parameters = svm.formulation.parameters();
     parameters.push(("tol", svm.tolerance));
-    let stored = Parts::stored(&kernel, examples, &support)?;
+    let stored = Parts::stored(kernel, examples, &support)?;
     let width = stored.as_ref().map_or(examples.width(), Examples::width);
     let description = Description {
         classes: plan.labels.class_names().to_vec(),
@@ -74,19 +73,9 @@ pub fn model(
         gap,
         iterations: functions.iter().map(|function| function.iterations).collect(),
         warnings,
-        ..Description::new(recipe, parameters, kernel, width, output)
+        ..Description::new(recipe, parameters, kernel.clone(), width, output)
     };
     let sigmoids = functions.iter().filter_map(|function| function.sigmoid).collect();
-    Model::new(Parts {
-        history: None,
-        process: None,
-        residuals: Default::default(),
-        description,
-        support,
-        examples: stored,
-        coefficients,
-        weights,
-        intercepts,
-        sigmoids,
-    })
+    let parts = Parts::new(description, coefficients, intercepts);
+    Model::new(Parts { support, examples: stored, weights, sigmoids, ..parts })
 }

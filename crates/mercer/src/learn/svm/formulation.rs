@@ -23,6 +23,10 @@ pub struct Member {
     pub weight: f64,
 }
 
+pub fn total_weight(members: &[Member]) -> f64 {
+    members.iter().map(|member| member.weight).sum()
+}
+
 /// How a solution's scores become a decision function: `scale × score + intercept`.
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {
@@ -97,7 +101,7 @@ impl Formulation {
             let above = each(&|member| variable(member.target - epsilon, c * member.weight));
             [above, each(&|member| variable(member.target + epsilon, -c * member.weight))].concat()
         };
-        let weight: f64 = members.iter().map(|member| member.weight).sum();
+        let weight = total_weight(members);
         let lightest = members.iter().map(|member| member.weight).fold(1.0, f64::min);
         let (variables, second_side) = match self {
             Self::Classifier { c } => {
@@ -113,7 +117,7 @@ impl Formulation {
             Self::NuClassifier { nu } => {
                 let mut variables = each(&|member| variable(0.0, member.target * member.weight));
                 let negatives = members.partition_point(|member| member.target < 0.0);
-                let negative: f64 = members[..negatives].iter().map(|member| member.weight).sum();
+                let negative = total_weight(&members[..negatives]);
                 // A fold may have less of a class than the whole problem was checked for.
                 let sum = (nu * weight / 2.0).max(lightest).min(negative).min(weight - negative);
                 distribute(&mut variables[..negatives], sum);

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use mercer_kernels::store::Matrix;
 
-use super::formulation::{Formulation, Member};
+use super::formulation::{Formulation, Member, total_weight};
 use super::{Function, Svm};
-use crate::model::Sigmoid;
 use crate::solver::dual::Stop;
 
 /// One of several problems is still begun this long after the limit.
@@ -18,17 +17,8 @@ const LEAST_PASSES: f64 = 2.0;
 
 /// For a pair of classes, or a class and the rest, whose turn came too late.
 pub fn unstarted(svm: &Svm) -> Function {
-    Function {
-        terms: Vec::new(),
-        intercept: 0.0,
-        sigmoid: svm.probabilities.then_some(Sigmoid { slope: 0.0, offset: 0.0 }),
-        // Each class is a whole margin short.
-        gap: 2.0,
-        iterations: 0,
-        stop: Stop::TimeLimit,
-        marginless: false,
-        sampled_rows: None,
-    }
+    // Each class is a whole margin short.
+    Function { gap: 2.0, stop: Stop::TimeLimit, ..Function::constant(svm, 0.0) }
 }
 
 /// A ν problem starts with a share ν of its rows as support vectors, and has no intercept until
@@ -47,14 +37,10 @@ pub fn sample(svm: &Svm, members: &[Member], matrix: &Matrix<'_>) -> Option<Vec<
     let stride = (1..members.len() / 2).find(|stride| !is_too_many(members.len() / stride))?;
     let thinned = |class: &[Member]| {
         let mut kept: Vec<Member> = class.iter().step_by(stride).copied().collect();
-        let growth = weight(class) / weight(&kept);
+        let growth = total_weight(class) / total_weight(&kept);
         kept.iter_mut().for_each(|member| member.weight *= growth);
         kept
     };
     let classes = members.chunk_by(|a, b| !has_classes || a.target == b.target);
     (stride > 1).then(|| classes.flat_map(thinned).collect())
-}
-
-fn weight(members: &[Member]) -> f64 {
-    members.iter().map(|member| member.weight).sum()
 }

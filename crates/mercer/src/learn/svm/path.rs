@@ -6,15 +6,13 @@
 
 use std::time::Instant;
 
-use mercer_kernels::Job;
-use mercer_kernels::KernelMatrix;
-use mercer_kernels::defaults::settle;
 use mercer_kernels::matrix::Precision;
 use mercer_kernels::store::Matrix;
+use mercer_kernels::{Job, KernelMatrix};
 
 use super::formulation::Member;
 use super::plan::Plan;
-use super::{Effort, Function, POLISHED_ROWS, Svm, assemble, recentre, warnings};
+use super::{Effort, Function, POLISHED_ROWS, Setup, Svm, assemble, warnings};
 use crate::solver::dual::{Point, Solver};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime};
 
@@ -54,12 +52,11 @@ impl Track<'_> {
         polish: bool,
     ) -> Result<Function> {
         let effort = Effort { polish, certify: false, fingerprints: &[] };
-        let problem = &plan.problems[problem];
-        let (rows, members) = plan.members(problem);
-        let start = self.start(svm, &members);
-        let solver = self.solver.get_or_insert_with(|| Solver::new(self.matrix, &problem.groups));
-        let (function, point) =
-            svm.solve(solver, (plan, problem), (&rows, &members), start, effort)?;
+        let instance = plan.instance(problem);
+        let start = self.start(svm, &instance.members);
+        let groups = &instance.problem.groups;
+        let solver = self.solver.get_or_insert_with(|| Solver::new(self.matrix, groups));
+        let (function, point) = Function::fit(svm, &instance, solver, start.as_ref(), effort)?;
         // Each label would keep a copy of all the rows. The values that they share outlast it.
         self.solver.take_if(|_| plan.labels.is_multilabel());
         self.last = point.map(|point| (point, svm.formulation.c()));
@@ -67,71 +64,76 @@ impl Track<'_> {
     }
 }
 
+/// One fold's fits, from step to step.
+struct Fold<'m> {
+    setup: &'m Setup<'m>,
+    matrix: &'m Matrix<'m>,
+    plan: Plan<'m>,
+    /// One for each of the plan's problems.
+    tracks: Vec<Track<'m>>,
+}
+
+impl Fold<'_> {
+    fn step(&mut self, svm: &Svm, polish: bool, job: &Job<'_>) -> Result<Model> {
+        let plan = &self.plan;
+        svm.check()?;
+        plan.check_limits(svm)?;
+        let functions = job.map(self.tracks.iter_mut().enumerate(), |(problem, track)| {
+            track.step(svm, plan, problem, polish)
+        })?;
+        let warnings = warnings::of_convergence(svm, self.matrix, plan, &functions);
+        assemble::model(svm, self.setup, plan, &functions, warnings, job.seed())
+    }
+}
+
 /// `all` labels every row that any fold trains on. The models warn only of their convergence.
 pub fn fit(
     svms: &[&Svm],
-    folds: &[View<'_>],
+    views: &[View<'_>],
     all: &Labels,
     runtime: &Runtime,
     each: &Each<'_>,
 ) -> Result<()> {
-    let Some(first) = folds.first() else { return Ok(()) };
+    let Some(first) = views.first() else { return Ok(()) };
     let whole = Plan::without_limits(svms[0], all, first.examples.len())?;
     let polish = whole.rows() <= POLISHED_ROWS;
+    let is_single = !polish && !svms.iter().any(|svm| svm.formulation.is_hard_margin());
+    let precision = Precision::single_if(is_single);
     let is_shared =
-        first.kernel.is_settled() && folds.iter().all(|fold| fold.examples.is(first.examples));
-    let distinct = if is_shared { &folds[..1] } else { folds };
+        first.kernel.is_settled() && views.iter().all(|view| view.examples.is(first.examples));
+    let distinct = if is_shared { &views[..1] } else { views };
     Job::run(runtime, f64::INFINITY, |job| {
-        let settle_view = |view: &View<'_>| {
-            view.kernel.check_training(view.examples)?;
-            let kernel =
-                settle(view.kernel, view.examples, view.labels.row_weights.as_deref(), job)?;
-            let recentred = kernel.is_linear().then(|| recentre::if_far_from_origin(view.examples));
-            Ok((kernel, recentred.transpose()?.flatten()))
-        };
-        let settled = distinct.iter().map(settle_view).collect::<Result<Vec<_>>>()?;
-        let seen = |at: usize| {
-            settled[at].1.as_ref().map_or(distinct[at].examples, |moved| &moved.examples)
-        };
-        let single = !polish && !svms.iter().any(|svm| svm.formulation.is_hard_margin());
-        let (precision, rows) = (Precision::single_if(single), whole.present());
-        let bind =
-            |at: usize| KernelMatrix::training(&settled[at].0, seen(at), &rows, precision, job);
-        let values = (0..distinct.len()).map(bind).collect::<Result<Vec<_>>>()?;
-        let matrix =
-            |at: usize| Matrix::new(&values[at], &settled[at].0, &whole.groups, precision, job);
-        let matrices = (0..distinct.len()).map(matrix).collect::<Result<Vec<_>>>()?;
-
-        let plans =
-            folds.iter().map(|fold| whole.of_fold(fold.labels)).collect::<Result<Vec<_>>>()?;
-        let mut tracks: Vec<Vec<Track<'_>>> = Vec::new();
-        for (at, plan) in plans.iter().enumerate() {
-            let matrix = &matrices[at % matrices.len()];
-            let track = |_| Track { matrix, solver: None, last: None };
-            tracks.push(plan.problems.iter().map(track).collect());
+        let mut setups = Vec::new();
+        for &View { examples, labels, kernel } in distinct {
+            kernel.check_training(examples)?;
+            setups.push(Setup::new(svms[0].formulation, kernel, examples, labels, job)?);
+        }
+        let rows = whole.present();
+        let mut values = Vec::new();
+        for setup in &setups {
+            values.push(KernelMatrix::training(
+                &setup.kernel,
+                setup.seen(),
+                &rows,
+                precision,
+                job,
+            )?);
+        }
+        let mut matrices = Vec::new();
+        for (values, setup) in values.iter().zip(&setups) {
+            matrices.push(Matrix::new(values, &setup.kernel, &whole.groups, precision, job)?);
+        }
+        let mut folds = Vec::new();
+        for (view, (setup, matrix)) in views.iter().zip(setups.iter().zip(&matrices).cycle()) {
+            let plan = whole.of_fold(view.labels)?;
+            let tracks =
+                plan.problems.iter().map(|_| Track { matrix, solver: None, last: None }).collect();
+            folds.push(Fold { setup, matrix, plan, tracks });
         }
         for (step, svm) in svms.iter().enumerate().take_while(|_| !job.is_out_of_time()) {
-            job.map(tracks.iter_mut().zip(&plans).enumerate(), |(at, (tracks, plan))| {
-                let (started, (kernel, recentred)) = (Instant::now(), &settled[at % settled.len()]);
-                let functions = svm.check().and_then(|()| plan.check_limits(svm)).and_then(|()| {
-                    job.map(tracks.iter_mut().enumerate(), |(problem, track)| {
-                        track.step(svm, plan, problem, polish)
-                    })
-                });
-                let model = functions.and_then(|functions| {
-                    let examples = (folds[at].examples, recentred.as_ref());
-                    let matrix = &matrices[at % matrices.len()];
-                    let warnings = warnings::of_convergence(svm, matrix, plan, &functions);
-                    assemble::model(
-                        svm,
-                        job.seed(),
-                        kernel.clone(),
-                        examples,
-                        plan,
-                        &functions,
-                        warnings,
-                    )
-                });
+            job.map(folds.iter_mut().enumerate(), |(at, fold)| {
+                let started = Instant::now();
+                let model = fold.step(svm, polish, job);
                 each(step, at, model, started.elapsed().as_secs_f64())
             })?;
         }

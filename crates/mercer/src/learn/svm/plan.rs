@@ -4,6 +4,7 @@
 use super::Svm;
 use super::formulation::{Formulation, Member};
 use crate::labels::Target;
+use crate::learn::weighted;
 use crate::model::{Output, class_pairs};
 use crate::sorting::SortByRank;
 use crate::{Error, Labels, Result};
@@ -22,6 +23,16 @@ pub struct Problem {
     pub groups: Vec<usize>,
     /// The class or label with positive scores.
     positive: Option<u32>,
+}
+
+/// A problem with its rows.
+pub struct Instance<'p> {
+    pub plan: &'p Plan<'p>,
+    pub problem: &'p Problem,
+    /// The training row of each row of its submatrix.
+    pub rows: Vec<u32>,
+    /// The negatives come first.
+    pub members: Vec<Member>,
 }
 
 impl<'l> Plan<'l> {
@@ -77,20 +88,22 @@ impl<'l> Plan<'l> {
             }
         };
         let weights = labels.weights(rows)?;
-        let present = (0..rows as u32).filter(|&row| weights[row as usize] > 0.0);
+        let present = weighted::rows(&weights);
         let classes = labels.class_names().len();
         let (groups, problems) = match (&output, &labels.target) {
             (Output::OneAgainstOne, Target::Classes { of_row, .. }) => {
                 let mut groups = vec![Vec::new(); classes];
-                present.for_each(|row| groups[of_row[row as usize] as usize].push(row));
+                for row in present {
+                    groups[of_row[row as usize] as usize].push(row);
+                }
                 let pair = |(a, b)| Problem { groups: vec![a, b], positive: Some(b as u32) };
                 (groups, class_pairs(classes).map(pair).collect())
             }
             (Output::OneAgainstRest | Output::Multilabel, _) => {
                 let against_rest = |class| Problem { groups: vec![0], positive: Some(class) };
-                (vec![present.collect()], (0..classes as u32).map(against_rest).collect())
+                (vec![present], (0..classes as u32).map(against_rest).collect())
             }
-            _ => (vec![present.collect()], vec![Problem { groups: vec![0], positive: None }]),
+            _ => (vec![present], vec![Problem { groups: vec![0], positive: None }]),
         };
         Ok(Self { labels, weights, groups, problems, output })
     }
@@ -155,7 +168,7 @@ impl<'l> Plan<'l> {
 
     /// The rows that have weight, in ascending order.
     pub fn present(&self) -> Vec<u32> {
-        (0..self.weights.len() as u32).filter(|&row| self.weights[row as usize] > 0.0).collect()
+        weighted::rows(&self.weights)
     }
 
     pub fn rows(&self) -> usize {
@@ -166,8 +179,8 @@ impl<'l> Plan<'l> {
         problem.groups.iter().map(|&group| self.groups[group].len()).sum()
     }
 
-    /// The training row of each row of a problem's submatrix, and its members, negatives first.
-    pub fn members(&self, problem: &Problem) -> (Vec<u32>, Vec<Member>) {
+    pub fn instance(&self, number: usize) -> Instance<'_> {
+        let problem = &self.problems[number];
         let rows: Vec<u32> =
             problem.groups.iter().flat_map(|&group| &self.groups[group]).copied().collect();
         let member = |(at, &row): (u32, &u32)| {
@@ -190,7 +203,7 @@ impl<'l> Plan<'l> {
         if problem.positive.is_some() {
             members.sort_by_rank(|member| member.target > 0.0);
         }
-        (rows, members)
+        Instance { plan: self, problem, rows, members }
     }
 
     /// The constant score of a problem in which a class has no rows.

@@ -2,7 +2,7 @@
 
 use super::{DEFAULT_TOLERANCE, Formulation, Svm};
 use crate::learn::algorithm::powers_of_four;
-use crate::learn::given::{Given, Words, word};
+use crate::learn::given::{Given, Words, limit, word};
 use crate::learn::{Algorithm, Kind, Knob, Learner, Scales, landmark};
 use crate::specification::Value;
 use crate::{Examples, Kernel, Labels, Model, Result, Runtime, Task};
@@ -14,6 +14,9 @@ const MULTI_CLASS: &Words<bool> = &[("ovo", false), ("ovr", true)];
 /// What a search tries; for ε, as shares of the labels' spread.
 const USUAL_NUS: [f64; 7] = [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7];
 const USUAL_EPSILONS: [f64; 2] = [0.05, 0.2];
+
+/// From about this many features, kernel values are stored.
+const STORED_FEATURES: f64 = 64.0;
 
 const SVC: Kind = Kind {
     landmark_form: Some(&landmark::CLASSIFIER),
@@ -47,8 +50,7 @@ const ONE_CLASS: Kind = Kind::new("one-class", Task::Novelty, |given| {
 fn read(mut svm: Svm, given: &mut Given<'_>) -> Result<Learner> {
     svm.tolerance = given.in_label_units("tol", DEFAULT_TOLERANCE, 1)?;
     svm.shrinking = given.flag("shrinking", true)?;
-    // −1 is no limit.
-    svm.max_iterations = given.integer("max_iter", -1, -1)?.try_into().unwrap_or(u64::MAX);
+    svm.max_iterations = given.limit("max_iter")?;
     if given.task == Task::Classification {
         svm.one_against_rest = given.choice("multi_class", MULTI_CLASS)?;
         svm.probabilities = given.flag("probability", false)?;
@@ -79,7 +81,7 @@ impl Algorithm for Svm {
         parameters.extend([
             ("tol", self.tolerance.into()),
             ("shrinking", self.shrinking.into()),
-            ("max_iter", Value::Integer(self.max_iterations.try_into().unwrap_or(-1))),
+            ("max_iter", limit(self.max_iterations)),
         ]);
         if self.kind().task == Task::Classification {
             parameters.push(("multi_class", word(MULTI_CLASS, self.one_against_rest)));
@@ -137,7 +139,7 @@ impl Algorithm for Svm {
 
     fn is_light(&self, examples: &Examples<'_>, bytes: usize) -> bool {
         // What two fits would store side by side, one had better have to itself.
-        let stores_nothing = examples.values_per_row() < 64.0;
+        let stores_nothing = examples.values_per_row() < STORED_FEATURES;
         stores_nothing || size_of::<f32>() * examples.len().pow(2) < bytes
     }
 }
