@@ -89,7 +89,7 @@ impl Folds {
     }
 }
 
-pub(super) fn rows_with_weight(labels: &Labels) -> Vec<usize> {
+pub fn rows_with_weight(labels: &Labels) -> Vec<usize> {
     (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect()
 }
 
