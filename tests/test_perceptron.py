@@ -122,13 +122,10 @@ def test_a_row_of_no_length_is_one_mistake_whatever_its_weight():
     assert model.fit(X, [0, 1, 2], sample_weight=[1, 1, 1e18]).mistakes_ == 2
 
 
-def test_later_batches_keep_the_kernel(tmp_path):
-    X, y = blobs(60)
-    models = [KernelPerceptron("rbf(gamma=0.3)").partial_fit(X[:30], y[:30]) for _ in range(2)]
-    models[1].set_params(kernel="linear")
-    for name, model in zip("ab", models):
-        model.partial_fit(X[30:], y[30:]).save(tmp_path / name)
-    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+def test_later_batches_are_checked_against_the_first_kernel():
+    model = KernelPerceptron("precomputed").partial_fit(np.eye(2), [0, 1])
+    with pytest.raises(ValueError, match="each of the 4 rows so far"):
+        model.set_params(kernel="rbf").partial_fit(np.eye(2), [0, 1])
 
 
 def test_later_batches_keep_the_classes():
