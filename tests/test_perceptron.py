@@ -117,6 +117,17 @@ def test_rows_that_never_come_right_end_with_a_warning():
     assert not model.converged_
 
 
+def test_a_row_of_no_length_is_one_mistake_whatever_its_weight():
+    X, model = [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]], KernelPerceptron("linear", max_iter=1)
+    assert model.fit(X, [0, 1, 2], sample_weight=[1, 1, 1e18]).mistakes_ == 2
+
+
+def test_later_batches_are_checked_against_the_first_kernel():
+    model = KernelPerceptron("precomputed").partial_fit(np.eye(2), [0, 1])
+    with pytest.raises(ValueError, match="each of the 4 rows so far"):
+        model.set_params(kernel="rbf").partial_fit(np.eye(2), [0, 1])
+
+
 def test_later_batches_keep_the_classes():
     model = KernelPerceptron().partial_fit([[0.0], [1.0]], ["a", "b"])
     with pytest.raises(ValueError, match="class 'c'"):

@@ -47,8 +47,8 @@ const MOST_REFINEMENTS: usize = 3;
 
 /// A cross-validated search, ready to be run.
 ///
-/// C, nu, alpha and an omitted `gamma` are searched around scales that come from the data, and then more
-/// finely around the best, unless their values are listed.
+/// Unless their values are listed, C, alpha and an omitted `gamma` are searched around scales that come
+/// from the data, and then more finely around the best. Nu takes values from 0.02 to 0.7.
 ///
 /// ```
 /// use mercer::select::Search;
@@ -81,10 +81,19 @@ impl Search {
     /// It starts with the learner's own kernel, five stratified folds, and no scaling.
     pub fn new(learner: impl Into<Learner>) -> Self {
         let learner = learner.into();
-        let (kernels, folds, scaling) =
-            (vec![learner.kernel()], Folds::Stratified(5), Scaling::None);
-        let (c, gamma, epsilon, nu, alpha, metric, prune) = Default::default();
-        Self { learner, kernels, c, gamma, epsilon, nu, alpha, folds, metric, scaling, prune }
+        Self {
+            kernels: vec![learner.kernel()],
+            learner,
+            c: None,
+            gamma: None,
+            epsilon: None,
+            nu: None,
+            alpha: None,
+            folds: Folds::Stratified(5),
+            metric: None,
+            scaling: Scaling::None,
+            prune: None,
+        }
     }
 
     /// Kernels to try in place of the learner's own.
@@ -133,7 +142,7 @@ impl Search {
     }
 
     /// Whether the worse two thirds of the settings are dropped after one fold. By default they are
-    /// if no values are listed, and there are 1,000 rows or more.
+    /// if there are 1,000 rows or more, and no values are listed but those of epsilon.
     pub fn prune(self, prune: bool) -> Self {
         Self { prune: Some(prune), ..self }
     }
@@ -160,7 +169,7 @@ impl Search {
         let found = Mutex::new(Vec::new());
         let mut constant_guess = f64::NAN;
         let ran = Job::run(runtime, f64::INFINITY, |job| {
-            let splits = self.folds.splits(labels, job.seed())?;
+            let splits = self.folds.splits(labels, job)?;
             let held_out = Vec::from_iter(splits.iter().flat_map(|split| &split.test).copied());
             constant_guess = metric.of_constant_guess(&labels.select(&held_out));
             let trials = Trials { examples, labels, splits: &splits, scaling: self.scaling };
@@ -195,19 +204,20 @@ impl Search {
     }
 
     fn explore(&self, run: &Run<'_>) -> Result<()> {
-        let Trials { examples, labels, splits, .. } = run.trials;
-        let grid = Grid::new(self, (examples, labels), splits.len(), run.job)?;
+        let grid = Grid::new(self, &run.trials, run.job)?;
         let is_listed =
             [&self.c, &self.gamma, &self.nu, &self.alpha].iter().any(|list| list.is_some());
-        let prunes = self.prune.unwrap_or(!is_listed && examples.len() >= FEWEST_ROWS_TO_PRUNE);
+        let rows = run.trials.examples.len();
+        let prunes = self.prune.unwrap_or(!is_listed && rows >= FEWEST_ROWS_TO_PRUNE);
         run.try_settings(grid.coarse(), prunes)?;
         let mut centre = None;
         for _ in 0..MOST_REFINEMENTS {
             let found = run.found().clone();
-            let best = best_of(&found, run.metric);
-            let Some(best) = best.filter(|_| std::mem::replace(&mut centre, best) != best) else {
+            let Some(best) = best_of(&found, run.metric).filter(|&best| Some(best) != centre)
+            else {
                 break;
             };
+            centre = Some(best);
             run.try_settings(grid.around(&found[best], &found), false)?;
         }
         Ok(())
