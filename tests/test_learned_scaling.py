@@ -91,6 +91,13 @@ def test_tune_and_diagnose_take_it(tmp_path):
     assert "--scale=learned" in command("diagnose", data, "--scale=learned").stdout
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_it_takes_more_classes_than_a_batch_has_rows():
+    y = np.arange(1200) % 600
+    model = mercer.AveragingClassifier(kernel="laplacian", prepare=LEARNED)
+    assert_array_equal(model.fit(y[:, None] / 1, y).classes_, range(600))
+
+
 def test_it_needs_labels_and_numbers():
     X, y = table()
     with pytest.raises(ValueError, match="needs labels"):

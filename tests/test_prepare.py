@@ -136,6 +136,23 @@ def test_a_clone_knows_the_codes_that_pandas_reads_as_numbers(tmp_path):
     assert_allclose(outputs(again, frame), outputs(loaded, frame))
 
 
+def test_a_category_is_the_same_in_either_precision():
+    codes, y = np.array([0.1, 0.2, 0.7, 2**24] * 3), [0, 1, 1, 0] * 3
+    double, single = {"dose": codes}, {"dose": codes.astype(np.float32)}
+    for training, new in [(double, single), (single, double)]:
+        model = mercer.SVC(prepare=Preparation(categorical=["dose"])).fit(training, y)
+        assert_array_equal(outputs(model, new), outputs(model, training))
+        with pytest.warns(UserWarning, match="in 2 rows, .* a category that training did not"):
+            model.predict({"dose": np.array([0.1 + 1e-12, 2**24 + 1])})
+
+
+@pytest.mark.parametrize("scale", ["none", "standard", "learned"])
+def test_a_column_whose_mean_overflows_is_refused(scale):
+    model = mercer.SVC(kernel="laplacian(gamma=1)", prepare=Preparation(scale=scale))
+    with pytest.raises(ValueError, match="overflow"):
+        model.fit({"a": [1.5e308, -1.5e308] * 2}, [0, 1] * 2)
+
+
 def test_its_options_are_obeyed_and_saved(tmp_path):
     X = {
         "a": [1, -999, 3, 5],

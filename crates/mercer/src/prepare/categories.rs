@@ -45,7 +45,7 @@ pub fn commonest(
 }
 
 /// Finds each row's place among the categories. A reader may have taken a column of them for numbers,
-/// or a spreadsheet dropped their leading zeros.
+/// a spreadsheet dropped their leading zeros, or a frame held them in single precision.
 pub struct Lookup<'c> {
     cells: &'c Cells,
     is_interpreted: bool,
@@ -94,8 +94,20 @@ impl<'c> Lookup<'c> {
     }
 
     fn of_value(&self, value: f64) -> Option<u32> {
-        self.by_value.get(&key(value)).copied().flatten()
+        let find = |value| self.by_value.get(&key(value));
+        *find(value).or_else(|| find(in_other_precision(value)?))?
     }
+}
+
+/// 0.1 in single precision for 0.1, and the reverse. Whole numbers have none, since different codes
+/// may round alike.
+fn in_other_precision(value: f64) -> Option<f64> {
+    if value.is_nan() || value.fract() == 0.0 {
+        return None;
+    }
+    let single = value as f32;
+    let (exact, as_written) = (f64::from(single), single.to_string().parse().ok()?);
+    if value == exact { Some(as_written) } else { (value == as_written).then_some(exact) }
 }
 
 fn key(value: f64) -> u64 {

@@ -125,6 +125,8 @@ impl Step {
             return Ok(Self::Constant);
         } else if !demand.is_wanted && identifies() {
             return Ok(Self::Identifier);
+        } else if !moments.mean.is_finite() {
+            return Err(Error::Overflow);
         }
         let affine = scaler.affine(moments, demand.is_raw)?;
         Ok(Self::Numbers { mean: moments.mean, missing, affine })

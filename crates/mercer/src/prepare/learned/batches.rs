@@ -29,6 +29,21 @@ struct Deck {
     owed: f64,
 }
 
+impl Deck {
+    /// Its rows for the next batch.
+    fn deal(&mut self, random: &mut ChaCha8Rng) -> &[u32] {
+        self.owed += self.quota;
+        let count = (self.owed as usize).min(self.rows.len());
+        self.owed = self.owed.fract();
+        if self.dealt + count > self.rows.len() {
+            self.rows.shuffle(random);
+            self.dealt = 0;
+        }
+        self.dealt += count;
+        &self.rows[self.dealt - count..self.dealt]
+    }
+}
+
 impl<'b> Batches<'b> {
     pub fn new(rows: &'b [u32], goal: &Goal, size: usize, seed: u64) -> Self {
         let class = |&row: &u32| goal.classes().map_or(0, |of_row| of_row[row as usize]);
@@ -54,16 +69,11 @@ impl<'b> Batches<'b> {
 
     pub fn random(&mut self) -> Vec<u32> {
         let mut batch = Vec::new();
-        for deck in &mut self.decks {
-            deck.owed += deck.quota;
-            let count = (deck.owed as usize).min(deck.rows.len());
-            deck.owed = deck.owed.fract();
-            if deck.dealt + count > deck.rows.len() {
-                deck.rows.shuffle(&mut self.random);
-                deck.dealt = 0;
+        // With more classes than a batch has rows, a round may owe none of them a whole row.
+        while batch.is_empty() {
+            for deck in &mut self.decks {
+                batch.extend(deck.deal(&mut self.random));
             }
-            batch.extend(&deck.rows[deck.dealt..][..count]);
-            deck.dealt += count;
         }
         if batch.len() > self.size {
             batch.shuffle(&mut self.random);
