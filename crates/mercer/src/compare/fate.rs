@@ -109,7 +109,7 @@ impl Shared<'_> {
         let may_be_text = is_alone || are_text(&names);
         let seldom_repeats = match takes_text && may_be_text {
             true => names.len() > 1 && 2 * names.len() > present,
-            false => seldom_repeat(&names, present),
+            false => seldom_repeat(names.len(), present),
         };
         let is_asked = self.readers.named || column.is_categorical();
         let are_categories = !seldom_repeats || (!may_be_text && self.has_replaced_values(strings));

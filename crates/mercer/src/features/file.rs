@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::map::{Description, FeatureMap, Parts};
 use crate::container::{self, Array, Contents, StoredColumn};
-use crate::schema::{Schema, Taken};
+use crate::model::Attachments;
+use crate::schema::Schema;
 use crate::{Error, Preparation, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -46,7 +46,7 @@ impl FeatureMap {
         arrays.extend(self.preparation().into_iter().flat_map(Preparation::arrays));
         let header = Header {
             map: description.clone(),
-            annotations: self.annotations.clone(),
+            annotations: self.attachments.annotations.clone(),
             columns: Array::of_examples("landmarks", landmarks.as_ref(), &mut arrays),
             preparation: self.preparation().cloned(),
             schema: self.schema().cloned(),
@@ -72,15 +72,13 @@ impl FeatureMap {
             offsets: arrays.read("offsets")?,
             description: header.map,
         })?;
-        let preparation = header.preparation.map(|plan| plan.with_arrays(arrays)).transpose()?;
-        let map = preparation.into_iter().fold(map, Self::prepared_by);
-        let taken = Taken {
-            input: map.kernel().input(),
-            width: map.width(),
-            columns: map.input_columns(),
-            preparation: map.preparation(),
-        };
-        let schema = Schema::of_file(header.schema, &header.annotations, &taken)?.map(Arc::new);
-        Ok(Self { schema, annotations: header.annotations, ..map })
+        let attachments = Attachments::of_file(
+            header.schema,
+            header.preparation,
+            header.annotations,
+            arrays,
+            map.kernel_input(),
+        )?;
+        Ok(Self { attachments, ..map })
     }
 }

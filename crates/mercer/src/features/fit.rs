@@ -6,14 +6,16 @@ use mercer_kernels::Job;
 use mercer_kernels::expression::Family;
 
 use super::landmarks::check_budget;
-use super::map::{Kind, Parts};
+use super::map::{Description, Kind, Parts};
 use super::monomials::{Monomials, WORDS_PER_MONOMIAL};
 use super::plan::{Basis, Plan};
 use super::random::Draws;
 use super::survey::{Survey, Wanted};
-use super::{Chunk, Drawn, FeatureMap, Features, Landmarks, Source, SpanFactor};
+use super::{Drawn, FeatureMap, Features, Landmarks, SpanFactor};
 use crate::questions::Rows;
-use crate::{Error, Examples, Input, Labels, Preparation, Result, Runtime, Scaling, Warning};
+use crate::{
+    Chunk, Error, Examples, Input, Labels, Preparation, Result, Runtime, Scaling, Source, Warning,
+};
 
 impl Features {
     /// Draws the map, in one pass. An omitted `gamma` comes from the rows; a map without landmarks
@@ -72,7 +74,7 @@ impl Features {
             if let Plan::Span(..) = self.plan {
                 SpanFactor::check_budget(count, job)?;
             }
-            let words = f64::from(!self.kernel.is_precomputed()) * 3.0 * values_per_row;
+            let words = if self.kernel.is_precomputed() { 0.0 } else { 3.0 * values_per_row };
             check_budget(count, words as usize + 8, &format!("{count} landmarks"), job)
         };
         let mut drawn = match source {
@@ -136,6 +138,7 @@ impl Features {
         Ok(parts)
     }
 
+    /// A map without landmarks.
     fn fit_oblivious(&self, source: Rows<'_>, job: &Job<'_>) -> Result<Parts> {
         let (Survey { kernel, width, .. }, _) =
             Survey::take(&self.kernel, Wanted::NONE, source, job)?;
@@ -165,10 +168,16 @@ impl Features {
             return Ok(parts);
         }
         // The weights are held as they are drawn, and again packed.
-        let products = parts.products();
-        check_budget(2 * (width + 1), products, &what, job)?;
+        check_budget(2 * (width + 1), parts.products(), &what, job)?;
+        self.draw_weights(&mut parts, family, job)?;
+        Ok(parts)
+    }
 
-        let (mut draws, pairs) = (Draws::new(job), columns.div_ceil(2));
+    /// Those of a projection, a sketch or a Fourier map, and their offsets.
+    fn draw_weights(&self, parts: &mut Parts, family: Family, job: &Job<'_>) -> Result<()> {
+        let Description { kind, width, columns, .. } = parts.description;
+        let (products, pairs) = (parts.products(), columns.div_ceil(2));
+        let mut draws = Draws::new(job);
         let orthogonal = matches!(self.plan, Plan::Random { orthogonal: true, .. });
         (parts.weights, parts.offsets) = match family {
             _ if kind == Kind::Projection => {
@@ -194,7 +203,7 @@ impl Features {
                 draws.paired(&frequencies, columns)?
             }
         };
-        Ok(parts)
+        Ok(())
     }
 }
 

@@ -9,14 +9,13 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::Chunk;
 use super::reservoir::{Entry, Reservoir};
 use super::survey::{Survey, Wanted};
 use crate::budget::over_budget;
 use crate::linalg::{Among, PivotedCholesky};
 use crate::questions::Rows;
 use crate::sorting::SortByRank;
-use crate::{Error, Examples, Kernel, Preparation, Result, Warning, WarningKind};
+use crate::{Chunk, Error, Examples, Kernel, Preparation, Result, Warning, WarningKind};
 
 /// Pivots are chosen among this many uniformly drawn rows for each landmark.
 const CANDIDATES_PER_PIVOT: usize = 8;

@@ -1,6 +1,5 @@
 //! A fitted feature map, and what it holds.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use mercer_kernels::expression::Family;
@@ -8,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::monomials::Monomials;
 use super::transform::Engine;
+use crate::model::{Attachments, KernelInput};
 use crate::schema::{Layout, Schema};
 use crate::{ColumnKind, Error, Examples, Input, Kernel, Preparation, Result, Warning};
 
@@ -16,10 +16,8 @@ use crate::{ColumnKind, Error, Examples, Input, Kernel, Preparation, Result, War
 #[derive(Clone)]
 pub struct FeatureMap {
     pub(super) parts: Arc<Parts>,
-    pub(super) preparation: Option<Arc<Preparation>>,
-    pub(super) schema: Option<Arc<Schema>>,
+    pub(super) attachments: Attachments,
     pub(super) engine: Arc<OnceLock<Engine>>,
-    pub(super) annotations: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,10 +81,22 @@ pub struct Parts {
 impl Parts {
     /// With no arrays yet.
     pub fn new(kind: Kind, kernel: Kernel, width: usize, columns: usize) -> Self {
-        let (landmark_rows, weights, offsets, warnings, spectrum) = Default::default();
-        let description =
-            Description { kind, kernel, width, columns, degree: 1, warnings, spectrum };
-        Self { description, landmarks: None, landmark_rows, weights, offsets }
+        let description = Description {
+            kind,
+            kernel,
+            width,
+            columns,
+            degree: 1,
+            warnings: Vec::new(),
+            spectrum: None,
+        };
+        Self {
+            description,
+            landmarks: None,
+            landmark_rows: Vec::new(),
+            weights: Vec::new(),
+            offsets: Vec::new(),
+        }
     }
 
     pub fn landmark_count(&self) -> usize {
@@ -108,29 +118,33 @@ impl Parts {
             && (self.landmarks.is_some() || self.landmark_rows.iter().all(|&row| row < width));
         let takes_numbers =
             width > 0 && self.landmarks.is_none() && kernel.input() == Input::Numbers;
-        let (fits, depth, offsets) = match (kind, kernel.family()) {
-            (Kind::Raw, _) => (has_landmarks && columns == landmarks && degree == 1, 0, 0),
-            (Kind::Span | Kind::Projected, _) => (has_landmarks && degree == 1, landmarks, 0),
-            (Kind::Pca, _) => {
-                let has_every_row = self.landmark_rows.iter().copied().eq(0..landmarks);
-                (has_landmarks && has_every_row && degree == 1, landmarks, columns)
-            }
-            (Kind::Projection, _) => (degree == 1, width, 0),
-            (Kind::Fourier, _) => (degree == 1, width, products),
-            (Kind::Sketch, _) => (degree > 0, width, products),
+        let fits_kind = match (kind, kernel.family()) {
+            (Kind::Raw, _) => columns == landmarks && degree == 1,
+            (Kind::Pca, _) => self.landmark_rows.iter().copied().eq(0..landmarks) && degree == 1,
+            (Kind::Span | Kind::Projected | Kind::Projection | Kind::Fourier, _) => degree == 1,
+            (Kind::Sketch, _) => degree > 0,
             (Kind::Polynomial, Some(family @ Family::Polynomial { .. }))
             | (Kind::Series, Some(family @ Family::Rbf { .. })) => {
-                (Monomials::columns(family, width, degree).is_ok_and(|all| all == columns), 0, 0)
+                Monomials::columns(family, width, degree).is_ok_and(|all| all == columns)
             }
-            _ => return false,
+            (Kind::Polynomial | Kind::Series, _) => false,
         };
-        fits && spectrum.as_ref().map_or(columns > 0, |spectrum| spectrum.suits(columns))
+        let (weight_rows, offsets) = match kind {
+            Kind::Raw | Kind::Polynomial | Kind::Series => (0, 0),
+            Kind::Span | Kind::Projected => (landmarks, 0),
+            Kind::Pca => (landmarks, columns),
+            Kind::Projection => (width, 0),
+            Kind::Fourier | Kind::Sketch => (width, products),
+        };
+        let needs_landmarks = matches!(kind, Kind::Raw | Kind::Span | Kind::Projected | Kind::Pca);
+        let fits_input =
+            if needs_landmarks { has_landmarks } else { landmarks == 0 && takes_numbers };
+        fits_kind
+            && fits_input
+            && spectrum.as_ref().map_or(columns > 0, |spectrum| spectrum.suits(columns))
             && spectrum.is_some() == (kind == Kind::Pca)
-            && (landmarks > 0 || takes_numbers)
-            && (landmarks > 0)
-                == matches!(kind, Kind::Raw | Kind::Span | Kind::Projected | Kind::Pca)
             && kernel.is_settled()
-            && self.weights.len() == depth.saturating_mul(products)
+            && self.weights.len() == weight_rows.saturating_mul(products)
             && self.offsets.len() == offsets
     }
 }
@@ -147,40 +161,42 @@ impl FeatureMap {
     }
 
     pub(super) fn unchecked(parts: Parts) -> Self {
-        let (preparation, schema, engine, annotations) = Default::default();
-        Self { parts: Arc::new(parts), preparation, schema, engine, annotations }
+        Self { parts: Arc::new(parts), attachments: Attachments::default(), engine: Arc::default() }
     }
 
-    pub(crate) fn prepared_by(self, preparation: Preparation) -> Self {
-        Self { preparation: preparation.if_needed().map(Arc::new), ..self }
+    pub(super) fn kernel_input(&self) -> KernelInput<'_> {
+        KernelInput { kernel: self.kernel(), width: self.width(), kept: self.landmarks() }
+    }
+
+    pub(crate) fn prepared_by(mut self, preparation: Preparation) -> Self {
+        self.attachments.prepare_by(preparation);
+        self
     }
 
     /// What the map does to raw rows first, if anything.
     pub fn preparation(&self) -> Option<&Preparation> {
-        self.preparation.as_deref()
+        self.attachments.preparation.as_deref()
     }
 
     /// As [`Model::schema`](crate::Model::schema).
     pub fn schema(&self) -> Option<&Schema> {
-        self.schema.as_deref()
+        self.attachments.schema.as_deref()
     }
 
     #[doc(hidden)]
-    pub fn with_schema(self, schema: Schema) -> Self {
-        Self { schema: Some(Arc::new(schema)), ..self }
+    pub fn with_schema(mut self, schema: Schema) -> Self {
+        self.attachments.schema = Some(Arc::new(schema));
+        self
     }
 
     #[doc(hidden)]
     pub fn layout(&self) -> Layout {
-        let width = self.preparation().and_then(Preparation::raw_width).unwrap_or(self.width());
-        let mut layout = Layout::new(self.schema().cloned().unwrap_or_default(), width);
-        layout.require(&self.input_columns(), self.preparation());
-        layout
+        self.attachments.layout(self.kernel_input())
     }
 
     /// The name and kind of each column that rows need; none unless it was fitted to a table.
     pub fn input_columns(&self) -> Vec<(&str, ColumnKind)> {
-        Preparation::columns(self.preparation(), self.landmarks())
+        self.attachments.input_columns(self.kernel_input())
     }
 
     /// Fourier features of the caller's own drawing: `weights` has a row for each feature.
@@ -266,12 +282,12 @@ impl FeatureMap {
 
     /// Text that was attached under `key`.
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotations.get(key).map(String::as_str)
+        self.attachments.annotations.get(key).map(String::as_str)
     }
 
     /// Attaches text that is saved with the map, and has no effect on it.
     pub fn annotate(&mut self, key: impl Into<String>, text: impl Into<String>) {
-        self.annotations.insert(key.into(), text.into());
+        self.attachments.annotations.insert(key.into(), text.into());
     }
 }
 

@@ -16,7 +16,6 @@ mod span;
 mod survey;
 mod transform;
 
-pub use crate::source::{Chunk, Source};
 pub use components::Components;
 pub use guarantee::Guarantee;
 pub use landmarks::Landmarks;

@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use mercer_kernels::lottery;
 use serde::{Deserialize, Serialize};
 
-use super::Chunk;
 use crate::labels::Target;
 use crate::sorting::SortByRank;
-use crate::{Error, Examples, Result};
+use crate::{Chunk, Error, Examples, Result};
 
 /// Entries that may gather beyond the sample before the late ones are dropped.
 const LEAST_SLACK: usize = 256;
@@ -47,9 +46,15 @@ pub struct Reservoir {
 impl Reservoir {
     /// With `per_class`, the classes take turns until they run out. `copy` keeps the rows' values.
     pub fn new(size: usize, seed: u64, per_class: bool, copy: bool) -> Self {
-        let (entries, group_of_class) = Default::default();
-        let deadlines = vec![f64::INFINITY];
-        Self { size, seed, per_class, copy, entries, group_of_class, deadlines }
+        Self {
+            size,
+            seed,
+            per_class,
+            copy,
+            entries: Vec::new(),
+            group_of_class: HashMap::new(),
+            deadlines: vec![f64::INFINITY],
+        }
     }
 
     pub fn add(&mut self, chunk: &Chunk<'_>) -> Result<()> {

@@ -6,9 +6,8 @@ use mercer_kernels::vectors::SparseRows;
 use serde::{Deserialize, Serialize};
 
 use super::reservoir::{Entry, Reservoir};
-use super::{Chunk, Source};
 use crate::questions::{Question, Reading, Rows, Topic};
-use crate::{Error, Examples, Kernel, Result};
+use crate::{Chunk, Error, Examples, Kernel, Result, Source};
 
 #[derive(Serialize, Deserialize)]
 pub struct Survey {
@@ -49,7 +48,7 @@ impl Question for Surveying {
 
     fn merge((survey, settling, wanted): &mut Self::Answer, later: Self::Answer) -> Result<()> {
         let Survey { template, rows, width, sparse, total_weight, .. } = later.0;
-        survey.extend(template, rows, (width, sparse))?;
+        survey.extend(template, rows, width, sparse)?;
         survey.total_weight += total_weight;
         settling.merge(later.1);
         match (wanted, later.2) {
@@ -66,9 +65,14 @@ impl Question for Surveying {
 impl Reading for Surveying {
     fn answer(&self, source: &dyn Source, first_row: usize, job: &Job<'_>) -> Result<Self::Answer> {
         let (mut settling, mut wanted) = (Settling::new(&self.kernel), self.wanted.clone());
-        let (kernel, template) = (self.kernel.clone(), None);
-        let mut survey =
-            Survey { kernel, template, rows: 0, width: 0, sparse: false, total_weight: 0.0 };
+        let mut survey = Survey {
+            kernel: self.kernel.clone(),
+            template: None,
+            rows: 0,
+            width: 0,
+            sparse: false,
+            total_weight: 0.0,
+        };
         source.read(&mut |chunk| {
             job.check()?;
             survey.add(chunk, first_row)?;
@@ -139,7 +143,7 @@ impl Survey {
             )));
         }
         let template = examples.as_table().map(|_| examples.copy(&[])).transpose()?;
-        self.extend(template, examples.len(), (examples.width(), examples.is_sparse()))?;
+        self.extend(template, examples.len(), examples.width(), examples.is_sparse())?;
         (0..examples.len()).for_each(|row| self.total_weight += chunk.row_weight(row));
         self.kernel.check(examples).map_err(|error| chunk.locate(error))
     }
@@ -148,7 +152,8 @@ impl Survey {
         &mut self,
         template: Option<Examples<'static>>,
         rows: usize,
-        (width, sparse): (usize, bool),
+        width: usize,
+        sparse: bool,
     ) -> Result<()> {
         self.sparse |= sparse;
         if self.rows > 0 && !self.sparse && width != self.width {

@@ -57,7 +57,7 @@ impl FeatureMap {
             let expected = format!("{rows} × {columns}");
             return Err(Error::parameter("the buffer's length", out.len(), expected));
         }
-        let examples = &self.conform(examples)?;
+        let examples = &self.conform(examples, runtime)?;
         if columns == 0 { Ok(()) } else { self.apply(examples, out, runtime) }
     }
 
@@ -119,19 +119,13 @@ impl FeatureMap {
     }
 
     /// Raw rows as the map sees them, checked.
-    fn conform<'a>(&self, examples: &Examples<'a>) -> Result<Examples<'a>> {
-        let examples = &match self.schema() {
-            Some(schema) if schema.bears_on(examples) => self.layout().conform(examples)?,
-            _ => examples.clone(),
-        };
-        let prepared = self.preparation().map(|plan| plan.apply(examples)).transpose()?;
-        let (examples, width) = (prepared.as_ref().unwrap_or(examples), self.width());
-        let examples = self.kernel().conform(examples, self.landmarks(), width)?;
+    fn conform<'a>(&self, examples: &Examples<'a>, runtime: &Runtime) -> Result<Examples<'a>> {
+        let examples = self.attachments.conform(examples, self.kernel_input(), runtime)?;
         if self.parts.landmark_count() > 0 {
             return Ok(examples);
         }
         // A table's column may hold several numbers.
-        let vectors = examples.vectors()?;
+        let (vectors, width) = (examples.vectors()?, self.width());
         if vectors.width() <= width {
             return Ok(examples);
         }

@@ -262,6 +262,13 @@ impl Labels {
         }
     }
 
+    pub(crate) fn check_len(&self, rows: usize) -> Result<()> {
+        match self.len() {
+            count if count == rows => Ok(()),
+            count => Err(Error::Data(format!("there are {count} labels for {rows} rows"))),
+        }
+    }
+
     pub(crate) fn len(&self) -> usize {
         match &self.target {
             Target::Classes { of_row, .. } => of_row.len(),

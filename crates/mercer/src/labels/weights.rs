@@ -167,9 +167,8 @@ impl Labels {
 
     /// Each of `rows` rows' weight times its class's. Some are positive, in two classes if any.
     pub(crate) fn weights(&self, rows: usize) -> Result<Vec<f64>> {
-        if rows != self.len() {
-            return Err(Error::Data(format!("there are {} labels for {rows} rows", self.len())));
-        } else if rows == 0 {
+        self.check_len(rows)?;
+        if rows == 0 {
             return Err(Error::Data("there are no rows to train on".into()));
         }
         let weights: Vec<f64> = (0..rows).map(|row| self.weight(row)).collect();

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Coefficients, Description, History, Model, Parts, Process, Residuals, Sigmoid};
+use super::{
+    Attachments, Coefficients, Description, History, Model, Parts, Process, Residuals, Sigmoid,
+};
 use crate::container::{self, Array, Contents, StoredColumn};
-use crate::schema::{Schema, Taken};
+use crate::schema::Schema;
 use crate::{Error, Preparation, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -70,7 +71,7 @@ impl Model {
         arrays.extend(process.iter().flat_map(Process::arrays));
         let header = Header {
             model: description.clone(),
-            annotations: self.annotations.clone(),
+            annotations: self.attachments.annotations.clone(),
             columns: Array::of_examples("examples", examples.as_ref(), &mut arrays),
             preparation: self.preparation().cloned(),
             schema: self.schema().cloned(),
@@ -93,7 +94,7 @@ impl Model {
         }
         let (header, arrays): (Header, _) = (contents.header()?, &contents.arrays);
         let sigmoids: Vec<f64> = arrays.read("sigmoids")?;
-        let mut model = Model::new(Parts {
+        let model = Model::new(Parts {
             support: arrays.read("support")?,
             examples: arrays.examples("examples", header.columns, header.model.width)?,
             coefficients: Coefficients {
@@ -114,18 +115,13 @@ impl Model {
             process: header.process.map(|process| process.with_arrays(arrays)).transpose()?,
             description: header.model,
         })?;
-        model.annotations = header.annotations;
-        let preparation = header.preparation.map(|plan| plan.with_arrays(arrays)).transpose()?;
-        if let Some(preparation) = preparation {
-            model = model.prepared_by(preparation);
-        }
-        let taken = Taken {
-            input: model.kernel().input(),
-            width: model.width(),
-            columns: model.input_columns(),
-            preparation: model.preparation(),
-        };
-        let schema = Schema::of_file(header.schema, &model.annotations, &taken)?.map(Arc::new);
-        Ok(Self { schema, ..model })
+        let attachments = Attachments::of_file(
+            header.schema,
+            header.preparation,
+            header.annotations,
+            arrays,
+            model.kernel_input(),
+        )?;
+        Ok(Self { attachments, ..model })
     }
 }

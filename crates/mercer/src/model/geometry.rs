@@ -43,13 +43,7 @@ impl Model {
                 let weights = &Combination::dense(&places, &coefficients, &matrix);
                 let scores =
                     matrix.multiply(Product { weights, targets: &places, precision }, job)?;
-                Ok(margin(
-                    coefficients
-                        .iter()
-                        .zip(scores)
-                        .map(|(coefficient, score)| coefficient * score)
-                        .sum(),
-                ))
+                Ok(margin(coefficients.iter().zip(scores).map(|(a, score)| a * score).sum()))
             })
         })
     }

@@ -4,8 +4,8 @@ use mercer_kernels::matrix::Sums;
 use mercer_kernels::{Job, KernelMatrix};
 use serde::{Deserialize, Serialize};
 
-use super::Parts;
 use super::decide::first_largest;
+use super::{Description, Output, Parts};
 use crate::container::{Array, Arrays};
 use crate::{Error, Result};
 
@@ -121,14 +121,21 @@ impl History {
         Ok(Self { updates, primal: arrays.read("history.primal")?, ..self })
     }
 
-    pub fn fits(&self, (classes, functions): (usize, usize), support: usize, width: usize) -> bool {
+    pub(super) fn suits(&self, parts: &Parts) -> bool {
+        let Description { ref kernel, width, output, .. } = parts.description;
+        let (classes, support) = (parts.description.classes.len(), parts.support.len());
+        let has_rows = kernel.is_precomputed() || parts.examples.is_some();
         let is_sound = |update: &Update| {
             (update.place as usize) < support
                 && update.classes.iter().all(|&class| (class as usize) < classes)
                 && (update.size + update.time).is_finite()
         };
-        let primal = width.saturating_add(1).saturating_mul(2 * functions);
-        self.mistakes.presented > 0.0
+        let primal = width.saturating_add(1).saturating_mul(2 * parts.description.functions());
+        output == Output::against_rest(classes)
+            && has_rows == self.primal.is_empty()
+            && (has_rows || self.variant != Variant::Voted)
+            && (!kernel.is_precomputed() || self.rows == width)
+            && self.mistakes.presented > 0.0
             && self.rows <= u32::MAX as usize
             && self.updates.iter().all(is_sound)
             && [0, primal].contains(&self.primal.len())

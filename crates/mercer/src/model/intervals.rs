@@ -3,8 +3,6 @@
 //! If a new row is like n held-out ones, its absolute residual is as likely to take any rank among
 //! theirs. So the ⌈(n + 1) × level⌉-th smallest of theirs covers it with a chance of at least `level`.
 
-use std::sync::Arc;
-
 use super::Model;
 use crate::container::{Array, Arrays};
 use crate::sorting::SortByRank;
@@ -128,7 +126,7 @@ impl Model {
     }
 
     /// For each target, the quantile of its held-out residuals that gives this level.
-    pub(crate) fn half_widths(&self, level: f64) -> Result<Vec<f64>> {
+    fn half_widths(&self, level: f64) -> Result<Vec<f64>> {
         check_level(level)?;
         if self.task() != Task::Regression {
             return Err(Error::Data("only a regression gives intervals".into()));
@@ -141,8 +139,7 @@ impl Model {
     }
 
     /// The same model, giving intervals from these.
-    pub(crate) fn with_residuals(mut self, residuals: Residuals) -> Result<Self> {
-        Arc::make_mut(&mut self.parts).residuals = residuals;
-        self.parts.check().map(|()| self)
+    pub(crate) fn with_residuals(self, residuals: Residuals) -> Result<Self> {
+        self.amended(|parts| parts.residuals = residuals)
     }
 }

@@ -1,5 +1,6 @@
 //! Fitted models: what they hold, how they predict, and their file.
 
+mod attachments;
 mod coefficients;
 mod decide;
 mod description;
@@ -19,6 +20,7 @@ mod selection;
 
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use attachments::{Attachments, KernelInput};
 pub(crate) use coefficients::Coefficients;
 pub(crate) use decide::{class_scores, first_largest};
 pub(crate) use description::{Description, NEVER, Output};
@@ -48,10 +50,8 @@ use crate::{Class, ColumnKind, Examples, Kernel, Preparation, Result, Task};
 #[derive(Clone)]
 pub struct Model {
     parts: Arc<Parts>,
-    preparation: Option<Arc<Preparation>>,
-    schema: Option<Arc<Schema>>,
+    attachments: Attachments,
     engine: Arc<OnceLock<predict::Engine>>,
-    annotations: std::collections::BTreeMap<String, String>,
 }
 
 impl Model {
@@ -59,15 +59,17 @@ impl Model {
         parts.check()?;
         Ok(Self {
             parts: Arc::new(parts),
-            preparation: None,
-            schema: None,
+            attachments: Attachments::default(),
             engine: Arc::default(),
-            annotations: Default::default(),
         })
     }
 
     pub(crate) fn parts(&self) -> &Parts {
         &self.parts
+    }
+
+    fn kernel_input(&self) -> KernelInput<'_> {
+        KernelInput { kernel: self.kernel(), width: self.width(), kept: self.support_vectors() }
     }
 
     /// The same model with some of its parts changed.
@@ -81,8 +83,9 @@ impl Model {
         self.parts.description.selection.as_ref()
     }
 
-    pub(crate) fn prepared_by(self, preparation: Preparation) -> Self {
-        Self { preparation: preparation.if_needed().map(Arc::new), ..self }
+    pub(crate) fn prepared_by(mut self, preparation: Preparation) -> Self {
+        self.attachments.prepare_by(preparation);
+        self
     }
 
     /// Has the recipe keep the kernel as it was asked for, before a preparation adapted it.
@@ -116,25 +119,24 @@ impl Model {
 
     /// What the model does to raw rows before its kernel sees them, if anything.
     pub fn preparation(&self) -> Option<&Preparation> {
-        self.preparation.as_deref()
+        self.attachments.preparation.as_deref()
     }
 
     /// What its training rows were like, if they came from a file or a prepared frame. New rows are
     /// read by it.
     pub fn schema(&self) -> Option<&Schema> {
-        self.schema.as_deref()
+        self.attachments.schema.as_deref()
     }
 
     #[doc(hidden)]
-    pub fn with_schema(self, schema: Schema) -> Self {
-        Self { schema: Some(Arc::new(schema)), ..self }
+    pub fn with_schema(mut self, schema: Schema) -> Self {
+        self.attachments.schema = Some(Arc::new(schema));
+        self
     }
 
     #[doc(hidden)]
     pub fn layout(&self) -> Layout {
-        let width = self.preparation().and_then(Preparation::raw_width).unwrap_or(self.width());
-        let mut layout = Layout::new(self.schema().cloned().unwrap_or_default(), width);
-        layout.require(&self.input_columns(), self.preparation());
+        let mut layout = self.attachments.layout(self.kernel_input());
         layout.classes = self.classes().into();
         layout.is_multilabel = self.is_multilabel();
         // A LIBSVM model, which has no record of its fit, does not say how many rows it was trained on.
@@ -144,7 +146,7 @@ impl Model {
 
     /// The name and kind of each column that new rows need; none unless it was trained on a table.
     pub fn input_columns(&self) -> Vec<(&str, ColumnKind)> {
-        Preparation::columns(self.preparation(), self.support_vectors())
+        self.attachments.input_columns(self.kernel_input())
     }
 
     /// A perceptron's variant.
@@ -285,12 +287,12 @@ impl Model {
 
     /// Text that was attached under `key`.
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotations.get(key).map(String::as_str)
+        self.attachments.annotations.get(key).map(String::as_str)
     }
 
     /// Attaches text that is saved with the model, and has no effect on it.
     pub fn annotate(&mut self, key: impl Into<String>, text: impl Into<String>) {
-        self.annotations.insert(key.into(), text.into());
+        self.attachments.annotations.insert(key.into(), text.into());
     }
 }
 

@@ -27,19 +27,17 @@ pub struct Parts {
 impl Parts {
     /// With no support vectors yet.
     pub fn new(description: Description, coefficients: Coefficients, intercepts: Vec<f64>) -> Self {
-        let (support, examples, weights, sigmoids, history, residuals, process) =
-            Default::default();
         Self {
             description,
-            support,
-            examples,
+            support: Vec::new(),
+            examples: None,
             coefficients,
-            weights,
+            weights: None,
             intercepts,
-            sigmoids,
-            history,
-            residuals,
-            process,
+            sigmoids: Vec::new(),
+            history: None,
+            residuals: Residuals::default(),
+            process: None,
         }
     }
 
@@ -82,76 +80,82 @@ impl Parts {
     }
 
     pub fn check(&self) -> Result<()> {
-        let Description { kernel, width, output, classes, support_counts, .. } = &self.description;
-        let require = |holds: bool, what: &str| {
-            holds
-                .then_some(())
-                .ok_or_else(|| Error::Model(format!("the model is inconsistent in its {what}")))
-        };
-        let classifies = self.description.task() == Task::Classification;
-        require(
-            if classifies {
-                (2..=MOST_CLASSES).contains(&classes.len())
-            } else {
-                classes.is_empty()
-            },
-            "classes",
-        )?;
-        let (targets, regresses) = (self.description.targets, *output == Output::Value);
+        self.check_description()?;
+        self.check_functions()?;
+        require(self.history.as_ref().is_none_or(|history| history.suits(self)), "history")?;
+        require(self.process.as_ref().is_none_or(|process| process.suits(self)), "process")?;
+        self.check_support()?;
+        self.is_finite().then_some(()).ok_or(Error::Overflow)
+    }
+
+    fn check_description(&self) -> Result<()> {
+        let Description { ref kernel, width, output, targets, link, .. } = self.description;
+        let (task, classes) = (self.description.task(), self.description.classes.len());
+        let allowed = if task == Task::Classification { 2..=MOST_CLASSES } else { 0..=0 };
+        require(allowed.contains(&classes), "classes")?;
+        let regresses = task == Task::Regression;
         require(targets == 1 || (regresses && targets == self.intercepts.len().max(1)), "targets")?;
-        require(regresses || self.description.link.is_identity(), "link")?;
+        require(regresses || link.is_identity(), "link")?;
         let residuals = &self.residuals;
         require(residuals.is_empty() || (regresses && residuals.suit(targets)), "residuals")?;
+        if let Some(recipe) = &self.description.recipe {
+            let count = classes * if output == Output::Multilabel { 2 } else { 1 };
+            let weights = recipe.class_weights.as_ref();
+            require(weights.is_none_or(|weights| weights.suit(count)), "class weights")?;
+            require(recipe.learner.task == task, "task")?;
+        }
+        require(kernel.is_settled(), "kernel")?;
+        require(width <= u32::MAX as usize, "width")
+    }
+
+    fn check_functions(&self) -> Result<()> {
+        let Description { kernel, width, output, classes, support_counts, .. } = &self.description;
         let (functions, support) = (self.description.functions(), self.support.len());
         let counted = support_counts.iter().try_fold(0usize, |sum, &count| sum.checked_add(count));
         // A learner may count its support vectors for no class, unless it fits several pairs.
         let has_pairs = *output == Output::OneAgainstOne && functions > 1;
         let adds_up = counted == Some(support) || (counted == Some(0) && !has_pairs);
         require(support_counts.len() == classes.len() && adds_up, "support counts")?;
-        let recipe = self.description.recipe.as_ref();
-        let class_weights = recipe.and_then(|recipe| recipe.class_weights.as_ref());
-        let weighted = classes.len() * if *output == Output::Multilabel { 2 } else { 1 };
-        require(class_weights.is_none_or(|weights| weights.suit(weighted)), "class weights")?;
-        let task = self.description.task();
-        require(recipe.is_none_or(|recipe| recipe.learner.task == task), "task")?;
         require(self.coefficients.has_shape(functions, support), "coefficients")?;
         require(self.intercepts.len() == functions, "intercepts")?;
-        require(
-            self.sigmoids.is_empty() || (classifies && self.sigmoids.len() == functions),
-            "calibration",
-        )?;
-        require(kernel.is_settled(), "kernel")?;
-        require(*width <= u32::MAX as usize, "width")?;
-        let fits = |history: &History| {
-            let has_rows = kernel.is_precomputed() || self.examples.is_some();
-            let shape = (classes.len(), functions);
-            *output == Output::against_rest(classes.len())
-                && has_rows == history.primal.is_empty()
-                && (has_rows || history.variant != super::Variant::Voted)
-                && (!kernel.is_precomputed() || history.rows == *width)
-                && history.fits(shape, support, *width)
-        };
-        require(self.history.as_ref().is_none_or(fits), "history")?;
-        require(self.process.as_ref().is_none_or(|process| process.suits(self)), "process")?;
+        let is_calibrated = !classes.is_empty() && self.sigmoids.len() == functions;
+        require(self.sigmoids.is_empty() || is_calibrated, "calibration")?;
         let shape = self.weights.as_ref().map(|weights| (weights.len(), weights.width()));
-        require(shape == kernel.is_linear().then_some((functions, *width)), "weights")?;
-        match &self.examples {
+        require(shape == kernel.is_linear().then_some((functions, *width)), "weights")
+    }
+
+    fn check_support(&self) -> Result<()> {
+        let Description { ref kernel, width, .. } = self.description;
+        let fits = match &self.examples {
             Some(examples) => {
-                let fits = (examples.len(), examples.width()) == (support, *width);
-                require(fits && !kernel.is_precomputed(), "support vectors")?;
-                kernel.check(examples)?;
+                !kernel.is_precomputed()
+                    && examples.len() == self.support.len()
+                    && examples.width() == width
             }
             None if kernel.is_precomputed() => {
-                require(self.support.iter().all(|&row| (row as usize) < *width), "support vectors")?
+                self.support.iter().all(|&row| (row as usize) < width)
             }
-            None => require(kernel.is_linear() && support == 0, "support vectors")?,
-        }
+            None => kernel.is_linear() && self.support.is_empty(),
+        };
+        require(fits, "support vectors")?;
+        self.examples.as_ref().map_or(Ok(()), |examples| kernel.check(examples))
+    }
+
+    fn is_finite(&self) -> bool {
         let sigmoids = self.sigmoids.iter().flat_map(|sigmoid| [&sigmoid.slope, &sigmoid.offset]);
         let mut numbers = self.coefficients.values.iter().chain(&self.intercepts).chain(sigmoids);
+        // Zero times anything that is not finite is NaN.
         let are_finite = |weights: &Vectors<'_>| {
             (0..weights.len()).all(|function| weights.row(function).sum_nonzero(|w| 0.0 * w) == 0.0)
         };
-        let is_finite = numbers.all(|x| x.is_finite()) && self.weights.iter().all(are_finite);
-        is_finite.then_some(()).ok_or(Error::Overflow)
+        numbers.all(|x| x.is_finite()) && self.weights.iter().all(are_finite)
+    }
+}
+
+fn require(holds: bool, what: &str) -> Result<()> {
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::Model(format!("the model is inconsistent in its {what}")))
     }
 }

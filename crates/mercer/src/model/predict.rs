@@ -10,11 +10,13 @@ use mercer_kernels::vectors::Vectors;
 use mercer_kernels::{Job, KernelMatrix};
 
 use super::decide::{self, Values};
-use super::{History, Model, Output, Variant, probability};
+use super::{Coefficients, History, Model, Output, Variant, probability};
 use crate::{Error, Examples, Result, Runtime, Task};
 
 /// A value is in doubt within this many times a bound on its noise's standard deviation.
 const DEVIATIONS: f64 = 7.0;
+/// With errors of half the margin, so many rows would be done again that `f32` saves nothing.
+const MOST_MEAN_ERROR: f64 = 0.5;
 
 /// What prediction keeps from call to call.
 pub struct Engine {
@@ -162,7 +164,8 @@ impl Model {
     }
 
     /// With more than two classes, or with several labels for a row, a score for each, row by row;
-    /// otherwise the one decision value. Between pairs, a class scores its votes, plus under a third for their strength.
+    /// otherwise the one decision value. Between pairs, a class scores its votes, plus under a third
+    /// for their strength.
     pub fn scores(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
         let classes = self.classes().len();
         if classes <= 2 || self.is_one_against_rest() {
@@ -216,18 +219,11 @@ impl Model {
         examples: &Examples<'a>,
         runtime: &Runtime,
     ) -> Result<Examples<'a>> {
-        let examples = &self.read_by_schema(examples)?;
-        let prepared =
-            self.preparation().map(|plan| plan.apply_with(examples, runtime)).transpose()?;
-        let examples = prepared.as_ref().unwrap_or(examples);
-        self.kernel().conform(examples, self.support_vectors(), self.width())
+        self.attachments.conform(examples, self.kernel_input(), runtime)
     }
 
     pub(crate) fn read_by_schema<'a>(&self, examples: &Examples<'a>) -> Result<Examples<'a>> {
-        match self.schema() {
-            Some(schema) if schema.bears_on(examples) => self.layout().conform(examples),
-            _ => Ok(examples.clone()),
-        }
+        self.attachments.read_by_schema(examples, self.kernel_input())
     }
 
     /// The value of every decision function, for rows as the kernel sees them.
@@ -279,14 +275,9 @@ impl Model {
         let profile = matrix.as_ref().map(KernelMatrix::profile);
         let functions = self.parts.coefficients.functions();
         let combination = Combination::new(functions, self.support().len(), matrix.as_ref());
-        let screens = profile
-            .filter(|profile| single && profile.suits_single() && profile.holds_for_any_target);
-        let single_errors = screens.map(|profile| {
-            let functions = self.parts.coefficients.functions();
-            Vec::from_iter(functions.map(|terms| single_error(&profile, terms.map(|term| term.1))))
-        });
-        let single_errors =
-            single_errors.filter(|errors| errors.iter().sum::<f64>() < 0.5 * errors.len() as f64);
+        let single_errors = profile
+            .filter(|_| single)
+            .and_then(|profile| single_errors(&profile, &self.parts.coefficients));
         Ok(Some(self.engine.get_or_init(|| Engine { matrix, combination, single_errors })))
     }
 
@@ -323,6 +314,17 @@ impl Model {
         let product = Product { weights: &engine.combination, targets: rows, precision };
         matrix.multiply_then(product, per_row, job, checked)
     }
+}
+
+/// How far each function's value may be out in `f32`. `None` if that would leave too much in doubt.
+fn single_errors(profile: &Profile, coefficients: &Coefficients) -> Option<Vec<f64>> {
+    if !profile.suits_single() || !profile.holds_for_any_target {
+        return None;
+    }
+    let errors =
+        coefficients.functions().map(|terms| single_error(profile, terms.map(|term| term.1)));
+    let errors: Vec<f64> = errors.collect();
+    (errors.iter().sum::<f64>() < MOST_MEAN_ERROR * errors.len() as f64).then_some(errors)
 }
 
 /// How far a function with these coefficients may be out in `f32`.

@@ -45,20 +45,18 @@ pub struct Process {
 impl Process {
     /// One that has seen no rows.
     pub fn new(covariance: Covariance, outputs: usize) -> Self {
-        let (own_value, targets, alphas, weights, groups, triangle, factor) = Default::default();
-        let (log_likelihood, scales, deviations_have_noise) = (0.0, vec![1.0; outputs], false);
         Self {
             covariance,
-            log_likelihood,
-            scales,
-            deviations_have_noise,
-            own_value,
-            targets,
-            alphas,
-            weights,
-            groups,
-            triangle,
-            factor,
+            log_likelihood: 0.0,
+            scales: vec![1.0; outputs],
+            deviations_have_noise: false,
+            own_value: None,
+            targets: Vec::new(),
+            alphas: Vec::new(),
+            weights: Vec::new(),
+            groups: Groups::default(),
+            triangle: Vec::new(),
+            factor: Arc::default(),
         }
     }
 
@@ -96,7 +94,7 @@ impl Process {
         self.factor = Arc::new(factor.into());
     }
 
-    /// The noise of a new row that has this much white noise, and is otherwise like the training rows.
+    /// From a new row's white noise to all its noise, if it is otherwise like the training rows.
     pub fn noise(&self) -> impl Fn(f64) -> f64 {
         let (len, rows) = (self.weights.len() as f64, self.alphas.iter().zip(&self.weights));
         let known: f64 = rows.map(|(alpha, weight)| alpha / weight / len).sum();

@@ -116,8 +116,8 @@ impl Subject<'_> {
         if outputs != self.explanation.output_names().len() {
             return Err(Error::Data("the explanation is of another model".into()));
         }
-        if let Some(labels) = self.labels.filter(|labels| labels.len() != all) {
-            return Err(Error::Data(format!("there are {} labels for {all} rows", labels.len())));
+        if let Some(labels) = self.labels {
+            labels.check_len(all)?;
         }
         for (name, list, end) in
             [("an explained row", self.explained, all), ("a chosen row", self.chosen, rows)]

@@ -79,13 +79,8 @@ pub fn is_called_an_identifier(name: &str) -> bool {
         || ROW_NUMBER_NAMES.contains(&&*loose_form(name))
 }
 
-/// Whether `present` strings with these distinct values are too varied to be categories.
-pub fn seldom_repeat(distinct: &[String], present: usize) -> bool {
-    are_varied(distinct.len(), present)
-}
-
-/// The same, from the number of distinct values.
-pub fn are_varied(distinct: usize, present: usize) -> bool {
+/// Whether `present` strings with so many `distinct` values are too varied to be categories.
+pub fn seldom_repeat(distinct: usize, present: usize) -> bool {
     distinct >= FEWEST_IDENTIFIERS && 2 * distinct > present
 }
 

@@ -119,10 +119,7 @@ impl Preparation {
         scaling: Scaling,
         runtime: &Runtime,
     ) -> Result<Self> {
-        if labels.len() != examples.len() {
-            let (count, rows) = (labels.len(), examples.len());
-            return Err(Error::Data(format!("there are {count} labels for {rows} rows")));
-        }
+        labels.check_len(examples.len())?;
         let weights = labels.row_weights.clone().unwrap_or_else(|| vec![1.0; examples.len()]);
         let (names, mut kernel) = (examples.column_names(), kernel.clone());
         let scaler = Scaler::new(scaling, &kernel);
@@ -296,7 +293,7 @@ impl Preparation {
     }
 
     /// The kernel to use on the prepared rows: the one that it was fitted for, with names for the
-    /// columns that it numbered.
+    /// columns that it numbered. In a model or map from a file, every parameter is filled in.
     pub fn kernel(&self) -> &Kernel {
         &self.kernel
     }
@@ -342,8 +339,9 @@ impl Preparation {
         }
     }
 
-    /// Completes and checks one that was read from a header.
-    pub(crate) fn with_arrays(mut self, arrays: &Arrays<'_>) -> Result<Self> {
+    /// Completes and checks one that was read from a header, which has the `kernel` elsewhere.
+    pub(crate) fn completed(mut self, arrays: &Arrays<'_>, kernel: &Kernel) -> Result<Self> {
+        self.kernel = kernel.clone();
         let is_sound = match &mut self.plan {
             Plan::Unchanged => true,
             Plan::Vectors(plan) => plan.read(arrays)?,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Treatment;
 use super::categories::{self, Lookup};
 use super::encoded::Encoded;
-use super::identifiers::{are_text, are_varied, numbers_identify, seldom_repeat};
+use super::identifiers::{are_text, numbers_identify, seldom_repeat};
 use super::lists::{ListPlan, Positions};
 use super::scale::{Affine, Moments, Scaler};
 use crate::{Column, ColumnKind, Error, Result, Scaling};
@@ -65,14 +65,11 @@ impl Step {
                 Self::of_numbers(moments, missing, identifies, demand, scaler)
             }
             Cells::Strings(strings) if readers.numbers => {
-                let (names, present) =
-                    categories::gather(strings, weights, column.is_interpreted());
-                // Learned weights make use of any levels that repeat, however many there are.
-                let repeat = present - names.len().min(present) > present / 10;
-                let is_text = seldom_repeat(&names, present) && are_text(&names);
-                let is_usable = demand.is_wanted || (names.len() > 1 && repeat && !is_text);
-                if scaler.scaling == Scaling::Learned && is_usable {
-                    let is_interpreted = column.is_interpreted();
+                let is_interpreted = column.is_interpreted();
+                let (names, present) = categories::gather(strings, weights, is_interpreted);
+                if scaler.scaling == Scaling::Learned
+                    && (demand.is_wanted || are_levels(&names, present))
+                {
                     let names =
                         categories::commonest(strings, weights, is_interpreted, MOST_CATEGORIES);
                     return Ok(Self::Categories(names));
@@ -96,8 +93,8 @@ impl Step {
         scaler: Scaler,
     ) -> Result<Self> {
         let is_raw_input = column.kind() == ColumnKind::Series || column.is_given_as_vectors();
-        let is_wanted = is_raw_input && scaler.scaling != Scaling::Learned;
-        let Some(lists) = is_wanted.then(|| column.lists()).flatten() else {
+        let is_scaled = is_raw_input && scaler.scaling != Scaling::Learned;
+        let Some(lists) = is_scaled.then(|| column.lists()).flatten() else {
             return Ok(Self::Kept(column.kind()));
         };
         match lists.vector_length(&format!("column {name:?}"), None) {
@@ -150,8 +147,8 @@ impl Step {
             }
             _ if is_wanted => Self::Categories(names),
             0 | 1 => Self::Constant,
-            _ if are_varied(count, present) && are_text(&names) => Self::Text,
-            _ if are_varied(count, present) => Self::Identifier,
+            _ if seldom_repeat(count, present) && are_text(&names) => Self::Text,
+            _ if seldom_repeat(count, present) => Self::Identifier,
             count if count > MOST_CATEGORIES => Self::ManyCategories,
             _ => Self::Categories(names),
         })
@@ -216,6 +213,14 @@ impl Step {
             _ => Ok(column.clone()),
         }
     }
+}
+
+/// Whether learned weights can use `present` strings with these distinct values. They can however
+/// many there are, if over a tenth of the rows repeat an earlier one.
+fn are_levels(names: &[String], present: usize) -> bool {
+    let repeats = present.saturating_sub(names.len());
+    let is_text = seldom_repeat(names.len(), present) && are_text(names);
+    names.len() > 1 && repeats > present / 10 && !is_text
 }
 
 fn mismatch(name: &str, column: &Column, then: &str) -> Error {

@@ -64,32 +64,9 @@ impl TablePlan {
             // Row numbers, say, that are the only feature.
             columns = fit(true)?;
         }
-        let positions = columns.iter().map(|entry| match &entry.1 {
-            Step::Vectors(plan) => plan.length(),
-            _ => 0,
-        });
-        if positions.sum::<usize>() > MOST_POSITIONS {
-            return Err(Error::Data(format!(
-                "a row's vectors have over {MOST_POSITIONS} numbers; give them as a matrix, or as LIBSVM text"
-            )));
-        } else if scaler.scaling == Scaling::Auto {
+        check_steps(&columns)?;
+        if scaler.scaling == Scaling::Auto {
             balance_vectors(&mut columns, kernel, readers);
-        }
-        let names = columns.iter().flat_map(|entry| match &entry.1 {
-            Step::Categories(names) => &names[..],
-            _ => &[],
-        });
-        if names.map(String::len).sum::<usize>() > MOST_NAME_BYTES {
-            let limit = MOST_NAME_BYTES >> 20;
-            return Err(Error::Data(format!(
-                "the categories' names exceed {limit} MiB; leave out the columns of long text"
-            )));
-        } else if !columns.iter().any(|entry| entry.1.is_used()) {
-            return Err(Error::Data(
-                "no column is left to learn from: each is constant, an identifier, free text, or not \
-                 read by the kernel; to compare strings, use a kernel such as words or spectrum, or --auto"
-                    .into(),
-            ));
         }
         let flat = kernel.input() == Input::Numbers
             && !columns.iter().any(|entry| matches!(entry.1, Step::Kept(_)));
@@ -107,41 +84,44 @@ impl TablePlan {
 
     /// The columns that are used: by name in a table, and otherwise by place.
     pub fn find(&self, examples: &Examples<'_>) -> Result<Vec<(&String, &Step, Column)>> {
-        let used: Vec<_> =
-            self.columns.iter().enumerate().filter(|entry| entry.1.1.is_used()).collect();
-        let needed = || {
-            let names: Vec<&str> = used.iter().take(30).map(|entry| entry.1.0.as_str()).collect();
-            names.join(", ") + if used.len() > 30 { ", ..." } else { "" }
-        };
-        let table = examples.as_table();
-        let places = table.map(Table::places).unwrap_or_default();
-        let column = |nth: usize, place: usize, name: &str| match table {
-            Some(table) if places.is_empty() && used.len() == 1 => Ok(table.columns()[0].clone()),
-            Some(table) => {
-                places.get(name).map(|&at| table.columns()[at].clone()).ok_or_else(|| {
-                    Error::Data(format!(
-                        "the rows have no column {name:?}; the model needs {}",
-                        needed()
-                    ))
-                })
-            }
-            None if [self.columns.len(), used.len()].contains(&examples.width()) => {
-                let at = if examples.width() == used.len() { nth } else { place } as u32;
-                let vectors = examples.vectors()?;
-                Column::numbers(
-                    (0..vectors.len()).map(|row| vectors.row(row).get(at)).collect::<Vec<_>>(),
-                )
-            }
-            None => Err(Error::Data(format!(
-                "the rows have {} features and no names, but the model needs the columns {}",
-                examples.width(),
-                needed()
-            ))),
-        };
-        let found = used.iter().enumerate().map(|(nth, &(place, (name, step)))| {
-            column(nth, place, name).map(|column| (name, step, column))
-        });
-        found.collect()
+        let (places, table) = (self.used_places(), examples.as_table());
+        let by_name = table.map(Table::places).unwrap_or_default();
+        let mut found = Vec::with_capacity(places.len());
+        for (nth, &place) in places.iter().enumerate() {
+            let (name, step) = &self.columns[place];
+            let column = match table {
+                Some(table) if by_name.is_empty() && places.len() == 1 => {
+                    table.columns()[0].clone()
+                }
+                Some(table) => {
+                    let Some(&at) = by_name.get(name.as_str()) else {
+                        let needed = self.needed();
+                        return Err(Error::Data(format!(
+                            "the rows have no column {name:?}; the model needs {needed}"
+                        )));
+                    };
+                    table.columns()[at].clone()
+                }
+                None if examples.width() == places.len() => column_of_matrix(examples, nth)?,
+                None if examples.width() == self.width() => column_of_matrix(examples, place)?,
+                None => {
+                    return Err(Error::Data(format!(
+                        "the rows have {} features and no names, but the model needs the columns {}",
+                        examples.width(),
+                        self.needed()
+                    )));
+                }
+            };
+            found.push((name, step, column));
+        }
+        Ok(found)
+    }
+
+    /// The names of the columns that are used, for a message.
+    fn needed(&self) -> String {
+        const SHOWN: usize = 30;
+        let names: Vec<&str> = self.used().take(SHOWN).map(|(name, _)| name.as_str()).collect();
+        names.join(", ") + if self.used().count() > SHOWN { ", ..." } else { "" }
     }
 
     pub fn apply(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Examples<'static>> {
@@ -251,6 +231,40 @@ impl TablePlan {
                 _ => true,
             })
     }
+}
+
+fn column_of_matrix(examples: &Examples<'_>, place: usize) -> Result<Column> {
+    let vectors = examples.vectors()?;
+    Column::numbers(Vec::from_iter(
+        (0..vectors.len()).map(|row| vectors.row(row).get(place as u32)),
+    ))
+}
+
+/// Refuses steps that would not fit in a model's header, or that leave no column.
+fn check_steps(columns: &[(String, Step)]) -> Result<()> {
+    let (mut positions, mut name_bytes) = (0, 0);
+    for (_, step) in columns {
+        match step {
+            Step::Vectors(plan) => positions += plan.length(),
+            Step::Categories(names) => name_bytes += names.iter().map(String::len).sum::<usize>(),
+            _ => {}
+        }
+    }
+    let problem = if positions > MOST_POSITIONS {
+        format!(
+            "a row's vectors have over {MOST_POSITIONS} numbers; give them as a matrix, or as LIBSVM text"
+        )
+    } else if name_bytes > MOST_NAME_BYTES {
+        let limit = MOST_NAME_BYTES >> 20;
+        format!("the categories' names exceed {limit} MiB; leave out the columns of long text")
+    } else if !columns.iter().any(|(_, step)| step.is_used()) {
+        "no column is left to learn from: each is constant, an identifier, free text, or not read by \
+         the kernel; to compare strings, use a kernel such as words or spectrum, or --auto"
+            .into()
+    } else {
+        return Ok(());
+    };
+    Err(Error::Data(problem))
 }
 
 /// A vector that shares a kernel with other columns, since no list names it, gets to weigh as much as

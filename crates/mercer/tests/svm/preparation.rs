@@ -99,6 +99,15 @@ fn free_text_is_called_text_and_the_advice_compares_it() {
 }
 
 #[test]
+fn a_saved_preparation_knows_its_kernel() {
+    let (labels, runtime) = (Labels::classes([0, 0, 1]).unwrap(), Runtime::default());
+    let learner = Learner::from(Svm::classifier(1.0).kernel("linear".parse().unwrap()));
+    let model = learner.fit_prepared(Scaling::Auto, &bits(), &labels, &runtime).unwrap();
+    let loaded = Model::from_bytes(&model.to_bytes()).unwrap();
+    assert_eq!(loaded.preparation().unwrap().kernel().to_string(), "linear");
+}
+
+#[test]
 fn a_model_whose_header_is_over_100_megabytes_is_saved() {
     let column = |at: u32| (format!("{at:01100}"), numbers([0, at + 1]));
     let rows = Examples::table((0..100_000).map(column)).unwrap();

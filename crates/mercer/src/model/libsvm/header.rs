@@ -64,7 +64,7 @@ impl Line<'_> {
     }
 
     pub fn unexpected(&self, expected: &str, word: &str) -> Error {
-        let start: String = word.chars().take(40).collect();
+        let start = mercer_io::excerpt(word);
         self.error(format_args!("expected {expected}, but found {start:?}"))
     }
 

@@ -1,11 +1,11 @@
 //! From LIBSVM's text to a model. Nothing is allocated for a size that the header only claims.
 
-use mercer_kernels::vectors::{Storage, Vectors, weighted_sums};
+use mercer_kernels::vectors::{Storage, Vectors};
 
 use super::header::{Header, Line};
 use super::{FIRST_INDEX, KERNELS, LAPLACE_SCALE, TYPES, slot};
 use crate::labels::MOST_CLASSES;
-use crate::model::{Coefficients, Description, Output, Parts, Sigmoid, class_pairs};
+use crate::model::{Description, Output, Parts, Sigmoid, class_pairs};
 use crate::schema::{Format, Schema};
 use crate::{Class, Error, Kernel, Labels, Model, Result};
 
@@ -17,47 +17,32 @@ pub fn model(text: &str) -> Result<Model> {
     let functions = description.functions();
     let rho: Vec<f64> = header.list("rho", functions)?;
 
-    let (claimed, found) = (header.one::<u32>("total_sv")? as usize, lines.clone().count());
-    if found != claimed {
-        let problem = format!(
-            "the model is truncated or altered: it promises {claimed} support vectors, but has {found}"
-        );
-        return Err(header.line("total_sv")?.error(problem));
-    } else if !text.trim_end_matches([' ', '\t']).ends_with('\n') {
+    let found = lines.clone().count();
+    check_count(&header, &description, found)?;
+    if !text.trim_end_matches([' ', '\t']).ends_with('\n') {
         return Err(Error::Model(
             "the model may be truncated: its last line has no line ending; add one if it is whole"
                 .into(),
         ));
-    }
-    let classifies = description.output == Output::OneAgainstOne;
-    if classifies && description.support_counts.iter().sum::<usize>() != found {
-        return Err(header.line("nr_sv")?.error("`nr_sv` does not add up to `total_sv`"));
     }
     let mut body = Body::new(description.classes.len().max(2) - 1);
     lines.try_for_each(|line| body.push(line, description.kernel.is_precomputed()))?;
 
     let terms = body.terms(&description.support_counts);
     let from_zero = body.indices.contains(&0);
-    let (support, vectors) = match description.kernel.is_precomputed() {
-        true => (body.serial_numbers.iter().map(|number| number - 1).collect(), None),
-        false => ((0..found as u32).collect::<Vec<_>>(), Some(body.vectors(from_zero)?)),
+    let (support, examples) = if description.kernel.is_precomputed() {
+        description.width = body.serial_numbers.iter().max().map_or(1, |&last| last as usize);
+        (body.serial_numbers.iter().map(|number| number - 1).collect(), None)
+    } else {
+        ((0..found as u32).collect(), Some(body.vectors(from_zero)?.into()))
     };
-    let last_row = support.iter().max().map_or(1, |&row| row as usize + 1);
-    description.width = vectors.as_ref().map_or(last_row, Vectors::width);
-    let linear = vectors.as_ref().filter(|_| description.kernel.is_linear());
     let output = description.output;
-    let mut model = Model::new(Parts {
-        history: None,
-        process: None,
-        residuals: Default::default(),
-        weights: linear.map(|vectors| weighted_sums(vectors, terms.iter().map(Vec::as_slice))),
-        support,
-        examples: vectors.map(Into::into),
-        coefficients: Coefficients::from_functions(terms.into_iter()),
-        intercepts: if classifies { rho } else { vec![-rho[0]] },
-        sigmoids: if classifies { sigmoids(&header, functions)? } else { Vec::new() },
-        description,
-    })?;
+    let (intercepts, sigmoids) = match output {
+        Output::OneAgainstOne => (rho, sigmoids(&header, functions)?),
+        _ => (vec![-rho[0]], Vec::new()),
+    };
+    let parts = Parts::of_terms(description, (support, examples), intercepts, terms)?;
+    let mut model = Model::new(Parts { sigmoids, ..parts })?;
     if from_zero {
         model.annotate(FIRST_INDEX, "0");
         model = model
@@ -67,6 +52,22 @@ pub fn model(text: &str) -> Result<Model> {
         model.annotate(LAPLACE_SCALE, header.one::<f64>("probA")?.to_string());
     }
     Ok(model)
+}
+
+/// Checks that the header promises the support vectors that were `found`.
+fn check_count(header: &Header<'_>, description: &Description, found: usize) -> Result<()> {
+    let claimed = header.one::<u32>("total_sv")? as usize;
+    if found != claimed {
+        let problem = format!(
+            "the model is truncated or altered: it promises {claimed} support vectors, but has {found}"
+        );
+        return Err(header.line("total_sv")?.error(problem));
+    }
+    let counts = &description.support_counts;
+    if !counts.is_empty() && counts.iter().sum::<usize>() != found {
+        return Err(header.line("nr_sv")?.error("`nr_sv` does not add up to `total_sv`"));
+    }
+    Ok(())
 }
 
 /// All but the width.

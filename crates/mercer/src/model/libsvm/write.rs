@@ -110,6 +110,16 @@ fn kernel_lines(kernel: &Kernel) -> Result<String> {
     })
 }
 
+fn line(coefficients: &[f64], entries: Vec<(u32, f64)>, first_index: u64) -> String {
+    let coefficients: Vec<_> =
+        coefficients.iter().map(|&value| Shortest(value).to_string()).collect();
+    let mut line = coefficients.join(" ");
+    for (column, value) in entries {
+        let _ = write!(line, " {}:{}", u64::from(column) + first_index, Shortest(value));
+    }
+    line + "\n"
+}
+
 /// A line for each support vector, and how many of them each class has.
 fn support_lines(model: &Model) -> Result<(Vec<String>, Vec<usize>)> {
     let (classes, mut counts) = (model.classes().len(), model.support_counts().to_vec());
@@ -122,15 +132,6 @@ fn support_lines(model: &Model) -> Result<(Vec<String>, Vec<usize>)> {
     let first_index = match model.annotation(FIRST_INDEX) {
         Some(index) => u64::from(index != "0"),
         None => model.schema().map_or(1, |schema| schema.index(0)),
-    };
-    let line = |coefficients: &[f64], entries: Vec<(u32, f64)>, first_index: u64| {
-        let coefficients: Vec<_> =
-            coefficients.iter().map(|&value| Shortest(value).to_string()).collect();
-        let mut line = coefficients.join(" ");
-        for (column, value) in entries {
-            let _ = write!(line, " {}:{}", u64::from(column) + first_index, Shortest(value));
-        }
-        line + "\n"
     };
     // A model that has only w is the same as one whose one support vector is w.
     if let (None, Some(weights)) = (model.support_vectors(), model.weights(0)) {

@@ -60,12 +60,9 @@ impl Design {
                     let levels = rows.iter().filter_map(|&row| lookup.place(row as usize));
                     levels.for_each(|level| counts[level as usize] += 1);
                     start.resize(start.len() + lookup.count() + 1, 1.0);
-                    common.extend(
-                        counts
-                            .into_iter()
-                            .zip(0..)
-                            .map(|(count, level)| (count, (fields.len(), level))),
-                    );
+                    for (level, count) in counts.into_iter().enumerate() {
+                        common.push((count, (fields.len(), level)));
+                    }
                     fields.push(Field { column, form: Form::Levels(lookup.count() + 1) });
                 }
                 Some(Encoded::Vectors { .. }) | None => {}
@@ -79,7 +76,7 @@ impl Design {
         let located = Located::new(&fields, encoded, weights.len())?;
         let mixed = mixed_dimensions(&fields, common);
         let mut design = Self { fields, located, rows, start, mixed, texts: Vec::new() };
-        let mean = design.mean_over_fields(&design.start, |distance| distance).iter().sum::<f64>();
+        let mean = design.mean_distance();
         if mean > 0.0 {
             design.start.iter_mut().for_each(|weight| *weight /= mean);
         }
@@ -127,13 +124,13 @@ impl Design {
         (0..PAIRS).map(move |pair| (row(2 * pair) as usize, row(2 * pair + 1) as usize))
     }
 
-    /// For each field, the mean over pairs of rows of a function of their distance in it.
-    pub fn mean_over_fields(&self, weights: &[f64], function: impl Fn(f64) -> f64) -> Vec<f64> {
-        let mean = |(warp, positions): (&Warp<'_>, &Vec<f64>)| {
+    /// Over pairs of rows, with the starting weights.
+    fn mean_distance(&self) -> f64 {
+        let in_field = |(warp, positions): (&Warp<'_>, &Vec<f64>)| {
             let distances = self.pairs().map(|(a, b)| warp.distance(positions[a], positions[b]));
-            distances.map(&function).sum::<f64>() / PAIRS as f64
+            distances.sum::<f64>() / PAIRS as f64
         };
-        Warp::all(&self.fields, weights).iter().zip(&self.located.0).map(mean).collect()
+        Warp::all(&self.fields, &self.start).iter().zip(&self.located.0).map(in_field).sum()
     }
 }
 

@@ -46,10 +46,16 @@ pub use warps::Warps;
 pub struct Study {
     table: TablePlan,
     is_unnamed: bool,
-    /// For each text of the design, its term, and its columns' (place among those used, share of
-    /// the letters).
-    texts: Vec<(String, Vec<(usize, f64)>)>,
+    /// One for each text of the design.
+    texts: Vec<TextTerm>,
     pub design: Design,
+}
+
+/// The term of the similarity that compares some columns of text.
+struct TextTerm {
+    expression: String,
+    /// Each column's place among those that are used, and its share of the letters.
+    columns: Vec<(usize, f64)>,
 }
 
 impl Study {
@@ -68,7 +74,7 @@ impl Study {
                 (place, letters / columns.values_per_row())
             };
             let sources = table.names().iter().enumerate().map(source).collect();
-            study.texts.push((term, sources));
+            study.texts.push(TextTerm { expression: term, columns: sources });
         }
         Ok(study)
     }
@@ -107,8 +113,8 @@ impl Study {
             let share = parameters.values[smooth.share].exp();
             expression += &format!(" + {share:.3e} * matern(nu=1.5, gamma=1)[{mixed}]");
         }
-        for ((term, _), share) in self.texts.iter().zip(parameters.text_shares()) {
-            expression += &format!(" + {share:.3e} * {term}");
+        for (text, share) in self.texts.iter().zip(parameters.text_shares()) {
+            expression += &format!(" + {share:.3e} * {}", text.expression);
         }
         let (plan, kernel) = (Plan::Learned(warps.into()), expression.parse()?);
         Ok(Preparation { scaling: Scaling::Learned, plan, kernel })
@@ -137,22 +143,19 @@ impl Study {
     /// How much a row's similarity to itself falls when one column takes another row's value, as a
     /// share of that for all the columns.
     fn column_weights(&self, warps: &Warps, parameters: &Parameters) -> Vec<f64> {
-        let (design, mut falls) = (&self.design, vec![0.0; self.table.used().count()]);
-        let sharp = Warp::all(&design.fields, &warps.weights);
-        let smooth =
-            warps.mixture.as_ref().zip(parameters.smooth.as_ref()).map(|(mixture, part)| {
-                (
-                    mixture,
-                    Warp::all(&design.fields, &mixture.weights),
-                    parameters.values[part.share].exp(),
-                )
-            });
-        let (fields, pairs) = (Vec::from_iter(0..design.fields.len()), design.pairs());
-        for own in fields.chunk_by(|&a, &b| design.fields[a].column == design.fields[b].column) {
-            let fall = &mut falls[design.fields[own[0]].column];
+        let Design { fields, located, .. } = &self.design;
+        let (mut falls, pairs) = (vec![0.0; self.table.used().count()], self.design.pairs());
+        let sharp = Warp::all(fields, &warps.weights);
+        let mut smooth = None;
+        if let (Some(mixture), Some(part)) = (&warps.mixture, &parameters.smooth) {
+            let share = parameters.values[part.share].exp();
+            smooth = Some((mixture, Warp::all(fields, &mixture.weights), share));
+        }
+        let places = Vec::from_iter(0..fields.len());
+        for own in places.chunk_by(|&a, &b| fields[a].column == fields[b].column) {
+            let fall = &mut falls[fields[own[0]].column];
             for (a, b) in pairs.clone() {
-                let ends =
-                    own.iter().map(|&at| (at, design.located.0[at][a], design.located.0[at][b]));
+                let ends = own.iter().map(|&at| (at, located.0[at][a], located.0[at][b]));
                 let distance: f64 = ends.clone().map(|(at, a, b)| sharp[at].distance(a, b)).sum();
                 *fall += 1.0 - (-distance).exp();
                 if let Some((mixture, warps, share)) = &smooth {
@@ -168,8 +171,8 @@ impl Study {
             }
         }
         // Two texts have next to nothing in common.
-        for ((_, sources), share) in self.texts.iter().zip(parameters.text_shares()) {
-            for &(place, part) in sources {
+        for (text, share) in self.texts.iter().zip(parameters.text_shares()) {
+            for &(place, part) in &text.columns {
                 falls[place] += part * share * pairs.clone().count() as f64;
             }
         }

@@ -32,7 +32,7 @@ pub fn kernel_on_warps(kernel: &Kernel, examples: &Examples<'_>) -> Result<Kerne
             "learned scaling is for numbers, which {kernel} does not compare"
         )));
     }
-    let readers = kernel.resolved(examples.column_names(), examples.width())?.1;
+    let (resolved, readers) = kernel.resolved(examples.column_names(), examples.width())?;
     if let Some(table) = examples.as_table()
         && let Some(at) =
             (0..readers.len()).find(|&at| readers[at].read_vectors(table.columns()[at].kind()))
@@ -44,7 +44,7 @@ pub fn kernel_on_warps(kernel: &Kernel, examples: &Examples<'_>) -> Result<Kerne
     }
     Ok(match kernel.to_string().as_str() {
         "laplacian" => kernel.clone().or_gamma(1.0)?,
-        _ => kernel.resolved(examples.column_names(), examples.width())?.0,
+        _ => resolved,
     })
 }
 
