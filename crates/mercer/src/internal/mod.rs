@@ -44,11 +44,6 @@ pub fn label_number(labels: &Labels, row: usize) -> f64 {
     labels.target.value(row)
 }
 
-/// The weighted standard deviation of labels that are values and differ, and otherwise 1.
-pub fn label_spread(labels: &Labels) -> f64 {
-    labels.spread()
-}
-
 /// A map whose sizes come from a margin, and which warns if its kernel is not normalised.
 pub fn sized_by_margin(features: Features) -> Features {
     features.sized_by_margin()

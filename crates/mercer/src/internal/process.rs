@@ -19,8 +19,8 @@ pub fn summary(model: &Model) -> Result<String> {
 
 /// The name and length of each prepared feature, if one kernel has a length for each of them.
 pub fn named_lengths(model: &Model) -> Option<Vec<(String, f64)>> {
-    let (names, leaves) =
-        (model.preparation()?.feature_names(), model.process().ok()?.covariance.leaves());
+    let leaves = model.process().ok()?.covariance.leaves();
+    let names = model.preparation()?.feature_names();
     let mut radial = leaves.into_iter().filter(|leaf| matches!(leaf, Covariance::Radial { .. }));
     let (Some(Covariance::Radial { kernel, lengths }), None) = (radial.next(), radial.next())
     else {

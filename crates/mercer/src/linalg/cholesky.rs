@@ -2,7 +2,7 @@
 
 use mercer_kernels::Job;
 
-use super::{add_scaled, dot};
+use super::{BlockedCholesky, add_scaled, dot};
 use crate::Result;
 
 /// The most unknowns to factorise.
@@ -82,8 +82,9 @@ impl Cholesky {
         self.len = 0;
     }
 
+    /// As far as its diagonal.
     #[inline(always)]
-    fn row(&self, i: usize) -> &[f64] {
+    pub fn row(&self, i: usize) -> &[f64] {
         &self.lower[i * (i + 1) / 2..][..=i]
     }
 
@@ -111,6 +112,14 @@ impl Cholesky {
     pub fn solve(&self, x: &mut [f64]) {
         self.solve_lower(x, 0);
         self.solve_upper(x);
+    }
+}
+
+/// The same factor in half the memory, for solving one vector at a time.
+impl From<BlockedCholesky<f64>> for Cholesky {
+    fn from(factor: BlockedCholesky<f64>) -> Self {
+        let rows: Vec<&[f64]> = factor.rows().collect();
+        Self { lower: rows.concat(), len: rows.len(), is_rough: false }
     }
 }
 

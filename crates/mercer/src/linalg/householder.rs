@@ -5,7 +5,7 @@
 
 use mercer_kernels::Job;
 
-use super::{View, ViewMut, add_product, add_scaled, dot, product};
+use super::{View, ViewMut, add_product, add_scaled, dot, largest_size, product};
 use crate::Result;
 
 /// This many reflections are applied at a time.
@@ -15,7 +15,7 @@ const RUN: usize = 96;
 #[inline(always)]
 pub fn make_reflection(x: &mut [f64]) -> f64 {
     let head = x[0];
-    let largest = x[1..].iter().fold(0.0, |most: f64, value| most.max(value.abs()));
+    let largest = largest_size(&x[1..]);
     if largest < f64::MIN_POSITIVE {
         x.fill(0.0);
         return head;
@@ -70,7 +70,7 @@ impl Reflections {
         numbers.chunks(RUN).try_for_each(|run| self.apply_run(run, rows, job))
     }
 
-    /// The inverse of [`Reflections::apply`].
+    /// Reflects each row by them all, the last first.
     pub fn undo(&self, rows: &mut [f64], job: &Job<'_>) -> Result<()> {
         let numbers: Vec<usize> = (0..self.len()).rev().collect();
         numbers.chunks(RUN).try_for_each(|run| self.apply_run(run, rows, job))

@@ -17,7 +17,6 @@ pub use eigen::Eigen;
 pub use householder::{orthonormalise, triangularise};
 pub use pivoted::{Among, PivotedCholesky};
 pub use product::{Strip, View, inner_products, mirror_lower, symmetric_inner_products};
-pub use tridiagonal::Tridiagonal;
 pub use update::{ViewMut, add_product, product};
 
 #[inline(always)]
@@ -30,8 +29,24 @@ pub fn add_scaled(totals: &mut [f64], factor: f64, values: &[f64]) {
     totals.iter_mut().zip(values).for_each(|(total, value)| *total += factor * value);
 }
 
+/// Multiplies the totals by `kept`, and adds the values.
+#[inline(always)]
+pub fn scale_and_add(totals: &mut [f64], kept: f64, values: &[f64]) {
+    totals.iter_mut().zip(values).for_each(|(total, value)| *total = value + kept * *total);
+}
+
+pub fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
+    a.iter().zip(b).map(|(a, b)| a - b).collect()
+}
+
+/// The largest absolute value, or 0. It passes over NaN.
+#[inline]
+pub fn largest_size(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |largest, value| largest.max(value.abs()))
+}
+
 /// A power of two near the largest size. Dividing by it is exact, and leaves squares in range.
 pub fn unit(values: &[f64]) -> f64 {
-    let largest = values.iter().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+    let largest = largest_size(values).max(f64::MIN_POSITIVE);
     f64::from_bits(largest.to_bits() >> 52 << 52)
 }

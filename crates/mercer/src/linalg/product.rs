@@ -7,6 +7,8 @@ use crate::Result;
 
 /// The rows of the left factor that meet a strip together, and stay in the second-level cache.
 const ROWS_TOGETHER: usize = 96;
+/// The rows that are transposed together, so that each line of the cache is used whole.
+const TILE: usize = 16;
 
 /// A matrix whose rows lie `stride` apart.
 #[derive(Clone, Copy)]
@@ -39,8 +41,8 @@ impl<'v, T: Float> View<'v, T> {
 
     pub fn transposed(&self) -> Vec<T> {
         let mut transposed = vec![T::ZERO; self.rows * self.columns];
-        for first in (0..self.rows).step_by(16) {
-            let band = self.rows_from(first, 16);
+        for first in (0..self.rows).step_by(TILE) {
+            let band = self.rows_from(first, TILE);
             for (column, out) in transposed.chunks_mut(self.rows).enumerate() {
                 let values = band.values[column..].iter().step_by(self.stride);
                 out[first..][..band.rows].iter_mut().zip(values).for_each(|(out, &x)| *out = x);
@@ -128,7 +130,6 @@ pub fn symmetric_inner_products<T: Float>(
 
 /// Copies a square's lower triangle over its upper one.
 pub fn mirror_lower<T: Copy>(square: &mut [T], len: usize) {
-    const TILE: usize = 16;
     for top in (0..len).step_by(TILE) {
         for column in 0..len.min(top + TILE) {
             for row in top.max(column + 1)..len.min(top + TILE) {

@@ -1,12 +1,10 @@
 //! A covariance function whose hyperparameters can be learned.
 
 use mercer_kernels::expression::Structure;
-use mercer_kernels::matrix::Precision;
-use mercer_kernels::{Job, KernelMatrix};
 use serde::{Deserialize, Serialize};
 
-use super::all_rows;
-use crate::{Error, Examples, Kernel, Result};
+use super::Formula;
+use crate::{Error, Kernel, Result};
 
 /// The formula of the noise doubles with each product that multiplies it out.
 const LONGEST_FORMULA: u32 = 256;
@@ -30,6 +28,24 @@ impl Hyperparameter {
         let [low, high] =
             multiples.map(|multiple| (multiple * unit).clamp(f64::MIN_POSITIVE, f64::MAX));
         Self { value, bounds: Some([low.min(value), high.max(value)]) }
+    }
+
+    fn check(self, name: &'static str, may_be_zero: bool) -> Result<()> {
+        let Self { value, bounds } = self;
+        if !(value.is_finite() && (value > 0.0 || (may_be_zero && value == 0.0))) {
+            return Err(Error::parameter(name, value, "a finite number above 0"));
+        }
+        match bounds {
+            Some([low, high]) if !(0.0 < low && low <= high && high.is_finite()) => {
+                let expected = "two numbers above 0, the lower first";
+                Err(Error::parameter(
+                    "a hyperparameter's bounds",
+                    format!("({low}, {high})"),
+                    expected,
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -79,7 +95,7 @@ impl Covariance {
     }
 
     /// Those of a leaf.
-    pub fn own_mut(&mut self) -> &mut [Hyperparameter] {
+    fn own_mut(&mut self) -> &mut [Hyperparameter] {
         match self {
             Self::Constant(one) | Self::White(one) => std::slice::from_mut(one),
             Self::Radial { lengths, .. } => lengths,
@@ -160,8 +176,9 @@ impl Covariance {
         match self {
             Self::White(_) => (0.0, 1.0),
             Self::Sum(a, b) => {
-                let (a, b) = (a.formula_sizes(), b.formula_sizes());
-                (a.0 + b.0, a.1 + b.1)
+                let (signal, noise) = a.formula_sizes();
+                let (other, other_noise) = b.formula_sizes();
+                (signal + other, noise + other_noise)
             }
             Self::Product(a, b) => product(a.formula_sizes(), b.formula_sizes()),
             Self::Power(a, exponent) => match a.formula_sizes() {
@@ -170,7 +187,7 @@ impl Covariance {
                     (1..LONGEST_FORMULA.min(*exponent)).fold(base, |power, _| product(power, base))
                 }
             },
-            _ => (1.0, 0.0),
+            Self::Constant(_) | Self::Radial { .. } | Self::Fixed(_) => (1.0, 0.0),
         }
     }
 
@@ -221,8 +238,9 @@ impl Covariance {
             }
             Self::Fixed(kernel) => (Formula::Kernel(kernel.clone()), Formula::ZERO),
             Self::Sum(a, b) => {
-                let (a, b) = (a.signal_and_noise(), b.signal_and_noise());
-                (a.0.plus(b.0), a.1.plus(b.1))
+                let (signal, noise) = a.signal_and_noise();
+                let (other, other_noise) = b.signal_and_noise();
+                (signal.plus(other), noise.plus(other_noise))
             }
             Self::Product(a, b) => product(a.signal_and_noise(), b.signal_and_noise()),
             Self::Power(a, exponent) => match a.signal_and_noise() {
@@ -237,78 +255,6 @@ impl Covariance {
         match self.signal_and_noise().0 {
             Formula::Kernel(kernel) => kernel,
             Formula::Number(constant) => Kernel::linear().raised(0).scaled(constant),
-        }
-    }
-}
-
-impl Hyperparameter {
-    fn check(self, name: &'static str, may_be_zero: bool) -> Result<()> {
-        let Self { value, bounds } = self;
-        if !(value.is_finite() && (value > 0.0 || (may_be_zero && value == 0.0))) {
-            return Err(Error::parameter(name, value, "a finite number above 0"));
-        }
-        match bounds {
-            Some([low, high]) if !(0.0 < low && low <= high && high.is_finite()) => {
-                let expected = "two numbers above 0, the lower first";
-                Err(Error::parameter(
-                    "a hyperparameter's bounds",
-                    format!("({low}, {high})"),
-                    expected,
-                ))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-/// A kernel or a plain number, which the expression language does not have by itself.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Formula {
-    Number(f64),
-    Kernel(Kernel),
-}
-
-impl Formula {
-    pub const ZERO: Self = Self::Number(0.0);
-
-    fn plus(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::ZERO, other) | (other, Self::ZERO) => other,
-            (Self::Number(a), Self::Number(b)) => Self::Number(a + b),
-            (Self::Kernel(a), Self::Number(b)) | (Self::Number(b), Self::Kernel(a)) => {
-                Self::Kernel(a.shifted(b))
-            }
-            (Self::Kernel(a), Self::Kernel(b)) => Self::Kernel(a.plus(b)),
-        }
-    }
-
-    fn times(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::ZERO, _) | (_, Self::ZERO) => Self::ZERO,
-            (Self::Number(a), Self::Number(b)) => Self::Number(a * b),
-            (Self::Kernel(a), Self::Number(b)) | (Self::Number(b), Self::Kernel(a)) => {
-                Self::Kernel(a.scaled(b))
-            }
-            (Self::Kernel(a), Self::Kernel(b)) => Self::Kernel(a.times(b)),
-        }
-    }
-
-    fn raised(self, exponent: u32) -> Self {
-        match self {
-            Self::Number(number) => Self::Number(number.powf(exponent.into())),
-            Self::Kernel(kernel) => Self::Kernel(kernel.raised(exponent)),
-        }
-    }
-
-    /// Each row's value with itself.
-    pub fn diagonal(&self, examples: &Examples<'_>, job: &Job<'_>) -> Result<Vec<f64>> {
-        match self {
-            Self::Number(number) => Ok(vec![*number; examples.len()]),
-            Self::Kernel(kernel) => {
-                let rows = all_rows(examples.len());
-                KernelMatrix::training(kernel, examples, &rows, Precision::Double, job)?
-                    .diagonal(&rows)
-            }
         }
     }
 }

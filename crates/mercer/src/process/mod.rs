@@ -5,12 +5,14 @@
 //! K(x, x) − kₓᵀ C⁻¹ kₓ, where kₓ holds the covariances of x with the training rows.
 
 mod covariance;
+mod formula;
 mod groups;
 mod likelihood;
 mod normal;
 mod observations;
 
-pub use covariance::{Covariance, Formula, Hyperparameter};
+pub use covariance::{Covariance, Hyperparameter};
+pub use formula::Formula;
 pub use groups::Groups;
 pub use likelihood::{GUARDED_SHARE, Likelihood, MOST_COLUMNS, log_density};
 pub use normal::central_quantile;

@@ -8,7 +8,11 @@ pub fn central_quantile(share: f64) -> f64 {
     let (mut low, mut high) = (0.0, FARTHEST);
     for _ in 0..64 {
         let middle = 0.5 * (low + high);
-        *(if central_share(middle) < share { &mut low } else { &mut high }) = middle;
+        if central_share(middle) < share {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
     high
 }

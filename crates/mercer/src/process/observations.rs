@@ -27,9 +27,13 @@ pub struct Observations<'a> {
 impl<'a> Observations<'a> {
     /// Some ascending rows of the training examples, with no targets yet.
     pub fn of_rows(kernel: &Kernel, examples: &Examples<'a>, rows: &[u32]) -> Result<Self> {
-        let (len, is_matrix) = (examples.len(), kernel.is_precomputed());
-        let (targets, alphas, weights) = (Vec::new(), vec![0.0; len], vec![1.0; len]);
-        let all = Self { examples: examples.clone(), is_matrix, targets, alphas, weights };
+        let all = Self {
+            examples: examples.clone(),
+            is_matrix: kernel.is_precomputed(),
+            targets: Vec::new(),
+            alphas: vec![0.0; examples.len()],
+            weights: vec![1.0; examples.len()],
+        };
         all.select(&Vec::from_iter(rows.iter().map(|&row| row as usize)))
     }
 

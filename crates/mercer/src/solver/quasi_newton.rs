@@ -6,20 +6,14 @@
 
 use mercer_kernels::Job;
 
+use super::secant::{STILL_STEEP, SUFFICIENT, Secant};
 use crate::Result;
-use crate::linalg::{BlockedCholesky, add_scaled, dot};
+use crate::linalg::{BlockedCholesky, add_scaled, difference, dot, largest_size};
 
 /// The most that a variable moves in a step's first trial.
 const LONGEST_STEP: f64 = 2.0;
 const MOST_STEPS: usize = 1000;
 const MOST_TRIALS: usize = 12;
-/// A step must gain this share of what its slope promises (Armijo's condition).
-const SUFFICIENT: f64 = 1e-4;
-/// A step is too short if this share of its slope remains (Wolfe's condition).
-const STILL_STEEP: f64 = 0.9;
-/// A step that finds less than this share of the expected curvature is damped, which keeps B positive
-/// definite (Powell's rule).
-const LEAST_CURVATURE: f64 = 0.2;
 /// BFGS is slow to unlearn a curvature that is too high, and the first step finds the highest. So B
 /// starts from this share of it.
 const FIRST_CURVATURE: f64 = 0.1;
@@ -128,7 +122,9 @@ impl QuasiNewton {
         tolerance: f64,
     ) -> Result<Option<Trial>> {
         let longest = LONGEST_STEP / largest_size(direction);
-        let (mut length, mut best, mut may_grow) = (longest.min(1.0), None::<Trial>, true);
+        let mut length = longest.min(1.0);
+        let mut best: Option<Trial> = None;
+        let mut may_grow = true;
         for _ in 0..MOST_TRIALS {
             let mut point = self.point.clone();
             add_scaled(&mut point, length, direction);
@@ -159,42 +155,22 @@ impl QuasiNewton {
 
     fn learn_curvature(&mut self, trial: &Trial) {
         let (len, step) = (self.point.len(), difference(&trial.point, &self.point));
-        let mut change = difference(&trial.gradient, &self.gradient);
-        let found = dot(&step, &change);
+        let change = difference(&trial.gradient, &self.gradient);
         let hessian = self.hessian.get_or_insert_with(|| {
+            let found = dot(&step, &change);
             let curvature =
                 if found > 0.0 { found } else { self.value - trial.value } / dot(&step, &step);
             (0..len * len)
                 .map(|at| if at % (len + 1) == 0 { FIRST_CURVATURE * curvature } else { 0.0 })
                 .collect()
         });
-        let image: Vec<f64> = hessian.chunks(len).map(|row| dot(row, &step)).collect();
-        let expected = dot(&step, &image);
-        if found < LEAST_CURVATURE * expected {
-            let kept = (1.0 - LEAST_CURVATURE) * expected / (expected - found);
-            change
-                .iter_mut()
-                .zip(&image)
-                .for_each(|(own, image)| *own = kept * *own + (1.0 - kept) * image);
-        }
-        let found = dot(&step, &change);
-        for (at, row) in hessian.chunks_mut(len).enumerate() {
-            add_scaled(row, change[at] / found, &change);
-            add_scaled(row, -image[at] / expected, &image);
-        }
+        let secant = Secant::damped(hessian, &step, change);
+        secant.update(hessian, dot(&step, &secant.change));
     }
 }
 
 fn clamped(point: &[f64], bounds: &[[f64; 2]]) -> Vec<f64> {
     point.iter().zip(bounds).map(|(value, &[low, high])| value.clamp(low, high)).collect()
-}
-
-fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
-    a.iter().zip(b).map(|(a, b)| a - b).collect()
-}
-
-fn largest_size(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |largest, value| largest.max(value.abs()))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use mercer_kernels::{Job, KernelMatrix};
 use super::head::{Head, Method};
 use crate::linalg::View;
 use crate::prepare::learned::{Parameters, Study};
-use crate::solver::ridge::{Effort, Factored, Logistic, Reach, Stop, System};
+use crate::solver::ridge::{Effort, Factored, Logistic, Options, Reach, Stop, System};
 use crate::{Error, Examples, Kernel, Preparation, Result};
 
 /// The residual that an iterative fit reaches. It is far below any table's noise.
@@ -133,7 +133,8 @@ impl Similarity {
             .transpose()?
             .flatten();
         let targets = targets(heads, rows);
-        let solution = system.iterate(&targets, None, effort, Some(is_held_out), reach, job)?;
+        let options = Options { start: None, is_held_out: Some(is_held_out), reach };
+        let solution = system.iterate(&targets, effort, options, job)?;
         if solution.stop == Stop::TimeLimit {
             return Err(Error::TimeLimit);
         }

@@ -12,7 +12,7 @@ use crate::process::{
     Covariance, GUARDED_SHARE, Groups, Likelihood, Observations, affordable_side, all_rows,
     log_density,
 };
-use crate::solver::ridge::{Effort, Stop, System};
+use crate::solver::ridge::{Effort, Options, Stop, System};
 use crate::{Error, Kernel, Result};
 
 /// Up to this many rows are factorised, which takes half of the default budget.
@@ -171,7 +171,7 @@ fn iterate<'a>(
     let matrix = &observations.matrix(&covariance.kernel(), Precision::Single, job)?;
     let system = System { matrix, rows, noises: &observations.noises(covariance, job)? };
     let effort = Effort { tolerance: RESIDUAL, ..Effort::default() };
-    let solution = system.solve_iteratively(&observations.targets, None, effort, job)?;
+    let solution = system.iterate(&observations.targets, effort, Options::default(), job)?;
     match solution.stop {
         Stop::TimeLimit if solution.residual > USABLE_RESIDUAL => Err(Error::TimeLimit),
         _ if solution.residual >= 1.0 => Err(unsolved(solution.residual)),

@@ -127,8 +127,9 @@ impl<'a> Plan<'a> {
         }
         let place = |&row: &usize| self.functions.partition_point(|f| f.1 < of_row[row]) as u32;
         let class_of: Vec<u32> = self.rows.iter().map(place).collect();
-        let rows = (self.functions.len(), &class_of[..], &self.cost[..]);
-        let all = linear::solve_multiclass(matrix, rows, &self.settings, job)?;
+        let (classes, cost) = (self.functions.len(), &self.cost);
+        let problem = linear::Multiclass { matrix, classes, class_of: &class_of, cost };
+        let all = problem.solve(&self.settings, job)?;
         let one = |weights: &[f64]| Solution { weights: weights.to_vec(), ..all };
         Ok(all.weights.chunks(matrix.width()).map(one).collect())
     }

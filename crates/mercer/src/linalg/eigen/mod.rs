@@ -10,7 +10,8 @@ mod tests;
 
 use mercer_kernels::Job;
 
-use super::Tridiagonal;
+use super::largest_size;
+use super::tridiagonal::Tridiagonal;
 use crate::Result;
 use crate::sorting::SortByRank;
 
@@ -25,6 +26,9 @@ pub struct Eigen {
 }
 
 impl Eigen {
+    /// The squares that a decomposition holds at once.
+    pub const SQUARES: usize = 3;
+
     /// Those of a finite square's symmetric part, with the values ascending. They are the values of
     /// the matrix divided by the returned scale, so that none overflows.
     pub fn of_symmetric_part(
@@ -32,7 +36,7 @@ impl Eigen {
         len: usize,
         job: &Job<'_>,
     ) -> Result<(Self, f64)> {
-        let scale = square.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
+        let scale = largest_size(&square).max(f64::MIN_POSITIVE);
         for row in 0..len {
             job.check()?;
             for column in row..len {

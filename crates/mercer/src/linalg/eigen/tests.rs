@@ -6,7 +6,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Eigen;
-use crate::linalg::{Tridiagonal, dot, orthonormalise, triangularise};
+use crate::linalg::tridiagonal::Tridiagonal;
+use crate::linalg::{dot, largest_size, orthonormalise, triangularise};
 use crate::{Result, Runtime};
 
 fn on_threads<R: Send>(threads: usize, task: impl FnOnce(&Job<'_>) -> Result<R> + Send) -> R {
@@ -54,7 +55,7 @@ fn checked_values(matrix: &[f64]) -> Vec<f64> {
 
 fn assert_spectrum(matrix: &[f64], mut expected: Vec<f64>) {
     expected.sort_by(f64::total_cmp);
-    let norm = expected.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
+    let norm = largest_size(&expected);
     for (found, exact) in checked_values(matrix).iter().zip(&expected) {
         assert!((found - exact).abs() <= rounding(expected.len()) * norm, "{found} for {exact}");
     }

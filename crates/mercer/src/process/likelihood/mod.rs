@@ -52,8 +52,9 @@ pub struct Likelihood<'a> {
     blocks: Vec<Block<'a>>,
     /// The rows that each row of the blocks stands for.
     scale: f64,
-    /// How many blocks are evaluated at once.
-    wave: usize,
+    /// How many blocks have memory to be evaluated at once. Unless every thread can have one, they
+    /// go one at a time, each on all the threads.
+    at_once: usize,
     _lease: Lease,
 }
 
@@ -116,28 +117,30 @@ impl<'a> Likelihood<'a> {
         let lease = job.lease();
         lease.take(blocks.iter().map(stored).sum());
         let working = WORKING_SQUARES * blocks.iter().map(bytes).max().unwrap_or(0);
-        let wave = lease.take_up_to(job.threads().min(blocks.len()), working).max(1);
+        let at_once = lease.take_up_to(job.threads().min(blocks.len()), working).max(1);
         let block = |observations| {
             Ok(Block { term: Term::new(covariance, &observations, job)?, observations })
         };
         let blocks = blocks.into_iter().map(block).collect::<Result<_>>()?;
-        Ok(Self { covariance: covariance.clone(), blocks, scale, wave, _lease: lease })
+        Ok(Self { covariance: covariance.clone(), blocks, scale, at_once, _lease: lease })
     }
 
     /// With the barrier added. `None` outside it.
     pub fn guarded(&self, theta: &[f64], job: &Job<'_>) -> Result<Option<(f64, Vec<f64>)>> {
         let covariance = self.covariance.with_theta(theta);
         let quieter = covariance.with_all_noise_times(GUARDED_SHARE);
-        let Some(edge) = self.evaluate(&quieter, Wanted::Determinant, job)? else {
+        let Some((edge, edge_gradient)) = self.evaluate(&quieter, Wanted::Determinant, job)? else {
             return Ok(None);
         };
-        let Some(inside) = self.evaluate(&covariance, Wanted::Determinant, job)? else {
+        let Some((inside, inside_gradient)) =
+            self.evaluate(&covariance, Wanted::Determinant, job)?
+        else {
             return Ok(None);
         };
         Ok(self.evaluate(&covariance, Wanted::Gradient, job)?.map(|(value, mut gradient)| {
-            add_scaled(&mut gradient, BARRIER, &inside.1);
-            add_scaled(&mut gradient, -BARRIER, &edge.1);
-            (value + BARRIER * (inside.0 - edge.0), gradient)
+            add_scaled(&mut gradient, BARRIER, &inside_gradient);
+            add_scaled(&mut gradient, -BARRIER, &edge_gradient);
+            (value + BARRIER * (inside - edge), gradient)
         }))
     }
 
@@ -171,7 +174,7 @@ impl<'a> Likelihood<'a> {
         let hyperparameters = covariance.hyperparameters();
         let values: Vec<f64> = hyperparameters.iter().map(|one| one.value).collect();
         let of_block = |block: &Block<'_>, job: &Job<'_>| block.evaluate(&values, wanted, job);
-        let parts = if self.wave == job.threads() && self.blocks.len() > 1 {
+        let parts = if self.at_once == job.threads() && self.blocks.len() > 1 {
             job.map(&self.blocks, |block| of_block(block, &job.serial()))?
         } else {
             self.blocks.iter().map(|block| of_block(block, job)).collect::<Result<_>>()?
@@ -182,8 +185,8 @@ impl<'a> Likelihood<'a> {
             total += self.scale * value;
             add_scaled(&mut slopes, self.scale, &gradient);
         }
-        let free = slopes.into_iter().zip(hyperparameters).filter(|entry| entry.1.bounds.is_some());
-        let gradient: Vec<f64> = free.map(|entry| entry.0).collect();
+        let free = slopes.into_iter().zip(hyperparameters).filter(|(_, one)| one.bounds.is_some());
+        let gradient: Vec<f64> = free.map(|(slope, _)| slope).collect();
         let is_finite = total.is_finite() && gradient.iter().all(|slope| slope.is_finite());
         Ok(is_finite.then_some((total, gradient)))
     }
@@ -197,33 +200,48 @@ impl Block<'_> {
         wanted: Wanted,
         job: &Job<'_>,
     ) -> Result<Option<(f64, Vec<f64>)>> {
-        let Observations { targets, alphas, weights, .. } = &self.observations;
-        let (len, outputs) = (weights.len(), self.observations.outputs().len());
-        let line = |row: usize| Line {
-            row,
-            weight: weights[row],
-            hyperparameters: values,
-            level: job.level,
-        };
-
-        let mut square = mercer_simd::large_zeros(len * len);
-        job.map(square.chunks_mut(BAND * len).enumerate().rev(), |(band, rows)| {
-            for (row, out) in (band * BAND..).zip(rows.chunks_mut(len)) {
-                out[..=row].copy_from_slice(&self.term.forward(line(row)).values);
-                out[row] += alphas[row] / weights[row];
-            }
-            Ok(())
-        })?;
+        let (len, outputs) = (self.observations.len(), self.observations.outputs().len());
+        let square = self.lower_triangle(values, job)?;
         let Some(factor) = BlockedCholesky::new(square, len, job)? else { return Ok(None) };
-        let targets = if wanted == Wanted::Determinant { &[] } else { &targets[..] };
+        let targets =
+            if wanted == Wanted::Determinant { &[] } else { &self.observations.targets[..] };
         let mut coefficients = targets.to_vec();
         factor.solve(&mut coefficients, job)?;
         let value = log_density(&factor, outputs, targets, &coefficients);
         if wanted == Wanted::Value {
             return Ok(Some((value, Vec::new())));
         }
+        Ok(Some((value, self.gradient(values, factor.inverse(job)?, &coefficients, job)?)))
+    }
 
-        let mut inverse = factor.inverse(job)?;
+    fn line<'l>(&self, row: usize, hyperparameters: &'l [f64], job: &Job<'_>) -> Line<'l> {
+        Line { row, weight: self.observations.weights[row], hyperparameters, level: job.level }
+    }
+
+    /// That of C, in a square.
+    fn lower_triangle(&self, values: &[f64], job: &Job<'_>) -> Result<Vec<f64>> {
+        let Observations { alphas, weights, .. } = &self.observations;
+        let len = self.observations.len();
+        let mut square = mercer_simd::large_zeros(len * len);
+        job.map(square.chunks_mut(BAND * len).enumerate().rev(), |(band, rows)| {
+            for (row, out) in (band * BAND..).zip(rows.chunks_mut(len)) {
+                out[..=row].copy_from_slice(&self.term.forward(self.line(row, values, job)).values);
+                out[row] += alphas[row] / weights[row];
+            }
+            Ok(())
+        })?;
+        Ok(square)
+    }
+
+    /// From C⁻¹, which it turns into W, and the coefficients a.
+    fn gradient(
+        &self,
+        values: &[f64],
+        mut inverse: Vec<f64>,
+        coefficients: &[f64],
+        job: &Job<'_>,
+    ) -> Result<Vec<f64>> {
+        let (len, outputs) = (self.observations.len(), self.observations.outputs().len());
         let bands = job.map(inverse.chunks_mut(BAND * len).enumerate().rev(), |(band, rows)| {
             let mut gradient = vec![0.0; values.len()];
             for (row, out) in (band * BAND..).zip(rows.chunks_mut(len)) {
@@ -237,13 +255,14 @@ impl Block<'_> {
                     },
                 );
                 pulls[row] *= 0.5;
-                self.term.backward(line(row), &self.term.forward(line(row)), pulls, &mut gradient);
+                let line = self.line(row, values, job);
+                self.term.backward(line, &self.term.forward(line), pulls, &mut gradient);
             }
             Ok(gradient)
         })?;
         let mut gradient = vec![0.0; values.len()];
         bands.iter().for_each(|band| add_scaled(&mut gradient, 1.0, band));
-        Ok(Some((value, gradient)))
+        Ok(gradient)
     }
 }
 

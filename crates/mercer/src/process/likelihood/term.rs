@@ -239,10 +239,8 @@ impl Distances {
             || match self {
                 Self::ByColumn { columns, share_a_length } => {
                     for (at, column) in columns.iter().enumerate() {
-                        let (own, scale) = (
-                            column[line.row],
-                            lengths[if *share_a_length { 0 } else { at }].recip(),
-                        );
+                        let length = lengths[if *share_a_length { 0 } else { at }];
+                        let (own, scale) = (column[line.row], length.recip());
                         let pairs = reaches.iter_mut().zip(column);
                         match falloff {
                             Falloff::Exponential => {

@@ -58,11 +58,7 @@ fn run<T: Real>(
         let extremes = rows.active.extremes();
         let gap = Extremes::gap(&extremes);
         // In f32, a gap below the typical error of a score means nothing.
-        let noise = if T::SINGLE {
-            0.1 * matrix.profile().error * rows.state.squares.max(0.0).sqrt()
-        } else {
-            0.0
-        };
+        let noise = if T::SINGLE { 0.1 * matrix.profile().error * rows.state.norm() } else { 0.0 };
         let reachable = goal.max(noise);
         let (waiting, left) = (rows.some_are_waiting(), rows.some_have_left());
         let milestone = reachable.max(if waiting {
@@ -90,12 +86,8 @@ fn run<T: Real>(
             continue;
         }
 
-        if rows.state.gain > settings.objective_limit {
-            return Ok(Stop::Unbounded);
-        } else if rows.state.iterations >= settings.max_iterations {
-            return Ok(Stop::IterationLimit);
-        } else if rows.state.iterations > 0 && job.lacks_time_for(rows.work_owed()) {
-            return Ok(Stop::TimeLimit);
+        if let Some(stop) = limit(rows, settings) {
+            return Ok(stop);
         } else if patience.is_spent::<T>(gap, rows.state.values.len(), settings) {
             return Ok(Stop::Stalled);
         }
@@ -119,6 +111,20 @@ fn run<T: Real>(
     }
 }
 
+/// The first of the limits on the objective, the iterations and the time that has been reached.
+fn limit<T: Real>(rows: &Shrinking<'_, '_, '_, T>, settings: &Settings) -> Option<Stop> {
+    let job = rows.matrix.matrix().job();
+    if rows.state.gain > settings.objective_limit {
+        Some(Stop::Unbounded)
+    } else if rows.state.iterations >= settings.max_iterations {
+        Some(Stop::IterationLimit)
+    } else if rows.state.iterations > 0 && job.lacks_time_for(rows.work_owed()) {
+        Some(Stop::TimeLimit)
+    } else {
+        None
+    }
+}
+
 /// Watches for a gap that has stopped falling.
 struct Patience {
     gap_to_beat: f64,
@@ -136,11 +142,13 @@ impl Patience {
             *self = Self { gap_to_beat: gap / 2.0, effort: 0.0 };
         }
         // Giving up is cheap when the tolerance is met already, or when f64 can take over.
-        self.effort
-            > match gap <= settings.tolerance {
-                true => 2e4,
-                false if T::SINGLE => 2e5 + 1e3 * variables as f64,
-                false => 3e6 + 5e3 * variables as f64,
-            }
+        let allowed = if gap <= settings.tolerance {
+            2e4
+        } else if T::SINGLE {
+            2e5 + 1e3 * variables as f64
+        } else {
+            3e6 + 5e3 * variables as f64
+        };
+        self.effort > allowed
     }
 }

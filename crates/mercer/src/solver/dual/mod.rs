@@ -10,9 +10,9 @@
 //! rise, less the lowest among those that can fall, on the worse side. It is zero at the optimum, and
 //! is the measure that LIBSVM's tolerance bounds.
 //!
-//! Equal rows are merged first (`copies`). The work is done in `f32` where that is promising (`ascent`), and its result is then checked in
-//! `f64` on every row that rounding could have misplaced (`certify`). If the check fails, the ascent
-//! goes on in `f64` among the rows near the margin.
+//! Equal rows are merged first (`copies`). The work is done in `f32` where that is promising
+//! (`ascent`), and its result is then checked in `f64` on every row that rounding could have misplaced
+//! (`certify`). If the check fails, the ascent goes on in `f64` among the rows near the margin.
 
 mod active;
 mod ascent;
@@ -33,10 +33,12 @@ use ascent::ascend;
 use certify::Certificate;
 use copies::Merged;
 pub use problem::{Dual, Variable};
-use state::State;
+use state::{State, terms_between};
 
 /// The share of the tolerance that `f32` aims for, which leaves room for its rounding.
 const SINGLE_AIM: f64 = 0.95;
+/// The most times to ascend in `f32`, each to a lower aim.
+const MOST_SINGLE_ASCENTS: usize = 3;
 /// The most times to check a solution and go on from the corrected scores.
 const MOST_CORRECTIONS: usize = 30;
 
@@ -157,9 +159,7 @@ impl<'m> Solver<'m> {
 
     /// The scores of `rows` at `point`, from their scores at an `earlier` one.
     pub fn scores(&mut self, rows: &[u32], point: &Point, earlier: &Point) -> Result<Vec<f64>> {
-        let changes =
-            point.coefficients.iter().zip(&earlier.coefficients).map(|(now, then)| now - then);
-        let terms: Vec<_> = (0..).zip(changes).filter(|term| term.1 != 0.0).collect();
+        let terms = terms_between(&earlier.coefficients, &point.coefficients);
         let changes = self.sum(&terms, rows.to_vec(), false)?;
         Ok(rows
             .iter()
@@ -184,9 +184,9 @@ impl<'m> Solver<'m> {
     ) -> Result<Stop> {
         let Some(single) = &mut self.single else { return Ok(Stop::Rounding) };
         let mut aim = SINGLE_AIM * settings.tolerance;
-        for _ in 0..3 {
+        for _ in 0..MOST_SINGLE_ASCENTS {
             let stop = ascend(single, state, state.positions(), aim, settings)?;
-            let rounding = single.matrix().profile().error * state.squares.max(0.0).sqrt();
+            let rounding = single.matrix().profile().error * state.norm();
             if stop == Stop::Converged && !settings.certify && rounding <= settings.tolerance {
                 return Ok(stop);
             }

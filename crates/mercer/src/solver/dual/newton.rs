@@ -8,7 +8,7 @@
 
 use mercer_kernels::{Job, Result};
 
-use crate::linalg::{BlockedCholesky, Cholesky, add_scaled, dot};
+use crate::linalg::{BlockedCholesky, Cholesky, add_scaled, difference, dot, largest_size};
 
 /// From this many variables on, the factorisation is faster in blocks.
 const WORTH_BLOCKS: usize = 64;
@@ -46,21 +46,18 @@ impl Factor {
         let len = face.values.len();
         let share = 8.0 * face.rounding * (len as f64).sqrt();
         // A step of many times the bounds' width gains nothing, and costs digits.
-        let steepest = face.slopes.iter().fold(0.0, |a, slope| slope.abs().max(a));
+        let steepest = largest_size(&face.slopes);
         let widest = face.upper.iter().zip(&face.lower).fold(0.0, |a, (u, l)| (u - l).max(a));
         let least = 1e-4 * steepest / widest + 1e-200;
         let ridge = |own: f64| share * own.abs() + least;
-        let mut factor = Self { members: Vec::new(), lower: Cholesky::default() };
         if len >= WORTH_BLOCKS {
             let mut square = face.kernel.clone();
             square.iter_mut().step_by(len + 1).for_each(|own| *own += ridge(*own));
             if let Some(whole) = BlockedCholesky::new(square, len, &job.serial())? {
-                for (at, row) in whole.rows().enumerate() {
-                    factor.lower.push(&row[..at], row[at].powi(2));
-                }
-                return Ok(Self { members: (0..len).collect(), ..factor });
+                return Ok(Self { members: (0..len).collect(), lower: whole.into() });
             }
         }
+        let mut factor = Self { members: Vec::new(), lower: Cholesky::default() };
         job.level.vectorize(
             #[inline(always)]
             || {
@@ -113,8 +110,7 @@ pub fn step(face: &Face, job: &Job<'_>) -> Result<Option<Vec<f64>>> {
         #[inline(always)]
         || {
             let values = follow_path(face, &factor);
-            let changes: Vec<f64> =
-                values.iter().zip(&face.values).map(|(new, old)| new - old).collect();
+            let changes = difference(&values, &face.values);
             let rows = face.kernel.chunks(changes.len()).zip(&changes);
             let curvature: f64 = rows.map(|(row, change)| change * dot(row, &changes)).sum();
             (dot(&face.slopes, &changes) > curvature / 2.0).then_some(values)

@@ -16,6 +16,8 @@ use super::{Settings, Stop};
 
 /// An active set of this size is always solved whole.
 const ALWAYS_WHOLE: usize = 256;
+/// The most variables in a working set that is only a part, as a rule and when the gap is stuck.
+const MOST_USUALLY: usize = 1024;
 const MOST_WHEN_STUCK: usize = 2048;
 /// Under a time limit, the vector operations that a round may spend on new rows: about a second's.
 const TIMELY_WORK: f64 = 4e9;
@@ -75,10 +77,13 @@ impl<'m, T: Real> Rounds<'m, T> {
             return active;
         }
         // The free variables settle only together. Stored values make small, cheap rounds the better way.
-        let (root, free) = (active.isqrt(), || rows.active.count_free());
-        let size =
-            if stores { 4 * root / 3 } else { (2 * root).max((3 * free() / 2).min(active / 6)) };
-        size.next_multiple_of(64).min(1024).min(most)
+        let root = active.isqrt();
+        let size = if stores {
+            4 * root / 3
+        } else {
+            (2 * root).max((3 * rows.active.count_free() / 2).min(active / 6))
+        };
+        size.next_multiple_of(64).min(MOST_USUALLY).min(most)
     }
 
     /// Aims no lower than a gap of `goal`. Returns the effort spent, in iterations, or why no

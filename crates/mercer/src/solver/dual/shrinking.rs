@@ -11,6 +11,7 @@ use mercer_kernels::store::{Selection, Submatrix};
 
 use super::active::{Active, count};
 use super::state::{Extremes, State};
+use super::working_set::SCRAMBLE;
 
 /// Repacking is worthwhile when at most this share of the active rows stays.
 const STAYING_SHARE: f64 = 0.8;
@@ -93,7 +94,7 @@ impl<'a, 'm, 'd, T: Real> Shrinking<'a, 'm, 'd, T> {
             limit /= GROWTH;
             let later;
             (positions, later) =
-                positions.iter().partition(|at| f64::from(at.wrapping_mul(0x9E37_79B9)) < limit);
+                positions.iter().partition(|at| f64::from(at.wrapping_mul(SCRAMBLE)) < limit);
             self.waiting.push(later);
         }
         if self.some_are_waiting() {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use mercer_kernels::{Error, Result};
 
 use super::{Dual, Point};
+use crate::linalg::largest_size;
 
 pub struct State<'d> {
     pub dual: &'d Dual,
@@ -16,7 +17,7 @@ pub struct State<'d> {
     /// The gain in the objective since the start.
     pub gain: f64,
     /// The sum of the squared values.
-    pub squares: f64,
+    squares: f64,
     /// The number of values that are not zero.
     pub nonzero: usize,
     warm: bool,
@@ -171,14 +172,11 @@ impl<'d> State<'d> {
 
     /// The (row, change) of every coefficient that differs from `earlier`, or from zero.
     pub fn terms_since(&self, earlier: Option<&[f64]>) -> Vec<(u32, f64)> {
-        let differs = |term: &(u32, f64)| term.1 != 0.0;
-        let Some(earlier) = earlier else {
-            let coefficients = (0..self.dual.rows.len()).map(|position| self.coefficient(position));
-            return self.dual.rows.iter().copied().zip(coefficients).filter(differs).collect();
-        };
-        let changes =
-            self.coefficients(earlier.len()).into_iter().zip(earlier).map(|(now, then)| now - then);
-        (0..).zip(changes).filter(differs).collect()
+        if let Some(earlier) = earlier {
+            return terms_between(earlier, &self.coefficients(earlier.len()));
+        }
+        let coefficients = (0..self.dual.rows.len()).map(|position| self.coefficient(position));
+        self.dual.rows.iter().copied().zip(coefficients).filter(|term| term.1 != 0.0).collect()
     }
 
     pub fn extremes(&self) -> [Extremes; 2] {
@@ -207,7 +205,12 @@ impl<'d> State<'d> {
     }
 
     pub fn largest_value(&self) -> f64 {
-        self.values.iter().fold(0.0, |largest, value| value.abs().max(largest))
+        largest_size(&self.values)
+    }
+
+    /// The Euclidean length of the values, with which the scores' rounding grows.
+    pub fn norm(&self) -> f64 {
+        self.squares.max(0.0).sqrt()
     }
 
     /// The size against which a difference of slopes counts as small.
@@ -239,4 +242,10 @@ impl<'d> State<'d> {
         }
         Point { coefficients: self.coefficients(len), scores }
     }
+}
+
+/// The (row, change) of every coefficient that differs.
+pub fn terms_between(earlier: &[f64], later: &[f64]) -> Vec<(u32, f64)> {
+    let changes = later.iter().zip(earlier).map(|(now, then)| now - then);
+    (0..).zip(changes).filter(|term| term.1 != 0.0).collect()
 }

@@ -238,6 +238,6 @@ impl Bitmap {
 }
 
 /// Ties are broken by scrambled slots, so that they are drawn from all over sorted data.
-const SCRAMBLE: u32 = 0x9E37_79B9;
+pub const SCRAMBLE: u32 = 0x9E37_79B9;
 const UNSCRAMBLE: u32 = 0x144C_BC89;
 const _: () = assert!(SCRAMBLE.wrapping_mul(UNSCRAMBLE) == 1);

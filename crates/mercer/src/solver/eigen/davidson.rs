@@ -22,7 +22,8 @@ use crate::{Error, Result};
 /// With fewer rows for each vector of a block, the whole decomposition is quicker.
 const ROWS_PER_VECTOR: usize = 8;
 /// The blocks that the subspace holds at the least, and where there is room.
-const BLOCKS: [usize; 2] = [3, 6];
+const FEWEST_BLOCKS: usize = 3;
+const MOST_BLOCKS: usize = 6;
 /// A subspace of this many vectors costs little beside a product, however small the block.
 const CHEAP_SUBSPACE: usize = 96;
 /// For each vector of the subspace: itself, its image, and its share of the temporary blocks.
@@ -46,7 +47,7 @@ impl Problem<'_> {
         if self.len() < ROWS_PER_VECTOR * self.block_len() {
             return usize::MAX;
         }
-        BLOCKS[0] * self.block_len() * COPIES * size_of::<f64>() * self.len()
+        FEWEST_BLOCKS * self.block_len() * COPIES * size_of::<f64>() * self.len()
     }
 
     /// The steps that cost about as much as the whole decomposition.
@@ -59,8 +60,8 @@ impl Problem<'_> {
     fn sizes(&self, job: &Job<'_>) -> (usize, usize) {
         let (len, block) = (self.len(), self.block_len());
         let room = job.memory() / (size_of::<f64>() * len);
-        let wanted = (BLOCKS[1] * block).max(CHEAP_SUBSPACE).min(len / 2);
-        let capacity = wanted.min(room / 2 / COPIES).max(BLOCKS[0] * block);
+        let wanted = (MOST_BLOCKS * block).max(CHEAP_SUBSPACE).min(len / 2);
+        let capacity = wanted.min(room / 2 / COPIES).max(FEWEST_BLOCKS * block);
         let wanted = (len / ROWS_PER_RANK).max(RANK_PER_VECTOR * block).min(len / 4).min(MOST_RANK);
         // Pivoting holds a second copy of the factor for a while.
         let rank = wanted.min(room / 2).min(room.saturating_sub(COPIES * capacity));
@@ -68,7 +69,8 @@ impl Problem<'_> {
     }
 
     pub(super) fn iterate(&self, max_iterations: u64, job: &Job<'_>) -> Result<Eigenpairs> {
-        let ((capacity, rank), lease) = (self.sizes(job), job.lease());
+        let (capacity, rank) = self.sizes(job);
+        let lease = job.lease();
         lease.take_up_to(COPIES * capacity + rank, size_of::<f64>() * self.len());
         let started =
             job.within_time_limit(GRACE, |job| Search::start(self, capacity, rank, job))?;
@@ -132,8 +134,9 @@ impl<'a> Search<'a> {
         let (len, block) = (problem.len(), problem.block_len());
         let approximation = LowRank::new(problem, rank, job)?;
         let mut multiplier = Multiplier::new(problem, job)?;
-        if !problem.kernel.is_precomputed() && !approximation.as_ref().is_some_and(|it| it.is_exact)
-        {
+        // An exact approximation leaves too few passes to repay storing K.
+        let is_exact = approximation.as_ref().is_some_and(|low_rank| low_rank.is_exact);
+        if !problem.kernel.is_precomputed() && !is_exact {
             multiplier.store(job)?;
         }
         let mut random = ChaCha8Rng::seed_from_u64(job.seed());

@@ -9,14 +9,12 @@ use crate::linalg::{Eigen, add_scaled};
 use crate::solver::ridge::System;
 use crate::{Error, Result};
 
-/// The squares that finding the eigenvectors holds at once.
-const SQUARES: usize = 3;
 /// The residuals that are computed at a time.
 const BATCH: usize = 384;
 
 impl Problem<'_> {
     pub(super) fn dense_bytes(&self) -> usize {
-        (SQUARES * size_of::<f64>() * self.len()).saturating_mul(self.len())
+        (Eigen::SQUARES * size_of::<f64>() * self.len()).saturating_mul(self.len())
     }
 
     pub(super) fn decompose(&self, job: &Job<'_>) -> Result<Eigenpairs> {
@@ -37,7 +35,8 @@ impl Problem<'_> {
             return Err(Error::Overflow);
         }
         let Eigen { mut values, mut vectors } = descending(square, job)?;
-        let (lowest, later_values) = (values[len - 1], Some(values.split_off(self.count)));
+        let lowest = values[len - 1];
+        let later_values = Some(values.split_off(self.count));
         vectors.truncate(self.count * len);
         // Rounding mixes the constant eigenvector into those of small eigenvalues.
         centre(&mut vectors, len);
@@ -53,7 +52,15 @@ impl Problem<'_> {
                 residuals.push(normalise(image));
             }
         }
-        let (iterations, stop) = (0, Stop::Converged);
-        Ok(Eigenpairs { values, vectors, residuals, means, lowest, later_values, iterations, stop })
+        Ok(Eigenpairs {
+            values,
+            vectors,
+            residuals,
+            means,
+            lowest,
+            later_values,
+            iterations: 0,
+            stop: Stop::Converged,
+        })
     }
 }

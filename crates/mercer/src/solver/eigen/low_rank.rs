@@ -75,19 +75,17 @@ impl LowRank {
         let (len, values) = (self.len, &self.eigen.values);
         let reduced = overlaps(residuals, &self.factor, len, job)?;
         let mut weights = vec![0.0; reduced.len()];
-        let each =
-            weights.chunks_mut(values.len()).zip(reduced.chunks(values.len())).zip(estimates);
-        job.map(
-            each.filter(|entry| entry.1.is_normal() && *entry.1 > 0.0),
-            |((out, reduced), estimate)| {
-                for (at, value) in values.iter().enumerate().skip(started) {
-                    let (vector, gap) =
-                        (self.eigen.vector(at), (estimate - value).max(LEAST_GAP * estimate));
-                    add_scaled(out, dot(vector, reduced) / gap, vector);
-                }
-                Ok(())
-            },
-        )?;
+        let rank = values.len();
+        let each = weights.chunks_mut(rank).zip(reduced.chunks(rank)).zip(estimates);
+        let positive = each.filter(|&(_, &estimate)| estimate.is_normal() && estimate > 0.0);
+        job.map(positive, |((out, reduced), estimate)| {
+            for (at, value) in values.iter().enumerate().skip(started) {
+                let vector = self.eigen.vector(at);
+                let gap = (estimate - value).max(LEAST_GAP * estimate);
+                add_scaled(out, dot(vector, reduced) / gap, vector);
+            }
+            Ok(())
+        })?;
         add_scaled(residuals, 1.0, &combine(&weights, &self.factor, len, job)?);
         Ok(())
     }

@@ -13,15 +13,16 @@ use std::time::Duration;
 
 use mercer_kernels::{Job, Kernel, KernelMatrix};
 
+use super::GRACE;
+pub use super::Stop;
 use crate::budget::over_budget;
+use crate::linalg::largest_size;
 use crate::{Error, Result};
 
 /// Up to this many rows, the whole decomposition takes milliseconds.
 const FEW_ROWS: usize = 256;
 /// So many bytes are allowed whatever the budget, so that it never refuses a small problem.
 const LEAST_MEMORY: usize = 32 << 20;
-/// Nothing can be shown until the first result, which may overrun the time limit by this much.
-const GRACE: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub struct Problem<'a> {
@@ -54,19 +55,11 @@ pub struct Eigenpairs {
     pub stop: Stop,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    Converged,
-    Stalled,
-    IterationLimit,
-    TimeLimit,
-}
-
 impl Eigenpairs {
     /// An eigenvalue or a residual of at most this size is rounding. It is relative to K itself, of
     /// which centring may cancel most.
     pub fn rounding(&self) -> f64 {
-        let largest_mean = self.means.iter().fold(0.0, |most, mean| mean.abs().max(most));
+        let largest_mean = largest_size(&self.means);
         let radius = self.values[0].max(-self.lowest);
         let of_centring = 4.0 * f64::EPSILON * self.means.len() as f64 * largest_mean;
         of_centring.max(64.0 * f64::EPSILON * radius)

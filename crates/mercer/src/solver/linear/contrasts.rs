@@ -21,8 +21,14 @@ pub struct Contrasts<'a, M> {
 
 impl<'a, M: Matrix> Contrasts<'a, M> {
     pub fn new(matrix: &'a M, classes: usize) -> Self {
-        let (free, rows, curvatures) = Default::default();
-        Self { matrix, classes, free, rows, involved: 0, curvatures }
+        Self {
+            matrix,
+            classes,
+            free: Vec::new(),
+            rows: Vec::new(),
+            involved: 0,
+            curvatures: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, example: usize, free: impl Iterator<Item = usize>, curvature: f64) {

@@ -9,13 +9,14 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::gap::{Point, Settings};
+use super::gap::{Point, Products, Settings};
 use super::losses::{Losses, limited};
 use super::matrix::Matrix;
 use crate::Result;
 
 /// The gap is measured once it seems to have fallen by this factor, or after this many passes.
-const MEASURE_AFTER: (f64, usize) = (1e-4, 10);
+const FALL_TO_MEASURE: f64 = 1e-4;
+const PASSES_TO_MEASURE: usize = 10;
 /// A row is set aside if it is held by this share of the largest step. A mistake is soon found.
 const SETTLED: f64 = 0.2;
 /// The rows between two looks at the job.
@@ -41,7 +42,13 @@ pub fn ascend(
 ) -> Result<Point> {
     let len = matrix.len();
     let (weights, multipliers) = (vec![0.0; matrix.width()], vec![0.0; len]);
-    let gap = losses.gap((&weights, &multipliers), (&multipliers, &weights));
+    // At zero, both products are zero too.
+    let gap = losses.gap(Products {
+        weights: &weights,
+        scores: &multipliers,
+        multipliers: &multipliers,
+        pull: &weights,
+    });
     let point = Point { weights, multipliers, gap, iterations: 0 };
     if passes == 0 {
         return Ok(point);
@@ -59,8 +66,8 @@ pub fn ascend(
         {
             return Ok(ascent.point);
         }
-        let target = (MEASURE_AFTER.0 * gap.relative()).max(settings.aim(losses.squared) / 2.0);
-        let measure_at = budget.min(visits + MEASURE_AFTER.1 * len);
+        let target = (FALL_TO_MEASURE * gap.relative()).max(settings.aim(losses.squared) / 2.0);
+        let measure_at = budget.min(visits + PASSES_TO_MEASURE * len);
         loop {
             job.check()?;
             ascent.active.shuffle(&mut random);
@@ -125,7 +132,8 @@ impl<M: Matrix> Ascent<'_, M> {
         let Point { weights, multipliers, .. } = &self.point;
         let scores = self.matrix.times(weights);
         // The weights are the rows' combination, since every step kept them so.
-        self.point.gap = self.losses.gap((weights, &scores), (multipliers, weights));
+        self.point.gap =
+            self.losses.gap(Products { weights, scores: &scores, multipliers, pull: weights });
         let rows = (0..).zip(scores).filter(|&(row, score)| !self.is_settled(row as usize, score));
         self.active = rows.map(|(row, _)| row).collect();
     }

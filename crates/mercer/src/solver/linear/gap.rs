@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use mercer_kernels::Job;
 
+use super::Stop;
 use crate::linalg::dot;
 
 /// Up to this many rows, the solution is finished to nearly the precision of `f64`.
@@ -52,12 +53,15 @@ pub struct Point {
     pub iterations: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stop {
-    Converged,
-    IterationLimit,
-    TimeLimit,
-    Stalled,
+/// A primal and a dual point, each with its product with the matrix.
+#[derive(Clone, Copy)]
+pub struct Products<'p> {
+    pub weights: &'p [f64],
+    /// Each xᵢ·w.
+    pub scores: &'p [f64],
+    pub multipliers: &'p [f64],
+    /// Σ βᵢxᵢ
+    pub pull: &'p [f64],
 }
 
 pub struct Solution {
@@ -115,11 +119,7 @@ impl Settings {
     /// A point within the tolerance has converged, whatever ended the search.
     pub(super) fn conclude(&self, point: Point, cause: Stop) -> Solution {
         let gap = point.gap.relative();
-        let stop = match cause {
-            _ if gap <= self.tolerance => Stop::Converged,
-            Stop::Converged => Stop::Stalled,
-            cause => cause,
-        };
+        let stop = if gap <= self.tolerance { Stop::Converged } else { cause };
         Solution { weights: point.weights, gap, iterations: point.iterations, stop }
     }
 }

@@ -8,11 +8,12 @@
 
 use mercer_kernels::Job;
 
-use super::gap::{Gap, Point, STEP_GRACE, Settings, Solution, Stop};
+use super::Stop;
+use super::gap::{Gap, Point, Products, STEP_GRACE, Settings, Solution};
 use super::losses::{Losses, limited};
 use super::matrix::Matrix;
 use crate::Result;
-use crate::linalg::{Cholesky, MOST_FACTORED, add_scaled, dot};
+use crate::linalg::{Cholesky, MOST_FACTORED, add_scaled, dot, largest_size};
 
 const MOST_IDLE_STEPS: u32 = 5;
 const MOST_SWEEPS: f64 = 100.0;
@@ -28,17 +29,22 @@ pub fn solve_l1(
         return Ok(Solution::unstarted(matrix.width()));
     }
     let mut weights = vec![0.0; matrix.width()];
-    let (mut iterations, mut idle, mut least) = (0, 0, (f64::INFINITY, f64::INFINITY));
+    let (mut iterations, mut idle) = (0, 0);
+    let (mut least_gap, mut least_objective) = (f64::INFINITY, f64::INFINITY);
     loop {
         job.check()?;
         let scores = matrix.times(&weights);
         let multiplier = |(row, &score)| 2.0 * losses.shortfall(row, score) * losses.cost[row];
         let multipliers: Vec<f64> = scores.iter().enumerate().map(multiplier).collect();
         let pull = matrix.combine(&multipliers);
-        let gap = gap(losses, (&weights, &scores), (&multipliers, &pull));
-        let is_gaining = gap.relative() < 0.9 * least.0 || gap.objective < least.1 * (1.0 - 1e-14);
+        let at =
+            Products { weights: &weights, scores: &scores, multipliers: &multipliers, pull: &pull };
+        let gap = gap(losses, at);
+        let is_gaining =
+            gap.relative() < 0.9 * least_gap || gap.objective < least_objective * (1.0 - 1e-14);
         idle = if is_gaining { 0 } else { idle + 1 };
-        least = (gap.relative().min(least.0), gap.objective.min(least.1));
+        least_gap = gap.relative().min(least_gap);
+        least_objective = gap.objective.min(least_objective);
         let is_over = gap.relative() <= settings.aim(false) || idle >= MOST_IDLE_STEPS;
         let cause = settings.limit(&gap, iterations, job).or(is_over.then_some(Stop::Stalled));
         if let Some(cause) = cause {
@@ -46,38 +52,38 @@ pub fn solve_l1(
         }
         iterations += 1;
 
-        let mut model = Quadratic::new(matrix, losses, &weights, (&multipliers, &pull));
+        let mut model = Quadratic::new(matrix, losses, at);
         job.within_time_limit(STEP_GRACE, |job| model.minimise(job))?;
         let mut step = vec![0.0; weights.len()];
         for column in &model.columns {
             step[column.number] = column.weight - weights[column.number];
         }
-        let length = backtrack(losses, (&weights, &step), (&scores, &matrix.times(&step)), &gap);
+        let length = backtrack(losses, at, &step, &matrix.times(&step), gap.objective);
         if length > 0.0 {
             add_scaled(&mut weights, length, &step);
         }
     }
 }
 
-fn gap(
-    losses: &Losses,
-    (weights, scores): (&[f64], &[f64]),
-    (multipliers, pull): (&[f64], &[f64]),
-) -> Gap {
-    let excess = pull.iter().fold(1.0, |most, pull| pull.abs().max(most));
+fn gap(losses: &Losses, at: Products<'_>) -> Gap {
+    let Products { weights, scores, multipliers, pull } = at;
+    let excess = largest_size(pull).max(1.0);
     let feasible: Vec<f64> = multipliers.iter().map(|multiplier| multiplier / excess).collect();
     let (loss, rows) = losses.totals(scores, &feasible);
     let penalty: f64 = weights.iter().map(|weight| weight.abs()).sum();
     Gap { objective: penalty + loss, rows, residual: penalty - dot(weights, pull) / excess }
 }
 
-/// The longest of 1, ½, ¼, … at which the objective is no higher, but for rounding.
+/// The longest of 1, ½, ¼, … at which the objective is no higher, but for rounding. The `step`
+/// in the weights makes these `changes` in the scores.
 fn backtrack(
     losses: &Losses,
-    (weights, step): (&[f64], &[f64]),
-    (scores, changes): (&[f64], &[f64]),
-    gap: &Gap,
+    at: Products<'_>,
+    step: &[f64],
+    changes: &[f64],
+    objective: f64,
 ) -> f64 {
+    let Products { weights, scores, .. } = at;
     let rise = |length: f64| {
         let penalty = weights.iter().zip(step).map(|(w, step)| (w + length * step).abs() - w.abs());
         let loss = scores.iter().zip(changes).enumerate().map(|(row, (&score, change))| {
@@ -88,7 +94,7 @@ fn backtrack(
         penalty.chain(loss).sum::<f64>()
     };
     let mut lengths = (0..60).map(|halvings| 0.5f64.powi(halvings));
-    lengths.find(|&length| rise(length) <= 1e-15 * gap.objective).unwrap_or(0.0)
+    lengths.find(|&length| rise(length) <= 1e-15 * objective).unwrap_or(0.0)
 }
 
 struct Column {
@@ -125,12 +131,8 @@ struct Quadratic {
 }
 
 impl Quadratic {
-    fn new(
-        matrix: &impl Matrix,
-        losses: &Losses,
-        weights: &[f64],
-        (multipliers, pull): (&[f64], &[f64]),
-    ) -> Self {
+    fn new(matrix: &impl Matrix, losses: &Losses, at: Products<'_>) -> Self {
+        let Products { weights, multipliers, pull, .. } = at;
         let (mut columns, mut places) = (Vec::new(), vec![usize::MAX; weights.len()]);
         for (number, (&weight, &pull)) in weights.iter().zip(pull).enumerate() {
             if weight != 0.0 || pull.abs() > 1.0 {

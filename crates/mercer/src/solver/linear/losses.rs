@@ -1,6 +1,6 @@
 //! What each row pays for its score.
 
-use super::gap::Gap;
+use super::gap::{Gap, Products};
 
 /// A row pays `cost` times its score's distance from `lower..=upper`, or that distance squared.
 /// One end of the interval may be infinite. Costs are positive.
@@ -50,13 +50,9 @@ impl Losses {
             .fold((0.0, 0.0), |sums, terms| (sums.0 + terms.0, sums.1 + terms.1))
     }
 
-    /// The gap with the penalty ½‖w‖², where `pull` is Σ βᵢxᵢ.
-    pub(super) fn gap(
-        &self,
-        (weights, scores): (&[f64], &[f64]),
-        (multipliers, pull): (&[f64], &[f64]),
-    ) -> Gap {
-        let (loss, rows) = self.totals(scores, multipliers);
-        Gap::new(weights, pull, loss, rows)
+    /// The gap with the penalty ½‖w‖².
+    pub(super) fn gap(&self, at: Products<'_>) -> Gap {
+        let (loss, rows) = self.totals(at.scores, at.multipliers);
+        Gap::new(at.weights, at.pull, loss, rows)
     }
 }

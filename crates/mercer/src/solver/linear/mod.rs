@@ -22,11 +22,12 @@ mod system;
 
 use mercer_kernels::Job;
 
-pub use gap::{Settings, Solution, Stop};
+pub use super::Stop;
+pub use gap::{Settings, Solution};
 pub use lasso::solve_l1;
 pub use losses::Losses;
 pub use matrix::Matrix;
-pub use multiclass::solve_multiclass;
+pub use multiclass::Multiclass;
 pub use stored::{Dense, Sparse};
 
 use crate::Result;
@@ -53,6 +54,6 @@ pub fn solve_l2(
     if settings.is_met(&start.gap, losses.squared) {
         return Ok(settings.conclude(start, Stop::Converged));
     }
-    let (model, start) = smoothed::Smoothed::new(matrix, losses, start);
-    newton::minimise(model, start, settings, job)
+    let (surface, start) = smoothed::Smoothed::new(matrix, losses, start);
+    newton::minimise(surface, start, settings, job)
 }

@@ -11,8 +11,9 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
+use super::Stop;
 use super::contrasts::Contrasts;
-use super::gap::{Gap, Point, STEP_GRACE, Settings, Solution, Stop};
+use super::gap::{Gap, Point, Products, STEP_GRACE, Settings, Solution};
 use super::matrix::Matrix;
 use super::newton::{Surface, minimise};
 use super::system::System;
@@ -24,50 +25,49 @@ const WARM_PASSES: u64 = 10;
 /// The rows between two looks at the job.
 const CHECKED_ROWS: usize = 16;
 
-/// The weights are those of each class in turn. Each row has a class below `classes`, and a cost.
-pub fn solve_multiclass(
-    matrix: &impl Matrix,
-    (classes, class_of, cost): (usize, &[u32], &[f64]),
-    settings: &Settings,
-    job: &Job<'_>,
-) -> Result<Solution> {
-    let rows = Rows { matrix, classes, class_of, cost };
-    let (weights, multipliers, iterations) =
-        rows.ascend(WARM_PASSES.min(settings.max_iterations / 2), job)?;
-    let Some(mut scores) = job.within_time_limit(STEP_GRACE, |job| rows.times(&weights, job))?
-    else {
-        // The dual objective has only risen from zero, so the relative gap is at most 1.
-        return Ok(Solution { weights, gap: 1.0, iterations, stop: Stop::TimeLimit });
-    };
-    let gap = rows.gap((&weights, &scores), (&multipliers, &weights));
-    let mut start = Point { weights, multipliers, gap, iterations };
-    if gap.objective > cost.iter().sum() {
-        // Zero weights do better.
-        for values in [&mut start.weights, &mut start.multipliers, &mut scores] {
-            values.fill(0.0);
+pub struct Multiclass<'a, M> {
+    pub matrix: &'a M,
+    pub classes: usize,
+    /// For each row, a number below `classes`.
+    pub class_of: &'a [u32],
+    pub cost: &'a [f64],
+}
+
+impl<M: Matrix> Multiclass<'_, M> {
+    /// The weights are those of each class in turn.
+    pub fn solve(&self, settings: &Settings, job: &Job<'_>) -> Result<Solution> {
+        let (mut weights, mut multipliers, iterations) =
+            self.ascend(WARM_PASSES.min(settings.max_iterations / 2), job)?;
+        let Some(mut scores) =
+            job.within_time_limit(STEP_GRACE, |job| self.times(&weights, job))?
+        else {
+            // The dual objective has only risen from zero, so the relative gap is at most 1.
+            return Ok(Solution { weights, gap: 1.0, iterations, stop: Stop::TimeLimit });
+        };
+        // The ascent keeps the weights equal to the pull.
+        let gap_at = |weights: &[f64], scores: &[f64], multipliers: &[f64]| {
+            self.gap(Products { weights, scores, multipliers, pull: weights })
+        };
+        let mut gap = gap_at(&weights, &scores, &multipliers);
+        if gap.objective > self.cost.iter().sum() {
+            // Zero weights do better.
+            for values in [&mut weights, &mut multipliers, &mut scores] {
+                values.fill(0.0);
+            }
+            gap = gap_at(&weights, &scores, &multipliers);
         }
-        start.gap = rows.gap((&start.weights, &scores), (&start.multipliers, &start.weights));
+        let surface = Joint {
+            rows: self,
+            stiffness: 1.0,
+            centres: multipliers.clone(),
+            multipliers: multipliers.clone(),
+            scores,
+            changes: Vec::new(),
+            pull: Vec::new(),
+        };
+        minimise(surface, Point { weights, multipliers, gap, iterations }, settings, job)
     }
-    let surface = Joint {
-        stiffness: 1.0,
-        centres: start.multipliers.clone(),
-        multipliers: start.multipliers.clone(),
-        scores,
-        changes: Vec::new(),
-        pull: Vec::new(),
-        rows,
-    };
-    minimise(surface, start, settings, job)
-}
 
-struct Rows<'a, M> {
-    matrix: &'a M,
-    classes: usize,
-    class_of: &'a [u32],
-    cost: &'a [f64],
-}
-
-impl<M: Matrix> Rows<'_, M> {
     fn part<'v>(&self, row: usize, values: &'v [f64]) -> &'v [f64] {
         &values[row * self.classes..][..self.classes]
     }
@@ -139,11 +139,8 @@ impl<M: Matrix> Rows<'_, M> {
             .for_each(|(out, floor)| *out = floor.max(*out - level));
     }
 
-    fn gap(
-        &self,
-        (weights, scores): (&[f64], &[f64]),
-        (multipliers, pull): (&[f64], &[f64]),
-    ) -> Gap {
+    fn gap(&self, at: Products<'_>) -> Gap {
+        let Products { weights, scores, multipliers, pull } = at;
         let (mut loss, mut rows) = (0.0, 0.0);
         for (row, cost) in self.cost.iter().enumerate() {
             let violations = self.violations(row, self.part(row, scores));
@@ -189,7 +186,7 @@ impl<M: Matrix> Rows<'_, M> {
 
 /// The smoothed loss.
 struct Joint<'a, M> {
-    rows: Rows<'a, M>,
+    rows: &'a Multiclass<'a, M>,
     stiffness: f64,
     centres: Vec<f64>,
     multipliers: Vec<f64>,
@@ -204,7 +201,7 @@ impl<M: Matrix> Surface for Joint<'_, M> {
     }
 
     fn measure(&mut self, weights: &[f64]) -> (Gap, f64) {
-        let (rows, mut movement) = (&self.rows, 0.0);
+        let (rows, mut movement) = (self.rows, 0.0);
         for (row, shares) in self.multipliers.chunks_mut(rows.classes).enumerate() {
             let centre = rows.part(row, &self.centres);
             rows.project(row, centre, self.stiffness, rows.part(row, &self.scores), shares);
@@ -212,7 +209,8 @@ impl<M: Matrix> Surface for Joint<'_, M> {
             movement += rows.cost[row] * moves.sum::<f64>() / (2.0 * self.stiffness);
         }
         self.pull = rows.combine(&self.multipliers);
-        (rows.gap((weights, &self.scores), (&self.multipliers, &self.pull)), movement)
+        let Self { scores, multipliers, pull, .. } = self;
+        (rows.gap(Products { weights, scores, multipliers, pull }), movement)
     }
 
     fn multipliers(&self) -> &[f64] {
@@ -226,7 +224,8 @@ impl<M: Matrix> Surface for Joint<'_, M> {
     fn turn(
         &mut self,
         system: &mut System,
-        goal: (&[f64], f64),
+        descent: &[f64],
+        accuracy: f64,
         job: &Job<'_>,
     ) -> Result<Vec<f64>> {
         let mut contrasts = Contrasts::new(self.rows.matrix, self.rows.classes);
@@ -234,13 +233,13 @@ impl<M: Matrix> Surface for Joint<'_, M> {
             contrasts.push(row, self.rows.free(row, shares), self.stiffness * self.rows.cost[row]);
         }
         system.forget_rows();
-        let step = system.solve(&contrasts, &contrasts.curvatures, goal, job)?;
+        let step = system.solve(&contrasts, &contrasts.curvatures, descent, accuracy, job)?;
         self.changes = self.rows.times(&step, job)?;
         Ok(step)
     }
 
     fn rise(&self, length: f64) -> (f64, f64) {
-        let (rows, mut rise, mut bend) = (&self.rows, 0.0, 0.0);
+        let (rows, mut rise, mut bend) = (self.rows, 0.0, 0.0);
         let (mut scores, mut shares) = (vec![0.0; rows.classes], vec![0.0; rows.classes]);
         for (row, changes) in self.changes.chunks(rows.classes).enumerate() {
             scores.copy_from_slice(rows.part(row, &self.scores));
@@ -264,8 +263,9 @@ impl<M: Matrix> Surface for Joint<'_, M> {
         self.centres.clone_from(&self.multipliers);
     }
 
-    fn certify(&self, Point { weights, multipliers, .. }: &Point, job: &Job<'_>) -> Result<Gap> {
-        let (scores, pull) = (self.rows.times(weights, job)?, self.rows.combine(multipliers));
-        Ok(self.rows.gap((weights, &scores), (multipliers, &pull)))
+    fn certify(&self, point: &Point, job: &Job<'_>) -> Result<Gap> {
+        let Point { weights, multipliers, .. } = point;
+        let (scores, pull) = (&self.rows.times(weights, job)?, &self.rows.combine(multipliers));
+        Ok(self.rows.gap(Products { weights, scores, multipliers, pull }))
     }
 }

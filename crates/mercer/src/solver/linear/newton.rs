@@ -7,15 +7,17 @@
 
 use mercer_kernels::Job;
 
-use super::gap::{Gap, Point, STEP_GRACE, Settings, Solution, Stop};
+use super::Stop;
+use super::gap::{Gap, Point, STEP_GRACE, Settings, Solution};
 use super::system::System;
 use crate::Result;
-use crate::linalg::{add_scaled, dot};
+use crate::linalg::{add_scaled, difference, dot};
 
 /// Steps in a row that gain nothing but rounding, after which the search ends.
 const MOST_IDLE_STEPS: u32 = 8;
 /// The most that the stiffness grows in all.
 const MOST_GROWTH: f64 = 1e10;
+const MOST_TRIALS: usize = 60;
 
 /// A smoothed loss, which follows the rows' scores as the weights move.
 pub trait Surface {
@@ -30,9 +32,14 @@ pub trait Surface {
     /// Σ βᵢxᵢ, which is minus the gradient of the loss.
     fn pull(&self) -> &[f64];
 
-    /// Solves Newton's equations for a (right-hand side, accuracy), and faces along the result.
-    fn turn(&mut self, system: &mut System, goal: (&[f64], f64), job: &Job<'_>)
-    -> Result<Vec<f64>>;
+    /// Solves Newton's equations to a relative `accuracy`, and faces along the result.
+    fn turn(
+        &mut self,
+        system: &mut System,
+        descent: &[f64],
+        accuracy: f64,
+        job: &Job<'_>,
+    ) -> Result<Vec<f64>>;
 
     /// How much the loss's slope has risen this far along the step, and its curvature there.
     fn rise(&self, length: f64) -> (f64, f64);
@@ -52,10 +59,15 @@ pub fn minimise(
     settings: &Settings,
     job: &Job<'_>,
 ) -> Result<Solution> {
+    let smooth = surface.is_exact();
     let (mut weights, mut iterations) = (start.weights.clone(), start.iterations);
-    let (mut best, mut system, smooth) = (start, System::default(), surface.is_exact());
-    let (mut gain, mut idle, mut grown) = (f64::INFINITY, 0, 1.0);
-    let (mut centred_at, mut give_up_at) = (iterations, u64::MAX);
+    let mut best = start;
+    let mut system = System::default();
+    // What the last step gained, and the steps in a row that have gained only rounding.
+    let (mut gain, mut idle) = (f64::INFINITY, 0);
+    // The stiffness's growth so far, and the iteration at which the centre last moved.
+    let (mut grown, mut centred_at) = (1.0, iterations);
+    let mut give_up_at = u64::MAX;
     let cause = loop {
         job.check()?;
         let (gap, movement) = surface.measure(&weights);
@@ -86,9 +98,9 @@ pub fn minimise(
             surface.measure(&weights);
             (grown, centred_at) = (grown * growth, iterations);
         }
-        let descent: Vec<f64> = surface.pull().iter().zip(&weights).map(|(p, w)| p - w).collect();
+        let descent = difference(surface.pull(), &weights);
         let accuracy = gap.relative().powf(0.25).clamp(1e-4, 0.05);
-        let turn = |job: &Job<'_>| surface.turn(&mut system, (&descent, accuracy), job);
+        let turn = |job: &Job<'_>| surface.turn(&mut system, &descent, accuracy, job);
         let Some(step) = job.within_time_limit(STEP_GRACE, turn)? else { break Stop::TimeLimit };
         let fall = dot(&descent, &step);
         iterations += 1;
@@ -109,7 +121,7 @@ pub fn minimise(
 /// The length at which the slope, which starts at −`fall`, is nearly zero.
 fn search(surface: &impl Surface, fall: f64, squared_norm: f64, job: &Job<'_>) -> Result<f64> {
     let (mut short, mut long, mut length) = (0.0, f64::INFINITY, 1.0);
-    for _ in 0..60 {
+    for _ in 0..MOST_TRIALS {
         job.check()?;
         if job.is_overdue_by(STEP_GRACE) {
             break;
@@ -119,7 +131,11 @@ fn search(surface: &impl Surface, fall: f64, squared_norm: f64, job: &Job<'_>) -
         if slope.abs() <= 0.05 * fall {
             return Ok(length);
         }
-        *(if slope < 0.0 { &mut short } else { &mut long }) = length;
+        if slope < 0.0 {
+            short = length;
+        } else {
+            long = length;
+        }
         let root = length - slope / (curvature + squared_norm);
         length = match short < root && root < long {
             true => root,

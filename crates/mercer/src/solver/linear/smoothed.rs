@@ -5,7 +5,7 @@
 
 use mercer_kernels::Job;
 
-use super::gap::{Gap, Point};
+use super::gap::{Gap, Point, Products};
 use super::losses::{Losses, limited};
 use super::matrix::Matrix;
 use super::newton::Surface;
@@ -44,8 +44,8 @@ impl<'a, M: Matrix> Smoothed<'a, M> {
             start.gap = Gap { objective: at_zero, rows: at_zero, residual: 0.0 };
         }
         // The corners start about as wide as the rows' mean gap.
-        let width = start.gap.rows / losses.cost.iter().sum::<f64>();
-        let width = width.max(0.02 * at_zero / losses.cost.iter().sum::<f64>());
+        let total_cost: f64 = losses.cost.iter().sum();
+        let width = (start.gap.rows / total_cost).max(0.02 * at_zero / total_cost);
         let (stiffness, bound) = match losses.squared {
             true => (2.0, f64::INFINITY),
             false => (width.max(1e-150).recip(), 1.0),
@@ -117,10 +117,11 @@ impl<M: Matrix> Surface for Smoothed<'_, M> {
     fn turn(
         &mut self,
         system: &mut System,
-        goal: (&[f64], f64),
+        descent: &[f64],
+        accuracy: f64,
         job: &Job<'_>,
     ) -> Result<Vec<f64>> {
-        let step = system.solve(self.matrix, &self.curvatures, goal, job)?;
+        let step = system.solve(self.matrix, &self.curvatures, descent, accuracy, job)?;
         self.changes = self.matrix.times(&step);
         Ok(step)
     }
@@ -147,8 +148,9 @@ impl<M: Matrix> Surface for Smoothed<'_, M> {
         }
     }
 
-    fn certify(&self, Point { weights, multipliers, .. }: &Point, _: &Job<'_>) -> Result<Gap> {
-        let (scores, pull) = (self.matrix.times(weights), self.matrix.combine(multipliers));
-        Ok(self.losses.gap((weights, &scores), (multipliers, &pull)))
+    fn certify(&self, point: &Point, _: &Job<'_>) -> Result<Gap> {
+        let Point { weights, multipliers, .. } = point;
+        let (scores, pull) = (&self.matrix.times(weights), &self.matrix.combine(multipliers));
+        Ok(self.losses.gap(Products { weights, scores, multipliers, pull }))
     }
 }

@@ -8,7 +8,7 @@ use mercer_kernels::Job;
 
 use super::matrix::Matrix;
 use crate::Result;
-use crate::linalg::{Cholesky, MOST_FACTORED, add_scaled, dot};
+use crate::linalg::{Cholesky, MOST_FACTORED, add_scaled, dot, scale_and_add};
 
 const MOST_CONJUGATE_STEPS: usize = 500;
 /// A factorisation that costs no more than this many products is used from the start.
@@ -59,7 +59,8 @@ impl System {
         &mut self,
         matrix: &impl Matrix,
         curvatures: &[f64],
-        (descent, accuracy): (&[f64], f64),
+        descent: &[f64],
+        accuracy: f64,
         job: &Job<'_>,
     ) -> Result<Vec<f64>> {
         let terms = nonzero(curvatures.iter().copied());
@@ -175,8 +176,7 @@ impl<M: Matrix> Equations<'_, M> {
             scratch.copy_from_slice(&residual);
             precondition(&mut scratch);
             let previous = std::mem::replace(&mut size, dot(&residual, &scratch));
-            let kept = size / previous;
-            direction.iter_mut().zip(&scratch).for_each(|(old, new)| *old = new + kept * *old);
+            scale_and_add(&mut direction, size / previous, &scratch);
         }
         Ok((step, most))
     }

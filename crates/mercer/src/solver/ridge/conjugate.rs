@@ -16,10 +16,11 @@ use mercer_kernels::vectors::sum_pairs;
 use mercer_kernels::{Job, lottery};
 
 use super::jacobi::Jacobi;
-use super::preconditioner::{Extent, Preconditioner, Size, neighbourhoods};
+use super::neighbours::neighbourhoods;
+use super::preconditioner::{Preconditioner, Size};
 use super::product::Multiplier;
-use super::{Effort, HeldOut, Reach, Solution, Stop, System, largest, spread};
-use crate::linalg::{add_scaled, dot};
+use super::{Effort, Extent, HeldOut, Reach, Solution, Stop, System, largest, spread};
+use crate::linalg::{add_scaled, difference, dot, scale_and_add};
 use crate::sorting::SortByRank;
 use crate::{Error, Result};
 
@@ -37,46 +38,62 @@ const HELD_OUT_TOLERANCE: f64 = 1e-3;
 /// The rows on which the effect of leaving values out is measured.
 const CHECKED_ROWS: usize = 1024;
 
-impl System<'_> {
-    /// Improves on a `start`, or on zeros, until the effort or the time is spent. It holds no rows out.
-    pub fn solve_iteratively(
-        &self,
-        targets: &[f64],
-        start: Option<&[f64]>,
-        effort: Effort,
-        job: &Job<'_>,
-    ) -> Result<Solution> {
-        self.iterate(targets, start, effort, None, None, job)
-    }
+/// What an iterative solve may do besides fitting every row, from zeros, with all of K.
+#[derive(Default)]
+pub struct Options<'o> {
+    /// Coefficients to improve on.
+    pub start: Option<&'o [f64]>,
+    /// The rows whose held-out residuals are wanted.
+    pub is_held_out: Option<Vec<bool>>,
+    /// The values of a narrow kernel that are worth computing.
+    pub reach: Option<Reach>,
+}
 
-    /// It may also hold out some of the rows, and leave out the values beyond a narrow kernel's `reach`.
+/// The rows block by block, with the held-out ones last in each.
+struct Arrangement {
+    extents: Vec<Extent>,
+    /// For each new place, the old one.
+    order: Vec<usize>,
+    /// For each old place, the new one.
+    places: Vec<usize>,
+}
+
+impl Arrangement {
+    fn new(blocks: Vec<Vec<usize>>, is_held_out: &[bool]) -> Self {
+        let (mut extents, mut order) = (Vec::new(), Vec::new());
+        for mut block in blocks {
+            block.sort_by_rank(|&at| is_held_out[at]);
+            let kept = block.partition_point(|&at| !is_held_out[at]);
+            extents.push(Extent { first: order.len(), rows: block.len(), kept });
+            order.extend(block);
+        }
+        let mut places = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(place, &at)| places[at] = place);
+        Self { extents, order, places }
+    }
+}
+
+impl System<'_> {
+    /// By conjugate gradients, until the effort or the time is spent.
     pub fn iterate(
         &self,
         targets: &[f64],
-        start: Option<&[f64]>,
         effort: Effort,
-        is_held_out: Option<Vec<bool>>,
-        reach: Option<Reach>,
+        options: Options<'_>,
         job: &Job<'_>,
     ) -> Result<Solution> {
+        let Options { start, is_held_out, reach } = options;
         let len = self.rows.len();
-        let (holds_out, is_held_out) =
-            (is_held_out.is_some(), is_held_out.unwrap_or_else(|| vec![false; len]));
+        let holds_out = is_held_out.is_some();
+        let is_held_out = is_held_out.unwrap_or_else(|| vec![false; len]);
         let size = Size::new(len, reach.is_some(), job);
         let local = reach.as_ref().and_then(|reach| reach.blocks(size.bytes));
         let is_local = local.is_some();
         let blocks = job.within_time_limit(Duration::ZERO, |job| {
             local.map_or_else(|| neighbourhoods(self.matrix, self.rows, size.block, job), Ok)
         })?;
-        let mut blocks = blocks.unwrap_or_else(|| vec![(0..len).collect()]);
-        blocks.iter_mut().for_each(|block| block.sort_by_rank(|&at| is_held_out[at]));
-        let extent = |block: &Vec<usize>| Extent {
-            rows: block.len(),
-            kept: block.partition_point(|&at| !is_held_out[at]),
-        };
-        let (extents, order) = (blocks.iter().map(extent).collect::<Vec<_>>(), blocks.concat());
-        let mut places = vec![0; len];
-        order.iter().enumerate().for_each(|(place, &at)| places[at] = place);
+        let blocks = blocks.unwrap_or_else(|| vec![(0..len).collect()]);
+        let Arrangement { extents, order, places } = Arrangement::new(blocks, &is_held_out);
 
         let mut outputs = Vec::new();
         for (number, target) in targets.chunks(len).enumerate() {
@@ -89,28 +106,19 @@ impl System<'_> {
         let count = outputs.len();
         if holds_out {
             let mask = arranged(&is_held_out, &order);
-            outputs.extend((0..count).map(|at| outputs[at].twin(&mask)).collect::<Vec<_>>());
+            let twins: Vec<Output> = outputs.iter().map(|output| output.twin(&mask)).collect();
+            outputs.extend(twins);
         }
 
         let (rows, noises) = (&arranged(self.rows, &order), &arranged(self.noises, &order));
         let system = System { rows, noises, ..*self };
-        let mut state = State {
-            multiplier: Multiplier::new(system)
-                .within(reach.map(|reach| reach.rearranged(&places))),
-            preconditioner: None,
-            precision: Precision::single_if(self.matrix.profile().suits_single()),
-            outputs,
-            effort,
-            iterations: 0,
-            least_curvature: -FLAT * len as f64 * self.matrix.profile().magnitude,
-            is_indefinite: false,
-        };
+        let reach = reach.map(|reach| reach.rearranged(&places));
+        let mut state = State::new(system, reach, outputs, effort);
         let stop = job.within_time_limit(Duration::ZERO, |job| {
-            state.preconditioner = match is_local {
-                true => Some(Inverse::Local(Jacobi::new(system, &extents, job)?)),
-                false => {
-                    Preconditioner::new(system, &extents, size.rank, job)?.map(Inverse::General)
-                }
+            state.preconditioner = if is_local {
+                Some(Inverse::Local(Jacobi::new(system, &extents, job)?))
+            } else {
+                Preconditioner::new(system, &extents, size.rank, job)?.map(Inverse::General)
             };
             state.multiplier.store_within(job.memory().saturating_sub(size.bytes), job)?;
             state.solve_and_check(start.is_some(), job)
@@ -231,10 +239,7 @@ impl Output {
     fn turn(&mut self, preconditioned: &[f64]) {
         let earlier = std::mem::replace(&mut self.energy, dot(&self.residuals, preconditioned));
         let kept = if earlier == 0.0 { 0.0 } else { self.energy / earlier };
-        self.direction
-            .iter_mut()
-            .zip(preconditioned)
-            .for_each(|(old, new)| *old = new + kept * *old);
+        scale_and_add(&mut self.direction, kept, preconditioned);
     }
 
     /// Moves along its direction, which has this image, and gives the curvature for a unit of it.
@@ -267,7 +272,21 @@ struct State<'a> {
     is_indefinite: bool,
 }
 
-impl State<'_> {
+impl<'a> State<'a> {
+    fn new(system: System<'a>, reach: Option<Reach>, outputs: Vec<Output>, effort: Effort) -> Self {
+        let profile = system.matrix.profile();
+        Self {
+            multiplier: Multiplier::new(system, reach),
+            preconditioner: None,
+            precision: Precision::single_if(profile.suits_single()),
+            outputs,
+            effort,
+            iterations: 0,
+            least_curvature: -FLAT * system.rows.len() as f64 * profile.magnitude,
+            is_indefinite: false,
+        }
+    }
+
     fn excess(&self) -> f64 {
         largest(self.outputs.iter().map(Output::excess))
     }
@@ -298,10 +317,8 @@ impl State<'_> {
     fn solve(&mut self, is_started: bool, job: &Job<'_>) -> Result<Stop> {
         let Effort { max_iterations, certifies, .. } = self.effort;
         if is_started {
-            self.recompute_residuals(
-                if certifies { Precision::Double } else { self.precision },
-                job,
-            )?;
+            let precision = if certifies { Precision::Double } else { self.precision };
+            self.recompute_residuals(precision, job)?;
         }
         loop {
             let before = self.excess();
@@ -362,11 +379,11 @@ impl State<'_> {
             let steps = active.iter_mut().zip(images.chunks(vectors[0].len()));
             let curvature = steps.map(|(output, image)| output.step(image)).fold(0.0, f64::min);
             self.iterations += 1;
-            match self.precision {
+            if self.precision == Precision::Double {
+                self.is_indefinite |= curvature < self.least_curvature;
+            } else if curvature < 0.0 {
                 // Rounding may have outweighed the noise, which only `f64` can tell.
-                Precision::Single | Precision::Rounded if curvature < 0.0 => break,
-                Precision::Single | Precision::Rounded => {}
-                Precision::Double => self.is_indefinite |= curvature < self.least_curvature,
+                break;
             }
             let excess = self.excess();
             job.progress().gap = Some(excess * self.effort.tolerance);
@@ -379,11 +396,11 @@ impl State<'_> {
 
     fn recompute_residuals(&mut self, precision: Precision, job: &Job<'_>) -> Result<()> {
         let vectors: Vec<&[f64]> = self.outputs.iter().map(|own| &own.coefficients[..]).collect();
-        let (len, images) = (vectors[0].len(), self.multiplier.multiply(&vectors, precision, job)?);
+        let len = vectors[0].len();
+        let images = self.multiplier.multiply(&vectors, precision, job)?;
         for (output, image) in self.outputs.iter_mut().zip(images.chunks(len)) {
             let believed = output.residual();
-            output.residuals =
-                output.target.iter().zip(image).map(|(y, image)| y - image).collect();
+            output.residuals = difference(&output.target, image);
             // The directions so far are of use only while the recurrence was near the truth.
             if output.residual() > 1.2 * believed {
                 output.energy = 0.0;

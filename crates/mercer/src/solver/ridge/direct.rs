@@ -2,20 +2,12 @@
 //!
 //! With P = (K + Λ)⁻¹, the residual of row i when it is left out is exactly aᵢ ÷ Pᵢᵢ.
 
-use std::time::Duration;
-
 use mercer_kernels::Job;
-use mercer_kernels::matrix::Precision;
 
-use super::product::Multiplier;
 use super::{HeldOut, MOST_DIRECT, Solution, Spectrum, Stop, System, largest, spread};
 use crate::Result;
-use crate::linalg::{BlockedCholesky, dot};
-
-/// A direct solve has nothing to show until it ends, so it may overrun the time limit by this much.
-const GRACE: Duration = Duration::from_millis(500);
-/// The squares that finding the eigenvectors holds at once.
-const SQUARES: usize = 3;
+use crate::linalg::{BlockedCholesky, Eigen, dot};
+use crate::solver::GRACE;
 
 impl System<'_> {
     fn square_bytes(&self) -> usize {
@@ -33,7 +25,7 @@ impl System<'_> {
         tolerance: f64,
         job: &Job<'_>,
     ) -> Result<Option<Solution>> {
-        let (lease, bytes) = (job.lease(), SQUARES * self.square_bytes());
+        let (lease, bytes) = (job.lease(), Eigen::SQUARES * self.square_bytes());
         lease.take_up_to(bytes, 1);
         let has_room = self.rows.len() <= MOST_DIRECT || bytes <= job.memory();
         let solved =
@@ -89,9 +81,7 @@ impl System<'_> {
         left_out: Vec<f64>,
         job: &Job<'_>,
     ) -> Result<Solution> {
-        let vectors: Vec<&[f64]> = coefficients.chunks(self.rows.len()).collect();
-        let images = Multiplier::new(*self).multiply(&vectors, Precision::Double, job)?;
-        let residuals: Vec<f64> = targets.iter().zip(images).map(|(y, image)| y - image).collect();
+        let residuals = self.residuals(targets, &coefficients, job)?;
         Ok(Solution {
             residual: self.relative_size(&residuals, targets),
             coefficients,

@@ -7,8 +7,8 @@
 use mercer_kernels::Job;
 use mercer_simd::STRIP_WIDTH;
 
-use super::System;
-use super::preconditioner::{Extent, by_block};
+use super::preconditioner::by_block;
+use super::{Extent, System};
 use crate::linalg::{BlockedCholesky, Strip};
 use crate::{Error, Result};
 
@@ -28,12 +28,8 @@ struct Block {
 impl Jacobi {
     /// The system's rows come block by block, and its kernel's values are between 0 and 1.
     pub fn new(system: System<'_>, extents: &[Extent], job: &Job<'_>) -> Result<Self> {
-        let (mut rows, mut noises) = (system.rows, system.noises);
-        let parts = extents.iter().filter_map(|&extent| {
-            let (rows, noises) = (rows.split_off(..extent.rows)?, noises.split_off(..extent.rows)?);
-            Some((System { rows, noises, ..system }, extent))
-        });
-        job.map(parts, |(part, extent)| Block::new(part, extent, &job.serial())).map(Self)
+        job.map(extents, |&extent| Block::new(system.block(extent), extent, &job.serial()))
+            .map(Self)
     }
 
     /// Multiplies each vector by M⁻¹. One that holds rows out is 0 on them, and stays so.
@@ -42,7 +38,7 @@ impl Jacobi {
         let parts = by_block(vectors.iter_mut().map(Vec::as_mut_slice), lengths);
         job.map(self.0.iter().zip(parts), |(block, parts)| {
             for (part, &holds_out) in parts.into_iter().zip(hold_out) {
-                let Extent { rows, kept } = block.extent;
+                let Extent { rows, kept, .. } = block.extent;
                 block.apply(&mut part[..if holds_out { kept } else { rows }], job);
             }
             Ok(())
@@ -53,7 +49,8 @@ impl Jacobi {
 
 impl Block {
     fn new(system: System<'_>, extent: Extent, job: &Job<'_>) -> Result<Self> {
-        let (values, len) = (system.square(job)?, extent.rows.next_multiple_of(STRIP_WIDTH));
+        let values = system.square(job)?;
+        let len = extent.rows.next_multiple_of(STRIP_WIDTH);
         for lift in LIFTS {
             let mut square = vec![0f32; len * len];
             square.iter_mut().step_by(len + 1).for_each(|own| *own = 1.0);

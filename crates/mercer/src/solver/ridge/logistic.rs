@@ -8,7 +8,7 @@ use mercer_kernels::Job;
 
 use super::Factored;
 use crate::Result;
-use crate::linalg::{add_scaled, dot};
+use crate::linalg::{add_scaled, dot, scale_and_add};
 
 /// The share of the first gradient's size at which a problem is solved.
 const TOLERANCE: f64 = 3e-3;
@@ -27,8 +27,17 @@ pub struct Logistic {
     pub gap: f64,
     direction: Vec<f64>,
     image: Vec<f64>,
-    /// r, and the rate at which the loss fell along its own direction: at the last step and the first.
-    earlier: Option<(Vec<f64>, f64, f64)>,
+    earlier: Option<Earlier>,
+}
+
+/// What the next direction needs of the steps so far.
+struct Earlier {
+    /// −r at the last step.
+    weighted_pulls: Vec<f64>,
+    /// The rate at which the loss fell along that step's own direction.
+    fall: f64,
+    /// The same at the first step.
+    first_fall: f64,
 }
 
 fn probability(logit: f64) -> f64 {
@@ -89,14 +98,15 @@ impl Logistic {
         let image: Vec<f64> = image.collect();
         let weighted: Vec<f64> = pulls.iter().zip(weights).map(|(pull, w)| pull * w).collect();
         let fall = dot(&weighted, &image).abs().max(f64::MIN_POSITIVE);
-        let (kept, first) = match &self.earlier {
-            Some((before, last, first)) => (((fall - dot(before, &image)) / last).max(0.0), *first),
-            None => (0.0, fall),
-        };
-        for (old, new) in [(&mut self.direction, direction), (&mut self.image, &image)] {
-            old.iter_mut().zip(new).for_each(|(old, new)| *old = new + kept * *old);
+        let (mut kept, mut first_fall) = (0.0, fall);
+        if let Some(earlier) = &self.earlier {
+            kept = ((fall - dot(&earlier.weighted_pulls, &image)) / earlier.fall).max(0.0);
+            first_fall = earlier.first_fall;
         }
-        (self.gap, self.earlier) = ((fall / first).sqrt(), Some((weighted, fall, first)));
+        scale_and_add(&mut self.direction, kept, direction);
+        scale_and_add(&mut self.image, kept, &image);
+        self.gap = (fall / first_fall).sqrt();
+        self.earlier = Some(Earlier { weighted_pulls: weighted, fall, first_fall });
     }
 
     /// Moves to the least loss along the direction, by Newton's steps within a bracket.

@@ -8,6 +8,7 @@ mod conjugate;
 mod direct;
 mod jacobi;
 mod logistic;
+mod neighbours;
 mod preconditioner;
 mod product;
 mod reach;
@@ -18,8 +19,9 @@ use mercer_kernels::{Job, KernelMatrix};
 
 use crate::linalg::{dot, unit};
 use crate::{Error, Result};
+pub use conjugate::Options;
 pub use logistic::Logistic;
-pub use preconditioner::neighbourhoods;
+pub use neighbours::neighbourhoods;
 pub use reach::Reach;
 pub use single::Factored;
 pub use spectrum::Spectrum;
@@ -84,6 +86,15 @@ pub struct HeldOut {
     pub residuals: Vec<f64>,
 }
 
+/// Where a block of neighbours lies, in a system whose rows come block by block.
+#[derive(Clone, Copy)]
+struct Extent {
+    first: usize,
+    rows: usize,
+    /// The rows that are not held out, which come first.
+    kept: usize,
+}
+
 impl Solution {
     /// That of each of its `outputs`, with the residual of the worst.
     pub fn by_output(&self, outputs: usize) -> Vec<Self> {
@@ -123,23 +134,21 @@ impl System<'_> {
 
     fn solve_scaled(&self, targets: &[f64], effort: Effort, job: &Job<'_>) -> Result<Solution> {
         let len = self.rows.len();
-        let held_out = || Some(self.sample(job.seed()));
         if len <= MOST_DIRECT {
             let solution = self.solve_directly(targets, effort.tolerance, job)?;
             return Ok(solution.expect("so few rows always have room for their eigenvectors"));
-        } else if !effort.certifies || !self.has_room_to_factorise(job) {
-            return self.iterate(targets, None, effort, held_out(), None, job);
         }
-        let max_iterations = effort.max_iterations.min(len as u64 / ROWS_PER_ITERATION);
-        let tried = self.iterate(
-            targets,
-            None,
-            Effort { max_iterations, ..effort },
-            held_out(),
-            None,
-            job,
-        )?;
-        let is_slow = tried.stop == Stop::IterationLimit && max_iterations < effort.max_iterations;
+        let iterate = |start: Option<&[f64]>, max_iterations: u64| {
+            let options =
+                Options { start, is_held_out: Some(self.sample(job.seed())), reach: None };
+            self.iterate(targets, Effort { max_iterations, ..effort }, options, job)
+        };
+        if !effort.certifies || !self.has_room_to_factorise(job) {
+            return iterate(None, effort.max_iterations);
+        }
+        let patience = len as u64 / ROWS_PER_ITERATION;
+        let tried = iterate(None, effort.max_iterations.min(patience))?;
+        let is_slow = tried.stop == Stop::IterationLimit && patience < effort.max_iterations;
         if !is_slow && tried.stop != Stop::Stalled {
             return Ok(tried);
         }
@@ -149,10 +158,22 @@ impl System<'_> {
             }
             Some(direct) => Ok(direct),
             None if is_slow => {
-                self.iterate(targets, Some(&tried.coefficients), effort, held_out(), None, job)
+                let left = effort.max_iterations - tried.iterations;
+                let resumed = iterate(Some(&tried.coefficients), left)?;
+                Ok(Solution { iterations: tried.iterations + resumed.iterations, ..resumed })
             }
             None => Ok(tried),
         }
+    }
+
+    fn least_noise(&self) -> f64 {
+        self.noises.iter().copied().fold(f64::INFINITY, f64::min)
+    }
+
+    /// The system among the rows of one block.
+    fn block(&self, extent: Extent) -> Self {
+        let span = extent.first..extent.first + extent.rows;
+        Self { rows: &self.rows[span.clone()], noises: &self.noises[span], ..*self }
     }
 
     /// K + Λ, whole.
@@ -208,7 +229,7 @@ mod tests {
                 &KernelMatrix::training(&kernel, &examples, &rows, Precision::Single, job)?;
             let system = System { matrix, rows: &rows, noises: &noises };
             let effort = Effort { tolerance: 1e-9, max_iterations: 1000, certifies: true };
-            let solution = system.solve_iteratively(&targets, None, effort, job)?;
+            let solution = system.iterate(&targets, effort, Options::default(), job)?;
             let square = system.square(job)?;
             let mut direct = targets.clone();
             BlockedCholesky::new(square.clone(), ROWS, job)?.unwrap().solve(&mut direct, job)?;
@@ -234,8 +255,8 @@ mod tests {
         let outcome = Job::run(&Runtime::default(), 0.0, |job| {
             let matrix = &KernelMatrix::new(&kernel, &examples, Precision::Single, job)?;
             let system = System { matrix, rows: &rows, noises: &[0.1; LEN] };
-            let sample = Some(system.sample(0));
-            let solution = system.iterate(&targets, None, Effort::default(), sample, None, job)?;
+            let options = Options { is_held_out: Some(system.sample(0)), ..Options::default() };
+            let solution = system.iterate(&targets, Effort::default(), options, job)?;
             let held_out = solution.held_out.unwrap();
             assert_eq!(held_out.rows.len(), LEN / 5);
 

@@ -10,20 +10,22 @@
 
 use std::ops::Range;
 
-use mercer_kernels::{Job, KernelMatrix, Lease};
+use mercer_kernels::{Job, Lease};
 
-use super::System;
+use super::{Extent, System};
 use crate::Result;
 use crate::linalg::{
-    Among, BlockedCholesky, PivotedCholesky, View, add_scaled, dot, symmetric_inner_products,
+    Among, BlockedCholesky, Cholesky, PivotedCholesky, View, add_scaled, dot,
+    symmetric_inner_products,
 };
-use crate::sorting::SortByRank;
 
 /// With a rank of this share of the rows, building M costs about as much as a few products with K.
 const ROWS_PER_RANK: usize = 24;
-const RANKS: Range<usize> = 8..1024;
+const LEAST_RANK: usize = 8;
+const MOST_RANK: usize = 1024;
 /// The most for F and for a block if the kernel is narrow: its products are cheap, and little is smooth.
-const NARROW: [usize; 2] = [32, 384];
+const NARROW_RANK: usize = 32;
+const NARROW_BLOCK: usize = 384;
 /// B's diagonal is raised by this share of K's, since the identity cancels if B is nearly singular.
 const LIFT: f64 = 1e-9;
 
@@ -43,76 +45,19 @@ impl Size {
         // Each row has a column of W, and half a block's row of L.
         let bytes_per_rank = 3 * size_of::<f64>() * rows / 2;
         let rank = (rows / ROWS_PER_RANK).min(job.memory() / bytes_per_rank);
-        let rank = rank.clamp(RANKS.start, RANKS.end);
+        let rank = rank.clamp(LEAST_RANK, MOST_RANK);
         let (lease, bytes) = (job.lease(), rank * bytes_per_rank);
         lease.take_up_to(bytes, 1);
-        let [rank, block] = if is_narrow { NARROW.map(|most| rank.min(most)) } else { [rank; 2] };
+        let block = if is_narrow { rank.min(NARROW_BLOCK) } else { rank };
+        let rank = if is_narrow { rank.min(NARROW_RANK) } else { rank };
         Self { rank, block, bytes, _lease: lease }
     }
 }
 
-/// The places of the rows, in blocks of at most `most` that are alike.
-pub fn neighbourhoods(
-    matrix: &KernelMatrix<'_>,
-    rows: &[u32],
-    most: usize,
-    job: &Job<'_>,
-) -> Result<Vec<Vec<usize>>> {
-    let mut blocks = vec![Vec::from_iter(0..rows.len())];
-    while blocks.iter().any(|block| block.len() > most) {
-        let halves = job.map(blocks, |block| bisect(matrix, rows, block, most, job))?;
-        blocks = halves.into_iter().flatten().filter(|half| !half.is_empty()).collect();
-    }
-    Ok(blocks)
-}
-
-/// Parts a block that is too large by which of two unlike rows each is more like.
-fn bisect(
-    matrix: &KernelMatrix<'_>,
-    rows: &[u32],
-    block: Vec<usize>,
-    most: usize,
-    job: &Job<'_>,
-) -> Result<[Vec<usize>; 2]> {
-    if block.len() <= most {
-        return Ok([block, Vec::new()]);
-    }
-    let members: Vec<u32> = block.iter().map(|&place| rows[place]).collect();
-    let columns = matrix.columns(&members, job)?;
-    // In logarithms, a kernel that decays still tells far from very far.
-    let likeness_to = |member: usize| -> Result<Vec<f64>> {
-        let mut values = vec![0.0; members.len()];
-        columns.fill(&members[member..=member], &mut values, members.len(), job)?;
-        Ok(values.iter().map(|value| value.max(f64::MIN_POSITIVE).ln()).collect())
-    };
-    // The least alike of all is often an outlier, which says little about the rest.
-    let unlike = |likeness: &[f64]| {
-        let mut order = Vec::from_iter(0..likeness.len());
-        let by_likeness = |&a: &usize, &b: &usize| likeness[a].total_cmp(&likeness[b]);
-        *order.select_nth_unstable_by(likeness.len() / 32, by_likeness).1
-    };
-    let to_first = likeness_to(unlike(&likeness_to(0)?))?;
-    let to_second = likeness_to(unlike(&to_first))?;
-    let leanings = to_first.iter().zip(to_second).map(|(first, second)| first - second);
-    let mut order: Vec<(f64, usize)> = leanings.zip(block).collect();
-    order.sort_by_rank(|entry| entry.0);
-    let parts = order.len().div_ceil(most);
-    let (near, far) = order.split_at(order.len() * (parts / 2) / parts);
-    Ok([near, far].map(|half| half.iter().map(|entry| entry.1).collect()))
-}
-
-/// The rows in a block, and how many of them are not held out.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    pub rows: usize,
-    pub kept: usize,
-}
-
 struct Block {
-    first: usize,
     extent: Extent,
-    /// The rows of its L, each as far as the diagonal.
-    lower: Vec<f64>,
+    /// Its part of L.
+    lower: Cholesky,
 }
 
 /// Something of all the rows, and the same of those that are not held out.
@@ -136,9 +81,8 @@ impl Preconditioner {
         job: &Job<'_>,
     ) -> Result<Option<Self>> {
         let among = Among { matrix: system.matrix.clone(), rows: system.rows.to_vec(), job };
-        let least_noise = system.noises.iter().copied().fold(f64::INFINITY, f64::min);
         let PivotedCholesky { pivots, mut factor } =
-            PivotedCholesky::new(&among, rank, least_noise)?;
+            PivotedCholesky::new(&among, rank, system.least_noise())?;
         let (len, rank) = (system.rows.len(), pivots.len());
         let mut identity = vec![0.0; rank * rank];
         identity.iter_mut().step_by(rank + 1).for_each(|own| *own = 1.0);
@@ -147,12 +91,10 @@ impl Preconditioner {
         let mut blocks = Vec::new();
         let mut columns =
             by_block(factor.chunks_mut(len), extents.iter().map(|extent| extent.rows));
-        let firsts =
-            extents.iter().scan(0, |next, own| Some(std::mem::replace(next, *next + own.rows)));
-        let mut tasks: Vec<_> = firsts.zip(extents).zip(&mut columns).collect();
+        let mut tasks: Vec<_> = extents.iter().zip(&mut columns).collect();
         for wave in tasks.chunks_mut(2 * job.threads()) {
-            let parts = job.map(wave, |((first, extent), columns)| {
-                Block::new(system, *first, **extent, columns, &job.serial())
+            let parts = job.map(wave, |(extent, columns)| {
+                Block::new(system.block(**extent), **extent, columns, &job.serial())
             })?;
             for part in parts {
                 let Some((block, terms)) = part else { return Ok(None) };
@@ -203,7 +145,7 @@ impl Preconditioner {
     #[inline(always)]
     fn reduce(&self, block: &Block, parts: &mut [&mut [f64]]) -> Vec<f64> {
         for at in 0..block.extent.rows {
-            let row = block.row(at);
+            let row = block.lower.row(at);
             for part in parts.iter_mut().filter(|part| at < part.len()) {
                 part[at] = (part[at] - dot(&row[..at], &part[..at])) / row[at];
             }
@@ -212,7 +154,7 @@ impl Preconditioner {
         let mut reduced = vec![0.0; parts.len() * rank];
         for (at, row) in self.whitened.chunks(self.len).enumerate() {
             for (output, part) in parts.iter().enumerate() {
-                reduced[output * rank + at] = dot(&row[block.first..][..part.len()], part);
+                reduced[output * rank + at] = dot(&row[block.extent.first..][..part.len()], part);
             }
         }
         reduced
@@ -224,11 +166,11 @@ impl Preconditioner {
         let rank = self.whitened.len() / self.len;
         for (at, row) in self.whitened.chunks(self.len).enumerate() {
             for (output, part) in parts.iter_mut().enumerate() {
-                add_scaled(part, -reduced[output * rank + at], &row[block.first..]);
+                add_scaled(part, -reduced[output * rank + at], &row[block.extent.first..]);
             }
         }
         for at in (0..block.extent.rows).rev() {
-            let row = block.row(at);
+            let row = block.lower.row(at);
             for part in parts.iter_mut().filter(|part| at < part.len()) {
                 let solved = part[at] / row[at];
                 part[at] = solved;
@@ -253,14 +195,12 @@ impl Block {
     /// Also turns its `columns` of F into those of W, and gives its terms of the capacitances.
     fn new(
         system: System<'_>,
-        first: usize,
         extent: Extent,
         columns: &mut [&mut [f64]],
         job: &Job<'_>,
     ) -> Result<Option<(Self, Both<Vec<f64>>)>> {
-        let Extent { rows: len, kept } = extent;
-        let (rows, noises) = (&system.rows[first..][..len], &system.noises[first..][..len]);
-        let mut square = System { rows, noises, ..system }.square(job)?;
+        let Extent { rows: len, kept, .. } = extent;
+        let mut square = system.square(job)?;
         square.iter_mut().step_by(len + 1).for_each(|own| *own *= 1.0 + LIFT);
         let mut whitened = columns.concat();
         if !whitened.is_empty() {
@@ -275,22 +215,16 @@ impl Block {
             .zip(whitened.chunks(len))
             .for_each(|(own, row)| own.copy_from_slice(row));
 
-        let term = |span: Range<usize>| match span.is_empty() || columns.is_empty() {
-            true => Ok(vec![0.0; columns.len().pow(2)]),
-            false => {
-                let values = &whitened[span.start..];
-                let part = View { values, rows: columns.len(), columns: span.len(), stride: len };
-                symmetric_inner_products(part, part, job)
+        let term = |span: Range<usize>| {
+            if span.is_empty() || columns.is_empty() {
+                return Ok(vec![0.0; columns.len().pow(2)]);
             }
+            let values = &whitened[span.start..];
+            let part = View { values, rows: columns.len(), columns: span.len(), stride: len };
+            symmetric_inner_products(part, part, job)
         };
         let (of_kept, mut of_all) = (term(0..kept)?, term(kept..len)?);
         add_scaled(&mut of_all, 1.0, &of_kept);
-        let lower = factor.rows().collect::<Vec<_>>().concat();
-        Ok(Some((Self { first, extent, lower }, [of_all, of_kept])))
-    }
-
-    #[inline(always)]
-    fn row(&self, at: usize) -> &[f64] {
-        &self.lower[at * (at + 1) / 2..][..=at]
+        Ok(Some((Self { extent, lower: factor.into() }, [of_all, of_kept])))
     }
 }

@@ -6,15 +6,28 @@ use mercer_kernels::{Job, Lease};
 
 use super::{Reach, System};
 use crate::Result;
-use crate::linalg::{View, inner_products, mirror_lower, unit};
+use crate::linalg::{View, difference, inner_products, mirror_lower, unit};
 
 /// The rows of K that are computed together when it is stored.
 const BAND: usize = 128;
 
 impl System<'_> {
+    /// Y − (K + Λ) A, in `f64`.
+    pub(super) fn residuals(
+        &self,
+        targets: &[f64],
+        coefficients: &[f64],
+        job: &Job<'_>,
+    ) -> Result<Vec<f64>> {
+        let vectors: Vec<&[f64]> = coefficients.chunks(self.rows.len()).collect();
+        let images = Multiplier::new(*self, None).multiply(&vectors, Precision::Double, job)?;
+        Ok(difference(targets, &images))
+    }
+
     /// K in `f32`, of which only the lower triangle is sure to be filled in.
     pub(super) fn lower_triangle(&self, job: &Job<'_>) -> Result<Vec<f32>> {
-        let (Self { matrix, rows, .. }, len) = (*self, self.rows.len());
+        let Self { matrix, rows, .. } = *self;
+        let len = rows.len();
         let mut square = mercer_simd::large_zeros::<f32>(len * len);
         job.map(square.chunks_mut(BAND * len).enumerate().rev(), |(number, out)| {
             let (first, end) = (number * BAND, number * BAND + out.len() / len);
@@ -35,13 +48,9 @@ pub struct Multiplier<'a> {
 }
 
 impl<'a> Multiplier<'a> {
-    pub fn new(system: System<'a>) -> Self {
-        Self { system, stored: None, reach: None }
-    }
-
-    /// Leaves out the values that are beyond reach.
-    pub fn within(self, reach: Option<Reach>) -> Self {
-        Self { reach, ..self }
+    /// It leaves out the values that are beyond any `reach`.
+    pub fn new(system: System<'a>, reach: Option<Reach>) -> Self {
+        Self { system, stored: None, reach }
     }
 
     pub fn is_pruned(&self) -> bool {

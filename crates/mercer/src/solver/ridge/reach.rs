@@ -20,7 +20,8 @@ const MOST_LOPSIDED: usize = 32;
 /// At first, values are left out only if they are below this share of the least noise.
 const NEGLIGIBLE: f64 = 0.01;
 /// The bounds of the first cut-off, which is a distance.
-const FIRST_CUTOFFS: [f64; 2] = [6.0, 12.0];
+const NEAREST_FIRST: f64 = 6.0;
+const FARTHEST_FIRST: f64 = 12.0;
 /// A cut-off that proves too near is moved by this much, until nothing is left out.
 const WIDENING: f32 = 3.0;
 const FARTHEST: f32 = 18.0;
@@ -67,9 +68,8 @@ impl Reach {
         let blocks = parted(&columns, vec![Vec::from_iter(0..rows.len())], BLOCK, job)?;
         let tiles = parted(&columns, blocks.clone(), TILE, job)?;
         let tiles = job.map(tiles, |places| Ok(Tile::new(&columns, places)))?;
-        let least_noise = system.noises.iter().copied().fold(f64::INFINITY, f64::min);
-        let cutoff = -(NEGLIGIBLE * least_noise).ln();
-        let cutoff = cutoff.clamp(FIRST_CUTOFFS[0], FIRST_CUTOFFS[1]) as f32;
+        let cutoff = -(NEGLIGIBLE * system.least_noise()).ln();
+        let cutoff = cutoff.clamp(NEAREST_FIRST, FARTHEST_FIRST) as f32;
 
         let tried = tiles.iter().step_by(tiles.len().div_ceil(TRIED_TILES));
         let tried = job.map(tried, |tile| Ok(tile.near(&tiles, cutoff, job)))?;
@@ -248,7 +248,7 @@ fn halves(columns: &[Vec<f32>], mut places: Vec<usize>, most: usize) -> [Vec<usi
 mod tests {
     use mercer_kernels::lottery::lot;
 
-    use super::super::{Effort, Solution, Stop, spread};
+    use super::super::{Effort, Options, Solution, Stop, spread};
     use super::*;
     use crate::linalg::dot;
     use crate::{Examples, Runtime};
@@ -271,8 +271,9 @@ mod tests {
                 return Ok(None);
             };
             let effort = Effort { tolerance, max_iterations: 300, certifies: false };
-            let held_out = Some(system.sample(0));
-            let solution = system.iterate(&targets, None, effort, held_out, Some(reach), job)?;
+            let is_held_out = Some(system.sample(0));
+            let options = Options { start: None, is_held_out, reach: Some(reach) };
+            let solution = system.iterate(&targets, effort, options, job)?;
             let square = system.square(job)?;
             let images = square.chunks(ROWS).map(|row| dot(row, &solution.coefficients));
             let squares: f64 = images.zip(&targets).map(|(image, y)| (y - image).powi(2)).sum();

@@ -1,10 +1,8 @@
 //! K + Λ factorised in `f32`, which is enough to compare models, and twice as fast.
 
-use mercer_kernels::matrix::Precision;
 use mercer_kernels::{Job, Lease};
 
 use super::System;
-use super::product::Multiplier;
 use crate::Result;
 use crate::linalg::{BlockedCholesky, add_scaled};
 
@@ -39,11 +37,7 @@ impl<'a> Factored<'a> {
     /// The solution, corrected once by its residual in `f64`; and the residual that is then left, as
     /// [`Solution::residual`](super::Solution::residual) measures it.
     pub fn refine(&self, targets: &[f64], job: &Job<'_>) -> Result<(Vec<f64>, f64)> {
-        let residuals = |coefficients: &[f64]| -> Result<Vec<f64>> {
-            let vectors: Vec<&[f64]> = coefficients.chunks(self.system.rows.len()).collect();
-            let images = Multiplier::new(self.system).multiply(&vectors, Precision::Double, job)?;
-            Ok(targets.iter().zip(images).map(|(target, image)| target - image).collect())
-        };
+        let residuals = |coefficients: &[f64]| self.system.residuals(targets, coefficients, job);
         let mut coefficients = self.solve(targets, job)?;
         let correction = self.solve(&residuals(&coefficients)?, job)?;
         add_scaled(&mut coefficients, 1.0, &correction);
@@ -53,8 +47,8 @@ impl<'a> Factored<'a> {
 
     /// The residual of each row from `first` on, when it alone is left out; output by output.
     pub fn left_out(&self, targets: &[f64], first: usize, job: &Job<'_>) -> Result<Vec<f64>> {
-        let (coefficients, diagonal) =
-            (self.solve(targets, job)?, self.factor.inverse_diagonal(first, job)?);
+        let coefficients = self.solve(targets, job)?;
+        let diagonal = self.factor.inverse_diagonal(first, job)?;
         let outputs = coefficients.chunks(self.system.rows.len());
         let residuals = outputs.flat_map(|own| own[first..].iter().zip(&diagonal));
         Ok(residuals.map(|(coefficient, own)| coefficient / own).collect())

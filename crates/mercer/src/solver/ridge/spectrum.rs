@@ -7,7 +7,7 @@ use mercer_kernels::Job;
 
 use super::System;
 use crate::Result;
-use crate::linalg::{Eigen, View, ViewMut, add_product, add_scaled, dot};
+use crate::linalg::{Eigen, View, ViewMut, add_product, add_scaled, dot, largest_size};
 
 /// The eigenvectors that are squared at a time.
 const BAND: usize = 256;
@@ -23,7 +23,7 @@ pub struct Spectrum {
 impl Spectrum {
     pub fn new(system: &System<'_>, job: &Job<'_>) -> Result<Self> {
         let (len, mut square) = (system.rows.len(), system.square(job)?);
-        let least = system.noises.iter().copied().fold(f64::INFINITY, f64::min);
+        let least = system.least_noise();
         let root = |noise: &f64| if least > 0.0 { (least / noise).sqrt() } else { 1.0 };
         let roots: Vec<f64> = system.noises.iter().map(root).collect();
         for (row, own) in square.chunks_mut(len).zip(&roots) {
@@ -35,7 +35,7 @@ impl Spectrum {
 
     /// The largest size of an eigenvalue.
     pub fn radius(&self) -> f64 {
-        self.scale * self.eigen.values.iter().fold(0.0, |most, value| value.abs().max(most))
+        self.scale * largest_size(&self.eigen.values)
     }
 
     /// An eigenvalue of at most this size is rounding.

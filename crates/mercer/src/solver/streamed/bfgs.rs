@@ -8,6 +8,7 @@ use mercer_kernels::Job;
 use super::lasso;
 use crate::Result;
 use crate::linalg::{Cholesky, add_scaled, dot};
+use crate::solver::secant::{LEAST_CURVATURE, Secant};
 
 const MOST_CORRECTIONS: usize = 30;
 
@@ -70,7 +71,7 @@ impl Bfgs {
         Ok(direction)
     }
 
-    pub fn correct(&mut self, step: Vec<f64>, mut change: Vec<f64>) {
+    pub fn correct(&mut self, step: Vec<f64>, change: Vec<f64>) {
         let bend = dot(&step, &change);
         match self {
             Self::Limited(_, corrections) if bend > f64::MIN_POSITIVE => {
@@ -81,22 +82,9 @@ impl Bfgs {
             }
             Self::Limited(..) => {}
             Self::Dense(hessian) => {
-                let expected: Vec<f64> =
-                    hessian.chunks(step.len()).map(|line| dot(line, &step)).collect();
-                let expected_bend = dot(&step, &expected);
-                if expected_bend <= f64::MIN_POSITIVE {
-                    return;
-                }
-                // Powell's damping keeps the matrix definite where the loss is flat.
-                if bend < 0.2 * expected_bend {
-                    let kept = 0.8 * expected_bend / (expected_bend - bend);
-                    change.iter_mut().for_each(|value| *value *= kept);
-                    add_scaled(&mut change, 1.0 - kept, &expected);
-                }
-                let bend = bend.max(0.2 * expected_bend);
-                for (at, line) in hessian.chunks_mut(step.len()).enumerate() {
-                    add_scaled(line, change[at] / bend, &change);
-                    add_scaled(line, -expected[at] / expected_bend, &expected);
+                let secant = Secant::damped(hessian, &step, change);
+                if secant.expected > f64::MIN_POSITIVE {
+                    secant.update(hessian, bend.max(LEAST_CURVATURE * secant.expected));
                 }
             }
         }

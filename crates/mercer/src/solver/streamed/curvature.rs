@@ -4,7 +4,7 @@ use mercer_kernels::Job;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Result;
-use crate::linalg::{View, ViewMut, add_product};
+use crate::linalg::{View, ViewMut, add_product, add_scaled};
 
 /// The share by which a finished square's diagonal is raised.
 pub const RIDGE: f64 = 1e-13;
@@ -48,7 +48,7 @@ impl Curvature {
 
     /// Adds `share` times a square that has been flushed.
     pub(super) fn add_square(&mut self, share: f64, other: &Self) {
-        self.square.iter_mut().zip(&other.square).for_each(|(sum, other)| *sum += share * other);
+        add_scaled(&mut self.square, share, &other.square);
     }
 
     /// The whole of this flushed square plus `share` times another, with its diagonal raised by

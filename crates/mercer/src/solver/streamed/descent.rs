@@ -3,11 +3,13 @@
 use mercer_kernels::Job;
 
 use super::bfgs::Bfgs;
+use super::curvature::Curvature;
 use super::line_search::LineSearch;
 use super::sums::{Request, Sums, Totals};
 use super::{Function, Problem, Shape, Solution};
-use crate::linalg::{add_scaled, dot};
-use crate::solver::linear::Stop;
+use crate::linalg::{add_scaled, difference, dot};
+use crate::solver::Stop;
+use crate::solver::secant::{STILL_STEEP, SUFFICIENT};
 use crate::{Error, Result};
 
 /// Rows for each unknown in the first Hessian, which is soon out of date, and in the later ones.
@@ -18,6 +20,8 @@ const CAUTION: f64 = 10.0;
 /// How much narrower a rounded corner becomes at a time.
 const NARROWING: f64 = 4.0;
 const MOST_TRIALS: u32 = 30;
+/// After this many trials along a line, a step that is too short will do.
+const MOST_SHORT_TRIALS: u32 = 10;
 const MOST_POLISHING_PASSES: u64 = 250;
 
 /// A sample that could be this many times larger is worth taking again.
@@ -157,38 +161,45 @@ impl<'p> Descent<'p> {
 
     /// Takes in the answer to [`Descent::request`].
     pub fn advance(&mut self, sums: Sums, job: &Job<'_>) -> Result<()> {
-        let Problem { basis, landmarks, settings, is_l1, .. } = self.problem;
         let Sums { totals, gradient, hessian } = sums;
         let place = self.place(totals, gradient);
         self.passes += 1;
-        if let (Next::Sample(share), Some(hessian)) = (&self.next, hessian) {
+        if let (&Next::Sample(share), Some(hessian)) = (&self.next, hessian) {
             if !(place.objective + dot(&place.gradient, &place.gradient)).is_finite() {
                 return Err(Error::Overflow);
             } else if self.passes == 1 {
                 self.negligible = self.negligible.max(1e-14 * place.objective);
             }
-            // The landmarks stand in for the rows that were missed, as if they were in the sample.
-            let part = basis.unknowns() as f64 / (share * totals.curved).max(1.0);
-            let stand_in = (1.0 - share) * 0.5 * part.min(1.0) * totals.curvature;
-            self.bfgs = None;
-            let square = hessian.finish(stand_in, landmarks);
-            self.swamped = basis.swamped(&square, totals.curvature);
-            let hessian = basis.hessian(square, job)?;
-            let stiffness = if self.has_corners() { 1.0 / self.width } else { 1.0 };
-            let usual = stiffness * self.problem.cost / self.problem.rows as f64;
-            self.bfgs = Some(Bfgs::new(hessian, usual, *is_l1, job)?);
-            self.sampled =
-                Sampled { pass: self.passes, share: *share, curvature: totals.curvature };
-            self.is_fresh = true;
             self.here = place;
+            self.renew_hessian(hessian, share, job)?;
             self.plan(job)?;
         } else if self.accept(place) {
             self.plan(job)?;
         }
         let polished = self.good_enough.as_ref().map_or(0, |best| self.passes - best.since);
-        if self.passes >= settings.max_iterations || polished > MOST_POLISHING_PASSES {
+        if self.passes >= self.problem.settings.max_iterations || polished > MOST_POLISHING_PASSES {
             self.stop.get_or_insert(Stop::IterationLimit);
         }
+        Ok(())
+    }
+
+    /// Starts the approximation anew, from the Hessian of a `share` of the rows at the current point.
+    fn renew_hessian(&mut self, hessian: Curvature, share: f64, job: &Job<'_>) -> Result<()> {
+        let Problem { basis, landmarks, is_l1, .. } = self.problem;
+        let totals = self.here.totals;
+        // The landmarks stand in for the rows that were missed, as if they were in the sample.
+        let part = basis.unknowns() as f64 / (share * totals.curved).max(1.0);
+        let stand_in = (1.0 - share) * 0.5 * part.min(1.0) * totals.curvature;
+        // Its square is freed before the next is formed.
+        self.bfgs = None;
+        let square = hessian.finish(stand_in, landmarks);
+        self.swamped = basis.swamped(&square, totals.curvature);
+        let hessian = basis.hessian(square, job)?;
+        let stiffness = if self.has_corners() { 1.0 / self.width } else { 1.0 };
+        let usual = stiffness * self.problem.cost / self.problem.rows as f64;
+        self.bfgs = Some(Bfgs::new(hessian, usual, *is_l1, job)?);
+        self.sampled = Sampled { pass: self.passes, share, curvature: totals.curvature };
+        self.is_fresh = true;
         Ok(())
     }
 
@@ -217,21 +228,21 @@ impl<'p> Descent<'p> {
     }
 
     /// Moves to a trial's place if it will do, and otherwise chooses the next length.
-    fn accept(&mut self, mut there: Place) -> bool {
+    fn accept(&mut self, there: Place) -> bool {
         let Next::Trial(search) = &self.next else { return false };
         let slope = self.slope(&search.step, &there.gradient);
         let rise = there.objective - self.here.objective;
         // Where rounding hides the fall, the slopes still show it.
-        let falls = rise <= 1e-4 * search.length * search.slope
+        let falls = rise <= SUFFICIENT * search.length * search.slope
             || (rise <= 1e-12 * self.here.objective && slope <= -0.8 * search.slope);
-        let is_short = slope < 0.9 * search.slope && !self.problem.is_l1 && search.trials < 10;
+        let is_short = slope < STILL_STEEP * search.slope
+            && !self.problem.is_l1
+            && search.trials < MOST_SHORT_TRIALS;
         if falls && !is_short {
-            std::mem::swap(&mut self.here, &mut there);
-            let change =
-                |new: &[f64], old: &[f64]| new.iter().zip(old).map(|(a, b)| a - b).collect();
-            let step = change(&self.here.point, &there.point);
-            let turn = change(&self.here.gradient, &there.gradient);
-            self.bfgs.as_mut().expect("a trial follows a sample").correct(step, turn);
+            let step = difference(&there.point, &self.here.point);
+            let change = difference(&there.gradient, &self.here.gradient);
+            self.bfgs.as_mut().expect("a trial follows a sample").correct(step, change);
+            self.here = there;
             (self.gain, self.is_fresh) = (-rise, false);
             return true;
         } else if search.trials == MOST_TRIALS {
@@ -260,10 +271,7 @@ impl<'p> Descent<'p> {
         if left <= 1e-4 * totals.gap {
             self.gain = 0.0;
         }
-        self.gap = ((totals.gap + left) / scale).min(1.0);
-        if !left.is_finite() {
-            self.gap = 1.0;
-        }
+        self.gap = if left.is_finite() { ((totals.gap + left) / scale).min(1.0) } else { 1.0 };
         let is_settled = self.gain <= settings.tolerance * scale;
         if self.gap <= settings.tolerance && is_settled {
             let first = GoodEnough { point: Vec::new(), gap: f64::INFINITY, since: self.passes };

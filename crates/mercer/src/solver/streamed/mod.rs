@@ -29,7 +29,8 @@ pub use loss::{Function, Shape};
 pub use matrix::{BLOCK_ROWS, Matrix, Row, Strip};
 pub use sums::{Request, Sums, sums};
 
-use super::linear::{Settings, Stop};
+use super::Stop;
+use super::linear::Settings;
 use crate::Result;
 use curvature::Curvature;
 use descent::Descent;

@@ -5,9 +5,11 @@ use mercer_simd::Level;
 use serde::{Deserialize, Serialize};
 
 use super::curvature::Curvature;
+use super::loss::Response;
 use super::matrix::LANES;
 use super::{BLOCK_ROWS, Function, Linear, Matrix, Shape, Strip};
 use crate::Result;
+use crate::linalg::add_scaled;
 
 #[derive(Serialize, Deserialize)]
 pub struct Request {
@@ -43,9 +45,17 @@ pub struct Sums {
 struct Block {
     totals: Vec<Totals>,
     gradients: Vec<[f64; LANES]>,
-    /// The rows that are in any function's sample, and each (function, start of row, curvature).
+    /// The rows that are in any function's sample.
     sampled_rows: Vec<f64>,
-    samples: Vec<(usize, usize, f64)>,
+    samples: Vec<Sample>,
+}
+
+/// A row's term in the Hessian of one request.
+struct Sample {
+    request: usize,
+    /// Where its values begin among the sampled rows.
+    start: usize,
+    curvature: f64,
 }
 
 impl Totals {
@@ -62,7 +72,7 @@ impl Sums {
     /// Adds those of other rows.
     pub fn merge(&mut self, other: Self) {
         self.totals.add(other.totals);
-        self.gradient.iter_mut().zip(other.gradient).for_each(|(sum, other)| *sum += other);
+        add_scaled(&mut self.gradient, 1.0, &other.gradient);
         if let (Some(hessian), Some(other)) = (&mut self.hessian, &other.hessian) {
             hessian.add_square(1.0, other);
         }
@@ -82,14 +92,14 @@ impl Block {
                     continue;
                 }
                 let at = number * lanes + lane;
-                let response = function.respond(shape, width, row, scores[at]);
-                let (slope, curvature) = (response.slope, response.curvature);
+                let Response { loss, slope, curvature, gap } =
+                    function.respond(shape, width, row, scores[at]);
                 let curved = f64::from(curvature > 0.0);
-                let (loss, gap) = (response.loss, response.gap);
                 self.totals[number].add(Totals { loss, gap, slope, curvature, curved });
                 slopes[at] = slope;
                 if row.is_among(sample) && curvature > 0.0 {
-                    self.samples.push((number, start, curvature / sample));
+                    let curvature = curvature / sample;
+                    self.samples.push(Sample { request: number, start, curvature });
                 }
             }
             if self.samples.len() > samples {
@@ -128,8 +138,8 @@ pub fn sums(
                 *total += lanes.iter().sum::<f64>();
             }
         }
-        block.samples.into_iter().try_for_each(|(function, start, curvature)| {
-            let hessian = all[function].hessian.as_mut().expect("a sample was asked for");
+        block.samples.into_iter().try_for_each(|Sample { request, start, curvature }| {
+            let hessian = all[request].hessian.as_mut().expect("a sample was asked for");
             hessian.add(&block.sampled_rows[start..][..columns], centre, curvature, job)
         })
     };
