@@ -176,6 +176,20 @@ def test_a_direct_solve_takes_over_from_slow_iterations(large):
     assert np.isfinite(model.predict_interval(X[:1], 1 - 1.1 / MANY)).all()
 
 
+def test_max_iter_counts_the_iterations_before_a_direct_solve_that_fails():
+    # It is tried after 60 of them, and misses this tolerance. The budget holds only one matrix.
+    X, y = waves(MANY)
+    model = mercer.KernelRidge(1e-3, kernel="laplacian", gamma=0.3, tol=1e-15, cache_size=120)
+    residuals = []
+    for max_iter in (60, 61):
+        with pytest.warns(ConvergenceWarning, match=f"{max_iter} iterations"):
+            model.set_params(max_iter=max_iter).fit(X, y)
+        assert model.n_iter_ == max_iter
+        residuals.append(model.residual_)
+    # One more iteration gains little, where 61 more would gain two digits.
+    assert residuals[1] > residuals[0] / 5
+
+
 @pytest.mark.parametrize("unit", [1e-300, 1e300])
 @pytest.mark.parametrize("alpha", [0, 0.1])
 def test_only_the_ratio_of_alpha_to_the_weights_counts(alpha, unit):
