@@ -131,8 +131,9 @@ impl<'a> Plan<'a> {
             self.functions.partition_point(|&class| class < of_row[row] as usize) as u32
         };
         let class_of: Vec<u32> = self.rows.iter().map(place).collect();
-        let rows = (self.functions.len(), &class_of[..], &self.cost[..]);
-        let all = linear::solve_multiclass(matrix, rows, &self.settings, job)?;
+        let (classes, cost) = (self.functions.len(), &self.cost);
+        let problem = linear::Multiclass { matrix, classes, class_of: &class_of, cost };
+        let all = problem.solve(&self.settings, job)?;
         let one = |weights: &[f64]| Solution { weights: weights.to_vec(), ..all };
         Ok(all.weights.chunks(matrix.width()).map(one).collect())
     }
