@@ -1,10 +1,19 @@
-//! A flag's list of numbers, such as `1,10,100` or `2^-5..2^15:4`.
+//! Values that several flags take: a metric, or a list of numbers such as `1,10,100` or `2^-5..2^15:4`.
 
 use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mercer::select::Metric;
 
 const MOST_IN_A_RANGE: usize = 1000;
 const EXPECTED: &str = "expected a number; for a search, also a list such as 1,10,100, or FROM..TO:FACTOR \
                         such as 2^-5..2^15:4";
+
+pub fn metric_parser() -> impl TypedValueParser<Value = Metric> {
+    let all = || Metric::ALL.iter().copied();
+    PossibleValuesParser::new(all().map(Metric::name))
+        .try_map(move |name| all().find(|metric| metric.name() == name).ok_or("no such metric"))
+}
 
 /// There is at least one.
 #[derive(Clone)]

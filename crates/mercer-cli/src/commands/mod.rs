@@ -1,28 +1,18 @@
-//! The commands. Each has a file with its options and its work.
+//! The commands. Each has a module with its options and its work.
 
 mod arguments;
-mod auto;
 mod compare;
 mod completions;
 mod diagnose;
 mod embed;
 mod example;
 mod explain;
-mod explanation_page;
 mod export;
-mod folds;
 mod gram;
 mod inspect;
-mod large_table;
-mod learner;
 mod libsvm;
-mod next_command;
 mod predict;
-mod scoring;
-mod several_kernels;
-mod streaming;
 mod train;
-mod tune;
 
 use anyhow::Result;
 use clap::Subcommand;

@@ -5,9 +5,12 @@
 mod host;
 mod options;
 mod remarks;
+mod scaling;
+pub mod several_kernels;
 mod weights;
 
 pub use mercer::internal::data::*;
 pub use options::{DataOptions, FileOptions, ScaleOption};
 pub use remarks::{add_columns, describe_columns, warn_of_unseen};
+pub use scaling::scaling_for;
 pub use weights::ClassWeights;

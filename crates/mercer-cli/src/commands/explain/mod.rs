@@ -1,5 +1,7 @@
 //! `mercer explain`
 
+mod page;
+
 use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
@@ -11,7 +13,6 @@ use mercer::{Class, Examples, Model, Task};
 use mercer_io::Shortest;
 use mercer_report::{Highlight, Report};
 
-use super::explanation_page::{Page, sample};
 use crate::data::{Data, FileOptions, ReadOptions, Request, warn_of_unseen};
 use crate::matrix_format::Format;
 use crate::model_file;
@@ -19,6 +20,7 @@ use crate::output::Output;
 use crate::prediction::label_list;
 use crate::session::Session;
 use crate::spreadsheet::Sheet;
+use page::{Page, sample};
 
 /// Unless rows are chosen, the text has the details of only so many.
 const SHOWN_ROWS: usize = 3;

@@ -5,14 +5,12 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::Args;
-use mercer::internal::looks_unscaled;
 use mercer::select::{Ending, Search};
-use mercer::{Error, Input, Kernel, Labels, Learner, Scaling};
+use mercer::{Error, Kernel, Labels, Learner};
 use mercer_report::Tuning;
 
 use super::learner::LearnerOptions;
-use super::several_kernels;
-use crate::data::TrainingSet;
+use crate::data::{TrainingSet, several_kernels};
 use crate::interrupt;
 use crate::session::Session;
 use crate::values::Values;
@@ -37,19 +35,6 @@ pub struct SearchOptions {
     /// Write the heat map to this page
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
-}
-
-/// Rows of numbers are standardised if they need it, unless the user has chosen.
-pub fn scaling_for(set: &TrainingSet, is_chosen: bool, session: &Session) -> Scaling {
-    let is_open = !is_chosen
-        && set.scaling.is_none()
-        && set.kernel.input() == Input::Numbers
-        && !set.kernel.needs_raw_values();
-    if is_open && looks_unscaled(&set.data.examples) {
-        session.note("the features differ widely in scale, so they are standardised; to keep them, give --scale none");
-        return Scaling::Auto;
-    }
-    set.scaling.unwrap_or(Scaling::None)
 }
 
 impl SearchOptions {

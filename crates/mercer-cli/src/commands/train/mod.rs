@@ -1,4 +1,12 @@
-//! `mercer train`
+//! `mercer train` and `mercer tune`
+
+mod auto;
+mod folds;
+mod large_table;
+mod learner;
+mod scoring;
+mod streaming;
+mod tune;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -11,17 +19,17 @@ use mercer::{Labels, Learner, Model};
 use mercer_report::html::tuning_page;
 use mercer_report::{Report, Tuning};
 
-use super::folds::FoldOptions;
-use super::learner::{Choice, LearnerOptions};
-use super::scoring::{cross_validate, report_test};
-use super::tune::{self, SearchOptions};
-use super::{auto, large_table, several_kernels, streaming};
 use crate::data::{
     ClassWeights, Data, DataFile, DataOptions, ReadOptions, TrainingSet, describe_columns,
+    scaling_for, several_kernels,
 };
 use crate::output::Output;
 use crate::session::Session;
 use crate::terminal::to_stderr;
+use folds::FoldOptions;
+use learner::{Choice, LearnerOptions};
+use scoring::{cross_validate, report_test};
+use tune::SearchOptions;
 
 /// Operations in the whole kernel matrix: that of 160,000 narrow rows, say.
 const LONG_FIT: f64 = 1e12;
@@ -253,7 +261,7 @@ impl Train {
     /// Leaves the best setting as the one to train.
     fn search(&self, training: &mut Training<'_>) -> Result<Tuning> {
         let Training { choice, set, session, .. } = &*training;
-        let scaling = tune::scaling_for(set, self.reading.scale_is_chosen(), session);
+        let scaling = scaling_for(set, self.reading.scale_is_chosen(), session);
         let folds = self.validation.folds(&set.data, session)?;
         let search = self.search.search(choice.learner.clone(), &self.learner, set);
         let mut search = search.folds(folds).scaling(scaling);

@@ -1,5 +1,7 @@
 //! `mercer diagnose`
 
+mod next_command;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -11,13 +13,14 @@ use mercer::{Examples, Input, Kernel, Labels, Preparation, Runtime, Scaling, Tas
 use mercer_report::html::{boundary_of, diagnosis_page};
 use mercer_report::{Finding, Judgement, Report};
 
-use super::folds::metric_parser;
-use super::next_command::{command, options_for_train};
-use super::several_kernels;
-use super::tune::scaling_for;
-use crate::data::{ClassWeights, Data, DataFile, DataOptions, TrainingSet, describe_columns};
+use crate::data::{
+    ClassWeights, Data, DataFile, DataOptions, TrainingSet, describe_columns, scaling_for,
+    several_kernels,
+};
 use crate::output::Output;
 use crate::session::Session;
+use crate::values::metric_parser;
+use next_command::{command, options_for_train};
 
 #[derive(Args)]
 pub struct Diagnose {

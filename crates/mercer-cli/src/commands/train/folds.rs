@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use mercer::Labels;
 use mercer::internal::CrossValidation;
@@ -12,6 +11,7 @@ use mercer::select::{Folds, Metric};
 
 use crate::data::{Data, TrainingSet};
 use crate::session::Session;
+use crate::values::metric_parser;
 
 const USUAL_FOLDS: u32 = 5;
 
@@ -37,12 +37,6 @@ pub struct FoldOptions {
     /// The same, with the folds in this column
     #[arg(long, value_name = "COLUMN", conflicts_with = "cv")]
     fold_column: Option<String>,
-}
-
-pub fn metric_parser() -> impl TypedValueParser<Value = Metric> {
-    let all = || Metric::ALL.iter().copied();
-    PossibleValuesParser::new(all().map(Metric::name))
-        .try_map(move |name| all().find(|metric| metric.name() == name).ok_or("no such metric"))
 }
 
 impl FoldOptions {

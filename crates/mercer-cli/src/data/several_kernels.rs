@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use mercer::{Input, Kernel, Task};
 
-use crate::data::{DataFile, ReadOptions, TrainingSet};
+use super::{DataFile, ReadOptions, TrainingSet};
 use crate::interrupt;
 use crate::session::Session;
 

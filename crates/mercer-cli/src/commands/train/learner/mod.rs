@@ -9,7 +9,7 @@ use mercer::select::Search;
 use mercer::{Error, Kernel, Learner, Task};
 use mercer_report::Significant;
 
-use super::several_kernels::reading_kernel;
+use crate::data::several_kernels::reading_kernel;
 use crate::session::Session;
 use crate::values::Values;
 use flags::Flag;
