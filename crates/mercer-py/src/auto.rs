@@ -1,12 +1,11 @@
 //! An automatic fit.
 
 use mercer::Auto;
-use mercer::select::Metric;
 use pyo3::prelude::*;
 
 use crate::labels::Labels;
 use crate::model::Model;
-use crate::parameters::choose;
+use crate::parameters::choose_metric;
 use crate::prepared::intake_of;
 use crate::rows::Rows;
 use crate::runtime::Runtime;
@@ -21,8 +20,7 @@ pub fn fit_auto(
 ) -> PyResult<Model> {
     let mut auto = Auto::new();
     if let Some(name) = metric {
-        let metrics = Vec::from_iter(Metric::ALL.iter().map(|&metric| (metric.name(), metric)));
-        auto = auto.metric(choose(name, &metrics)?);
+        auto = auto.metric(choose_metric(name)?);
     }
     let (intake, held) = (intake_of(rows), Rows::hold(rows)?);
     let view = held.view()?;

@@ -7,14 +7,15 @@ use mercer_report::{Contrast, printable};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 
+use crate::arrays::Array;
 use crate::columns::{Cells, values};
 use crate::kernel::Kernel;
-use crate::layout::SCALINGS;
-use crate::parameters::choose;
+use crate::parameters::{SCALINGS, choose};
 use crate::prepare::Options;
 use crate::rows::Rows;
 use crate::runtime::Runtime;
 use crate::table::Table;
+use crate::warnings;
 
 const NAMES: [&str; 2] = ["A", "B"];
 /// The level of the verdict that the text gives.
@@ -23,7 +24,7 @@ const LEVEL: f64 = 0.05;
 /// Its header, if it has one, and its columns.
 type Frame<'py> = (Option<Vec<String>>, Vec<Cells<'py>>);
 /// A sample's tested rows, and the witness at each.
-type Witness<'py> = (Bound<'py, PyArray1<isize>>, Bound<'py, PyArray1<f64>>);
+type Witness<'py> = (Array<'py, isize>, Array<'py>);
 
 /// Two frames as tables, and the warnings on reading them.
 #[pyfunction]
@@ -45,9 +46,7 @@ pub fn read_samples(
             request.read_frame(name, header, columns)
         };
         let [first, second] = options.samples(&kernel.0, &host, read)?;
-        let warnings = host.into_remarks().into_iter().filter(|remark| remark.is_warning());
-        let warnings = warnings.map(|remark| printable(&remark.to_string())).collect();
-        Ok((Table(first.examples), Table(second.examples), warnings))
+        Ok((Table(first.examples), Table(second.examples), warnings::of_reading(host)))
     })
 }
 

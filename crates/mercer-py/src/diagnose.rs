@@ -1,7 +1,6 @@
 //! Diagnoses, and their page.
 
 use mercer::internal::data::Target;
-use mercer::select::Metric;
 use mercer::{Task, diagnose};
 use mercer_report::{Finding, Judgement, Report, html};
 use numpy::PyReadonlyArray1;
@@ -10,8 +9,7 @@ use pyo3::prelude::*;
 
 use crate::kernel::Kernel;
 use crate::labels::Labels;
-use crate::layout::SCALINGS;
-use crate::parameters::choose;
+use crate::parameters::{SCALINGS, choose, choose_metric};
 use crate::runtime::Runtime;
 
 /// A [`Finding`]: its report as JSON, and its boundary.
@@ -30,9 +28,10 @@ pub fn diagnose_kernels(
     let kernels: Option<Vec<_>> =
         kernels.map(|all| all.iter().map(|kernel| kernel.get().0.clone()).collect());
     let scaling = choose(scaling, &SCALINGS)?;
-    let metrics = Vec::from_iter(Metric::ALL.iter().map(|&metric| (metric.name(), metric)));
-    let usual = || Ok(diagnose::usual_metric(&labels.0));
-    let metric = metric.map_or_else(usual, |name| choose(name, &metrics))?;
+    let metric = match metric {
+        Some(name) => choose_metric(name)?,
+        None => diagnose::usual_metric(&labels.0),
+    };
     runtime.run_on(rows, |examples, runtime| {
         let kernels =
             kernels.map_or_else(|| diagnose::candidates(examples, scaling, runtime), Ok)?;

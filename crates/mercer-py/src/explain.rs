@@ -3,27 +3,21 @@
 use mercer::Examples;
 use mercer::explain::{Explainer, OwnKernel};
 use mercer_report::html::ExplanationPage;
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2, ToPyArray};
+use numpy::{IntoPyArray, PyReadonlyArray2, ToPyArray};
 use pyo3::prelude::*;
 
+use crate::arrays::{Array, dense};
 use crate::labels::Labels;
 use crate::model::Model;
 use crate::rows::Rows;
 use crate::runtime::Runtime;
 
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
-
 #[pyclass(frozen, module = "mercer._native")]
-pub struct Explanation {
-    pub inner: mercer::explain::Explanation,
-}
+pub struct Explanation(mercer::explain::Explanation);
 
 /// Calls a function from the numbers of some rows, one after another, to a matrix in C order.
 fn similarities(function: &Py<PyAny>, rows: &Examples<'_>) -> mercer::Result<Vec<f64>> {
-    let mut numbers = vec![0.0; rows.len() * rows.width()];
-    for (row, out) in numbers.chunks_mut(rows.width()).enumerate() {
-        rows.vectors()?.row(row).add_to(1.0, out);
-    }
+    let numbers = dense(rows)?;
     let block = Python::attach(|py| -> PyResult<_> {
         let block = function.bind(py).call1((numbers.into_pyarray(py),))?;
         Ok(block.extract::<PyReadonlyArray2<'_, f64>>()?.as_slice()?.to_vec())
@@ -64,7 +58,7 @@ impl Explanation {
                 explainer =
                     explainer.own_kernel(OwnKernel { support_vectors: view.examples()?, compare });
             }
-            Ok(Self { inner: explainer.explain(examples, runtime)? })
+            Ok(Self(explainer.explain(examples, runtime)?))
         })
     }
 
@@ -79,7 +73,7 @@ impl Explanation {
         runtime: &Runtime,
     ) -> PyResult<String> {
         runtime.run_on(rows, |examples, runtime| {
-            ExplanationPage::new(&model.0, examples, &self.inner)
+            ExplanationPage::new(&model.0, examples, &self.0)
                 .labels(labels.map(|labels| &labels.0))
                 .column_names(&columns)
                 .chosen(chosen.as_deref())
@@ -88,31 +82,31 @@ impl Explanation {
     }
 
     fn feature_names(&self) -> Vec<String> {
-        self.inner.feature_names().to_vec()
+        self.0.feature_names().to_vec()
     }
 
     fn output_names(&self) -> Vec<String> {
-        self.inner.output_names().to_vec()
+        self.0.output_names().to_vec()
     }
 
     fn background(&self) -> String {
-        self.inner.background().to_string()
+        self.0.background().to_string()
     }
 
-    fn values<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
-        self.inner.values().to_pyarray(py)
+    fn values<'py>(&self, py: Python<'py>) -> Array<'py> {
+        self.0.values().to_pyarray(py)
     }
 
-    fn standard_errors<'py>(&self, py: Python<'py>) -> Option<Array<'py, f64>> {
-        self.inner.standard_errors().map(|errors| errors.to_pyarray(py))
+    fn standard_errors<'py>(&self, py: Python<'py>) -> Option<Array<'py>> {
+        self.0.standard_errors().map(|errors| errors.to_pyarray(py))
     }
 
     fn base_values(&self) -> Vec<f64> {
-        self.inner.base_values().to_vec()
+        self.0.base_values().to_vec()
     }
 
-    fn scores<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
-        self.inner.scores().to_pyarray(py)
+    fn scores<'py>(&self, py: Python<'py>) -> Array<'py> {
+        self.0.scores().to_pyarray(py)
     }
 
     /// The training rows on one side, and their weights: rows × outputs × `count`. A list that is
@@ -122,13 +116,13 @@ impl Explanation {
         py: Python<'py>,
         count: usize,
         against: bool,
-    ) -> (Array<'py, i64>, Array<'py, f64>) {
-        let (lists, outputs) = (self.inner.scores().len(), self.inner.output_names().len());
+    ) -> (Array<'py, i64>, Array<'py>) {
+        let (lists, outputs) = (self.0.scores().len(), self.0.output_names().len());
         let (mut rows, mut weights) = (vec![-1; lists * count], vec![0.0; lists * count]);
         for list in 0..lists {
             let side = match against {
-                true => self.inner.rows_against(list / outputs, list % outputs),
-                false => self.inner.rows_for(list / outputs, list % outputs),
+                true => self.0.rows_against(list / outputs, list % outputs),
+                false => self.0.rows_for(list / outputs, list % outputs),
             };
             for (at, influence) in (list * count..).zip(side.iter().take(count)) {
                 (rows[at], weights[at]) = (influence.row as i64, influence.weight);

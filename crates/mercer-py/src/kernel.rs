@@ -1,9 +1,10 @@
 //! Kernels, and their matrices.
 
 use mercer::Input;
-use numpy::{IntoPyArray, PyArray1};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
+use crate::arrays::Array;
 use crate::error::exception;
 use crate::rows::Rows;
 use crate::runtime::Runtime;
@@ -44,7 +45,7 @@ pub fn gram<'py>(
     rows: &Bound<'py, PyAny>,
     columns: Option<&Bound<'py, PyAny>>,
     runtime: &Runtime,
-) -> PyResult<Bound<'py, PyArray1<f64>>> {
+) -> PyResult<Array<'py>> {
     let held = columns.map(Rows::hold).transpose()?;
     let columns = held.as_ref().map(Rows::view).transpose()?;
     let matrix = runtime.run_on(rows, |rows, runtime| match columns {

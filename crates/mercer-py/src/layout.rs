@@ -8,15 +8,8 @@ use pyo3::types::PyDict;
 
 use crate::columns::{Cells, values};
 use crate::error::exception;
+use crate::parameters::{SCALINGS, name_of};
 use crate::table::Table;
-
-pub const SCALINGS: [(&str, Scaling); 5] = [
-    ("auto", Scaling::Auto),
-    ("none", Scaling::None),
-    ("standard", Scaling::Standard),
-    ("range", Scaling::Range),
-    ("learned", Scaling::Learned),
-];
 
 /// What a model, a map or an encoder asks of new rows.
 #[pyclass(frozen, module = "mercer._native")]
@@ -63,12 +56,13 @@ pub fn options<'py>(
     preparation: Option<&Preparation>,
 ) -> PyResult<Option<Bound<'py, PyDict>>> {
     let Some(preparation) = preparation else { return Ok(None) };
-    let (schema, scaling, fields) = (&layout.schema, preparation.scaling(), PyDict::new(py));
+    let (schema, scaling) = (&layout.schema, preparation.scaling());
     let options = ReadOptions::like(schema, preparation);
     // Sparse rows are scaled only when a way is named.
     let is_named = scaling == Scaling::Auto && layout.columns.is_empty();
     let scaling = if is_named { Scaling::Standard } else { scaling };
-    fields.set_item("scale", SCALINGS.iter().find(|one| one.1 == scaling).map(|one| one.0))?;
+    let fields = PyDict::new(py);
+    fields.set_item("scale", name_of(scaling, &SCALINGS))?;
     fields.set_item("categorical", options.categorical)?;
     fields.set_item("ignore", options.ignore)?;
     fields.set_item("missing", options.dialect.markers.missing)?;

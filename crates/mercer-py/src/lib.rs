@@ -3,12 +3,12 @@
 //! It only converts. Arrays arrive already in the right layout and are borrowed, and every call that
 //! computes releases the interpreter. scikit-learn's conventions are the business of `python/mercer`.
 
+mod arrays;
 mod auto;
 mod blueprint;
 mod cluster;
 mod columns;
 mod compare;
-mod compressed;
 mod diagnose;
 mod error;
 mod explain;
@@ -29,6 +29,7 @@ mod rows;
 mod runtime;
 mod search;
 mod table;
+mod warnings;
 
 #[pyo3::pymodule]
 mod _native {
@@ -39,15 +40,18 @@ mod _native {
     #[pymodule_export]
     use crate::{
         auto::fit_auto,
+        cluster::{Cluster, Partition, merge_answers},
         compare::{compare_samples, read_samples},
         diagnose::{diagnose_kernels, diagnosis_page, diagnosis_text, looks_like_a_quantity},
         explain::Explanation,
+        features::{Features, Guarantee, Landmarks, default_gamma},
         kernel::{Kernel, gram},
         labels::Labels,
         layout::Layout,
         learners::Learner,
         map::{FeatureMap, load},
         model::Model,
+        pca::{Components, KernelPca},
         prepare::Encoder,
         prepared::Prepared,
         process::Process,
@@ -55,15 +59,6 @@ mod _native {
         search::Cells,
         table::Table,
     };
-
-    #[pymodule_export]
-    use crate::features::{Features, Guarantee, Landmarks, default_gamma};
-
-    #[pymodule_export]
-    use crate::pca::{Components, KernelPca};
-
-    #[pymodule_export]
-    use crate::cluster::{Cluster, Partition, merge_answers};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -9,13 +9,13 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 
-use crate::compressed::{Compressed, compress};
+use crate::arrays::{Array, Compressed, sparse};
 use crate::error::exception;
 use crate::kernel::{self, Kernel};
 use crate::layout::{self, Layout};
-use crate::model::{Model, named};
+use crate::model::Model;
 use crate::runtime::Runtime;
-use crate::table;
+use crate::{table, warnings};
 
 /// The model or the feature map in a file.
 #[pyfunction]
@@ -108,8 +108,7 @@ impl FeatureMap {
     }
 
     fn landmarks<'py>(&self, py: Python<'py>) -> Option<Compressed<'py>> {
-        let examples = self.0.landmarks()?;
-        Some(compress(py, (0..examples.len()).filter_map(|row| examples.entries(row))))
+        Some(sparse(py, self.0.landmarks()?))
     }
 
     fn input(&self) -> &str {
@@ -117,8 +116,7 @@ impl FeatureMap {
     }
 
     fn unseen(&self, rows: &Bound<'_, PyAny>, runtime: &Runtime) -> PyResult<Vec<(&str, usize)>> {
-        let Some(preparation) = self.0.preparation() else { return Ok(Vec::new()) };
-        runtime.run_on(rows, |examples, runtime| preparation.unseen(examples, runtime))
+        warnings::unseen(self.0.preparation(), rows, runtime)
     }
 
     fn layout(&self) -> Layout {
@@ -149,16 +147,15 @@ impl FeatureMap {
         self.0.landmark_rows()
     }
 
-    fn weights<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+    fn weights<'py>(&self, py: Python<'py>) -> Array<'py> {
         PyArray1::from_slice(py, self.0.weights())
     }
 
-    fn offsets<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+    fn offsets<'py>(&self, py: Python<'py>) -> Array<'py> {
         PyArray1::from_slice(py, self.0.offsets())
     }
 
-    /// Each warning's kind and message.
     fn warnings(&self) -> Vec<(&str, &str)> {
-        named(self.0.warnings())
+        warnings::of_fit(self.0.warnings())
     }
 }

@@ -3,20 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use mercer::{Examples, Treatment, WarningKind, internal};
+use mercer::{Examples, Treatment, internal};
 use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 
-use crate::compressed::{Compressed, compress};
+use crate::arrays::{Array, Compressed, compress, sparse};
 use crate::error::exception;
 use crate::labels::ClassName;
 use crate::layout::{self, Layout};
-use crate::parameters::{TASKS, object};
+use crate::parameters::{TASKS, name_of, object};
 use crate::runtime::Runtime;
-use crate::{kernel, table};
+use crate::{kernel, table, warnings};
 
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type Prediction<T> = fn(&mercer::Model, &Examples<'_>, &mercer::Runtime) -> mercer::Result<Vec<T>>;
 
 #[pyclass(frozen, module = "mercer._native")]
@@ -82,7 +81,7 @@ impl Model {
         &self,
         rows: &Bound<'py, PyAny>,
         runtime: &Runtime,
-    ) -> PyResult<Array<'py, f64>> {
+    ) -> PyResult<Array<'py>> {
         self.predict(mercer::Model::predict_values, rows, runtime)
     }
 
@@ -91,7 +90,7 @@ impl Model {
         rows: &Bound<'py, PyAny>,
         level: f64,
         runtime: &Runtime,
-    ) -> PyResult<Array<'py, f64>> {
+    ) -> PyResult<Array<'py>> {
         let bounds =
             runtime.run_on(rows, |rows, runtime| self.0.predict_interval(rows, level, runtime))?;
         Ok(bounds.into_flattened().into_pyarray(rows.py()))
@@ -101,15 +100,11 @@ impl Model {
         &self,
         rows: &Bound<'py, PyAny>,
         runtime: &Runtime,
-    ) -> PyResult<Array<'py, f64>> {
+    ) -> PyResult<Array<'py>> {
         self.predict(mercer::Model::decision_values, rows, runtime)
     }
 
-    fn scores<'py>(
-        &self,
-        rows: &Bound<'py, PyAny>,
-        runtime: &Runtime,
-    ) -> PyResult<Array<'py, f64>> {
+    fn scores<'py>(&self, rows: &Bound<'py, PyAny>, runtime: &Runtime) -> PyResult<Array<'py>> {
         self.predict(mercer::Model::scores, rows, runtime)
     }
 
@@ -117,13 +112,12 @@ impl Model {
         &self,
         rows: &Bound<'py, PyAny>,
         runtime: &Runtime,
-    ) -> PyResult<Array<'py, f64>> {
+    ) -> PyResult<Array<'py>> {
         self.predict(mercer::Model::probabilities, rows, runtime)
     }
 
     fn unseen(&self, rows: &Bound<'_, PyAny>, runtime: &Runtime) -> PyResult<Vec<(&str, usize)>> {
-        let Some(preparation) = self.0.preparation() else { return Ok(Vec::new()) };
-        runtime.run_on(rows, |examples, runtime| preparation.unseen(examples, runtime))
+        warnings::unseen(self.0.preparation(), rows, runtime)
     }
 
     fn margins(&self, py: Python<'_>, runtime: &Runtime) -> PyResult<Vec<Option<f64>>> {
@@ -135,18 +129,15 @@ impl Model {
     }
 
     fn task(&self) -> Option<&str> {
-        TASKS.iter().find(|entry| entry.1 == self.0.task()).map(|entry| entry.0)
+        name_of(self.0.task(), &TASKS)
     }
 
     /// Its learner's, with the kernel as it was asked for.
     fn parameters(&self, py: Python<'_>) -> PyResult<BTreeMap<String, Py<PyAny>>> {
         let mut learner = internal::specification(&self.0);
         learner.parameters.insert("kernel".into(), learner.kernel.to_string().as_str().into());
-        learner
-            .parameters
-            .into_iter()
-            .map(|(name, value)| Ok((name, object(py, &value)?)))
-            .collect()
+        let parameters = learner.parameters.into_iter();
+        parameters.map(|(name, value)| Ok((name, object(py, &value)?))).collect()
     }
 
     /// The main ones, as the fit settled them.
@@ -230,8 +221,7 @@ impl Model {
     }
 
     fn support_vectors<'py>(&self, py: Python<'py>) -> Option<Compressed<'py>> {
-        let examples = self.0.support_vectors()?;
-        Some(compress(py, (0..examples.len()).filter_map(|row| examples.entries(row))))
+        Some(sparse(py, self.0.support_vectors()?))
     }
 
     fn input(&self) -> &str {
@@ -270,7 +260,7 @@ impl Model {
         self.0.mistakes().map_or((0, None), |mistakes| (mistakes.count, mistakes.bound))
     }
 
-    fn landmark_weights<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
+    fn landmark_weights<'py>(&self, py: Python<'py>) -> Array<'py> {
         self.0.landmark_weights().into_pyarray(py)
     }
 
@@ -304,17 +294,7 @@ impl Model {
         self.0.iterations()
     }
 
-    /// Each warning's kind and message.
     fn warnings(&self) -> Vec<(&str, &str)> {
-        named(self.0.warnings())
+        warnings::of_fit(self.0.warnings())
     }
-}
-
-pub fn named(warnings: &[mercer::Warning]) -> Vec<(&str, &str)> {
-    let name = |kind| match kind {
-        WarningKind::NotConverged => "not-converged",
-        WarningKind::Indefinite => "indefinite",
-        _ => "other",
-    };
-    warnings.iter().map(|warning| (name(warning.kind), &*warning.message)).collect()
 }

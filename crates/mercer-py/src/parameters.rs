@@ -1,7 +1,8 @@
 //! Parameters and named choices, between Python and the library.
 
-use mercer::Task;
 use mercer::internal::Value;
+use mercer::select::Metric;
+use mercer::{Scaling, Task};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -12,9 +13,26 @@ pub const TASKS: [(&str, Task); 3] = [
     ("novelty", Task::Novelty),
 ];
 
+pub const SCALINGS: [(&str, Scaling); 5] = [
+    ("auto", Scaling::Auto),
+    ("none", Scaling::None),
+    ("standard", Scaling::Standard),
+    ("range", Scaling::Range),
+    ("learned", Scaling::Learned),
+];
+
 pub fn choose<T: Copy>(name: &str, choices: &[(&str, T)]) -> PyResult<T> {
     let found = choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1);
     found.ok_or_else(|| PyValueError::new_err(format!("there is no choice {name:?}")))
+}
+
+pub fn name_of<T: PartialEq>(chosen: T, choices: &[(&'static str, T)]) -> Option<&'static str> {
+    choices.iter().find(|choice| choice.1 == chosen).map(|choice| choice.0)
+}
+
+/// By the name that the shell has for it.
+pub fn choose_metric(name: &str) -> PyResult<Metric> {
+    choose(name, &Vec::from_iter(Metric::ALL.iter().map(|&metric| (metric.name(), metric))))
 }
 
 /// `None` for an object that no parameter takes.

@@ -4,6 +4,7 @@ use numpy::PyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::arrays::Array;
 use crate::kernel::Kernel;
 use crate::labels::Labels;
 use crate::map::FeatureMap;
@@ -73,15 +74,15 @@ impl Components {
         checked.ok_or_else(|| PyValueError::new_err("the map has no principal components"))
     }
 
-    fn eigenvalues<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+    fn eigenvalues<'py>(&self, py: Python<'py>) -> Array<'py> {
         PyArray1::from_slice(py, self.found().eigenvalues())
     }
 
-    fn eigenvectors<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+    fn eigenvectors<'py>(&self, py: Python<'py>) -> Array<'py> {
         PyArray1::from_vec(py, self.found().eigenvectors())
     }
 
-    fn coordinates<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+    fn coordinates<'py>(&self, py: Python<'py>) -> Array<'py> {
         PyArray1::from_vec(py, self.found().coordinates())
     }
 

@@ -2,20 +2,22 @@
 
 use mercer::data::ReadOptions;
 use mercer::internal::data::{self, Intake, Listener, Request, Schema};
-use mercer::{Error, Examples, Labels, Preparation, Scaling};
-use numpy::{IntoPyArray, PyArray1};
+use mercer::{Labels, Preparation, Scaling};
+use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 
+use crate::arrays::{Array, dense};
 use crate::columns::{Cells, values};
 use crate::kernel::Kernel;
-use crate::layout::{Layout, SCALINGS};
+use crate::layout::Layout;
 use crate::map::FeatureMap;
-use crate::parameters::choose;
+use crate::parameters::{SCALINGS, choose};
 use crate::prepared::Prepared;
 use crate::runtime::Runtime;
 use crate::table::Table;
+use crate::warnings;
 
 /// The fields of `mercer.Preparation`, checked.
 #[derive(FromPyObject)]
@@ -62,7 +64,7 @@ impl Prepared {
     ) -> PyResult<Self> {
         let options = options.for_columns(header.as_deref())?;
         let (columns, kernel) = (values(columns)?, kernel.map(|kernel| &kernel.0));
-        let (examples, intake, preparation, remarks) = runtime.run(py, |runtime| {
+        let (examples, intake, preparation, warnings) = runtime.run(py, |runtime| {
             let host = Listener::new(runtime);
             let mut data =
                 Request::new(&options, kernel, &host).read_frame("X", header, columns)?;
@@ -72,10 +74,13 @@ impl Prepared {
                 preparation = data.prepare(&Labels::none(data.examples.len()), kernel, scaling)?;
                 data.warn_of_left_out(preparation.as_ref(), &host);
             }
-            Ok((data.examples.clone(), data.intake(scaling), preparation, host.into_remarks()))
+            Ok((
+                data.examples.clone(),
+                data.intake(scaling),
+                preparation,
+                warnings::of_reading(host),
+            ))
         })?;
-        let warnings = remarks.iter().filter(|remark| remark.is_warning());
-        let warnings = warnings.map(|one| mercer_report::printable(&one.to_string())).collect();
         Ok(Self { rows: Py::new(py, Table(examples))?.into_any(), intake, preparation, warnings })
     }
 
@@ -137,15 +142,11 @@ impl Encoder {
     }
 
     fn unseen(&self, rows: &Bound<'_, PyAny>, runtime: &Runtime) -> PyResult<Vec<(&str, usize)>> {
-        runtime.run_on(rows, |examples, runtime| self.preparation.unseen(examples, runtime))
+        warnings::unseen(Some(&self.preparation), rows, runtime)
     }
 
     /// The prepared rows, end to end.
-    fn encode<'py>(
-        &self,
-        rows: &Bound<'py, PyAny>,
-        runtime: &Runtime,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    fn encode<'py>(&self, rows: &Bound<'py, PyAny>, runtime: &Runtime) -> PyResult<Array<'py>> {
         let values = runtime.run_on(rows, |rows, _| dense(&self.preparation.apply(rows)?))?;
         Ok(values.into_pyarray(rows.py()))
     }
@@ -159,18 +160,4 @@ impl Encoder {
 
 fn malformed(error: serde_json::Error) -> PyErr {
     PyValueError::new_err(format!("the preparation is malformed: {error}"))
-}
-
-fn dense(examples: &Examples<'_>) -> mercer::Result<Vec<f64>> {
-    let (rows, width, mut values) = (examples.len(), examples.width(), Vec::new());
-    values.try_reserve_exact(rows * width).map_err(|_| {
-        Error::Resources(format!("{rows} prepared rows of {width} numbers do not fit in memory"))
-    })?;
-    values.resize(rows * width, 0.0);
-    for row in 0..rows {
-        for (column, value) in examples.entries(row).into_iter().flatten() {
-            values[row * width + column as usize] = value;
-        }
-    }
-    Ok(values)
 }

@@ -6,13 +6,12 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::arrays::Array;
 use crate::error::exception;
 use crate::learners::Learner;
 use crate::model::Model;
 use crate::rows::Rows;
 use crate::runtime::Runtime;
-
-type Array<'py> = Bound<'py, PyArray1<f64>>;
 
 #[pyclass(frozen, module = "mercer._native")]
 pub struct Process(mercer::Model);

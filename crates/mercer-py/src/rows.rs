@@ -1,4 +1,4 @@
-//! Python's arrays and functions as [`Examples`], and back.
+//! Python's arrays and functions as [`Examples`].
 
 use mercer::{Examples, Similarity, SimilarityError};
 use numpy::{
@@ -16,12 +16,12 @@ use crate::table::Table;
 pub enum Rows<'py> {
     Dense(PyReadonlyArray2<'py, f64>),
     DenseSingle(PyReadonlyArray2<'py, f32>),
-    Sparse(
-        PyReadonlyArray1<'py, usize>,
-        PyReadonlyArray1<'py, u32>,
-        PyReadonlyArray1<'py, f64>,
-        usize,
-    ),
+    Sparse {
+        starts: PyReadonlyArray1<'py, usize>,
+        columns: PyReadonlyArray1<'py, u32>,
+        values: PyReadonlyArray1<'py, f64>,
+        width: usize,
+    },
     Compared(Blocks),
     Table(Examples<'static>),
 }
@@ -29,9 +29,9 @@ pub enum Rows<'py> {
 /// The contents of [`Rows`], which can be read without the interpreter.
 #[derive(Clone, Copy)]
 pub enum View<'a> {
-    Dense(&'a [f64], usize),
-    DenseSingle(&'a [f32], usize),
-    Sparse(&'a [usize], &'a [u32], &'a [f64], usize),
+    Dense { values: &'a [f64], width: usize },
+    DenseSingle { values: &'a [f32], width: usize },
+    Sparse { starts: &'a [usize], columns: &'a [u32], values: &'a [f64], width: usize },
     Compared(&'a Blocks),
     Table(&'a Examples<'static>),
 }
@@ -50,7 +50,7 @@ impl<'py> Rows<'py> {
             Ok(Self::Table(table.get().0.clone()))
         } else if rows.cast::<PyTuple>()?.len() == 4 {
             let (starts, columns, values, width) = rows.extract()?;
-            Ok(Self::Sparse(starts, columns, values, width))
+            Ok(Self::Sparse { starts, columns, values, width })
         } else {
             let (function, len, width): (_, u32, u32) = rows.extract()?;
             let (rows, columns) = ((0..len).collect(), (0..width).collect());
@@ -60,11 +60,18 @@ impl<'py> Rows<'py> {
 
     pub fn view(&self) -> PyResult<View<'_>> {
         Ok(match self {
-            Self::Dense(matrix) => View::Dense(row_by_row(matrix)?, matrix.shape()[1]),
-            Self::DenseSingle(matrix) => View::DenseSingle(row_by_row(matrix)?, matrix.shape()[1]),
-            Self::Sparse(starts, columns, values, width) => {
-                View::Sparse(starts.as_slice()?, columns.as_slice()?, values.as_slice()?, *width)
+            Self::Dense(matrix) => {
+                View::Dense { values: row_by_row(matrix)?, width: matrix.shape()[1] }
             }
+            Self::DenseSingle(matrix) => {
+                View::DenseSingle { values: row_by_row(matrix)?, width: matrix.shape()[1] }
+            }
+            Self::Sparse { starts, columns, values, width } => View::Sparse {
+                starts: starts.as_slice()?,
+                columns: columns.as_slice()?,
+                values: values.as_slice()?,
+                width: *width,
+            },
             Self::Compared(blocks) => View::Compared(blocks),
             Self::Table(table) => View::Table(table),
         })
@@ -82,9 +89,9 @@ fn row_by_row<'a, T: Element>(matrix: &'a PyReadonlyArray2<'_, T>) -> PyResult<&
 impl<'a> View<'a> {
     pub fn examples(self) -> mercer::Result<Examples<'a>> {
         match self {
-            Self::Dense(values, width) => Examples::dense(values, width),
-            Self::DenseSingle(values, width) => Examples::dense_f32(values, width),
-            Self::Sparse(starts, columns, values, width) => {
+            Self::Dense { values, width } => Examples::dense(values, width),
+            Self::DenseSingle { values, width } => Examples::dense_f32(values, width),
+            Self::Sparse { starts, columns, values, width } => {
                 Examples::sparse(starts, columns, values, width)
             }
             Self::Compared(blocks) => Ok(Examples::compared(blocks, &blocks.rows, &blocks.columns)),

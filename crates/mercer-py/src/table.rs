@@ -10,8 +10,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use crate::arrays::sparse;
 use crate::columns;
-use crate::compressed::compress;
 use crate::error::exception;
 
 /// The cells as they are: no word marks a missing value, and text spells no number.
@@ -108,9 +108,7 @@ pub fn contents(py: Python<'_>, examples: Option<&Examples<'_>>) -> PyResult<Opt
                 .into_py_any(py)
         }
         Cells::Vectors(vectors) => {
-            let rows = Examples::from(vectors.clone());
-            let entries = (0..rows.len()).filter_map(|row| rows.entries(row));
-            (compress(py, entries), rows.width()).into_py_any(py)
+            (sparse(py, &Examples::from(vectors.clone())), vectors.width()).into_py_any(py)
         }
     };
     let columns = table.columns().iter().map(column).collect::<PyResult<_>>()?;

@@ -1,0 +1,42 @@
+//! The library's rows as NumPy's and SciPy's arrays.
+
+use mercer::{Error, Examples};
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+
+pub type Array<'py, T = f64> = Bound<'py, PyArray1<T>>;
+
+/// The values, columns and row starts of a sparse matrix, in SciPy's order.
+pub type Compressed<'py> = (Array<'py>, Array<'py, u32>, Array<'py, i64>);
+
+pub fn compress<'py>(
+    py: Python<'py>,
+    rows: impl Iterator<Item = impl IntoIterator<Item = (u32, f64)>>,
+) -> Compressed<'py> {
+    let (mut entries, mut starts) = ((Vec::new(), Vec::new()), vec![0]);
+    for row in rows {
+        entries.extend(row);
+        starts.push(entries.0.len() as i64);
+    }
+    let (columns, values) = entries;
+    (values.into_pyarray(py), columns.into_pyarray(py), starts.into_pyarray(py))
+}
+
+pub fn sparse<'py>(py: Python<'py>, examples: &Examples<'_>) -> Compressed<'py> {
+    compress(py, (0..examples.len()).filter_map(|row| examples.entries(row)))
+}
+
+/// The rows' numbers, end to end.
+pub fn dense(examples: &Examples<'_>) -> mercer::Result<Vec<f64>> {
+    let (rows, width, mut values) = (examples.len(), examples.width(), Vec::new());
+    values.try_reserve_exact(rows * width).map_err(|_| {
+        Error::Resources(format!("{rows} rows of {width} numbers do not fit in memory"))
+    })?;
+    values.resize(rows * width, 0.0);
+    for row in 0..rows {
+        for (column, value) in examples.entries(row).into_iter().flatten() {
+            values[row * width + column as usize] = value;
+        }
+    }
+    Ok(values)
+}
