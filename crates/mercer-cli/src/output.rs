@@ -2,10 +2,11 @@
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf, absolute};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use mercer_io::OutputFile;
+use mercer_report::Report;
 use rayon::prelude::*;
 
 use crate::session::{Session, is_dash};
@@ -15,7 +16,51 @@ use crate::{interrupt, terminal};
 const TASK_VALUES: usize = 1 << 13;
 const TASKS_AT_A_TIME: usize = 256;
 /// A file with one of these extensions would not be what its name says.
-const UNWRITTEN: [&str; 9] = ["xlsx", "xls", "ods", "parquet", "zip", "gz", "bz2", "xz", "zst"];
+const UNWRITTEN: [&str; 10] =
+    ["xlsx", "xls", "ods", "parquet", "npz", "zip", "gz", "bz2", "xz", "zst"];
+
+/// Opens the outputs that a command's flags name, beside its report.
+pub struct Outputs<'a> {
+    inputs: Vec<&'a Path>,
+    session: &'a Session,
+    /// Each flag so far, with its file.
+    opened: Vec<(&'static str, PathBuf)>,
+    has_standard: bool,
+}
+
+impl<'a> Outputs<'a> {
+    pub fn new(inputs: impl IntoIterator<Item = &'a Path>, session: &'a Session) -> Self {
+        Self {
+            inputs: inputs.into_iter().collect(),
+            session,
+            opened: Vec::new(),
+            has_standard: false,
+        }
+    }
+
+    /// `None` if the flag was not given. Its file may be neither an input nor another output.
+    pub fn open(&mut self, flag: &'static str, path: Option<&Path>) -> Result<Option<Output>> {
+        let Some(path) = path else { return Ok(None) };
+        let output = Output::beside_json(Some(path), &self.inputs, self.session)?;
+        let file = path.canonicalize().or_else(|_| absolute(path))?;
+        if let Some((other, _)) = self.opened.iter().find(|(_, other)| *other == file) {
+            bail!("{other} and {flag} name the same file, but must differ");
+        }
+        self.opened.push((flag, file));
+        self.has_standard |= output.is_standard();
+        Ok(Some(output))
+    }
+
+    /// Whether one of them is standard output.
+    pub fn has_standard(&self) -> bool {
+        self.has_standard
+    }
+
+    /// Prints the report, unless an output has taken its place.
+    pub fn finish(self, report: Report) -> Result<()> {
+        if self.has_standard { Ok(()) } else { self.session.finish(report) }
+    }
+}
 
 pub enum Output {
     File(OutputFile),

@@ -33,6 +33,19 @@ pub fn numbers(predictions: &Predictions, model: &Model, target: Option<&Target>
     }
 }
 
+/// The predictions for the parts of a file so far. They are all kept, as AUC needs.
+#[derive(Default)]
+pub struct Gathered(pub Option<Predictions>);
+
+impl Gathered {
+    pub fn add(&mut self, more: Predictions) {
+        match &mut self.0 {
+            Some(all) => all.append(&more),
+            None => self.0 = Some(more),
+        }
+    }
+}
+
 /// `None` where there is nothing to compare the predictions with.
 pub fn assess(
     predictions: &Predictions,
@@ -59,9 +72,12 @@ pub fn assess(
 /// `None` unless rows have any number of labels. A row whose labels are missing has no weight.
 fn label_sets(target: &Target) -> Option<Labels> {
     let labels = Labels::numbered_multilabel(target.names.clone(), target.sets.clone()?).ok()?;
-    labels
-        .weighted(Vec::from_iter(target.values.iter().map(|label| f64::from(!label.is_nan()))))
-        .ok()
+    labels.weighted(presence(target)).ok()
+}
+
+/// For each row, 1 if it has a label and 0 if that is missing.
+fn presence(target: &Target) -> Vec<f64> {
+    target.values.iter().map(|label| f64::from(!label.is_nan())).collect()
 }
 
 /// Warns of the labels in a file's lists that a multi-label model was not trained on.
@@ -145,6 +161,5 @@ pub fn labels_for(model: &Model, target: &Target) -> mercer::Result<Option<Label
             Labels::several_values(Vec::from_iter(values), target.targets())?
         }
     };
-    let weights = target.values.iter().map(|label| f64::from(!label.is_nan()));
-    labels.weighted(Vec::from_iter(weights)).map(Some)
+    labels.weighted(presence(target)).map(Some)
 }

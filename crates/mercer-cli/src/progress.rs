@@ -7,68 +7,65 @@ const STEPS: f64 = 1000.0;
 /// A classifier's gap before its first step.
 const FIRST_GAP: f64 = 2.0;
 
-pub struct Bar {
-    bar: ProgressBar,
-    /// The gap at which a fit is done. Other work has no measure of progress.
-    tolerance: Option<f64>,
-    work: Work,
-}
-
-#[derive(PartialEq)]
-enum Work {
-    Fit,
+/// What a bar follows.
+#[derive(Clone, Copy)]
+pub enum Work {
+    /// It has no measure of progress, so only its time is shown.
+    Unmeasured,
+    /// A solver's gap, on its way down to the tolerance.
+    Fit { tolerance: f64 },
+    /// A count of fits, and the time that they should still take.
     Search,
+    /// The steps of an automatic fit, and then its solver's gap.
     Automatic,
 }
 
+pub struct Bar {
+    bar: ProgressBar,
+    work: Work,
+}
+
 impl Bar {
-    pub fn new(activity: &str, tolerance: Option<f64>) -> Self {
-        let template = match tolerance {
-            Some(_) => "{prefix} [{bar:20}] {wide_msg}",
-            None => "{prefix} {wide_msg}",
+    pub fn new(activity: &str, work: Work) -> Self {
+        let template = match work {
+            Work::Unmeasured => "{prefix} {wide_msg}",
+            _ => "{prefix} [{bar:20}] {wide_msg}",
         };
         let style = ProgressStyle::with_template(template).expect("the template is valid");
         let bar = ProgressBar::new(STEPS as u64)
             .with_style(style.progress_chars("=> "))
             .with_prefix(activity.to_owned())
             .with_finish(ProgressFinish::AndClear);
-        Self { bar, tolerance, work: Work::Fit }
-    }
-
-    /// Counts fits, and shows the time that they should still take.
-    pub fn of_search() -> Self {
-        Self { work: Work::Search, ..Self::new("searching", Some(0.0)) }
-    }
-
-    /// Follows the steps of an automatic fit, and then its solver's gap.
-    pub fn of_auto(activity: &str) -> Self {
-        Self { work: Work::Automatic, ..Self::new(activity, Some(0.0)) }
+        Self { bar, work }
     }
 
     pub fn show(&self, progress: &Progress) {
-        let mut message = format!("{:.1} s", progress.elapsed.as_secs_f64());
-        if self.work == Work::Automatic {
-            let done = (progress.solved as f64 / progress.problems.max(1) as f64).min(1.0);
-            self.bar.set_position((STEPS * done) as u64);
-            message.extend(progress.gap.map(|gap| format!(", gap {gap:.1e}")));
-        } else if self.work == Work::Search && progress.solved > 0 {
-            let done = (progress.solved as f64 / progress.problems as f64).min(1.0);
-            let left = progress.elapsed.as_secs_f64() * (1.0 / done - 1.0);
-            message += &format!(
-                ", {}/{} fits, about {left:.0} s left",
-                progress.solved, progress.problems
-            );
-            self.bar.set_position((STEPS * done) as u64);
-        } else if let (Some(gap), Some(tolerance)) = (progress.gap, self.tolerance) {
-            message += &format!(", gap {gap:.1e}, {} support vectors", progress.support_vectors);
-            let done = if progress.problems > 1 {
-                message += &format!(", {}/{} problems", progress.solved, progress.problems);
-                progress.solved as f64 / progress.problems as f64
-            } else {
-                // The gap falls about geometrically.
-                (FIRST_GAP / gap).ln() / (FIRST_GAP / tolerance).ln()
-            };
-            self.bar.set_position(self.bar.position().max((STEPS * done.min(1.0)) as u64));
+        let Progress { solved, problems, support_vectors, .. } = *progress;
+        let seconds = progress.elapsed.as_secs_f64();
+        let share_solved = (solved as f64 / problems.max(1) as f64).min(1.0);
+        let mut message = format!("{seconds:.1} s");
+        match (self.work, progress.gap) {
+            (Work::Automatic, gap) => {
+                message.extend(gap.map(|gap| format!(", gap {gap:.1e}")));
+                self.bar.set_position((STEPS * share_solved) as u64);
+            }
+            (Work::Search, _) if solved > 0 => {
+                let left = seconds * (1.0 / share_solved - 1.0);
+                message += &format!(", {solved}/{problems} fits, about {left:.0} s left");
+                self.bar.set_position((STEPS * share_solved) as u64);
+            }
+            (Work::Fit { tolerance }, Some(gap)) => {
+                message += &format!(", gap {gap:.1e}, {support_vectors} support vectors");
+                let done = if problems > 1 {
+                    message += &format!(", {solved}/{problems} problems");
+                    share_solved
+                } else {
+                    // The gap falls about geometrically.
+                    (FIRST_GAP / gap).ln() / (FIRST_GAP / tolerance).ln()
+                };
+                self.bar.set_position(self.bar.position().max((STEPS * done.min(1.0)) as u64));
+            }
+            _ => {}
         }
         self.bar.set_message(message);
     }

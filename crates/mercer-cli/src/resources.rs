@@ -4,6 +4,9 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 
+/// The part of `--memory` that a fit in passes leaves for the program, its threads and a chunk of rows.
+const RESERVE: usize = 96 << 20;
+
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Resources {
@@ -13,8 +16,8 @@ pub struct Resources {
     /// The budget for stored kernel values, such as 500M or 2G; a bare number is megabytes [default: 1G]
     #[arg(long, global = true, value_name = "SIZE", value_parser = bytes)]
     pub memory: Option<usize>,
-    /// End training after this long, such as 90, 5m or 2h, with the model so far
-    #[arg(long, global = true, value_name = "SECONDS", value_parser = duration)]
+    /// End training after this long, such as 90 (seconds), 5m or 2h, with the model so far
+    #[arg(long, global = true, value_name = "TIME", value_parser = duration)]
     pub time_limit: Option<Duration>,
     /// The seed of every random choice
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
@@ -31,6 +34,11 @@ impl Resources {
     /// `--memory`, or its default.
     pub fn budget(&self) -> usize {
         self.memory.unwrap_or(1 << 30)
+    }
+
+    /// What a fit may take of that, if it reads its rows in passes.
+    pub fn budget_for_passes(&self) -> usize {
+        self.budget() - RESERVE.min(self.budget() / 2)
     }
 
     /// A table of more bytes than this is read in pieces for a landmark learner. In memory it would

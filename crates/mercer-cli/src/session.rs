@@ -14,7 +14,7 @@ use mercer_io::Input;
 use mercer_report::Report;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::progress::Bar;
+use crate::progress::{Bar, Work};
 use crate::resources::Resources;
 use crate::{interrupt, terminal};
 
@@ -31,12 +31,12 @@ pub struct Session {
     pool: OnceCell<ThreadPool>,
     first_fit: OnceCell<Instant>,
     has_read_stdin: Cell<bool>,
-    held_back: RefCell<Option<Vec<Remark>>>,
+    held_back: RefCell<Option<Vec<Message>>>,
     status: Cell<u8>,
 }
 
 /// Something that the user has not been told yet.
-pub enum Remark {
+pub enum Message {
     Note(Vec<String>),
     Warning(String),
 }
@@ -111,31 +111,24 @@ impl Session {
 
     /// For a call that is not a fit. Its progress shows until it is dropped.
     pub fn runtime(&self, activity: &str) -> Runtime {
-        self.runtime_with(Bar::new(activity, None))
+        self.runtime_with(Bar::new(activity, Work::Unmeasured))
     }
 
-    /// For the next of `fits_left` fits, which gets an equal share of the time that remains.
-    pub fn fit_runtime(&self, activity: &str, tolerance: f64, fits_left: usize) -> Runtime {
-        self.sharing_time(Bar::new(activity, Some(tolerance)), fits_left)
-    }
-
-    /// The same, for an automatic fit.
-    pub fn auto_runtime(&self, activity: &str, fits_left: usize) -> Runtime {
-        self.sharing_time(Bar::of_auto(activity), fits_left)
-    }
-
-    fn sharing_time(&self, bar: Bar, fits_left: usize) -> Runtime {
-        let runtime = self.runtime_with(bar);
+    /// For a fit, which shares the time that remains equally with so many later ones.
+    pub fn fit_runtime(&self, activity: &str, work: Work, later_fits: usize) -> Runtime {
+        let runtime = self.runtime_with(Bar::new(activity, work));
         let spent = self.first_fit.get_or_init(Instant::now).elapsed();
         match self.resources.time_limit {
-            Some(limit) => runtime.time_limit(limit.saturating_sub(spent) / fits_left as u32),
+            Some(limit) => {
+                runtime.time_limit(limit.saturating_sub(spent) / (later_fits as u32 + 1))
+            }
             None => runtime,
         }
     }
 
     /// For a search. The fit that follows it has the time limit anew.
     pub fn search_runtime(&self) -> Runtime {
-        self.limited(self.runtime_with(Bar::of_search()))
+        self.limited(self.runtime_with(Bar::new("searching", Work::Search)))
     }
 
     /// The runtime with the whole time limit.
@@ -168,11 +161,15 @@ impl Session {
 
     /// Tells the user now, and again in the JSON.
     pub fn warn(&self, warning: impl Display) {
-        if let Some(remarks) = &mut *self.held_back.borrow_mut() {
-            return remarks.push(Remark::Warning(warning.to_string()));
+        if let Some(messages) = &mut *self.held_back.borrow_mut() {
+            return messages.push(Message::Warning(warning.to_string()));
         }
         terminal::to_stderr(format_args!("warning: {warning}"));
         self.warnings.borrow_mut().push(warning.to_string());
+    }
+
+    pub fn warn_of_each(&self, warnings: &[impl Display]) {
+        warnings.iter().for_each(|warning| self.warn(warning));
     }
 
     /// A remark beside a result that takes up standard output.
@@ -182,31 +179,31 @@ impl Session {
 
     /// A note of several lines, such as a table.
     pub fn note_lines(&self, lines: Vec<String>) {
-        if let Some(remarks) = &mut *self.held_back.borrow_mut() {
-            remarks.push(Remark::Note(lines));
+        if let Some(messages) = &mut *self.held_back.borrow_mut() {
+            messages.push(Message::Note(lines));
         } else if !self.resources.quiet && !self.resources.json {
             lines.iter().for_each(terminal::to_stderr);
         }
     }
 
-    /// Does work whose result may be thrown away, and returns its remarks instead of making them.
-    pub fn tentatively<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, Vec<Remark>)> {
+    /// Does work whose result may be thrown away, and returns its messages instead of showing them.
+    pub fn tentatively<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, Vec<Message>)> {
         self.held_back.replace(Some(Vec::new()));
-        let (outcome, remarks) = (work(), self.held_back.take());
-        Ok((outcome?, remarks.unwrap_or_default()))
+        let (outcome, messages) = (work(), self.held_back.take());
+        Ok((outcome?, messages.unwrap_or_default()))
     }
 
-    pub fn tell(&self, remark: Remark) {
-        match remark {
-            Remark::Note(lines) => self.note_lines(lines),
-            Remark::Warning(warning) => self.warn(warning),
+    pub fn tell(&self, message: Message) {
+        match message {
+            Message::Note(lines) => self.note_lines(lines),
+            Message::Warning(warning) => self.warn(warning),
         }
     }
 
     /// What `train` says about a fit that has just ended. Its warnings are given at once.
     pub fn report_fit(&self, model: &Model, rows: usize, started: Instant) -> Report {
         let seconds = started.elapsed().as_secs_f64();
-        model.warnings().iter().for_each(|warning| self.warn(warning));
+        self.warn_of_each(model.warnings());
         let mut report = Report::of_model(model);
         report.entry("rows", rows);
         report.row("training time", format_args!("{seconds:.2} s"));

@@ -2,6 +2,26 @@
 
 use std::borrow::Cow;
 use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use crate::matrix_format::Format;
+
+/// What separates the cells of a table that is written to this file.
+pub fn separator(path: &Path) -> Result<char> {
+    let format = Format::of_path(path);
+    ensure!(
+        matches!(format, Format::Separated(_)) && !has_extension(path, "json"),
+        "{}: the values are written as .csv or .tsv; for JSON, give --json instead",
+        path.display()
+    );
+    Ok(if format == Format::Separated('\t') { '\t' } else { ',' })
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
 
 pub struct Sheet<'a>(csv::Writer<&'a mut Vec<u8>>);
 

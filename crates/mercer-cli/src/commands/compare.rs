@@ -1,6 +1,6 @@
 //! `mercer compare`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
@@ -9,10 +9,10 @@ use mercer::{Kernel, Scaling};
 use mercer_io::Shortest;
 use mercer_report::Contrast;
 
-use crate::data::{Data, FileOptions, ScaleOption};
-use crate::output::Output;
+use crate::data::{Data, FileOptions, ReadOptions, ScaleOption};
+use crate::output::Outputs;
 use crate::session::Session;
-use crate::spreadsheet::Sheet;
+use crate::spreadsheet::{self, Sheet};
 
 /// The exit status for files that differ, as `diff` has it.
 const DIFFERENT: u8 = 1;
@@ -43,7 +43,7 @@ pub struct Compare {
     /// Exit with status 1 if the files differ, as a whole or in any column
     #[arg(long)]
     exit_code: bool,
-    /// Write each tested row's witness value to this CSV file
+    /// Write each tested row's witness value to this CSV or TSV file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -54,12 +54,14 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(&self, session: &Session) -> Result<()> {
-        self.check()?;
+        let options = self.file.resolved();
+        self.check(&options)?;
         let paths = [&*self.first, &*self.second];
-        let create = |path| Output::beside_json(Some(path), &paths, session);
-        let output = self.output.as_deref().map(create).transpose()?;
+        let separator = self.output.as_deref().map_or(Ok(','), spreadsheet::separator)?;
+        let mut outputs = Outputs::new(paths, session);
+        let output = outputs.open("--output", self.output.as_deref())?;
         let kernel = self.kernel.clone().unwrap_or_default();
-        let samples = self.file.resolved().samples_in_files(paths, &kernel, session)?;
+        let samples = options.samples_in_files(paths, &kernel, session)?;
         if samples.iter().any(|data| data.is_libsvm() && data.target.is_some()) {
             session.note("the labels of LIBSVM text are not compared");
         }
@@ -71,21 +73,17 @@ impl Compare {
             session.end_with_status(DIFFERENT);
         }
         if let Some(output) = output {
-            let (is_standard, separator) = (output.is_standard(), self.separator());
             output.commit_with(&witness_table(&found, &samples, separator)?)?;
-            if is_standard {
-                return Ok(());
-            }
         }
         let place = |side: usize, row: usize| match &samples[side] {
             Data { ids: Some(ids), .. } => format!("{} {}", ids.name, ids.values[row]),
             Data { origin, .. } => origin.within_file(row),
         };
         let (comparison, level) = (&found, self.level);
-        session.finish(Contrast { comparison, level, noun: "files", place: &place }.report())
+        outputs.finish(Contrast { comparison, level, noun: "files", place: &place }.report())
     }
 
-    fn check(&self) -> Result<()> {
+    fn check(&self, options: &ReadOptions) -> Result<()> {
         let Self { level, permutations, .. } = *self;
         ensure!(level > 0.0 && level < 1.0, "--level must be between 0 and 1, but is {level}");
         ensure!(
@@ -94,7 +92,7 @@ impl Compare {
              --permutations {} or more",
             level.recip().ceil()
         );
-        ensure!(self.file.labels.is_none(), "--labels has no use here: only the rows are compared");
+        ensure!(options.labels.is_none(), "--labels has no use here: only the rows are compared");
         Ok(())
     }
 
@@ -113,7 +111,7 @@ impl Compare {
         let mut found = test.run(&first.examples, &second.examples, &runtime)?;
         drop(runtime);
 
-        found.warnings.iter().for_each(|warning| session.warn(warning));
+        session.warn_of_each(&found.warnings);
         let is_sampled = found.samples.iter().any(|sample| sample.rows.len() < sample.size);
         if is_sampled && self.max_rows.is_none() {
             session.note("only a random sample of the rows is tested; for more, give --max-rows");
@@ -124,11 +122,6 @@ impl Compare {
             }
         }
         Ok(found)
-    }
-
-    fn separator(&self) -> char {
-        let extension = self.output.as_deref().and_then(Path::extension);
-        if extension.is_some_and(|name| name.eq_ignore_ascii_case("tsv")) { '\t' } else { ',' }
     }
 }
 

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use mercer::{Kernel, Labels, Preparation, Scaling};
+use mercer::{Examples, Kernel, Labels, Preparation, Runtime, Scaling};
 use mercer_report::Report;
 
-use crate::data::{Data, FileOptions, Request, ScaleOption, describe_columns, warn_of_unseen};
+use crate::data::{
+    Data, FileOptions, ReadOptions, Request, ScaleOption, describe_columns, warn_of_unseen,
+};
 use crate::matrix_format::{Format, npy_header};
 use crate::output::Output;
 use crate::session::Session;
@@ -40,8 +42,9 @@ impl Gram {
             !self.kernel.as_ref().is_some_and(Kernel::is_precomputed),
             "the kernel `precomputed` is its input, so there is nothing to compute"
         );
-        let inputs = [&self.data].into_iter().chain(&self.other).chain(&self.file.labels);
-        let inputs: Vec<_> = inputs.map(PathBuf::as_path).collect();
+        let options = self.file.resolved();
+        let inputs =
+            Vec::from_iter(options.inputs().chain([&*self.data]).chain(self.other.as_deref()));
         let mut output = Output::create(self.output.as_deref(), &inputs)?;
         let format = match session.resources.json && output.is_standard() {
             true => Format::Json,
@@ -51,11 +54,11 @@ impl Gram {
             },
         };
         let mut report = Report::default();
-        let (data, other, kernel) = self.read(&mut report, session)?;
-        let columns = &other.as_ref().unwrap_or(&data).examples;
+        let (data, other, kernel) = self.read(&options, &mut report, session)?;
+        let other = other.as_ref().map(|other| &other.examples);
         let labels = format.labels(&data)?;
 
-        let (len, width) = (data.examples.len(), columns.len());
+        let (len, width) = (data.examples.len(), other.unwrap_or(&data.examples).len());
         match format {
             Format::Npy => output.write_all(&npy_header(len, width))?,
             Format::Json => output.write_all(b"{\"matrix\":[")?,
@@ -64,22 +67,8 @@ impl Gram {
         let rows: Vec<usize> = (0..len).collect();
         for rows in rows.chunks((BLOCK_VALUES / width).max(1)) {
             let runtime = session.runtime(&format!("row {} of {len}", rows[0] + 1));
-            let compute = || {
-                if rows.len() == len {
-                    return mercer::gram(&kernel, &data.examples, columns, &runtime);
-                }
-                let mut block =
-                    mercer::gram(&kernel, &data.examples.select(rows)?, columns, &runtime)?;
-                // The library is exact on the diagonal only where it knows that there is one.
-                for (&row, values) in
-                    rows.iter().zip(block.chunks_mut(width)).filter(|_| other.is_none())
-                {
-                    let alone = data.examples.select(&[row])?;
-                    values[row] = mercer::gram(&kernel, &alone, &alone, &runtime)?[0];
-                }
-                Ok(block)
-            };
-            let block = compute().map_err(|error| data.origin.locate_among(rows, error))?;
+            let block = block(&kernel, &data.examples, rows, other, &runtime)
+                .map_err(|error| data.origin.locate_among(rows, error))?;
             drop(runtime);
             output.write_rows((rows.len(), width), session, |mut places, bytes| {
                 places.try_for_each(|at| {
@@ -101,16 +90,20 @@ impl Gram {
     }
 
     /// Both files as the kernel takes them, and the kernel with every parameter filled in.
-    fn read(&self, report: &mut Report, session: &Session) -> Result<(Data, Option<Data>, Kernel)> {
-        let options = self.file.resolved();
-        let (asked, request) =
-            (self.scale.given(), Request::new(&options, self.kernel.as_ref(), session));
+    fn read(
+        &self,
+        options: &ReadOptions,
+        report: &mut Report,
+        session: &Session,
+    ) -> Result<(Data, Option<Data>, Kernel)> {
+        let asked = self.scale.given();
+        let request = Request::new(options, self.kernel.as_ref(), session);
         let needs_label = asked == Some(Scaling::Learned);
         let mut data = Request { needs_label, ..request }.read(&self.data)?;
         let given = self.kernel.clone().unwrap_or_else(|| data.default_kernel(asked, session));
         let scaling = data.scaling(asked, &given)?;
         let labels = match needs_label {
-            true => data.labels_for_warps(&options, session)?,
+            true => data.labels_for_warps(options, session)?,
             false => Labels::none(data.examples.len()),
         };
         let mut preparation = data.prepare(&labels, &given, scaling)?;
@@ -141,4 +134,27 @@ impl Gram {
         }
         Ok((data, other, settled))
     }
+}
+
+/// Some `rows` of the matrix of the examples with the `other` ones, or else with themselves.
+fn block(
+    kernel: &Kernel,
+    examples: &Examples<'_>,
+    rows: &[usize],
+    other: Option<&Examples<'_>>,
+    runtime: &Runtime,
+) -> mercer::Result<Vec<f64>> {
+    let columns = other.unwrap_or(examples);
+    if rows.len() == examples.len() {
+        return mercer::gram(kernel, examples, columns, runtime);
+    }
+    let mut block = mercer::gram(kernel, &examples.select(rows)?, columns, runtime)?;
+    if other.is_none() {
+        // The library is exact on the diagonal only where it knows that there is one.
+        for (&row, values) in rows.iter().zip(block.chunks_mut(columns.len())) {
+            let alone = examples.select(&[row])?;
+            values[row] = mercer::gram(kernel, &alone, &alone, runtime)?[0];
+        }
+    }
+    Ok(block)
 }

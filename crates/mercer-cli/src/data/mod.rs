@@ -11,6 +11,6 @@ mod weights;
 
 pub use mercer::internal::data::*;
 pub use options::{DataOptions, FileOptions, ScaleOption};
-pub use remarks::{add_columns, describe_columns, warn_of_unseen};
+pub use remarks::{add_columns, describe_columns, report_unseen, warn_of_unseen};
 pub use scaling::scaling_for;
-pub use weights::ClassWeights;
+pub use weights::{ClassWeights, training_labels};

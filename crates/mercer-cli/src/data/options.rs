@@ -1,6 +1,6 @@
 //! The options that say how to read a data file.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use mercer::data::ReadOptions;
@@ -35,9 +35,9 @@ enum TaskName {
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Columns, by name or by number from 0, with -1 the last")]
 pub struct FileOptions {
-    /// The column to predict [default: one called label, class, target or y; in a TSV file with no
-    /// header, the first; to train, else the last]; ridge takes several, separated by commas. In
-    /// FASTA, the number of a header's field
+    /// The column of labels, or several with commas between; in FASTA, the number of a header's field
+    /// [default: one called label, class or target, or the first of a TSV file with no header; to
+    /// train, else one called y, or the last]
     #[arg(long, value_name = "COLUMN")]
     label: Vec<String>,
     /// No column is the label
@@ -45,7 +45,7 @@ pub struct FileOptions {
     no_label: bool,
     /// Take the labels from this file: one on a line, or ID<TAB>LABEL, or npy
     #[arg(long, value_name = "FILE")]
-    pub labels: Option<PathBuf>,
+    labels: Option<PathBuf>,
     /// The column that names the rows. It is no feature, and `predict` carries it along
     #[arg(long, value_name = "COLUMN")]
     id: Option<String>,
@@ -158,11 +158,6 @@ impl DataOptions {
         self.scale.given().is_some()
     }
 
-    /// The files that these options name.
-    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        self.weights.as_deref().into_iter().chain(self.file.labels.as_deref())
-    }
-
     pub fn resolved(&self) -> ReadOptions {
         let mut options = self.file.resolved();
         options.scaling = self.scale.given();
@@ -175,14 +170,17 @@ impl DataOptions {
 
 impl FileOptions {
     pub fn resolved(&self) -> ReadOptions {
-        let Self { label, no_label, labels, id, ignore, categorical, form } = self.clone();
-        let label = (!label.is_empty()).then(|| label.join(","));
         let mut options = ReadOptions::new();
-        (options.label, options.no_label, options.labels) = (label, no_label, labels);
-        (options.id, options.ignore, options.categorical) = (id, ignore, categorical);
-        (options.format, options.encoding) = (form.format(), form.encoding);
-        options.dialect = form.dialect();
-        options.date_formats = form.date_format;
+        options.label = (!self.label.is_empty()).then(|| self.label.join(","));
+        options.no_label = self.no_label;
+        options.labels.clone_from(&self.labels);
+        options.id.clone_from(&self.id);
+        options.ignore.clone_from(&self.ignore);
+        options.categorical.clone_from(&self.categorical);
+        options.format = self.form.format();
+        options.encoding = self.form.encoding;
+        options.dialect = self.form.dialect();
+        options.date_formats.clone_from(&self.form.date_format);
         options
     }
 }

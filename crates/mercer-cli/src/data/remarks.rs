@@ -40,21 +40,35 @@ pub fn add_columns(model: &Model, report: &mut Report) {
 }
 
 fn to_json(summary: &Summary) -> Value {
-    let object = |column: &ColumnSummary| json!({ "name": column.name, "role": column.keyword(), "description": column.description() });
+    let object = |column: &ColumnSummary| {
+        let (role, description) = (column.keyword(), column.description());
+        json!({ "name": column.name, "role": role, "description": description })
+    };
     summary.0.iter().map(object).collect()
 }
 
-/// Counts the categories that training did not have, as `unseen` in the report.
+/// Counts the categories that training did not have, warns of them, and reports them.
 pub fn warn_of_unseen(
     preparation: Option<&Preparation>,
     data: &Data,
     report: &mut Report,
     session: &Session,
 ) -> Result<()> {
-    if preparation.is_some() {
-        let unseen =
-            data.unseen(preparation, &session.runtime("looking up categories"), session)?;
-        report.set("unseen", Value::from_iter(unseen));
-    }
+    let unseen = data.unseen(preparation, &session.runtime("looking up categories"), session)?;
+    report_unseen(preparation, &unseen, report);
     Ok(())
+}
+
+/// Puts each column's count in the JSON. Only rows that are prepared can have categories.
+pub fn report_unseen(
+    preparation: Option<&Preparation>,
+    unseen: &[(impl AsRef<str>, usize)],
+    report: &mut Report,
+) {
+    if preparation.is_some() {
+        report.set(
+            "unseen",
+            Value::from_iter(unseen.iter().map(|(column, count)| (column.as_ref(), *count))),
+        );
+    }
 }

@@ -66,7 +66,7 @@ pub fn read(
             }
         }
     }
-    let Some((mut set, remarks)) = found else {
+    let Some((mut set, messages)) = found else {
         let causes =
             left_out.iter().map(|(kernel, cause)| format!("for the kernel {kernel}, {cause}"));
         let differ = left_out.iter().any(|(_, cause)| *cause != left_out[0].1);
@@ -74,7 +74,7 @@ pub fn read(
         // The fault is the file's, so the notes that lead up to it are wanted too.
         return again(&kernels[..1]);
     };
-    remarks.into_iter().for_each(|remark| session.tell(remark));
+    messages.into_iter().for_each(|message| session.tell(message));
     set.left_out = left_out;
     if set.kernel.is_precomputed() && !self::kept(&set, kernels).iter().all(Kernel::is_precomputed)
     {

@@ -54,6 +54,26 @@ fn parameters_and_paths_are_checked_before_the_data_is_read() {
 }
 
 #[test]
+fn one_file_is_not_two_outputs() {
+    let sandbox = Sandbox::new();
+    for line in [
+        "tune missing -o out --html ./out",
+        "explain model missing -o out --html ./out",
+        "embed missing --pca 2 --save-map out --html ./out",
+    ] {
+        sandbox.refuses(line, "name the same file");
+    }
+}
+
+#[test]
+fn text_is_not_written_under_the_name_of_an_array() {
+    let sandbox = Sandbox::new();
+    sandbox.refuses("predict model missing -o out.npy", "written as text");
+    sandbox.refuses("compare missing missing -o out.npy", "written as .csv or .tsv");
+    sandbox.refuses("embed missing -o out.npz", "does not write .npz");
+}
+
+#[test]
 fn the_test_file_is_checked_before_training() {
     let sandbox = Sandbox::new();
     sandbox.write("one-class", "1 1:1\n1 1:2\n");

@@ -208,3 +208,18 @@ fn the_version_shows_the_simd_level() {
     assert!(succeed(version.env("MERCER_SIMD", "reference")).contains("SIMD: reference"));
     assert_eq!(version.env("MERCER_SIMD", "abacus").output().unwrap().status.code(), Some(2));
 }
+
+#[test]
+fn completions_know_the_commands_and_flags() {
+    let script = Sandbox::new().run("completions bash");
+    assert!(script.contains("predict") && script.contains("--weight-column"));
+}
+
+#[test]
+fn the_json_of_svm_train_has_the_models_laplace_scale() {
+    let sandbox = Sandbox::new();
+    let report = sandbox.json("svm-train -s 3 -b 1 wave.test.svm model");
+    let model = sandbox.read("model");
+    let saved = model.lines().find(|line| line.starts_with("probA")).unwrap();
+    assert_close(&[report["laplace_scale"].as_f64().unwrap()], &numbers(saved), 1e-12);
+}

@@ -69,6 +69,27 @@ fn landmarks_may_come_from_another_file_or_a_matrix() {
 }
 
 #[test]
+fn rows_keep_their_labels_beside_a_file_of_landmarks() {
+    let sandbox = Sandbox::new();
+    sandbox.write("landmarks.csv", "x\n1\n2\n");
+    sandbox.write("rows.csv", "x\n3\n4\n5\n");
+    sandbox.write("labels", "7\n8\n7\n");
+    let line = "embed rows.csv --landmarks-from landmarks.csv --kernel linear --mapping raw \
+        --scale none -o out.svm";
+    assert!(sandbox.notes(line).contains("rows.csv: no labels were read"));
+    sandbox.run(&format!("{line} --labels labels"));
+    assert_eq!(sandbox.read("out.svm"), "7 1:3 2:6\n8 1:4 2:8\n7 1:5 2:10\n");
+}
+
+#[test]
+fn a_list_of_labels_may_come_late() {
+    let sandbox = Sandbox::new();
+    sandbox.write("late.svm", "1 1:2\n".repeat(20_000) + "1,2 1:3\n");
+    let features = sandbox.run("embed late.svm --mapping explicit --kernel linear");
+    assert!(features == "2\n".repeat(20_000) + "3\n");
+}
+
+#[test]
 fn a_bad_line_deep_in_a_file_leaves_no_output() {
     let sandbox = Sandbox::new();
     let good = "1 1:0.123456789012 2:0.5 3:0.25 4:0.125\n".repeat(150_000);

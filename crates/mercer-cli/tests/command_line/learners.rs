@@ -52,9 +52,3 @@ fn the_heaviest_landmarks_are_listed_with_their_text() {
     assert_close(&[listed.iter().map(|one| one["share"].as_f64().unwrap()).sum()], &[1.0], 1e-12);
     assert_eq!(sandbox.json("inspect model")["top_landmarks"], trained["top_landmarks"]);
 }
-
-#[test]
-fn completions_know_the_commands_and_flags() {
-    let script = Sandbox::new().run("completions bash");
-    assert!(script.contains("predict") && script.contains("--weight-column"));
-}

@@ -30,6 +30,7 @@ fn cv_gives_the_score_that_a_search_does() {
         (classes, "f1"),
         (classes, "auc"),
         (classes, "log-loss --probability"),
+        (classes, "log-loss --landmarks 61 --loss logistic"),
         (values, "r2"),
         (values, "rmse"),
         (values, "mae"),

@@ -218,6 +218,15 @@ impl fmt::Display for DataError {
 
 impl std::error::Error for DataError {}
 
+impl DataError {
+    /// Whether reading stopped at what may be a list of labels.
+    #[doc(hidden)]
+    pub fn is_at_label_list(&self) -> bool {
+        use mercer_io::Problem::CommaInLabel;
+        matches!(*self.problem, Problem::Read(ReadError { problem: CommaInLabel(_), .. }))
+    }
+}
+
 #[doc(hidden)]
 impl From<ReadError> for DataError {
     fn from(error: ReadError) -> Self {

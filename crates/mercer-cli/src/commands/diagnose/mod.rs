@@ -9,15 +9,15 @@ use clap::Args;
 use mercer::diagnose::{Diagnosis, candidates, diagnose_by, usual_metric};
 use mercer::internal::SHORTEST_SERIES;
 use mercer::select::Metric;
-use mercer::{Examples, Input, Kernel, Labels, Preparation, Runtime, Scaling, Task};
+use mercer::{Examples, Input, Kernel, Labels, Preparation, Runtime, Scaling};
 use mercer_report::html::{boundary_of, diagnosis_page};
 use mercer_report::{Finding, Judgement, Report};
 
 use crate::data::{
     ClassWeights, Data, DataFile, DataOptions, TrainingSet, describe_columns, scaling_for,
-    several_kernels,
+    several_kernels, training_labels,
 };
-use crate::output::Output;
+use crate::output::Outputs;
 use crate::session::Session;
 use crate::values::metric_parser;
 use next_command::{command, options_for_train};
@@ -48,10 +48,9 @@ pub struct Diagnose {
 
 impl Diagnose {
     pub fn run(&self, session: &Session) -> Result<()> {
-        let inputs: Vec<_> = self.reading.inputs().chain([&*self.data]).collect();
-        let create = |path| Output::beside_json(Some(path), &inputs, session);
-        let page = self.html.as_deref().map(create).transpose()?;
         let reading = self.reading.resolved();
+        let mut outputs = Outputs::new(reading.inputs().chain([&*self.data]), session);
+        let page = outputs.open("--html", self.html.as_deref())?;
         let file = DataFile::open(&self.data, &reading, session)?;
         let mut set = several_kernels::read(
             &self.data,
@@ -64,14 +63,7 @@ impl Diagnose {
         // A named kernel is judged as `train` would use it, and told if the rows need scaling.
         let scaling =
             scaling_for(&set, self.reading.scale_is_chosen() || !self.kernel.is_empty(), session);
-        let mut labels = set.weighted_labels()?;
-        if let Some(weights) = &self.class_weight {
-            ensure!(
-                set.task == Task::Classification,
-                "--class-weight is for classes, and this is regression"
-            );
-            labels = weights.apply(labels)?;
-        }
+        let labels = training_labels(&set, self.class_weight.as_ref())?;
         let metric = self.metric.unwrap_or_else(|| usual_metric(&labels));
         let kernels = match self.kernel.is_empty() {
             true => choose_kernels(&mut set, &labels, scaling, session)?,
@@ -83,7 +75,6 @@ impl Diagnose {
         let examination =
             Examination { set: &set, labels, metric, scaling, draws: page.is_some(), session };
         let found = examination.run(&kernels)?;
-        let is_standard = page.as_ref().is_some_and(Output::is_standard);
         let name = self.data.file_name().unwrap_or_default().to_string_lossy();
         page.map(|page| page.commit_with(diagnosis_page(&name, &found).as_bytes())).transpose()?;
         report.add_findings(&found);
@@ -92,7 +83,7 @@ impl Diagnose {
         } else {
             report.line("For each similarity's margins and bounds, give --details or --html FILE.");
         }
-        if is_standard { Ok(()) } else { session.finish(report) }
+        outputs.finish(report)
     }
 }
 
@@ -153,7 +144,7 @@ impl Examination<'_> {
         drop((runtime, limited));
         let failures: Vec<String> = found.iter().filter_map(Finding::failure).collect();
         ensure!(failures.len() < found.len(), "{}", failures.join("; "));
-        failures.iter().for_each(|failure| session.warn(failure));
+        session.warn_of_each(&failures);
         Ok(found)
     }
 

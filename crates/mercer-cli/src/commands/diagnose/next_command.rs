@@ -5,6 +5,10 @@ use mercer::diagnose::Diagnosis;
 use mercer::select::Metric;
 use mercer_report::{Significant, printable};
 
+/// The flags that the suggested command leaves out: those with a value, and those without.
+const OWN_OPTIONS: [&str; 4] = ["--kernel", "--html", "--time-limit", "--metric"];
+const OWN_SWITCHES: [&str; 3] = ["--json", "--quiet", "--details"];
+
 /// A word that the system's usual shell passes on unchanged.
 fn quoted(word: &str) -> String {
     if cfg!(windows) {
@@ -29,14 +33,16 @@ pub fn options_for_train(arguments: &[String], task: Task) -> Vec<String> {
     let mut words = arguments.iter().skip(1);
     let (mut kept, mut has_command) = (Vec::new(), false);
     while let Some(word) = words.next() {
-        match word.split('=').next() {
-            Some("--kernel" | "--html" | "--time-limit" | "--metric") if !word.contains('=') => {
+        let flag = word.split('=').next().unwrap_or_default();
+        if OWN_OPTIONS.contains(&flag) {
+            if flag == word {
+                // The value is a word of its own.
                 words.next();
             }
-            Some("--kernel" | "--html" | "--time-limit" | "--metric" | "--json" | "--quiet") => {}
-            Some("--details") => {}
-            Some("diagnose") if !std::mem::replace(&mut has_command, true) => {}
-            _ => kept.push(quoted(word)),
+        } else if word == "diagnose" && !has_command {
+            has_command = true;
+        } else if !OWN_SWITCHES.contains(&flag) {
+            kept.push(quoted(word));
         }
     }
     let names_task = arguments.iter().any(|word| word.starts_with("--task"));

@@ -38,7 +38,8 @@ pub struct Choice {
     /// The number of landmarks [default: 100, or every row of --landmarks-from]
     #[arg(long, value_name = "N")]
     landmarks: Option<usize>,
-    /// Take the landmarks, and an omitted gamma, from this file, which needs no labels
+    /// Take the landmarks, and an omitted gamma, from this file, which needs no labels. The flags that
+    /// name columns are then for this file, and DATA is matched with it
     #[arg(long, value_name = "FILE")]
     pub landmarks_from: Option<PathBuf>,
     /// How to draw the landmarks [default: uniform]

@@ -4,7 +4,7 @@ mod choice;
 mod rows;
 
 use std::io::Write;
-use std::path::{Path, PathBuf, absolute};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -12,10 +12,12 @@ use mercer::{FeatureMap, KernelPca, Labels, Scaling, Task};
 use mercer_report::html::{DRAWN_COMPONENTS, embedding_page};
 use mercer_report::{Report, components_report};
 
-use crate::data::{FileOptions, Part, Request, ScaleOption, describe_columns, warn_of_unseen};
+use crate::data::{
+    Data, FileOptions, Part, ReadOptions, Request, ScaleOption, describe_columns, warn_of_unseen,
+};
 use crate::matrix_format::{Format, npy_header};
 use crate::model_file;
-use crate::output::Output;
+use crate::output::{Output, Outputs};
 use crate::session::Session;
 use crate::spreadsheet::Sheet;
 use choice::Choice;
@@ -63,14 +65,16 @@ impl Embed {
             has_components || self.html.is_none(),
             "--html draws principal components; give --pca 2"
         );
-        self.check_outputs_differ()?;
-        let others = self.map.iter().chain(&self.choice.landmarks_from).chain(&self.file.labels);
-        let inputs: Vec<&Path> = others.chain([&self.data]).map(PathBuf::as_path).collect();
-        let create = |path| Output::beside_json(path, &inputs, session);
-        let map_output = self.save_map.as_deref().map(Some).map(create).transpose()?;
-        let page = self.html.as_deref().map(Some).map(create).transpose()?;
-        let writes_features = self.output.is_some() || (map_output.is_none() && page.is_none());
-        let mut output = writes_features.then(|| create(self.output.as_deref())).transpose()?;
+        let options = self.file.resolved();
+        let others =
+            [Some(&*self.data), self.map.as_deref(), self.choice.landmarks_from.as_deref()];
+        let mut outputs =
+            Outputs::new(options.inputs().chain(others.into_iter().flatten()), session);
+        let has_other_output = self.save_map.is_some() || self.html.is_some();
+        let path = self.output.as_deref().or((!has_other_output).then_some(Path::new("-")));
+        let mut output = outputs.open("--output", path)?;
+        let map_output = outputs.open("--save-map", self.save_map.as_deref())?;
+        let page = outputs.open("--html", self.html.as_deref())?;
 
         let mut findings = Report::default();
         let (map, data) = self.map_and_data(&mut findings, session)?;
@@ -79,7 +83,7 @@ impl Embed {
         report.append(findings);
         let mut drawn = Vec::new();
         if let Some(output) = &mut output {
-            self.write_header(&map, &data, format, output)?;
+            self.write_header(&map, &data, format, output, session)?;
         }
         if output.is_some() || page.is_some() {
             self.each_block(&map, &data, session, |block| {
@@ -90,49 +94,30 @@ impl Embed {
                 output.iter_mut().try_for_each(|output| block.write(format, output, session))
             })?;
         }
-        let is_standard = output.iter().chain(&map_output).chain(&page).any(Output::is_standard);
         if let (Some(page), Rows::Held(data)) = (page, &data) {
             page.commit_with(embedding_page(&map, data, &drawn, &report).as_bytes())?;
         }
         map_output.map(|file| file.commit_with(&map.to_bytes())).transpose()?;
         output.map(Output::commit).transpose()?;
-        if is_standard { Ok(()) } else { session.finish(report) }
-    }
-
-    fn check_outputs_differ(&self) -> Result<()> {
-        let outputs =
-            [("output", &self.output), ("save-map", &self.save_map), ("html", &self.html)];
-        let given =
-            Vec::from_iter(outputs.iter().filter_map(|(flag, path)| Some((flag, path.as_ref()?))));
-        for (at, (flag, path)) in given.iter().enumerate() {
-            for (other_flag, other) in &given[at + 1..] {
-                ensure!(
-                    absolute(path)? != absolute(other)?,
-                    "--{flag} and --{other_flag} must differ"
-                );
-            }
-        }
-        Ok(())
+        outputs.finish(report)
     }
 
     fn map_and_data(&self, report: &mut Report, session: &Session) -> Result<(FeatureMap, Rows)> {
-        let (map, layout, options) = match (&self.map, &self.choice.landmarks_from) {
+        let mut options = self.file.resolved();
+        let (map, layout) = match (&self.map, &self.choice.landmarks_from) {
             (Some(path), _) => {
-                let map = model_file::read_map(path, session)?;
-                let name = path.display();
-                ensure!(map.columns() > 0, "{name}: the map has no columns");
-                ensure!(
-                    map.components().is_some() || self.html.is_none(),
-                    "{name}: --html draws principal components, and this map was not made by --pca"
-                );
+                let map = self.read_map(path, session)?;
                 let layout = map.layout();
-                (map, layout, self.file.resolved())
+                (map, layout)
             }
             (None, Some(path)) => {
-                let (map, rows) = self.fit(path, report, session)?;
-                (map, rows.layout().clone(), self.file.resolved().for_other(None))
+                // A file of labels is for the rows to embed, unless the map is fitted by labels.
+                let labels = options.labels.take_if(|_| !self.needs_labels());
+                let (map, rows) = self.fit(path, &options, report, session)?;
+                options = options.for_other(labels);
+                (map, rows.layout().clone())
             }
-            (None, None) => return self.fit(&self.data, report, session),
+            (None, None) => return self.fit(&self.data, &options, report, session),
         };
         let request = Request::new(&options, Some(map.kernel()), session).like(&layout);
         let rows = Rows::read(&self.data, &request, self.html.is_some())?;
@@ -142,59 +127,85 @@ impl Embed {
         Ok((map, rows))
     }
 
+    fn read_map(&self, path: &Path, session: &Session) -> Result<FeatureMap> {
+        let (map, name) = (model_file::read_map(path, session)?, path.display());
+        ensure!(map.columns() > 0, "{name}: the map has no columns");
+        ensure!(
+            map.components().is_some() || self.html.is_none(),
+            "{name}: --html draws principal components, and this map was not made by --pca"
+        );
+        Ok(map)
+    }
+
+    /// Whether a new map is fitted by the rows' labels.
+    fn needs_labels(&self) -> bool {
+        self.choice.needs_classes() || self.scale.given() == Some(Scaling::Learned)
+    }
+
     fn fit(
         &self,
         path: &Path,
+        options: &ReadOptions,
         report: &mut Report,
         session: &Session,
     ) -> Result<(FeatureMap, Rows)> {
         let kernel = self.choice.kernel();
-        let task = self.choice.needs_classes().then_some(Task::Classification);
-        let needs_label = task.is_some() || self.scale.given() == Some(Scaling::Learned);
-        let mut options = self.file.resolved();
+        let mut options = options.clone();
         options.scaling = self.scale.given();
-        let request =
-            Request { task, needs_label, ..Request::new(&options, kernel.as_ref(), session) };
+        let request = Request {
+            task: self.choice.needs_classes().then_some(Task::Classification),
+            needs_label: self.needs_labels(),
+            ..Request::new(&options, kernel.as_ref(), session)
+        };
         let mut rows = Rows::read(path, &request, self.choice.pca.is_some())?;
-        let (count, runtime) = (rows.len(), || session.runtime("fitting the map"));
         let map = match &mut rows {
             Rows::Spooled(spool) => {
-                let features = self.choice.features(kernel.unwrap_or_default(), count)?;
-                let map = features.fit(&**spool, &runtime());
+                let features = self.choice.features(kernel.unwrap_or_default(), spool.rows)?;
+                let map = features.fit(&**spool, &session.runtime("fitting the map"));
                 map.map_err(|error| spool.origin.locate(error))?
                     .with_schema(spool.layout.schema.clone())
             }
-            Rows::Held(data) => {
-                let kernel =
-                    kernel.unwrap_or_else(|| data.default_kernel(options.scaling, session));
-                let labels = match task {
-                    Some(task) => data.target()?.labels(task, &data.origin, rows::REGRESSION)?,
-                    None if needs_label => data.labels_for_warps(&options, session)?,
-                    None => Labels::none(count),
-                };
-                let scaling = data.scaling(options.scaling, &kernel)?;
-                let preparation = data.prepare(&labels, &kernel, scaling)?;
-                describe_columns(data, preparation.as_ref(), report, "input_columns", session);
-                let (intake, examples) = (data.intake(scaling), &data.examples);
-                let map = if let Some(components) = self.choice.pca {
-                    if components > count {
-                        session.warn(format!("{components} components were asked for, but there are only {count} rows"));
-                    }
-                    let pca = KernelPca::new(components).kernel(kernel);
-                    intake.fit_components(&pca, examples, &labels, &session.limited(runtime()))
-                } else {
-                    intake.fit_map(
-                        &self.choice.features(kernel, count)?,
-                        examples,
-                        &labels,
-                        &runtime(),
-                    )
-                };
-                map.map_err(|error| data.origin.locate(error))?
-            }
+            Rows::Held(data) => self.fit_held(data, &options, report, session)?,
         };
-        map.warnings().iter().for_each(|warning| session.warn(warning));
+        session.warn_of_each(map.warnings());
         Ok((map, rows))
+    }
+
+    fn fit_held(
+        &self,
+        data: &mut Data,
+        options: &ReadOptions,
+        report: &mut Report,
+        session: &Session,
+    ) -> Result<FeatureMap> {
+        let count = data.examples.len();
+        let kernel =
+            self.choice.kernel().unwrap_or_else(|| data.default_kernel(options.scaling, session));
+        let labels = if self.choice.needs_classes() {
+            data.target()?.labels(Task::Classification, &data.origin, rows::REGRESSION)?
+        } else if self.needs_labels() {
+            data.labels_for_warps(options, session)?
+        } else {
+            Labels::none(count)
+        };
+        let scaling = data.scaling(options.scaling, &kernel)?;
+        let preparation = data.prepare(&labels, &kernel, scaling)?;
+        describe_columns(data, preparation.as_ref(), report, "input_columns", session);
+
+        let (intake, runtime) = (data.intake(scaling), session.runtime("fitting the map"));
+        let map = if let Some(components) = self.choice.pca {
+            if components > count {
+                session.warn(format!(
+                    "{components} components were asked for, but there are only {count} rows"
+                ));
+            }
+            let pca = KernelPca::new(components).kernel(kernel);
+            intake.fit_components(&pca, &data.examples, &labels, &session.limited(runtime))
+        } else {
+            let features = self.choice.features(kernel, count)?;
+            intake.fit_map(&features, &data.examples, &labels, &runtime)
+        };
+        Ok(map.map_err(|error| data.origin.locate(error))?)
     }
 
     fn write_header(
@@ -203,9 +214,16 @@ impl Embed {
         data: &Rows,
         format: Format,
         output: &mut Output,
+        session: &Session,
     ) -> Result<()> {
         if let Rows::Held(data) = data {
-            format.labels(data)?;
+            let lacks_labels = format.labels(data)?.is_none() && format == Format::Libsvm;
+            if lacks_labels && !data.is_libsvm() {
+                let name = &data.origin.name;
+                session.warn(format_args!(
+                    "{name}: no labels were read, so the lines of LIBSVM text have none"
+                ));
+            }
         }
         match format {
             Format::Npy => output.write_all(&npy_header(data.len(), map.columns()))?,

@@ -6,6 +6,7 @@ use anyhow::Result;
 use mercer::Task;
 
 use crate::data::{Data, Layout, Part, Purpose, Request, Spool};
+use crate::session::is_dash;
 
 /// The flag to suggest when the labels are not classes.
 pub const REGRESSION: &str = "with --sampling uniform";
@@ -19,19 +20,19 @@ impl Rows {
     pub fn read(path: &Path, request: &Request<'_>, must_hold: bool) -> Result<Self> {
         let file = request.open(path)?;
         let kernel = request.kernel.cloned().unwrap_or_default();
+        let hold = |file| anyhow::Ok(Self::Held(Box::new(request.read_file(file)?)));
         // Only a whole file settles its lists of labels.
         if must_hold || file.input.shows_label_lists() || !file.can_stream(request.options, &kernel)
         {
-            return Ok(Self::Held(Box::new(request.read_file(file)?)));
+            return hold(file);
         }
         let task = request.task.unwrap_or(Task::Novelty);
         let purpose = Purpose { kernel: &kernel, task, regression: REGRESSION };
-        Ok(Self::Spooled(Box::new(Spool::read(
-            file.input,
-            &purpose,
-            request.training,
-            request.host,
-        )?)))
+        let can_read_again = path.is_file() && !is_dash(path);
+        match Spool::read(file.input, &purpose, request.training, request.host) {
+            Err(error) if error.is_at_label_list() && can_read_again => hold(request.open(path)?),
+            spool => Ok(Self::Spooled(Box::new(spool?))),
+        }
     }
 
     pub fn len(&self) -> usize {

@@ -1,26 +1,26 @@
 //! `mercer explain`
 
+mod highlights;
 mod page;
+mod table;
 
-use std::io;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use mercer::explain::{Explainer, Explanation};
-use mercer::{Class, Examples, Model, Task};
-use mercer_io::Shortest;
-use mercer_report::{Highlight, Report};
+use mercer::explain::Explainer;
+use mercer::{Examples, Model};
+use mercer_report::Report;
 
 use crate::data::{Data, FileOptions, ReadOptions, Request, warn_of_unseen};
-use crate::matrix_format::Format;
 use crate::model_file;
-use crate::output::Output;
-use crate::prediction::label_list;
+use crate::output::Outputs;
 use crate::session::Session;
-use crate::spreadsheet::Sheet;
+use crate::spreadsheet;
+use highlights::highlights;
 use page::{Page, sample};
+use table::Table;
 
 /// Unless rows are chosen, the text has the details of only so many.
 const SHOWN_ROWS: usize = 3;
@@ -72,30 +72,18 @@ fn span(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
 
 impl Explain {
     pub fn run(&self, session: &Session) -> Result<()> {
-        let inputs = [&self.model, &self.data].into_iter().chain(&self.background);
-        let inputs = Vec::from_iter(inputs.chain(&self.file.labels).map(PathBuf::as_path));
-        if let Some(path) = &self.output {
-            let is_json =
-                path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
-            ensure!(
-                matches!(Format::of_path(path), Format::Separated(_)) && !is_json,
-                "{}: the values are written as .csv or .tsv; --json prints them as JSON",
-                path.display()
-            );
-        }
-        let create = |path| Output::beside_json(Some(path), &inputs, session);
-        let output = self.output.as_deref().map(create).transpose()?;
-        let page = self.html.as_deref().map(create).transpose()?;
-        ensure!(
-            page.is_none() || self.html != self.output,
-            "--html and --output name the same file"
-        );
+        let options = self.file.resolved();
+        let separator = self.output.as_deref().map_or(Ok(','), spreadsheet::separator)?;
+        let inputs = [&*self.model, &self.data].into_iter().chain(self.background.as_deref());
+        let mut outputs = Outputs::new(inputs.chain(options.inputs()), session);
+        let page = outputs.open("--html", self.html.as_deref())?;
+        let output = outputs.open("--output", self.output.as_deref())?;
         let model = model_file::read(&self.model, session)?;
         ensure!(
             page.is_none() || !model.is_multilabel(),
             "a multi-label model has no page; leave out --html, and give -o for all the values"
         );
-        let data = read(&self.data, &self.file.resolved(), &model, session)?;
+        let data = read(&self.data, &options, &model, session)?;
         let wants_values = output.is_some() || session.resources.json || !self.rows.is_empty();
         let rows = match page {
             Some(_) if !wants_values => sample(data.examples.len()),
@@ -116,7 +104,6 @@ impl Explain {
         let mut report = Report::of_explanation(&explanation, top);
         warn_of_unseen(model.preparation(), &data, &mut report, session)?;
         report.set("row_numbers", Vec::from_iter(rows.iter().map(|row| row + 1)));
-        let page_is_standard = page.as_ref().is_some_and(Output::is_standard);
         if let Some(file) = page {
             let page =
                 Page { paths: [&self.model, &self.data], model: &model, data: &data, session };
@@ -128,7 +115,8 @@ impl Explain {
         }
         if let Some(mut output) = output {
             let id = data.ids.as_ref().map_or("row", |ids| &ids.name);
-            self.write_table(&explanation, (id, &names), &mut output, session)?;
+            Table { explanation: &explanation, id, names: &names, separator }
+                .write(&mut output, session)?;
             let is_standard = output.is_standard();
             output.commit()?;
             if is_standard {
@@ -147,7 +135,7 @@ impl Explain {
                 report.line("for other rows, give --rows; for all the values, give -o values.csv");
             }
         }
-        if page_is_standard { Ok(()) } else { session.finish(report) }
+        outputs.finish(report)
     }
 
     fn explainer<'a>(&self, model: &'a Model, background: Option<&Examples<'a>>) -> Explainer<'a> {
@@ -193,55 +181,6 @@ impl Explain {
         scores.map_err(|error| data.origin.locate(error))?;
         Ok(Some(data.examples))
     }
-
-    /// A line for each row and output.
-    fn write_table(
-        &self,
-        explanation: &Explanation,
-        (id, names): (&str, &[String]),
-        output: &mut Output,
-        session: &Session,
-    ) -> Result<()> {
-        let format = self.output.as_deref().map(Format::of_path);
-        let separator = if let Some(Format::Separated('\t')) = format { '\t' } else { ',' };
-        let (columns, outputs) = (explanation.feature_names(), explanation.output_names());
-        let errors = explanation.standard_errors();
-        let unique = |name: &str| {
-            let mut name = name.to_owned();
-            while columns.contains(&name) {
-                name.push('_');
-            }
-            name
-        };
-        let before = [id].into_iter().chain((outputs.len() > 1).then_some("output")).map(unique);
-        let after = ["base_value", "score"].into_iter().chain(errors.map(|_| "standard_error"));
-        let header = before.chain(columns.iter().cloned()).chain(after.map(unique));
-        Sheet::write_header(output, separator, header)?;
-
-        let write = |lines: Range<usize>, bytes: &mut Vec<u8>| -> io::Result<()> {
-            let mut sheet = Sheet::new(bytes, separator);
-            for line in lines {
-                let (row, nth) = (line / outputs.len(), line % outputs.len());
-                sheet.cell(&names[row])?;
-                if outputs.len() > 1 {
-                    sheet.cell(&outputs[nth])?;
-                }
-                let of_line = |all: &[f64]| {
-                    let own = &all[row * columns.len() * outputs.len() + nth..];
-                    Vec::from_iter(own.iter().step_by(outputs.len()).take(columns.len()).copied())
-                };
-                let mut numbers = of_line(explanation.values());
-                numbers.extend([explanation.base_values()[nth], explanation.scores()[line]]);
-                numbers.extend(errors.map(|all| of_line(all).into_iter().fold(0.0, f64::max)));
-                numbers
-                    .into_iter()
-                    .try_for_each(|number| sheet.cell(&Shortest(number).to_string()))?;
-                sheet.end_row()?;
-            }
-            sheet.finish()
-        };
-        output.write_rows((explanation.scores().len(), columns.len()), session, write)
-    }
 }
 
 fn read(path: &Path, options: &ReadOptions, model: &Model, session: &Session) -> Result<Data> {
@@ -257,67 +196,4 @@ fn row_names(data: &Data, rows: &[usize]) -> Vec<String> {
         None => (row + 1).to_string(),
     };
     rows.iter().map(name).collect()
-}
-
-/// For the first of the `chosen` rows, which have these names.
-fn highlights(
-    model: &Model,
-    explanation: &Explanation,
-    chosen: &Examples<'_>,
-    names: &[String],
-    session: &Session,
-) -> Result<Vec<Highlight>> {
-    let (classes, outputs) = (model.classes(), explanation.output_names());
-    let shown = chosen.select(&Vec::from_iter(0..names.len()))?;
-    let runtime = session.runtime("predicting");
-    let highlight = |row: usize, (predicted, outputs): (String, _)| Highlight {
-        row,
-        heading: format!("row {}: predicted {predicted}", names[row]),
-        outputs,
-    };
-    if model.is_multilabel() {
-        let rows = model
-            .predict_labels(&shown, &runtime)?
-            .into_iter()
-            .zip(explanation.scores().chunks(classes.len()));
-        let of_row = |(row, (places, scores)): (usize, (Vec<u32>, _))| {
-            highlight(row, of_labels(&places, scores, classes))
-        };
-        return Ok(rows.enumerate().map(of_row).collect());
-    } else if model.task() != Task::Classification {
-        let outputs = Vec::from_iter((0..outputs.len()).map(|output| (output, false)));
-        let of_row = |(row, name)| Highlight {
-            row,
-            heading: format!("row {name}"),
-            outputs: outputs.clone(),
-        };
-        return Ok(names.iter().enumerate().map(of_row).collect());
-    }
-    let has_pairs = classes.len() > 2 && !model.is_one_against_rest();
-    let are_pairs = has_pairs && explanation.score() == mercer::explain::Score::Decision;
-    let pairs = (0..classes.len()).flat_map(|a| (a + 1..classes.len()).map(move |b| [a, b]));
-    let of_row = |(row, class): (usize, u32)| {
-        let class = class as usize;
-        let outputs = match outputs.len() {
-            1 => vec![(0, class == 0)],
-            _ if are_pairs => (0..)
-                .zip(pairs.clone())
-                .filter(|pair| pair.1.contains(&class))
-                .map(|(output, pair)| (output, pair[0] == class))
-                .collect(),
-            _ => vec![(class, false)],
-        };
-        highlight(row, (classes[class].to_string(), outputs))
-    };
-    Ok(model.classify(&shown, &runtime)?.into_iter().enumerate().map(of_row).collect())
-}
-
-/// A row's predicted labels, and the outputs to explain: theirs, or else the one that came nearest.
-fn of_labels(places: &[u32], scores: &[f64], classes: &[Class]) -> (String, Vec<(usize, bool)>) {
-    if places.is_empty() {
-        let nearest = (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-        return ("no label".into(), Vec::from_iter(nearest.map(|output| (output, false))));
-    }
-    let outputs = places.iter().map(|&place| (place as usize, false)).collect();
-    (label_list(places, |place| classes[place].to_string()), outputs)
 }

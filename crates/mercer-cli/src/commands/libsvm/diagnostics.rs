@@ -5,6 +5,7 @@
 
 use anyhow::Result;
 use mercer::Model;
+use mercer::internal::class_pairs;
 use mercer_report::Report;
 
 use super::train::{SvmTrain, SvmType};
@@ -35,8 +36,7 @@ impl Diagnostics<'_> {
         let (classes, labels) = (self.model.classes(), self.data.labels().unwrap_or_default());
         let size = |class| labels.iter().filter(|&&label| label == class).count();
         let sizes: Vec<usize> = classes.iter().map(class_number).map(size).collect();
-        let mut pairs =
-            (0..classes.len()).flat_map(|a| (a + 1..classes.len()).map(move |b| (a, b)));
+        let mut pairs = class_pairs(classes.len());
         for (function, terms) in self.terms(session)?.iter().enumerate() {
             let (rows, weights) = match pairs.next() {
                 Some((a, b)) => {

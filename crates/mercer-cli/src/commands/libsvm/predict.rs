@@ -93,16 +93,14 @@ impl SvmPredict {
         session: &Session,
     ) -> mercer::Result<(Predictions, Vec<f64>)> {
         let (examples, runtime) = (&data.examples, &session.runtime("predicting"));
-        Ok(match model.task() {
-            Task::Classification if self.probabilities => (
-                Predictions::new(model, examples, &[], runtime)?,
-                model.probabilities(examples, runtime)?,
-            ),
-            Task::Classification => {
-                (Predictions::from_places(model.vote(examples, runtime)?), Vec::new())
-            }
-            _ => (Predictions::new(model, examples, &[], runtime)?, Vec::new()),
-        })
+        let is_classifier = model.task() == Task::Classification;
+        if is_classifier && !self.probabilities {
+            return Ok((Predictions::from_places(model.vote(examples, runtime)?), Vec::new()));
+        }
+        let predictions = Predictions::new(model, examples, &[], runtime)?;
+        let probabilities =
+            if is_classifier { model.probabilities(examples, runtime)? } else { Vec::new() };
+        Ok((predictions, probabilities))
     }
 }
 
@@ -127,10 +125,9 @@ fn write_lines(
     let mut rows = probabilities.chunks(names.len());
     for &place in places {
         write!(output, "{}", names[place as usize])?;
-        rows.next()
-            .into_iter()
-            .flatten()
-            .try_for_each(|&share| write!(output, " {}", general(share)))?;
+        for &share in rows.next().unwrap_or_default() {
+            write!(output, " {}", general(share))?;
+        }
         writeln!(output)?;
     }
     Ok(())

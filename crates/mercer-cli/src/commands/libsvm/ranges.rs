@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use mercer_io::excerpt;
 use mercer_io::libsvm::Rows;
 
@@ -119,10 +119,10 @@ impl Ranges {
                 line.0
             );
         }
-        let is_whole = text.trim_end_matches([' ', '\t']).ends_with('\n').then_some(());
-        is_whole.with_context(|| {
-            format!("{name}: the range file may be truncated: its last line has no line ending; add one if it is whole")
-        })?;
+        ensure!(
+            text.trim_end_matches([' ', '\t']).ends_with('\n'),
+            "{name}: the range file may be truncated: its last line has no line ending; add one if it is whole"
+        );
         features.retain(|_, range| range.least < range.greatest);
         Ok(Self { labels, features, target })
     }

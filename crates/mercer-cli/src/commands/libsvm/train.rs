@@ -3,17 +3,18 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::{ArgAction, Args, ValueEnum, value_parser};
 use mercer::internal::{CrossValidation, Turn, Validation};
 use mercer::select::Folds;
-use mercer::{Class, Kernel, Labels, Model, Svm, Task};
+use mercer::{Class, Kernel, Labels, Svm, Task};
 use mercer_report::Report;
 
 use super::diagnostics::Diagnostics;
 use super::{LAPLACE_SCALE, report_laplace_scale, report_quality, switch};
 use crate::data::{Data, whole_labels};
 use crate::output::Output;
+use crate::progress::Work;
 use crate::resources::bytes;
 use crate::session::Session;
 
@@ -101,6 +102,7 @@ impl SvmTrain {
     pub fn run(&self, session: &Session) -> Result<()> {
         let (svm, task) = self.svm()?;
         let kernel: Kernel = KERNELS[usize::from(self.kernel)].parse()?;
+        // Bad values are refused before the file is read.
         kernel.clone().or_gamma(self.gamma)?.or_coef0(self.coef0)?;
         let output = self.folds.is_none().then(|| self.output(session)).transpose()?;
         let data = Data::read_libsvm(session.input(&self.training_file)?, &kernel, None, session)?;
@@ -117,7 +119,8 @@ impl SvmTrain {
         let weighted = labels.clone().class_weighted(class_weights.clone())?;
 
         let fit = |activity: &str, labels: &Labels, later: usize| {
-            let runtime = session.fit_runtime(activity, self.tolerance, later + 1);
+            let runtime =
+                session.fit_runtime(activity, Work::Fit { tolerance: self.tolerance }, later);
             let runtime = runtime.memory(session.resources.memory.unwrap_or(self.cache));
             svm.fit(&data.examples, labels, &runtime)
         };
@@ -130,7 +133,7 @@ impl SvmTrain {
             let found = CrossValidation::new(&data.examples, &labels, &folds, None, seed)
                 .and_then(|validation| validation.run(&fit_fold, &session.runtime("validating")))
                 .map_err(locate)?;
-            found.warnings.iter().for_each(|warning| session.warn(warning));
+            session.warn_of_each(&found.warnings);
             Ok(found)
         };
 
@@ -150,7 +153,7 @@ impl SvmTrain {
         let needs_scale = self.probabilities && task == Task::Regression;
         let mut model =
             fit("training", &weighted, if needs_scale { FOLDS } else { 0 }).map_err(locate)?;
-        model.warnings().iter().for_each(|warning| session.warn(warning));
+        session.warn_of_each(model.warnings());
         model = model.with_schema(data.layout.schema.clone());
         if needs_scale {
             let found = cross_validate(FOLDS)?;
@@ -158,7 +161,20 @@ impl SvmTrain {
             model.annotate(LAPLACE_SCALE, scale.to_string());
             report_laplace_scale(scale, &mut report);
         }
-        let report = self.describe(&model, &data, &class_weights, session, report)?;
+        if session.resources.json {
+            report.append(Report::of_model(&model));
+            report.set("rows", rows);
+        } else if self.silent || session.resources.quiet {
+            report = Report::default();
+        } else {
+            let diagnostics = Diagnostics {
+                options: self,
+                model: &model,
+                data: &data,
+                class_weights: &class_weights,
+            };
+            diagnostics.report(session, &mut report)?;
+        }
         output.commit_with(model.to_libsvm()?.as_bytes())?;
         session.finish(report)
     }
@@ -211,25 +227,6 @@ impl SvmTrain {
         }
         weights
     }
-
-    fn describe(
-        &self,
-        model: &Model,
-        data: &Data,
-        class_weights: &[f64],
-        session: &Session,
-        mut report: Report,
-    ) -> Result<Report> {
-        if session.resources.json {
-            let mut summary = Report::of_model(model);
-            summary.set("rows", data.examples.len());
-            return Ok(summary);
-        } else if self.silent || session.resources.quiet {
-            return Ok(Report::default());
-        }
-        Diagnostics { options: self, model, data, class_weights }.report(session, &mut report)?;
-        Ok(report)
-    }
 }
 
 /// LIBSVM's order of the classes, which decides ties and signs: as they first appear, except that
@@ -244,9 +241,11 @@ fn in_order_of_appearance(data: &Data) -> Result<Labels> {
     let mut places: HashMap<i64, u32> = classes.iter().map(|&class| (class, 0)).collect();
     let mut rows = Vec::with_capacity(labels.len());
     for (row, &label) in labels.iter().enumerate() {
-        i32::try_from(label).ok().with_context(|| {
-            format!("{}: the label {label} is too large for a LIBSVM model", data.origin.place(row))
-        })?;
+        ensure!(
+            i32::try_from(label).is_ok(),
+            "{}: the label {label} is too large for a LIBSVM model",
+            data.origin.place(row)
+        );
         rows.push(*places.entry(label).or_insert_with(|| {
             classes.push(label);
             classes.len() as u32 - 1

@@ -6,7 +6,7 @@ mod pieces;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use mercer::Model;
 use mercer::internal::{Assessment, Predictions};
@@ -14,12 +14,11 @@ use mercer_report::{Report, abridged, assessment_fields, assessment_line, class_
 use serde_json::json;
 
 use crate::data::{Data, FileOptions, Request, warn_of_unseen};
-use crate::matrix_format::Format;
 use crate::model_file;
 use crate::output::Output;
 use crate::prediction::{assess, confusion, warn_of_unknown_labels};
 use crate::session::Session;
-use crate::spreadsheet::Sheet;
+use crate::spreadsheet::{Sheet, has_extension};
 use outcome::{Coverage, Outcome};
 
 #[derive(Args)]
@@ -46,8 +45,14 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(&self, session: &Session) -> Result<()> {
-        let inputs = [&self.model, &self.data].into_iter().chain(&self.file.labels);
-        let inputs: Vec<_> = inputs.map(PathBuf::as_path).collect();
+        if let Some(path) = self.output.as_deref().filter(|path| has_extension(path, "npy")) {
+            bail!(
+                "{}: predictions are written as text; name the file .csv, .tsv or .txt",
+                path.display()
+            );
+        }
+        let options = self.file.resolved();
+        let inputs = Vec::from_iter(options.inputs().chain([&*self.model, &self.data]));
         let mut output = Output::create(self.output.as_deref(), &inputs)?;
         let model = model_file::read(&self.model, session)?;
         ensure!(
@@ -59,9 +64,9 @@ impl Predict {
             mercer::internal::check_interval(&model, level)?;
         }
         let layout = model.layout();
-        let options = self.file.resolved();
         let request = Request::new(&options, Some(model.kernel()), session).like(&layout);
-        let (request, started) = (Request { task: Some(model.task()), ..request }, Instant::now());
+        let request = Request { task: Some(model.task()), ..request };
+        let started = Instant::now();
         let mut file = request.open(&self.data)?;
         let is_json = session.resources.json && output.is_standard();
         if !is_json && self.reads_in_pieces(&mut file, &request, session) {
@@ -110,11 +115,10 @@ impl Predict {
     /// Of the table to write, if the output's name asks for one. LIBSVM text always gets plain lines.
     fn separator(&self, data: &Data) -> Option<char> {
         let path = self.output.as_deref().filter(|_| !data.is_libsvm())?;
-        let is_csv =
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-        match Format::of_path(path) {
-            Format::Separated('\t') => Some('\t'),
-            _ => is_csv.then_some(','),
+        if has_extension(path, "tsv") {
+            Some('\t')
+        } else {
+            has_extension(path, "csv").then_some(',')
         }
     }
 
@@ -130,10 +134,10 @@ impl Predict {
         let predictions = Predictions::new(model, examples, metrics, &runtime)?;
         let mut outcome = Outcome::new(model, data.ids.as_ref(), predictions);
         if self.scores {
-            outcome.add(["scores", "score"], model.scores(examples, &runtime)?);
+            outcome.add("scores", "score", model.scores(examples, &runtime)?);
         }
         if self.probabilities {
-            outcome.add(["probabilities", "probability"], model.probabilities(examples, &runtime)?);
+            outcome.add("probabilities", "probability", model.probabilities(examples, &runtime)?);
         }
         if let Some(level) = self.interval {
             outcome.add_intervals(model.predict_interval(examples, level, &runtime)?);

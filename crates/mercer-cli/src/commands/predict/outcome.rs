@@ -16,8 +16,10 @@ use crate::terminal::on_one_line;
 
 /// As many numbers for every row.
 struct Columns {
-    /// The name of them all, and of one.
-    names: [&'static str; 2],
+    /// The name of them all, in JSON.
+    key: &'static str,
+    /// The name of one, in a table's header.
+    heading: &'static str,
     values: Vec<f64>,
     per_row: usize,
 }
@@ -32,8 +34,10 @@ pub struct Coverage {
 pub struct Outcome<'a> {
     classes: &'a [Class],
     ids: Option<&'a Ids>,
-    /// The classes as they are, and as they are shown on one line.
-    names: Vec<(String, String)>,
+    /// The classes as they are.
+    names: Vec<String>,
+    /// The same, as they are shown on one line.
+    shown: Vec<String>,
     pub predictions: Predictions,
     /// A name for each value that a row is given.
     targets: Vec<String>,
@@ -44,13 +48,14 @@ pub struct Outcome<'a> {
 
 impl<'a> Outcome<'a> {
     pub fn new(model: &'a Model, ids: Option<&'a Ids>, predictions: Predictions) -> Self {
-        let both = |class: &Class| (class.to_string(), on_one_line(&class.to_string()));
         let (classes, targets) = (model.classes(), model.target_names());
-        let names = classes.iter().map(both).collect();
+        let names = Vec::from_iter(classes.iter().map(Class::to_string));
+        let shown = names.iter().map(|name| on_one_line(name)).collect();
         Self {
             classes,
             ids,
             names,
+            shown,
             predictions,
             targets,
             columns: Vec::new(),
@@ -60,7 +65,7 @@ impl<'a> Outcome<'a> {
 
     pub fn add_intervals(&mut self, intervals: Vec<[f64; 2]>) {
         for (side, name) in ["lower", "upper"].into_iter().enumerate() {
-            self.add([name; 2], intervals.iter().map(|bounds| bounds[side]).collect());
+            self.add(name, name, intervals.iter().map(|bounds| bounds[side]).collect());
         }
         self.intervals = intervals;
     }
@@ -75,8 +80,8 @@ impl<'a> Outcome<'a> {
         Coverage { held, known: labels.iter().filter(|label| !label.is_nan()).count() }
     }
 
-    pub fn add(&mut self, names: [&'static str; 2], values: Vec<f64>) {
-        self.columns.push(Columns { names, per_row: values.len() / self.rows(), values });
+    pub fn add(&mut self, key: &'static str, heading: &'static str, values: Vec<f64>) {
+        self.columns.push(Columns { key, heading, per_row: values.len() / self.rows(), values });
     }
 
     /// The rows, and the values in each.
@@ -109,11 +114,8 @@ impl<'a> Outcome<'a> {
 
     pub fn header(&self) -> Vec<String> {
         let mut header = Vec::from_iter(self.ids.map(|ids| ids.name.clone()));
-        let parts = match self.classes {
-            [] => self.targets.clone(),
-            classes => classes.iter().map(Class::to_string).collect(),
-        };
-        let columns = self.columns.iter().map(|columns| (columns.names[1], columns.per_row));
+        let parts = if self.classes.is_empty() { &self.targets } else { &self.names };
+        let columns = self.columns.iter().map(|columns| (columns.heading, columns.per_row));
         for (name, per_row) in [("prediction", self.targets.len())].into_iter().chain(columns) {
             match per_row {
                 1 => header.push(name.into()),
@@ -123,21 +125,14 @@ impl<'a> Outcome<'a> {
         header
     }
 
-    fn list(&self, places: &[u32], is_file: bool) -> String {
-        label_list(places, |place| {
-            let (name, shown) = &self.names[place];
-            if is_file { name.clone() } else { shown.clone() }
-        })
-    }
-
     pub fn write_lines(&self, rows: Range<usize>, output: &mut Vec<u8>) -> io::Result<()> {
         for row in rows {
             match &self.predictions {
                 Predictions::Classes(Classified { places, .. }) => {
-                    output.extend(self.names[places[row] as usize].1.as_bytes())
+                    output.extend(self.shown[places[row] as usize].as_bytes())
                 }
                 Predictions::Labels(Labelled { of_row, .. }) => {
-                    output.extend(self.list(&of_row[row], false).as_bytes())
+                    output.extend(label_list(&of_row[row], |at| self.shown[at].clone()).as_bytes())
                 }
                 Predictions::Values(values) => {
                     write!(output, "{}", Shortest(values[row * self.targets.len()]))?
@@ -156,6 +151,7 @@ impl<'a> Outcome<'a> {
         mut sheet: Sheet<'_>,
         is_file: bool,
     ) -> io::Result<()> {
+        let names = if is_file { &self.names } else { &self.shown };
         for row in rows {
             match self.ids.map(|ids| &ids.values[row]) {
                 Some(id) if is_file => sheet.cell(id)?,
@@ -164,11 +160,10 @@ impl<'a> Outcome<'a> {
             }
             match &self.predictions {
                 Predictions::Classes(Classified { places, .. }) => {
-                    let (name, shown) = &self.names[places[row] as usize];
-                    sheet.cell(if is_file { name } else { shown })?
+                    sheet.cell(&names[places[row] as usize])?
                 }
                 Predictions::Labels(Labelled { of_row, .. }) => {
-                    sheet.cell(&self.list(&of_row[row], is_file))?
+                    sheet.cell(&label_list(&of_row[row], |at| names[at].clone()))?
                 }
                 Predictions::Values(values) => {
                     sheet.cell(&Shortest(values[row * self.targets.len()]).to_string())?
@@ -195,8 +190,8 @@ impl<'a> Outcome<'a> {
         if let Some(ids) = self.ids {
             report.set("ids", json!(ids.values));
         }
-        for Columns { names: [name, _], values, per_row } in &self.columns {
-            report.set(name, by_row(values, *per_row));
+        for Columns { key, values, per_row, .. } in &self.columns {
+            report.set(key, by_row(values, *per_row));
         }
     }
 }

@@ -4,13 +4,12 @@ use std::time::Instant;
 
 use anyhow::Result;
 use mercer::Model;
-use mercer::internal::Predictions;
-use serde_json::Value;
 
 use super::outcome::Coverage;
 use super::{Predict, compare_with_labels, first_report, report_coverage};
-use crate::data::{DataFile, LargeRows, Request};
+use crate::data::{DataFile, LargeRows, Request, report_unseen};
 use crate::output::Output;
+use crate::prediction::Gathered;
 use crate::session::Session;
 
 impl Predict {
@@ -46,10 +45,8 @@ impl Predict {
         let rows = LargeRows::read(file, request, model.preparation(), piece_bytes, &runtime)?;
         drop(runtime);
         let mut report = first_report(model, rows.rows(), started.elapsed().as_secs_f64());
-        if model.preparation().is_some() {
-            report.set("unseen", Value::from_iter(rows.unseen.iter().cloned()));
-        }
-        let (mut all, mut coverage) = (None::<Predictions>, Coverage::default());
+        report_unseen(model.preparation(), &rows.unseen, &mut report);
+        let (mut predicted, mut coverage) = (Gathered::default(), Coverage::default());
         let mut is_first = true;
         rows.each(&mut |piece| {
             let outcome =
@@ -57,14 +54,13 @@ impl Predict {
             self.write(&outcome, &piece, std::mem::take(&mut is_first), &mut output, session)?;
             let Coverage { held, known } = outcome.coverage(piece.target.as_ref());
             coverage = Coverage { held: coverage.held + held, known: coverage.known + known };
-            match &mut all {
-                Some(all) => all.append(&outcome.predictions),
-                None => all = rows.outline.target.is_some().then_some(outcome.predictions),
+            if rows.outline.target.is_some() {
+                predicted.add(outcome.predictions);
             }
             anyhow::Ok(())
         })?;
         output.commit()?;
-        if let Some(all) = all {
+        if let Gathered(Some(all)) = predicted {
             compare_with_labels(model, &rows.outline, &all, &mut report, session);
         }
         report_coverage(coverage, &mut report, session);

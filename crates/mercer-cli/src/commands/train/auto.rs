@@ -2,15 +2,16 @@
 
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use mercer::internal::{CrossValidation, Turn};
-use mercer::{Auto, Error, Labels, Model, Task};
+use mercer::{Auto, Error, Labels, Model};
 use mercer_report::Report;
 
 use super::folds::FoldOptions;
 use super::scoring::{cross_validate, report_test};
-use crate::data::{ClassWeights, Data, TrainingSet, describe_columns};
+use crate::data::{ClassWeights, Data, TrainingSet, describe_columns, training_labels};
 use crate::interrupt;
+use crate::progress::Work;
 use crate::session::Session;
 
 /// After Ctrl-C it gives the best model so far, and scores it no further.
@@ -24,23 +25,16 @@ pub fn train(
     folds.check_count(set)?;
     let scored = set.weighted_labels()?;
     let validation = folds.plan(set, &scored, session)?;
-    let mut labels = scored.clone();
-    if let Some(weights) = class_weights {
-        ensure!(
-            set.task == Task::Classification,
-            "--class-weight is for classes, and this is regression"
-        );
-        labels = weights.apply(labels)?;
-    }
+    let labels = training_labels(set, class_weights)?;
     let auto = folds.metric.map_or(Auto::new(), |metric| Auto::new().metric(metric));
     let fit = |activity: &str, labels: &Labels, later_fits: usize| {
-        let runtime = session.auto_runtime(activity, later_fits + 1);
+        let runtime = session.fit_runtime(activity, Work::Automatic, later_fits);
         set.data.intake(None).fit_auto(&auto, &set.data.examples, labels, &runtime)
     };
     let locate = |error| set.data.origin.locate(error);
 
-    let (started, later_fits) =
-        (Instant::now(), validation.as_ref().map_or(0, CrossValidation::folds));
+    let later_fits = validation.as_ref().map_or(0, CrossValidation::folds);
+    let started = Instant::now();
     let first = || Ok((fit("learning", &labels, later_fits)?, interrupt::is_requested()));
     let (model, mut is_interrupted) = interrupt::forgiving(first).map_err(locate)?;
     let mut report = Report::default();

@@ -65,7 +65,7 @@ impl FoldOptions {
     }
 
     pub fn check_count(&self, set: &TrainingSet) -> Result<()> {
-        let rows = set.weights.iter().filter(|&&weight| weight > 0.0).count();
+        let rows = weighted_rows(set);
         if let Some(folds) = self.cv {
             ensure!(
                 folds as usize <= rows,
@@ -115,6 +115,11 @@ impl FoldOptions {
             Folds::Numbered(groups)
         })
     }
+}
+
+/// How many rows have any weight.
+pub fn weighted_rows(set: &TrainingSet) -> usize {
+    set.weights.iter().filter(|&&weight| weight > 0.0).count()
 }
 
 /// Numbers the names as they first appear.

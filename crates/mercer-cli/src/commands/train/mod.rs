@@ -1,6 +1,7 @@
 //! `mercer train` and `mercer tune`
 
 mod auto;
+mod files;
 mod folds;
 mod large_table;
 mod learner;
@@ -15,24 +16,27 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use mercer::internal::{CrossValidation, Turn, task_of};
 use mercer::select::Metric;
-use mercer::{Labels, Learner, Model};
+use mercer::{Kernel, Labels, Learner, Model, Task};
 use mercer_report::html::tuning_page;
 use mercer_report::{Report, Tuning};
 
 use crate::data::{
-    ClassWeights, Data, DataFile, DataOptions, ReadOptions, TrainingSet, describe_columns,
-    scaling_for, several_kernels,
+    ClassWeights, DataFile, DataOptions, ReadOptions, TrainingSet, describe_columns, scaling_for,
+    several_kernels, training_labels,
 };
-use crate::output::Output;
+use crate::output::{Output, Outputs};
 use crate::session::Session;
 use crate::terminal::to_stderr;
-use folds::FoldOptions;
+use files::Files;
+use folds::{FoldOptions, weighted_rows};
 use learner::{Choice, LearnerOptions};
 use scoring::{cross_validate, report_test};
 use tune::SearchOptions;
 
 /// Operations in the whole kernel matrix: that of 160,000 narrow rows, say.
 const LONG_FIT: f64 = 1e12;
+/// The operations in a kernel's value, beside one for each feature.
+const WORK_PER_VALUE: f64 = 30.0;
 
 #[derive(Args)]
 pub struct Train {
@@ -85,62 +89,43 @@ impl Train {
         self.check_options()?;
         let task = self.learner.task(self.reading.task())?;
         let provisional = self.learner.provisional(task)?;
-        let (output, page) = (self.output(&self.output)?, self.output(&self.search.html)?);
-        let reading = self.reading.resolved().naming_rows_by(self.validation.column());
+        let options = self.reading.resolved().naming_rows_by(self.validation.column());
+        let others = [
+            Some(&*self.data),
+            self.test.as_deref(),
+            self.test_labels.as_deref(),
+            self.validation.file(),
+        ];
+        let mut outputs =
+            Outputs::new(options.inputs().chain(others.into_iter().flatten()), session);
+        let output = outputs.open("--output", self.output.as_deref())?;
+        let page = outputs.open("--html", self.search.html.as_deref())?;
         ensure!(
-            !reading.multilabel || matches!(provisional.learner, Learner::Svm(_)),
+            !outputs.has_standard(),
+            "a model or a page cannot go to standard output; give a file name"
+        );
+        ensure!(
+            !options.multilabel || matches!(provisional.learner, Learner::Svm(_)),
             "--task multilabel needs the learner svc or nu-svc"
         );
-        let mut file = DataFile::open(&self.data, &reading, session)?;
-        let mut other = reading.for_other(self.test_labels.clone());
-        if let Some(sheet) = &self.test_sheet {
-            (other.dialect.sheet, other.dialect.is_shared) = (Some(sheet.clone()), false);
-        }
-        let test =
-            self.test.as_ref().map(|path| DataFile::open(path, &other, session)).transpose()?;
-        let can_stream = !self.validation.has_folds()
-            && !self.tune
-            && !self.learner.intervals
-            && file.can_stream(&reading, &provisional.kernel)
-            && test.as_ref().is_none_or(|test| test.can_stream(&other, &provisional.kernel));
-        let is_in_pieces = self.reads_in_pieces(&mut file, &reading, &provisional, session);
+
+        let mut files = self.open(options, session)?;
+        let can_stream = self.need_of_all_rows().is_none() && files.can_stream(&provisional.kernel);
         let (model, mut report) = match &provisional.learner {
-            _ if self.auto => {
-                let task = task.or(self.validation.metric.map(task_of));
-                let set = reading.auto_set(file, task, session)?;
-                let test = test.map(|test| set.read_other(test, &other, session)).transpose()?;
-                let class_weights = self.learner.class_weight.as_ref();
-                auto::train(&set, test.as_ref(), class_weights, &self.validation, session)?
+            _ if self.auto => self.train_automatically(task, files, session)?,
+            Learner::Landmark(svm) if can_stream => streaming::train(
+                svm,
+                &provisional,
+                self.learner.class_weight.as_ref(),
+                files,
+                session,
+            )?,
+            Learner::Landmark(_)
+                if self.reads_in_pieces(&mut files, &provisional.kernel, session) =>
+            {
+                large_table::train(&self.learner, task, files, session)?
             }
-            Learner::Landmark(svm) if can_stream => {
-                let files = (file.input, test.map(|test| test.input));
-                streaming::train(
-                    (&provisional, svm),
-                    files,
-                    self.learner.class_weight.as_ref(),
-                    session,
-                )?
-            }
-            _ if is_in_pieces => {
-                let test = test.map(|test| (test, &other));
-                large_table::train(&self.learner, task, (file, &reading), test, session)?
-            }
-            _ => {
-                let mut report = Report::default();
-                let kernels = self.learner.kernels();
-                let set =
-                    several_kernels::read(&self.data, file, &reading, &kernels, task, session)?;
-                describe_columns(
-                    &set.data,
-                    set.preparation.as_ref(),
-                    &mut report,
-                    "columns",
-                    session,
-                );
-                let test = test.map(|test| set.read_other(test, &other, session)).transpose()?;
-                self.point_to_auto(&set, session);
-                (self.train_in_memory(set, test, page, &mut report, session)?, report)
-            }
+            _ => self.train_in_memory(task, files, page, session)?,
         };
         let saved = self.output.as_ref().map(|path| path.display().to_string());
         report.row("model", saved.as_deref().unwrap_or("not saved; add -o FILE to keep it"));
@@ -149,30 +134,42 @@ impl Train {
         session.finish(report)
     }
 
-    /// Whether a landmark learner has a large table, and can do without all its rows at once.
-    fn reads_in_pieces(
-        &self,
-        file: &mut DataFile,
-        reading: &ReadOptions,
-        choice: &Choice,
-        session: &Session,
-    ) -> bool {
-        let has_landmarks = matches!(choice.learner, Learner::Landmark(_)) && !self.auto;
-        if !has_landmarks || !file.is_larger_table(session.resources.largest_whole_table(), session)
-        {
-            return false;
+    fn open(&self, options: ReadOptions, session: &Session) -> Result<Files> {
+        let data = DataFile::open(&self.data, &options, session)?;
+        let mut test_options = options.for_other(self.test_labels.clone());
+        if let Some(sheet) = &self.test_sheet {
+            test_options.dialect.sheet = Some(sheet.clone());
+            test_options.dialect.is_shared = false;
         }
+        let test = self.test.as_ref().map(|path| DataFile::open(path, &test_options, session));
+        let test = test.transpose()?;
+        Ok(Files { data, options, test, test_options })
+    }
+
+    /// What keeps a landmark learner from reading its rows in passes, whatever their format.
+    fn need_of_all_rows(&self) -> Option<&'static str> {
         let needs = [
             self.tune.then_some("a search"),
             self.validation.has_folds().then_some("--cv"),
             self.learner.intervals.then_some("--intervals"),
-            file.need_of_memory(reading, &choice.kernel),
         ];
-        let Some(need) = needs.into_iter().flatten().next() else { return true };
-        let name = file.input.name();
-        session
-            .note(format_args!("{name}: the whole table is held in memory, as {need} needs that"));
-        false
+        needs.into_iter().flatten().next()
+    }
+
+    /// Whether a landmark learner has a large table, and can do without all its rows at once.
+    fn reads_in_pieces(&self, files: &mut Files, kernel: &Kernel, session: &Session) -> bool {
+        let Files { data, options, .. } = files;
+        if !data.is_larger_table(session.resources.largest_whole_table(), session) {
+            return false;
+        }
+        let need = self.need_of_all_rows().or(data.need_of_memory(options, kernel));
+        if let Some(need) = need {
+            let name = data.input.name();
+            session.note(format_args!(
+                "{name}: the whole table is held in memory, as {need} needs that"
+            ));
+        }
+        need.is_none()
     }
 
     fn check_auto_options(&self) -> Result<()> {
@@ -218,29 +215,49 @@ impl Train {
             "--metric and groups need --cv or --tune"
         );
         ensure!(
-            self.validation.metric != Some(Metric::LogLoss) || self.learner.probability,
+            self.validation.metric != Some(Metric::LogLoss) || self.learner.gives_probabilities(),
             "--metric log-loss scores probabilities; add --probability"
         );
         Ok(())
     }
 
+    fn train_automatically(
+        &self,
+        task: Option<Task>,
+        files: Files,
+        session: &Session,
+    ) -> Result<(Model, Report)> {
+        let task = task.or(self.validation.metric.map(task_of));
+        let set = files.options.auto_set(files.data, task, session)?;
+        let test = files.test.map(|test| set.read_other(test, &files.test_options, session));
+        let (test, class_weights) = (test.transpose()?, self.learner.class_weight.as_ref());
+        auto::train(&set, test.as_ref(), class_weights, &self.validation, session)
+    }
+
     fn train_in_memory(
         &self,
-        set: TrainingSet,
-        test: Option<Data>,
+        task: Option<Task>,
+        files: Files,
         page: Option<Output>,
-        report: &mut Report,
         session: &Session,
-    ) -> Result<Model> {
+    ) -> Result<(Model, Report)> {
+        let kernels = self.learner.kernels();
+        let set =
+            several_kernels::read(&self.data, files.data, &files.options, &kernels, task, session)?;
+        let mut report = Report::default();
+        describe_columns(&set.data, set.preparation.as_ref(), &mut report, "columns", session);
+        let test = files.test.map(|test| set.read_other(test, &files.test_options, session));
+        let test = test.transpose()?;
+        self.point_to_auto(&set, session);
+
         let choice = self.learner.choose(set.task, &set.kernel, set.label_unit)?;
         if !self.tune {
             choice.tell_of_defaults(set.label_unit, session);
         }
-        let rows = set.weights.iter().filter(|&&weight| weight > 0.0).count();
         self.validation.check_count(&set)?;
         let mut training =
             Training { choice, set, class_weights: self.learner.class_weight.as_ref(), session };
-        training.foresee(rows);
+        training.foresee();
         let tuning = self.tune.then(|| self.search(&mut training)).transpose()?;
         let mut summary = tuning.as_ref().map(Tuning::summary).unwrap_or_default();
         let model = self.fit_and_validate(&training, &mut summary)?;
@@ -255,7 +272,7 @@ impl Train {
             }
         }
         report.append(summary);
-        Ok(model)
+        Ok((model, report))
     }
 
     /// Leaves the best setting as the one to train.
@@ -294,29 +311,14 @@ impl Train {
         }
         Ok(model)
     }
-
-    fn output(&self, path: &Option<PathBuf>) -> Result<Option<Output>> {
-        let Some(path) = path else { return Ok(None) };
-        let inputs = [Some(&*self.data), self.test.as_deref(), self.test_labels.as_deref()];
-        let inputs: Vec<_> = inputs
-            .into_iter()
-            .flatten()
-            .chain(self.reading.inputs())
-            .chain(self.validation.file())
-            .collect();
-        let output = Output::create(Some(path), &inputs)?;
-        ensure!(
-            !output.is_standard(),
-            "a model or a page cannot go to standard output; give a file name"
-        );
-        Ok(Some(output))
-    }
 }
 
 impl Training<'_> {
     /// Points to landmarks before an exact fit that may take minutes or more.
-    fn foresee(&self, rows: usize) {
-        let work = (rows as f64).powi(2) * (self.set.data.examples.values_per_row() + 30.0);
+    fn foresee(&self) {
+        let rows = weighted_rows(&self.set);
+        let work =
+            (rows as f64).powi(2) * (self.set.data.examples.values_per_row() + WORK_PER_VALUE);
         if self.choice.has_landmark_form && work > LONG_FIT && !self.session.resources.quiet {
             to_stderr(format_args!(
                 "note: an exact fit on {rows} rows may take very long, as its time grows with their \
@@ -327,15 +329,11 @@ impl Training<'_> {
 
     /// With the rows' weights, and the classes'.
     fn labels(&self) -> Result<Labels> {
-        let labels = self.set.weighted_labels()?;
-        match self.class_weights {
-            Some(weights) => weights.apply(labels),
-            None => Ok(labels),
-        }
+        training_labels(&self.set, self.class_weights)
     }
 
     fn fit(&self, activity: &str, labels: &Labels, later_fits: usize) -> mercer::Result<Model> {
-        let runtime = self.session.fit_runtime(activity, self.choice.tolerance, later_fits + 1);
+        let runtime = self.session.fit_runtime(activity, self.choice.work, later_fits);
         let TrainingSet { data, scaling, .. } = &self.set;
         data.intake(*scaling).fit(&self.choice.learner, &data.examples, labels, &runtime)
     }

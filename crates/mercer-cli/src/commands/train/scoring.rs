@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use mercer::internal::{Assessment, CrossValidation, Predictions, Turn};
-use mercer::{Model, Task};
+use mercer::{Examples, Model, Runtime, Task};
 use mercer_report::Report;
 
-use crate::data::{Data, TrainingSet, warn_of_unseen};
+use crate::data::{Data, Origin, TrainingSet, warn_of_unseen};
 use crate::prediction::{assess, warn_of_unknown_labels};
 use crate::session::Session;
 
@@ -17,7 +17,7 @@ pub fn cross_validate(
     report: &mut Report,
 ) -> mercer::Result<()> {
     let found = validation.run(fit, &session.runtime("validating"))?;
-    found.warnings.iter().for_each(|warning| session.warn(warning));
+    session.warn_of_each(&found.warnings);
     // A one-class model is trained without the labels that the file may have.
     let actual = match set.data.labels() {
         Some(own) if set.task == Task::Novelty => found.rows.iter().map(|&row| own[row]).collect(),
@@ -34,15 +34,25 @@ pub fn cross_validate(
     Ok(())
 }
 
+/// What a model is scored by, on a test file's rows or on a part of them.
+pub fn test_predictions(
+    model: &Model,
+    examples: &Examples<'_>,
+    origin: &Origin,
+    runtime: &Runtime,
+) -> Result<Predictions> {
+    let metrics = Assessment::metrics_for(model.classes());
+    Ok(Predictions::new(model, examples, metrics, runtime).map_err(|error| origin.locate(error))?)
+}
+
 pub fn report_test(
     model: &Model,
     test: &Data,
     session: &Session,
     report: &mut Report,
 ) -> Result<()> {
-    let metrics = Assessment::metrics_for(model.classes());
-    let predictions = Predictions::new(model, &test.examples, metrics, &session.runtime("testing"))
-        .map_err(|error| test.origin.locate(error))?;
+    let predictions =
+        test_predictions(model, &test.examples, &test.origin, &session.runtime("testing"))?;
     warn_of_unseen(model.preparation(), test, report, session)?;
     warn_of_unknown_labels(model, test, session);
     report.add_test(test.examples.len(), assess(&predictions, model, test.target.as_ref()));

@@ -98,6 +98,6 @@ pub fn run(
         Ending::TimeLimit => session.warn(format_args!("the time limit ended the search; keeping the best of {finished} settings")),
         _ => session.warn(format_args!("the search was interrupted; training the best of {finished} settings (Ctrl-C again stops that)")),
     }
-    tuning.warnings().iter().for_each(|warning| session.warn(warning));
+    session.warn_of_each(&tuning.warnings());
     Ok(tuning)
 }

@@ -110,13 +110,13 @@ impl LearnerOptions {
     /// The first flag that chooses a learner or sets one of its parameters. Those that only ask for
     /// probabilities or intervals do not count.
     pub fn first_setting(&self) -> Option<&'static str> {
-        let choices =
-            [("--learner", self.learner.is_some()), ("--kernel", !self.kernel.is_empty())];
-        let choices = choices.into_iter().filter(|choice| choice.1).map(|choice| choice.0);
-        let settings = self.flags(Task::Classification).into_iter();
-        let settings =
-            settings.filter(|flag| !["probability", "intervals"].contains(&flag.parameter));
-        choices.chain(settings.map(|flag| flag.spelled)).next()
+        if self.learner.is_some() {
+            return Some("--learner");
+        } else if !self.kernel.is_empty() {
+            return Some("--kernel");
+        }
+        let is_setting = |flag: &Flag| !["probability", "intervals"].contains(&flag.parameter);
+        self.flags(Task::Classification).into_iter().find(is_setting).map(|flag| flag.spelled)
     }
 
     pub(super) fn check_flags_apply(&self, kind: Kind) -> Result<()> {

@@ -10,6 +10,7 @@ use mercer::{Error, Kernel, Learner, Task};
 use mercer_report::Significant;
 
 use crate::data::several_kernels::reading_kernel;
+use crate::progress::Work;
 use crate::session::Session;
 use crate::values::Values;
 use flags::Flag;
@@ -21,7 +22,8 @@ pub struct Choice {
     pub learner: Learner,
     pub task: Task,
     pub kernel: Kernel,
-    pub tolerance: f64,
+    /// How its fit shows progress.
+    pub work: Work,
     /// Whether it is an exact SVM that `--landmarks` can stand in for.
     pub has_landmark_form: bool,
     /// The defaults that were multiplied by the unit of the labels.
@@ -63,6 +65,10 @@ impl LearnerOptions {
         Ok(asked.or(is_for_classes.then_some(Task::Classification)).or(of_quantity))
     }
 
+    pub fn gives_probabilities(&self) -> bool {
+        self.probability || self.loss == Some(LossName::Logistic)
+    }
+
     /// The kernel that was asked for, or that the learner implies.
     fn kernel(&self) -> Option<Kernel> {
         let tied = self.learner.filter(|kind| !kind.takes_any_kernel());
@@ -85,8 +91,8 @@ impl LearnerOptions {
     /// Whether some flag has several values, which only a search can use.
     pub fn has_lists(&self) -> bool {
         let alphas = self.alphas();
-        let lists = [&self.c, &self.epsilon, &self.nu, &alphas].into_iter().flatten();
-        self.kernel.len() > 1 || lists.map(|values| values.0.len()).any(|count| count > 1)
+        let mut lists = [&self.c, &self.epsilon, &self.nu, &alphas].into_iter().flatten();
+        self.kernel.len() > 1 || lists.any(|values| values.0.len() > 1)
     }
 
     /// A search over the values that were given.
@@ -137,8 +143,9 @@ impl LearnerOptions {
             Some(&Value::Number(tolerance)) => tolerance,
             _ => 0.0,
         };
+        let work = Work::Fit { tolerance };
         let has_landmark_form = kind.landmark_form.is_some();
-        Ok(Choice { learner, task, kernel: kernel.clone(), tolerance, has_landmark_form, rescaled })
+        Ok(Choice { learner, task, kernel: kernel.clone(), work, has_landmark_form, rescaled })
     }
 
     fn asked_kind(&self, task: Task) -> Result<Kind> {

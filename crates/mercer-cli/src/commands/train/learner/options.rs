@@ -117,7 +117,7 @@ pub struct LearnerOptions {
     pub(super) one_against_rest: bool,
     /// Calibrate a classifier, so that it gives probabilities
     #[arg(long)]
-    pub probability: bool,
+    pub(super) probability: bool,
     /// Also fit a regression SVM without each fifth of the rows, so that it gives intervals as ridge does
     #[arg(long)]
     pub intervals: bool,
