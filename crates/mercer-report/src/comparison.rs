@@ -5,6 +5,7 @@ use mercer::internal::SortByRank;
 use serde_json::{Value, json};
 
 use crate::number::percentage;
+use crate::text::headed;
 use crate::{Report, Significant, abridged};
 
 const SHOWN_COLUMNS: usize = 10;
@@ -22,7 +23,8 @@ pub struct Contrast<'c> {
 
 impl Contrast<'_> {
     pub fn report(&self) -> Report {
-        let (found, mut report) = (self.comparison, Report::default());
+        let found = self.comparison;
+        let mut report = Report::default();
         let verdict = found.verdict(self.level);
         self.add_verdict(verdict, &mut report);
         self.add_columns(verdict, &mut report);
@@ -88,14 +90,13 @@ impl Contrast<'_> {
             return;
         }
         report.line("");
-        let heading = ["column", "p", "condition", &samples[0].name, &samples[1].name];
-        let mut rows = vec![heading.map(String::from).to_vec()];
-        for column in columns.iter().take(differing.min(SHOWN_COLUMNS)) {
+        let headings = ["column", "p", "condition", &samples[0].name, &samples[1].name];
+        let row = |column: &ColumnDifference| {
             let p = Significant(column.p_value, 2).to_string();
             let [first, second] = column.shares.map(percentage);
-            rows.push(vec![column.name.clone(), p, column.condition.clone(), first, second]);
-        }
-        report.table(rows);
+            vec![column.name.clone(), p, column.condition.clone(), first, second]
+        };
+        report.table(headed(&headings, columns.iter().take(differing.min(SHOWN_COLUMNS)).map(row)));
         if differing > SHOWN_COLUMNS {
             report.line(format_args!("... ({differing} of the {} columns differ)", columns.len()));
         }
@@ -129,9 +130,9 @@ impl Contrast<'_> {
         };
         let [first, second] = found.samples.each_ref().map(size);
         report.row("rows", format_args!("{first}, and {second}"));
-        for (at, (name, reason)) in found.left_out.iter().take(SHOWN_COLUMNS).enumerate() {
-            report.row(if at == 0 { "left out" } else { "" }, format_args!("{name}: {reason}"));
-        }
+        let shown = found.left_out.iter().take(SHOWN_COLUMNS);
+        let reasons = Vec::from_iter(shown.map(|(name, reason)| format!("{name}: {reason}")));
+        report.rows("left out", &reasons);
         if found.left_out.len() > SHOWN_COLUMNS {
             report.row("", format_args!("... ({} in all)", found.left_out.len()));
         }

@@ -3,7 +3,7 @@
 use mercer::Class;
 use serde_json::{Value, json};
 
-use crate::text::class_name;
+use crate::text::{class_name, cut};
 
 /// With more classes, the matrix is too wide for a terminal, and only the JSON has it.
 const MOST_SHOWN: usize = 30;
@@ -50,7 +50,7 @@ impl Confusion {
         if self.classes.len() > MOST_SHOWN {
             return None;
         }
-        let short = |class| class_name(class).chars().take(LONGEST_NAME).collect::<String>();
+        let short = |class| cut(&class_name(class), LONGEST_NAME, "");
         let names: Vec<String> = self.classes.iter().map(short).collect();
         let margin = names.iter().map(|name| name.chars().count()).fold(CORNER.len(), usize::max);
         let digits = self.counts.iter().flatten().max().map_or(1, |most| most.to_string().len());

@@ -5,7 +5,7 @@ use mercer::internal::SortByRank;
 use serde_json::{Value, json};
 
 use crate::number::plain;
-use crate::text::cut;
+use crate::text::{cut, headed};
 use crate::{Report, Significant};
 
 /// The most letters of a cell or a training text that are shown.
@@ -47,11 +47,11 @@ impl Report {
             let are_shares =
                 explanation.score() == Score::Estimate && explanation.output_names().len() > 1;
             let heading = if are_shares { "mean share" } else { "mean effect" };
-            let mut lines = vec![vec!["column".into(), heading.into()]];
-            lines.extend(by_size(&importances).into_iter().take(top).map(line));
-            lines.extend(
-                (names.len() > top).then(|| vec![format!("and {} more", names.len() - top)]),
-            );
+            let heaviest = by_size(&importances).into_iter().take(top);
+            let mut lines = headed(&["column", heading], heaviest.map(line));
+            if names.len() > top {
+                lines.push(vec![format!("and {} more", names.len() - top)]);
+            }
             report.line("");
             report.table(lines);
         }
@@ -69,13 +69,12 @@ impl Report {
         self.line(heading);
         for &(output, is_negative) in outputs {
             let mut lines = sum(explanation, *row, output, top);
-            let mut sides =
-                [explanation.rows_for(*row, output), explanation.rows_against(*row, output)];
-            sides.rotate_left(usize::from(is_negative));
             lines.iter_mut().for_each(|line| line.insert(0, String::new()));
             self.table(lines);
-            self.influences("for", sides[0]);
-            self.influences("against", sides[1]);
+            let raising = explanation.rows_for(*row, output);
+            let lowering = explanation.rows_against(*row, output);
+            self.influences("for", if is_negative { lowering } else { raising });
+            self.influences("against", if is_negative { raising } else { lowering });
         }
     }
 
@@ -122,7 +121,7 @@ impl Report {
 /// From the base value, through the largest values, to the score.
 fn sum(explanation: &Explanation, row: usize, output: usize, top: usize) -> Vec<Vec<String>> {
     let (names, outputs) = (explanation.feature_names(), explanation.output_names().len());
-    let values = Vec::from_iter((0..names.len()).map(|at| explanation.value(row, at, output)));
+    let values = values_of(explanation, row, output);
     let mut order = by_size(&values);
     order.retain(|&at| values[at] != 0.0);
     let (shown, rest) = order.split_at(top.min(order.len()));
@@ -132,9 +131,9 @@ fn sum(explanation: &Explanation, row: usize, output: usize, top: usize) -> Vec<
     let mut lines = vec![vec!["base value".into(), total(explanation.base_values()[output])]];
     for &at in shown {
         let (name, mut value) = (shortened(&names[at]), signed(values[at]));
-        let errors = explanation.standard_errors();
-        let error = errors.map(|errors| errors[(row * names.len() + at) * outputs + output]);
-        value.extend(error.map(|error| format!(" ± {}", Significant(error, 2))));
+        if let Some(error) = standard_error(explanation, row, at, output) {
+            value += &format!(" ± {}", Significant(error, 2));
+        }
         let label = match explanation.cell(row, at) {
             Cell::Number(cell) => format!("{name} = {}", Significant(cell, 6)),
             Cell::Missing if names.len() == 1 => name,
@@ -157,8 +156,25 @@ fn sum(explanation: &Explanation, row: usize, output: usize, top: usize) -> Vec<
     lines
 }
 
+/// Each column's, for one score.
+pub fn values_of(explanation: &Explanation, row: usize, output: usize) -> Vec<f64> {
+    let columns = 0..explanation.feature_names().len();
+    columns.map(|column| explanation.value(row, column, output)).collect()
+}
+
+/// That of one value, unless all are exact.
+pub fn standard_error(
+    explanation: &Explanation,
+    row: usize,
+    column: usize,
+    output: usize,
+) -> Option<f64> {
+    let (columns, outputs) = (explanation.feature_names().len(), explanation.output_names().len());
+    Some(explanation.standard_errors()?[(row * columns + column) * outputs + output])
+}
+
 /// The places of these values, from the largest in size.
-fn by_size(values: &[f64]) -> Vec<usize> {
+pub fn by_size(values: &[f64]) -> Vec<usize> {
     let mut order = Vec::from_iter(0..values.len());
     order.sort_by_rank(|&at| -values[at].abs());
     order

@@ -1,7 +1,7 @@
 //! A search's scores as a table for each kernel: gamma down the side, and C, nu or alpha across.
 
 use mercer::internal::SortByRank;
-use mercer::select::{Outcome, Trial};
+use mercer::select::{Metric, Outcome, Trial};
 
 use crate::number::Significant;
 
@@ -32,12 +32,17 @@ fn label(value: Option<f64>) -> String {
     value.map_or(String::new(), written)
 }
 
+/// Of those that have one.
+pub fn best_score<'t>(metric: Metric, trials: impl Iterator<Item = &'t Trial>) -> Option<f64> {
+    let scores = trials.filter_map(|trial| trial.score);
+    scores.max_by(|&a, &b| metric.merit(a).total_cmp(&metric.merit(b)))
+}
+
 impl Cell {
     /// The best of some trials. `merits` has those of all that have a score, in ascending order.
     fn new(trials: &[&Trial], outcome: &Outcome, merits: &[f64]) -> Self {
-        let merit = |score: f64| outcome.metric.merit(score);
-        let scores = trials.iter().filter_map(|trial| trial.score);
-        let best = scores.max_by(|&a, &b| merit(a).total_cmp(&merit(b)));
+        let metric = outcome.metric;
+        let best = best_score(metric, trials.iter().copied());
         let text = match best {
             Some(score) if score.abs() < 10.0 => format!("{score:.4}"),
             Some(score) => Significant(score, 5).to_string(),
@@ -45,7 +50,8 @@ impl Cell {
             None if trials.iter().any(|trial| trial.error.is_some()) => "x".into(),
             None => "-".into(),
         };
-        let place = best.map_or(0, |best| merits.partition_point(|&other| other <= merit(best)));
+        let place =
+            best.map_or(0, |best| merits.partition_point(|&other| other <= metric.merit(best)));
         let is_best = trials.iter().any(|&trial| std::ptr::eq(trial, outcome.best()));
         Self { text, heat: (place as f64 / merits.len() as f64).powi(2), is_best }
     }
@@ -90,10 +96,11 @@ impl HeatMap {
 
     /// As rows of text, with the best cell starred.
     pub fn into_text(self) -> Vec<Vec<String>> {
-        let text = |cell: Cell| format!("{}{}", cell.text, if cell.is_best { "*" } else { "" });
-        let rows = self.rows.into_iter().map(|(heading, cells)| {
-            [heading].into_iter().chain(cells.into_iter().map(text)).collect()
-        });
-        [[self.corner].into_iter().chain(self.columns).collect()].into_iter().chain(rows).collect()
+        let text = |cell: Cell| if cell.is_best { cell.text + "*" } else { cell.text };
+        let mut table = vec![[vec![self.corner], self.columns].concat()];
+        for (heading, cells) in self.rows {
+            table.push([heading].into_iter().chain(cells.into_iter().map(text)).collect());
+        }
+        table
     }
 }

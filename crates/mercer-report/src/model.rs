@@ -5,12 +5,14 @@ use mercer::internal::process::named_lengths;
 use mercer::{Mistakes, Model, Task};
 use serde_json::{Value, json};
 
-use crate::number::Significant;
+use crate::number::{Significant, percentage};
 use crate::report::Report;
 use crate::selection::column_weights;
-use crate::text::{abridged, class_name};
+use crate::text::{abridged, class_name, cut};
 
 const LANDMARKS_SHOWN: usize = 5;
+/// Of a landmark's string.
+const LETTERS_SHOWN: usize = 48;
 
 impl Report {
     /// What `train` and `inspect` both say about a model.
@@ -41,19 +43,9 @@ impl Report {
         report.entry("support_vectors", model.support().len());
         if let Some(mistakes) = model.mistakes() {
             report.add_mistakes(model, mistakes);
-        // A model from a LIBSVM file has no record of its fit.
         } else if !model.iterations().is_empty() {
-            let iterations: u64 = model.iterations().iter().sum();
-            let verdict = if model.converged() { "converged" } else { "not converged" };
-            let gap = Significant(model.gap(), 3);
-            let effort = match iterations {
-                0 => "with no iterations".into(),
-                _ => format!("after {iterations} iterations"),
-            };
-            report.row("gap", format!("{gap} {effort}: {verdict}"));
-            report.set("gap", model.gap());
-            report.set("converged", model.converged());
-            report.set("iterations", iterations);
+            // A model from a LIBSVM file has no record of its fit.
+            report.add_convergence(model);
         }
         if model.parameters().any(|(name, _)| name == "landmarks") {
             report.add_landmarks(model);
@@ -77,6 +69,20 @@ impl Report {
         self.set("lengths", Value::from_iter(lengths));
     }
 
+    fn add_convergence(&mut self, model: &Model) {
+        let iterations: u64 = model.iterations().iter().sum();
+        let verdict = if model.converged() { "converged" } else { "not converged" };
+        let gap = Significant(model.gap(), 3);
+        let effort = match iterations {
+            0 => "with no iterations".into(),
+            _ => format!("after {iterations} iterations"),
+        };
+        self.row("gap", format!("{gap} {effort}: {verdict}"));
+        self.set("gap", model.gap());
+        self.set("converged", model.converged());
+        self.set("iterations", iterations);
+    }
+
     fn add_mistakes(&mut self, model: &Model, mistakes: Mistakes) {
         let passes = model.iterations().first().copied().unwrap_or(0);
         let bound = match mistakes.bound {
@@ -92,23 +98,23 @@ impl Report {
         self.set("converged", model.converged());
     }
 
-    /// The landmarks that carry the most weight.
+    /// The landmarks that carry the most weight. The text counts their rows from 1, as an explanation
+    /// does, and the JSON from 0, as its `support` does.
     fn add_landmarks(&mut self, model: &Model) {
-        let mut heaviest: Vec<(usize, f64)> =
-            model.landmark_weights().into_iter().enumerate().collect();
-        heaviest.sort_by_rank(|entry| -entry.1);
-        let mut listed = Vec::new();
-        for (place, share) in
-            heaviest.into_iter().filter(|entry| entry.1 > 0.0).take(LANDMARKS_SHOWN)
-        {
+        let mut heaviest = Vec::from_iter(model.landmark_weights().into_iter().enumerate());
+        heaviest.retain(|&(_, share)| share > 0.0);
+        heaviest.sort_by_rank(|&(_, share)| -share);
+        heaviest.truncate(LANDMARKS_SHOWN);
+        let (mut lines, mut listed) = (Vec::new(), Vec::new());
+        for (place, share) in heaviest {
             let row = model.support()[place];
             let text = model.support_vectors().and_then(|landmarks| landmarks.string(place));
-            let start: Option<String> = text.map(|text| text.chars().take(48).collect());
+            let start = text.map(|text| cut(text, LETTERS_SHOWN, ""));
             let shown = start.as_deref().map_or(String::new(), |start| format!("  {start}"));
-            let heading = if listed.is_empty() { "top landmarks" } else { "" };
-            self.row(heading, format_args!("row {row:<7} {:5.1}%{shown}", 100.0 * share));
+            lines.push(format!("row {:<7} {:>6}{shown}", u64::from(row) + 1, percentage(share)));
             listed.push(json!({ "row": row, "share": share, "text": start }));
         }
+        self.rows("top landmarks", &lines);
         self.set("top_landmarks", listed);
     }
 }

@@ -6,6 +6,9 @@ use serde_json::{Map, Value};
 
 use crate::text::{is_unprintable, printable};
 
+/// A cell of more letters runs on, and does not widen its column.
+const WIDEST_COLUMN: usize = 200;
+
 #[derive(Default)]
 pub struct Report {
     text: String,
@@ -24,18 +27,24 @@ impl Report {
         self.line(format_args!("{heading:16} {value}"));
     }
 
-    /// Adds aligned columns to the text.
-    pub fn table(&mut self, rows: Vec<Vec<String>>) {
-        let rows: Vec<Vec<String>> =
-            rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
-        let width = |at: usize| {
-            rows.iter()
-                .filter_map(|row| row.get(at))
-                .map(|cell| cell.chars().count())
-                .max()
-                .unwrap_or(0)
-        };
-        let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    /// Adds to the text only, with the heading beside the first value.
+    pub(crate) fn rows(&mut self, heading: &str, values: &[String]) {
+        for (at, value) in values.iter().enumerate() {
+            self.row(if at == 0 { heading } else { "" }, value);
+        }
+    }
+
+    /// Adds aligned columns to the text. No row is longer than the first.
+    pub fn table(&mut self, mut rows: Vec<Vec<String>>) {
+        let mut widths = vec![0; rows.first().map_or(0, Vec::len)];
+        for row in &mut rows {
+            for (cell, width) in row.iter_mut().zip(&mut widths) {
+                *cell = printable(cell);
+                if let letters @ ..=WIDEST_COLUMN = cell.chars().count() {
+                    *width = letters.max(*width);
+                }
+            }
+        }
         for row in &rows {
             let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  "));
             self.line(cells.collect::<String>().trim_end());

@@ -5,7 +5,7 @@ use mercer::select::{Metric, Outcome, Trial};
 use serde_json::{Value, json};
 
 use crate::assessment::{guess_key, key};
-use crate::heat_map::HeatMap;
+use crate::heat_map::{HeatMap, best_score};
 use crate::number::Significant;
 use crate::report::Report;
 
@@ -97,12 +97,8 @@ impl Tuning {
         let winner = self.outcome.best().family;
         let mut line = kernels[winner].to_string();
         for (family, kernel) in kernels.iter().enumerate().filter(|other| other.0 != winner) {
-            let scores = trials
-                .iter()
-                .filter(|trial| trial.family == family)
-                .filter_map(|trial| trial.score);
-            if let Some(best) = scores.max_by(|&a, &b| metric.merit(a).total_cmp(&metric.merit(b)))
-            {
+            let own = trials.iter().filter(|trial| trial.family == family);
+            if let Some(best) = best_score(*metric, own) {
                 line += &format!("; {kernel} reached {}", Significant(best, 5));
             }
         }

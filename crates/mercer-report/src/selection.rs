@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::number::{Significant, percentage};
 use crate::report::Report;
+use crate::text::headed;
 
 const COLUMNS_SHOWN: usize = 5;
 
@@ -54,16 +55,14 @@ impl Report {
                 .iter()
                 .map(|(name, score)| vec![name.clone(), Significant(*score, 4).to_string()]);
             self.line("");
-            self.table(
-                [vec!["candidate".into(), criterion.clone()]].into_iter().chain(each).collect(),
-            );
+            self.table(headed(&["candidate", criterion], each));
         }
         let weights = column_weights(model);
         if !weights.is_empty() {
             let each =
                 weights.iter().map(|(name, weight)| vec![name.to_string(), percentage(*weight)]);
             self.line("");
-            self.table([vec!["column".into(), "weight".into()]].into_iter().chain(each).collect());
+            self.table(headed(&["column", "weight"], each));
         }
     }
 }

@@ -46,3 +46,13 @@ pub fn abridged(items: impl ExactSizeIterator<Item = String>, separator: &str) -
     let more = (items.len() > SHOWN).then(|| format!("... ({} in all)", items.len()));
     items.take(SHOWN).chain(more).collect::<Vec<_>>().join(separator)
 }
+
+/// A table's rows, under a row of headings.
+pub(crate) fn headed(
+    headings: &[&str],
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> Vec<Vec<String>> {
+    let mut all = vec![headings.iter().map(|&heading| heading.into()).collect()];
+    all.extend(rows);
+    all
+}

@@ -173,9 +173,7 @@ impl Report {
         self.set("reports", Value::from_iter(findings.iter().map(Finding::to_json)));
         let ranked = ranked(findings);
         let Some((best, others)) = ranked.split_first() else { return };
-        for (at, sentence) in text::verdict(best, others).iter().enumerate() {
-            self.row(if at == 0 { "verdict" } else { "" }, sentence);
-        }
+        self.rows("verdict", &text::verdict(best, others));
         self.entry("next", text::next_step(best));
         best.advice.iter().for_each(|line| self.row("advice", line));
         self.line("");

@@ -5,7 +5,8 @@ use mercer::select::Metric;
 use serde_json::json;
 
 use super::Judgement;
-use crate::number::{Significant, short_kernel};
+use crate::number::{Significant, percentage, short_kernel};
+use crate::text::headed;
 
 fn if_vacuous(is_vacuous: bool) -> &'static str {
     if is_vacuous { " (vacuous)" } else { "" }
@@ -41,27 +42,28 @@ pub fn verdict(best: &Judgement, others: &[&Judgement]) -> Vec<String> {
         [] => format!("{kernel} suits these rows."),
         _ => format!("{kernel} suits these rows best."),
     };
+    let mut sentences = vec![verdict, figures];
     let tied = others.iter().take_while(|other| other.estimated_error <= best.interval[1]).count();
-    let tie = others.first().filter(|_| tied > 0).map(|second| {
+    if tied > 0 {
+        let second = short_kernel(&others[0].kernel);
         let more = if tied > 1 { format!(", or from {} more", tied - 1) } else { String::new() };
-        format!("The sample cannot tell it from {}{more}.", short_kernel(&second.kernel))
-    });
-    [verdict, figures].into_iter().chain(tie).collect()
+        sentences.push(format!("The sample cannot tell it from {second}{more}."));
+    }
+    sentences
 }
 
 pub fn ranking(ranked: &[&Judgement]) -> Vec<Vec<String>> {
-    let headings = ["rank", "similarity", "error", "95% interval", "a kernel"];
-    let mut rows = vec![headings.map(String::from).into()];
-    for Judgement { rank, kernel, estimated_error, interval, spectrum, .. } in ranked {
-        rows.push(vec![
+    let row = |Judgement { rank, kernel, estimated_error, interval, spectrum, .. }: &Judgement| {
+        vec![
             rank.to_string(),
             short_kernel(kernel),
             format!("{estimated_error:.3}"),
             format!("{:.3} to {:.3}", interval[0], interval[1]),
             if spectrum.is_psd { "yes" } else { "no" }.into(),
-        ]);
-    }
-    rows
+        ]
+    };
+    let headings = ["rank", "similarity", "error", "95% interval", "a kernel"];
+    headed(&headings, ranked.iter().copied().map(row))
 }
 
 pub fn method(judgement: &Judgement) -> String {
@@ -88,9 +90,9 @@ pub fn spectrum(spectrum: &Spectrum) -> String {
     };
     let Spectrum { eigenvalues, asymmetry, negative_mass, effective_rank, .. } = spectrum;
     format!(
-        "{verdict}, on {} rows. Its asymmetry is {asymmetry:.3}, its negative mass {:.1}%, and its effective rank {effective_rank:.1}.",
+        "{verdict}, on {} rows. Its asymmetry is {asymmetry:.3}, its negative mass {}, and its effective rank {effective_rank:.1}.",
         eigenvalues.len(),
-        100.0 * negative_mass
+        percentage(*negative_mass)
     )
 }
 
@@ -99,7 +101,7 @@ pub fn classes(classes: &[ClassDiagnosis]) -> Vec<Vec<String>> {
     if classes.iter().any(|class| class.margins.is_some()) {
         headings.extend(["kernel (α, γ)", "mistake bound", "margin bound", "implied (ε, γ)"]);
     }
-    let mut rows = vec![headings.into_iter().map(String::from).collect()];
+    let mut rows = Vec::new();
     for ClassDiagnosis { class, margins, goodness, .. } in classes {
         let mut row =
             vec![class.to_string(), pair(goodness.unweighted.good), pair(goodness.weighted.good)];
@@ -113,7 +115,7 @@ pub fn classes(classes: &[ClassDiagnosis]) -> Vec<Vec<String>> {
         }
         rows.push(row);
     }
-    rows
+    headed(&headings, rows)
 }
 
 pub fn curve(curve: &Curve) -> String {

@@ -9,6 +9,7 @@ use super::colouring::{Group, groups};
 use super::{Text, figure, page, preformatted, scattered_rank, table};
 use crate::number::{Significant, percentage};
 use crate::report::Report;
+use crate::text::headed;
 
 /// The leading components that the page draws.
 pub const DRAWN_COMPONENTS: usize = 3;
@@ -60,15 +61,17 @@ pub fn embedding_page(
 fn eigenvalue_table(map: &FeatureMap) -> String {
     let Some(components) = map.components() else { return String::new() };
     let shares = components.shares();
-    let mut headings = vec!["No.".to_owned(), "Eigenvalue".to_owned()];
-    headings.extend(shares.as_ref().map(|_| "Variance".to_owned()));
+    let mut headings = vec!["No.", "Eigenvalue"];
+    if shares.is_some() {
+        headings.push("Variance");
+    }
     let row = |(at, &value): (usize, &f64)| {
         let mut cells = vec![(at + 1).to_string(), Significant(value, 4).to_string()];
         cells.extend(shares.as_ref().map(|shares| percentage(shares[at])));
         cells
     };
     let rows = components.eigenvalues().iter().take(LISTED_COMPONENTS).enumerate().map(row);
-    table([headings].into_iter().chain(rows))
+    table(headed(&headings, rows))
 }
 
 /// The rows to draw, each with its group, in an order that puts no group on top.

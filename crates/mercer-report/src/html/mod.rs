@@ -26,7 +26,8 @@ pub use tuning::tuning_page;
 
 /// Okabe and Ito's colours, which most colour-blind readers tell apart.
 const COLOURS: [&str; 8] =
-    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", "#7f7f7f"];
+    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b5b95", GREY];
+const GREY: &str = "#7f7f7f";
 
 fn colour(number: usize) -> &'static str {
     COLOURS[number % COLOURS.len()]
@@ -80,7 +81,7 @@ fn note(text: impl Display) -> String {
 }
 
 /// The first row holds the headings.
-fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+fn table(rows: Vec<Vec<String>>) -> String {
     let mut html = String::from("<div class=\"scroll\"><table>");
     for (number, row) in rows.into_iter().enumerate() {
         let tag = if number == 0 { "th" } else { "td" };

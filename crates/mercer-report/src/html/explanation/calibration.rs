@@ -11,7 +11,9 @@ use crate::number::plain;
 /// `second` is the second class, if there are classes. One bin makes no curve.
 pub fn of(calibration: &Calibration, second: Option<&Class>) -> Option<String> {
     let Calibration { claim, bins } = calibration;
-    bins.get(1)?;
+    if bins.len() < 2 {
+        return None;
+    }
     let second = second.map(class).unwrap_or_default();
     let (across, up) = match claim {
         Claim::Probability => {

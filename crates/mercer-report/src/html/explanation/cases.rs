@@ -1,12 +1,12 @@
 //! Why the model gave some rows their answers.
 
 use mercer::explain::{Cell, Influence};
-use mercer::internal::SortByRank;
 use mercer::internal::overview::{Answer, Case, Overview, Reason};
 
 use super::bars::{self, Bar, Row, sign_colours};
 use super::words::{Scale, cell, count, excerpt, short};
 use super::{ExplanationPage, directions, figures};
+use crate::explanation::{by_size, standard_error, values_of};
 use crate::html::{Text, figure, note};
 use crate::number::{percentage, plain};
 
@@ -81,16 +81,13 @@ fn heading(page: &ExplanationPage<'_>, overview: &Overview, case: &Case) -> Stri
 fn values(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&str, String)]) -> String {
     let explanation = page.subject.explanation;
     let (names, outputs) = (page.columns, explanation.output_names().len());
-    let value = |column: usize| explanation.value(row, column, output);
-    let mut columns = Vec::from_iter(0..names.len());
-    columns.sort_by_rank(|&column| -value(column).abs());
+    let values = values_of(explanation, row, output);
+    let columns = by_size(&values);
     let (shown, others) = bars::split(&columns, MOST_COLUMNS);
-    let rest: f64 = others.iter().map(|&column| value(column)).sum();
-    let scale = Scale::of(shown.iter().map(|&column| value(column)).chain([rest]));
+    let rest: f64 = others.iter().map(|&column| values[column]).sum();
+    let scale = Scale::of(shown.iter().map(|&column| values[column]).chain([rest]));
     let of_column = |&column: &usize| {
-        let error = explanation
-            .standard_errors()
-            .map(|all| all[(row * names.len() + column) * outputs + output]);
+        let error = standard_error(explanation, row, column, output);
         let error = error.map(|error| format!(" ±{}", scale.plain(error))).unwrap_or_default();
         Row {
             name: short(&names[column]),
@@ -99,7 +96,7 @@ fn values(page: &ExplanationPage<'_>, row: usize, output: usize, key: &[(&str, S
                 Cell::Missing if names.len() == 1 => String::new(),
                 held => format!("= {}", cell(held)),
             },
-            bars: vec![Bar::by_sign(value(column), scale.signed(value(column)) + &error)],
+            bars: vec![Bar::by_sign(values[column], scale.signed(values[column]) + &error)],
         }
     };
     let mut rows = Vec::from_iter(shown.iter().map(of_column));
@@ -128,9 +125,10 @@ fn influences(
     if is_negative {
         all.reverse();
     }
+    let has_texts = all.first()?.text.is_some();
     let mut caption =
         String::from("A training row weighs by its coefficient and its similarity to this row");
-    caption += if all.first()?.text.is_some() { "." } else { ", which is in brackets." };
+    caption += if has_texts { "." } else { ", which is in brackets." };
     let scale = Scale::of(all.iter().map(|influence| influence.weight));
     let of_row = |influence: &Influence| Row {
         name: format!("row {}", influence.row + page.first_row),

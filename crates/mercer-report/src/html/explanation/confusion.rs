@@ -6,6 +6,7 @@ use mercer::internal::overview::Overview;
 use super::words::{count, short};
 use crate::confusion::Confusion;
 use crate::html::{Text, figure, table};
+use crate::text::headed;
 
 /// A matrix of more classes is too large to read.
 const MOST_IN_MATRIX: usize = 30;
@@ -66,22 +67,25 @@ fn matrix(confusion: &Confusion, names: &[String]) -> String {
     figure("Confusion matrix", &drawing, &[], &caption)
 }
 
+/// `None` if there are none.
 fn mistakes(confusion: &Confusion, names: &[String]) -> Option<String> {
     let mut all = Vec::new();
     for (actual, counts) in confusion.counts().iter().enumerate() {
-        let wrong =
-            counts.iter().enumerate().filter(|&(predicted, &rows)| predicted != actual && rows > 0);
-        all.extend(wrong.map(|(predicted, &rows)| (rows, actual, predicted)));
+        for (predicted, &rows) in counts.iter().enumerate() {
+            if predicted != actual && rows > 0 {
+                all.push((rows, actual, predicted));
+            }
+        }
     }
-    all.sort_by_rank(|mistake| std::cmp::Reverse(mistake.0));
+    if all.is_empty() {
+        return None;
+    }
+    all.sort_by_rank(|&(rows, ..)| std::cmp::Reverse(rows));
     let row = |&(rows, actual, predicted): &(usize, usize, usize)| {
         vec![names[actual].clone(), names[predicted].clone(), rows.to_string()]
     };
-    let headings = ["true class", "taken for", "rows"].map(String::from).to_vec();
-    let rows = [headings].into_iter().chain(all.iter().take(MISTAKES_LISTED).map(row));
-    let caption = format!(
-        "It is wrong on {} in all.",
-        count(all.iter().map(|mistake| mistake.0).sum(), "row")
-    );
-    (!all.is_empty()).then(|| figure("The commonest mistakes", &table(rows), &[], &caption))
+    let listed = all.iter().take(MISTAKES_LISTED).map(row);
+    let listed = table(headed(&["true class", "taken for", "rows"], listed));
+    let wrong = count(all.iter().map(|&(rows, ..)| rows).sum(), "row");
+    Some(figure("The commonest mistakes", &listed, &[], &format!("It is wrong on {wrong} in all.")))
 }

@@ -10,6 +10,7 @@ use super::{calibration, confusion, figures, paragraph};
 use crate::html::chart::{Axis, Chart};
 use crate::html::{Text, colour, figure, note, table};
 use crate::number::{percentage, plain};
+use crate::text::headed;
 
 const MOST_TARGETS: usize = 6;
 const MOST_CLASSES_LISTED: usize = 6;
@@ -69,8 +70,7 @@ fn scores(all: &[Score], says: impl Fn(String, String) -> String) -> String {
         };
         vec![name, written(metric, value), written(metric, constant_guess)]
     };
-    let headings = ["", "model", "constant guess"].map(String::from).to_vec();
-    lead.unwrap_or_default() + &table([headings].into_iter().chain(all.iter().map(row)))
+    lead.unwrap_or_default() + &table(headed(&["", "model", "constant guess"], all.iter().map(row)))
 }
 
 fn of_classes(found: &OfClasses, overview: &Overview) -> String {
