@@ -324,6 +324,12 @@ def test_constant_rows_do_not_differ(rows):
     assert (result.p_value, result.columns) == (1, []) and abs(result.statistic) < 1e-12
 
 
+def test_a_very_long_name_is_reported_whole():
+    name, values = "n" * 70_000, np.arange(30.0) % 7
+    found = two_sample_test(pd.DataFrame({name: values}), pd.DataFrame({name: values + 9}))
+    assert f"\n{name}  0.001  " in str(found)
+
+
 def test_a_few_rows_cannot_tell():
     assert "too few rows" in str(two_sample_test([0.0, 0.1], [5.0, 5.2, 5.3]))
 

@@ -78,6 +78,17 @@ def test_strings_show_their_heaviest_training_rows(tmp_path):
     assert "AAACA" in supporting and "GGGTG" in against
 
 
+def test_landmarks_are_numbered_as_an_explanation_numbers_them(tmp_path):
+    data, model = tmp_path / "data.tsv", tmp_path / "model"
+    words = ["AAAAC", "AAACA", "GGGTG", "GTGGG"]
+    data.write_text("".join(f"{int('A' in word)}\t{word}\n" for word in words))
+    trained = command("train", data, "--kernel", "edit", "--landmarks", "4", "-o", model).stdout
+    explained = command("explain", model, data, "--rows", "1").stdout
+    for row, word in enumerate(words, 1):
+        assert any(f"row {row} " in line and word in line for line in trained.splitlines())
+        assert any(f" {row} (" in line and word in line for line in explained.splitlines())
+
+
 @pytest.mark.parametrize(
     ("flags", "problem"),
     [

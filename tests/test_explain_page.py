@@ -198,6 +198,14 @@ def test_every_kind_of_row_and_model():
         assert re.search(expected, words(page)) and not re.search(r"\b(NaN|nan|inf)\b", page)
 
 
+def test_pythons_page_counts_its_landmarks_from_zero():
+    words = ["AAAAC", "AAACA", "GGGTG", "GTGGG"]
+    model = mercer.LandmarkClassifier(kernel="edit", n_landmarks=4).fit(words, [1, 1, 0, 0])
+    page = mercer.explain(model, words).to_html()
+    for row, word in enumerate(words):
+        assert re.search(rf"row {row} +[\d.]+%  {word}", page)
+
+
 def test_several_targets_have_shares_for_bars():
     X = np.random.default_rng(0).normal(size=(40, 3))
     model = mercer.KernelRidge().fit(X, X[:, :2] * [1, 1000])

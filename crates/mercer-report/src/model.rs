@@ -17,6 +17,11 @@ const LETTERS_SHOWN: usize = 48;
 impl Report {
     /// What `train` and `inspect` both say about a model.
     pub fn of_model(model: &Model) -> Self {
+        Self::of_model_counting_from(1, model)
+    }
+
+    /// The same, with another number for the first training row in the text.
+    pub(crate) fn of_model_counting_from(first_row: usize, model: &Model) -> Self {
         let mut report = Self::default();
         let parameters =
             model.parameters().map(|(name, value)| format!(", {name} = {}", Significant(value, 6)));
@@ -48,7 +53,7 @@ impl Report {
             report.add_convergence(model);
         }
         if model.parameters().any(|(name, _)| name == "landmarks") {
-            report.add_landmarks(model);
+            report.add_landmarks(model, first_row);
         }
         if let Some(selection) = model.selection() {
             report.add_selection(selection);
@@ -98,20 +103,19 @@ impl Report {
         self.set("converged", model.converged());
     }
 
-    /// The landmarks that carry the most weight. The text counts their rows from 1, as an explanation
-    /// does, and the JSON from 0, as its `support` does.
-    fn add_landmarks(&mut self, model: &Model) {
+    /// The landmarks that carry the most weight. The JSON counts rows from 0, as its `support` does.
+    fn add_landmarks(&mut self, model: &Model, first_row: usize) {
         let mut heaviest = Vec::from_iter(model.landmark_weights().into_iter().enumerate());
         heaviest.retain(|&(_, share)| share > 0.0);
         heaviest.sort_by_rank(|&(_, share)| -share);
         heaviest.truncate(LANDMARKS_SHOWN);
         let (mut lines, mut listed) = (Vec::new(), Vec::new());
         for (place, share) in heaviest {
-            let row = model.support()[place];
+            let row = model.support()[place] as usize;
             let text = model.support_vectors().and_then(|landmarks| landmarks.string(place));
             let start = text.map(|text| cut(text, LETTERS_SHOWN, ""));
             let shown = start.as_deref().map_or(String::new(), |start| format!("  {start}"));
-            lines.push(format!("row {:<7} {:>6}{shown}", u64::from(row) + 1, percentage(share)));
+            lines.push(format!("row {:<7} {:>6}{shown}", row + first_row, percentage(share)));
             listed.push(json!({ "row": row, "share": share, "text": start }));
         }
         self.rows("top landmarks", &lines);

@@ -96,7 +96,7 @@ impl<'a> ExplanationPage<'a> {
             ),
             format!(
                 "<section><details><summary><h2>The model</h2></summary>{}</details></section>",
-                preformatted(&Report::of_model(model))
+                preformatted(&Report::of_model_counting_from(self.first_row, model))
             ),
         ];
         // Whoever explains one row wants its answer first.
