@@ -10,11 +10,11 @@ use std::time::Instant;
 use mercer_kernels::{Job, lottery};
 
 use crate::diagnose::shape::warning_of_odd_length;
-use crate::model::{Recipe, Selection};
-use crate::select::{Metric, Score};
+use crate::model::{Parts, Recipe, Selection};
+use crate::select::{Metric, Score, rows_with_weight};
 use crate::sorting::SortByRank;
-use crate::specification::Specification;
-use crate::{Error, Examples, Labels, Model, Result, Runtime, Task, WarningKind};
+use crate::specification::{Parameters, Specification};
+use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task, Warning, WarningKind};
 use survey::Suitability;
 
 /// Learns the similarity as well as the model, from raw rows and with no setting.
@@ -54,6 +54,14 @@ struct Outcome {
     criterion: Metric,
     /// Each one's score by the criterion, the best first.
     candidates: Vec<(String, f64)>,
+    cutoff: Option<Cutoff>,
+}
+
+/// What ended a search early.
+#[derive(Clone, Copy, PartialEq)]
+enum Cutoff {
+    Interruption,
+    TimeLimit,
 }
 
 impl Auto {
@@ -77,13 +85,10 @@ impl Auto {
         let classifies = !labels.class_names().is_empty();
         labels.check_kind(classifies)?;
         labels.weights(examples.len())?;
-        if !classifies && labels.as_values()?.1 > 1 {
-            return Err(Error::Data("a model is chosen for one target at a time".into()));
-        }
         let task = if classifies { Task::Classification } else { Task::Regression };
         let metric = Metric::for_task(self.metric, task)?;
         let labels = &metric.weigh_classes(labels.clone())?;
-        let Outcome { model, estimate, held_out, criterion, candidates } =
+        let Outcome { model, estimate, held_out, criterion, candidates, .. } =
             self.search_distinct_rows(examples, labels, metric, runtime)?;
         let selection = Selection {
             metric: estimate.metric.name().into(),
@@ -95,8 +100,12 @@ impl Auto {
             is_metric_given: self.metric.is_some(),
         };
         let seed = Job::run(&runtime.without_time_limit(), 0.0, |job| Ok(job.seed()))?;
-        let (kernel, parameters) = Default::default();
-        let learner = Specification { name: "auto".into(), task, kernel, parameters };
+        let learner = Specification {
+            name: "auto".into(),
+            task,
+            kernel: Kernel::default(),
+            parameters: Parameters::default(),
+        };
         model.amended(|parts| {
             let description = &mut parts.description;
             let class_weights = labels.class_weights.clone();
@@ -127,8 +136,7 @@ impl Auto {
         let outcome = among_weighted(examples, &merged, |examples, labels| {
             self.search(examples, labels, metric, runtime)
         })?;
-        let model = outcome.model.amended(|parts| parts.description.warnings.push(warning))?;
-        Ok(Outcome { model, ..outcome })
+        outcome.amended(|parts| parts.description.warnings.push(warning))
     }
 
     fn search(
@@ -151,8 +159,7 @@ impl Auto {
             Suitability::Perhaps => self.try_both(examples, labels, metric, runtime)?,
         };
         let warning = outliers::warning_of_strays(given, clipped.is_some());
-        let model = outcome.model.amended(|parts| parts.description.warnings.extend(warning))?;
-        Ok(Outcome { model, ..outcome })
+        outcome.amended(|parts| parts.description.warnings.extend(warning))
     }
 
     /// For rows that may be a table or not. The better estimate decides.
@@ -163,13 +170,11 @@ impl Auto {
         metric: Metric,
         runtime: &Runtime,
     ) -> Result<Outcome> {
-        let (started, limit) = (Instant::now(), Job::run(runtime, 0.0, |job| Ok(job.time_left()))?);
+        let started = Instant::now();
+        let limit = Job::run(runtime, 0.0, |job| Ok(job.time_left()))?;
         let surveyed =
             survey::fit(examples, labels, metric, &runtime.clone().with_share_of_time_limit(0.5))?;
-        let was_interrupted = surveyed.model.warnings().iter().any(|warning| {
-            warning.kind == WarningKind::NotConverged && warning.message.starts_with(INTERRUPTION)
-        });
-        if was_interrupted {
+        if surveyed.cutoff == Some(Cutoff::Interruption) {
             return Ok(surveyed);
         }
         let runtime = match limit {
@@ -180,19 +185,40 @@ impl Auto {
             Err(Error::Interrupted) => return Ok(surveyed),
             outcome => outcome?,
         };
+        // Rows on which the metric is undefined were scored by another, and cannot compete.
+        if learned.estimate.metric != surveyed.estimate.metric {
+            return Ok(surveyed);
+        }
         let mut candidates = surveyed.candidates.clone();
-        let is_comparable = learned.estimate.metric == surveyed.estimate.metric;
-        let own = learned.candidates.first().filter(|_| is_comparable);
         let merit = metric.merit(learned.estimate.value);
         let wins = merit > metric.merit(surveyed.estimate.value);
-        if let Some((name, _)) = own {
+        if let Some((name, _)) = learned.candidates.first() {
             // The chosen one comes first, though a survey's scores may be above its estimate.
             let ahead = candidates.iter().filter(|other| metric.merit(other.1) >= merit).count();
             let place = if wins { 0 } else { ahead.max(1).min(candidates.len()) };
             candidates.insert(place, (name.clone(), learned.estimate.value));
         }
-        let best = if is_comparable && wins { learned } else { surveyed };
+        let best = if wins { learned } else { surveyed };
         Ok(Outcome { criterion: metric, candidates, ..best })
+    }
+}
+
+impl Outcome {
+    fn amended(self, amend: impl FnOnce(&mut Parts)) -> Result<Self> {
+        Ok(Self { model: self.model.amended(amend)?, ..self })
+    }
+}
+
+impl Cutoff {
+    fn warning(self, fitted: usize, rows: usize) -> Warning {
+        let cause = match self {
+            Self::Interruption => "an interruption",
+            Self::TimeLimit => "the time limit",
+        };
+        let message = format!(
+            "{cause} ended the search early; this is the best model so far, fitted to {fitted} of the {rows} rows"
+        );
+        Warning { kind: WarningKind::NotConverged, message }
     }
 }
 
@@ -202,30 +228,26 @@ fn among_weighted(
     labels: &Labels,
     search: impl FnOnce(&Examples<'_>, &Labels) -> Result<Outcome>,
 ) -> Result<Outcome> {
-    let rows = Vec::from_iter((0..labels.len()).filter(|&row| labels.weight(row) > 0.0));
+    let rows = rows_with_weight(labels);
     let outcome = search(&examples.select(&rows)?, &labels.select(&rows))
         .map_err(|error| error.among(&rows))?;
-    let model = outcome.model.amended(|parts| {
-        parts.support.iter_mut().for_each(|row| *row = rows[*row as usize] as u32);
-    })?;
-    Ok(Outcome { model, ..outcome })
+    outcome.amended(|parts| renumber_support(parts, &rows))
 }
 
-/// What may cut a search short.
-const INTERRUPTION: &str = "an interruption";
-const TIME_LIMIT: &str = "the time limit";
+/// Makes a model of some `rows` number its support among all.
+fn renumber_support(parts: &mut Parts, rows: &[usize]) {
+    parts.support.iter_mut().for_each(|row| *row = rows[*row as usize] as u32);
+}
 
-fn cut_short(cause: &str, fitted: usize, rows: usize) -> String {
-    format!(
-        "{cause} ended the search early; this is the best model so far, fitted to {fitted} of the {rows} rows"
-    )
+/// For what is left after a [`Cutoff`], which is quick and must not be stopped in its turn.
+fn unstoppable(runtime: &Runtime) -> Runtime {
+    Runtime::default().threads(runtime.most_threads())
 }
 
 /// The rows that have weight, at random, but so that the first few or many of them have their share
 /// of each class, and at least one.
 fn shuffled(labels: &Labels, seed: u64) -> Vec<usize> {
-    let mut rows: Vec<usize> = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect();
-    rows.sort_by_rank(|&row| lottery::lot(seed, row));
+    let rows = lottery::draw(rows_with_weight(labels), usize::MAX, seed);
     let Ok((names, of_row)) = labels.as_classes() else { return rows };
     let (mut sizes, mut seen) = (vec![0.0; names.len()], vec![0.0; names.len()]);
     rows.iter().for_each(|&row| sizes[of_row[row] as usize] += 1.0);

@@ -9,6 +9,8 @@ use crate::{Labels, Warning, WarningKind};
 const MOST_STRAYS: f64 = 0.05;
 /// The gap before them is this many times the range of the rest.
 const GAP: f64 = 10.0;
+/// A long tail passes the central 98% of the labels by this many times their range.
+const LONG_TAIL: f64 = 3.0;
 
 /// The range of the other labels, if a few lie beyond a wide gap, as codes for a missing value do.
 pub fn range_without_strays(labels: &[f64]) -> Option<[f64; 2]> {
@@ -30,13 +32,13 @@ pub fn range_without_strays(labels: &[f64]) -> Option<[f64; 2]> {
     }
 }
 
-/// The range of the central 98%, if some label lies beyond it by over three times its width.
+/// The range of the central 98%, if there is a long tail beyond it.
 pub fn range_without_long_tails(labels: &[f64]) -> Option<[f64; 2]> {
     let sorted = sorted(labels);
     let (last, tail) = (sorted.len() - 1, sorted.len() / 100);
     let (low, high) = (sorted[tail], sorted[last - tail]);
     let overhang = (low - sorted[0]).max(sorted[last] - high);
-    (low < high && overhang > 3.0 * (high - low)).then_some([low, high])
+    (low < high && overhang > LONG_TAIL * (high - low)).then_some([low, high])
 }
 
 /// The labels with their strays drawn in to the others, if those at each end are one value, as a code is.

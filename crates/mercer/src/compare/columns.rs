@@ -34,7 +34,8 @@ struct Finding {
     counts: [usize; 2],
 }
 
-struct Contest<'s> {
+/// The best score of any column, under each split.
+struct MaxStatistic<'s> {
     splits: &'s Splits,
     /// ln k!, up to the number of rows.
     log_factorials: Vec<f64>,
@@ -48,18 +49,18 @@ pub fn differences(
     splits: &Splits,
     job: &Job<'_>,
 ) -> Result<Vec<ColumnDifference>> {
-    let contest = Contest::new(splits);
+    let maximum = MaxStatistic::new(splits);
     let findings = match rows.as_table() {
         Some(table) => job.map((0..).zip(table.columns()), |(at, column)| {
-            Ok((at, contest.enter(&conditions::of_column(column), job)?))
+            Ok((at, maximum.enter(&conditions::of_column(column), job)?))
         })?,
-        None => contest.enter_numbers(rows.vectors()?, job)?,
+        None => maximum.enter_numbers(rows.vectors()?, job)?,
     };
     let mut findings =
         Vec::from_iter(findings.into_iter().filter_map(|(at, found)| Some((at, found?))));
     findings.sort_by_rank(|entry| -entry.1.score);
 
-    let mut best = contest.best.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut best = maximum.best.into_inner().unwrap_or_else(PoisonError::into_inner);
     let random = &mut best[1..=splits.permutations];
     random.sort_unstable_by(|a, b| b.total_cmp(a));
     let describe = |(at, Finding { score, condition, counts }): (u32, Finding)| {
@@ -76,7 +77,7 @@ pub fn differences(
     Ok(findings.into_iter().map(describe).collect())
 }
 
-impl<'s> Contest<'s> {
+impl<'s> MaxStatistic<'s> {
     fn new(splits: &'s Splits) -> Self {
         let mut log_factorials = vec![0.0];
         for number in 1..=splits.rows() {

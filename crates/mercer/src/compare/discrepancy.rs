@@ -17,6 +17,8 @@ use crate::{Error, Result};
 
 /// A tile of this many rows and columns stays in the second-level cache.
 const TILE: usize = 192;
+/// Each thread has this many tiles at a time, which bounds the sums that wait to be added.
+const TILES_AT_A_TIME: usize = 16;
 /// Statistics closer than this share of the largest kernel value are tied, but for rounding.
 const ROUNDING: f64 = 1e-12;
 
@@ -86,7 +88,7 @@ impl Sums {
         let mut tiles = tops.flat_map(|top| (0..=top).step_by(TILE).map(move |left| (top, left)));
         let mut total = Self::zeros(len, splits);
         loop {
-            let wave = Vec::from_iter(tiles.by_ref().take(16 * job.threads()));
+            let wave = Vec::from_iter(tiles.by_ref().take(TILES_AT_A_TIME * job.threads()));
             if wave.is_empty() {
                 return Ok(total);
             }

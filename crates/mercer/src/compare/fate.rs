@@ -15,9 +15,11 @@ use crate::{Column, Kernel};
 
 /// Fewer numbers that count up by one, in each sample, may do so by chance.
 const FEWEST_COUNTED: usize = 10;
+/// Those of the names of numbers that may be times.
 const TIME_ENDINGS: [&str; 6] = ["time", "timestamp", "date", "epoch", "_ts", "_at"];
 /// Seconds since 1970 and days written as 20240131 are larger than this, and durations seldom are.
 const EARLIEST_TIME: f64 = 1e7;
+/// A value has replaced others if its shares of the samples are this many standard deviations apart.
 const DEVIATIONS_OF_LOSS: f64 = 3.5;
 /// Samples with no value in common had theirs replaced, if a random split would part this many repeats.
 const EXPECTED_PARTED: f64 = 20.0;

@@ -12,7 +12,7 @@ const MEDIAN_ROWS: usize = 128;
 /// The symmetric part of the matrix among the drawn rows.
 pub struct Given<'d, 's, 'a> {
     drawn: &'d Drawn<'s, 'a>,
-    members: Vec<Member>,
+    pub members: Vec<Member>,
     /// Each sample's rows, against all the members.
     matrices: [KernelMatrix<'a>; 2],
 }

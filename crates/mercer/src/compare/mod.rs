@@ -177,12 +177,11 @@ impl TwoSampleTest {
     }
 
     fn compare_given(&self, drawn: &Drawn<'_, '_>, job: &Job<'_>) -> Result<Comparison> {
-        let members = drawn.members();
         let kernel = given::settled(&self.kernel, drawn, job)?;
         let given = Given::new(&kernel, drawn, job)?;
-        let splits = Splits::draw(&members, self.permutations, job)?;
+        let splits = Splits::draw(&given.members, self.permutations, job)?;
         let block = |rows: &[u32], columns: &[u32], job: &Job<'_>| given.block(rows, columns, job);
         let discrepancy = Discrepancy::measure(&block, &splits, job)?;
-        Ok(Comparison::new(kernel, &discrepancy, drawn, &members))
+        Ok(Comparison::new(kernel, &discrepancy, drawn, &given.members))
     }
 }

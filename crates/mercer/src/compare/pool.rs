@@ -2,7 +2,7 @@
 
 use mercer_kernels::Job;
 use mercer_kernels::examples::Table;
-use mercer_kernels::lottery::lot;
+use mercer_kernels::lottery;
 use mercer_kernels::vectors::Vectors;
 
 use super::matching::{self, Remarks};
@@ -25,13 +25,9 @@ pub struct Drawn<'s, 'a> {
 
 /// At most `most` of `len` rows, at random and in ascending order.
 pub fn draw(len: usize, most: usize, seed: u64) -> Vec<u32> {
-    let mut rows = Vec::from_iter(0..len as u32);
-    if len > most {
-        rows.select_nth_unstable_by_key(most, |&row| lot(seed, row as usize));
-        rows.truncate(most);
-        rows.sort_unstable();
-    }
-    rows
+    let mut rows = lottery::draw(0..len, most, seed);
+    rows.sort_unstable();
+    rows.into_iter().map(|row| row as u32).collect()
 }
 
 impl<'s, 'a> Drawn<'s, 'a> {

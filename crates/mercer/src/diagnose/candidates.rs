@@ -3,6 +3,7 @@
 use mercer_kernels::examples::Cells;
 
 use super::shape::{alignment_for, are_bits, holds_vectors, looks_like_series, spread_over};
+use crate::learn::rounded;
 use crate::prepare::quoted;
 use crate::{
     Column, ColumnKind, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling, Treatment,
@@ -19,7 +20,7 @@ pub fn candidates(
     runtime: &Runtime,
 ) -> Result<Vec<Kernel>> {
     let sample = examples.select(&spread_over(examples))?;
-    let columns = sample.as_table().map_or(&[][..], |table| table.columns());
+    let columns = columns_of(&sample);
     let is_series = |column: &Column| {
         column.kind() == ColumnKind::Series
             && (sample.column_names().is_empty() || !holds_vectors(column))
@@ -42,6 +43,11 @@ pub fn candidates(
     texts.iter().map(|text| Ok(text.parse::<Kernel>()?.with_likely_axes(&sample))).collect()
 }
 
+/// None unless they are a table.
+fn columns_of<'e>(examples: &'e Examples<'_>) -> &'e [Column] {
+    examples.as_table().map_or(&[], |table| table.columns())
+}
+
 fn for_strings(sample: &Examples<'_>) -> Vec<String> {
     let is_prose = sample.as_strings().is_ok_and(|strings| strings.are_prose());
     let mut all = Vec::from_iter(is_prose.then(|| "words".to_owned()));
@@ -53,7 +59,7 @@ fn for_strings(sample: &Examples<'_>) -> Vec<String> {
 
 /// For a table that has nothing else to learn from: its prose, column by column and summed.
 fn for_texts_alone(sample: &Examples<'_>) -> Vec<String> {
-    let columns = sample.as_table().map_or(&[][..], |table| table.columns());
+    let columns = columns_of(sample);
     let named = sample.column_names().iter().map(String::as_str).zip(columns);
     let mut all = text_terms(&Vec::from_iter(named.filter(|(_, column)| is_prose(column))));
     if all.len() > 1 {
@@ -84,7 +90,7 @@ fn is_prose(column: &Column) -> bool {
 
 /// The first column of series, the columns of numbers, and both.
 fn for_table_with_series(sample: &Examples<'_>) -> Vec<String> {
-    let columns = sample.as_table().map_or(&[][..], |table| table.columns());
+    let columns = columns_of(sample);
     let named = |kind| {
         let all = sample.column_names().iter().zip(columns);
         all.filter(move |(_, column)| column.kind() == kind && !holds_vectors(column))
@@ -107,12 +113,11 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
     let preparation = Preparation::fit(sample, &Labels::none(sample.len()), &rbf, scaling)?;
     let prepared = preparation.apply(sample)?;
     let gamma = rbf.omitted_gammas(&rbf.settled(&prepared, None, runtime)?)[0];
-    let rounded = |gamma: f64| format!("{gamma:.2e}");
     let mut all = vec!["linear".to_owned(), "poly(degree=2, coef0=1)".to_owned()];
-    all.extend([0.25, 1.0, 4.0].map(|factor| format!("rbf(gamma={})", rounded(gamma * factor))));
+    all.extend([0.25, 1.0, 4.0].map(|factor| format!("rbf(gamma={:e})", rounded(gamma * factor))));
     // A sum of absolute differences is about √features times their Euclidean length.
     let features = prepared.vectors()?.values_per_row().max(1.0);
-    all.push(format!("laplacian(gamma={})", rounded((gamma / features).sqrt())));
+    all.push(format!("laplacian(gamma={:e})", rounded((gamma / features).sqrt())));
     let unscaled = Preparation::fit(sample, &Labels::none(sample.len()), &rbf, Scaling::None)?;
     if are_bits(&unscaled.apply(sample)?) {
         all.push("tanimoto".into());
@@ -126,7 +131,7 @@ fn for_numbers(sample: &Examples<'_>, scaling: Scaling, runtime: &Runtime) -> Re
 
 /// Sums with a term for each vector, each text and all the other columns; and each text alone.
 fn for_parts_of_table(sample: &Examples<'_>, preparation: &Preparation) -> Vec<String> {
-    let columns = sample.as_table().map_or(&[][..], |table| table.columns());
+    let columns = columns_of(sample);
     let (mut fields, mut terms) = (Vec::new(), Vec::new());
     let (mut texts, mut identifiers) = (Vec::new(), Vec::new());
     for ((name, treatment), column) in preparation.summary().into_iter().zip(columns) {

@@ -6,7 +6,7 @@ use mercer_kernels::Job;
 use serde::{Deserialize, Serialize};
 
 use super::Suggestion;
-use super::sample::{Hands, Sample, Subject};
+use super::sample::{HANDS, Hands, Sample, Subject};
 use super::yardstick::Evaluated;
 use crate::select::{Metric, Split, Trials, cost_scale, hastened};
 use crate::{
@@ -19,6 +19,12 @@ const MOST_LANDMARKS: usize = 500;
 const ENOUGH_ROWS: usize = 1000;
 /// Beyond this many rows, landmarks are suggested in place of an exact fit.
 const MOST_EXACT_ROWS: usize = 200_000;
+const IN_PLACE_OF_EXACT: usize = 1000;
+/// Values of C for an exact fit with a kernel of unit length, and for raw similarities to landmarks.
+const COSTS: [f64; 6] = [0.25, 1.0, 4.0, 16.0, 64.0, 256.0];
+const RAW_COSTS: [f64; 4] = [0.002, 0.016, 0.125, 1.0];
+/// An exact regression's ε, as a share of the labels' spread.
+const EPSILON: f64 = 0.1;
 
 /// The held-out error against the number of landmarks.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,6 +54,7 @@ pub struct Point {
     pub interval: [f64; 2],
 }
 
+/// Fits learners with one similarity to parts of the sample.
 struct Bench<'a> {
     kernel: Kernel,
     examples: Examples<'a>,
@@ -58,6 +65,14 @@ struct Bench<'a> {
     /// The C that does for this kernel what 1 does for one of unit length.
     scale: f64,
     job: &'a Job<'a>,
+}
+
+#[derive(Clone, Copy)]
+struct Setting {
+    /// None for the exact SVM.
+    landmarks: Option<usize>,
+    /// Without the labels' units.
+    c: f64,
 }
 
 /// A learner's best C on the reference rows, and its error there.
@@ -74,17 +89,52 @@ struct Verdict {
     landmark_c: f64,
 }
 
-impl Bench<'_> {
-    /// The exact SVM if there are no `landmarks`. C is in the labels' units only for that.
-    fn learner(&self, kernel: &Kernel, landmarks: Option<usize>, c: f64) -> Learner {
+impl<'a> Bench<'a> {
+    fn new(
+        subject: &'a Subject,
+        sample: &'a Sample,
+        is_psd: bool,
+        job: &'a Job<'a>,
+    ) -> Result<Self> {
+        let square = &subject.square;
+        let (kernel, examples) = match &subject.examples {
+            Some(examples) => (subject.kernel.clone(), examples.clone()),
+            None => (Kernel::precomputed(), Examples::dense(&square.values, square.len)?),
+        };
+        let spread = sample.labels.class_names().is_empty().then(|| sample.labels.spread());
+        Ok(Self {
+            kernel,
+            examples,
+            sample,
+            is_psd,
+            spread,
+            scale: cost_scale(&square.values),
+            job,
+        })
+    }
+
+    /// The numbers of landmarks to try, in ascending order.
+    fn sizes(&self, training_rows: usize) -> Vec<usize> {
+        // The work of a landmark fit grows with the classes, and with the square of the landmarks.
+        let classes = self.sample.labels.class_names().len();
+        let affordable = MOST_LANDMARKS * 2 / classes.isqrt().clamp(2, 8);
+        let most = training_rows.min(if self.is_psd { affordable } else { MOST_LANDMARKS });
+        SIZES.into_iter().filter(|&size| 4 * size <= 3 * most).chain([most]).collect()
+    }
+
+    fn learner(&self, kernel: &Kernel, Setting { landmarks, c }: Setting) -> Learner {
         let probabilities = self.sample.metric == Metric::LogLoss;
         let Some(count) = landmarks else {
-            let svm =
-                self.spread.map_or(Svm::classifier(c), |unit| Svm::regressor(c * unit, 0.1 * unit));
+            let svm = match self.spread {
+                None => Svm::classifier(c),
+                Some(unit) => Svm::regressor(c * unit, EPSILON * unit),
+            };
             return svm.kernel(kernel.clone()).probabilities(probabilities).into();
         };
-        let svm =
-            self.spread.map_or(LandmarkSvm::classifier(c), |_| LandmarkSvm::regressor(c, 0.0));
+        let svm = match self.spread {
+            None => LandmarkSvm::classifier(c),
+            Some(_) => LandmarkSvm::regressor(c, 0.0),
+        };
         let svm = svm.mapping(if self.is_psd { Mapping::Span } else { Mapping::Raw });
         svm.kernel(kernel.clone())
             .probabilities(probabilities)
@@ -92,14 +142,9 @@ impl Bench<'_> {
             .into()
     }
 
-    /// Each (landmarks, C)'s predictions for the test rows, if it could be fitted.
-    fn evaluate(
-        &self,
-        settings: &[(Option<usize>, f64)],
-        split: Split,
-    ) -> Result<Vec<Result<Evaluated>>> {
-        let learner =
-            |&(size, c): &_| hastened(self.learner(&self.kernel, size, c), split.train.len());
+    /// Each setting's predictions for the test rows, if it could be fitted.
+    fn evaluate(&self, settings: &[Setting], split: Split) -> Result<Vec<Result<Evaluated>>> {
+        let learner = |&setting| hastened(self.learner(&self.kernel, setting), split.train.len());
         let learners: Vec<Learner> = settings.iter().map(learner).collect();
         let found = Mutex::new(Vec::from_iter(settings.iter().map(|_| Err(Error::Interrupted))));
         let trials = Trials {
@@ -119,15 +164,13 @@ impl Bench<'_> {
 
     fn choose(&self, landmarks: Option<usize>, hands: &Hands) -> Result<Choice> {
         let costs = match landmarks {
-            None => [0.25, 1.0, 4.0, 16.0, 64.0, 256.0].map(|c| c * self.scale).to_vec(),
-            Some(_) => vec![0.002, 0.016, 0.125, 1.0],
+            None => COSTS.map(|c| c * self.scale).to_vec(),
+            Some(_) => RAW_COSTS.to_vec(),
         };
-        let settings: Vec<_> =
-            costs.iter().map(|&c| (landmarks.map(|most| most.min(hands.fit.len())), c)).collect();
-        let found = self.evaluate(
-            &settings,
-            Split { train: hands.fit.clone(), test: hands.reference.clone() },
-        )?;
+        let landmarks = landmarks.map(|most| most.min(hands.fit.len()));
+        let settings = Vec::from_iter(costs.iter().map(|&c| Setting { landmarks, c }));
+        let split = Split { train: hands.fit.clone(), test: hands.reference.clone() };
+        let found = self.evaluate(&settings, split)?;
         let total = |(evaluated, c): (Result<Evaluated>, f64)| {
             Ok(Choice { loss: self.sample.yardstick().error(&evaluated?)?, c })
         };
@@ -139,9 +182,53 @@ impl Bench<'_> {
         found.into_iter().zip(costs).map(total).reduce(better).unwrap_or(Err(Error::Interrupted))
     }
 
+    /// Gives the predictions of each size, and then of the better of the largest and the exact SVM.
+    fn take_turn(&self, sizes: &[usize], hands: &Hands) -> Result<(Verdict, Vec<Evaluated>)> {
+        let exact = self.choose(None, hands)?;
+        let landmark = if self.is_psd { exact } else { self.choose(sizes.last().copied(), hands)? };
+        let prefers_exact = self.is_psd || exact.loss < landmark.loss;
+
+        let of_size = |&size: &usize| Setting { landmarks: Some(size), c: landmark.c };
+        let mut settings = Vec::from_iter(sizes.iter().map(of_size));
+        if prefers_exact {
+            settings.push(Setting { landmarks: None, c: exact.c });
+        }
+        let mut train = [&hands.fit[..], &hands.reference].concat();
+        train.sort_unstable();
+        let found = self.evaluate(&settings, Split { train, test: hands.evaluation.clone() })?;
+        let mut found = found.into_iter().collect::<Result<Vec<_>>>()?;
+        if !prefers_exact {
+            found.extend(found.last().cloned());
+        }
+        Ok((Verdict { prefers_exact, exact_c: exact.c, landmark_c: landmark.c }, found))
+    }
+
     fn point(&self, landmarks: usize, exact: bool, evaluated: &Evaluated) -> Result<Point> {
         let (error, interval) = self.sample.yardstick().with_interval(evaluated)?;
         Ok(Point { landmarks, exact, error, interval })
+    }
+
+    /// For all the rows, given whether the exact SVM did better on the sample.
+    fn suggest(&self, kernel: &Kernel, is_exact: bool, c: f64) -> Suggestion {
+        let Sample { population, labels, .. } = self.sample;
+        let landmarks = match is_exact {
+            true => (*population > MOST_EXACT_ROWS && self.is_psd).then_some(IN_PLACE_OF_EXACT),
+            false => Some(MOST_LANDMARKS.min(*population)),
+        };
+        let unit = self.spread.filter(|_| landmarks.is_none());
+        Suggestion {
+            fit: self.learner(kernel, Setting { landmarks, c }),
+            learner: match (landmarks, self.spread) {
+                (None, None) => "svc",
+                (None, Some(_)) => "svr",
+                (Some(_), None) => "landmark",
+                (Some(_), Some(_)) => "landmark-svr",
+            },
+            c: c * unit.unwrap_or(1.0),
+            epsilon: unit.map(|unit| EPSILON * unit),
+            landmarks,
+            balanced: labels.class_weights.as_ref().is_some_and(|weights| weights.balanced),
+        }
     }
 }
 
@@ -151,59 +238,19 @@ pub fn measure(
     is_psd: bool,
     job: &Job<'_>,
 ) -> Result<(Curve, Suggestion)> {
-    let (kernel, examples) = match &subject.examples {
-        Some(examples) => (subject.kernel.clone(), examples.clone()),
-        None => {
-            (Kernel::precomputed(), Examples::dense(&subject.square.values, subject.square.len)?)
-        }
-    };
-    let classes = sample.labels.class_names().len();
-    let spread = (classes == 0).then(|| sample.labels.spread());
-    let bench = Bench {
-        kernel,
-        examples,
-        sample,
-        is_psd,
-        spread,
-        scale: cost_scale(&subject.square.values),
-        job,
-    };
+    let bench = Bench::new(subject, sample, is_psd, job)?;
     let len = sample.rows.len();
-    let turns: Vec<Hands> =
-        (0..(4 * ENOUGH_ROWS).div_ceil(len).min(4)).map(|turn| sample.hands(len, turn)).collect();
+    let turns = (HANDS * ENOUGH_ROWS).div_ceil(len).min(HANDS);
+    let turns = Vec::from_iter((0..turns).map(|turn| sample.hands(len, turn)));
     let training_rows = turns.iter().map(|hands| len - hands.evaluation.len()).min().unwrap_or(0);
-    // The work of a landmark fit grows with the classes, and with the square of the landmarks.
-    let affordable = MOST_LANDMARKS * 2 / classes.max(4).isqrt().clamp(2, 8);
-    let most = training_rows.min(if is_psd { affordable } else { MOST_LANDMARKS });
-    let sizes: Vec<usize> =
-        SIZES.into_iter().filter(|&size| 4 * size <= 3 * most).chain([most]).collect();
+    let sizes = bench.sizes(training_rows);
 
-    // For each size, and then for the better learner of each turn.
-    let (mut evaluated, mut verdicts) = (vec![Evaluated::default(); sizes.len() + 1], Vec::new());
+    let mut evaluated = vec![Evaluated::default(); sizes.len() + 1];
+    let mut verdicts = Vec::new();
     for hands in &turns {
-        let exact = bench.choose(None, hands)?;
-        let landmark = if is_psd { exact } else { bench.choose(Some(most), hands)? };
-        let is_exact = is_psd || exact.loss < landmark.loss;
-        let settings = sizes
-            .iter()
-            .map(|&size| (Some(size), landmark.c))
-            .chain(is_exact.then_some((None, exact.c)));
-        let mut train = [&hands.fit[..], &hands.reference].concat();
-        train.sort_unstable();
-        let found = bench.evaluate(
-            &settings.collect::<Vec<_>>(),
-            Split { train, test: hands.evaluation.clone() },
-        )?;
-        let found = found.into_iter().collect::<Result<Vec<_>>>()?;
-        evaluated
-            .iter_mut()
-            .zip(found.iter().chain(found.last()))
-            .for_each(|(all, new)| all.extend(new));
-        verdicts.push(Verdict {
-            prefers_exact: is_exact,
-            exact_c: exact.c,
-            landmark_c: landmark.c,
-        });
+        let (verdict, found) = bench.take_turn(&sizes, hands)?;
+        evaluated.iter_mut().zip(&found).for_each(|(all, new)| all.extend(new));
+        verdicts.push(verdict);
     }
     let points = sizes.iter().zip(&evaluated).map(|(&size, all)| bench.point(size, false, all));
     let mut points = points.collect::<Result<Vec<_>>>()?;
@@ -216,23 +263,6 @@ pub fn measure(
     costs.sort_unstable_by(f64::total_cmp);
     let c = costs[costs.len() / 2];
 
-    let landmarks = match is_exact {
-        true => (sample.population > MOST_EXACT_ROWS && is_psd).then_some(1000),
-        false => Some(sample.population.min(MOST_LANDMARKS)),
-    };
-    let unit = spread.filter(|_| landmarks.is_none());
-    let next = Suggestion {
-        fit: bench.learner(&subject.kernel.without_frequencies(), landmarks, c),
-        learner: match (landmarks, spread) {
-            (None, None) => "svc",
-            (None, Some(_)) => "svr",
-            (Some(_), None) => "landmark",
-            (Some(_), Some(_)) => "landmark-svr",
-        },
-        c: c * unit.unwrap_or(1.0),
-        epsilon: unit.map(|unit| 0.1 * unit),
-        landmarks,
-        balanced: sample.labels.class_weights.as_ref().is_some_and(|weights| weights.balanced),
-    };
+    let next = bench.suggest(&subject.kernel.without_frequencies(), is_exact, c);
     Ok((Curve { points, training_rows, evaluated_rows: evaluated[0].rows.len(), c }, next))
 }

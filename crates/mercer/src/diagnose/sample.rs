@@ -4,9 +4,12 @@ use mercer_kernels::{Job, lottery};
 
 use super::yardstick::Yardstick;
 use crate::labels::Target;
-use crate::select::{Metric, deal, square};
+use crate::learn::rounded;
+use crate::select::{Metric, deal, rows_with_weight, square};
 use crate::{Error, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling};
 
+/// The sample is dealt into this many hands, and two classes must have a row for each.
+pub const HANDS: usize = 4;
 const FEWEST_ROWS: usize = 16;
 /// The most rows for the curve, and for the figures that take a whole square of values.
 const MOST_ROWS: usize = 12_000;
@@ -48,25 +51,21 @@ impl Sample {
             rows.min(if is_square { MOST_IN_SQUARE } else { MOST_ROWS })
         };
         let most = kernels.map(affordable).min().unwrap_or(MOST_ROWS);
-        let present = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0);
-        let mut drawn: Vec<_> = present.map(|row| (lottery::lot(seed, row), row)).collect();
-        let population = drawn.len();
-        if population > most {
-            drawn.select_nth_unstable(most);
-            drawn.truncate(most);
-        }
-        drawn.sort_unstable();
-        let rows: Vec<usize> = drawn.into_iter().map(|entry| entry.1).collect();
+        let present = rows_with_weight(labels);
+        let population = present.len();
+        let rows = lottery::draw(present, most, seed);
         let mut labels = labels.clone();
         labels.row_weights = None;
         let sample =
             Self { labels: labels.select(&rows), rows, population, metric, for_warps: None, seed };
         let mut counts = sample.class_counts();
         counts.sort_unstable();
-        if population < FEWEST_ROWS || counts.iter().nth_back(1).is_some_and(|&second| second < 4) {
+        if population < FEWEST_ROWS
+            || counts.iter().nth_back(1).is_some_and(|&second| second < HANDS)
+        {
             return Err(Error::Data(format!(
                 "there are too few rows to split into fit, reference and evaluation rows: a diagnosis \
-                 needs {FEWEST_ROWS}, and 4 in each of two classes, among the {} that it samples",
+                 needs {FEWEST_ROWS}, and {HANDS} in each of two classes, among the {} that it samples",
                 sample.rows.len()
             )));
         }
@@ -115,7 +114,7 @@ impl Sample {
 
     /// The hands among the first `len` rows. Each of four turns evaluates on another.
     pub fn hands(&self, len: usize, turn: usize) -> Hands {
-        let mut hands = deal(&self.labels, (0..len).collect(), 4, self.seed);
+        let mut hands = deal(&self.labels, (0..len).collect(), HANDS, self.seed);
         hands.rotate_left(turn);
         let [evaluation, reference, fit] =
             [hands.remove(0), hands.remove(0), hands.concat()].map(|mut rows| {
@@ -130,9 +129,8 @@ impl Sample {
 /// sample's labels would flatter every figure.
 pub fn set_aside_for_warps(labels: &Labels, seed: u64) -> Result<(Labels, Labels)> {
     let mut rest: Vec<f64> = (0..labels.len()).map(|row| labels.row_weight(row)).collect();
-    let present = (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect();
     let mut third = vec![0.0; labels.len()];
-    for &row in &deal(labels, present, 3, seed.wrapping_add(1))[0] {
+    for &row in &deal(labels, rows_with_weight(labels), 3, seed.wrapping_add(1))[0] {
         third[row] = std::mem::take(&mut rest[row]);
     }
     Ok((labels.clone().weighted(third)?, labels.clone().weighted(rest)?))
@@ -217,8 +215,7 @@ impl Subject {
 /// it is judged, so that a short expression says exactly what the figures are of.
 fn settled(kernel: &Kernel, examples: &Examples<'_>, runtime: &Runtime) -> Result<Kernel> {
     let exact = kernel.settled(examples, None, runtime)?;
-    let round = |&gamma: &f64| format!("{gamma:.2e}").parse().unwrap_or(gamma);
-    let gammas: Vec<f64> = kernel.omitted_gammas(&exact).iter().map(round).collect();
+    let gammas = Vec::from_iter(kernel.omitted_gammas(&exact).into_iter().map(rounded));
     if gammas.is_empty() {
         return Ok(exact);
     }

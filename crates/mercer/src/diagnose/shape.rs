@@ -1,4 +1,4 @@
-//! What a sample of rows looks like, which suggests the kernels to try.
+//! What a sample of rows looks like, which suggests the kernels to try and the scaling.
 
 use mercer_kernels::examples::{Cells, Series};
 
@@ -14,6 +14,10 @@ const LONGEST_LAG: usize = 4;
 const LIST_CORRELATION: f64 = 0.4;
 /// If this share of some lists have one length, the others may be vectors that are damaged.
 const NEARLY_ALL: f64 = 0.9;
+/// Unscaled numbers pass this size, and their widest column has this many times the spread of the one at
+/// the lower quartile.
+const LARGE: f64 = 2.0;
+const UNEVEN: f64 = 10.0;
 
 /// Enough rows to judge by, evenly spaced.
 pub fn spread_over(examples: &Examples<'_>) -> Vec<usize> {
@@ -45,8 +49,16 @@ pub fn alignment_for(sample: &Examples<'_>) -> Option<String> {
 /// length, and their order shows no sign of mattering.
 pub fn holds_vectors(column: &Column) -> bool {
     let Cells::Series(lists) = column.cells() else { return column.is_given_as_vectors() };
-    let Some((length, share)) = usual_length(lists) else { return false };
-    lists.is_flat() && share == 1.0 && (length < SHORTEST_SERIES || !follow_neighbours(lists))
+    let mut lengths = lengths(lists);
+    let Some(length) = lengths.next() else { return false };
+    lists.is_flat()
+        && lengths.all(|other| other == length)
+        && (length < SHORTEST_SERIES || !follow_neighbours(lists))
+}
+
+/// Those of the lists that are not empty.
+fn lengths(lists: &Series) -> impl Iterator<Item = usize> {
+    lists.iter().map(<[f64]>::len).filter(|&length| length > 0)
 }
 
 fn follow_neighbours(lists: &Series) -> bool {
@@ -64,7 +76,7 @@ fn follow_neighbours(lists: &Series) -> bool {
 
 /// The median length of the lists that are not empty, and the share of them that have it.
 fn usual_length(lists: &Series) -> Option<(usize, f64)> {
-    let mut lengths = Vec::from_iter(lists.iter().map(<[f64]>::len).filter(|&length| length > 0));
+    let mut lengths = Vec::from_iter(lengths(lists));
     lengths.sort_unstable();
     let usual = *lengths.get(lengths.len() / 2)?;
     let count = lengths.iter().filter(|&&length| length == usual).count();
@@ -107,4 +119,30 @@ pub fn looks_like_series(sample: &Examples<'_>) -> bool {
         deviations += values.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
     }
     1.0 - steps / (2.0 * deviations) > SERIES_CORRELATION
+}
+
+/// Whether rows of numbers run far outside [−1, 1], with some columns many times as wide as most.
+pub fn looks_unscaled(examples: &Examples<'_>) -> bool {
+    let Ok(vectors) = examples.vectors() else { return false };
+    let is_sparse = vectors.values_per_row() * 10.0 < vectors.width() as f64;
+    if is_sparse || vectors.is_empty() {
+        return false;
+    }
+    let rows = vectors.sample(SAMPLE);
+    let count = rows.len() as f64;
+    let mut sums = vec![[0.0; 2]; vectors.width()];
+    let mut largest = 0f64;
+    for row in rows {
+        row.for_each_nonzero(|column, value| {
+            let [sum, squares] = &mut sums[column as usize];
+            *sum += value;
+            *squares += value * value;
+            largest = largest.max(value.abs());
+        });
+    }
+    let spread = |[sum, squares]: &[f64; 2]| (squares / count - (sum / count).powi(2)).sqrt();
+    let mut spreads: Vec<f64> = sums.iter().map(spread).filter(|spread| *spread > 0.0).collect();
+    spreads.sort_unstable_by(f64::total_cmp);
+    let Some(&widest) = spreads.last() else { return false };
+    largest > LARGE && widest > UNEVEN * spreads[(spreads.len() - 1) / 4]
 }

@@ -9,7 +9,7 @@ use crate::linalg::Eigen;
 
 const MOST_ROWS: usize = 500;
 /// Enough to excuse a matrix that was computed in single precision, or written to six digits.
-const ROUNDING: f64 = 1e-6;
+pub const ROUNDING: f64 = 1e-6;
 
 /// The eigenvalues of the symmetric part of the matrix among some of the sample's rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -44,24 +44,30 @@ impl Yardstick<'_> {
     }
 
     pub fn error(self, evaluated: &Evaluated) -> Result<f64> {
-        self.with_interval_if(false, evaluated).map(|(error, _)| error)
+        let (predictions, labels) = self.pair_up(evaluated);
+        match self.losses(&predictions, &labels) {
+            Some(losses) => Ok(self.of_losses(&losses).0),
+            None => self.of_metric(&predictions, &labels),
+        }
     }
 
     /// The error, and a 95% interval for it.
     pub fn with_interval(self, evaluated: &Evaluated) -> Result<(f64, [f64; 2])> {
-        self.with_interval_if(true, evaluated)
-    }
-
-    fn with_interval_if(self, is_wanted: bool, evaluated: &Evaluated) -> Result<(f64, [f64; 2])> {
-        let predictions = Predictions::join(&evaluated.predictions);
-        let labels = self.labels.select(&evaluated.rows);
+        let (predictions, labels) = self.pair_up(evaluated);
         if let Some(losses) = self.losses(&predictions, &labels) {
             return Ok(self.of_losses(&losses));
         }
-        let error = self.error_of(self.metric.score_predictions(&predictions, &labels)?.value);
-        let deviation = if is_wanted { self.jackknife(&predictions, &labels)? } else { 0.0 };
-        let reach = NORMAL_QUANTILE * deviation;
+        let error = self.of_metric(&predictions, &labels)?;
+        let reach = NORMAL_QUANTILE * self.jackknife(&predictions, &labels)?;
         Ok((error, [(error - reach).max(0.0), error + reach]))
+    }
+
+    fn pair_up(self, evaluated: &Evaluated) -> (Predictions, Labels) {
+        (Predictions::join(&evaluated.predictions), self.labels.select(&evaluated.rows))
+    }
+
+    fn of_metric(self, predictions: &Predictions, labels: &Labels) -> Result<f64> {
+        Ok(self.error_of(self.metric.score_predictions(predictions, labels)?.value))
     }
 
     /// Each row's part in the error, for the two usual metrics.

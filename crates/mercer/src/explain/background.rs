@@ -5,7 +5,6 @@ use std::fmt;
 use mercer_kernels::{Job, lottery};
 
 use super::columns::Columns;
-use crate::sorting::SortByRank;
 use crate::{Column, ColumnKind, Error, Examples, Model, Result};
 
 /// How many of a model's own rows are drawn.
@@ -85,15 +84,13 @@ pub fn choose<'a>(
     }
     let stored = columns.own_kernel.map(|own| &own.support_vectors).or(model.support_vectors());
     if let Some(stored) = stored.filter(|stored| !stored.is_empty()) {
-        let mut places = Vec::from_iter(0..stored.len() as u32);
-        places.sort_by_rank(|&place| lottery::lot(job.seed(), place as usize));
-        places.truncate(DRAWN);
+        let places = lottery::draw(0..stored.len(), DRAWN, job.seed());
         let (rows, of) = (places.len(), stored.len());
         let background = match KEEPING_ALL.contains(&model.learner()) {
             true => Background::TrainingRows { rows, of },
             false => Background::SupportVectors { rows, of },
         };
-        Ok((background, Some(columns.separate_stored(&stored.copy(&places)?)?)))
+        Ok((background, Some(columns.separate_stored(&stored.select(&places)?)?)))
     } else if model.kernel().is_linear() {
         let (background, raw) = blank_row(model)?;
         Ok((background, Some(columns.separate(&raw, job)?)))

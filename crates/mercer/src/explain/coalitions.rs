@@ -7,12 +7,11 @@
 //! The spread among the pairs gives the standard error.
 
 use mercer_kernels::Job;
-use mercer_kernels::lottery::lot;
+use mercer_kernels::lottery;
 
 use super::hybrids::Pair;
-use super::shares::{Comparison, Shares, means};
+use super::shares::{Problem, Shares, means};
 use crate::linalg::add_scaled;
-use crate::sorting::SortByRank;
 use crate::{Examples, Result};
 
 /// Every coalition is tried if that takes at most this many kernel values for a row.
@@ -48,13 +47,8 @@ struct Outcome {
 }
 
 impl Game<'_> {
-    pub fn add(
-        &self,
-        comparison: &Comparison<'_>,
-        shares: &mut Shares,
-        job: &Job<'_>,
-    ) -> Result<()> {
-        let Comparison { columns, rows, others, .. } = comparison;
+    pub fn add(&self, problem: &Problem<'_>, shares: &mut Shares, job: &Job<'_>) -> Result<()> {
+        let Problem { columns, rows, others, .. } = problem;
         let outputs = shares.outputs;
         if let [only] = self.columns()[..] {
             let base = means(&(self.worth)(&columns.prepared(others)?, job)?, outputs);
@@ -64,10 +58,10 @@ impl Game<'_> {
         let (pairs, weight) = (rows.len() * others.len(), 1.0 / others.len() as f64);
         for first in (0..pairs).step_by(PAIRS_AT_A_TIME) {
             let outcomes = job.map(first..pairs.min(first + PAIRS_AT_A_TIME), |at| {
-                let pair = Pair::new(comparison, at / others.len(), at % others.len())?;
+                let pair = Pair::new(problem, at / others.len(), at % others.len())?;
                 let mut players = pair.differing();
                 players.retain(|&column| self.players[column as usize]);
-                Contest { game: self, comparison, pair, players, outputs }.play(&job.serial())
+                PairGame { game: self, problem, pair, players, outputs }.play(&job.serial())
             })?;
             for (at, Outcome { players, values, variances }) in (first..).zip(outcomes) {
                 let row = at / others.len();
@@ -88,23 +82,23 @@ impl Game<'_> {
 }
 
 /// The game of one row against one background row.
-struct Contest<'r> {
+struct PairGame<'r> {
     game: &'r Game<'r>,
-    comparison: &'r Comparison<'r>,
+    problem: &'r Problem<'r>,
     pair: Pair<'r>,
     players: Vec<u32>,
     outputs: usize,
 }
 
-impl Contest<'_> {
+impl PairGame<'_> {
     fn play(self, job: &Job<'_>) -> Result<Outcome> {
-        let (count, others) = (self.players.len(), self.comparison.others.len());
+        let (count, others) = (self.players.len(), self.problem.others.len());
         if count == 0 {
             return Ok(Outcome::default());
         }
         // A spread needs two pairs.
-        let pairs = self.comparison.permutations.div_ceil(2 * others).max(2);
-        let columns = self.comparison.columns;
+        let pairs = self.problem.permutations.div_ceil(2 * others).max(2);
+        let columns = self.problem.columns;
         let per_value = if columns.own_kernel.is_some() { OWN_KERNEL_COST } else { 1 };
         let cost = others * (per_value * columns.model.support().len() + HYBRID_COST);
         let affordable = (AFFORDABLE / cost as f64).max((2 * pairs * count) as f64);
@@ -133,7 +127,7 @@ impl Contest<'_> {
                 self.players.binary_search(&column).is_ok_and(|player| has(first + nth, player))
             };
             let hybrids = self.pair.hybrids(at_a_time.min(count - first), &takes)?;
-            worths.extend((self.game.worth)(&self.comparison.columns.prepared(&hybrids)?, job)?);
+            worths.extend((self.game.worth)(&self.problem.columns.prepared(&hybrids)?, job)?);
         }
         let empty = worths[..self.outputs].to_vec();
         worths.chunks_mut(self.outputs).for_each(|worth| add_scaled(worth, -1.0, &empty));
@@ -183,10 +177,8 @@ impl Contest<'_> {
 
     /// Each player's turn, in one random order.
     fn turns(&self, number: usize, seed: u64) -> Vec<usize> {
-        let seed = lot(seed ^ self.pair.fingerprint(), number);
-        let mut turns = Vec::from_iter(0..self.players.len());
-        turns.sort_by_rank(|&turn| lot(seed, turn));
-        turns
+        let seed = lottery::lot(seed ^ self.pair.fingerprint(), number);
+        lottery::draw(0..self.players.len(), usize::MAX, seed)
     }
 
     /// For each order, each player's mean credit in it and in its reverse.

@@ -59,17 +59,23 @@ impl<'m> Columns<'m> {
 
     pub fn new(model: &'m Model, count: usize) -> Result<Self> {
         let warps = model.preparation().and_then(Preparation::warps);
-        let (names, warps) = (names(model, count), warps.map(|warps| (warps, warps.unmixed())));
-        let (owners, blocks, own_kernel) = Default::default();
-        let mut columns = Self { model, names, owners, blocks, warps, own_kernel };
+        let mut columns = Self {
+            model,
+            names: names(model, count),
+            owners: Vec::new(),
+            blocks: Vec::new(),
+            warps: warps.map(|warps| (warps, warps.unmixed())),
+            own_kernel: None,
+        };
         if is_whole(model) {
             return Ok(columns);
         }
         let origins = model.preparation().and_then(Preparation::origins);
         let table = model.support_vectors().and_then(Examples::as_table);
-        let (width, is_sound) = match table.filter(|_| model.kernel().input() != Input::Numbers) {
-            Some(table) => columns.find_blocks(table),
-            None => (if origins.is_some() { model.width() } else { count }, true),
+        let width = match table.filter(|_| model.kernel().input() != Input::Numbers) {
+            Some(table) => columns.find_blocks(table)?,
+            None if origins.is_some() => model.width(),
+            None => count,
         };
         columns.owners = origins.unwrap_or_else(|| match columns.blocks.is_empty() {
             true => (0..count as u32).collect(),
@@ -78,7 +84,7 @@ impl<'m> Columns<'m> {
             }
         });
         let are_owned = columns.owners.iter().all(|&owner| (owner as usize) < count);
-        if !(is_sound && are_owned && columns.owners.len() == width) {
+        if !are_owned || columns.owners.len() != width {
             return Err(inconsistent());
         }
         Ok(columns)
@@ -90,8 +96,8 @@ impl<'m> Columns<'m> {
         Self { model, names, owners, blocks: Vec::new(), warps: None, own_kernel: Some(kernel) }
     }
 
-    /// Gives the count of their numbers, and whether each sequence has an owner.
-    fn find_blocks(&mut self, stored: &Table) -> (usize, bool) {
+    /// Gives the count of their numbers.
+    fn find_blocks(&mut self, stored: &Table) -> Result<usize> {
         let mut width = 0;
         for (at, column) in stored.columns().iter().enumerate() {
             let first = width;
@@ -106,10 +112,10 @@ impl<'m> Columns<'m> {
             }
             let name = stored.names().get(at);
             let owner = self.names.iter().position(|own| name.is_none_or(|name| name == own));
-            let Some(owner) = owner else { return (width, false) };
-            self.blocks.push(Block::Sequences { kind: column.kind(), owner: owner as u32 });
+            let owner = owner.ok_or_else(inconsistent)? as u32;
+            self.blocks.push(Block::Sequences { kind: column.kind(), owner });
         }
-        (width, true)
+        Ok(width)
     }
 
     /// From raw rows that the schema has read.

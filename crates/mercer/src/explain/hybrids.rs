@@ -6,12 +6,12 @@ use mercer_kernels::examples::{Cells, Table};
 use mercer_kernels::vectors::{SparseRows, Storage, Vectors};
 
 use super::columns::Block;
-use super::shares::Comparison;
+use super::shares::Problem;
 use crate::{Column, Examples, Result};
 
 /// A row to explain, and one of the background.
 pub struct Pair<'p> {
-    comparison: &'p Comparison<'p>,
+    problem: &'p Problem<'p>,
     /// Their places among those.
     places: [usize; 2],
     /// Each number that is not zero in both: its place, and its value in each.
@@ -19,29 +19,29 @@ pub struct Pair<'p> {
 }
 
 impl<'p> Pair<'p> {
-    pub fn new(comparison: &'p Comparison<'p>, row: usize, other: usize) -> Result<Self> {
+    pub fn new(problem: &'p Problem<'p>, row: usize, other: usize) -> Result<Self> {
         let mut numbers = BTreeMap::<u32, [f64; 2]>::new();
         for (side, (rows, row)) in
-            [(comparison.rows, row), (comparison.others, other)].into_iter().enumerate()
+            [(problem.rows, row), (problem.others, other)].into_iter().enumerate()
         {
-            if let Some(vectors) = comparison.columns.numbers(rows)? {
+            if let Some(vectors) = problem.columns.numbers(rows)? {
                 let keep = |at, value| numbers.entry(at).or_default()[side] = value;
                 vectors.row(row).for_each_nonzero(keep);
             }
         }
-        Ok(Self { comparison, places: [row, other], numbers: numbers.into_iter().collect() })
+        Ok(Self { problem, places: [row, other], numbers: numbers.into_iter().collect() })
     }
 
     /// The two rows' cells in a column of their tables.
     fn cells(&self, at: usize) -> [&'p Cells; 2] {
-        [self.comparison.rows, self.comparison.others].map(|rows| {
+        [self.problem.rows, self.problem.others].map(|rows| {
             rows.as_table().expect("rows with blocks are a table").columns()[at].cells()
         })
     }
 
     /// The columns in which the rows differ, in order. No other can change a score.
     pub fn differing(&self) -> Vec<u32> {
-        let (columns, [row, other]) = (self.comparison.columns, self.places);
+        let (columns, [row, other]) = (self.problem.columns, self.places);
         let numbers = self.numbers.iter().filter(|(_, [a, b])| a != b);
         let mut owners = Vec::from_iter(numbers.map(|&(at, _)| columns.owners[at as usize]));
         for (at, block) in columns.blocks.iter().enumerate() {
@@ -68,7 +68,7 @@ impl<'p> Pair<'p> {
 
     /// About the values that a hybrid holds.
     pub fn size(&self) -> usize {
-        self.comparison.rows.values_per_row() as usize + self.numbers.len()
+        self.problem.rows.values_per_row() as usize + self.numbers.len()
     }
 
     /// `count` separate rows. `takes(hybrid, column)` says whether one has the first row's cell.
@@ -77,7 +77,7 @@ impl<'p> Pair<'p> {
         count: usize,
         takes: &dyn Fn(usize, u32) -> bool,
     ) -> Result<Examples<'static>> {
-        let (columns, [row, other]) = (self.comparison.columns, self.places);
+        let (columns, [row, other]) = (self.problem.columns, self.places);
         if columns.blocks.is_empty() {
             return Ok(self.numbers_within(0..columns.owners.len(), count, takes)?.into());
         }
@@ -109,7 +109,7 @@ impl<'p> Pair<'p> {
         count: usize,
         takes: &dyn Fn(usize, u32) -> bool,
     ) -> Result<Vectors<'static>> {
-        let Comparison { columns, rows, others, .. } = self.comparison;
+        let Problem { columns, rows, others, .. } = self.problem;
         let before = |end: usize| self.numbers.partition_point(|&(at, _)| (at as usize) < end);
         let (numbers, width) = (&self.numbers[before(span.start)..before(span.end)], span.len());
         let entries = |hybrid: usize| {

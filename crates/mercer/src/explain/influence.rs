@@ -6,7 +6,7 @@ use mercer_kernels::matrix::Precision;
 use mercer_kernels::{Job, KernelMatrix};
 
 use super::score::Scorer;
-use crate::{Examples, Model, Result};
+use crate::{Examples, Result};
 
 /// The most kernel values that are held at once.
 const MOST_VALUES: usize = 1 << 22;
@@ -18,7 +18,7 @@ const CANCELLING: [&str; 3] = ["auto", "gp", "ridge"];
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Influence {
-    /// Its place among the training rows, from 0. See [`Model::support`].
+    /// Its place among the training rows, from 0. See [`Model::support`](crate::Model::support).
     pub row: usize,
     /// Its coefficient times its similarity. For ridge, a Gaussian process or an automatic fit of a
     /// table, that is only the similarity above its mean one to the background.
@@ -34,13 +34,13 @@ pub type Sides = [Vec<Influence>; 2];
 
 /// Up to `count` on each side, for each row and output; or none at all.
 pub fn heaviest(
-    model: &Model,
     scorer: &Scorer<'_>,
     prepared: &Examples<'_>,
     background: Option<&Examples<'_>>,
     count: usize,
     job: &Job<'_>,
 ) -> Result<Vec<Sides>> {
+    let model = scorer.model;
     let (support, stored) = (model.support(), model.support_vectors());
     if count == 0 || support.is_empty() {
         return Ok(Vec::new());
@@ -53,7 +53,8 @@ pub fn heaviest(
     };
     let strings = stored.and_then(|stored| stored.as_strings().ok());
     let texts: Vec<Arc<str>> = strings.iter().flat_map(|all| all.iter().map(Arc::from)).collect();
-    let (coefficients, sources) = (scorer.coefficients(), Vec::from_iter(0..support.len() as u32));
+    let coefficients = scorer.coefficients();
+    let sources = Vec::from_iter(0..support.len() as u32);
     let background =
         background.filter(|_| stored.is_some() && CANCELLING.contains(&model.learner()));
     let usual =

@@ -50,7 +50,7 @@ use crate::{Error, Examples, Model, Result, Runtime};
 use coalitions::Game;
 use columns::Columns;
 use score::Scorer;
-use shares::{Comparison, Shares};
+use shares::{Problem, Shares};
 
 const MOST_PERMUTATIONS: usize = 1_000_000;
 /// What a name and the bookkeeping of one column take.
@@ -71,8 +71,14 @@ impl<'a> Explainer<'a> {
     /// It explains [`Model::scores`], or for a regression [`Model::predict_values`]. A classifier
     /// that [`Auto`](crate::Auto) made has its [log-odds](Score::LogOdds) explained.
     pub fn new(model: &'a Model) -> Self {
-        let (background, own_kernel) = (None, None);
-        Self { model, background, is_raw: false, permutations: 200, influences: 5, own_kernel }
+        Self {
+            model,
+            background: None,
+            is_raw: false,
+            permutations: 200,
+            influences: 5,
+            own_kernel: None,
+        }
     }
 
     /// The rows that stand in for the columns that are left out. All are used, and the time grows
@@ -141,16 +147,8 @@ impl<'a> Explainer<'a> {
         match &others {
             Some(others) if count > 1 => {
                 let permutations = self.permutations;
-                let comparison =
-                    &Comparison { columns: &columns, rows: &rows, others, permutations };
-                if scorer.is_additive() && self.own_kernel.is_none() {
-                    terms::add(comparison, &mut shares, job)?;
-                    shares.scale(|function| scorer.slope(function));
-                } else {
-                    let worth = &|rows: &Examples<'_>, job: &Job<'_>| scorer.scores(rows, job);
-                    let players = &vec![true; count];
-                    Game { players, worth }.add(comparison, &mut shares, job)?;
-                }
+                let problem = Problem { columns: &columns, rows: &rows, others, permutations };
+                add_values(&problem, &scorer, &mut shares, job)?;
             }
             _ => shares.add_differences(0, &scores, &base_values),
         }
@@ -158,15 +156,10 @@ impl<'a> Explainer<'a> {
             shares.spread_remainders(&scores, base_values[0]);
         }
         let (values, standard_errors) = shares.finish()?;
+        let influences =
+            influence::heaviest(&scorer, &prepared, usual.as_ref(), self.influences, job)?;
         Ok(Explanation {
-            influences: influence::heaviest(
-                model,
-                &scorer,
-                &prepared,
-                usual.as_ref(),
-                self.influences,
-                job,
-            )?,
+            influences,
             cells: columns.cells(&raw, &rows)?,
             feature_names: columns.names,
             output_names: scorer.output_names(),
@@ -180,10 +173,28 @@ impl<'a> Explainer<'a> {
     }
 }
 
+/// Term by term if the scores are sums of the kernel's values, and otherwise as one game.
+fn add_values(
+    problem: &Problem<'_>,
+    scorer: &Scorer<'_>,
+    shares: &mut Shares,
+    job: &Job<'_>,
+) -> Result<()> {
+    if scorer.is_additive() && problem.columns.own_kernel.is_none() {
+        terms::add(problem, shares, job)?;
+        shares.scale(|function| scorer.slope(function));
+        return Ok(());
+    }
+    let worth = &|rows: &Examples<'_>, job: &Job<'_>| scorer.scores(rows, job);
+    let players = &vec![true; shares.columns];
+    Game { players, worth }.add(problem, shares, job)
+}
+
 /// The values are dense, however sparse the rows.
 fn check_size(rows: usize, columns: usize, outputs: usize, job: &Job<'_>) -> Result<()> {
     let values = rows as f64 * columns as f64 * outputs as f64;
-    if 8.0 * values + COLUMN_BYTES as f64 * columns as f64 > job.memory() as f64 {
+    if size_of::<f64>() as f64 * values + COLUMN_BYTES as f64 * columns as f64 > job.memory() as f64
+    {
         return Err(Error::Resources(format!(
             "{rows} × {columns} × {outputs} values, for the rows, columns and outputs, exceed the \
              memory budget of {} MiB; explain fewer rows at a time",

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 use super::columns::Columns;
 use super::integrals::{Integrals, LANES, Lanes};
 use super::quadrature::Rules;
-use super::shares::{Comparison, Shares};
+use super::shares::{Problem, Shares};
 use crate::linalg::add_scaled;
 use crate::sorting::SortByRank;
 use crate::{Examples, Result};
@@ -101,7 +101,7 @@ impl<'t> ProductTerm<'t> {
                 continue;
             }
             let are_read = columns.read_by(std::slice::from_ref(factor))?;
-            let read = Vec::from_iter((0..).zip(are_read).filter(|column| column.1));
+            let read = Vec::from_iter((0..).zip(are_read).filter(|&(_, is_read)| is_read));
             let [(column, _)] = read[..] else { return Ok(None) };
             singles
                 .push((column, KernelMatrix::new(&factor.kernel, stored, Precision::Double, job)?));
@@ -116,18 +116,13 @@ impl<'t> ProductTerm<'t> {
         Ok(Some(Self { columns, stored, decays, singles, coefficients, rules }))
     }
 
-    pub fn add(
-        &self,
-        comparison: &Comparison<'_>,
-        shares: &mut Shares,
-        job: &Job<'_>,
-    ) -> Result<()> {
-        let (others, outputs) = (comparison.others.len(), shares.outputs);
+    pub fn add(&self, problem: &Problem<'_>, shares: &mut Shares, job: &Job<'_>) -> Result<()> {
+        let (others, outputs) = (problem.others.len(), shares.outputs);
         let rows_at_a_time = (MOST_SUMS / (self.columns.names.len() * outputs)).clamp(1, MOST_ROWS);
         let task_len = self.stored.len().div_ceil(TASKS * LANES) * LANES;
-        for rows in spans(0..comparison.rows.len(), rows_at_a_time) {
+        for rows in spans(0..problem.rows.len(), rows_at_a_time) {
             for background in spans(0..others, MOST_ROWS) {
-                let batch = self.batch(comparison, rows.clone(), background)?;
+                let batch = self.batch(problem, rows.clone(), background)?;
                 let task = |stored| self.sums(&batch, stored, outputs, &job.serial());
                 for sums in job.map(spans(0..self.stored.len(), task_len), task)? {
                     let places =
@@ -158,14 +153,14 @@ impl<'t> ProductTerm<'t> {
 
     fn batch(
         &self,
-        comparison: &Comparison<'_>,
+        problem: &Problem<'_>,
         rows: Range<usize>,
         background: Range<usize>,
     ) -> Result<Batch> {
         let explained = rows.len();
-        let first = comparison.rows.select(&Vec::from_iter(rows))?;
+        let first = problem.rows.select(&Vec::from_iter(rows))?;
         let joined =
-            Examples::join(&[&first, &comparison.others.select(&Vec::from_iter(background))?])?;
+            Examples::join(&[&first, &problem.others.select(&Vec::from_iter(background))?])?;
         let (numbers, len) = (self.columns.numbers(&joined)?, joined.len());
         let entries =
             Vec::from_iter((0..len).map(|row| self.entries(numbers.map(|all| all.row(row)))));
@@ -175,7 +170,8 @@ impl<'t> ProductTerm<'t> {
         live.sort_unstable();
         live.dedup();
 
-        let (mut cells, mut known, mut rows) = (Vec::new(), FxHashMap::default(), Vec::new());
+        let (mut cells, mut rows) = (Vec::new(), Vec::new());
+        let mut known = FxHashMap::default();
         for (row, entries) in entries.iter().enumerate() {
             for (at, &column) in live.iter().enumerate() {
                 let cell = cell_of(entries, column);

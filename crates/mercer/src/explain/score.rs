@@ -41,7 +41,7 @@ impl fmt::Display for Score {
 }
 
 pub struct Scorer<'m> {
-    model: &'m Model,
+    pub model: &'m Model,
     has_pairs: bool,
     counts_votes: bool,
     /// What is undone after the decision functions.

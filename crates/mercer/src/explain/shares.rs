@@ -4,7 +4,7 @@ use super::columns::Columns;
 use crate::{Error, Examples, Result};
 
 /// The rows to explain and those of the background, both with their columns separate.
-pub struct Comparison<'c> {
+pub struct Problem<'c> {
     pub columns: &'c Columns<'c>,
     pub rows: &'c Examples<'c>,
     pub others: &'c Examples<'c>,
@@ -13,7 +13,7 @@ pub struct Comparison<'c> {
 
 /// Shapley values so far: rows × columns × outputs.
 pub struct Shares {
-    columns: usize,
+    pub columns: usize,
     pub outputs: usize,
     values: Vec<f64>,
     /// Empty until something is sampled.

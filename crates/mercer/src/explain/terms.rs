@@ -9,14 +9,14 @@ use mercer_kernels::{Job, KernelMatrix};
 
 use super::coalitions::Game;
 use super::product::ProductTerm;
-use super::shares::{Comparison, Shares};
+use super::shares::{Problem, Shares};
 use crate::{Examples, Kernel, Result};
 
-pub fn add(comparison: &Comparison<'_>, shares: &mut Shares, job: &Job<'_>) -> Result<()> {
-    let (columns, model) = (comparison.columns, comparison.columns.model);
+pub fn add(problem: &Problem<'_>, shares: &mut Shares, job: &Job<'_>) -> Result<()> {
+    let (columns, model) = (problem.columns, problem.columns.model);
     if let Some(weights) = &model.parts().weights {
         let rows = Vec::from_iter((0..weights.len()).map(|function| weights.row(function)));
-        return add_linear(&rows, comparison, shares, job);
+        return add_linear(&rows, problem, shares, job);
     }
     let Some(stored) = model.support_vectors().filter(|stored| !stored.is_empty()) else {
         return Ok(());
@@ -27,17 +27,20 @@ pub fn add(comparison: &Comparison<'_>, shares: &mut Shares, job: &Job<'_>) -> R
         let Some(kernel) = term.kernel() else { continue };
         let players = columns.read_by(&term.factors)?;
         if players.iter().filter(|&&is_read| is_read).count() > 1 {
-            if let Some(weights) = linear_weights(&term, comparison, stored)? {
+            if let Some(weights) = linear_weights(&term, problem, stored)? {
                 let rows = Vec::from_iter(weights.iter().map(|weights| Row::Dense(weights)));
-                add_linear(&rows, comparison, shares, job)?;
+                add_linear(&rows, problem, shares, job)?;
                 continue;
             } else if let Some(product) = ProductTerm::new(&term, columns, stored, job)? {
-                product.add(comparison, shares, job)?;
+                product.add(problem, shares, job)?;
                 continue;
             }
         }
-        let earlier = others.remove(&players);
-        others.insert(players, earlier.into_iter().fold(kernel, Kernel::plus));
+        let sum = match others.remove(&players) {
+            Some(earlier) => kernel.plus(earlier),
+            None => kernel,
+        };
+        others.insert(players, sum);
     }
     for (players, kernel) in &others {
         let precision = Precision::Double;
@@ -48,7 +51,7 @@ pub fn add(comparison: &Comparison<'_>, shares: &mut Shares, job: &Job<'_>) -> R
             let targets = &Vec::from_iter(0..rows.len() as u32);
             matrix.against(rows).multiply(Product { weights, targets, precision }, job)
         };
-        Game { players, worth }.add(comparison, shares, job)?;
+        Game { players, worth }.add(problem, shares, job)?;
     }
     Ok(())
 }
@@ -56,10 +59,10 @@ pub fn add(comparison: &Comparison<'_>, shares: &mut Shares, job: &Job<'_>) -> R
 /// Each function's weight for each number, if the term is linear.
 fn linear_weights(
     term: &Term,
-    comparison: &Comparison<'_>,
+    problem: &Problem<'_>,
     stored: &Examples<'_>,
 ) -> Result<Option<Vec<Vec<f64>>>> {
-    let (columns, model) = (comparison.columns, comparison.columns.model);
+    let (columns, model) = (problem.columns, problem.columns.model);
     let seen = match &term.factors[..] {
         [only] if matches!(only.shape, Shape::Linear) => columns.numbers_seen(only),
         _ => None,
@@ -80,12 +83,12 @@ fn linear_weights(
 /// A number's value is its weight times its distance from the background's mean.
 fn add_linear(
     weights: &[Row<'_>],
-    comparison: &Comparison<'_>,
+    problem: &Problem<'_>,
     shares: &mut Shares,
     job: &Job<'_>,
 ) -> Result<()> {
-    let owners = &comparison.columns.owners;
-    let (rows, others) = (comparison.rows.vectors()?, comparison.others.vectors()?);
+    let owners = &problem.columns.owners;
+    let (rows, others) = (problem.rows.vectors()?, problem.others.vectors()?);
     let mut mean = vec![0.0; owners.len()];
     (0..others.len()).for_each(|other| others.row(other).add_to(1.0, &mut mean));
     mean.iter_mut().for_each(|sum| *sum /= others.len() as f64);

@@ -19,8 +19,7 @@ pub mod overview {
 pub use mercer_kernels::defaults::default_gamma;
 pub use mercer_kernels::expression::Reading;
 
-pub use crate::diagnose::scales::looks_unscaled;
-pub use crate::diagnose::shape::{SHORTEST_SERIES, holds_vectors};
+pub use crate::diagnose::shape::{SHORTEST_SERIES, holds_vectors, looks_unscaled};
 pub use crate::learn::landmark::SAMPLINGS;
 pub use crate::learn::{Built, Kind};
 pub use crate::model::class_pairs;

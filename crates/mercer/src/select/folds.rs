@@ -79,7 +79,7 @@ impl Folds {
     }
 }
 
-fn rows_with_weight(labels: &Labels) -> Vec<usize> {
+pub fn rows_with_weight(labels: &Labels) -> Vec<usize> {
     (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect()
 }
 

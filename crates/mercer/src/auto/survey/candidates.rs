@@ -58,7 +58,7 @@ fn spectra(lengths: &[u32]) -> String {
     mean_of(&Vec::from_iter(lengths.iter().map(|k| format!("normalize(spectrum(k={k}))"))))
 }
 
-fn proposals(form: Form, sample: &Examples<'_>) -> Vec<Proposal> {
+fn proposals(form: Form, examples: &Examples<'_>) -> Vec<Proposal> {
     let warpings = || [warping(0.1), warping(0.03), decaying("dtw", PLAIN)];
     match form {
         Form::Texts => vec![
@@ -76,7 +76,8 @@ fn proposals(form: Form, sample: &Examples<'_>) -> Vec<Proposal> {
                 fixed(spectra(&[4, 6, 8])),
                 decaying("edit", &[2.0, 6.0]),
             ];
-            if let Some(alignment) = alignment_for(sample) {
+            // One letter that it cannot score, in any row, would end the winner's last fit.
+            if let Some(alignment) = alignment_for(examples) {
                 all.extend([fixed(&alignment), fixed(mean_of(&[composition, alignment]))]);
             }
             all
@@ -96,10 +97,16 @@ fn proposals(form: Form, sample: &Examples<'_>) -> Vec<Proposal> {
 }
 
 impl Candidate {
-    /// Those that can be afforded for a fit to this many `rows`. The first always is.
-    pub fn all(subject: &Subject, sample: &Examples<'_>, rows: usize) -> Result<Vec<Self>> {
+    /// Those that can be afforded for a fit to this many `rows` of the examples, as a `sample` of them
+    /// shows. The first always is.
+    pub fn all(
+        subject: &Subject,
+        examples: &Examples<'_>,
+        sample: &Examples<'_>,
+        rows: usize,
+    ) -> Result<Vec<Self>> {
         let mut all = Vec::new();
-        for Proposal { expression, gammas, band } in proposals(subject.form, sample) {
+        for Proposal { expression, gammas, band } in proposals(subject.form, examples) {
             let kernel = subject.kernel(&expression)?;
             let work = band * kernel.work(sample, 1.0);
             let methods = methods(subject.form, &kernel, work, rows);
@@ -135,5 +142,22 @@ fn methods(form: Form, kernel: &Kernel, work: f64, rows: usize) -> Vec<Method> {
     } else {
         // On a similarity that is no kernel, either may do much better than the other.
         vec![Method::Exact, Method::Landmarks(FEW_LANDMARKS)]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_alignment_must_score_every_row_and_not_only_the_sample() {
+        let is_aligned = |last: &str| {
+            let all = Examples::strings(["WCHY", "KLMN", last]).unwrap();
+            let (subject, sample) = (Subject::of(&all).unwrap(), all.select(&[0, 1]).unwrap());
+            let candidates = Candidate::all(&subject, &all, &sample, all.len()).unwrap();
+            candidates.iter().any(|one| one.kernel.to_string().contains("smith_waterman"))
+        };
+        assert!(is_aligned("PQRS"));
+        assert!(!is_aligned("PQ-S"));
     }
 }

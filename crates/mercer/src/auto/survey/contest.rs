@@ -29,8 +29,7 @@ pub struct Contest {
     pub splits: Vec<Split>,
     metric: Metric,
     entries: Vec<Entry>,
-    /// The best entry's place, and its model of the first fold.
-    leader: Option<(usize, FoldModel)>,
+    pub leader: Option<Leader>,
     /// Why the first setting to fail did.
     pub failure: Option<Error>,
 }
@@ -42,6 +41,14 @@ struct Entry {
     setting: Setting,
     predictions: Vec<Predictions>,
     score: f64,
+}
+
+/// The best entry so far.
+pub struct Leader {
+    candidate: usize,
+    score: f64,
+    pub setting: Setting,
+    pub model: FoldModel,
 }
 
 /// What a setting has gathered so far.
@@ -133,9 +140,8 @@ impl Contest {
             Ok(score) => score.value,
             Err(error) => return self.note_failure(error),
         };
-        if self.leader.as_ref().is_none_or(|(best, _)| self.beats(score, self.entries[*best].score))
-        {
-            self.leader = Some((self.entries.len(), model));
+        if self.leader.as_ref().is_none_or(|leader| self.beats(score, leader.score)) {
+            self.leader = Some(Leader { candidate, score, setting: setting.clone(), model });
         }
         self.entries.push(Entry { candidate, setting, predictions, score });
     }
@@ -157,11 +163,6 @@ impl Contest {
         let rows = folds.clone().flat_map(|(fold, _)| self.splits[fold].test.iter().copied());
         let labels = self.labels.select(&Vec::from_iter(rows));
         self.metric.score_predictions(&Predictions::join(folds.map(|fold| fold.1)), &labels)
-    }
-
-    /// The best setting, and its model of the first fold's training rows.
-    pub fn leader(&self) -> Option<(&Setting, &FoldModel)> {
-        self.leader.as_ref().map(|(best, model)| (&self.entries[*best].setting, model))
     }
 
     /// The score to expect of the leader, of which there is one.
@@ -204,9 +205,9 @@ impl Contest {
                 .reduce(|best, next| if self.beats(next.score, best.score) { next } else { best })
         });
         let mut best = Vec::from_iter(best);
-        let leader = self.leader.as_ref().map(|(at, _)| &self.entries[*at].candidate);
+        let leader = self.leader.as_ref().map(|leader| leader.candidate);
         best.sort_by_rank(|entry| -self.metric.merit(entry.score));
-        best.sort_by_rank(|entry| Some(&entry.candidate) != leader);
+        best.sort_by_rank(|entry| Some(entry.candidate) != leader);
         best.into_iter().map(|entry| (entry.setting.to_string(), entry.score)).collect()
     }
 }

@@ -2,10 +2,13 @@
 
 use super::contest::{Contest, FoldModel};
 use super::setting::Setting;
-use crate::auto::cut_short;
+use crate::auto::{Cutoff, renumber_support};
 use crate::learn::calibration::{Observation, fit_sigmoid};
 use crate::model::{Sigmoid, class_pairs};
-use crate::{Examples, Labels, Model, Result, Runtime, Task, Warning, WarningKind};
+use crate::{Examples, Labels, Model, Result, Runtime, Task, WarningKind};
+
+/// For a class too rare to have been held out: it keeps the decision, and gives 0.88 at the margin.
+const UNCALIBRATED: Sigmoid = Sigmoid { slope: 2.0, offset: 0.0 };
 
 /// A model of some of the rows.
 pub struct Fit {
@@ -31,23 +34,21 @@ impl Fit {
         let own_labels = labels.select(&rows);
         let own =
             if rows.len() == examples.len() { examples.clone() } else { examples.select(&rows)? };
-        let model =
-            setting.learner(&own_labels, rows.len(), true).fit(&own, &own_labels, runtime)?;
+        let learner = setting.learner(&own_labels, rows.len(), true);
+        let model = learner.fit(&own, &own_labels, runtime).map_err(|error| error.among(&rows))?;
         Ok(Self { model, trained_on: rows.len(), rows, held_out: Vec::new() })
     }
 
-    /// The leader's model of the first fold.
-    pub fn of_leader(contest: &Contest) -> Option<Self> {
-        let (_, FoldModel { model, numbers_sample }) = contest.leader()?;
+    pub fn of_fold(contest: &Contest, FoldModel { model, numbers_sample }: &FoldModel) -> Self {
         let split = &contest.splits[0];
         let among_all =
             |places: &[usize]| places.iter().map(|&place| contest.rows[place]).collect();
-        Some(Self {
+        Self {
             model: model.clone(),
             rows: if *numbers_sample { contest.rows.clone() } else { among_all(&split.train) },
             trained_on: split.train.len(),
             held_out: among_all(&split.test),
-        })
+        }
     }
 
     /// The model, numbering its support among all the rows. If it lacks probabilities, they are
@@ -57,11 +58,11 @@ impl Fit {
         examples: &Examples<'_>,
         labels: &Labels,
         unseen: &[usize],
-        cut_short_by: Option<&str>,
+        cutoff: Option<Cutoff>,
         runtime: &Runtime,
     ) -> Result<Model> {
         let mut parts = self.model.parts().clone();
-        parts.support.iter_mut().for_each(|row| *row = self.rows[*row as usize] as u32);
+        renumber_support(&mut parts, &self.rows);
         if self.model.task() == Task::Classification && parts.sigmoids.is_empty() {
             parts.sigmoids =
                 calibrate(&self.model, &examples.select(unseen)?, &labels.select(unseen), runtime)?;
@@ -69,10 +70,7 @@ impl Fit {
         let warnings = &mut parts.description.warnings;
         // Landmarks, which that warning advises, had their chance.
         warnings.retain(|warning| warning.kind != WarningKind::Indefinite);
-        if let Some(cause) = cut_short_by {
-            let message = cut_short(cause, self.trained_on, examples.len());
-            warnings.push(Warning { kind: WarningKind::NotConverged, message });
-        }
+        warnings.extend(cutoff.map(|cutoff| cutoff.warning(self.trained_on, examples.len())));
         Model::new(parts)
     }
 }
@@ -107,6 +105,3 @@ fn calibrate(
     };
     Ok(sides.iter().enumerate().map(sigmoid).collect())
 }
-
-/// For a class too rare to have been held out: it keeps the decision, and gives 0.88 at the margin.
-const UNCALIBRATED: Sigmoid = Sigmoid { slope: 2.0, offset: 0.0 };

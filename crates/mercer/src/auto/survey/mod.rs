@@ -13,12 +13,12 @@ mod subject;
 
 use mercer_kernels::Job;
 
-use super::{INTERRUPTION, Outcome, TIME_LIMIT, shuffled};
+use super::{Cutoff, Outcome, shuffled, unstoppable};
 use crate::select::Metric;
 use crate::select::predictions::Predictions;
 use crate::{Error, Examples, Labels, Result, Runtime};
 use candidates::Candidate;
-use contest::Contest;
+use contest::{Contest, Leader};
 use finish::Fit;
 use setting::Setting;
 use subject::Subject;
@@ -60,16 +60,15 @@ pub fn fit(
         fit: None,
     };
     let ran = Job::run(runtime, f64::INFINITY, |job| survey.run(job));
-    let cut_short_by = match ran {
+    let cutoff = match ran {
         Ok(true) => None,
-        Ok(false) | Err(Error::TimeLimit) => Some(TIME_LIMIT),
-        Err(Error::Interrupted) => Some(INTERRUPTION),
+        Ok(false) | Err(Error::TimeLimit) => Some(Cutoff::TimeLimit),
+        Err(Error::Interrupted) => Some(Cutoff::Interruption),
         Err(error) => return Err(error),
     };
-    // What is left is then quick, and must not be stopped in its turn.
-    let unstoppable = Runtime::default().threads(runtime.most_threads());
-    let runtime = if cut_short_by.is_some() { unstoppable } else { runtime.without_time_limit() };
-    let outcome = survey.conclude(cut_short_by, &runtime)?;
+    let runtime =
+        if cutoff.is_some() { unstoppable(runtime) } else { runtime.without_time_limit() };
+    let outcome = survey.conclude(cutoff, &runtime)?;
     let asked = subject.for_raw_rows(&outcome.model.kernel().without_frequencies())?;
     Ok(Outcome { model: outcome.model.asked_for(asked).prepared_by(preparation), ..outcome })
 }
@@ -108,7 +107,7 @@ impl Survey<'_> {
         // Every class has its first row early, and some need a second.
         let fewest = PILOT_ROWS.max(3 * labels.class_names().len());
         let mut pilot = among_first(fewest)?;
-        let candidates = Candidate::all(self.subject, &pilot.examples, rows.len())?;
+        let candidates = Candidate::all(self.subject, examples, &pilot.examples, rows.len())?;
         job.progress().problems = candidates.len() + 2;
         Job::run(&job.nested().without_time_limit(), f64::INFINITY, |job| {
             let mut settings = Setting::all(&candidates[0], &pilot.examples, &job.nested())?;
@@ -141,16 +140,15 @@ impl Survey<'_> {
         tried_all
     }
 
-    fn decided(&self) -> Option<&Contest> {
-        self.contests.iter().rfind(|contest| contest.leader().is_some())
+    /// The last contest in which some setting finished.
+    fn decided(&self) -> Option<(&Contest, &Leader)> {
+        self.contests.iter().rev().find_map(|contest| Some((contest, contest.leader.as_ref()?)))
     }
 
     /// Fits the winner to ever more of the `rows`, and tells whether it reached them all.
     fn grow(&mut self, rows: &[usize], job: &Job<'_>) -> Result<bool> {
-        let Some(contest) = self.decided() else { return Ok(false) };
-        let Some(setting) = contest.leader().map(|(setting, _)| setting.clone()) else {
-            return Ok(false);
-        };
+        let Some((contest, leader)) = self.decided() else { return Ok(false) };
+        let setting = leader.setting.clone();
         let mut sizes = vec![rows.len()];
         while sizes[0] / GROWTH > 2 * contest.rows.len() {
             sizes.insert(0, sizes[0] / GROWTH);
@@ -169,25 +167,23 @@ impl Survey<'_> {
         Ok(true)
     }
 
-    fn conclude(mut self, cut_short_by: Option<&str>, runtime: &Runtime) -> Result<Outcome> {
+    fn conclude(mut self, cutoff: Option<Cutoff>, runtime: &Runtime) -> Result<Outcome> {
         let fit = self.fit.take();
-        let Some((contest, fit)) = self
-            .decided()
-            .and_then(|contest| Some((contest, fit.or_else(|| Fit::of_leader(contest))?)))
-        else {
+        let Some((contest, leader)) = self.decided() else {
             let failure = self.contests.into_iter().find_map(|contest| contest.failure);
             return Err(failure.unwrap_or(Error::Interrupted));
         };
+        let fit = fit.unwrap_or_else(|| Fit::of_fold(contest, &leader.model));
         let Self { examples, labels, metric, .. } = self;
         let unseen = match &fit.held_out[..] {
             [] => &self.spared[..],
             own => own,
         };
-        let model = fit.finished(examples, labels, unseen, cut_short_by, runtime)?;
+        let model = fit.finished(examples, labels, unseen, cutoff, runtime)?;
         let (mut estimate, mut held_out) = (contest.estimate()?, contest.held_out());
         let mut residuals = contest.residuals();
         // Predicting the spared rows could take longer than is left.
-        if !self.spared.is_empty() && cut_short_by.is_none() {
+        if !self.spared.is_empty() && cutoff.is_none() {
             let predictions =
                 Predictions::new(&model, &examples.select(&self.spared)?, &[metric], runtime)?;
             // A class may be too rare for them to have a score.
@@ -204,6 +200,7 @@ impl Survey<'_> {
             held_out,
             criterion: metric,
             candidates: contest.standings(),
+            cutoff,
         })
     }
 }

@@ -2,8 +2,9 @@
 
 use mercer_kernels::examples::{Cells, Table};
 
-use crate::diagnose::scales::looks_unscaled;
-use crate::diagnose::shape::{are_bits, holds_vectors, looks_like_series, spread_over};
+use crate::diagnose::shape::{
+    are_bits, holds_vectors, looks_like_series, looks_unscaled, spread_over,
+};
 use crate::prepare::learned::has_fields;
 use crate::prepare::quoted;
 use crate::{ColumnKind, Examples, Kernel, Labels, Preparation, Result, Scaling, Treatment};
@@ -16,6 +17,8 @@ const FINGERPRINT: usize = 1024;
 const VERY_WIDE: usize = 2048;
 /// Sparse rows have at most this share of values that are not zero.
 const SPARSE: f64 = 0.1;
+/// The squared length of an embedding that was normalised is this close to 1, however it was rounded.
+const UNIT_LENGTH: f64 = 0.01;
 
 /// Whether a survey is the way to learn from some rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +101,8 @@ impl Subject {
         sample: &Examples<'static>,
         ordinary: &[String],
     ) -> Option<Self> {
-        let (table, mut series, mut vectors) = (whole.as_table()?, Vec::new(), Vec::new());
+        let table = whole.as_table()?;
+        let (mut series, mut vectors) = (Vec::new(), Vec::new());
         for (place, column) in table.columns().iter().enumerate() {
             if !table.names().is_empty() && holds_vectors(column) {
                 vectors.push(place);
@@ -159,7 +163,8 @@ impl Subject {
         let sums =
             |term: fn(f64) -> f64| (0..rows.len()).map(move |row| rows.row(row).sum_nonzero(term));
         let is_sparse = sums(|_| 1.0).sum::<f64>() <= SPARSE * rows.len() as f64 * width as f64;
-        let has_unit_length = sums(|value| value * value).all(|square| (square - 1.0).abs() < 0.01);
+        let has_unit_length =
+            sums(|value| value * value).all(|square| (square - 1.0).abs() < UNIT_LENGTH);
         let form = if are_bits(sample) {
             Form::Bits
         } else if is_sparse {

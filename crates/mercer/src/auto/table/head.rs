@@ -5,7 +5,7 @@ use std::fmt;
 use crate::auto::outliers::{range_without_long_tails, range_without_strays};
 use crate::labels::Target;
 use crate::learn::calibration::{Observation, fit_sigmoid};
-use crate::model::{Link, Residuals, Sigmoid};
+use crate::model::{Link, Residuals, Sigmoid, first_largest};
 use crate::prepare::learned::Goal;
 use crate::select::Metric;
 use crate::select::predictions::Predictions;
@@ -111,12 +111,19 @@ impl Head {
         if let (Predictions::Classes(classified), Some(by)) =
             (&mut predictions, &labels.class_weights)
         {
-            let class = |row: &[f64]| {
-                crate::model::first_largest(row.iter().zip(&by.weights).map(|(p, w)| p * w)) as u32
-            };
+            let class =
+                |row: &[f64]| first_largest(row.iter().zip(&by.weights).map(|(p, w)| p * w)) as u32;
             classified.places = probabilities.chunks(classes).map(class).collect();
         }
-        Calibrated { sigmoids, predictions, ..Calibrated::plain() }
+        let residuals = Residuals::default();
+        Calibrated {
+            sigmoids,
+            scale: 1.0,
+            shift: 0.0,
+            link: Link::Identity,
+            residuals,
+            predictions,
+        }
     }
 
     fn calibrate_values(
@@ -177,14 +184,6 @@ pub struct Calibrated {
     pub residuals: Residuals,
     /// For those rows.
     pub predictions: Predictions,
-}
-
-impl Calibrated {
-    fn plain() -> Self {
-        let (sigmoids, link, residuals) = Default::default();
-        let predictions = Predictions::Values(Vec::new());
-        Self { sigmoids, scale: 1.0, shift: 0.0, link, residuals, predictions }
-    }
 }
 
 impl fmt::Display for Method {

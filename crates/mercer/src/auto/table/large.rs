@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use mercer_kernels::Job;
 
+use super::partition::Partition;
 use super::similarity::Similarity;
 use super::standing::Standings;
-use super::{CANDIDATES, HASTY_ROWS, Search, pooled};
+use super::{Candidate, HASTY_ROWS, Search, pooled};
 use crate::Result;
 use crate::select::Metric;
 
@@ -23,16 +24,36 @@ const SHARE_FOR_PATCHES: f64 = 0.15;
 const WORTH_MIXING: f64 = 0.02;
 /// Each fit has this many times the rows of the last, so all but the final one cost little.
 const GROWTH: usize = 5;
+/// A fit is sized to take this part of the time left.
+const SHARE_FOR_FIT: f64 = 0.8;
 
-/// A candidate's place among the [`CANDIDATES`], and its similarity.
-type Rival = (usize, Similarity);
+struct Rival {
+    candidate: Candidate,
+    similarity: Similarity,
+}
+
+/// The last fit's.
+#[derive(Clone, Copy)]
+struct Pace {
+    rows: usize,
+    took: Duration,
+}
+
+impl Pace {
+    /// A fit's time grows with the square of its rows.
+    fn rows_within(self, time: Duration) -> usize {
+        (self.rows as f64 * (SHARE_FOR_FIT * time.div_duration_f64(self.took)).sqrt()) as usize
+    }
+}
 
 impl Search<'_> {
     /// Fits ever more rows, and tells whether there was time for all.
     pub(super) fn fit_iteratively(&mut self, job: &Job<'_>) -> Result<bool> {
-        let (len, mut rivals) = (self.order.len(), Vec::new());
+        let len = self.order.len();
+        let mut rivals = Vec::new();
         for trial in self.trials.iter().rev() {
-            rivals.push((trial.candidate, self.similarity(&trial.parameters, job)?));
+            let similarity = self.similarity(&trial.parameters, job)?;
+            rivals.push(Rival { candidate: trial.candidate, similarity });
         }
         let ranking =
             (len > MOST_CONTESTED).then(|| self.keep_best(&mut rivals, job)).transpose()?;
@@ -41,33 +62,37 @@ impl Search<'_> {
         while may_be_cut_short && sizes[0] > GROWTH * HASTY_ROWS {
             sizes.insert(0, sizes[0] / GROWTH);
         }
-        // The rows and the time of the last fit.
-        let mut pace: Option<(usize, Duration)> = None;
+        let mut pace: Option<Pace> = None;
         for wanted in sizes {
-            let affordable = pace.zip(job.time_left()).map_or(len, |((rows, took), left)| {
-                (rows as f64 * (0.8 * left.div_duration_f64(took)).sqrt()) as usize
-            });
-            let size = wanted.min(affordable);
-            if pace.is_some_and(|(rows, _)| 4 * size < 5 * rows) {
+            let size = match (pace, job.time_left()) {
+                (Some(pace), Some(left)) => wanted.min(pace.rows_within(left)),
+                _ => wanted,
+            };
+            // Under a quarter more rows are not worth another fit.
+            if pace.is_some_and(|pace| 4 * size < 5 * pace.rows) {
                 return Ok(false);
             }
-            let (started, (rows, first)) = (Instant::now(), self.split(size, 0));
-            let mut standings = Standings::new(self.labels, self.metric, rows[first..].to_vec());
+            let started = Instant::now();
+            let rows = self.partition(size, 0);
+            let mut standings = Standings::new(self.labels, self.metric, rows.held_out().to_vec());
             let mut fits = Vec::new();
-            for (at, (candidate, similarity)) in rivals.iter().enumerate() {
-                let (expansions, values) = similarity.iterate(&self.heads, &rows, first, job)?;
-                standings.enter((at, CANDIDATES[*candidate]), &self.heads, &values)?;
+            for Rival { candidate, similarity } in &rivals {
+                let (expansions, values) = similarity.iterate(&self.heads, &rows, job)?;
+                standings.enter(*candidate, &self.heads, &values)?;
                 fits.push(expansions);
             }
-            pace = Some((size, started.elapsed()));
-            let (at, head) = (standings.leader().similarity, standings.leader().head);
-            let mut outcome = standings.outcome(&rivals[at].1, &fits[at][head], &rows)?;
+            pace = Some(Pace { rows: size, took: started.elapsed() });
+            let leader = standings.leader();
+            let at = rivals.iter().position(|rival| rival.candidate == leader.candidate);
+            let at = at.expect("only rivals are entered");
+            let mut outcome =
+                standings.outcome(&rivals[at].similarity, &fits[at][leader.head], rows.all())?;
             if let Some(ranking) = ranking.clone() {
                 (outcome.criterion, outcome.candidates) = ranking;
             }
             self.best = Some(outcome);
         }
-        Ok(pace.is_some_and(|(rows, _)| rows == len))
+        Ok(pace.is_some_and(|pace| pace.rows == len))
     }
 
     /// Keeps only the rival and the head that do best on the held-out rows of some patches, and gives
@@ -94,23 +119,22 @@ impl Search<'_> {
                 );
                 // Among many equal rows, the centre need not be one of its own nearest.
                 rows.push(centre as u32);
-                rows.sort_by_key(|&row| (is_held_out(row as usize), row));
-                rows.dedup();
-                let first = rows.partition_point(|&row| !is_held_out(row as usize));
+                let rows = Partition::new(rows, &self.folds, 0);
                 let hold_out =
-                    |rival: &Rival| rival.1.hold_out(&self.heads, &rows, first, &job.serial());
+                    |rival: &Rival| rival.similarity.hold_out(&self.heads, &rows, &job.serial());
                 let values = rivals.iter().map(hold_out).collect::<Result<Vec<_>>>()?;
-                Ok(Some((rows[first..].to_vec(), values)))
+                Ok(Some((rows.held_out().to_vec(), values)))
             })?;
         let patches = Vec::from_iter(patches.into_iter().flatten());
         let held_out = patches.iter().flat_map(|(rows, _)| rows).copied().collect();
         let mut standings = Standings::new(self.labels, self.metric, held_out);
-        for (at, (candidate, _)) in rivals.iter().enumerate() {
+        for (at, rival) in rivals.iter().enumerate() {
             let values = pooled(patches.iter().map(|(_, values)| &values[at]));
-            standings.enter((at, CANDIDATES[*candidate]), &self.heads, &values)?;
+            standings.enter(rival.candidate, &self.heads, &values)?;
         }
-        standings.prefer(0, 1.0 + WORTH_MIXING * self.order.len() as f64 / MOST_CONTESTED as f64);
-        *rivals = vec![rivals.swap_remove(standings.leader().similarity)];
+        let slack = 1.0 + WORTH_MIXING * self.order.len() as f64 / MOST_CONTESTED as f64;
+        standings.prefer(Candidate::Sharp, slack);
+        rivals.retain(|rival| rival.candidate == standings.leader().candidate);
         self.heads = vec![self.heads.swap_remove(standings.leader().head)];
         Ok(standings.ranking())
     }

@@ -7,6 +7,7 @@
 
 mod head;
 mod large;
+mod partition;
 mod similarity;
 mod standing;
 
@@ -14,19 +15,22 @@ use std::time::Duration;
 
 use mercer_kernels::Job;
 
-use super::{INTERRUPTION, Outcome, TIME_LIMIT, cut_short, shuffled};
+use super::{Cutoff, Outcome, renumber_support, shuffled, unstoppable};
 use crate::prepare::learned::{Parameters, Schedule, Study, descend};
 use crate::select::{Metric, deal};
 use crate::solver::ridge::Factored;
 use crate::{Error, Examples, Labels, Result, Runtime, Warning, WarningKind};
 use head::Head;
 use large::MOST_CONTESTED;
+use partition::Partition;
 use similarity::{Similarity, Values};
 use standing::Standings;
 
 /// Up to this many rows are solved from their whole matrix.
 const MOST_DIRECT: usize = 5000;
 const FOLDS: usize = 4;
+/// However small the budget, a matrix of this many bytes is factorised.
+const LEAST_ROOM: usize = 1 << 22;
 /// A fit's time grows with the square of its rows, so it takes a sample of any more than this.
 const MOST_ROWS: usize = 500_000;
 /// The rows of the model that is made at once, when the work is cut short before there is another.
@@ -34,15 +38,28 @@ const HASTY_ROWS: usize = 1000;
 /// The part of a time limit that the descents get.
 const SHARE_FOR_DESCENTS: f64 = 0.45;
 
+/// The terms of a similarity.
+#[derive(Clone, Copy, PartialEq)]
+enum Candidate {
+    Sharp,
+    SharpAndSmooth,
+}
+
+impl Candidate {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Sharp => "warps",
+            Self::SharpAndSmooth => "warps and mixing",
+        }
+    }
+}
+
 /// One descent.
 struct Trial {
-    /// Whether its similarity has the smooth term: 0 or 1.
-    candidate: usize,
+    candidate: Candidate,
     fold: usize,
     parameters: Parameters,
 }
-
-const CANDIDATES: [&str; 2] = ["warps", "warps and mixing"];
 
 struct Search<'s> {
     examples: &'s Examples<'static>,
@@ -55,6 +72,7 @@ struct Search<'s> {
     /// Each row's fold.
     folds: Vec<usize>,
     is_direct: bool,
+    /// Candidate by candidate, and the sharp one last.
     trials: Vec<Trial>,
     best: Option<Outcome>,
 }
@@ -82,42 +100,36 @@ pub fn fit(
     let ran = Job::run(runtime, f64::INFINITY, |job| {
         search.insert(Search::new(examples, labels, metric, job)?).run(job)
     });
-    let (mut search, cause) = match (search, ran) {
+    let (mut search, cutoff) = match (search, ran) {
         (Some(search), Ok(true)) => (search, None),
-        (Some(search), Ok(false)) => (search, Some(TIME_LIMIT)),
-        (Some(search), Err(Error::Interrupted)) => (search, Some(INTERRUPTION)),
+        (Some(search), Ok(false)) => (search, Some(Cutoff::TimeLimit)),
+        (Some(search), Err(Error::Interrupted)) => (search, Some(Cutoff::Interruption)),
         (_, ran) => return Err(ran.err().unwrap_or(Error::Interrupted)),
     };
-    let mut outcome = match search.best.take() {
+    let outcome = match search.best.take() {
         Some(outcome) => outcome,
-        None => {
-            let unstoppable = Runtime::default().threads(runtime.most_threads());
-            Job::run(&unstoppable, f64::INFINITY, |job| search.hasty_model(job))?
-        }
+        None => Job::run(&unstoppable(runtime), f64::INFINITY, |job| search.hasty_model(job))?,
     };
-    let cut_short = cause.map(|cause| cut_short(cause, outcome.model.support().len(), all));
-    outcome.model = outcome.model.amended(|parts| {
-        parts.support.iter_mut().for_each(|row| *row = rows[*row as usize] as u32);
-        parts.description.warnings.extend(warning_of_rows_left_out(cut_short, all, rows.len()));
-    })?;
-    Ok(outcome)
+    let warning = match cutoff {
+        Some(cutoff) => Some(cutoff.warning(outcome.model.support().len(), all)),
+        None => (rows.len() < all).then(|| warning_of_sample(rows.len(), all)),
+    };
+    Outcome { cutoff, ..outcome }.amended(|parts| {
+        renumber_support(parts, &rows);
+        parts.description.warnings.extend(warning);
+    })
 }
 
-fn warning_of_rows_left_out(
-    cut_short: Option<String>,
-    all: usize,
-    sampled: usize,
-) -> Option<Warning> {
-    let unfinished = match sampled {
-        _ if cut_short.is_some() || sampled == all => cut_short,
-        MOST_ROWS => Some(format!(
+fn warning_of_sample(sampled: usize, all: usize) -> Warning {
+    let message = match sampled {
+        MOST_ROWS => format!(
             "the model is fitted to a sample of {sampled} of the {all} rows, which is the limit"
-        )),
-        _ => Some(format!(
+        ),
+        _ => format!(
             "the memory budget has room for {sampled} of the {all} rows; raise it to fit them all"
-        )),
+        ),
     };
-    unfinished.map(|message| Warning { kind: WarningKind::NotConverged, message })
+    Warning { kind: WarningKind::NotConverged, message }
 }
 
 impl<'s> Search<'s> {
@@ -127,9 +139,11 @@ impl<'s> Search<'s> {
         metric: Option<Metric>,
         job: &Job<'_>,
     ) -> Result<Self> {
-        let (len, mut heads) = (examples.len(), Head::all(labels)?);
+        let len = examples.len();
+        let mut heads = Head::all(labels)?;
         let study = Study::with_texts(examples, &heads[0].goal.weights, job)?;
-        let is_direct = len <= MOST_DIRECT && Factored::bytes(len) <= job.memory().max(1 << 22);
+        let is_direct = len <= MOST_DIRECT && Factored::bytes(len) <= job.memory().max(LEAST_ROOM);
+        // The folds, and how many of them are held out in turn.
         let (hands, used) = match len {
             _ if is_direct => (FOLDS.min(len), FOLDS.min(len)),
             ..=MOST_CONTESTED => (5, 1),
@@ -141,8 +155,12 @@ impl<'s> Search<'s> {
             rows.iter().for_each(|&row| folds[row] = fold);
         }
         let mut trials = Vec::new();
-        for candidate in (0..=usize::from(!study.design.mixed.is_empty())).rev() {
-            let parameters = Parameters::new(&study.design, &heads[0].goal, candidate == 1);
+        for candidate in [Candidate::SharpAndSmooth, Candidate::Sharp] {
+            let is_smooth = candidate == Candidate::SharpAndSmooth;
+            if is_smooth && study.design.mixed.is_empty() {
+                continue;
+            }
+            let parameters = Parameters::new(&study.design, &heads[0].goal, is_smooth);
             trials.extend((0..used).map(|fold| Trial {
                 candidate,
                 fold,
@@ -177,28 +195,27 @@ impl<'s> Search<'s> {
         Ok(finished.unwrap_or(false))
     }
 
-    /// The first `count` rows of the order, with a fold's last; and the place of the first of those.
-    fn split(&self, count: usize, fold: usize) -> (Vec<u32>, usize) {
-        let mut rows: Vec<u32> = self.order.iter().take(count).map(|&row| row as u32).collect();
-        rows.sort_by_key(|&row| (self.folds[row as usize] == fold, row));
-        let first = rows.partition_point(|&row| self.folds[row as usize] != fold);
-        (rows, first)
+    /// The first `count` rows of the order, of which a fold's are held out.
+    fn partition(&self, count: usize, fold: usize) -> Partition {
+        let rows = self.order.iter().take(count).map(|&row| row as u32).collect();
+        Partition::new(rows, &self.folds, fold)
     }
 
     /// Tells whether every descent took all its steps.
     fn descend(&mut self, job: &Job<'_>) -> Result<bool> {
         let (len, count) = (self.order.len(), self.trials.len());
-        let splits = Vec::from_iter(self.trials.iter().map(|trial| self.split(len, trial.fold)));
+        let partitions =
+            Vec::from_iter(self.trials.iter().map(|trial| self.partition(len, trial.fold)));
         let turns = count.div_ceil(job.threads()) as f64;
         let time = job.time_left().map(|left| left.mul_f64(SHARE_FOR_DESCENTS / turns));
         let schedule = Schedule::new(len, !self.is_direct, time);
         // The fits that follow are reckoned at half as long as the descents.
         job.progress().problems = 3 * count * schedule.steps / 2;
         let (design, goal) = (&self.study.design, &self.heads[0].goal);
-        let steps = job.map(self.trials.iter_mut().zip(splits), |(trial, (rows, first))| {
+        let steps = job.map(self.trials.iter_mut().zip(partitions), |(trial, rows)| {
             let (serial, seed) = (job.serial(), job.seed().wrapping_mul(8) + trial.fold as u64);
             let job = if count >= job.threads() { &serial } else { job };
-            descend((design, goal), &rows[..first], &mut trial.parameters, schedule, seed, job)
+            descend((design, goal), rows.kept(), &mut trial.parameters, schedule, seed, job)
         })?;
         Ok(steps.iter().all(|&taken| taken == schedule.steps))
     }
@@ -211,9 +228,9 @@ impl<'s> Search<'s> {
     fn fit_directly(&mut self, job: &Job<'_>) -> Result<()> {
         let len = self.order.len();
         let score = |trial: &Trial, job: &Job<'_>| {
-            let (rows, first) = self.split(len, trial.fold);
+            let rows = self.partition(len, trial.fold);
             let similarity = self.similarity(&trial.parameters, job)?;
-            Ok((rows[first..].to_vec(), similarity.hold_out(&self.heads, &rows, first, job)?))
+            Ok((rows.held_out().to_vec(), similarity.hold_out(&self.heads, &rows, job)?))
         };
         let scored = match job.threads() * Factored::bytes(len) <= job.memory() {
             true => job.map(&self.trials, |trial| score(trial, &job.serial()))?,
@@ -223,15 +240,14 @@ impl<'s> Search<'s> {
         let held_out = scored[..folds].iter().flat_map(|(rows, _)| rows).copied().collect();
         let mut standings = Standings::new(self.labels, self.metric, held_out);
         for (trials, scored) in self.trials.chunks(folds).zip(scored.chunks(folds)).rev() {
-            let candidate = trials[0].candidate;
             let values = pooled(scored.iter().map(|(_, values)| values));
-            standings.enter((candidate, CANDIDATES[candidate]), &self.heads, &values)?;
+            standings.enter(trials[0].candidate, &self.heads, &values)?;
         }
         let leader = standings.leader();
-        let own = self.trials.iter().filter(|trial| trial.candidate == leader.similarity);
+        let own = self.trials.iter().filter(|trial| trial.candidate == leader.candidate);
         let parameters = Parameters::mean(&Vec::from_iter(own.map(|trial| &trial.parameters)));
-        let (similarity, rows) =
-            (self.similarity(&parameters, job)?, Vec::from_iter(0..len as u32));
+        let similarity = self.similarity(&parameters, job)?;
+        let rows = Vec::from_iter(0..len as u32);
         let expansion = similarity.fit(&self.heads[leader.head], &rows, job)?;
         self.best = Some(standings.outcome(&similarity, &expansion, &rows)?);
         Ok(())
@@ -240,13 +256,13 @@ impl<'s> Search<'s> {
     /// Ridge on a few rows, with the first descent as far as it got.
     fn hasty_model(&self, job: &Job<'_>) -> Result<Outcome> {
         let trial = &self.trials[0];
-        let (rows, first) =
-            self.split(HASTY_ROWS.max(3 * self.labels.class_names().len()), trial.fold);
+        let rows = self.partition(HASTY_ROWS.max(3 * self.labels.class_names().len()), trial.fold);
         let similarity = self.similarity(&trial.parameters, job)?;
-        let mut standings = Standings::new(self.labels, self.metric, rows[first..].to_vec());
-        let values = similarity.hold_out(&self.heads[..1], &rows, first, job)?;
-        standings.enter((0, CANDIDATES[trial.candidate]), &self.heads, &values)?;
-        standings.outcome(&similarity, &similarity.fit(&self.heads[0], &rows, job)?, &rows)
+        let mut standings = Standings::new(self.labels, self.metric, rows.held_out().to_vec());
+        let values = similarity.hold_out(&self.heads[..1], &rows, job)?;
+        standings.enter(trial.candidate, &self.heads, &values)?;
+        let expansion = similarity.fit(&self.heads[0], rows.all(), job)?;
+        standings.outcome(&similarity, &expansion, rows.all())
     }
 }
 

@@ -5,6 +5,7 @@ use mercer_kernels::matrix::{Combination, Precision, Product};
 use mercer_kernels::{Job, KernelMatrix};
 
 use super::head::{Head, Method};
+use super::partition::Partition;
 use crate::linalg::View;
 use crate::prepare::learned::{Parameters, Study};
 use crate::solver::ridge::{Effort, Factored, Logistic, Reach, Stop, System};
@@ -17,6 +18,11 @@ const MOST_ITERATIONS: u64 = 300;
 const LEAST_WEIGHT: f64 = 1e-9;
 /// The logits of a class that is rarer than about this vary no more than if it were not.
 const LEAST_VARIANCE: f64 = 0.1;
+/// It keeps the intercept finite for a class that no row has.
+const LARGEST_LOGIT: f64 = 30.0;
+/// A matrix that rounding has made singular is factorised up to this many times, each with four times
+/// the ridge of the last.
+const MOST_ATTEMPTS: i32 = 12;
 
 pub struct Similarity {
     pub preparation: Preparation,
@@ -78,19 +84,19 @@ impl Similarity {
         })
     }
 
-    /// Each head's values on the rows from `first` on, which it is not fitted to. For a quantity, each
+    /// Each head's values on the held-out rows, which it is not fitted to. For a quantity, each
     /// is left out alone, so that the residuals are as small as those of a fit to all the rows.
     pub fn hold_out(
         &self,
         heads: &[Head],
-        rows: &[u32],
-        first: usize,
+        partition: &Partition,
         job: &Job<'_>,
     ) -> Result<Vec<Values>> {
-        let (kept, held) = rows.split_at(first);
+        let (kept, held) = (partition.kept(), partition.held_out());
         if heads[0].goal.classes().is_none() {
+            let rows = partition.all();
             let residuals = self.with_factor(&heads[0], rows, job, &mut |factored| {
-                factored.left_out(&targets(heads, rows), first, job)
+                factored.left_out(&targets(heads, rows), kept.len(), job)
             })?;
             return Ok(values_of_residuals(heads, held, &residuals));
         }
@@ -101,7 +107,8 @@ impl Similarity {
             Ok(expansions)
         })?;
         let all: Vec<f64> = expansions.iter().flat_map(|own| &own.coefficients).copied().collect();
-        let weights = &Combination::dense(kept, &View::new(&all, first).transposed(), &self.matrix);
+        let weights =
+            &Combination::dense(kept, &View::new(&all, kept.len()).transposed(), &self.matrix);
         let precision = Precision::single_if(self.matrix.profile().suits_single());
         let by_row = self.matrix.multiply(Product { weights, targets: held, precision }, job)?;
         let sums = View::new(&by_row, weights.outputs()).transposed();
@@ -113,25 +120,25 @@ impl Similarity {
     }
 
     /// Fits ridge's heads to all the rows by conjugate gradients. It also gives their values on the
-    /// rows from `first` on, from twin fits without those.
+    /// held-out rows, from twin fits without those.
     pub fn iterate(
         &self,
         heads: &[Head],
-        rows: &[u32],
-        first: usize,
+        partition: &Partition,
         job: &Job<'_>,
     ) -> Result<(Vec<Expansion>, Vec<Values>)> {
+        let rows = partition.all();
         let noises = &noises(self.ridge, &heads[0], rows);
         let system = System { matrix: &self.matrix, rows, noises };
         let effort =
             Effort { tolerance: TOLERANCE, max_iterations: MOST_ITERATIONS, certifies: false };
-        let is_held_out: Vec<bool> = (0..rows.len()).map(|at| at >= first).collect();
+        let is_held_out: Vec<bool> =
+            (0..rows.len()).map(|at| at >= partition.kept().len()).collect();
         // Plain rows are those of the sharp term alone.
-        let plain = self.examples.as_table().is_none().then(|| self.examples.vectors());
-        let reach = plain
-            .map(|vectors| Reach::new(system, &self.kernel, vectors?, job))
-            .transpose()?
-            .flatten();
+        let reach = match self.examples.as_table() {
+            None => Reach::new(system, &self.kernel, self.examples.vectors()?, job)?,
+            Some(_) => None,
+        };
         let targets = targets(heads, rows);
         let solution = system.iterate(&targets, None, effort, Some(is_held_out), reach, job)?;
         if solution.stop == Stop::TimeLimit {
@@ -144,7 +151,7 @@ impl Similarity {
         };
         let solutions = solution.coefficients.chunks(solution.coefficients.len() / heads.len());
         let residuals = solution.held_out.as_ref().map_or(&[][..], |held| &held.residuals);
-        let values = values_of_residuals(heads, &rows[first..], residuals);
+        let values = values_of_residuals(heads, partition.held_out(), residuals);
         Ok((heads.iter().zip(solutions).map(expansion).collect(), values))
     }
 
@@ -156,7 +163,7 @@ impl Similarity {
         job: &Job<'_>,
         task: &mut dyn FnMut(&Factored<'_>) -> Result<R>,
     ) -> Result<R> {
-        for raises in 0..12 {
+        for raises in 0..MOST_ATTEMPTS {
             let noises = &noises(self.ridge * 4f64.powi(raises), head, rows);
             if let Some(factored) =
                 Factored::new(System { matrix: &self.matrix, rows, noises }, job)?
@@ -175,7 +182,7 @@ impl Similarity {
         job: &Job<'_>,
     ) -> Result<Vec<Expansion>> {
         let Some(first) = heads.first() else { return Ok(Vec::new()) };
-        let logit = |share: &f64| (share / (1.0 - share)).ln().clamp(-30.0, 30.0);
+        let logit = |share: &f64| (share / (1.0 - share)).ln().clamp(-LARGEST_LOGIT, LARGEST_LOGIT);
         let mut problems = Vec::new();
         for Head { method, goal } in heads {
             let Method::Logistic { gain } = method else { continue };

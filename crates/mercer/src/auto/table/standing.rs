@@ -1,5 +1,6 @@
 //! Ranking candidates on held-out rows, and making the winner a model.
 
+use super::Candidate;
 use super::head::{Calibrated, Head, Method};
 use super::similarity::{Expansion, Similarity, Values};
 use crate::auto::Outcome;
@@ -13,12 +14,14 @@ const WORTH_FITTING_STRAYS: f64 = 1.02;
 
 /// A similarity with a head, and how they did.
 pub struct Entry {
-    pub similarity: usize,
+    pub candidate: Candidate,
     pub head: usize,
     name: String,
     calibrated: Calibrated,
-    /// By the criterion if that is defined on the rows, and then by the loss.
-    scores: [Option<f64>; 2],
+    /// By the criterion, if that is defined on the rows.
+    score: Option<f64>,
+    /// It breaks ties.
+    loss: Option<f64>,
 }
 
 pub struct Standings<'s> {
@@ -47,44 +50,38 @@ impl<'s> Standings<'s> {
     }
 
     /// Adds each head on one similarity, given their values on the held-out rows.
-    pub fn enter(
-        &mut self,
-        similarity: (usize, &str),
-        heads: &[Head],
-        all: &[Values],
-    ) -> Result<()> {
-        let metrics = [self.metric.unwrap_or(self.loss()), self.loss()];
+    pub fn enter(&mut self, candidate: Candidate, heads: &[Head], all: &[Values]) -> Result<()> {
+        let loss = self.loss();
+        let criterion = self.metric.unwrap_or(loss);
         for (at, (head, values)) in heads.iter().zip(all).enumerate() {
-            let calibrated = head.calibrate(values, &self.rows, self.labels, metrics[0]);
-            let [first, second] = metrics.map(|by| by.of(&calibrated.predictions, &self.held_out));
+            let calibrated = head.calibrate(values, &self.rows, self.labels, criterion);
             self.entries.push(Entry {
-                similarity: similarity.0,
+                candidate,
                 head: at,
-                name: format!("{}, {}", similarity.1, head.method),
-                scores: [first?, second?],
+                name: format!("{}, {}", candidate.name(), head.method),
+                score: criterion.of(&calibrated.predictions, &self.held_out)?,
+                loss: loss.of(&calibrated.predictions, &self.held_out)?,
                 calibrated,
             });
         }
-        let merits = |entry: &Entry| {
-            [0, 1].map(|at| entry.scores[at].map_or(f64::MIN, |score| metrics[at].merit(score)))
-        };
+        let merit = |by: Metric, score: Option<f64>| score.map_or(f64::MIN, |own| by.merit(own));
+        let merits = |entry: &Entry| [merit(criterion, entry.score), merit(loss, entry.loss)];
         self.entries.sort_by(|a, b| merits(b).partial_cmp(&merits(a)).expect("scores are finite"));
-        if let Some(least) = self.leader().scores[1] {
+        if let Some(least) = self.leader().loss {
             self.entries.sort_by_rank(|own| {
-                let is_close =
-                    own.scores[1].is_some_and(|loss| loss <= WORTH_FITTING_STRAYS * least);
+                let is_close = own.loss.is_some_and(|loss| loss <= WORTH_FITTING_STRAYS * least);
                 !(is_close && heads[own.head].method == Method::Clipped { strays: true })
             });
         }
         Ok(())
     }
 
-    /// Puts a similarity's best entry first, if its loss is at most `slack` times the leader's.
-    pub fn prefer(&mut self, similarity: usize, slack: f64) {
-        let Some(at) = self.entries.iter().position(|own| own.similarity == similarity) else {
+    /// Puts a candidate's best entry first, if its loss is at most `slack` times the leader's.
+    pub fn prefer(&mut self, candidate: Candidate, slack: f64) {
+        let Some(at) = self.entries.iter().position(|own| own.candidate == candidate) else {
             return;
         };
-        let losses = self.entries[at].scores[1].zip(self.leader().scores[1]);
+        let losses = self.entries[at].loss.zip(self.leader().loss);
         if losses.is_some_and(|(own, least)| own <= slack * least) {
             self.entries[..=at].rotate_right(1);
         }
@@ -92,10 +89,12 @@ impl<'s> Standings<'s> {
 
     /// The metric that the entries are ranked by, and each one's name and score.
     pub fn ranking(&self) -> (Metric, Vec<(String, f64)>) {
-        let by = usize::from(self.leader().scores[0].is_none());
-        let ranked =
-            self.entries.iter().filter_map(|own| Some((own.name.clone(), own.scores[by]?)));
-        (self.metric.filter(|_| by == 0).unwrap_or(self.loss()), ranked.collect())
+        let asked = self.metric.filter(|_| self.leader().score.is_some());
+        let named = |own: &Entry| {
+            let score = if asked.is_some() { own.score } else { own.loss };
+            Some((own.name.clone(), score?))
+        };
+        (asked.unwrap_or(self.loss()), self.entries.iter().filter_map(named).collect())
     }
 
     /// Something has been entered.
@@ -148,6 +147,7 @@ impl<'s> Standings<'s> {
             held_out: self.rows.len(),
             criterion,
             candidates,
+            cutoff: None,
         })
     }
 }
