@@ -137,6 +137,15 @@ def test_the_shortest_time_limit_still_gives_a_model_with_probabilities():
     assert log_loss(truth, model.predict_proba(new)) < np.log(2) / 2
 
 
+@pytest.mark.parametrize("absent", [0, 1, 2])
+def test_a_class_of_no_weight_has_no_probability_when_time_is_short(absent):
+    X, y = motifs(60, 0)[0], np.arange(60) % 3
+    model = mercer.AutoClassifier(time_limit=1e-6, random_state=0)
+    with pytest.warns(ConvergenceWarning, match="the time limit"):
+        model.fit(X, y, sample_weight=(y != absent).astype(float))
+    assert_array_equal(model.predict_proba(X)[:, absent], 0)
+
+
 def test_stray_labels_do_not_spoil_a_regression_on_texts():
     random = np.random.default_rng(0)
     texts = [" ".join(random.choice(["good", "bad", "film", "a", "the"], 9)) for _ in range(300)]

@@ -64,8 +64,7 @@ impl Fit {
         let mut parts = self.model.parts().clone();
         renumber_support(&mut parts, &self.rows);
         if self.model.task() == Task::Classification && parts.sigmoids.is_empty() {
-            parts.sigmoids =
-                calibrate(&self.model, &examples.select(unseen)?, &labels.select(unseen), runtime)?;
+            parts.sigmoids = calibrate(&self.model, examples, labels, unseen, runtime)?;
         }
         let warnings = &mut parts.description.warnings;
         // Landmarks, which that warning advises, had their chance.
@@ -75,31 +74,39 @@ impl Fit {
     }
 }
 
-/// A sigmoid for each decision function, from rows that the model has not seen.
+/// A sigmoid for each decision function, from the `unseen` ones of all the rows.
 fn calibrate(
     model: &Model,
     examples: &Examples<'_>,
     labels: &Labels,
+    unseen: &[usize],
     runtime: &Runtime,
 ) -> Result<Vec<Sigmoid>> {
     let (names, of_row) = labels.as_classes()?;
     let classes = names.len() as u32;
+    let mut has_rows = vec![false; names.len()];
+    of_row.iter().for_each(|&class| has_rows[class as usize] = true);
     // The class that each function is positive for, and the one that it is against if there is just one.
     let sides: Vec<(u32, Option<u32>)> = if classes > 2 && model.is_one_against_rest() {
         (0..classes).map(|class| (class, None)).collect()
     } else {
         class_pairs(names.len()).map(|(first, later)| (later as u32, Some(first as u32))).collect()
     };
-    let values = model.decision_values(examples, runtime)?;
+    let values = model.decision_values(&examples.select(unseen)?, runtime)?;
     let sigmoid = |(function, &(own, rival)): (usize, &(u32, Option<u32>))| {
-        let takes_part =
-            |&row: &usize| of_row[row] == own || rival.is_none_or(|rival| of_row[row] == rival);
-        let observe = |row: usize| Observation {
-            score: values[row * sides.len() + function],
-            positive: of_row[row] == own,
-            weight: labels.row_weight(row),
-        };
-        let observations: Vec<_> = (0..of_row.len()).filter(takes_part).map(observe).collect();
+        if !has_rows[own as usize] {
+            return Sigmoid { slope: 0.0, offset: -Sigmoid::CERTAIN };
+        } else if rival.is_some_and(|rival| !has_rows[rival as usize]) {
+            return Sigmoid { slope: 0.0, offset: Sigmoid::CERTAIN };
+        }
+        let mut observations = Vec::new();
+        for (&row, values) in unseen.iter().zip(values.chunks(sides.len())) {
+            let positive = of_row[row] == own;
+            if positive || rival.is_none_or(|rival| of_row[row] == rival) {
+                let (score, weight) = (values[function], labels.row_weight(row));
+                observations.push(Observation { score, positive, weight });
+            }
+        }
         let has = |side: bool| observations.iter().any(|one| one.positive == side);
         if has(true) && has(false) { fit_sigmoid(&observations) } else { UNCALIBRATED }
     };
