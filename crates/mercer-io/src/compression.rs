@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use flate2::bufread::GzDecoder;
 
 use crate::Problem;
-use crate::limits::{FREE_BYTES, MAX_EXPANSION};
+use crate::limits::most_expanded;
 
 pub(crate) type Stream = Box<dyn Read + Send>;
 
@@ -103,7 +103,7 @@ impl Read for Bounded {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.stream.read(buffer)?;
         self.unpacked += len as u64;
-        if self.unpacked > FREE_BYTES.max(MAX_EXPANSION * self.packed.load(Relaxed)) {
+        if self.unpacked > most_expanded(self.packed.load(Relaxed)) {
             return Err(io::Error::other(Problem::Expansion));
         }
         Ok(len)

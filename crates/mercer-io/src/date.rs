@@ -1,10 +1,15 @@
 //! Dates, which are numbers to a kernel: seconds since 1970.
 
+use std::ops::Range;
+
 use chrono::format::{Fixed, Item, Parsed, StrftimeItems, parse, parse_and_remainder};
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
 
-use crate::Shortest;
+use crate::number;
 
+pub(crate) const SECONDS_PER_DAY: f64 = 86400.0;
+/// Any other number is more likely a code or a count.
+pub(crate) const LIKELY_YEARS: Range<i32> = 1800..2200;
 /// The ways of writing a day that can be read in only one way. A month's name may be cut short.
 const FORMS: [&str; 6] = ["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"];
 /// An earlier year has lost its century.
@@ -58,6 +63,26 @@ fn seconds(day: NaiveDate, time: NaiveTime, offset: i32) -> f64 {
     (day.and_time(time).and_utc().timestamp_micros() - 1_000_000 * i64::from(offset)) as f64 / 1e6
 }
 
+/// Of a time of day or a duration, such as `12:30:05`, `1:30:05 PM` or `26:10:03.5`. With only one
+/// colon, it could be minutes and seconds, a score or a ratio.
+pub(crate) fn clock_seconds(text: &str) -> Option<f64> {
+    let (hours, rest) = text.split_once(':')?;
+    let [b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', after @ ..] = rest.as_bytes()
+    else {
+        return None;
+    };
+    match after {
+        [] => {}
+        [b'.', fraction @ ..] if fraction.iter().all(u8::is_ascii_digit) => {}
+        _ => {
+            let time = NaiveTime::parse_from_str(text, "%I:%M:%S%.f %p").ok()?;
+            return Some(seconds(DateTime::UNIX_EPOCH.date_naive(), time, 0));
+        }
+    }
+    let minutes = 60 * u32::from(hours.parse::<u16>().ok()?) + rest[..2].parse::<u32>().ok()?;
+    Some(f64::from(60 * minutes) + rest[3..].parse::<f64>().ok()?)
+}
+
 /// Reads dates by a strftime pattern, if there is one, and in the forms that need none.
 pub struct DateReader {
     pattern: Option<Vec<Item<'static>>>,
@@ -68,7 +93,8 @@ pub struct DateReader {
 impl DateReader {
     /// A pattern that is not well formed reads nothing.
     pub fn new(pattern: Option<&str>) -> Self {
-        let (pattern, mut text) = (pattern.and_then(items), String::new());
+        let pattern = pattern.and_then(items);
+        let mut text = String::new();
         let is_written = pattern.as_ref().is_some_and(|items| {
             DateTime::UNIX_EPOCH.format_with_items(items.iter()).write_to(&mut text).is_ok()
         });
@@ -191,6 +217,6 @@ pub fn spell(seconds: f64) -> String {
     match DateTime::from_timestamp_micros((seconds * 1e6).round() as i64) {
         Some(moment) if moment.time() == NaiveTime::MIN => moment.date_naive().to_string(),
         Some(moment) => moment.naive_utc().to_string(),
-        None => Shortest(seconds).to_string(),
+        None => number::spell(seconds),
     }
 }

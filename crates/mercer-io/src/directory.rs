@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use percent_encoding::percent_decode_str;
+
 use crate::format::extension;
 use crate::{Problem, ReadError};
 
@@ -107,21 +109,13 @@ fn natural_order(name: &str) -> Vec<u8> {
 
 /// With `%2F` made `/`, and so on.
 fn unescaped(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece.get(..2).and_then(|code| u8::from_str_radix(code, 16).ok()) {
-            Some(byte) => bytes.extend([&[byte], &piece.as_bytes()[2..]].concat()),
-            None => bytes.extend([b"%", piece.as_bytes()].concat()),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 fn refusal(path: &Path, cause: String) -> ReadError {
-    ReadError::of(&path.display().to_string(), Problem::Directory(cause))
+    ReadError::of_path(path, Problem::Directory(cause))
 }
 
 fn unreadable(path: &Path, error: std::io::Error) -> ReadError {
-    ReadError::of(&path.display().to_string(), Problem::Io(error))
+    ReadError::of_path(path, Problem::Io(error))
 }

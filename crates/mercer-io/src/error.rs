@@ -1,7 +1,7 @@
 //! What can go wrong with a file, and how it is told.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::limits::{FREE_BYTES, MAX_COLUMNS, MAX_EXPANSION, MAX_INDEX, MAX_LINE_BYTES};
 
@@ -125,6 +125,12 @@ pub enum Problem {
     #[error("column {column:?} has {value:?}, {fault}")]
     Cell { column: String, value: String, fault: Fault },
     #[error(
+        "column {column:?} has {value:?}, {}; or if this is one more line of the header, give --skip \
+         {above} to start at it",
+        Fault::Stray
+    )]
+    UnderHeader { column: String, value: String, above: usize },
+    #[error(
         "column {column:?} has {value:?}, where a date in the column's pattern, {pattern}, is \
          needed; correct it, give --missing WORD if it marks a missing value, or --date-format \
          PATTERN if the column has another pattern"
@@ -186,6 +192,16 @@ pub enum Fault {
          --ignore COLUMN"
     )]
     NotDate,
+    #[error(
+        "where a time such as 12:30:05 is needed; correct it, give --missing WORD if it marks a \
+         missing value, or to train, --categorical COLUMN or --ignore COLUMN"
+    )]
+    NotTime,
+    #[error(
+        "which may have been another date, since float32 rounds so many digits; keep the column as \
+         integers or float64"
+    )]
+    RoundedDate,
     #[error("which is infinite or too large for float64; correct it, or give --missing WORD")]
     Infinite,
     #[error(
@@ -208,6 +224,10 @@ pub enum Fault {
 impl ReadError {
     pub(crate) fn of(file: &str, problem: Problem) -> Self {
         Self { file: file.into(), line: None, problem }
+    }
+
+    pub(crate) fn of_path(path: &Path, problem: Problem) -> Self {
+        Self::of(&path.display().to_string(), problem)
     }
 
     pub(crate) fn at(file: &str, line: usize, problem: Problem) -> Self {

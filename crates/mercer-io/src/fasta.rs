@@ -4,12 +4,14 @@ use std::collections::HashSet;
 
 use crate::error::excerpt;
 use crate::table::{Cells, Texts};
+use crate::text::telling_lines;
 use crate::{Problem, ReadError, Table};
 
 /// The column that holds each record's `>` line, without the `>`.
 pub const HEADER: usize = 0;
 pub const SEQUENCE: usize = 1;
 
+const COMMENTS: [char; 2] = [';', '#'];
 /// Words are shorter than this, and the lines of most sequences are not.
 const LONG_LINE: usize = 20;
 
@@ -20,7 +22,7 @@ pub(crate) fn read(text: &str, name: &str) -> Result<Table, ReadError> {
             headers.push(header.trim());
             sequences.push("");
             lines.push(number);
-        } else if line.is_empty() || line.starts_with([';', '#']) {
+        } else if line.is_empty() || line.starts_with(COMMENTS) {
             continue;
         } else if lines.is_empty() || line.contains('>') {
             return Err(ReadError::at(name, number, Problem::Fasta(excerpt(line))));
@@ -35,8 +37,7 @@ pub(crate) fn read(text: &str, name: &str) -> Result<Table, ReadError> {
 /// Whether the lines between the headers can only be sequences. They are letters with no spaces,
 /// and either one is longer than a word, or all are capitals or nucleotides under a name such as `>a`.
 pub(crate) fn holds_residues(head: &str) -> bool {
-    let lines = head.split(['\n', '\r']).map(str::trim);
-    let lines = lines.filter(|line| !line.is_empty() && !line.starts_with([';', '#']));
+    let lines = telling_lines(head, &COMMENTS);
     let (headers, lines): (Vec<&str>, Vec<&str>) = lines.partition(|line| line.starts_with('>'));
     let letters = || lines.iter().flat_map(|line| line.chars()).filter(|&it| !"*-".contains(it));
     let is_name = |header: &&str| header[1..].starts_with(char::is_alphanumeric);

@@ -1,6 +1,7 @@
 //! Telling a file's format from its first bytes and its name.
 
-use crate::{Problem, arff};
+use crate::text::telling_lines;
+use crate::{Problem, arff, ts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -52,17 +53,13 @@ impl Format {
 
     pub(crate) fn of_text(head: &str, name: &str, of_bare_numbers: Self) -> Self {
         let named = Self::of_name(name);
-        let lines = head.split(['\n', '\r']).map(str::trim);
         // A bare number is a row of LIBSVM text with no features, and also one of a table.
-        let mut telling = lines.filter(|line| {
-            !line.starts_with('#')
-                && !is_number(line.split('#').next().unwrap_or(line))
-                && !line.is_empty()
-        });
+        let is_bare = |line: &str| is_number(line.split('#').next().unwrap_or(line));
+        let mut telling = telling_lines(head, &['#']).filter(|line| !is_bare(line));
         match (telling.next(), named) {
             (_, Some(binary @ (Self::Parquet | Self::Npy))) => binary,
             _ if arff::is_arff(head) => Self::Arff,
-            _ if crate::ts::starts_with_a_tag(head) => Self::Ts,
+            _ if ts::starts_with_a_tag(head) => Self::Ts,
             (Some(line), None) if line.starts_with('>') => Self::Fasta,
             (Some(line), _) if is_libsvm(line, named == Some(Self::Delimited)) => Self::Libsvm,
             // Programs save CSV under this name, since Excel opens it all the same.

@@ -10,10 +10,14 @@ use crate::compression::{Stream, decompress};
 use crate::content::{Bytes, Text};
 use crate::delimited::LargeText;
 use crate::directory::Directory;
+#[cfg(feature = "parquet")]
+use crate::parquet;
 use crate::stored::Stored;
-use crate::text::{Blocks, decode};
-use crate::{Arff, Array, Delimited, Dialect, Format, Markers, Problem, ReadError, Table};
-use crate::{LargeTable, arff, fasta, libsvm, workbook, zipped};
+use crate::text::{Blocks, decode, with_line_feeds};
+use crate::{
+    Arff, Array, Delimited, Delimiter, Dialect, Format, Markers, Problem, ReadError, Table,
+};
+use crate::{LargeTable, arff, delimited, fasta, libsvm, workbook, zipped};
 
 /// The format is told from this much of the content.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -100,6 +104,12 @@ impl Input {
         self.head_text().is_ok_and(|text| text.lines().any(is_list))
     }
 
+    /// The usual number of fields in its first lines, if it is text with this delimiter.
+    pub fn width(&self, delimiter: Delimiter) -> usize {
+        let width = |text: String| delimited::width(&with_line_feeds(text.as_bytes()), delimiter).0;
+        self.head_text().map_or(1, width)
+    }
+
     fn head_text(&self) -> Result<String, ReadError> {
         let mut text = Vec::new();
         let outcome = decode(&self.head[..], self.encoding).read_to_end(&mut text);
@@ -120,8 +130,12 @@ impl Input {
     /// All of the text, with every line ending made LF. What is not UTF-8, as in a comment, becomes
     /// U+FFFD.
     pub fn text(self) -> Result<String, ReadError> {
-        let name = self.name.clone();
-        self.blocks().into_lossy_string(&name)
+        let mut all = String::new();
+        self.each_text(|text| {
+            all += text;
+            Ok::<(), ReadError>(())
+        })?;
+        Ok(all)
     }
 
     /// CSV and its kin, read on the current rayon pool. What `dialect` leaves open is worked out
@@ -175,23 +189,6 @@ impl Input {
         self.head.starts_with(zipped::MAGIC)
     }
 
-    #[cfg(feature = "parquet")]
-    pub fn parquet(self) -> Result<Table, ReadError> {
-        let name = self.name.clone();
-        match &self.directory {
-            Some(directory) => {
-                crate::parquet::parts::read(directory, &name, |path| Self::open(path)?.bytes())
-            }
-            None => crate::parquet::read(self.bytes()?, &name),
-        }
-    }
-
-    #[cfg(not(feature = "parquet"))]
-    pub fn parquet(self) -> Result<Table, ReadError> {
-        Err(self
-            .error(Problem::Malformed("Parquet", "this build lacks the feature `parquet`".into())))
-    }
-
     fn blocks(self) -> Blocks {
         let bytes = Box::new(Cursor::new(self.head).chain(self.rest));
         Blocks::new(bytes, self.compression, self.encoding)
@@ -238,52 +235,6 @@ impl Input {
         LargeText::open(self.stored(stop)?, encoding, name, dialect, piece_bytes)
     }
 
-    /// Whether its cells would take more than so many bytes in memory. A stream is judged by its length.
-    pub fn has_more_parquet_than(&mut self, bytes: usize) -> bool {
-        #[cfg(feature = "parquet")]
-        use std::io::Seek;
-        #[cfg(feature = "parquet")]
-        if let Some(directory) = &self.directory {
-            return crate::parquet::large::parts_exceed(directory, bytes);
-        } else if let Some(file) = &self.file {
-            // Every handle shares one position, from which `rest` goes on if mapping fails.
-            let (mut file, content) = (file, file.try_clone().and_then(Stored::new));
-            let Ok(position) = file.stream_position() else { return false };
-            let is_larger =
-                content.is_ok_and(|all| crate::parquet::large::table_bytes(all) > bytes);
-            return file.seek(std::io::SeekFrom::Start(position)).is_err() || is_larger;
-        }
-        self.is_longer_than(bytes)
-    }
-
-    /// As [`Input::parquet`], in pieces of about so many bytes. `stop` is asked now and then.
-    #[cfg(feature = "parquet")]
-    pub fn large_parquet(
-        mut self,
-        markers: &Markers,
-        piece_bytes: usize,
-        stop: fn() -> bool,
-    ) -> Result<LargeTable, ReadError> {
-        use crate::parquet::large::{Files, survey};
-        let name = self.name.clone();
-        let files = match self.directory.take() {
-            Some(directory) => Files::Parts(directory),
-            None => Files::One(self.stored(stop)?),
-        };
-        survey(files, name, markers, piece_bytes, stop)
-    }
-
-    #[cfg(not(feature = "parquet"))]
-    pub fn large_parquet(
-        self,
-        _: &Markers,
-        _: usize,
-        _: fn() -> bool,
-    ) -> Result<LargeTable, ReadError> {
-        Err(self
-            .error(Problem::Malformed("Parquet", "this build lacks the feature `parquet`".into())))
-    }
-
     /// Gives `visit` the lines of [`Input::text`], many at a time.
     pub fn each_text<E: From<ReadError>>(
         self,
@@ -304,6 +255,73 @@ impl Input {
             }
         };
         stored.map_err(|problem| ReadError::of(&self.name, problem))
+    }
+}
+
+#[cfg(feature = "parquet")]
+impl Input {
+    pub fn parquet(self) -> Result<Table, ReadError> {
+        let name = self.name.clone();
+        match &self.directory {
+            Some(directory) => {
+                parquet::parts::read(directory, &name, |path| Self::open(path)?.bytes())
+            }
+            None => parquet::read(self.bytes()?, &name),
+        }
+    }
+
+    /// Whether its cells would take more than so many bytes in memory. A stream is judged by its length.
+    pub fn has_more_parquet_than(&mut self, bytes: usize) -> bool {
+        use std::io::{Seek, SeekFrom};
+        if let Some(directory) = &self.directory {
+            return parquet::large::parts_exceed(directory, bytes);
+        }
+        let Some(file) = &mut self.file else { return self.is_longer_than(bytes) };
+        // Every handle shares one position, from which `rest` goes on if mapping fails.
+        let Ok(position) = file.stream_position() else { return false };
+        let content = file.try_clone().and_then(Stored::new);
+        let is_larger = content.is_ok_and(|all| parquet::large::table_bytes(all) > bytes);
+        file.seek(SeekFrom::Start(position)).is_err() || is_larger
+    }
+
+    /// As [`Input::parquet`], in pieces of about so many bytes. `stop` is asked now and then.
+    pub fn large_parquet(
+        mut self,
+        markers: &Markers,
+        piece_bytes: usize,
+        stop: fn() -> bool,
+    ) -> Result<LargeTable, ReadError> {
+        use parquet::large::{Files, survey};
+        let name = self.name.clone();
+        let files = match self.directory.take() {
+            Some(directory) => Files::Parts(directory),
+            None => Files::One(self.stored(stop)?),
+        };
+        survey(files, name, markers, piece_bytes, stop)
+    }
+}
+
+#[cfg(not(feature = "parquet"))]
+impl Input {
+    pub fn parquet(self) -> Result<Table, ReadError> {
+        Err(self.lack_of_parquet())
+    }
+
+    pub fn has_more_parquet_than(&mut self, _: usize) -> bool {
+        false
+    }
+
+    pub fn large_parquet(
+        self,
+        _: &Markers,
+        _: usize,
+        _: fn() -> bool,
+    ) -> Result<LargeTable, ReadError> {
+        Err(self.lack_of_parquet())
+    }
+
+    fn lack_of_parquet(&self) -> ReadError {
+        self.error(Problem::Malformed("Parquet", "this build lacks the feature `parquet`".into()))
     }
 }
 

@@ -12,6 +12,11 @@ pub(crate) const MAX_COLUMNS: usize = 1 << 20;
 pub(crate) const FREE_CELLS: usize = 1 << 27;
 const MAX_FILLED_PER_BYTE: usize = 16;
 
+/// How far so many compressed bytes may expand.
+pub(crate) fn most_expanded(bytes: u64) -> u64 {
+    FREE_BYTES.max(MAX_EXPANSION * bytes)
+}
+
 /// How many cells a file of so many bytes may leave out, for a table to fill in.
 pub(crate) fn most_filled_cells(bytes: usize, free_cells: usize) -> usize {
     free_cells.max(bytes.saturating_mul(MAX_FILLED_PER_BYTE))

@@ -94,17 +94,32 @@ impl Array {
             return Err(ReadError::of(&self.name, Problem::Malformed("a table", cause)));
         }
         let rows = 0..self.rows();
-        let texts = |column| Cells::Text(rows.clone().map(|row| self.text(row, column)).collect());
+        let texts = |column| {
+            let texts: Option<Texts> = rows.clone().map(|row| self.text(row, column)).collect();
+            texts.map(Cells::Text).ok_or_else(|| {
+                let cause = "its text is not UTF-8; decode it, as with numpy.char.decode".into();
+                ReadError::of(&self.name, Problem::Malformed("npy", cause))
+            })
+        };
         let flags = |column| {
             let word = |row| if self.number(row, column) == 0.0 { "false" } else { "true" };
-            Cells::Untyped(rows.clone().map(word).collect::<Texts>())
+            Cells::Untyped(rows.clone().map(word).collect())
         };
         let columns = match self.header.kind {
-            'U' | 'S' => (0..self.width()).map(texts).collect(),
+            'U' | 'S' => (0..self.width()).map(texts).collect::<Result<_, _>>()?,
             'b' => (0..self.width()).map(flags).collect(),
             _ => self.columns().into_iter().map(Cells::Numbers).collect(),
         };
-        Table::new(&self.name, None, columns, Vec::new())
+        let mut table = Table::new(&self.name, None, columns, Vec::new())?;
+        if self.is_single() {
+            table.singles.extend(0..self.width());
+        }
+        Ok(table)
+    }
+
+    /// Whether it holds float32.
+    pub fn is_single(&self) -> bool {
+        self.header.kind == 'f' && self.header.item_bytes == 4
     }
 
     /// A band of rows at a time, which stays in the cache while each column takes its part.
@@ -158,14 +173,15 @@ impl Array {
         }
     }
 
-    fn text(&self, row: usize, column: usize) -> String {
+    /// `None` unless it is Unicode.
+    fn text(&self, row: usize, column: usize) -> Option<String> {
         let item = self.item(row, column);
-        let letter = |bytes| char::from_u32(self.bits(bytes) as u32).unwrap_or('\u{fffd}');
+        let letter = |bytes| char::from_u32(self.bits(bytes) as u32);
         let padded: String = match self.header.kind {
-            'U' => item.chunks(4).map(letter).collect(),
-            _ => String::from_utf8_lossy(item).into(),
+            'U' => item.chunks(4).map(letter).collect::<Option<_>>()?,
+            _ => str::from_utf8(item).ok()?.into(),
         };
-        padded.trim_end_matches('\0').into()
+        Some(padded.trim_end_matches('\0').into())
     }
 }
 

@@ -16,6 +16,10 @@ impl Display for Shortest {
     }
 }
 
+pub(crate) fn spell(number: f64) -> String {
+    Shortest(number).to_string()
+}
+
 /// The number that the text starts with, and its length. Most in a data file are short decimals,
 /// which are read here with no branch on their sign or on the length of their fraction.
 #[inline]

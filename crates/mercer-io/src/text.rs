@@ -61,7 +61,7 @@ impl Blocks {
         };
         // Fixed-width exports pad their text with zero bytes, but not their first line.
         let is_text = || !is_binary(split_line(&block).0) && str::from_utf8(&block).is_ok();
-        if text.is_empty() && is_binary(&block) && !is_text() {
+        if lines == 0 && text.is_empty() && is_binary(&block) && !is_text() {
             return Err(ReadError::of(name, Problem::Binary));
         }
         let block = with_line_feeds(&block);
@@ -71,16 +71,7 @@ impl Blocks {
         Ok(true)
     }
 
-    /// As [`Blocks::into_string`], with U+FFFD for what is not UTF-8.
-    pub fn into_lossy_string(mut self, name: &str) -> Result<String, ReadError> {
-        let mut text = String::new();
-        while let Some(more) = self.next_lossy(name)? {
-            text += &more;
-        }
-        Ok(text)
-    }
-
-    /// The next lines of that.
+    /// The next lines, with LF endings, and U+FFFD for what is not UTF-8.
     pub fn next_lossy(&mut self, name: &str) -> Result<Option<String>, ReadError> {
         let block = self.next().map_err(|problem| ReadError::of(name, problem))?;
         if block.as_deref().is_some_and(is_binary) {
@@ -169,6 +160,12 @@ pub(crate) fn find_either(one: u8, other: u8, text: &[u8]) -> Option<usize> {
         0 => memchr2(one, other, text),
         marks => Some(marks.trailing_zeros() as usize / 8),
     }
+}
+
+/// The lines that are neither blank nor start with one of the `comments`, trimmed.
+pub(crate) fn telling_lines<'t>(text: &'t str, comments: &[char]) -> impl Iterator<Item = &'t str> {
+    let lines = text.split(['\n', '\r']).map(str::trim);
+    lines.filter(move |line| !line.is_empty() && !line.starts_with(comments))
 }
 
 pub(crate) fn count_lines(text: &[u8]) -> usize {

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use crate::error::excerpt;
 use crate::table::{Cells, Series, Texts};
+use crate::text::telling_lines;
 use crate::{Problem, ReadError, Table};
 
 /// The column of the series.
@@ -14,6 +15,7 @@ pub const SERIES: usize = 0;
 /// The column of the labels, if there are any.
 pub const LABEL: usize = 1;
 
+const COMMENTS: [char; 2] = ['#', '%'];
 const TAGS: [&str; 9] = [
     "problemname",
     "timestamps",
@@ -44,15 +46,15 @@ struct Header<'t> {
 }
 
 /// Each line that is neither blank nor a comment, with its number.
-fn telling_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = (1..).zip(text.lines().map(str::trim));
-    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with(['#', '%']))
+    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with(COMMENTS))
 }
 
 /// Whether the text starts with one of the tags, as no table's header does.
 pub(crate) fn starts_with_a_tag(head: &str) -> bool {
-    let first = head.split(['\n', '\r']).flat_map(telling_lines).next();
-    let tag = first.and_then(|(_, line)| line.strip_prefix('@')?.split_once([' ', '\t']));
+    let first = telling_lines(head, &COMMENTS).next();
+    let tag = first.and_then(|line| line.strip_prefix('@')?.split_once([' ', '\t']));
     tag.is_some_and(|(tag, _)| TAGS.iter().any(|known| tag.eq_ignore_ascii_case(known)))
 }
 
@@ -102,7 +104,7 @@ impl<'t> Header<'t> {
 
 pub(crate) fn read(text: &str, name: &str) -> Result<(Table, Labels), ReadError> {
     let fault = |line: usize, cause| ReadError::at(name, line, Problem::Malformed(".ts", cause));
-    let (mut lines, mut header) = (telling_lines(text), Header::default());
+    let (mut lines, mut header) = (numbered_lines(text), Header::default());
     let labelling = loop {
         let Some((number, line)) = lines.next() else {
             return Err(ReadError::of(name, Problem::Malformed(".ts", "it has no @data".into())));

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 use zip::ZipArchive;
 
 use crate::content::Bytes;
-use crate::limits::{FREE_BYTES, MAX_EXPANSION};
+use crate::limits::most_expanded;
 use crate::{Problem, excerpt};
 
 pub(crate) const MAGIC: &[u8] = b"PK\x03\x04";
@@ -21,7 +21,7 @@ pub(crate) struct Archive<'a> {
 impl<'a> Archive<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, Problem> {
         let zip = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-        Ok(Self { zip, room: most_expanded(bytes) })
+        Ok(Self { zip, room: most_expanded(bytes.len() as u64) })
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -38,10 +38,6 @@ impl<'a> Archive<'a> {
         self.room = self.room.checked_sub(len).ok_or(Problem::ZipExpansion)?;
         Ok(())
     }
-}
-
-pub(crate) fn most_expanded(bytes: &[u8]) -> u64 {
-    FREE_BYTES.max(MAX_EXPANSION * bytes.len() as u64)
 }
 
 /// The npy file that an npz holds.

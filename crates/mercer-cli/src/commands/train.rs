@@ -85,9 +85,7 @@ impl Train {
         );
         let mut file = DataFile::open(&self.data, &reading, session)?;
         let mut other = reading.for_other(self.test_labels.clone());
-        if let Some(sheet) = &self.test_sheet {
-            (other.dialect.sheet, other.dialect.is_shared) = (Some(sheet.clone()), false);
-        }
+        other.dialect.test_sheet.clone_from(&self.test_sheet);
         let test =
             self.test.as_ref().map(|path| DataFile::open(path, &other, session)).transpose()?;
         let can_stream = !self.validation.has_folds()

@@ -9,7 +9,7 @@ mod dates;
 mod values;
 
 use crate::limits::{FREE_CELLS, MAX_COLUMNS, most_filled_cells};
-use crate::text::{Blocks, is_binary, split_line};
+use crate::text::{Blocks, is_binary, split_line, telling_lines};
 use crate::{Markers, Problem, ReadError, Table, excerpt};
 use attribute::Attribute;
 use values::{Line, Separator};
@@ -27,8 +27,7 @@ pub struct Arff {
 
 /// Whether text starts as ARFF does.
 pub(crate) fn is_arff(head: &str) -> bool {
-    let lines = head.split(['\n', '\r']).map(str::trim);
-    let mut lines = lines.filter(|line| !line.is_empty() && !line.starts_with('%'));
+    let mut lines = telling_lines(head, &['%']);
     let mut next_is = |keyword| lines.next().and_then(|line| after(keyword, line)).is_some();
     next_is("@relation") && next_is("@attribute")
 }

@@ -53,7 +53,7 @@ pub fn choose(
 }
 
 /// The most common number of fields in the first rows, and whether three in four have it.
-fn width(text: &[u8], delimiter: Delimiter) -> (usize, bool) {
+pub fn width(text: &[u8], delimiter: Delimiter) -> (usize, bool) {
     let spaced = (delimiter == Delimiter::Space).then(|| with_spaces_alone(head(text))).flatten();
     let rows = Syntax::sample_loosely(spaced.as_deref().unwrap_or(text), delimiter);
     let (width, count) = most_common(rows.iter().map(|row| row.cells.len())).unwrap_or((1, 0));

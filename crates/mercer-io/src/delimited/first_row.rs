@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::syntax::Row;
 use super::{Delimiter, Dialect};
 use crate::Problem;
+use crate::date::LIKELY_YEARS;
 use crate::error::excerpt;
 use crate::table::spelling::{boolean, is_number, near_miss};
 
@@ -30,7 +31,6 @@ const USUAL_NAMES: [&str; 17] = [
 const LONGEST_NAME: usize = 24;
 /// Data seldom counts up for this long.
 const LONG_COUNT: usize = 5;
-const YEARS: std::ops::Range<i32> = 1800..2200;
 
 /// What makes a first row a header, besides a name that is expected.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -154,7 +154,8 @@ impl FirstRow<'_> {
             Verdict::Header
         } else if is_pandas && !self.dialect.keeps_every_row {
             Verdict::Unclear(Problem::CountingHeader)
-        } else if is_pandas || count >= LONG_COUNT || YEARS.contains(&start) || is_odd_pair() {
+        } else if is_pandas || count >= LONG_COUNT || LIKELY_YEARS.contains(&start) || is_odd_pair()
+        {
             Verdict::LikelyData
         } else {
             Verdict::Data

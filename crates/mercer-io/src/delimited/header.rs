@@ -39,9 +39,9 @@ impl Sample<'_> {
         let rows = self.rows;
         let is_title = |row: &&Row| {
             let first = &row.cells[0];
-            let is_prose = filled_width(row) == 1
+            let is_prose = filled_width(&row.cells) == 1
                 && first.contains(' ')
-                && rows.iter().any(|row| filled_width(row) > 2);
+                && rows.iter().any(|row| filled_width(&row.cells) > 2);
             (first.starts_with('#')
                 && self.delimiter != Delimiter::None
                 && !self.could_be_data(row))
@@ -62,7 +62,8 @@ impl Sample<'_> {
         if self.dialect.has_header == Some(false) {
             return Ok(headerless);
         }
-        let width = most_common(rows.iter().map(filled_width)).map_or(0, |(width, _)| width);
+        let widths = rows.iter().map(|row| filled_width(&row.cells));
+        let width = most_common(widths).map_or(0, |(width, _)| width);
         let is_full = |row: &Row| {
             let filled = 1 + row.cells[1..].iter().filter(|cell| !cell.is_empty()).count();
             row.cells.len() >= width && 2 * filled > width
@@ -101,14 +102,8 @@ impl Sample<'_> {
         let expected: HashSet<_> =
             self.dialect.expected_names.iter().map(|name| loose_form(name)).collect();
         let is_expected = |(column, cell): (usize, &String)| {
-            self.is_word(cell)
-                && expected.contains(&loose_form(cell))
-                && self
-                    .rows
-                    .iter()
-                    .filter(|row| row.cells.get(column) == Some(cell))
-                    .nth(1)
-                    .is_none()
+            let alike = self.rows.iter().filter(|row| row.cells.get(column) == Some(cell));
+            self.is_word(cell) && expected.contains(&loose_form(cell)) && alike.count() == 1
         };
         !expected.is_empty() && row.cells.iter().enumerate().any(is_expected)
     }
@@ -141,6 +136,6 @@ fn is_comment(row: &Row) -> bool {
 }
 
 /// The number of cells up to the last that is not blank.
-pub(super) fn filled_width(row: &Row) -> usize {
-    row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+pub(super) fn filled_width(cells: &[String]) -> usize {
+    cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
 }

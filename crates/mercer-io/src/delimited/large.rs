@@ -9,7 +9,6 @@ use encoding_rs::Encoding;
 
 use super::choice::{choose, preamble};
 use super::cutter::{Cut, Cutter};
-use super::quotes::Quotes;
 use super::spaces::with_spaces_alone;
 use super::split::Split;
 use super::syntax::{Syntax, head};
@@ -197,19 +196,17 @@ impl LargeText {
         let spaced =
             (delimiter == Delimiter::Space).then(|| with_spaces_alone(cut.text.as_bytes()));
         let mut text = spaced.flatten().unwrap_or_else(|| cut.text.into_bytes());
-        let mut quotes =
-            if has_quotes { Quotes::scan(&text, delimiter.byte()) } else { Quotes::default() };
-        if let Some((at, problem)) = quotes.fault.take() {
-            let line = lines_before + count_lines(&text[..at]) + 1;
-            return Err(ReadError::at(&head.name, line, problem));
-        }
+        let syntax = Syntax { delimiter, has_quotes };
+        let quotes = syntax.checked_quotes(&text).map_err(|(at, problem)| {
+            ReadError::at(&head.name, lines_before + count_lines(&text[..at]) + 1, problem)
+        })?;
         quotes.unindent(&mut text);
         Ok(Delimited {
             name: head.name.clone(),
             content: Bytes::new(text),
             start: 0,
             tail: 0,
-            syntax: Syntax { delimiter, has_quotes },
+            syntax,
             quotes,
             header: head.header.clone(),
             dialect: head.dialect.clone(),

@@ -14,6 +14,7 @@ mod spaces;
 mod split;
 mod syntax;
 
+pub(crate) use choice::width;
 pub use first_row::HeaderSigns;
 pub use large::LargeText;
 pub use syntax::Delimiter;
@@ -23,7 +24,7 @@ use crate::limits::MAX_COLUMNS;
 use crate::text::{count_lines, with_line_feeds};
 use crate::{Decimal, Markers, Problem, ReadError};
 use choice::{choose, preamble};
-use header::{Sample, filled_width};
+use header::{Sample, Start, filled_width};
 use large::Settled;
 use quotes::Quotes;
 use spaces::with_spaces_alone;
@@ -62,7 +63,9 @@ pub struct Dialect {
     pub keeps_every_row: bool,
     /// The sheet to read, if the file is a workbook.
     pub sheet: Option<String>,
-    /// Whether this was said of two files, so that the delimiter or the sheet may be the other's.
+    /// The one to read in its place, which was named for this file alone.
+    pub test_sheet: Option<String>,
+    /// Whether the flags were given for two files, so that any of them may be meant for the other.
     pub is_shared: bool,
 }
 
@@ -92,98 +95,87 @@ pub struct Delimited {
 }
 
 impl Delimited {
-    pub(crate) fn new(
-        Text { bytes: mut content, has_quotes }: Text,
+    pub(crate) fn new(text: Text, name: String, dialect: &Dialect) -> Result<Self, ReadError> {
+        let Text { bytes, has_quotes } = text;
+        let mut content = without_fence(bytes);
+        let (top, declared) = preamble(&content, dialect.skip);
+        if is_too_wide(&content[top..]) {
+            return Err(ReadError::of(&name, Problem::ManyColumns));
+        }
+        let delimiter = choose(&content[top..], declared, &name, dialect);
+        if delimiter == Delimiter::Space
+            && let Some(spaced) = with_spaces_alone(&content[top..])
+        {
+            content = Bytes::new([&content[..top], &spaced].concat());
+        }
+        let syntax = match has_quotes {
+            true => Syntax::new(delimiter, &content[top..]),
+            false => Syntax { delimiter, has_quotes },
+        };
+        let mut text = Self::laid_out(content, top, syntax, name, dialect)?;
+        if text.quotes.has_indented() {
+            let mut copy = text.content.to_vec();
+            text.quotes.unindent(&mut copy[text.start..]);
+            text.content = Bytes::new(copy);
+        }
+        Ok(text)
+    }
+
+    /// Finds the titles, the header and the width, in the text from `top` on.
+    fn laid_out(
+        content: Bytes,
+        top: usize,
+        syntax: Syntax,
         name: String,
         dialect: &Dialect,
     ) -> Result<Self, ReadError> {
-        // Text that was copied from Markdown. The opening fence passes for a title.
-        if let Some(fenced) =
-            content.trim_ascii_end().strip_suffix(b"\n```").filter(|_| content.starts_with(b"```"))
-        {
-            content = Bytes::new(with_line_feeds(fenced).into_owned());
-        }
-        let text = &*content;
-        let line_at = |text: &[u8], position: usize| count_lines(&text[..position]) + 1;
-        let (top, declared) = preamble(text, dialect.skip);
-        let too_wide = head(&text[top..]).split(|&byte| byte == b'\n').any(|line| {
-            line.len() > MAX_COLUMNS
-                && line.iter().filter(|byte| b",;\t|".contains(byte)).count() >= MAX_COLUMNS
-        });
-        if too_wide {
-            return Err(ReadError::of(&name, Problem::ManyColumns));
-        }
-        let delimiter = choose(&text[top..], declared, &name, dialect);
-        if delimiter == Delimiter::Space
-            && let Some(spaced) = with_spaces_alone(&text[top..])
-        {
-            content = Bytes::new([&text[..top], &spaced].concat());
-        }
-        let text = &*content;
-        let syntax = match has_quotes {
-            true => Syntax::new(delimiter, &text[top..]),
-            false => Syntax { delimiter, has_quotes },
-        };
-        let rows = syntax.sample(&text[top..]);
+        let line_at = |position: usize| count_lines(&content[..position]) + 1;
+        let rows = syntax.sample(&content[top..]);
         if rows.is_empty() {
             return Err(ReadError::of(&name, Problem::Empty));
         } else if rows.iter().any(|row| row.cells.len() > MAX_COLUMNS) {
             // Spaces are counted only now, since a long string may have as many.
             return Err(ReadError::of(&name, Problem::ManyColumns));
         }
-        let header::Start { titles, mut header, may_be_header } =
-            Sample { rows: &rows, dialect, delimiter }.start().map_err(|(row, problem)| {
-                ReadError::at(&name, line_at(text, top + rows[row].start), problem)
+        let sample = Sample { rows: &rows, dialect, delimiter: syntax.delimiter };
+        let Start { titles, mut header, may_be_header } =
+            sample.start().map_err(|(row, problem)| {
+                ReadError::at(&name, line_at(top + rows[row].start), problem)
             })?;
-
-        let (first, mut notes, mut warnings) = (&rows[titles], Vec::new(), Vec::new());
-        let line = line_at(text, top + first.start);
-        if titles > 0 {
-            notes
-                .push(format!("the table starts on line {line}, and what is above it is left out"));
-        }
-        if may_be_header {
-            warnings.push(format!(
+        let first = &rows[titles];
+        let line = line_at(top + first.start);
+        let note = (titles > 0)
+            .then(|| format!("the table starts on line {line}, and what is above it is left out"));
+        let warning = may_be_header.then(|| {
+            format!(
                 "the numbers of line {line} count up, as a header's might, but it is read as a row; \
                  give --has-header or --no-header"
-            ));
-        }
+            )
+        });
         let start = match header {
             Some(_) => top + first.end,
             // Blank rows may come first.
             None if titles == 0 => top,
             None => top + first.start,
         };
-        let mut quotes = Quotes::default();
-        if syntax.has_quotes {
-            // The header is checked too, since a quote that opens there could swallow the rows.
-            let above =
-                Quotes::scan(&text[start.min(top + first.start)..start], delimiter.byte()).fault;
-            quotes = Quotes::scan(&text[start..], delimiter.byte());
-            let below = quotes.fault.take().map(|(at, problem)| (start + at, problem));
-            if let Some((at, problem)) =
-                above.map(|(at, problem)| (top + first.start + at, problem)).or(below)
-            {
-                return Err(ReadError::at(&name, line_at(text, at), problem));
-            }
-        }
-        if quotes.has_indented() {
-            let mut copy = text.to_vec();
-            quotes.unindent(&mut copy[start..]);
-            content = Bytes::new(copy);
-        }
-        let widths = rows[titles..].iter().map(|row| row.cells.len());
-        let (usual, count) = most_common(widths).unwrap_or_default();
-        let least_width = match &mut header {
-            Some(names) => {
-                if let Some(rest) = names[0].strip_prefix("# ") {
-                    names[0] = rest.into();
-                }
-                names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1)
-            }
-            None => filled_width(first),
+        let scan = |from: usize, to: usize| {
+            let quotes = syntax.checked_quotes(&content[from..to]);
+            quotes.map_err(|(at, problem)| ReadError::at(&name, line_at(from + at), problem))
         };
-        let width = if count > 1 { usual } else { first.cells.len() }.max(least_width);
+        // The header is checked too, since a quote that opens there could swallow the rows.
+        scan(start.min(top + first.start), start)?;
+        let quotes = scan(start, content.len())?;
+
+        if let Some(names) = &mut header
+            && let Some(rest) = names[0].strip_prefix("# ")
+        {
+            names[0] = rest.into();
+        }
+        let least_width = filled_width(header.as_ref().unwrap_or(&first.cells));
+        let width = match most_common(rows[titles..].iter().map(|row| row.cells.len())) {
+            Some((usual, 2..)) => usual,
+            _ => first.cells.len(),
+        };
         Ok(Self {
             name,
             content,
@@ -192,11 +184,11 @@ impl Delimited {
             syntax,
             quotes,
             header,
-            width,
+            width: width.max(least_width),
             least_width,
             dialect: dialect.clone(),
-            notes,
-            warnings,
+            notes: Vec::from_iter(note),
+            warnings: Vec::from_iter(warning),
             lines_before: 0,
             settled: None,
         })
@@ -222,4 +214,22 @@ impl Delimited {
     pub fn has_header(&self) -> bool {
         self.header.is_some()
     }
+}
+
+/// Text that was copied from Markdown loses its closing fence. The opening one passes for a title.
+fn without_fence(content: Bytes) -> Bytes {
+    match content.trim_ascii_end().strip_suffix(b"\n```") {
+        Some(fenced) if content.starts_with(b"```") => {
+            Bytes::new(with_line_feeds(fenced).into_owned())
+        }
+        _ => content,
+    }
+}
+
+/// Told before any line is split, which would take memory for each field.
+fn is_too_wide(text: &[u8]) -> bool {
+    head(text).split(|&byte| byte == b'\n').any(|line| {
+        line.len() > MAX_COLUMNS
+            && line.iter().filter(|byte| b",;\t|".contains(byte)).count() >= MAX_COLUMNS
+    })
 }

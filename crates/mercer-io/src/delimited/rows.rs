@@ -18,7 +18,10 @@ impl Delimited {
         let warning_of_tail = self.leave_out_tail();
         let (Split { mut columns, lines, blanks }, marks) = self.columns()?;
         self.trim_bare_strings(&mut columns);
-        let is_blank = |column: &Gathered| matches!(column, Gathered::Texts(texts) if texts.joined().is_empty());
+        let is_blank = |column: &Gathered| match column {
+            Gathered::Texts(texts) => texts.joined().is_empty(),
+            _ => false,
+        };
         while columns.len() > self.fewest_columns() && columns.last().is_some_and(is_blank) {
             columns.pop();
         }
@@ -255,8 +258,10 @@ impl Delimited {
     }
 
     fn finish(&self, mut table: Table, marks: Marks) -> Table {
-        (table.marks, table.markers) = (marks, self.dialect.markers.clone());
-        (table.notes, table.warnings) = (self.notes_with(marks), self.warnings.clone());
+        table.marks = marks;
+        table.set_markers(self.dialect.markers.clone());
+        table.notes = self.notes_with(marks);
+        table.warnings = self.warnings.clone();
         table
     }
 

@@ -8,6 +8,7 @@ use memchr::memchr_iter;
 
 use super::quotes::Quotes;
 use super::spaces::are_aligned_numbers;
+use crate::Problem;
 use crate::table::spelling::is_number;
 
 /// The layout of a file is judged from its first lines: this many, or this much text.
@@ -138,6 +139,15 @@ impl Syntax {
             delimiter => delimiter != Delimiter::None,
         };
         Self { delimiter, has_quotes }
+    }
+
+    /// The text's quotes, if they count; or the first fault, and where its field opens.
+    pub fn checked_quotes(self, text: &[u8]) -> Result<Quotes, (usize, Problem)> {
+        if !self.has_quotes {
+            return Ok(Quotes::default());
+        }
+        let mut quotes = Quotes::scan(text, self.delimiter.byte());
+        quotes.fault.take().map_or(Ok(quotes), Err)
     }
 
     /// Shows `visit` the records that are not blank.

@@ -15,12 +15,12 @@ use parquet::schema::types::ColumnDescriptor;
 
 use super::content::File;
 use crate::Problem;
+use crate::date::SECONDS_PER_DAY;
 use crate::table::{Cells, Series, Texts};
 
 const BATCH_ROWS: usize = 8192;
 /// Whole numbers from here on, which are identifiers, lose digits as `f64`.
 const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-const SECONDS_PER_DAY: f64 = 86400.0;
 /// The Julian day of 1 January 1970.
 const JULIAN_1970: f64 = 2_440_588.0;
 

@@ -45,7 +45,7 @@ fn open(content: Stored, name: &str) -> Result<Reader, ReadError> {
 }
 
 fn stored(part: &Part) -> Result<Stored, ReadError> {
-    let unreadable = |error| ReadError::of(&part.path.display().to_string(), Problem::Io(error));
+    let unreadable = |error| ReadError::of_path(&part.path, Problem::Io(error));
     File::open(&part.path).and_then(Stored::new).map_err(unreadable)
 }
 
@@ -151,7 +151,7 @@ impl LargeParquet {
     fn conformed(&self, rows: usize, mut fields: Vec<Field>) -> Vec<Field> {
         // Each is then found at the end, if the part has them in the usual order.
         fields.reverse();
-        let conformed = |Field { name, is_index, cells: kind }: &Field| {
+        let conformed = |Field { name, is_index, is_single, cells: kind }: &Field| {
             let own = fields.iter().rposition(|field| field.name == *name);
             let own = own.map(|at| fields.remove(at).cells).filter(|own| !is_null(own));
             let mut cells = emptied(kind);
@@ -164,14 +164,14 @@ impl LargeParquet {
                     cells = Cells::Unreadable(format!("{} and {}", kind.kind(), own.kind()))
                 }
             }
-            Field { name: name.clone(), is_index: *is_index, cells }
+            Field { name: name.clone(), is_index: *is_index, is_single: *is_single, cells }
         };
         self.columns.iter().map(conformed).collect()
     }
 
     fn table(&self, fields: Vec<Field>) -> Result<Table, ReadError> {
         let mut table = table(fields, &self.name)?;
-        table.markers = self.markers.clone();
+        table.set_markers(self.markers.clone());
         Ok(table)
     }
 }

@@ -11,6 +11,7 @@ mod spark;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use parquet::basic::Type;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{FileReader, Length};
 use rayon::prelude::*;
@@ -18,7 +19,7 @@ use rayon::prelude::*;
 use crate::content::Bytes;
 use crate::limits::{FREE_CELLS, MAX_COLUMNS, most_filled_cells};
 use crate::table::{Cells, Texts};
-use crate::{Problem, ReadError, Shortest, Table};
+use crate::{Problem, ReadError, Table, number};
 use column::{Column, Cursor};
 use content::{Content, File};
 use pandas::Frame;
@@ -30,6 +31,8 @@ const MAX_CELLS_PER_BYTE: usize = 1000;
 struct Field {
     name: String,
     is_index: bool,
+    /// Whether it was stored in float32.
+    is_single: bool,
     cells: Cells,
 }
 
@@ -51,9 +54,11 @@ fn checked<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T, ReadErr
 
 fn table(fields: Vec<Field>, name: &str) -> Result<Table, ReadError> {
     let index = (0..fields.len()).filter(|&at| fields[at].is_index).collect();
+    let singles = (0..fields.len()).filter(|&at| fields[at].is_single).collect();
     let (names, cells) = fields.into_iter().map(|field| (field.name, field.cells)).unzip();
     let mut table = Table::new(name, Some(names), cells, Vec::new())?;
     table.index = index;
+    table.singles = singles;
     Ok(table)
 }
 
@@ -115,11 +120,12 @@ impl Reader {
             };
             let cells = match column.cells()? {
                 Cells::Numbers(codes) if frame.is_categorical(root) => {
-                    Cells::Text(Texts::of_numbers(&codes, |code| Shortest(code).to_string()))
+                    Cells::Text(Texts::of_numbers(&codes, number::spell))
                 }
                 cells => cells,
             };
-            Ok(Field { name, is_index: frame.is_index(root), cells })
+            let is_single = descriptor.physical_type() == Type::FLOAT;
+            Ok(Field { name, is_index: frame.is_index(root), is_single, cells })
         };
         let fields = cursors.par_iter_mut().enumerate().map(field).collect::<Result<Vec<_>>>()?;
         match fields.iter().filter_map(|field| field.cells.len()).all(|len| len == rows) {

@@ -10,12 +10,14 @@ use crate::content::Bytes;
 use crate::directory::{Directory, Part};
 use crate::limits::{FREE_CELLS, MAX_COLUMNS, most_filled_cells};
 use crate::table::{Cells, Series, Texts};
-use crate::{Problem, ReadError, Shortest, Table};
+use crate::{Problem, ReadError, Table, number};
 
 /// What each part has of one column, with the part's place.
 struct Column {
     name: String,
     is_index: bool,
+    /// Whether any part has it in float32.
+    is_single: bool,
     pieces: Vec<(usize, Cells)>,
 }
 
@@ -30,7 +32,8 @@ pub(crate) fn read(
         with_partition(checked_fields(content(&part.path)?, &name, free_cells)?, part)
     })?;
     let mut table = table(fields, name)?;
-    (table.notes, table.warnings) = (notes, warnings);
+    table.notes = notes;
+    table.warnings = warnings;
     Ok(table)
 }
 
@@ -91,16 +94,13 @@ pub(super) fn with_partition(
 ) -> Result<(usize, Vec<Field>), ReadError> {
     let Some(rows) = fields.iter().find_map(|field| field.cells.len()) else {
         let cause = "it has no column of a type that Mercer reads".into();
-        return Err(ReadError::of(
-            &part.path.display().to_string(),
-            Problem::Malformed("Parquet", cause),
-        ));
+        return Err(ReadError::of_path(&part.path, Problem::Malformed("Parquet", cause)));
     };
     for (name, value) in &part.partition {
         // Polars keeps the column in the files as well.
         if !fields.iter().any(|field| field.name == *name) {
             let cells = Cells::Untyped(std::iter::repeat_n(value, rows).collect());
-            fields.push(Field { name: name.clone(), is_index: false, cells });
+            fields.push(Field { name: name.clone(), is_index: false, is_single: false, cells });
         }
     }
     Ok((rows, fields))
@@ -111,13 +111,14 @@ fn columns(parts: Vec<Vec<Field>>) -> Vec<Column> {
     let (mut columns, mut places) = (Vec::new(), HashMap::new());
     for (part, fields) in parts.into_iter().enumerate() {
         let mut repeats = HashMap::<String, usize>::new();
-        for Field { name, is_index, cells } in fields {
+        for Field { name, is_index, is_single, cells } in fields {
             let repeat = repeats.entry(name.clone()).or_default();
             *repeat += 1;
             let place = *places.entry((name.clone(), *repeat)).or_insert_with(|| {
-                columns.push(Column { name, is_index, pieces: Vec::new() });
+                columns.push(Column { name, is_index, is_single, pieces: Vec::new() });
                 columns.len() - 1
             });
+            columns[place].is_single |= is_single;
             columns[place].pieces.push((part, cells));
         }
     }
@@ -184,7 +185,7 @@ impl Column {
                 }
             }
         }
-        Field { name: self.name, is_index: self.is_index, cells: all }
+        Field { name: self.name, is_index: self.is_index, is_single: self.is_single, cells: all }
     }
 }
 
@@ -215,7 +216,7 @@ pub(super) fn append(all: &mut Cells, more: &Cells) -> bool {
         (Cells::Untyped(all), Cells::Untyped(more) | Cells::Text(more))
         | (Cells::Text(all), Cells::Text(more)) => all.append(more),
         (Cells::Untyped(all), Cells::Numbers(more)) => {
-            all.append(&Texts::of_numbers(more, |number| Shortest(number).to_string()));
+            all.append(&Texts::of_numbers(more, number::spell));
         }
         (Cells::Numbers(all), Cells::Numbers(more)) | (Cells::Dates(all), Cells::Dates(more)) => {
             all.extend(more);

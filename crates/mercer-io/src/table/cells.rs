@@ -33,6 +33,13 @@ impl Cells {
         }
     }
 
+    pub fn texts(&self) -> Option<&Texts> {
+        match self {
+            Self::Untyped(texts) | Self::Text(texts) => Some(texts),
+            _ => None,
+        }
+    }
+
     pub fn kind(&self) -> &str {
         match self {
             Self::Untyped(_) | Self::Text(_) => "text",

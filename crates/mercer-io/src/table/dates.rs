@@ -1,17 +1,13 @@
 //! A column as dates, and whether that is what it holds.
 
-use std::ops::Range;
-
 use chrono::NaiveDate;
 
 use super::{Cells, Table, Texts, loose_form};
-use crate::date::YearLast;
-use crate::{DateFormat, DateReader, Fault, Problem, ReadError, Shortest, excerpt};
+use crate::date::{LIKELY_YEARS, YearLast};
+use crate::{DateFormat, DateReader, Fault, Problem, ReadError, excerpt, number};
 
 /// Whether a column holds dates is judged from this many of its cells.
 pub(super) const SAMPLE_CELLS: usize = 250;
-/// Three numbers that mostly end in any other year are a code.
-const LIKELY_YEARS: Range<i32> = 1800..2200;
 
 /// What a column of cells such as `8/25/2004` shows of the order of day and month.
 enum Order {
@@ -55,6 +51,9 @@ impl Table {
                 Vec::from_iter(self.markers.missing.iter().filter_map(|word| reader.read(word)));
             let unmarked = |seconds| if marked.contains(&seconds) { f64::NAN } else { seconds };
             return Ok(self.numbers(column)?.into_iter().map(unmarked).collect());
+        }
+        if reader.reads_numbers() {
+            self.refuse_rounded_dates(column)?;
         }
         let seconds = |(row, cell): (usize, &str)| {
             let missing = || self.markers.is_missing_number(cell).then_some(f64::NAN);
@@ -165,18 +164,15 @@ impl Table {
     }
 
     /// The text that shows what a column holds.
-    fn telling_text(&self, column: usize) -> Option<&Texts> {
-        match self.evidence(column) {
-            Cells::Untyped(texts) | Cells::Text(texts) => Some(texts),
-            _ => None,
-        }
+    pub(super) fn telling_text(&self, column: usize) -> Option<&Texts> {
+        self.evidence(column).texts()
     }
 
     /// Numbers too, which a pattern such as `%Y%m%d` may read.
     fn first_cells(&self, column: usize) -> Texts {
         let spelled = |numbers: &[f64]| {
             let present = numbers.iter().filter(|number| !number.is_nan()).take(SAMPLE_CELLS);
-            present.map(|&number| Shortest(number).to_string()).collect()
+            present.copied().map(number::spell).collect()
         };
         match self.evidence(column) {
             Cells::Untyped(texts) | Cells::Text(texts) => self.first_present(texts).collect(),
@@ -193,7 +189,7 @@ impl Table {
         texts.iter().filter(|cell| !self.markers.is_missing_number(cell)).take(SAMPLE_CELLS)
     }
 
-    fn are_mostly(&self, texts: &Texts, test: impl Fn(&str) -> bool) -> bool {
+    pub(super) fn are_mostly(&self, texts: &Texts, test: impl Fn(&str) -> bool) -> bool {
         self.first_present(texts).map(|cell| if test(cell) { 1 } else { -1 }).sum::<i32>() > 0
     }
 }

@@ -1,13 +1,12 @@
 //! A table of columns that a program holds, such as a data frame's.
 
 use super::{Cells, Decimal, Markers, Marks, Series, Table, Texts};
-use crate::{Problem, ReadError, Shortest};
+use crate::{Problem, ReadError, number};
 
 /// The cells of one column. NaN and the empty string are missing.
 pub enum Values {
     /// Also booleans, and durations or times of day as seconds.
     Numbers(Vec<f64>),
-    /// These equal a missing code if they do so in single precision.
     Singles(Vec<f32>),
     /// Seconds since 1970.
     Dates(Vec<f64>),
@@ -34,13 +33,14 @@ impl Table {
         decimal: Option<Decimal>,
     ) -> Result<Self, ReadError> {
         let decimal = decimal.or_else(|| Values::decimal(&columns));
-        let codes = markers.codes(decimal);
+        let is_single = |&at: &usize| matches!(columns[at], Values::Singles(_));
+        let singles = (0..columns.len()).filter(is_single).collect();
         let shapes = columns.iter().enumerate().filter_map(|(at, values)| match values {
             Values::Arrays(_, shapes) => Some((at, shapes.clone())),
             _ => None,
         });
         let shapes = shapes.collect();
-        let cells = columns.into_iter().map(|values| values.into_cells(decimal, &codes));
+        let cells = columns.into_iter().map(|values| values.into_cells(decimal));
         let mut table = Self::new(name, header, cells.collect(), Vec::new())?;
         for (at, cells) in table.columns.iter_mut().enumerate() {
             if let Some(found) = cells.len().filter(|&found| found != table.rows) {
@@ -55,8 +55,9 @@ impl Table {
         }
         table.index = (0..table.columns.len()).filter(|&at| table.is_unnamed(at)).collect();
         table.marks = decimal.map_or(Marks::Unknown { trusts_point: true }, Marks::Known);
-        table.markers = markers;
         table.shapes = shapes;
+        table.singles = singles;
+        table.set_markers(markers);
         Ok(table)
     }
 }
@@ -86,14 +87,10 @@ impl Values {
         }
     }
 
-    fn into_cells(self, decimal: Option<Decimal>, codes: &[f64]) -> Cells {
+    fn into_cells(self, decimal: Option<Decimal>) -> Cells {
         match self {
             Self::Numbers(numbers) => Cells::Numbers(numbers),
-            Self::Singles(numbers) => {
-                let is_code = |number: f32| codes.iter().any(|&code| code as f32 == number);
-                let widened = |number| if is_code(number) { f64::NAN } else { number.into() };
-                Cells::Numbers(numbers.into_iter().map(widened).collect())
-            }
+            Self::Singles(numbers) => Cells::Numbers(numbers.into_iter().map(f64::from).collect()),
             Self::Dates(seconds) => Cells::Dates(seconds),
             Self::Text(texts) | Self::Mixed(texts, _) if texts.is_too_large() => {
                 Cells::Untyped(texts)
@@ -103,7 +100,7 @@ impl Values {
                 let mark = if decimal == Some(Decimal::Comma) { "," } else { "." };
                 let mut cells = Vec::from_iter(texts.iter().map(String::from));
                 for (row, number) in numbers {
-                    cells[row] = Shortest(number).to_string().replace('.', mark);
+                    cells[row] = number::spell(number).replace('.', mark);
                 }
                 Cells::Untyped(cells.into_iter().collect())
             }

@@ -5,9 +5,11 @@ mod dates;
 pub(crate) mod footer;
 mod given;
 mod numbers;
+mod singles;
 mod sparse;
 pub(crate) mod spelling;
 pub(crate) mod survey;
+mod times;
 mod unnamed;
 
 use std::borrow::Cow;
@@ -27,7 +29,7 @@ pub use spelling::{Decimal, Markers, is_code, is_number};
 use survey::Portion;
 
 use crate::error::excerpt;
-use crate::{DateFormat, Problem, ReadError, Shortest, date};
+use crate::{DateFormat, Problem, ReadError, date, number};
 
 /// Reads the text of every column again, down to this many rows.
 pub(crate) type Source = Box<dyn Fn(usize) -> Vec<Texts> + Send + Sync>;
@@ -42,6 +44,8 @@ pub struct Table {
     pub(crate) index: Vec<usize>,
     /// The columns that only catch what spills from the named ones, in ascending order.
     strays: Vec<usize>,
+    /// The columns that were stored in float32.
+    pub(crate) singles: Vec<usize>,
     columns: Vec<Cells>,
     rows: usize,
     pub(crate) portion: Portion,
@@ -55,7 +59,7 @@ pub struct Table {
     /// The columns whose series have two axes, with the [shape](Table::arrays) of each.
     pub(crate) shapes: HashMap<usize, Vec<(usize, bool)>>,
     pub(crate) marks: Marks,
-    pub markers: Markers,
+    markers: Markers,
     /// What the user said of its dates.
     pub date_formats: Vec<DateFormat>,
     /// What was skipped or assumed, for the user to check.
@@ -71,7 +75,7 @@ impl Table {
         columns: Vec<Cells>,
         lines: Vec<usize>,
     ) -> Result<Self, ReadError> {
-        let is_too_large = |cells: &Cells| matches!(cells, Cells::Untyped(all) | Cells::Text(all) if all.is_too_large());
+        let is_too_large = |cells: &Cells| cells.texts().is_some_and(Texts::is_too_large);
         let rows = columns.iter().find_map(Cells::len).unwrap_or(0);
         if rows == 0 {
             return Err(ReadError::of(name, Problem::Empty));
@@ -88,6 +92,7 @@ impl Table {
             has_header,
             index: Vec::new(),
             strays: Vec::new(),
+            singles: Vec::new(),
             columns,
             rows,
             portion: Portion::Whole,
@@ -138,16 +143,15 @@ impl Table {
 
     /// The cells as text. A missing number is blank.
     pub fn strings(&self, column: usize) -> Result<Cow<'_, Texts>, ReadError> {
-        let spelled = |numbers, spell| Ok(Cow::Owned(Texts::of_numbers(numbers, spell)));
         match &self.columns[column] {
             Cells::Untyped(texts) | Cells::Text(texts) => {
                 Ok(Cow::Borrowed(self.untrimmed.get(&column).unwrap_or(texts)))
             }
-            Cells::Numbers(numbers) => spelled(numbers, |one| Shortest(one).to_string()),
+            Cells::Numbers(numbers) => Ok(Cow::Owned(Texts::of_numbers(numbers, number::spell))),
             Cells::Sparse(sparse) => {
-                Ok(Cow::Owned(Texts::of_numbers(&sparse.filled(), |one| Shortest(one).to_string())))
+                Ok(Cow::Owned(Texts::of_numbers(&sparse.filled(), number::spell)))
             }
-            Cells::Dates(seconds) => spelled(seconds, date::spell),
+            Cells::Dates(seconds) => Ok(Cow::Owned(Texts::of_numbers(seconds, date::spell))),
             Cells::Parsed(_) => self.spelling(column).map(Cow::Borrowed),
             _ => Err(self.wrong_kind(column, "strings")),
         }

@@ -14,7 +14,7 @@ use super::footer::Totals;
 use super::numbers::{FEW_WORDS, SAMPLE_WORDS};
 use super::spelling::near_miss;
 use super::{Cells, Table, Texts, is_code};
-use crate::Shortest;
+use crate::number;
 
 /// More different ones than any rule asks for.
 const DIFFERENT_NUMBERS: usize = 4 * FEW_WORDS + 1;
@@ -103,38 +103,47 @@ impl Survey {
 
 impl Seen {
     fn add(&mut self, piece: &Table, at: usize, first_row: usize) {
-        let (mut chosen, spelled) = (BTreeSet::new(), |number| Shortest(number).to_string());
-        let keep = |seen: &mut Self, chosen: BTreeSet<usize>, cell: &dyn Fn(usize) -> String| {
-            for row in chosen {
-                seen.cells.push(&cell(row));
-                seen.rows.push(first_row + row);
-                seen.lines.extend(piece.lines.get(row));
-            }
-        };
-        let add_numbers = |seen: &mut Self, numbers: &[f64]| {
-            let mut chosen = BTreeSet::new();
-            seen.choose(numbers, &[], &mut chosen);
-            seen.count_filled(piece, |row| !numbers[row].is_nan());
-            keep(seen, chosen, &|row| spelled(numbers[row]));
-        };
         match &piece.columns[at] {
-            Cells::Numbers(numbers) => add_numbers(self, numbers),
-            Cells::Parsed(numbers) => numbers
-                .lock()
-                .iter()
-                .flat_map(|all| all.iter())
-                .for_each(|all| add_numbers(self, all)),
-            cells @ (Cells::Untyped(texts) | Cells::Text(texts)) => {
-                self.is_text |= matches!(cells, Cells::Text(_));
-                self.is_untyped |= matches!(cells, Cells::Untyped(_));
-                let (numbers, words) = piece.parse(texts);
-                self.choose(&numbers, &words, &mut chosen);
-                self.choose_text(piece, texts, &words, &mut chosen);
-                self.count_filled(piece, |row| !texts.get(row).trim().is_empty());
-                keep(self, chosen, &|row| texts.get(row).into());
+            Cells::Numbers(numbers) => self.add_numbers(piece, numbers, first_row),
+            Cells::Parsed(numbers) => {
+                if let Ok(Some(numbers)) = numbers.lock().as_deref() {
+                    self.add_numbers(piece, numbers, first_row);
+                }
+            }
+            Cells::Untyped(texts) => {
+                self.is_untyped = true;
+                self.add_texts(piece, texts, first_row);
+            }
+            Cells::Text(texts) => {
+                self.is_text = true;
+                self.add_texts(piece, texts, first_row);
             }
             _ => {}
         }
+    }
+
+    fn add_numbers(&mut self, piece: &Table, numbers: &[f64], first_row: usize) {
+        let chosen = self.choose(numbers, &[]);
+        self.count_filled(piece, |row| !numbers[row].is_nan());
+        for row in chosen {
+            self.keep(&number::spell(numbers[row]), piece, row, first_row);
+        }
+    }
+
+    fn add_texts(&mut self, piece: &Table, texts: &Texts, first_row: usize) {
+        let (numbers, words) = piece.parse(texts);
+        let mut chosen = self.choose(&numbers, &words);
+        self.choose_text(piece, texts, &words, &mut chosen);
+        self.count_filled(piece, |row| !texts.get(row).trim().is_empty());
+        for row in chosen {
+            self.keep(texts.get(row), piece, row, first_row);
+        }
+    }
+
+    fn keep(&mut self, cell: &str, piece: &Table, row: usize, first_row: usize) {
+        self.cells.push(cell);
+        self.rows.push(first_row + row);
+        self.lines.extend(piece.lines.get(row));
     }
 
     fn count_filled(&mut self, piece: &Table, is_filled: impl Fn(usize) -> bool) {
@@ -145,7 +154,8 @@ impl Seen {
 
     /// The first cells that are present, the first words, and the first different numbers. A cell
     /// that is missing or a word is NaN.
-    fn choose(&mut self, numbers: &[f64], words: &[usize], chosen: &mut BTreeSet<usize>) {
+    fn choose(&mut self, numbers: &[f64], words: &[usize]) -> BTreeSet<usize> {
+        let mut chosen = BTreeSet::new();
         let is_present = |row: &usize| !numbers[*row].is_nan() || words.binary_search(row).is_ok();
         let present = (0..numbers.len()).filter(is_present);
         chosen.extend(present.take(SAMPLE_CELLS.saturating_sub(self.present)));
@@ -161,6 +171,7 @@ impl Seen {
                 chosen.insert(row);
             }
         }
+        chosen
     }
 
     /// The first different words, the first code, and the dates that settle an order.
@@ -205,7 +216,9 @@ impl Seen {
         };
         let mut table =
             Table::new(&piece.name, Some(vec![name.into()]), vec![cells], self.lines).ok()?;
-        (table.marks, table.markers) = (piece.marks, piece.markers.clone());
+        table.has_header = piece.has_header;
+        table.marks = piece.marks;
+        table.markers = piece.markers.clone();
         let (numbers, words) = (self.present - self.true_words, self.true_words);
         table.portion = Portion::Witnesses { rows: self.rows, numbers, words };
         Some(table)

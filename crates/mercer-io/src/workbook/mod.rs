@@ -12,7 +12,8 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use memchr::memmem;
 
 use crate::content::Text;
-use crate::zipped::{Archive, listed, most_expanded};
+use crate::limits::most_expanded;
+use crate::zipped::{Archive, listed};
 use crate::{Decimal, Delimited, Delimiter, Dialect, Problem, ReadError, excerpt};
 use sheet::Sheet;
 
@@ -43,9 +44,10 @@ pub(crate) fn read(bytes: &[u8], name: &str, dialect: &Dialect) -> Result<Delimi
 fn chosen_sheet(bytes: &[u8], dialect: &Dialect) -> Result<(Sheet, Option<String>), Problem> {
     let has_merged_cells = check_members(bytes)?;
     let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(damaged)?;
-    let (name, warning) = match &dialect.sheet {
+    let may_lack_the_sheet = dialect.is_shared && dialect.test_sheet.is_none();
+    let (name, warning) = match dialect.test_sheet.as_ref().or(dialect.sheet.as_ref()) {
         Some(wanted) => match find(&workbook, wanted) {
-            Err(absent) if dialect.is_shared => match &filled_sheets(&mut workbook)?[..] {
+            Err(absent) if may_lack_the_sheet => match &filled_sheets(&mut workbook)?[..] {
                 [only] => (only.clone(), None),
                 _ => return Err(absent),
             },
@@ -55,14 +57,15 @@ fn chosen_sheet(bytes: &[u8], dialect: &Dialect) -> Result<(Sheet, Option<String
             let filled = filled_sheets(&mut workbook)?;
             let (first, others) = filled.split_first().ok_or(Problem::Empty)?;
             let warning = format!(
-                "the sheet {:?} is read, and not {}; give --sheet NAME to choose",
+                "the sheet {:?} is read, and not {}; give --sheet NAME to choose (for a test \
+                 file, --test-sheet NAME)",
                 excerpt(first),
                 listed(others)
             );
             (first.clone(), (!others.is_empty()).then_some(warning))
         }
     };
-    let mut sheet = Sheet::new(dialect.decimal, most_expanded(bytes) as usize);
+    let mut sheet = Sheet::new(dialect.decimal, most_expanded(bytes.len() as u64) as usize);
     let mut cells = workbook.worksheet_cells_reader(&name).map_err(damaged)?;
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
         sheet.add(cell.pos, &cell.value, cell.formula.is_some())?;
@@ -110,7 +113,7 @@ impl io::Write for MergeSearch {
 fn find(workbook: &Workbook<'_>, wanted: &str) -> Result<String, Problem> {
     let (names, lower) = (workbook.sheet_names(), wanted.to_lowercase());
     names.iter().find(|name| name.to_lowercase() == lower).cloned().ok_or_else(|| {
-        fault(format!("it has no sheet {:?}; --sheet takes {}", excerpt(wanted), listed(&names)))
+        fault(format!("it has no sheet {:?}; its sheets are {}", excerpt(wanted), listed(&names)))
     })
 }
 

@@ -6,13 +6,13 @@ use std::iter::repeat_n;
 use calamine::{DataRef, Dimensions, ExcelDateTime};
 
 use super::fault;
+use crate::date::SECONDS_PER_DAY;
 use crate::limits::{FREE_CELLS, most_filled_cells};
 use crate::{Decimal, Problem, Shortest, excerpt};
 
 /// A row and a column, from 0.
 type Place = (u32, u32);
 
-const SECONDS_PER_DAY: f64 = 86400.0;
 /// Excel's dates end with the year 9999.
 const DAYS_TO_10000: f64 = 2_958_466.0;
 /// A blank cell takes several copies on its way to a table, and a sheet seldom has many.

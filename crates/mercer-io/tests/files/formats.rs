@@ -140,6 +140,7 @@ fn fasta_headers_give_labels() {
     assert_eq!(fasta::labels(&["a", "b some protein"]), None);
 }
 
+#[cfg(feature = "parquet")]
 #[test]
 fn a_directory_from_spark_has_vectors_and_times() {
     let input = Input::open(&fixture("spark")).unwrap();

@@ -22,6 +22,7 @@ fn describe(table: Table) -> Result<String, ReadError> {
         Ok(match table.infer(at)? {
             Inferred::Numbers(values) | Inferred::Booleans(values) => format!("{name}={values:?}"),
             Inferred::Dates => format!("{name}={:?}", table.dates(at)?),
+            Inferred::Times => format!("{name}={:?}", table.numbers(at)?),
             Inferred::Text => format!("{name}={:?}", Vec::from_iter(table.strings(at)?.iter())),
             Inferred::Series => format!("{name}={:?}", table.series(at)?),
         })
@@ -360,6 +361,20 @@ fn dates_are_seconds_since_1970() {
         );
     }
     assert_eq!(read("x,code\n1,1234-56-78\n"), r#"x=[1.0] code=["1234-56-78"]"#);
+}
+
+#[test]
+fn times_of_day_and_durations_are_seconds() {
+    let text = "x,at\n1,00:01:02\n2,1:30:05 PM\n3,12:00:00 AM\n4,26:00:03.5\n5,NA\n";
+    assert!(read(text).ends_with("at=[62.0, 48605.0, 0.0, 93603.5, NaN]"));
+    for slip in ["soon", "3600", "12:30", "12:60:00", "13:00:00 PM", "-1:00:00", "1:00:00.5e3"] {
+        let error = read(format!("{text}6,{slip}\n"));
+        assert!(
+            error.contains(&format!("line 7: column \"at\" has {slip:?}, where a time")),
+            "{error}"
+        );
+    }
+    assert_eq!(read("x,odds\n1,1:10\n"), r#"x=[1.0] odds=["1:10"]"#);
 }
 
 /// A file is read where it lies, with its own line endings, and a stream is decoded first.

@@ -13,7 +13,7 @@ use crate::schema::Format;
 
 /// The file's weights hold unless a column is named in their place.
 pub fn read(input: Input, request: &Request<'_>) -> Result<Data> {
-    let Arff { table, weights, literal_levels, labels } = input.arff(&request.dialect().markers)?;
+    let Arff { table, weights, literal_levels, labels } = input.arff(&request.markers())?;
     if request.compares() == Some(Compared::Matrix) {
         table.check_filling(&Vec::from_iter(0..table.names().len()))?;
     }

@@ -17,7 +17,7 @@ impl Request<'_> {
             let malformed = || DataError::new(None, Problem::DateFormat(text.clone()));
             let format = DateFormat::parse(text).ok_or_else(malformed)?;
             let mut trained = self.schema().into_iter().flat_map(|schema| &schema.date_patterns);
-            let is_shared = self.options.is_for_second_file && format.is_for_any_column();
+            let is_shared = self.options.dialect.is_shared && format.is_for_any_column();
             if !is_shared || !trained.any(|(_, own)| *own == format.pattern) {
                 formats.push(format);
             }
@@ -40,7 +40,7 @@ impl Request<'_> {
 pub fn patterns(table: &Table, schema: &Schema) -> Vec<(String, String)> {
     let pattern = |(at, (name, role)): (usize, &(String, Role))| {
         let has_dates = *role == Role::Dates || (*role == Role::Label && table.has_dates(at));
-        Some((name.clone(), has_dates.then(|| table.date_pattern(at))??))
+        if has_dates { Some((name.clone(), table.date_pattern(at)?)) } else { None }
     };
     schema.columns.iter().enumerate().filter_map(pattern).collect()
 }

@@ -19,28 +19,7 @@ use crate::schema::names;
 /// A label for each row of `data`: in order, or by name if both files name their rows. The rows
 /// came from a file of this `format`.
 pub fn read(path: &Path, data: &Data, format: Format, request: &Request<'_>) -> Result<Target> {
-    let input = request.host.file(path)?.encoding(request.options.encoding);
-    let Dialect { decimal, markers, sheet, is_shared, .. } = request.dialect();
-    let id = data.ids.as_ref().map(|ids| ids.name.as_str());
-    let expected_names = USUAL_LABELS.into_iter().chain(id).map(String::from).collect();
-    let dialect = Dialect {
-        decimal,
-        markers,
-        expected_names,
-        may_be_strings: true,
-        keeps_every_row: true,
-        sheet: sheet.filter(|_| format != Format::Xlsx),
-        is_shared,
-        ..Dialect::default()
-    };
-    let mut table = match input.format()? {
-        Format::Npy => input.npy()?.table()?,
-        Format::Parquet => request.host.parquet(input)?,
-        Format::Arff => input.arff(&dialect.markers)?.table,
-        Format::Xlsx => request.host.threads()?.install(|| input.xlsx(&dialect)?.table())?,
-        _ => request.host.threads()?.install(|| input.delimited(&dialect)?.table())?,
-    };
-    table.markers = dialect.markers;
+    let table = read_table(path, data, format, request)?;
     request.pass_on_remarks(&table);
     let (name, width) = (table.name(), table.names().len());
     let called = |wanted: &str| called(&table, wanted);
@@ -63,17 +42,42 @@ pub fn read(path: &Path, data: &Data, format: Format, request: &Request<'_>) -> 
     }
     let (count, rows) = (table.rows(), data.examples.len());
     if count != rows {
-        let (data, lost_header) =
-            (data.origin.name.clone(), table.has_header() && count + 1 == rows);
-        return Err(Place::file(name).fault(Problem::LabelCount {
-            count,
-            rows,
-            data,
-            lost_header,
-        }));
+        let data = data.origin.name.clone();
+        let lost_header = table.has_header() && count + 1 == rows;
+        let problem = Problem::LabelCount { count, rows, data, lost_header };
+        return Err(Place::file(name).fault(problem));
     }
     check_order(&table, &others, data, request)?;
     Ok(target)
+}
+
+/// Of the flags for the data's text, only those about its values hold here too.
+fn read_table(path: &Path, data: &Data, format: Format, request: &Request<'_>) -> Result<Table> {
+    let input = request.host.file(path)?.encoding(request.options.encoding);
+    let given = &request.options.dialect;
+    let id = data.ids.as_ref().map(|ids| ids.name.as_str());
+    let mut dialect = Dialect {
+        decimal: given.decimal,
+        markers: request.markers(),
+        expected_names: USUAL_LABELS.into_iter().chain(id).map(String::from).collect(),
+        may_be_strings: true,
+        keeps_every_row: true,
+        is_shared: given.is_shared,
+        ..Dialect::default()
+    };
+    if format != Format::Xlsx {
+        dialect.sheet.clone_from(&given.sheet);
+        dialect.test_sheet.clone_from(&given.test_sheet);
+    }
+    let mut table = match input.format()? {
+        Format::Npy => input.npy()?.table()?,
+        Format::Parquet => request.host.parquet(input)?,
+        Format::Arff => input.arff(&dialect.markers)?.table,
+        Format::Xlsx => request.host.threads()?.install(|| input.xlsx(&dialect)?.table())?,
+        _ => request.host.threads()?.install(|| input.delimited(&dialect)?.table())?,
+    };
+    table.set_markers(dialect.markers);
+    Ok(table)
 }
 
 fn called(table: &Table, wanted: &str) -> Option<usize> {
@@ -144,7 +148,8 @@ fn choose_label(table: &Table, data: &Data, request: &Request<'_>) -> Result<usi
 /// Before labels are taken in order, any column that both files have must agree.
 fn check_order(table: &Table, others: &[usize], data: &Data, request: &Request<'_>) -> Result<()> {
     let mut is_checked = false;
-    for (&column, rows) in others.iter().zip(data.table.iter().cycle()) {
+    for &column in others {
+        let Some(rows) = &data.table else { break };
         let name = &table.names()[column];
         let Some(twin) = called(rows, name) else { continue };
         let (ours, theirs) = (table.categories(column)?, rows.categories(twin)?);

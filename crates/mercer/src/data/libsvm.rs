@@ -65,7 +65,7 @@ impl Data {
     /// for a model of a table.
     pub(super) fn mark_missing(&mut self, request: &Request<'_>) -> Result<()> {
         let schema = &mut self.layout.schema;
-        schema.missing = request.dialect().markers.missing;
+        schema.missing = request.markers().missing;
         let codes = schema.missing_codes(Role::Numbers);
         if codes.is_empty() {
             return Ok(());

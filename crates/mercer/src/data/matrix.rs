@@ -21,8 +21,9 @@ pub fn of_table(table: &Table, mut schema: Schema, request: &Request<'_>) -> Res
     let counts_up =
         |&column: &usize| table.numbers(column).is_ok_and(|all| all[0] == column as f64);
     let is_one_longer = request.training.is_none() && table.rows() == width + 1;
-    let top =
-        usize::from(!table.has_header() && is_one_longer && roles.features().iter().all(counts_up));
+    // Labels, names or weights would be left with a row too many.
+    let may_be_header = !table.has_header() && !roles.describes_rows();
+    let top = usize::from(may_be_header && is_one_longer && roles.features().iter().all(counts_up));
     let rows = table.rows() - top;
     let needed = request.training.map_or(rows, |training| training.width);
     roles.id = roles.id.or((0..table.names().len()).find(|&at| table.is_index(at)));
@@ -51,7 +52,8 @@ pub fn of_table(table: &Table, mut schema: Schema, request: &Request<'_>) -> Res
 /// A column that could be part of a matrix of the wrong shape is never taken for names.
 fn assign_extra_column(table: &Table, roles: &mut Roles, request: &Request<'_>) -> Result<()> {
     let column = roles.usual_label(table).unwrap_or(roles.features()[0]);
-    let is_text = matches!(table.infer(column)?, Inferred::Text | Inferred::Dates);
+    let is_text =
+        matches!(table.infer(column)?, Inferred::Text | Inferred::Dates | Inferred::Times);
     let cells = table.strings(column)?;
     let are_names = match is_text {
         true => cells.iter().collect::<HashSet<_>>().len() == cells.len(),

@@ -115,8 +115,17 @@ pub struct Ids {
 #[doc(hidden)]
 impl Data {
     fn new(examples: Examples<'static>, layout: Layout, origin: Origin) -> Self {
-        let (remarks, target, weights, ids, table) = Default::default();
-        Self { examples, remarks, target, weights, ids, layout, origin, declared_task: None, table }
+        Self {
+            examples,
+            remarks: Vec::new(),
+            target: None,
+            weights: None,
+            ids: None,
+            layout,
+            origin,
+            declared_task: None,
+            table: None,
+        }
     }
 
     pub fn is_libsvm(&self) -> bool {

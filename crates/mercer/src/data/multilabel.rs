@@ -36,9 +36,7 @@ impl Target {
         origin: &Origin,
         request: &Request<'_>,
     ) -> Result<Self> {
-        let missing = request.dialect().markers.missing;
-        let codes =
-            Vec::from_iter(missing.iter().filter_map(|word| word.trim().parse::<f64>().ok()));
+        let codes = request.markers().codes(None);
         let is_missing = |list: &[f64]| list.iter().any(|label| codes.contains(label));
         let mut distinct = BTreeSet::new();
         for (row, list) in lists.iter().enumerate().filter(|(_, list)| !is_missing(list)) {

@@ -36,7 +36,6 @@ pub struct ReadOptions {
     pub weights: Option<PathBuf>,
     #[doc(hidden)]
     pub date_formats: Vec<String>,
-    pub(super) is_for_second_file: bool,
     #[doc(hidden)]
     pub scaling: Option<Scaling>,
     #[doc(hidden)]
@@ -193,7 +192,6 @@ impl ReadOptions {
             encoding,
             dialect: Dialect { is_shared: true, ..self.dialect.clone() },
             date_formats: self.date_formats.clone(),
-            is_for_second_file: true,
             ..Self::default()
         }
     }

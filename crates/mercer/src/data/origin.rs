@@ -53,7 +53,10 @@ impl Origin {
 
     /// The same, without the file's name.
     pub fn within_file(&self, row: usize) -> String {
-        self.lines.get(row).map_or_else(|| format!("row {row}"), |line| format!("line {line}"))
+        match self.lines.get(row) {
+            Some(line) => format!("line {line}"),
+            None => format!("row {}", self.first_row + row),
+        }
     }
 
     pub(super) fn fault(&self, problem: Problem) -> DataError {

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use mercer_io::libsvm::Labelling;
 use mercer_io::{
-    Decimal, Delimited, Delimiter, Dialect, Format as FileFormat, HeaderSigns, Input, Table, Values,
+    Decimal, Delimited, Delimiter, Dialect, Format as FileFormat, HeaderSigns, Input, Markers,
+    Table, Values,
 };
 
 use super::error::{Problem, Result};
@@ -15,7 +16,7 @@ use super::remark::{Note, Warning};
 use super::target::Target;
 use super::{Data, ReadOptions, arff, label_file, matrix, npy, sequences, series, table};
 use crate::schema::{Format, Layout, Role, Schema};
-use crate::{Input as Compared, Kernel, Task};
+use crate::{Class, Input as Compared, Kernel, Task};
 
 /// What rows are wanted for.
 #[derive(Clone, Copy)]
@@ -110,9 +111,8 @@ impl<'a> Request<'a> {
         header: Option<Vec<String>>,
         columns: Vec<Values>,
     ) -> Result<Data> {
-        let Dialect { markers, decimal, .. } = self.dialect();
-        let decimal = decimal.or_else(|| Values::decimal(&columns));
-        let table = Table::of_values(name, header, columns, markers, decimal)?;
+        let decimal = self.options.dialect.decimal.or_else(|| Values::decimal(&columns));
+        let table = Table::of_values(name, header, columns, self.markers(), decimal)?;
         let mut data = self.table(table, Format::Frame, None)?;
         data.layout.schema.decimal = decimal;
         Ok(Data { table: None, ..data })
@@ -132,14 +132,19 @@ impl<'a> Request<'a> {
         !self.options.no_label && self.options.labels.is_none()
     }
 
-    /// What the options say about the text, and the words that were missing in training.
-    pub(super) fn dialect(&self) -> Dialect {
-        let mut dialect = self.options.dialect.clone();
+    /// The model's, if these are new rows.
+    pub(super) fn classes(&self) -> &'a [Class] {
+        self.training.map_or(&[], |training| &training.classes)
+    }
+
+    /// Those that the options give, and those of training.
+    pub(super) fn markers(&self) -> Markers {
+        let mut markers = self.options.dialect.markers.clone();
         if let Some(schema) = self.schema() {
-            dialect.markers.missing.extend(schema.missing.iter().cloned());
-            dialect.markers.literal.extend(schema.not_missing.iter().cloned());
+            markers.missing.extend(schema.missing.iter().cloned());
+            markers.literal.extend(schema.not_missing.iter().cloned());
         }
-        dialect
+        markers
     }
 
     /// Warns of a flag that nothing in this file could obey, and gives the other options, so that the
@@ -148,11 +153,14 @@ impl<'a> Request<'a> {
     pub(super) fn without_idle_flag(&self, file: &DataFile) -> Option<ReadOptions> {
         let mut options = self.options.clone();
         let dialect = &mut options.dialect;
+        let is_workbook = file.format == FileFormat::Xlsx;
         let flag = match file.format {
             _ if self.options.labels.is_some() => return None,
-            format
-                if format != FileFormat::Xlsx && dialect.sheet.is_some() && !dialect.is_shared =>
-            {
+            _ if !is_workbook && dialect.test_sheet.is_some() => {
+                dialect.test_sheet = None;
+                "--test-sheet"
+            }
+            _ if !is_workbook && dialect.sheet.is_some() && !dialect.is_shared => {
                 dialect.sheet = None;
                 "--sheet"
             }
@@ -200,7 +208,8 @@ impl<'a> Request<'a> {
 
     /// The dialect, with all that hints at how delimited text is laid out.
     pub(super) fn text_dialect(&self) -> Dialect {
-        let (options, mut dialect) = (self.options, self.dialect());
+        let options = self.options;
+        let mut dialect = Dialect { markers: self.markers(), ..options.dialect.clone() };
         let given = [&options.label, &options.id, &options.weight_column];
         dialect.expected_names = given.into_iter().flatten().cloned().collect();
         let listed = options.label.iter().filter(|label| label.contains(','));
@@ -270,7 +279,7 @@ impl<'a> Request<'a> {
             let options = &self.options.for_sample(&table, first);
             return Request { options, beside: None, ..*self }.table(table, format, delimiter);
         }
-        table.markers = self.dialect().markers;
+        table.set_markers(self.markers());
         table.date_formats = self.date_formats()?;
         self.pass_on_remarks(&table);
         self.warn_of_idle_formats(&table);
@@ -299,8 +308,8 @@ impl<'a> Request<'a> {
 
     /// What is known before any cell is read.
     pub(super) fn new_schema(&self, format: Format) -> Schema {
-        let Dialect { markers, decimal, .. } = self.dialect();
-        let (missing, not_missing) = (markers.missing, markers.literal);
+        let Markers { missing, literal: not_missing } = self.markers();
+        let decimal = self.options.dialect.decimal;
         let is_decimal_given = decimal.is_some();
         Schema { missing, not_missing, decimal, is_decimal_given, ..Schema::of_format(format) }
     }

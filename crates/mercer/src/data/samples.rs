@@ -3,12 +3,13 @@
 
 use std::path::Path;
 
-use mercer_io::{Format as FileFormat, Table};
+use mercer_io::{Delimiter, Format as FileFormat, Table};
 
 use super::error::{Problem, Result};
+use super::file::DataFile;
 use super::host::{Host, Listener};
 use super::request::Request;
-use super::table::position;
+use super::table::{position, words};
 use super::{Data, DataError, ReadOptions};
 use crate::schema::{Role, Schema, names};
 use crate::{Error, Examples, Kernel, Runtime};
@@ -44,12 +45,23 @@ impl ReadOptions {
         }
         let mut shared = self.clone();
         shared.dialect.is_shared = true;
-        shared.samples(kernel, host, |request, first| {
-            let mut file = request.open(paths[usize::from(first.is_some())])?;
+        let open = |path| -> Result<DataFile> {
+            let mut file = DataFile::open(path, &shared, host)?;
             if self.format.is_none() {
                 // A number on each line is a sample of numbers, not one of bare labels.
                 file.format = file.input.format_or(FileFormat::Delimited)?;
             }
+            Ok(file)
+        };
+        let files = [open(paths[0])?, open(paths[1])?];
+        let widths = [0, 1]
+            .map(|side| expected_width(&files[side], &files[1 - side], self.dialect.delimiter?));
+        let mut files = files.into_iter().zip(widths);
+        shared.samples(kernel, host, |request, first| {
+            let (file, width) = files.next().expect("each sample is read once");
+            let mut options = shared.clone();
+            options.dialect.earlier_width = width;
+            let request = Request { options: &options, ..request };
             match first.filter(|first| first.is_libsvm() && file.format == FileFormat::Libsvm) {
                 // Both must count their features from the same index.
                 Some(first) => request.like(&first.layout).read_file(file),
@@ -98,7 +110,8 @@ impl ReadOptions {
             position(table.names(), word).map(|at| table.names()[at].clone())
         };
         let all = |lists: &[String]| {
-            Vec::from_iter(words(lists, [&earlier, table.names()]).into_iter().filter_map(own))
+            let words = lists.iter().flat_map(|list| words(list, &[&earlier, table.names()]));
+            Vec::from_iter(words.filter_map(own))
         };
         let mut options = Self { categorical: all(&self.categorical), ..self.clone() };
         options.label = None;
@@ -123,7 +136,8 @@ impl ReadOptions {
         for (flag, lists) in flags.into_iter().filter(|_| !first.is_empty()) {
             let is_unknown =
                 |word: &&str| position(&first, word).or(position(&second, word)).is_none();
-            if let Some(word) = words(lists, [&first, &second]).into_iter().find(is_unknown) {
+            let mut words = lists.iter().flat_map(|list| words(list, &[&first, &second]));
+            if let Some(word) = words.find(is_unknown) {
                 let (word, known) = (word.into(), names::listed(&first));
                 return Err(samples[0].origin.fault(Problem::UnknownColumn { flag, word, known }));
             }
@@ -136,13 +150,13 @@ fn column_names(schema: &Schema) -> Vec<String> {
     schema.names_where(|_| true).map(String::from).collect()
 }
 
-/// The columns in some lists. A name that has commas is one column.
-fn words<'l>(lists: &'l [String], headers: [&[String]; 2]) -> Vec<&'l str> {
-    let split = |list: &'l String| match headers.iter().any(|header| header.contains(list)) {
-        true => vec![list.as_str()],
-        false => list.split(',').map(str::trim).collect(),
+/// Where `--delimiter` leaves one file whole and splits the other, the former may show its own, as a
+/// test file may: this is the width for it to come near.
+fn expected_width(file: &DataFile, other: &DataFile, delimiter: Delimiter) -> Option<usize> {
+    let width = |file: &DataFile| {
+        (file.format == FileFormat::Delimited).then(|| file.input.width(delimiter))
     };
-    lists.iter().flat_map(split).collect()
+    width(other).filter(|&wider| wider > 1 && width(file) == Some(1))
 }
 
 /// A table with no header takes the other's names, in order.

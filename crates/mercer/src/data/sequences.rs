@@ -24,7 +24,7 @@ pub fn fasta(table: &Table, request: &Request<'_>) -> Result<Data> {
     let label_field = given.or(request.schema().and_then(|schema| schema.label_field));
     let headers = table.strings(fasta::HEADER)?;
     let headers: Vec<&str> = headers.iter().collect();
-    let classes = request.training.map_or(&[][..], |training| &training.classes);
+    let classes = request.classes();
     // In new rows, a word that is never a class is a description.
     let suits = |target: &Target| match request.training {
         Some(_) if classes.is_empty() => target.names.is_empty(),
@@ -122,7 +122,7 @@ fn starts_with_labels(text: &Delimited, request: &Request<'_>) -> bool {
     let fields = text.first_fields();
     let numbers: Vec<f64> =
         fields.iter().filter_map(|field| field.replace(',', ".").parse().ok()).collect();
-    let classes = request.training.map_or(&[][..], |training| &training.classes);
+    let classes = request.classes();
     let is_class = |&&number: &&f64| classes.iter().any(|class| class_number(class) == number);
     match request.task {
         _ if numbers.len() < fields.len() => true,

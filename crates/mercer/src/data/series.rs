@@ -14,7 +14,7 @@ use crate::{Examples, Input as Compared, Task};
 pub fn ts(input: Input, request: &Request<'_>) -> Result<Data> {
     refuse_column_flags(input.name(), request)?;
     let (mut table, labels) = input.ts()?;
-    table.markers = request.dialect().markers;
+    table.set_markers(request.markers());
     request.pass_on_remarks(&table);
     let declared_task = match labels {
         ts::Labels::Classes => Some(Task::Classification),
@@ -24,7 +24,10 @@ pub fn ts(input: Input, request: &Request<'_>) -> Result<Data> {
     let request = &Request { task: request.task.or(declared_task), ..*request };
     let is_labelled = declared_task.is_some() && request.may_infer_label();
     let target = is_labelled.then(|| Target::of_column(&table, ts::LABEL, false, request));
-    let data = data(series_of(&table, ts::SERIES)?, Format::Ts, Origin::of_table(&table), request)?;
+    let series = series_of(&table, ts::SERIES)?;
+    let origin = Origin::of_table(&table);
+    refuse_missing(&series, &request.markers().codes(None), &origin)?;
+    let data = data(series, Format::Ts, origin, request)?;
     let declared_task = declared_task.filter(|_| is_labelled);
     Ok(Data { target: target.transpose()?, declared_task, ..data })
 }
@@ -42,7 +45,20 @@ pub fn npy(array: &Array, request: &Request<'_>) -> Result<Data> {
         }
         None => return Err(origin.fault(Problem::TextSeries)),
     };
-    data(series.map_err(|error| origin.locate(error))?, Format::Npy, origin, request)
+    let series = series.map_err(|error| origin.locate(error))?;
+    let mut codes = request.markers().codes(None);
+    if array.is_single() {
+        codes.iter_mut().for_each(|code| *code = f64::from(*code as f32));
+    }
+    refuse_missing(&series, &codes, &origin)?;
+    data(series, Format::Npy, origin, request)
+}
+
+fn refuse_missing(series: &Series, codes: &[f64], origin: &Origin) -> Result<()> {
+    let has_code = |values: &[f64]| values.iter().any(|value| codes.contains(value));
+    let Some(row) = series.iter().position(has_code) else { return Ok(()) };
+    let problem = "its series has a missing value, which cannot be filled in".into();
+    Err(origin.place(row).fault(Problem::InRow(problem)))
 }
 
 fn refuse_column_flags(name: &str, request: &Request<'_>) -> Result<()> {
@@ -54,13 +70,6 @@ fn refuse_column_flags(name: &str, request: &Request<'_>) -> Result<()> {
 
 /// For a kernel on numbers, the series are rows of those.
 fn data(series: Series, format: Format, origin: Origin, request: &Request<'_>) -> Result<Data> {
-    let schema = request.new_schema(format);
-    let codes = schema.markers().codes(None);
-    let has_code = |values: &[f64]| values.iter().any(|value| codes.contains(value));
-    if let Some(row) = series.iter().position(has_code) {
-        let problem = "its series has a missing value, which cannot be filled in".into();
-        return Err(origin.place(row).fault(Problem::InRow(problem)));
-    }
     let needs_lists =
         |training: &Layout| training.columns.iter().any(|(_, role)| *role == Role::Series);
     let examples: Examples<'static> = match request.compares() {
@@ -70,6 +79,6 @@ fn data(series: Series, format: Format, origin: Origin, request: &Request<'_>) -
         }
         _ => series.into(),
     };
-    let layout = Layout::new(schema, examples.width());
+    let layout = Layout::new(request.new_schema(format), examples.width());
     Ok(Data::new(examples, layout, origin))
 }

@@ -70,7 +70,7 @@ impl Target {
         is_text: bool,
         request: &Request<'_>,
     ) -> Result<Self> {
-        let classes = request.training.map_or(&[][..], |training| &training.classes);
+        let classes = request.classes();
         let trained = request.schema().and_then(|schema| schema.date_pattern(schema.label()?));
         let inferred = match table.infer(column) {
             _ if trained.is_some() && request.task == Some(Task::Regression) => {
@@ -291,9 +291,7 @@ fn are_twins(one: f64, other: f64) -> bool {
 
 /// Whether new rows are for a model whose classes are text.
 fn has_text_classes(request: &Request<'_>) -> bool {
-    request
-        .training
-        .is_some_and(|training| matches!(training.classes.first(), Some(Class::Text(_))))
+    matches!(request.classes().first(), Some(Class::Text(_)))
 }
 
 /// Numbers as classes. `regression` is the flag to suggest when they are not.

@@ -244,12 +244,8 @@ impl Data {
     /// `None` unless the rows are just strings or series.
     fn kernel_for_sequences(&self) -> Option<(ColumnKind, Kernel)> {
         let columns = self.examples.as_table().map_or(&[][..], |table| table.columns());
-        let is_categories = self
-            .layout
-            .schema
-            .columns
-            .iter()
-            .any(|(_, role)| matches!(role, Role::Categories | Role::Categorical));
+        let mut roles = self.layout.schema.columns.iter().map(|(_, role)| role);
+        let is_categories = roles.any(|role| matches!(role, Role::Categories | Role::Categorical));
         match Vec::from_iter(columns.iter().map(|one| one.kind()))[..] {
             [kind @ ColumnKind::Strings] if !is_categories => {
                 Some((kind, parsed("normalize(spectrum(k=3))")))

@@ -34,8 +34,14 @@ impl Layout {
     /// With no columns by name.
     pub fn new(schema: Schema, width: usize) -> Self {
         let may_be_wider = schema.serial_numbers.is_some();
-        let (columns, classes, is_multilabel) = Default::default();
-        Self { schema, width, may_be_wider, columns, classes, is_multilabel }
+        Self {
+            schema,
+            width,
+            may_be_wider,
+            columns: Vec::new(),
+            classes: Vec::new(),
+            is_multilabel: false,
+        }
     }
 
     /// Asks new rows for these columns. One that the schema does not describe is read as its kind

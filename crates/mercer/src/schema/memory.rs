@@ -1,8 +1,8 @@
 //! New rows that are in memory already: a data frame's cells, or [`Examples`].
 
-use mercer_io::{DateReader, Table, Values};
+use mercer_io::{DateReader, Problem, ReadError, Table, Values};
 use mercer_kernels::examples::{Cells, Form, Series};
-use mercer_kernels::vectors::Vectors;
+use mercer_kernels::vectors::{Storage, Vectors};
 
 use super::role::of_dates;
 use super::{Layout, Role, Schema};
@@ -15,15 +15,26 @@ impl Schema {
     /// Whether [`Layout::conform`] could change these rows, or refuse them.
     pub(crate) fn bears_on(&self, examples: &Examples<'_>) -> bool {
         match examples.form() {
-            Form::Vectors(_) => !self.missing.is_empty() || !self.date_patterns.is_empty(),
+            Form::Vectors(_) => !self.missing.is_empty() || self.has_dates_in_digits(),
             Form::Table(table) => !table.columns().iter().all(Column::is_interpreted),
             Form::Compared { .. } => false,
         }
     }
 
+    /// Whether a feature's dates are plain numbers, such as 20240131.
+    fn has_dates_in_digits(&self) -> bool {
+        let is_in_digits = |(name, pattern): &(String, String)| {
+            DateReader::new(Some(pattern)).reads_numbers() && self.label() != Some(name)
+        };
+        self.date_patterns.iter().any(is_in_digits)
+    }
+
     /// Rows of plain numbers have no means to put in the place of a missing one.
     pub(crate) fn refuse_missing_codes(&self, vectors: &Vectors<'_>) -> Result<()> {
-        let codes = self.missing_codes(Role::Numbers);
+        let mut codes = self.missing_codes(Role::Numbers);
+        if is_single(vectors) {
+            codes.iter_mut().for_each(|code| *code = f64::from(*code as f32));
+        }
         for row in (0..vectors.len()).take_while(|_| !codes.is_empty()) {
             let (mut found, mut nonzero) = (None, 0);
             vectors.row(row).for_each_nonzero(|_, value| {
@@ -47,20 +58,22 @@ impl Layout {
     /// Where each needed column is in a frame. Columns with no names are taken in order, and so are
     /// any whose names cannot be the training table's, as that had none.
     pub fn places_in_frame(&self, names: Option<&[String]>, width: usize) -> Result<Vec<usize>> {
-        let by_name = names.map(|names| self.find(names));
+        let in_order = self.names_by_place(width);
         let was_headerless = self.schema.format.is_some() && !self.schema.has_header;
-        match (by_name, self.names_by_place(width)) {
-            (Some(Ok((places, _))), _) => Ok(places),
-            (Some(Err(absent)), in_order) if !was_headerless || in_order.is_none() => {
-                Err(Error::Data(format!("{NAME}: {absent}")))
+        match names.map(|names| self.find(names)) {
+            Some(Ok((places, _))) => return Ok(places),
+            Some(Err(absent)) if !was_headerless || in_order.is_none() => {
+                return Err(Error::Data(format!("{NAME}: {absent}")));
             }
-            (_, in_order) => in_order.and_then(|names| Some(self.find(&names).ok()?.0)).ok_or_else(|| {
-                let needed = super::names::listed(self.needed_names());
-                Error::Data(format!(
-                    "the rows have {width} features and no names, but the model needs the columns {needed}"
-                ))
-            }),
+            _ => {}
         }
+        if let Some(Ok((places, _))) = in_order.map(|names| self.find(&names)) {
+            return Ok(places);
+        }
+        let needed = super::names::listed(self.needed_names());
+        Err(Error::Data(format!(
+            "the rows have {width} features and no names, but the model needs the columns {needed}"
+        )))
     }
 
     fn names_by_place(&self, width: usize) -> Option<Vec<&str>> {
@@ -77,33 +90,28 @@ impl Layout {
         numbers_are_seconds: bool,
     ) -> Result<Examples<'static>> {
         let has_seconds = |(name, role): &(String, Role)| {
-            *role == Role::Dates && !DateReader::new(self.schema.date_pattern(name)).reads_numbers()
+            numbers_are_seconds
+                && *role == Role::Dates
+                && !DateReader::new(self.schema.date_pattern(name)).reads_numbers()
         };
         let typed = columns.into_iter().zip(&self.columns).map(|(values, column)| match values {
-            Values::Numbers(seconds) if numbers_are_seconds && has_seconds(column) => {
-                Values::Dates(seconds)
+            Values::Numbers(seconds) if has_seconds(column) => Values::Dates(seconds),
+            Values::Singles(seconds) if has_seconds(column) => {
+                Values::Dates(seconds.into_iter().map(f64::from).collect())
             }
             values => values,
         });
         let names = Vec::from_iter(self.columns.iter().map(|(name, _)| name.clone()));
         let (markers, decimal) = (self.schema.markers(), self.schema.decimal);
-        let read = || {
-            let table =
-                Table::of_values(NAME, Some(names.clone()), typed.collect(), markers, decimal)?;
-            (0..names.len()).map(|at| self.read(at, &table, at)).collect()
-        };
-        let columns: Result<Vec<Column>, mercer_io::ReadError> = read();
-        let columns = columns.map_err(|error| Error::Data(error.to_string()))?;
+        let table = Table::of_values(NAME, Some(names.clone()), typed.collect(), markers, decimal)
+            .map_err(refusal)?;
+        let columns = (0..names.len()).map(|at| self.read(at, &table, at).map_err(refusal));
+        let columns = columns.collect::<Result<Vec<_>>>()?;
         Examples::table(names.into_iter().zip(columns))
     }
 
     /// The `nth` needed column, which is at `at` in the table.
-    pub(crate) fn read(
-        &self,
-        nth: usize,
-        table: &Table,
-        at: usize,
-    ) -> Result<Column, mercer_io::ReadError> {
+    pub(crate) fn read(&self, nth: usize, table: &Table, at: usize) -> Result<Column, ReadError> {
         let is_undescribed = self.schema.format.is_none() || self.schema.columns.is_empty();
         let (name, role) = &self.columns[nth];
         match *role {
@@ -122,9 +130,11 @@ impl Layout {
                 return self.schema.refuse_missing_codes(vectors).map(|()| examples.clone());
             }
             let column = |at: usize| {
-                Values::Numbers(
-                    (0..vectors.len()).map(|row| vectors.row(row).get(at as u32)).collect(),
-                )
+                let numbers = (0..vectors.len()).map(|row| vectors.row(row).get(at as u32));
+                match is_single(vectors) {
+                    true => Values::Singles(numbers.map(|number| number as f32).collect()),
+                    false => Values::Numbers(numbers.collect()),
+                }
             };
             let places = self.places_in_frame(None, vectors.width())?;
             return self.read_frame(places.into_iter().map(column).collect(), true);
@@ -136,6 +146,22 @@ impl Layout {
         let places = self.places_in_frame(names, table.columns().len())?;
         self.read_frame(places.into_iter().map(|at| values(&table.columns()[at])).collect(), true)
     }
+}
+
+fn is_single(vectors: &Vectors<'_>) -> bool {
+    matches!(vectors.storage(), Storage::DenseSingle(_))
+}
+
+/// No flag can say how rows in memory are read, so none is offered for their dates.
+fn refusal(error: ReadError) -> Error {
+    Error::Data(match &error.problem {
+        Problem::OtherDate { column, value, pattern } => format!(
+            "{}: column {column:?} has {value:?}, but the model needs a date in the column's \
+             pattern, {pattern}",
+            error.file
+        ),
+        _ => error.to_string(),
+    })
 }
 
 fn values(column: &Column) -> Values {

@@ -40,7 +40,7 @@ pub struct Schema {
     pub labels: Vec<String>,
     #[doc(hidden)]
     pub has_header: bool,
-    /// As `--delimiter` spells it.
+    /// Its [name](mercer_io::Delimiter::name), such as `commas`.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delimiter: Option<String>,

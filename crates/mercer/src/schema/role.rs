@@ -24,7 +24,7 @@ pub enum Role {
     Ignored,
     /// A feature that the kernel does not read, and whose cells are never looked at.
     Unread,
-    /// Numbers, durations in seconds, or true and false.
+    /// Numbers, times of day and durations in seconds, or true and false.
     Numbers,
     /// Seconds since 1970.
     Dates,

@@ -19,6 +19,7 @@ use crate::{Class, Labels, Task};
 /// So many different numbers are a quantity, and no more are counted.
 const MOST_COUNTED: usize = 1 << 16;
 
+#[derive(Default)]
 pub struct LabelTally {
     /// The one that was asked for.
     task: Option<Task>,
@@ -49,20 +50,7 @@ pub struct Coding {
 impl LabelTally {
     pub fn new(task: Option<Task>, schema: &Schema) -> Self {
         let column = schema.columns.iter().position(|(_, role)| *role == Role::Label);
-        let (names, counts, spellings) = Default::default();
-        let (first_missing, first_fault, twins) = (None, None, None);
-        Self {
-            task,
-            column,
-            names,
-            counts,
-            present: 0,
-            missing: 0,
-            first_missing,
-            first_fault,
-            spellings,
-            twins,
-        }
+        Self { task, column, ..Self::default() }
     }
 
     pub fn add(&mut self, piece: &Data) -> Result<()> {

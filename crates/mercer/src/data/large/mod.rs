@@ -71,7 +71,7 @@ impl LargeFile {
     fn survey(file: DataFile, request: &Request<'_>, piece_bytes: usize) -> Result<Self> {
         let (DataFile { input, format }, stop) = (file, request.host.interruption());
         if format == FileFormat::Parquet {
-            let markers = request.dialect().markers;
+            let markers = request.markers();
             let table =
                 request.host.decoding(|| input.large_parquet(&markers, piece_bytes, stop))??;
             return Ok(Self { table, format: Format::Parquet, delimiter: None });

@@ -9,7 +9,7 @@ use mercer_io::{ReadError, Table};
 use rayon::prelude::*;
 
 pub use kinds::are_lists;
-pub use roles::{Roles, USUAL_LABELS, position};
+pub use roles::{Roles, USUAL_LABELS, position, words};
 
 use super::error::{Problem, Result};
 use super::origin::Origin;

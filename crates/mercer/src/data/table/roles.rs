@@ -35,10 +35,7 @@ impl Roles {
         let options = request.options;
         let one = |flag, word: Option<&str>| word.map(|word| find(table, flag, word)).transpose();
         let many = |flag, lists: &[String]| {
-            let words = lists.iter().flat_map(|list| match table.names().contains(list) {
-                true => vec![list.as_str()],
-                false => list.split(',').map(str::trim).collect(),
-            });
+            let words = lists.iter().flat_map(|list| words(list, &[table.names()]));
             words.map(|word| find(table, flag, word)).collect::<Result<BTreeSet<_>>>()
         };
         let labels = given_labels(table, request)?;
@@ -80,6 +77,11 @@ impl Roles {
         }
     }
 
+    /// Whether any column has the rows' labels, weights or names.
+    pub fn describes_rows(&self) -> bool {
+        self.label.or(self.weight).or(self.id).is_some()
+    }
+
     /// The columns that have no other role.
     pub fn features(&self) -> Vec<usize> {
         (0..self.set_aside.len()).filter(|&at| self.other_role(at).is_none()).collect()
@@ -115,23 +117,18 @@ impl Roles {
             matches!(request.compares(), Some(Compared::Strings | Compared::Series));
         let is_content =
             |at| is_free_text(table, at) || matches!(table.infer(at), Ok(Inferred::Series));
+        let ends_with_label =
+            || is_content(first) && !is_content(last) && (free.len() == 2 || !self.is_tabbed);
         let mut is_doubtful = false;
-        let starts_with_label = match table.has_header() {
-            true => is_needed && is_content(last),
+        let starts_with_label = if table.has_header() {
+            is_needed && is_content(last)
+        } else if ends_with_label() {
             false
-                if is_content(first)
-                    && !is_content(last)
-                    && (free.len() == 2 || !self.is_tabbed) =>
-            {
-                false
-            }
-            false if self.is_tabbed => true,
-            false if !is_needed => false,
-            false if has_sequences || is_content(last) => true,
-            false => {
-                is_doubtful = is_text(table, first) && !is_text(table, last);
-                is_doubtful
-            }
+        } else if self.is_tabbed || (is_needed && (has_sequences || is_content(last))) {
+            true
+        } else {
+            is_doubtful = is_needed && is_text(table, first) && !is_text(table, last);
+            is_doubtful
         };
         let (at, reason) = match self.usual_label(table) {
             Some(at) if is_needed || !table.names()[at].eq_ignore_ascii_case("y") => {
@@ -188,17 +185,12 @@ fn given_labels(table: &Table, request: &Request<'_>) -> Result<Vec<usize>> {
             .collect::<Option<_>>()
             .unwrap_or_default());
     };
-    let words = match find(table, "", given) {
-        Ok(_) if !given.contains(',') || table.names().iter().any(|name| name == given) => {
-            vec![given]
-        }
-        _ => given.split(',').map(str::trim).collect(),
-    };
+    let words = words(given, &[table.names()]);
     // New rows may lack a column that was a label in training.
     let was_label = |word: &str| {
         request.schema().is_some_and(|own| own.names_of(Role::Label).any(|name| name == word))
     };
-    let is_absent = |&word: &&str| was_label(word) && find(table, "", word).is_err();
+    let is_absent = |&word: &&str| was_label(word) && position(table.names(), word).is_none();
     if is_absent(&given) || words.iter().any(is_absent) {
         return Ok(Vec::new());
     }
@@ -208,6 +200,14 @@ fn given_labels(table: &Table, request: &Request<'_>) -> Result<Vec<usize>> {
         labels.extend((!labels.contains(&at)).then_some(at));
     }
     Ok(labels)
+}
+
+/// The columns in a list with commas between. A name in one of the `headers` is one, whatever it has.
+pub fn words<'l>(list: &'l str, headers: &[&[String]]) -> Vec<&'l str> {
+    match headers.iter().copied().flatten().any(|name| name == list) {
+        true => vec![list],
+        false => list.split(',').map(str::trim).collect(),
+    }
 }
 
 /// By its name, by its number, or by a name that differs only in case, spaces and punctuation.
