@@ -9,7 +9,7 @@ import mercer
 import numpy as np
 import pandas as pd
 import pytest
-from formats import succeeds
+from formats import refusal, similarities, succeeds
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from test_command import command
@@ -165,12 +165,13 @@ def test_a_model_keeps_its_spaces(header, row, tmp_path):
     assert len(told.splitlines()) == 12
 
 
-def test_a_second_file_may_have_another_delimiter(tmp_path):
+@pytest.mark.parametrize(("name", "mark"), [("space", " "), ("semicolon", ";"), ("tab", "\t")])
+def test_a_second_file_may_have_another_delimiter(name, mark, tmp_path):
     frame = pd.DataFrame({"a": np.arange(20) / 4, "b": np.arange(20) % 3, "y": [0] * 10 + [1] * 10})
-    frame.to_csv(spaced := tmp_path / "a.txt", sep=" ", index=False)
+    frame.to_csv(spaced := tmp_path / "a.txt", sep=mark, index=False)
     frame.to_csv(csv := tmp_path / "a.csv", index=False)
     frame.to_parquet(parquet := tmp_path / "a.parquet")
-    flags = ("--delimiter", "space", "--json")
+    flags = ("--delimiter", name, "--json")
     reports = [succeeds("train", spaced, "--test", own, *flags) for own in (spaced, csv, parquet)]
     assert len({json.loads(report.stdout)["auc"] for report in reports}) == 1
     for pair in ((csv, spaced), (spaced, csv)):
@@ -192,6 +193,64 @@ def test_dates_that_are_plain_numbers_read_alike_in_every_form(tmp_path, pattern
     floats = table(tmp_path / "floats.csv", numbers.astype(float))
     run("train", floats, "--date-format", pattern, "-o", tmp_path / "model")
     assert_allclose(mercer.load(tmp_path / "model").decision_function(frame), expected, atol=1e-9)
+
+
+def test_dates_that_float32_has_rounded_are_refused(tmp_path):
+    path, model = table(tmp_path / "days.csv", spelled(MOMENTS, "%Y%m%d")), tmp_path / "model"
+    run("train", path, "--date-format", "%Y%m%d", "-o", model)
+    frame = pd.DataFrame({"day": np.float32([20040115])})
+    frame.to_parquet(tmp_path / "new.parquet")
+    np.save(tmp_path / "new.npy", frame.to_numpy())
+    for name in ("new.parquet", "new.npy"):
+        assert "float32 rounds" in command("predict", model, tmp_path / name).stderr
+    for rows in (frame, frame.to_numpy()):
+        with pytest.raises(ValueError, match="float32 rounds"):
+            mercer.load(model).predict(rows)
+    with pytest.raises(ValueError, match=r"column's pattern, %Y%m%d$"):
+        mercer.load(model).predict(np.array([[5.0]]))
+
+
+def test_a_matrix_of_float32_has_its_dates_as_seconds(tmp_path):
+    run("train", table(tmp_path / "days.csv", spelled(MOMENTS, "%d/%m/%Y")), "-o", tmp_path / "m")
+    scores, day = mercer.load(tmp_path / "m").decision_function, datetime(2004, 4, 2)
+    seconds = np.array([[(day - datetime(1970, 1, 1)).total_seconds()]])
+    assert scores(seconds) == scores(seconds.astype(np.float32)) == scores({"day": [day]})
+
+
+def test_a_missing_code_counts_as_float32_has_rounded_it(tmp_path):
+    frame = pd.DataFrame({"x": np.float32([1, -999.9, 2, 6])})
+    frame.to_parquet(tmp_path / "t.parquet")
+    np.save(tmp_path / "t.npy", frame.to_numpy())
+    for name in ("t.parquet", "t.npy"):
+        found = similarities(tmp_path / name, "--missing=-999.9", "--scale", "none")
+        assert_array_equal(found[0], [1, 3, 2, 6])
+    np.save(tmp_path / "series.npy", frame.to_numpy().reshape(2, 2, 1))
+    assert "row 0" in refusal(tmp_path / "series.npy", "--missing=-999.9", "--kernel", "dtw")
+
+
+def test_times_of_day_read_alike_as_text_and_typed(tmp_path):
+    frame = pd.DataFrame({"at": [moment.time() for moment in MOMENTS], "label": list("aaabbbaaa")})
+    frame.to_csv(text := tmp_path / "t.csv", index=False)
+    frame.to_parquet(typed := tmp_path / "t.parquet")
+    scores = set()
+    for old in (text, typed):
+        run("train", old, "-o", tmp_path / "model")
+        for new in (text, typed):
+            scores.add(succeeds("predict", tmp_path / "model", new, "--scores").stdout)
+    assert len(scores) == 1
+    assert similarities(text, "--scale", "none")[0, 0] == (3 * 3600 + 5 * 60) ** 2
+
+
+def test_a_matrix_does_not_lose_a_row_that_has_a_label(tmp_path):
+    (tmp_path / "k.csv").write_text("0,1,2,kind\n1,0,0,cat\n0,1,0,dog\n0,0,1,cat\n")
+    train = ("train", tmp_path / "k.csv", "--kernel", "precomputed", "--label", "-1")
+    assert "each of the 4 training rows" in command(*train).stderr
+    succeeds(*train, "--has-header")
+
+
+def test_bytes_that_are_no_text_are_refused_in_an_array(tmp_path):
+    np.save(tmp_path / "t.npy", np.array([b"caf\xe9", b"caf\xe8"]))
+    assert "not UTF-8" in refusal(tmp_path / "t.npy")
 
 
 def test_a_date_format_at_prediction_counts_though_another_column_was_trained_with_it(tmp_path):

@@ -11,6 +11,7 @@ import pytest
 import xlsxwriter
 from formats import cells, refusal, remarks, similarities, succeeds
 from numpy.testing import assert_array_equal
+from test_command import command
 
 FRAME = pd.DataFrame(
     {
@@ -168,10 +169,20 @@ def test_a_sheet_for_training_and_another_for_testing(tmp_path):
 
     (csv := tmp_path / "new.csv").write_text("x,label\n1,a\n")
     assert "no effect" not in succeeds(*train, "--test", csv).stderr
+    idle = succeeds(*train, "--test", csv, "--test-sheet", "late").stderr
+    assert "--test-sheet has no effect" in idle
+    absent = command(*train, "--test", lone, "--test-sheet", "late").stderr
+    assert 'no sheet "late"; its sheets are "Sheet1"' in absent
     assert "no effect" in succeeds("predict", tmp_path / "model", csv, "--sheet", "late").stderr
     csv.write_text("x\n1\n2\n8\n9\n")
     labels = saved(tmp_path / "labels.xlsx", one=[["label"], ["a"]], two=[r[1:] for r in rows])
     assert "4" in succeeds("train", csv, "--labels", labels, "--sheet", "two").stdout
+
+
+def test_a_header_of_two_rows_is_told_what_to_skip(tmp_path):
+    path = saved(tmp_path / "t.xlsx", one=[["size", None], ["x", "depth"], [1, 2], [3, 4]])
+    assert "give --skip 1" in refusal(path)
+    assert cells(path, "depth", "--skip", "1") == ["2", "4"]
 
 
 def test_formulas_with_a_placeholder_get_a_warning(tmp_path):

@@ -51,7 +51,8 @@ impl Directory {
             (natural_order(&entry.file_name().to_string_lossy()), entry.file_name())
         });
         for entry in entries {
-            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            let path = entry.path();
+            let name = entry.file_name().to_string_lossy().into_owned();
             if let Some((_, kind)) = LOGS.iter().find(|(log, _)| *log == name) {
                 let cause = format!(
                     "that holds a {kind} table, whose files may have rows that were deleted; read \

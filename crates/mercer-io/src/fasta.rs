@@ -16,7 +16,9 @@ const COMMENTS: [char; 2] = [';', '#'];
 const LONG_LINE: usize = 20;
 
 pub(crate) fn read(text: &str, name: &str) -> Result<Table, ReadError> {
-    let (mut headers, mut sequences, mut lines) = (Texts::default(), Texts::default(), Vec::new());
+    let mut headers = Texts::default();
+    let mut sequences = Texts::default();
+    let mut lines = Vec::new();
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         if let Some(header) = line.strip_prefix('>') {
             headers.push(header.trim());

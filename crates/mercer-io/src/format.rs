@@ -114,7 +114,8 @@ fn is_libsvm(line: &str, is_named_table: bool) -> bool {
         (is_index || index == "qid").then(|| is_number(value))
     };
     let mut words = line.split_ascii_whitespace();
-    let (first, second) = (words.next().unwrap_or(line), words.next().and_then(value));
+    let first = words.next().unwrap_or(line);
+    let second = words.next().and_then(value);
     if is_named_table {
         return is_number(first)
             && second == Some(true)

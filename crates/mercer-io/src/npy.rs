@@ -163,7 +163,8 @@ impl Array {
     }
 
     fn number(&self, row: usize, column: usize) -> f64 {
-        let (bits, unused) = (self.bits(self.item(row, column)), 64 - 8 * self.header.item_bytes);
+        let bits = self.bits(self.item(row, column));
+        let unused = 64 - 8 * self.header.item_bytes;
         match self.header.kind {
             'f' if unused == 0 => f64::from_bits(bits),
             'f' if self.header.item_bytes == 2 => half::f16::from_bits(bits as u16).into(),
@@ -238,8 +239,8 @@ impl Header {
                  follow; it is cut short or damaged"
             ));
         }
-        let (is_big_endian, by_columns) =
-            (dtype.starts_with('>'), field("fortran_order")?.starts_with('T'));
+        let is_big_endian = dtype.starts_with('>');
+        let by_columns = field("fortran_order")?.starts_with('T');
         Ok(Self { offset, kind, item_bytes, is_big_endian, by_columns, rows, width, last_axis })
     }
 }

@@ -32,7 +32,8 @@ impl Stored {
         stop: fn() -> bool,
     ) -> Result<Self, Problem> {
         let no_room = |cause| Problem::NoRoom(std::env::temp_dir(), cause);
-        let (mut file, mut buffer) = (tempfile::tempfile().map_err(no_room)?, Vec::new());
+        let mut file = tempfile::tempfile().map_err(no_room)?;
+        let mut buffer = Vec::new();
         while !stop() {
             buffer.clear();
             match stream.take(COPY_BYTES as u64).read_to_end(&mut buffer) {

@@ -113,7 +113,9 @@ pub(crate) fn read(text: &str, name: &str) -> Result<(Table, Labels), ReadError>
             break header.labels().map_err(|cause| fault(number, cause))?;
         }
     };
-    let (mut series, mut labels, mut numbers) = (Series::default(), Texts::default(), Vec::new());
+    let mut series = Series::default();
+    let mut labels = Texts::default();
+    let mut numbers = Vec::new();
     for (number, line) in lines {
         let mut fields = fields(line);
         if labelling != Labels::None {
@@ -161,7 +163,9 @@ fn fields(line: &str) -> Vec<&str> {
 
 /// Appends a value of each channel in turn. A missing one is NaN.
 fn append_steps(channels: &[&str], has_timestamps: bool, out: &mut Vec<f64>) -> Result<(), String> {
-    let (start, mut first_times, mut length) = (out.len(), None, None);
+    let start = out.len();
+    let mut first_times = None;
+    let mut length = None;
     for (at, channel) in channels.iter().map(|channel| channel.trim()).enumerate() {
         let (times, words) = match has_timestamps {
             _ if channel.is_empty() => Default::default(),

@@ -61,7 +61,8 @@ impl Reader {
             false => Column::Dense(vec![0.0; len]),
         };
         let mut columns = Vec::from_iter(self.attributes.iter().map(column));
-        let (mut values, mut indices) = (values.into_iter(), self.indices.iter());
+        let mut values = values.into_iter();
+        let mut indices = self.indices.iter();
         for (at, row) in self.rows.iter().enumerate() {
             if let Some(len) = row.sparse_len {
                 for (&index, value) in indices.by_ref().take(len).zip(&mut values) {

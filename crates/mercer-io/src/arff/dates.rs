@@ -20,7 +20,9 @@ impl DateForm {
         let unknown = |part: &str| {
             format!("has {part:.20} in its date format, which Mercer does not read; use yyyy-MM-dd")
         };
-        let (mut format, mut is_quoted, mut has_zone) = (String::new(), false, false);
+        let mut format = String::new();
+        let mut is_quoted = false;
+        let mut has_zone = false;
         let letters = Vec::from_iter(pattern.chars());
         for run in letters.chunk_by(|one, next| one == next) {
             let (letter, len) = (run[0], run.len());

@@ -61,7 +61,8 @@ pub fn width(text: &[u8], delimiter: Delimiter) -> (usize, bool) {
 }
 
 fn guess(text: &[u8], name: &str, dialect: &Dialect) -> Delimiter {
-    let (detected, is_csv) = (Delimiter::detect(text), extension(name) == "csv");
+    let detected = Delimiter::detect(text);
+    let is_csv = extension(name) == "csv";
     if dialect.may_be_one_number && detected == Some(Delimiter::Comma) && has_lone_numbers(text) {
         return Delimiter::Semicolon;
     } else if !dialect.may_be_strings || is_csv {

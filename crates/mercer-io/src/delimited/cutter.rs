@@ -69,7 +69,8 @@ impl<'a> Cutter<'a> {
 
     fn take(&mut self, end: usize) -> Result<Cut, ReadError> {
         let rest = self.ahead.split_off(end);
-        let (text, lines_before) = (std::mem::replace(&mut self.ahead, rest), self.lines);
+        let text = std::mem::replace(&mut self.ahead, rest);
+        let lines_before = self.lines;
         self.lines += count_lines(text.as_bytes());
         Ok(Cut { text, lines_before, is_last: self.peek(1)?.is_empty() })
     }

@@ -125,7 +125,8 @@ impl FirstRow<'_> {
         let first = usize::from(self.cells[0].is_empty());
         let is_number_of = |&column: &usize| self.cells[column] == (column - first).to_string();
         let count = (first..self.cells.len()).take_while(is_number_of).count();
-        let (mut numbered, named) = (first..first + count, first + count..self.cells.len());
+        let mut numbered = first..first + count;
+        let named = first + count..self.cells.len();
         let is_above_text = |column| {
             self.under(column).any(|cell| is_word(cell, self.dialect))
                 && !self.under(column).any(is_value)
@@ -222,7 +223,8 @@ impl FirstRow<'_> {
     /// Whether a new cell lies above a few categories, or is one word above sentences or far longer
     /// strings.
     fn stands_out(&self, column: usize) -> bool {
-        let (top, cells) = (&self.cells[column], Vec::from_iter(self.under(column)));
+        let top = &self.cells[column];
+        let cells = Vec::from_iter(self.under(column));
         let is_unlike = |cell: &&&str| cell.contains(' ') || cell.len() > 3 * top.len();
         let is_above_text =
             !top.contains(' ') && 10 * cells.iter().filter(is_unlike).count() > 9 * cells.len();

@@ -152,7 +152,9 @@ impl LargeText {
         survey: Survey,
         warnings: Vec<String>,
     ) -> Result<LargeTable, ReadError> {
-        let (name, rows, mut columns) = (self.head.name.clone(), survey.rows, survey.finish());
+        let name = self.head.name.clone();
+        let rows = survey.rows;
+        let mut columns = survey.finish();
         if rows == 0 {
             return Err(ReadError::of(&name, Problem::Empty));
         }
@@ -191,7 +193,9 @@ impl LargeText {
     }
 
     fn laid_out(&self, cut: Cut, settled: &Settled) -> Result<Delimited, ReadError> {
-        let (head, delimiter, lines_before) = (&self.head, self.syntax.delimiter, cut.lines_before);
+        let head = &self.head;
+        let delimiter = self.syntax.delimiter;
+        let lines_before = cut.lines_before;
         let has_quotes = self.syntax.has_quotes && cut.text.contains('"');
         let spaced =
             (delimiter == Delimiter::Space).then(|| with_spaces_alone(cut.text.as_bytes()));

@@ -122,7 +122,8 @@ impl Delimited {
 
     /// The length of the last lines, if they have no delimiter and stand apart or say what they are.
     fn bare_remarks(&self) -> Option<usize> {
-        let (text, delimiter) = (&self.text()[self.start..], self.delimiter().byte());
+        let text = &self.text()[self.start..];
+        let delimiter = self.delimiter().byte();
         let lines = text.rsplit(|&byte| byte == b'\n').take(MOST_LINES);
         let is_bare = |line: &&[u8]| {
             self.least_width > 2 && !line.iter().any(|byte| [delimiter, b'"'].contains(byte))
@@ -192,7 +193,9 @@ impl Delimited {
     /// field is no part of it, and is in a column before.
     pub fn series(&self, is_labelled: bool) -> Result<Table, ReadError> {
         let (mut labels, mut values) = (Texts::default(), Texts::default());
-        let (mut starts, mut lines, first_line) = (Vec::new(), Vec::new(), self.first_line());
+        let mut starts = Vec::new();
+        let mut lines = Vec::new();
+        let first_line = self.first_line();
         self.syntax.each::<()>(&with_line_feeds(&self.text()[self.start..]), |record| {
             let mut cells: Vec<&str> = record.cells().collect();
             // A spreadsheet pads the shorter rows.
@@ -210,8 +213,8 @@ impl Delimited {
         let marks = self.marks([&values].into_iter());
         let number = |(at, cell): (usize, &str)| {
             marks.parse(cell).map_err(|fault| {
-                let (row, value) =
-                    (starts.partition_point(|&start| start <= at) - 1, excerpt(cell));
+                let row = starts.partition_point(|&start| start <= at) - 1;
+                let value = excerpt(cell);
                 let has_other_mark = matches!(near_miss(cell), Some(Fault::OtherMark));
                 let problem = match fault.or(has_other_mark.then_some(Fault::OtherMark)) {
                     Some(fault) => Problem::Cell { column: "series".into(), value, fault },

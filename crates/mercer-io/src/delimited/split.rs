@@ -92,7 +92,9 @@ impl Delimited {
     /// Fills the `empty` columns.
     pub(super) fn split(&self, empty: &[Gathered]) -> Result<Split, ReadError> {
         let Split { mut columns, mut lines, mut blanks } = Split::new(empty);
-        let (ranges, mut first_line, mut pieces) = (self.pieces(), self.first_line(), Vec::new());
+        let ranges = self.pieces();
+        let mut first_line = self.first_line();
+        let mut pieces = Vec::new();
         for batch in ranges.chunks(BATCH_PIECES) {
             pieces.resize_with(batch.len(), || Piece::new(empty));
             pieces.par_iter_mut().zip(batch).with_max_len(1).for_each(|(piece, range)| {
@@ -151,7 +153,8 @@ impl Delimited {
 
     /// Ranges of whole rows.
     fn pieces(&self) -> Vec<Range<usize>> {
-        let (text, multiline) = (&self.text()[self.start..], &self.quotes.multiline);
+        let text = &self.text()[self.start..];
+        let multiline = &self.quotes.multiline;
         let field_around = |at: usize| {
             multiline
                 .get(multiline.partition_point(|field| field.end <= at))

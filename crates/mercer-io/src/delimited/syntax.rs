@@ -175,8 +175,8 @@ impl Syntax {
         let mut fields = StringRecord::new();
         loop {
             let before = reader.position().clone();
-            let (mut start, mut lines_before) =
-                (before.byte() as usize, before.line() as usize - 1);
+            let mut start = before.byte() as usize;
+            let mut lines_before = before.line() as usize - 1;
             // The parser passes over empty lines.
             fields.clear();
             while let Some(&ending @ (b'\r' | b'\n')) = text.get(start) {

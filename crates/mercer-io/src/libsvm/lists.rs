@@ -105,7 +105,8 @@ impl Rows {
     /// Each row's labels, in place of the single ones. Blank lines become rows.
     fn lists(&mut self, listed: Vec<Listed>) -> Vec<Vec<f64>> {
         let singles = self.labels.take().unwrap_or_default();
-        let (mut listed, mut rows) = (listed.into_iter().peekable(), Vec::new());
+        let mut listed = listed.into_iter().peekable();
+        let mut rows = Vec::new();
         let mut start = 0;
         for ((&line, &end), single) in self.lines.iter().zip(&self.offsets[1..]).zip(singles) {
             while let Some(blank) = listed.next_if(|one| one.line < line) {

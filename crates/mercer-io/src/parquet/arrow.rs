@@ -72,7 +72,8 @@ impl Node<'_> {
     /// An entry of the table here, unless it is absent.
     fn entry(self, place: usize) -> Option<Self> {
         let layout = self.moved(-i64::from(i32::from_le_bytes(self.read()?)))?;
-        let (size, slot) = (u16::from_le_bytes(layout.read()?), 4 + 2 * place as i64);
+        let size = u16::from_le_bytes(layout.read()?);
+        let slot = 4 + 2 * place as i64;
         let offset = u16::from_le_bytes(layout.moved(slot)?.read()?);
         self.moved(offset.into()).filter(|_| slot < size.into() && offset != 0)
     }

@@ -49,7 +49,8 @@ pub struct Column<'a> {
 impl Column<'_> {
     pub fn cells(&mut self) -> Result<Cells> {
         use ConvertedType::{DATE, DECIMAL, UINT_32, UINT_64};
-        let (meaning, depth) = (self.descriptor.converted_type(), self.descriptor.max_rep_level());
+        let meaning = self.descriptor.converted_type();
+        let depth = self.descriptor.max_rep_level();
         let unit = self.unit();
         let is_half = matches!(self.descriptor.logical_type_ref(), Some(LogicalType::Float16));
         let whole = |&value: &i64| match meaning {
@@ -132,7 +133,8 @@ impl Column<'_> {
 
     /// Whole numbers are text if any is too long for `f64`.
     fn longs(&mut self, whole: impl Fn(&i64) -> i128, unit: f64) -> Result<Cells> {
-        let (mut inexact, is_inexact) = (Vec::new(), |number: f64| number.abs() >= EXACT_INTEGERS);
+        let mut inexact = Vec::new();
+        let is_inexact = |number: f64| number.abs() >= EXACT_INTEGERS;
         let cells = self.numbers::<Int64Type>(|value| {
             let number = whole(value) as f64 / unit;
             if unit == 1.0 && is_inexact(number) {
@@ -189,8 +191,8 @@ impl Column<'_> {
         &mut self,
         mut visit: impl FnMut(Option<&T::T>, bool, bool) -> Result<()>,
     ) -> Result<()> {
-        let (defined, element) =
-            (self.descriptor.max_def_level(), self.descriptor.repeated_ancestor_def_level());
+        let defined = self.descriptor.max_def_level();
+        let element = self.descriptor.repeated_ancestor_def_level();
         let all_rows = self.file.metadata().file_metadata().num_rows() as usize;
         let (cursor, mut wanted) = (&mut *self.cursor, self.wanted);
         let (mut definitions, mut repetitions, mut values) = (vec![], vec![], vec![]);
@@ -226,11 +228,8 @@ impl Column<'_> {
             for level in 0..levels {
                 let definition = definitions.get(level).copied().unwrap_or(defined);
                 let value = if definition == defined { values.next() } else { None };
-                visit(
-                    value,
-                    definition >= element,
-                    repetitions.get(level).is_none_or(|&at| at == 0),
-                )?;
+                let starts_row = repetitions.get(level).is_none_or(|&at| at == 0);
+                visit(value, definition >= element, starts_row)?;
             }
         }
         Ok(())

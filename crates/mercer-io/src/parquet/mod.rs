@@ -104,7 +104,8 @@ impl Reader {
         let Self { file, frame, durations, cursors, .. } = self;
         let schema = file.metadata().file_metadata().schema_descr();
         let field = |(at, cursor)| {
-            let (descriptor, root) = (schema.column(at), schema.get_column_root(at).name());
+            let descriptor = schema.column(at);
+            let root = schema.get_column_root(at).name();
             let name = match descriptor.max_rep_level() {
                 _ if pandas::is_placeholder(root) => String::new(),
                 0 => descriptor.path().string(),

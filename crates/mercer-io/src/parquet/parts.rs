@@ -171,7 +171,9 @@ impl Column {
         // Whole numbers are text in the parts where they are too long for `f64`.
         let is_untyped = |(_, cells): &&(usize, Cells)| matches!(cells, Cells::Untyped(_));
         let (first, model) = self.pieces.iter().find(is_untyped).unwrap_or(&self.pieces[0]);
-        let (first, kind, mut all) = (*first, model.kind().to_owned(), emptied(model));
+        let first = *first;
+        let kind = model.kind().to_owned();
+        let mut all = emptied(model);
         let mut pieces = self.pieces.into_iter().peekable();
         for (part, &rows) in lengths.iter().enumerate() {
             match pieces.next_if(|(own, _)| *own == part) {

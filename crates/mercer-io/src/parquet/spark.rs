@@ -17,7 +17,8 @@ pub fn with_vectors(
     schema: &SchemaDescriptor,
     mut zeros: usize,
 ) -> Result<Vec<Field>> {
-    let (mut fields, mut joined) = (fields.into_iter().enumerate(), Vec::new());
+    let mut fields = fields.into_iter().enumerate();
+    let mut joined = Vec::new();
     while let Some((at, mut field)) = fields.next() {
         if let Some(name) = vector_name(schema, at) {
             let rest = Vec::from_iter(fields.by_ref().take(3).map(|(_, field)| field.cells));

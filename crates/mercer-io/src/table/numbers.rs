@@ -261,7 +261,8 @@ fn unit(cell: &str) -> Option<&str> {
     let (before, rest) = cell.split_at(cell.find(|letter: char| letter.is_ascii_digit())?);
     let after =
         rest.trim_start_matches(|letter: char| letter.is_ascii_digit() || ".,".contains(letter));
-    let (number, after) = (&rest[..rest.len() - after.len()], after.trim_start());
+    let number = &rest[..rest.len() - after.len()];
+    let after = after.trim_start();
     let is_unit =
         after.starts_with(|letter: char| letter.is_alphabetic() || "°\"".contains(letter));
     let is_quantity = number.trim_end_matches(['.', ',']).contains(['.', ','])

@@ -219,7 +219,8 @@ impl Seen {
         table.has_header = piece.has_header;
         table.marks = piece.marks;
         table.markers = piece.markers.clone();
-        let (numbers, words) = (self.present - self.true_words, self.true_words);
+        let numbers = self.present - self.true_words;
+        let words = self.true_words;
         table.portion = Portion::Witnesses { rows: self.rows, numbers, words };
         Some(table)
     }

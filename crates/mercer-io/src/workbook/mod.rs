@@ -139,7 +139,8 @@ fn filled_sheets(workbook: &mut Workbook<'_>) -> Result<Vec<String>, Problem> {
 
 /// How many rows have a value, up to 2.
 fn first_rows(workbook: &mut Workbook<'_>, name: &str) -> Result<usize, XlsxError> {
-    let (mut cells, mut first) = (workbook.worksheet_cells_reader(name)?, None);
+    let mut cells = workbook.worksheet_cells_reader(name)?;
+    let mut first = None;
     while let Some(cell) = cells.next_cell_with_formula_metadata()? {
         if cell.value != DataRef::Empty && *first.get_or_insert(cell.pos.0) != cell.pos.0 {
             return Ok(2);

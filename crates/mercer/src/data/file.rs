@@ -58,12 +58,9 @@ impl DataFile {
     pub fn open(path: &Path, options: &ReadOptions, host: &dyn Host) -> Result<Self> {
         let input = host.file(path)?.encoding(options.encoding);
         // The flags that imply CSV, such as `--skip`, apply to a workbook too, and may be another file's.
-        let is_no_csv = input.is_zip()
-            || (options.dialect.is_shared
-                && matches!(
-                    input.named_format(),
-                    Some(Format::Parquet | Format::Npy | Format::Arff)
-                ));
+        let is_other_table =
+            matches!(input.named_format(), Some(Format::Parquet | Format::Npy | Format::Arff));
+        let is_no_csv = input.is_zip() || (options.dialect.is_shared && is_other_table);
         let said = options.format.filter(|&said| said != Format::Delimited || !is_no_csv);
         let format = said.map_or_else(|| input.format(), Ok)?;
         Ok(Self { input, format })

@@ -49,7 +49,9 @@ impl dyn Host + '_ {
 
     /// Does such work on the threads.
     pub(super) fn decoding<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T> {
-        let (threads, mut work, mut outcome) = (self.threads()?, Some(work), None);
+        let threads = self.threads()?;
+        let mut work = Some(work);
+        let mut outcome = None;
         self.expecting_panics(&mut || outcome = work.take().map(|work| threads.install(work)));
         Ok(outcome.expect("a host does the work that it is given"))
     }

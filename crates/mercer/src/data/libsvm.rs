@@ -96,7 +96,8 @@ fn parse(
     labelling: Labelling,
     host: &dyn Host,
 ) -> Result<(Rows, Origin)> {
-    let (name, is_interrupted) = (input.name().to_owned(), host.interruption());
+    let name = input.name().to_owned();
+    let is_interrupted = host.interruption();
     let reader = input.libsvm().labelling(labelling);
     let rows = host.threads()?.install(|| reader.read_until(first_index, is_interrupted))?;
     let lines = rows.lines.clone();

@@ -15,7 +15,8 @@ use crate::schema::{Layout, Role, Schema};
 
 /// The table may have a header, and one more column with the rows' names or labels.
 pub fn of_table(table: &Table, mut schema: Schema, request: &Request<'_>) -> Result<Data> {
-    let (mut roles, mut origin) = (Roles::given(table, &schema, request)?, Origin::of_table(table));
+    let mut roles = Roles::given(table, &schema, request)?;
+    let mut origin = Origin::of_table(table);
     let width = roles.features().len();
     // This is the header that pandas writes by default, which could also be a row of distances.
     let counts_up =
@@ -33,8 +34,8 @@ pub fn of_table(table: &Table, mut schema: Schema, request: &Request<'_>) -> Res
     let features = roles.features();
     check_shape(rows, features.len(), &origin, request)?;
     if let Some(names) = roles.id.filter(|_| table.has_header() && request.training.is_none()) {
-        let (down, across) =
-            (table.strings(names)?, features.iter().map(|&at| table.names()[at].as_str()));
+        let down = table.strings(names)?;
+        let across = features.iter().map(|&at| table.names()[at].as_str());
         let are_same = down.iter().collect::<HashSet<_>>() == across.clone().collect();
         if are_same && !down.iter().eq(across) {
             return Err(origin.fault(Problem::MatrixOrder));
@@ -80,12 +81,9 @@ pub fn check_shape(
     request: &Request<'_>,
 ) -> Result<()> {
     let needed = request.training.map_or(rows, |training| training.width);
+    let may_name_others = found > needed;
     match found == needed {
         true => Ok(()),
-        false => Err(origin.fault(Problem::MatrixWidth {
-            needed,
-            found,
-            may_name_others: found > needed,
-        })),
+        false => Err(origin.fault(Problem::MatrixWidth { needed, found, may_name_others })),
     }
 }

@@ -22,7 +22,8 @@ pub fn matrix(
     layout.schema.format = Some(Format::Libsvm);
     // Training rows that turn out to count from 0 have their first column set aside.
     let shift = usize::from(layout.schema.first_index() != rows.first_index);
-    let (serial_numbers, found) = (layout.schema.serial_numbers.as_ref(), rows.width + shift);
+    let serial_numbers = layout.schema.serial_numbers.as_ref();
+    let found = rows.width + shift;
     let needed =
         serial_numbers.into_iter().flatten().max().map_or(layout.width, |&last| last as usize);
     let may_be_wider = layout.may_be_wider || !rows.index_zero.is_empty();

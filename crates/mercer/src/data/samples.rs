@@ -84,7 +84,8 @@ impl ReadOptions {
             Request { may_be_series: kernel.is_none(), ..Request::new(self, kernel, host) };
         let first = read(Request { beside: Some(&Schema::default()), ..request }, None)?;
 
-        let (schema, names) = (&first.layout.schema, first.examples.column_names());
+        let schema = &first.layout.schema;
+        let names = first.examples.column_names();
         let named = kernel.filter(|_| schema.has_header && !names.is_empty());
         let named = named.map(|kernel| kernel.resolved(names, names.len())).transpose()?;
         let kernel = named.as_ref().map(|named| &named.0).or(kernel);

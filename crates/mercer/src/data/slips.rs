@@ -73,7 +73,8 @@ impl Data {
 
     /// For a column of text that is left out.
     fn way_to_use(&self, column: &str, treatment: Treatment, preparation: &Preparation) -> String {
-        let (own, strings) = (preparation.kernel().to_string(), self.strings(column));
+        let own = preparation.kernel().to_string();
+        let strings = self.strings(column);
         let has_lists = strings.is_some_and(|all| are_lists(all.iter()));
         let kernel = match has_lists {
             true => format!("{own} + rbf[{}]", quoted(column)),

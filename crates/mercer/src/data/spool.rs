@@ -142,8 +142,8 @@ impl Spool {
         }
         let labels = labels.as_deref().unwrap_or_default();
         self.push(Stored { examples, labels, weights: &[], lines: &origin.lines })?;
-        let (classes, remedy) =
-            (Labels::numbered(self.classes(), Vec::new()), purpose.regression.into());
+        let classes = Labels::numbered(self.classes(), Vec::new());
+        let remedy = purpose.regression.into();
         classes.map(drop).map_err(|cause| self.origin.fault(Problem::Classes { cause, remedy }))
     }
 
@@ -212,7 +212,8 @@ impl Source for Spool {
         let classes = Vec::from_iter(self.totals.keys().copied());
         let place = |&label: &f64| classes.partition_point(|&class| class < label as i64) as u32;
         self.each(|Part { first_row, examples, labels, weights, .. }| {
-            let (chunk, labels) = (Chunk::new(first_row, examples), labels.unwrap_or_default());
+            let chunk = Chunk::new(first_row, examples);
+            let labels = labels.unwrap_or_default();
             let mut labels = match self.task {
                 Task::Classification => {
                     Labels::numbered(self.classes(), labels.iter().map(place).collect())?

@@ -45,7 +45,8 @@ impl Summary {
     pub fn lines(&self) -> Vec<String> {
         let mut groups: Vec<(String, Vec<String>)> = Vec::new();
         for column in &self.0 {
-            let (words, name) = (column.in_words(), column.with_detail(&column.name));
+            let words = column.in_words();
+            let name = column.with_detail(&column.name);
             match groups.iter_mut().find(|(known, _)| *known == words) {
                 Some((_, names)) => names.push(name),
                 None => groups.push((words, vec![name])),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mercer_io::{Inferred, Table, is_code};
+use mercer_io::{Inferred, ReadError, Table, is_code};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{Problem, Result};
@@ -70,24 +70,18 @@ impl Target {
         is_text: bool,
         request: &Request<'_>,
     ) -> Result<Self> {
-        let classes = request.classes();
-        let trained = request.schema().and_then(|schema| schema.date_pattern(schema.label()?));
-        let inferred = match table.infer(column) {
-            _ if trained.is_some() && request.task == Some(Task::Regression) => {
-                Inferred::Numbers(table.dates_like(column, trained)?)
-            }
-            Ok(Inferred::Dates) if request.task == Some(Task::Regression) => {
-                Inferred::Numbers(table.dates(column)?)
-            }
-            _ if request.task == Some(Task::Regression) => {
-                Inferred::Numbers(table.numbers(column)?)
-            }
+        let inferred = match request.task {
+            Some(Task::Regression) => Inferred::Numbers(quantities(table, column, request)?),
             _ if is_text || has_text_classes(request) => Inferred::Text,
-            Err(_) if request.task == Some(Task::Classification) => Inferred::Text,
-            Ok(Inferred::Numbers(_)) if classes.is_empty() && table.has_codes(column) => {
-                Inferred::Text
-            }
-            inferred => inferred?,
+            task => match table.infer(column) {
+                Err(_) if task == Some(Task::Classification) => Inferred::Text,
+                Ok(Inferred::Numbers(_))
+                    if request.classes().is_empty() && table.has_codes(column) =>
+                {
+                    Inferred::Text
+                }
+                inferred => inferred?,
+            },
         };
         Ok(match inferred {
             Inferred::Numbers(values) => {
@@ -98,11 +92,8 @@ impl Target {
                     return Ok(numbers);
                 }
                 let spellings = table.categories(column)?;
-                match numbers.tells_twins_apart(
-                    spellings.iter(),
-                    Place::file(table.name()),
-                    request,
-                ) {
+                let file = Place::file(table.name());
+                match numbers.tells_twins_apart(spellings.iter(), file, request) {
                     true => Self::of_names(spellings.iter()),
                     false => numbers,
                 }
@@ -281,6 +272,16 @@ impl Target {
             }
             self.names = numbers.into_iter().map(Class::Number).collect();
         }
+    }
+}
+
+/// A regression's labels. Dates are seconds.
+fn quantities(table: &Table, column: usize, request: &Request<'_>) -> Result<Vec<f64>, ReadError> {
+    let trained = request.schema().and_then(|schema| schema.date_pattern(schema.label()?));
+    match trained {
+        Some(_) => table.dates_like(column, trained),
+        None if table.has_dates(column) => table.dates(column),
+        None => table.numbers(column),
     }
 }
 

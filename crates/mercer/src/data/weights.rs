@@ -52,7 +52,8 @@ pub fn of_column(table: &Table, at: usize, origin: &Origin) -> Result<Vec<f64>> 
     let Some(row) = weights.iter().position(|&weight| !is_weight(weight)) else {
         return Ok(weights);
     };
-    let (column, cell) = (table.names()[at].clone(), table.strings(at)?.get(row).into());
+    let column = table.names()[at].clone();
+    let cell = table.strings(at)?.get(row).into();
     Err(origin.place(row).fault(Problem::WeightCell { column, cell }))
 }
 

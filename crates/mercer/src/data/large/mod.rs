@@ -69,14 +69,16 @@ impl DataFile {
 
 impl LargeFile {
     fn survey(file: DataFile, request: &Request<'_>, piece_bytes: usize) -> Result<Self> {
-        let (DataFile { input, format }, stop) = (file, request.host.interruption());
+        let DataFile { input, format } = file;
+        let stop = request.host.interruption();
         if format == FileFormat::Parquet {
             let markers = request.markers();
             let table =
                 request.host.decoding(|| input.large_parquet(&markers, piece_bytes, stop))??;
             return Ok(Self { table, format: Format::Parquet, delimiter: None });
         }
-        let (dialect, threads) = (request.text_dialect(), request.host.threads()?);
+        let dialect = request.text_dialect();
+        let threads = request.host.threads()?;
         let mut text = threads.install(|| input.large_text(&dialect, piece_bytes, stop))?;
         let delimiter = Some(text.head.delimiter());
         let decimal = request.schema().and_then(|schema| firm_decimal(&text.head, schema));

@@ -52,7 +52,8 @@ impl LargeSet {
         let kernel = kernel.cloned().unwrap_or_else(|| data.default_kernel(options.scaling, host));
         let scaling = data.scaling(options.scaling, &kernel)?;
 
-        let (layout, unnamed) = (every_feature(&data), ReadOptions { id: None, ..options.clone() });
+        let layout = every_feature(&data);
+        let unnamed = ReadOptions { id: None, ..options.clone() };
         let request = Request { options: &unnamed, kernel: Some(&kernel), ..request }.like(&layout);
         let weights =
             Weights::read(options.weights.as_deref(), file.table.rows(), &data.origin, host)?;
@@ -100,7 +101,8 @@ impl LargeSet {
 }
 
 fn every_feature(first: &Data) -> Layout {
-    let (mut layout, has_names) = (first.layout.clone(), !first.examples.column_names().is_empty());
+    let mut layout = first.layout.clone();
+    let has_names = !first.examples.column_names().is_empty();
     let features = layout.schema.columns.iter().filter(|(_, role)| has_names && role.is_feature());
     layout.columns = features.cloned().collect();
     layout
@@ -113,14 +115,16 @@ impl Reading<'_> {
         kernel: &Kernel,
         scaling: Option<Scaling>,
     ) -> Result<(Coding, Option<Preparation>)> {
-        let (host, locate) = (self.request.host, |error| first.origin.locate(error));
+        let host = self.request.host;
+        let locate = |error| first.origin.locate(error);
         let mut labels = LabelTally::new(self.request.task, &first.layout.schema);
         let tally = scaling.filter(|_| !first.examples.column_names().is_empty());
         let mut tally =
             tally.map(|_| Tally::new(&first.examples, kernel)).transpose().map_err(locate)?;
         self.file.each(&self.request, &mut |mut piece| -> Result<()> {
             labels.add(&piece)?;
-            let (weights, examples) = (self.weights.of(&mut piece)?, &piece.examples);
+            let weights = self.weights.of(&mut piece)?;
+            let examples = &piece.examples;
             host.threads()?
                 .install(|| tally.iter_mut().for_each(|all| all.add(examples, &weights)));
             Ok(())

@@ -37,8 +37,8 @@ pub fn learn(
     };
     let readings = request.kernel.map(|kernel| kernel.reads(&names)).transpose();
     let readings = readings.map_err(|error| Origin::of_table(table).locate(error))?;
-    let (is_alone, compares_series) =
-        (places.len() == 1, request.compares() == Some(Compared::Series));
+    let is_alone = places.len() == 1;
+    let compares_series = request.compares() == Some(Compared::Series);
     let asked = |nth: usize, at: usize| match readings.as_ref().map(|all| all[nth]) {
         Some(Reading::Unread) => Some(Role::Unread),
         Some(Reading::Strings) => Some(Role::Strings),

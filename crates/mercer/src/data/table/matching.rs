@@ -16,7 +16,8 @@ pub fn places(
     training: &Layout,
     request: &Request<'_>,
 ) -> Result<Vec<usize>> {
-    let (schema, needed) = (&training.schema, training.needed_names().len());
+    let schema = &training.schema;
+    let needed = training.needed_names().len();
     if needed == 0 {
         let width = match request.compares() {
             Some(Compared::Series) => None,
@@ -61,11 +62,9 @@ fn by_position(
         roles.infer_label(table, has_one_more, request);
     }
     let places = roles.features();
-    match needed.filter(|&needed| needed != places.len()) {
-        Some(needed) => {
-            Err(Place::file(table.name())
-                .fault(Problem::ColumnCount { needed, found: places.len() }))
-        }
-        None => Ok(places),
+    if let Some(needed) = needed.filter(|&needed| needed != places.len()) {
+        let problem = Problem::ColumnCount { needed, found: places.len() };
+        return Err(Place::file(table.name()).fault(problem));
     }
+    Ok(places)
 }

@@ -81,9 +81,8 @@ pub fn complete_rows(
     for (nth, &at) in places.iter().enumerate() {
         for (row, number) in table.numbers(at)?.into_iter().enumerate() {
             if number.is_nan() {
-                return Err(Origin::of_table(table)
-                    .place(row)
-                    .fault(gap(table.names()[at].clone())));
+                let problem = gap(table.names()[at].clone());
+                return Err(Origin::of_table(table).place(row).fault(problem));
             }
             values[row * places.len() + nth] = number;
         }
@@ -101,10 +100,11 @@ fn each_column<T: Send>(
     let read = |(nth, &at): (usize, &usize)| read(nth, at);
     // Text takes far longer than numbers, so each column is a task of its own.
     let tasks = places.par_iter().with_max_len(1);
+    let is_small = table.rows() * places.len() < WORTH_THREADS;
     // All are read before any error is given, so that it is always the first column's.
-    let columns: Vec<Result<T, ReadError>> = match table.rows() * places.len() < WORTH_THREADS {
-        true if table.lines().is_empty() => places.iter().enumerate().map(read).collect(),
-        _ => request.host.threads()?.install(|| tasks.enumerate().map(read).collect()),
+    let columns: Vec<Result<T, ReadError>> = match is_small && table.lines().is_empty() {
+        true => places.iter().enumerate().map(read).collect(),
+        false => request.host.threads()?.install(|| tasks.enumerate().map(read).collect()),
     };
     Ok(columns.into_iter().collect::<Result<_, _>>()?)
 }

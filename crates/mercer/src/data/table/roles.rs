@@ -56,13 +56,11 @@ impl Roles {
             is_tabbed: schema.delimiter.as_deref() == Some(Delimiter::Tab.name()),
         };
         let is_taken = |&at: &usize| roles.weight == Some(at) || roles.ignored.contains(&at);
-        match labels.into_iter().find(is_taken) {
-            Some(at) => {
-                Err(Place::file(table.name())
-                    .fault(Problem::LabelIsTaken(table.names()[at].clone())))
-            }
-            None => Ok(roles),
+        if let Some(at) = labels.into_iter().find(is_taken) {
+            let problem = Problem::LabelIsTaken(table.names()[at].clone());
+            return Err(Place::file(table.name()).fault(problem));
         }
+        Ok(roles)
     }
 
     /// `None` for a feature.
@@ -139,7 +137,8 @@ impl Roles {
             _ => return,
         };
         self.label = Some(at);
-        let (file, column) = (Place::file(table.name()), table.names()[at].clone());
+        let file = Place::file(table.name());
+        let column = table.names()[at].clone();
         request.host.remark(match is_doubtful {
             true => file.warning(Warning::LabelComesFirst),
             false => file.note(Note::Label { column, reason, is_optional: !request.needs_label }),
@@ -180,10 +179,8 @@ fn given_labels(table: &Table, request: &Request<'_>) -> Result<Vec<usize>> {
             false => training.trained_names(table.names().len()).unwrap_or_default(),
         };
         let wanted: Vec<&str> = schema.labels.iter().map(String::as_str).collect();
-        return Ok(names::find(&names, &wanted)
-            .into_iter()
-            .collect::<Option<_>>()
-            .unwrap_or_default());
+        let places: Option<Vec<usize>> = names::find(&names, &wanted).into_iter().collect();
+        return Ok(places.unwrap_or_default());
     };
     let words = words(given, &[table.names()]);
     // New rows may lack a column that was a label in training.
