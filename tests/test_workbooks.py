@@ -180,7 +180,8 @@ def test_a_sheet_for_training_and_another_for_testing(tmp_path):
 
 
 def test_a_header_of_two_rows_is_told_what_to_skip(tmp_path):
-    path = saved(tmp_path / "t.xlsx", one=[["size", None], ["x", "depth"], [1, 2], [3, 4]])
+    rows = [["size", None, "mass"], ["x", "depth", "kg"], [1, 2, 5], [3, 4, 6]]
+    path = saved(tmp_path / "t.xlsx", one=rows)
     assert "give --skip 1" in refusal(path)
     assert cells(path, "depth", "--skip", "1") == ["2", "4"]
 

@@ -13,6 +13,7 @@ const COPY_BYTES: usize = 1 << 20;
 pub(crate) struct Stored {
     file: Arc<Mutex<File>>,
     position: u64,
+    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     pub len: u64,
 }
 
