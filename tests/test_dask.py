@@ -5,8 +5,14 @@ import pickle
 import subprocess
 import sys
 
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import distributed
 import mercer
+import mercer.dask
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,14 +20,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from test_docs import ROOT, examples
-
-distributed = pytest.importorskip("distributed")
-
-import dask  # noqa: E402
-import dask.array as da  # noqa: E402
-import dask.dataframe as dd  # noqa: E402
-import mercer.dask  # noqa: E402
-import pandas as pd  # noqa: E402
 
 # Uneven, with empty ones at the start and within, and enough for two levels of merging.
 CUTS = (0, 1, 1300, 0, 37, 500, 200, 162, 300, 100, 250, 150)
@@ -237,6 +235,23 @@ def test_any_model_is_applied_lazily(model, method):
     )
     with pytest.raises(ValueError, match="partition 2: "):
         lazy.compute()
+
+
+@pytest.mark.parametrize("held", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("method", ["predict", "decision_function"])
+def test_several_labels_have_a_column_each(held, method):
+    labels = X[::10, :2] > 1
+    expected = getattr(mercer.SVC().fit(X[::10], labels), method)(X)
+    lazy = mercer.dask.predict(mercer.SVC().fit(X[::10], held(labels)), spread(X), method)
+    assert_array_equal(lazy.compute(), expected, strict=True)
+
+
+def test_a_saved_model_knows_its_columns_of_lists(tmp_path):
+    frame = pd.DataFrame({"e": list(X[:, :3]), "age": X[:, 3]})
+    local, remote = both("LandmarkRegressor", n_landmarks=10)
+    with dask.config.set({"dataframe.convert-string": False}):
+        remote.fit(dd.from_pandas(frame, npartitions=3), VALUES).save(tmp_path / "model")
+    assert_alike(local.fit(frame, VALUES), mercer.load(tmp_path / "model"), frame, "predict")
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")

@@ -4,7 +4,9 @@ import pickle
 
 import mercer
 import numpy as np
+import onnxruntime
 import pytest
+from mercer.onnx import to_onnx
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import rbf
 from scipy.sparse import csr_matrix
@@ -54,6 +56,19 @@ def test_it_is_scikit_learns(parameters, targets):
     assert_allclose(ours.dual_coef_, theirs.dual_coef_, atol=1e-8, strict=True)
     assert_array_equal(ours.X_fit_, theirs.X_fit_)
     assert ours.residual_ < 1e-10
+
+
+def test_a_dict_of_columns_has_a_coefficient_for_each_row():
+    (X, y), weights = waves(40), np.arange(40) % 4
+    ours = mercer.KernelRidge(kernel="rbf[a]", gamma=1).fit({"a": X[:, 0]}, y, weights)
+    theirs = kernel_ridge.KernelRidge(kernel="rbf", gamma=1).fit(X[:, :1], y, weights)
+    assert_allclose(ours.dual_coef_, theirs.dual_coef_, atol=1e-8)
+
+
+def test_a_warning_is_at_the_callers_line():
+    with pytest.warns(ConvergenceWarning) as caught:
+        mercer.KernelRidge(1e-6, kernel="laplacian", tol=1e-12, max_iter=1).fit(*waves(MANY))
+    assert caught[0].filename == __file__
 
 
 def test_its_defaults_are_scikit_learns():
@@ -285,9 +300,6 @@ def test_saving_and_pickling(tmp_path, targets):
 
 
 def test_onnx_gives_every_target():
-    onnxruntime = pytest.importorskip("onnxruntime")
-    from mercer.onnx import to_onnx
-
     X, y = waves(targets=3)
     model = mercer.KernelRidge(kernel="rbf", fit_intercept=True).fit(X, y)
     session = onnxruntime.InferenceSession(to_onnx(model, dtype=np.float64).SerializeToString())

@@ -11,9 +11,10 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_matrix, issparse
 from sklearn.utils import check_array
 
-from . import _cells, _tables
+from . import _cells, _messages, _tables
 from ._native import FeatureMap, Model, Table
 
+_TIME_TYPES = ("date", "time", "duration")
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -46,6 +47,7 @@ def matrix(X: Any, estimator: object = None) -> Any:
         return X
     if issparse(X) and X.format == "csr" and X.ndim == 2 and X.dtype in _FLOATS and all(X.shape):
         return X
+    _cells.refuse_masked(X, "X")
     if _tables.has_channels(X):
         if 1 not in getattr(X, "shape", ())[1:]:
             raise ValueError("each row of X has two axes; flatten them, or for series, use dtw")
@@ -56,7 +58,7 @@ def matrix(X: Any, estimator: object = None) -> Any:
     if isinstance(X, Mapping) and not issparse(X):
         raise ValueError("X is a dict of columns; give prepare=True, or name the kernel's columns")
     if hasattr(X, "columns"):
-        _refuse_text(X)
+        _check_holds_numbers(X)
     if _tables.holds_lists(X):
         X = _spread(X)
     if hasattr(X, "column_names"):
@@ -74,15 +76,25 @@ def matrix(X: Any, estimator: object = None) -> Any:
     return X if issparse(X) else packed(X)
 
 
-def _refuse_text(frame: Any) -> None:
+def _check_holds_numbers(frame: Any) -> None:
     if _tables.holds_numbers(frame):
         return
-    for key in _tables.keys(frame):
+    advice = "give prepare=True, or name the kernel's columns, as in rbf[age, fare]"
+    keys = _tables.keys(frame)
+    times = [key for key in keys if _cells.type_name(frame[key]).startswith(_TIME_TYPES)]
+    # pandas makes no matrix of times and numbers together.
+    if times and hasattr(frame, "iloc") and len(times) < len(keys):
+        raise ValueError(f"the column {times[0]!r} is not numbers, but times; {advice}")
+    if times:
+        _messages.warn(
+            f"the times in the column {times[0]!r} are counted in the unit of its type, which new "
+            "rows may not share; prepare=True counts seconds"
+        )
+    for key in keys:
         try:
             if not _cells.are_lists(frame[key]):
                 np.asarray(frame[key], np.float64)
         except (TypeError, ValueError) as error:
-            advice = "give prepare=True, or name the kernel's columns, as in rbf[age, fare]"
             raise ValueError(f"the column {key!r} is not numbers ({error}); {advice}") from None
 
 
@@ -179,9 +191,14 @@ def _starts_with_a_string(X: Any) -> bool:
 
 
 def stored(fitted: Model | FeatureMap, parts: tuple[Any, Any, Any] | None) -> Any:
-    """The examples that a model or a map holds, whose numbers are the compressed `parts`."""
+    """The examples that a model or a map holds, in a form that `fit` takes.
+
+    Unless they are a table, their numbers are the compressed `parts`.
+    """
     if (contents := fitted.table()) is not None:
-        return _tables.to_python(contents)
+        names, held = contents
+        columns = [from_compressed(*each) if isinstance(each, tuple) else each for each in held]
+        return dict(zip(names, columns, strict=True)) if names else columns[0]
     if parts is None:
         return np.empty((0, 0))
     vectors = from_compressed(parts, fitted.width())
