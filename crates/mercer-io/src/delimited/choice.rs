@@ -53,7 +53,7 @@ pub fn choose(
 }
 
 /// The most common number of fields in the first rows, and whether three in four have it.
-fn width(text: &[u8], delimiter: Delimiter) -> (usize, bool) {
+pub fn width(text: &[u8], delimiter: Delimiter) -> (usize, bool) {
     let spaced = (delimiter == Delimiter::Space).then(|| with_spaces_alone(head(text))).flatten();
     let rows = Syntax::sample_loosely(spaced.as_deref().unwrap_or(text), delimiter);
     let (width, count) = most_common(rows.iter().map(|row| row.cells.len())).unwrap_or((1, 0));
@@ -61,7 +61,8 @@ fn width(text: &[u8], delimiter: Delimiter) -> (usize, bool) {
 }
 
 fn guess(text: &[u8], name: &str, dialect: &Dialect) -> Delimiter {
-    let (detected, is_csv) = (Delimiter::detect(text), extension(name) == "csv");
+    let detected = Delimiter::detect(text);
+    let is_csv = extension(name) == "csv";
     if dialect.may_be_one_number && detected == Some(Delimiter::Comma) && has_lone_numbers(text) {
         return Delimiter::Semicolon;
     } else if !dialect.may_be_strings || is_csv {

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::syntax::Row;
 use super::{Delimiter, Dialect};
 use crate::Problem;
+use crate::date::LIKELY_YEARS;
 use crate::error::excerpt;
 use crate::table::spelling::{boolean, is_number, near_miss};
 
@@ -30,7 +31,6 @@ const USUAL_NAMES: [&str; 17] = [
 const LONGEST_NAME: usize = 24;
 /// Data seldom counts up for this long.
 const LONG_COUNT: usize = 5;
-const YEARS: std::ops::Range<i32> = 1800..2200;
 
 /// What makes a first row a header, besides a name that is expected.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -125,7 +125,8 @@ impl FirstRow<'_> {
         let first = usize::from(self.cells[0].is_empty());
         let is_number_of = |&column: &usize| self.cells[column] == (column - first).to_string();
         let count = (first..self.cells.len()).take_while(is_number_of).count();
-        let (mut numbered, named) = (first..first + count, first + count..self.cells.len());
+        let mut numbered = first..first + count;
+        let named = first + count..self.cells.len();
         let is_above_text = |column| {
             self.under(column).any(|cell| is_word(cell, self.dialect))
                 && !self.under(column).any(is_value)
@@ -154,7 +155,8 @@ impl FirstRow<'_> {
             Verdict::Header
         } else if is_pandas && !self.dialect.keeps_every_row {
             Verdict::Unclear(Problem::CountingHeader)
-        } else if is_pandas || count >= LONG_COUNT || YEARS.contains(&start) || is_odd_pair() {
+        } else if is_pandas || count >= LONG_COUNT || LIKELY_YEARS.contains(&start) || is_odd_pair()
+        {
             Verdict::LikelyData
         } else {
             Verdict::Data
@@ -221,7 +223,8 @@ impl FirstRow<'_> {
     /// Whether a new cell lies above a few categories, or is one word above sentences or far longer
     /// strings.
     fn stands_out(&self, column: usize) -> bool {
-        let (top, cells) = (&self.cells[column], Vec::from_iter(self.under(column)));
+        let top = &self.cells[column];
+        let cells = Vec::from_iter(self.under(column));
         let is_unlike = |cell: &&&str| cell.contains(' ') || cell.len() > 3 * top.len();
         let is_above_text =
             !top.contains(' ') && 10 * cells.iter().filter(is_unlike).count() > 9 * cells.len();

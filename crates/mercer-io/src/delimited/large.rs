@@ -9,7 +9,6 @@ use encoding_rs::Encoding;
 
 use super::choice::{choose, preamble};
 use super::cutter::{Cut, Cutter};
-use super::quotes::Quotes;
 use super::spaces::with_spaces_alone;
 use super::split::Split;
 use super::syntax::{Syntax, head};
@@ -153,7 +152,9 @@ impl LargeText {
         survey: Survey,
         warnings: Vec<String>,
     ) -> Result<LargeTable, ReadError> {
-        let (name, rows, mut columns) = (self.head.name.clone(), survey.rows, survey.finish());
+        let name = self.head.name.clone();
+        let rows = survey.rows;
+        let mut columns = survey.finish();
         if rows == 0 {
             return Err(ReadError::of(&name, Problem::Empty));
         }
@@ -192,24 +193,24 @@ impl LargeText {
     }
 
     fn laid_out(&self, cut: Cut, settled: &Settled) -> Result<Delimited, ReadError> {
-        let (head, delimiter, lines_before) = (&self.head, self.syntax.delimiter, cut.lines_before);
+        let head = &self.head;
+        let delimiter = self.syntax.delimiter;
+        let lines_before = cut.lines_before;
         let has_quotes = self.syntax.has_quotes && cut.text.contains('"');
         let spaced =
             (delimiter == Delimiter::Space).then(|| with_spaces_alone(cut.text.as_bytes()));
         let mut text = spaced.flatten().unwrap_or_else(|| cut.text.into_bytes());
-        let mut quotes =
-            if has_quotes { Quotes::scan(&text, delimiter.byte()) } else { Quotes::default() };
-        if let Some((at, problem)) = quotes.fault.take() {
-            let line = lines_before + count_lines(&text[..at]) + 1;
-            return Err(ReadError::at(&head.name, line, problem));
-        }
+        let syntax = Syntax { delimiter, has_quotes };
+        let quotes = syntax.checked_quotes(&text).map_err(|(at, problem)| {
+            ReadError::at(&head.name, lines_before + count_lines(&text[..at]) + 1, problem)
+        })?;
         quotes.unindent(&mut text);
         Ok(Delimited {
             name: head.name.clone(),
             content: Bytes::new(text),
             start: 0,
             tail: 0,
-            syntax: Syntax { delimiter, has_quotes },
+            syntax,
             quotes,
             header: head.header.clone(),
             dialect: head.dialect.clone(),

@@ -8,6 +8,7 @@ use memchr::memchr_iter;
 
 use super::quotes::Quotes;
 use super::spaces::are_aligned_numbers;
+use crate::Problem;
 use crate::table::spelling::is_number;
 
 /// The layout of a file is judged from its first lines: this many, or this much text.
@@ -140,6 +141,15 @@ impl Syntax {
         Self { delimiter, has_quotes }
     }
 
+    /// The text's quotes, if they count; or the first fault, and where its field opens.
+    pub fn checked_quotes(self, text: &[u8]) -> Result<Quotes, (usize, Problem)> {
+        if !self.has_quotes {
+            return Ok(Quotes::default());
+        }
+        let mut quotes = Quotes::scan(text, self.delimiter.byte());
+        quotes.fault.take().map_or(Ok(quotes), Err)
+    }
+
     /// Shows `visit` the records that are not blank.
     pub fn each<B>(
         self,
@@ -165,8 +175,8 @@ impl Syntax {
         let mut fields = StringRecord::new();
         loop {
             let before = reader.position().clone();
-            let (mut start, mut lines_before) =
-                (before.byte() as usize, before.line() as usize - 1);
+            let mut start = before.byte() as usize;
+            let mut lines_before = before.line() as usize - 1;
             // The parser passes over empty lines.
             fields.clear();
             while let Some(&ending @ (b'\r' | b'\n')) = text.get(start) {

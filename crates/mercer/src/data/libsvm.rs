@@ -65,7 +65,7 @@ impl Data {
     /// for a model of a table.
     pub(super) fn mark_missing(&mut self, request: &Request<'_>) -> Result<()> {
         let schema = &mut self.layout.schema;
-        schema.missing = request.dialect().markers.missing;
+        schema.missing = request.markers().missing;
         let codes = schema.missing_codes(Role::Numbers);
         if codes.is_empty() {
             return Ok(());
@@ -96,7 +96,8 @@ fn parse(
     labelling: Labelling,
     host: &dyn Host,
 ) -> Result<(Rows, Origin)> {
-    let (name, is_interrupted) = (input.name().to_owned(), host.interruption());
+    let name = input.name().to_owned();
+    let is_interrupted = host.interruption();
     let reader = input.libsvm().labelling(labelling);
     let rows = host.threads()?.install(|| reader.read_until(first_index, is_interrupted))?;
     let lines = rows.lines.clone();

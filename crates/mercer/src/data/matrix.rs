@@ -15,14 +15,16 @@ use crate::schema::{Layout, Role, Schema};
 
 /// The table may have a header, and one more column with the rows' names or labels.
 pub fn of_table(table: &Table, mut schema: Schema, request: &Request<'_>) -> Result<Data> {
-    let (mut roles, mut origin) = (Roles::given(table, &schema, request)?, Origin::of_table(table));
+    let mut roles = Roles::given(table, &schema, request)?;
+    let mut origin = Origin::of_table(table);
     let width = roles.features().len();
     // This is the header that pandas writes by default, which could also be a row of distances.
     let counts_up =
         |&column: &usize| table.numbers(column).is_ok_and(|all| all[0] == column as f64);
     let is_one_longer = request.training.is_none() && table.rows() == width + 1;
-    let top =
-        usize::from(!table.has_header() && is_one_longer && roles.features().iter().all(counts_up));
+    // Labels, names or weights would be left with a row too many.
+    let may_be_header = !table.has_header() && !roles.describes_rows();
+    let top = usize::from(may_be_header && is_one_longer && roles.features().iter().all(counts_up));
     let rows = table.rows() - top;
     let needed = request.training.map_or(rows, |training| training.width);
     roles.id = roles.id.or((0..table.names().len()).find(|&at| table.is_index(at)));
@@ -32,8 +34,8 @@ pub fn of_table(table: &Table, mut schema: Schema, request: &Request<'_>) -> Res
     let features = roles.features();
     check_shape(rows, features.len(), &origin, request)?;
     if let Some(names) = roles.id.filter(|_| table.has_header() && request.training.is_none()) {
-        let (down, across) =
-            (table.strings(names)?, features.iter().map(|&at| table.names()[at].as_str()));
+        let down = table.strings(names)?;
+        let across = features.iter().map(|&at| table.names()[at].as_str());
         let are_same = down.iter().collect::<HashSet<_>>() == across.clone().collect();
         if are_same && !down.iter().eq(across) {
             return Err(origin.fault(Problem::MatrixOrder));
@@ -51,7 +53,8 @@ pub fn of_table(table: &Table, mut schema: Schema, request: &Request<'_>) -> Res
 /// A column that could be part of a matrix of the wrong shape is never taken for names.
 fn assign_extra_column(table: &Table, roles: &mut Roles, request: &Request<'_>) -> Result<()> {
     let column = roles.usual_label(table).unwrap_or(roles.features()[0]);
-    let is_text = matches!(table.infer(column)?, Inferred::Text | Inferred::Dates);
+    let is_text =
+        matches!(table.infer(column)?, Inferred::Text | Inferred::Dates | Inferred::Times);
     let cells = table.strings(column)?;
     let are_names = match is_text {
         true => cells.iter().collect::<HashSet<_>>().len() == cells.len(),
@@ -78,12 +81,9 @@ pub fn check_shape(
     request: &Request<'_>,
 ) -> Result<()> {
     let needed = request.training.map_or(rows, |training| training.width);
+    let may_name_others = found > needed;
     match found == needed {
         true => Ok(()),
-        false => Err(origin.fault(Problem::MatrixWidth {
-            needed,
-            found,
-            may_name_others: found > needed,
-        })),
+        false => Err(origin.fault(Problem::MatrixWidth { needed, found, may_name_others })),
     }
 }

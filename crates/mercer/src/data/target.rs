@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mercer_io::{Inferred, Table, is_code};
+use mercer_io::{Inferred, ReadError, Table, is_code};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{Problem, Result};
@@ -70,24 +70,18 @@ impl Target {
         is_text: bool,
         request: &Request<'_>,
     ) -> Result<Self> {
-        let classes = request.training.map_or(&[][..], |training| &training.classes);
-        let trained = request.schema().and_then(|schema| schema.date_pattern(schema.label()?));
-        let inferred = match table.infer(column) {
-            _ if trained.is_some() && request.task == Some(Task::Regression) => {
-                Inferred::Numbers(table.dates_like(column, trained)?)
-            }
-            Ok(Inferred::Dates) if request.task == Some(Task::Regression) => {
-                Inferred::Numbers(table.dates(column)?)
-            }
-            _ if request.task == Some(Task::Regression) => {
-                Inferred::Numbers(table.numbers(column)?)
-            }
+        let inferred = match request.task {
+            Some(Task::Regression) => Inferred::Numbers(quantities(table, column, request)?),
             _ if is_text || has_text_classes(request) => Inferred::Text,
-            Err(_) if request.task == Some(Task::Classification) => Inferred::Text,
-            Ok(Inferred::Numbers(_)) if classes.is_empty() && table.has_codes(column) => {
-                Inferred::Text
-            }
-            inferred => inferred?,
+            task => match table.infer(column) {
+                Err(_) if task == Some(Task::Classification) => Inferred::Text,
+                Ok(Inferred::Numbers(_))
+                    if request.classes().is_empty() && table.has_codes(column) =>
+                {
+                    Inferred::Text
+                }
+                inferred => inferred?,
+            },
         };
         Ok(match inferred {
             Inferred::Numbers(values) => {
@@ -98,11 +92,8 @@ impl Target {
                     return Ok(numbers);
                 }
                 let spellings = table.categories(column)?;
-                match numbers.tells_twins_apart(
-                    spellings.iter(),
-                    Place::file(table.name()),
-                    request,
-                ) {
+                let file = Place::file(table.name());
+                match numbers.tells_twins_apart(spellings.iter(), file, request) {
                     true => Self::of_names(spellings.iter()),
                     false => numbers,
                 }
@@ -284,6 +275,16 @@ impl Target {
     }
 }
 
+/// A regression's labels. Dates are seconds.
+fn quantities(table: &Table, column: usize, request: &Request<'_>) -> Result<Vec<f64>, ReadError> {
+    let trained = request.schema().and_then(|schema| schema.date_pattern(schema.label()?));
+    match trained {
+        Some(_) => table.dates_like(column, trained),
+        None if table.has_dates(column) => table.dates(column),
+        None => table.numbers(column),
+    }
+}
+
 /// Whether one number is the other in float32, as Parquet and npy may hold it.
 fn are_twins(one: f64, other: f64) -> bool {
     f64::from(one as f32) == other || f64::from(other as f32) == one
@@ -291,9 +292,7 @@ fn are_twins(one: f64, other: f64) -> bool {
 
 /// Whether new rows are for a model whose classes are text.
 fn has_text_classes(request: &Request<'_>) -> bool {
-    request
-        .training
-        .is_some_and(|training| matches!(training.classes.first(), Some(Class::Text(_))))
+    matches!(request.classes().first(), Some(Class::Text(_)))
 }
 
 /// Numbers as classes. `regression` is the flag to suggest when they are not.

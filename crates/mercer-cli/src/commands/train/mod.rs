@@ -137,10 +137,7 @@ impl Train {
     fn open(&self, options: ReadOptions, session: &Session) -> Result<Files> {
         let data = DataFile::open(&self.data, &options, session)?;
         let mut test_options = options.for_other(self.test_labels.clone());
-        if let Some(sheet) = &self.test_sheet {
-            test_options.dialect.sheet = Some(sheet.clone());
-            test_options.dialect.is_shared = false;
-        }
+        test_options.dialect.test_sheet.clone_from(&self.test_sheet);
         let test = self.test.as_ref().map(|path| DataFile::open(path, &test_options, session));
         let test = test.transpose()?;
         Ok(Files { data, options, test, test_options })

@@ -37,8 +37,8 @@ pub fn learn(
     };
     let readings = request.kernel.map(|kernel| kernel.reads(&names)).transpose();
     let readings = readings.map_err(|error| Origin::of_table(table).locate(error))?;
-    let (is_alone, compares_series) =
-        (places.len() == 1, request.compares() == Some(Compared::Series));
+    let is_alone = places.len() == 1;
+    let compares_series = request.compares() == Some(Compared::Series);
     let asked = |nth: usize, at: usize| match readings.as_ref().map(|all| all[nth]) {
         Some(Reading::Unread) => Some(Role::Unread),
         Some(Reading::Strings) => Some(Role::Strings),
@@ -76,6 +76,7 @@ fn infer(table: &Table, at: usize, text: Role) -> Result<(Role, Column), ReadErr
             return Ok((Role::Numbers, finished(Column::numbers(values))));
         }
         Inferred::Dates => Role::Dates,
+        Inferred::Times => Role::Numbers,
         Inferred::Series => Role::Series,
         Inferred::Text => text,
     };
