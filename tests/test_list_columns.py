@@ -17,7 +17,7 @@ from mercer.onnx import to_onnx
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import outputs, rbf
 from scipy.sparse import csr_matrix
-from shell import command, succeeds
+from shell import command, refused, reported, succeeds
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC as LibsvmSVC
 from test_channels import FIXTURES
@@ -121,6 +121,20 @@ def test_a_model_of_spread_lists_keeps_their_lengths(name, tmp_path):
         assert_array_equal(outputs(copy, split_at(3)), outputs(model, matrix))
         with pytest.raises(ValueError, match="'a' has 2 values in a row, but had 3 in training"):
             outputs(copy, split_at(2))
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_the_shell_spreads_lists_as_python_did(suffix, tmp_path):
+    def saved(frame):
+        getattr(frame, f"to_{suffix}")(tmp_path / f"new.{suffix}", index=False)
+        return tmp_path / "model", tmp_path / f"new.{suffix}"
+
+    frame = pd.DataFrame({"a": E[:, :3].tolist(), "age": AGE / 60, "b": E[:, 3:].tolist()})
+    mercer.SVC(tol=1e-9).fit(frame, Y).save(tmp_path / "model")
+    found = reported("predict", *saved(frame[["b", "age", "a"]]), "--scores")["scores"]
+    assert_allclose(np.ravel(found), scores(np.c_[E, AGE / 60], "rbf"), atol=1e-6)
+    moved = frame.assign(a=E[:, :2].tolist(), b=E[:, 2:].tolist())
+    assert '"a" has 2 values, but its vectors had 3' in refused("predict", *saved(moved))
 
 
 def test_spread_lists_have_names():

@@ -28,10 +28,8 @@ impl<'a> Chunk<'a> {
 
     /// Gives the rows labels and weights. For weights alone, start from [`Labels::none`].
     pub fn labelled(self, labels: &'a Labels) -> Result<Self> {
-        match (labels.len(), self.examples.len()) {
-            (count, rows) if count == rows => Ok(Self { labels: Some(labels), ..self }),
-            (count, rows) => Err(Error::Data(format!("there are {count} labels for {rows} rows"))),
-        }
+        labels.check_len(self.examples.len())?;
+        Ok(Self { labels: Some(labels), ..self })
     }
 
     /// The number in the whole source of this chunk's first row.

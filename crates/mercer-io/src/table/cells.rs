@@ -110,6 +110,11 @@ impl Texts {
         &self.text
     }
 
+    /// Where each starts in [`Texts::joined`], and then where the last ends.
+    pub fn starts(&self) -> Vec<usize> {
+        [0].into_iter().chain(self.ends.iter().map(|&end| end as usize)).collect()
+    }
+
     /// Whether the ends have overflowed. A table checks this before it reads any cell.
     pub(crate) fn is_too_large(&self) -> bool {
         self.text.len() > u32::MAX as usize

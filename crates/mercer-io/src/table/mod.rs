@@ -183,12 +183,17 @@ impl Table {
     }
 
     /// The cells as names of things: a missing one is blank, and accents are composed.
-    pub fn categories(&self, column: usize) -> Result<Texts, ReadError> {
-        Ok(self.as_categories(&*self.strings(column)?).collect())
+    pub fn categories(&self, column: usize) -> Result<Cow<'_, Texts>, ReadError> {
+        let strings = self.strings(column)?;
+        // Most columns need no change, and then need no copying cell by cell.
+        let is_unchanged = |(name, cell): (Cow<'_, str>, &str)| matches!(name, Cow::Borrowed(name) if name.len() == cell.len());
+        if self.as_categories(&strings).zip(strings.iter()).all(is_unchanged) {
+            return Ok(strings);
+        }
+        Ok(Cow::Owned(self.as_categories(&strings).collect()))
     }
 
-    /// The same for a column's [strings](Table::strings), one by one.
-    pub fn as_categories<'t>(&'t self, strings: &'t Texts) -> impl Iterator<Item = Cow<'t, str>> {
+    fn as_categories<'t>(&'t self, strings: &'t Texts) -> impl Iterator<Item = Cow<'t, str>> {
         let codes = self.missing_codes();
         let is_missing = move |cell: &str| {
             self.markers.is_missing(cell)

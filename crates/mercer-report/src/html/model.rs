@@ -41,8 +41,8 @@ fn boundary(model: &Model, runtime: &Runtime) -> Result<Option<String>> {
     if model.is_multilabel() || model.width() != 2 || model.kernel().is_precomputed() {
         return Ok(None);
     }
-    let scales = model.preparation().map_or(Some(vec![(0.0, 1.0, 0.0); 2]), |plan| affine(plan, 2));
-    let Some(&[(x_offset, x_spread, _), (y_offset, y_spread, _)]) = scales.as_deref() else {
+    let scales = model.preparation().map_or(Some(vec![(0.0, 1.0); 2]), |plan| affine(plan, 2));
+    let Some(&[(x_offset, x_spread), (y_offset, y_spread)]) = scales.as_deref() else {
         return Ok(None);
     };
     let points = match model.support_vectors() {

@@ -11,7 +11,7 @@ use mercer_kernels::{Job, lottery};
 
 use crate::diagnose::shape::warning_of_odd_length;
 use crate::model::{Parts, Recipe, Selection};
-use crate::select::{Metric, Score, rows_with_weight};
+use crate::select::{Metric, Score};
 use crate::sorting::SortByRank;
 use crate::specification::{Parameters, Specification};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task, Warning, WarningKind};
@@ -228,7 +228,7 @@ fn among_weighted(
     labels: &Labels,
     search: impl FnOnce(&Examples<'_>, &Labels) -> Result<Outcome>,
 ) -> Result<Outcome> {
-    let rows = rows_with_weight(labels);
+    let rows = labels.rows_with_weight();
     let outcome = search(&examples.select(&rows)?, &labels.select(&rows))
         .map_err(|error| error.among(&rows))?;
     outcome.amended(|parts| renumber_support(parts, &rows))
@@ -247,7 +247,7 @@ fn unstoppable(runtime: &Runtime) -> Runtime {
 /// The rows that have weight, at random, but so that the first few or many of them have their share
 /// of each class, and at least one.
 fn shuffled(labels: &Labels, seed: u64) -> Vec<usize> {
-    let rows = lottery::draw(rows_with_weight(labels), usize::MAX, seed);
+    let rows = lottery::draw(labels.rows_with_weight(), usize::MAX, seed);
     let Ok((names, of_row)) = labels.as_classes() else { return rows };
     let (mut sizes, mut seen) = (vec![0.0; names.len()], vec![0.0; names.len()]);
     rows.iter().for_each(|&row| sizes[of_row[row] as usize] += 1.0);

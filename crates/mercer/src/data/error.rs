@@ -91,6 +91,8 @@ pub(super) enum Problem {
     ColumnCount { needed: usize, found: usize },
     #[error("column {0:?} is missing, and the model has no value to put there")]
     Unfillable(String),
+    #[error("column {column:?} has {found} values, but its vectors had {needed} in training")]
+    ListLength { column: String, found: usize, needed: usize },
 
     #[error(
         "the rows have no labels; give --label COLUMN, or --labels FILE (for a test file, \

@@ -20,7 +20,7 @@ use mercer_kernels::Job;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::labels::Target;
-use crate::select::{Metric, rows_with_weight};
+use crate::select::Metric;
 use crate::sorting::SortByRank;
 use crate::{Class, Error, Examples, Kernel, Labels, Learner, Result, Runtime, Scaling, Task};
 pub use candidates::candidates;
@@ -161,7 +161,7 @@ pub fn usual_metric(labels: &Labels) -> Metric {
 }
 
 fn is_lopsided(labels: &Labels) -> bool {
-    let present = rows_with_weight(labels);
+    let present = labels.rows_with_weight();
     Metric::Accuracy.of_constant_guess(&labels.select(&present).unweighted()) > LOPSIDED
 }
 

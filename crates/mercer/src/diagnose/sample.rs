@@ -5,7 +5,8 @@ use mercer_kernels::{Job, lottery};
 use super::yardstick::Yardstick;
 use crate::labels::Target;
 use crate::learn::rounded;
-use crate::select::{Metric, deal, rows_with_weight, square};
+use crate::linalg::largest_size;
+use crate::select::{Metric, deal, square};
 use crate::{Error, Examples, Kernel, Labels, Preparation, Result, Runtime, Scaling};
 
 /// The sample is dealt into this many hands, and two classes must have a row for each.
@@ -51,7 +52,7 @@ impl Sample {
             rows.min(if is_square { MOST_IN_SQUARE } else { MOST_ROWS })
         };
         let most = kernels.map(affordable).min().unwrap_or(MOST_ROWS);
-        let present = rows_with_weight(labels);
+        let present = labels.rows_with_weight();
         let population = present.len();
         let rows = lottery::draw(present, most, seed);
         let mut labels = labels.clone();
@@ -130,7 +131,7 @@ impl Sample {
 pub fn set_aside_for_warps(labels: &Labels, seed: u64) -> Result<(Labels, Labels)> {
     let mut rest: Vec<f64> = (0..labels.len()).map(|row| labels.row_weight(row)).collect();
     let mut third = vec![0.0; labels.len()];
-    for &row in &deal(labels, rows_with_weight(labels), 3, seed.wrapping_add(1))[0] {
+    for &row in &deal(labels, labels.rows_with_weight(), 3, seed.wrapping_add(1))[0] {
         third[row] = std::mem::take(&mut rest[row]);
     }
     Ok((labels.clone().weighted(third)?, labels.clone().weighted(rest)?))
@@ -157,7 +158,7 @@ impl Square {
     /// The values as the theory takes them, and the mean value of a row with itself before that. A
     /// kernel is normalised, and another similarity scaled into [−1, 1].
     pub fn bounded(&self, is_psd: bool) -> (Self, f64) {
-        let largest = self.values.iter().fold(0.0, |most, value| value.abs().max(most));
+        let largest = largest_size(&self.values);
         let own: Vec<f64> =
             (0..self.len).map(|row| if is_psd { self.row(row)[row] } else { largest }).collect();
         let factors: Vec<f64> =

@@ -89,9 +89,9 @@ pub fn prepared_map(map: FeatureMap, preparation: Preparation) -> FeatureMap {
     map.prepared_by(preparation)
 }
 
-/// The (offset, spread, stand-in if missing) of each number that the kernel sees, if the raw rows
-/// are just `width` numbers.
-pub fn affine(preparation: &Preparation, width: usize) -> Option<Vec<(f64, f64, f64)>> {
+/// The (offset, spread) of each number that the kernel sees, if the raw rows are just
+/// `width` numbers.
+pub fn affine(preparation: &Preparation, width: usize) -> Option<Vec<(f64, f64)>> {
     preparation.affine(width)
 }
 

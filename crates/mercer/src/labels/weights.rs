@@ -120,6 +120,15 @@ impl Labels {
         self.row_weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
+    pub(crate) fn all_row_weights(&self) -> Vec<f64> {
+        (0..self.len()).map(|row| self.row_weight(row)).collect()
+    }
+
+    /// The rows that count, by their own weight and their class's.
+    pub(crate) fn rows_with_weight(&self) -> Vec<usize> {
+        (0..self.len()).filter(|&row| self.weight(row) > 0.0).collect()
+    }
+
     /// The class weights that would give every class an equal share of the rows' total weight.
     pub fn balanced_class_weights(&self) -> Vec<f64> {
         if self.is_multilabel() {

@@ -242,7 +242,7 @@ impl Preparation {
 
     /// The (offset, spread) of each number that the kernel sees: it is (raw − offset) ÷ spread.
     /// `None` unless the raw rows are just `width` numbers. Missing ones become the third.
-    pub(crate) fn affine(&self, width: usize) -> Option<Vec<(f64, f64, f64)>> {
+    pub(crate) fn affine(&self, width: usize) -> Option<Vec<(f64, f64)>> {
         match &self.plan {
             Plan::Unchanged | Plan::Learned(_) => None,
             Plan::Vectors(plan) => plan.affine(width),

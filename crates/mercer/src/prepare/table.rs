@@ -213,9 +213,9 @@ impl TablePlan {
         (0..self.columns.len()).filter(|&at| self.columns[at].1.is_used()).collect()
     }
 
-    pub fn affine(&self) -> Option<Vec<(f64, f64, f64)>> {
+    pub fn affine(&self) -> Option<Vec<(f64, f64)>> {
         let affine = |entry: &(String, Step)| match entry.1 {
-            Step::Numbers { mean, affine, .. } => Some((affine.offset, affine.spread, mean)),
+            Step::Numbers { affine, .. } => Some((affine.offset, affine.spread)),
             _ => None,
         };
         self.columns.iter().filter(|entry| entry.1.is_used()).map(affine).collect()

@@ -106,10 +106,10 @@ impl VectorPlan {
         self.columns.iter().map(|&(column, affine)| (column, affine.offset, affine.spread))
     }
 
-    pub fn affine(&self, width: usize) -> Option<Vec<(f64, f64, f64)>> {
-        let mut all = (width == self.width).then(|| vec![(0.0, 1.0, f64::NAN); width])?;
+    pub fn affine(&self, width: usize) -> Option<Vec<(f64, f64)>> {
+        let mut all = (width == self.width).then(|| vec![(0.0, 1.0); width])?;
         for &(column, Affine { offset, spread }) in &self.columns {
-            all[column as usize] = (offset, spread, f64::NAN);
+            all[column as usize] = (offset, spread);
         }
         Some(all)
     }

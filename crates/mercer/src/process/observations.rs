@@ -5,7 +5,6 @@ use mercer_kernels::{Job, KernelMatrix, lottery};
 
 use super::{Covariance, all_rows};
 use crate::solver::ridge::{System, neighbourhoods};
-use crate::sorting::SortByRank;
 use crate::{Examples, Kernel, Result};
 
 /// Two rows are one to a kernel if their squared distance is below this share of their own values.
@@ -86,9 +85,7 @@ impl<'a> Observations<'a> {
 
     /// The places of at most `count` random rows, ascending.
     pub fn sample(&self, count: usize, seed: u64) -> Vec<usize> {
-        let mut places: Vec<usize> = (0..self.len()).collect();
-        places.sort_by_rank(|&at| lottery::lot(seed, at));
-        places.truncate(count);
+        let mut places = lottery::draw(0..self.len(), count, seed);
         places.sort_unstable();
         places
     }

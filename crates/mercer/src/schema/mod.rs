@@ -63,6 +63,10 @@ pub struct Schema {
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub date_patterns: Vec<(String, String)>,
+    /// Each column of lists whose numbers a model takes as plain features, and the lists' length.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub list_lengths: Vec<(String, usize)>,
     /// The field of a FASTA header that is the label, if the user said which.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,7 +1,7 @@
 //! What a column is for, and the one way in which each kind of feature is read.
 
-use mercer_io::{Problem, ReadError, Table};
-use mercer_kernels::examples::{Cells, Series, Shape};
+use mercer_io::{Problem, ReadError, Table, Texts};
+use mercer_kernels::examples::{Cells, Series, Shape, Strings};
 use serde::{Deserialize, Serialize};
 
 use crate::{Column, ColumnKind, Error, Result};
@@ -64,14 +64,19 @@ impl Role {
                 None => Column::numbers(table.numbers(at)?),
             },
             Self::Dates => return table.dates(at).map(of_dates),
-            Self::Categories => Column::strings(table.as_categories(&*table.strings(at)?)),
+            Self::Categories => Ok(of_texts(&*table.categories(at)?)),
             Self::Categorical => return Self::Categories.read(table, at).map(Column::categorical),
-            Self::Strings => Column::strings(table.strings(at)?.iter()),
+            Self::Strings => Ok(of_texts(&*table.strings(at)?)),
             Self::Series => Ok(Cells::Series(series_of(table, at)?).into()),
             // It only keeps its place, so that a kernel can count columns.
             _ => Column::numbers(vec![0.0; table.rows()]),
         }))
     }
+}
+
+fn of_texts(texts: &Texts) -> Column {
+    let strings = Strings::of_text(texts.starts(), texts.joined().into());
+    Cells::Strings(strings.expect("each text ends where the next starts")).into()
 }
 
 pub(super) fn of_dates(seconds: Vec<f64>) -> Column {

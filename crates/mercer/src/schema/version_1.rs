@@ -31,6 +31,9 @@ struct TableNote {
 #[derive(Deserialize)]
 struct PythonNote {
     feature_names_in_: Vec<String>,
+    /// A column of plain numbers has 0.
+    #[serde(default)]
+    list_lengths: Vec<(String, usize)>,
 }
 
 /// What a model or a map itself says of its input.
@@ -114,11 +117,12 @@ fn of_table(note: TableNote, taken: &Taken<'_>) -> Schema {
     }
 }
 
-/// Python keeps the names of a frame of plain numbers.
+/// Python keeps the names of a frame that it gave as a matrix.
 fn of_frame(text: &str, taken: &Taken<'_>) -> Option<Schema> {
     let note: PythonNote = serde_json::from_str(text).ok().filter(|_| taken.columns.is_empty())?;
     let columns = note.feature_names_in_.into_iter().map(|name| (name, Role::Numbers)).collect();
-    Some(Schema { columns, has_header: true, ..Schema::of_format(Format::Frame) })
+    let list_lengths = note.list_lengths.into_iter().filter(|&(_, length)| length > 0).collect();
+    Some(Schema { columns, list_lengths, has_header: true, ..Schema::of_format(Format::Frame) })
 }
 
 fn malformed(entry: &str) -> Error {

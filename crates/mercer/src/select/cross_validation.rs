@@ -7,7 +7,6 @@
 //! a precomputed matrix keeps its shape.
 
 use super::formulas::mean_of_folds;
-use super::metric::row_weights;
 use super::{Assessment, Folds, Metric, Predictions, Score};
 use crate::labels::Target;
 use crate::{Error, Examples, Labels, Model, Result, Runtime, Task};
@@ -91,7 +90,7 @@ impl<'a> CrossValidation<'a> {
         let (mut scores, mut areas, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         let mut labelled = Vec::new();
         for (fold, held_out) in self.held_out.iter().enumerate() {
-            let mut weights = row_weights(labels);
+            let mut weights = labels.all_row_weights();
             held_out.iter().for_each(|&row| weights[row] = 0.0);
             let name = format!("fold {} of {folds}", fold + 1);
             let predictions = match self.only_class_left(&weights, held_out) {

@@ -43,7 +43,7 @@ pub struct Split {
 impl Folds {
     /// For a search, in which each fold is scored alone.
     pub(crate) fn splits(&self, labels: &Labels, job: &Job<'_>) -> Result<Vec<Split>> {
-        let rows = rows_with_weight(labels);
+        let rows = labels.rows_with_weight();
         match self {
             Self::Given(splits) => {
                 return check_given(splits, labels.len()).map(|()| splits.clone());
@@ -68,7 +68,7 @@ impl Folds {
     /// The rows of each fold, in order. Each row that has weight is in one, and none is empty.
     pub(crate) fn partition(&self, labels: &Labels, seed: u64) -> Result<Vec<Vec<usize>>> {
         let refuse = |problem: String| Err(Error::Data(problem));
-        let rows = rows_with_weight(labels);
+        let rows = labels.rows_with_weight();
         let mut folds = match self {
             Self::Given(_) => return refuse("splits of your own are for a search".into()),
             Self::Stratified(count @ (0 | 1)) | Self::Grouped { count: count @ (0 | 1), .. } => {
@@ -89,10 +89,6 @@ impl Folds {
     }
 }
 
-pub fn rows_with_weight(labels: &Labels) -> Vec<usize> {
-    (0..labels.len()).filter(|&row| labels.weight(row) > 0.0).collect()
-}
-
 /// The rows that share each number.
 fn by_number(labels: &Labels, numbers: &[u64]) -> Result<Vec<Vec<usize>>> {
     let (count, rows) = (numbers.len(), labels.len());
@@ -100,7 +96,7 @@ fn by_number(labels: &Labels, numbers: &[u64]) -> Result<Vec<Vec<usize>>> {
         return Err(Error::Data(format!("there are {count} groups or folds for {rows} rows")));
     }
     let mut groups = BTreeMap::<u64, Vec<usize>>::new();
-    for row in rows_with_weight(labels) {
+    for row in labels.rows_with_weight() {
         groups.entry(numbers[row]).or_default().push(row);
     }
     Ok(groups.into_values().collect())

@@ -2,10 +2,8 @@
 
 use mercer_kernels::{Job, lottery};
 
-use super::folds::rows_with_weight;
 use super::{Search, Trial, Trials, shared};
 use crate::learn::{Knob, Scales, rounded};
-use crate::sorting::SortByRank;
 use crate::{Error, Examples, Input, Kernel, Labels, Preparation, Result, Runtime};
 
 const MOST_SETTINGS: usize = 100_000;
@@ -78,9 +76,7 @@ impl Family {
         if search.c.is_some() {
             return Ok(Self { settled, gamma, c: 1.0 });
         }
-        let mut rows = rows_with_weight(labels);
-        rows.sort_by_rank(|&row| lottery::lot(0, row));
-        rows.truncate(SAMPLE);
+        let rows = lottery::draw(labels.rows_with_weight(), SAMPLE, 0);
         let c = cost_scale(&shared::square(&settled, &prepared, &rows, runtime)?);
         Ok(Self { settled, gamma, c })
     }

@@ -187,7 +187,7 @@ impl Metric {
 
     /// `None` where the labels leave it undefined, as one class does AUC.
     pub(crate) fn of(self, predictions: &Predictions, labels: &Labels) -> Result<Option<f64>> {
-        let (rows, weights) = (labels.len(), row_weights(labels));
+        let (rows, weights) = (labels.len(), labels.all_row_weights());
         let score = match (predictions, &labels.target) {
             (Predictions::Values(predicted), &Target::Several { ref values, targets })
                 if predicted.len() == values.len() =>
@@ -256,7 +256,7 @@ impl Metric {
 
     /// The score of the best guess that is the same for every row, or NaN if it has none.
     pub(crate) fn of_constant_guess(self, labels: &Labels) -> f64 {
-        let (rows, weights) = (labels.len(), row_weights(labels));
+        let (rows, weights) = (labels.len(), labels.all_row_weights());
         let centre = |values: &[f64]| match self {
             Self::Mae => formulas::median(values, &weights),
             _ => formulas::mean(values, &weights),
@@ -297,10 +297,6 @@ impl fmt::Display for Metric {
 /// One target's, from values that come row by row.
 pub(super) fn of_target(values: &[f64], target: usize, targets: usize) -> Vec<f64> {
     values.iter().skip(target).step_by(targets).copied().collect()
-}
-
-pub(super) fn row_weights(labels: &Labels) -> Vec<f64> {
-    (0..labels.len()).map(|row| labels.row_weight(row)).collect()
 }
 
 /// The same labels, numbered by a model's `classes`. Any others come after those.

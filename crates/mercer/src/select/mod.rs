@@ -27,8 +27,8 @@ use mercer_kernels::Job;
 
 use crate::{Error, Examples, Kernel, Labels, Learner, Result, Runtime, Scaling, Task};
 use assessment::Assessment;
+pub(crate) use folds::deal;
 pub use folds::{Folds, Split};
-pub(crate) use folds::{deal, rows_with_weight};
 pub(crate) use formulas::{NORMAL_QUANTILE, mean_with_interval};
 use grid::Grid;
 pub(crate) use grid::cost_scale;

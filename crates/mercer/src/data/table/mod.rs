@@ -4,6 +4,7 @@ mod kinds;
 mod matching;
 mod roles;
 mod sparse;
+mod spread;
 
 use mercer_io::{ReadError, Table};
 use rayon::prelude::*;
@@ -49,6 +50,9 @@ fn new_examples(
     training: &Layout,
     request: &Request<'_>,
 ) -> Result<Examples<'static>> {
+    if !training.schema.list_lengths.is_empty() {
+        return spread::rows(table, places, training);
+    }
     if let Some(rows) = sparse::rows(table, places, !training.columns.is_empty(), request)? {
         return Ok(rows);
     } else if training.columns.is_empty() {

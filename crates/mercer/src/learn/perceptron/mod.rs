@@ -244,11 +244,10 @@ impl Perceptron {
         labels: &Labels,
         earlier_rows: usize,
     ) -> Result<()> {
-        let (rows, all) = (examples.len(), earlier_rows + examples.len());
+        labels.check_len(examples.len())?;
+        let all = earlier_rows + examples.len();
         let total: f64 = (0..labels.len()).map(|row| labels.weight(row)).sum();
-        let problem = if labels.len() != rows {
-            format!("there are {} labels for {rows} rows", labels.len())
-        } else if labels.class_names().len() < 2 {
+        let problem = if labels.class_names().len() < 2 {
             "there is only one class, and a classifier needs two; list them all".into()
         } else if !total.is_finite() || all > u32::MAX as usize {
             "the rows or their weights are too many to count".into()

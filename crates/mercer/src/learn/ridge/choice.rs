@@ -9,7 +9,6 @@ use crate::Result;
 use crate::learn::rounded;
 use crate::linalg::unit;
 use crate::solver::ridge::{Effort, MOST_DIRECT, Spectrum, System};
-use crate::sorting::SortByRank;
 
 /// The rows that give a first choice, when there are too many for an exact one.
 const SAMPLE: usize = 2000;
@@ -75,9 +74,7 @@ fn squared_error(residuals: &[f64], weights: &[f64]) -> f64 {
 }
 
 fn sample(rows: &Rows, seed: u64) -> Rows {
-    let mut places: Vec<usize> = (0..rows.numbers.len()).collect();
-    places.sort_by_rank(|&at| lottery::lot(seed, at));
-    places.truncate(SAMPLE);
+    let mut places = lottery::draw(0..rows.numbers.len(), SAMPLE, seed);
     places.sort_unstable();
     let drawn = |values: &[f64]| places.iter().map(|&at| values[at]).collect::<Vec<_>>();
     Rows {

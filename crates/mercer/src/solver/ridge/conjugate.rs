@@ -148,11 +148,11 @@ impl System<'_> {
 
     /// Which rows are held out.
     pub(super) fn sample(&self, seed: u64) -> Vec<bool> {
-        let mut places: Vec<usize> = (0..self.rows.len()).collect();
-        places.sort_by_rank(|&at| lottery::lot(seed, at));
-        let mut is_drawn = vec![false; places.len()];
-        let count = (places.len() / ROWS_PER_HELD_OUT).min(MOST_HELD_OUT);
-        places[..count].iter().for_each(|&at| is_drawn[at] = true);
+        let mut is_drawn = vec![false; self.rows.len()];
+        let count = (self.rows.len() / ROWS_PER_HELD_OUT).min(MOST_HELD_OUT);
+        for at in lottery::draw(0..self.rows.len(), count, seed) {
+            is_drawn[at] = true;
+        }
         is_drawn
     }
 }
