@@ -6,6 +6,7 @@ use mercer_simd::large_zeros;
 
 use crate::defaults::settle;
 use crate::evaluate::{check_width, sequence};
+use crate::examples::{Cells, Column};
 use crate::expression::{Base, Node};
 use crate::matrix::{Cpu, Precision};
 use crate::vectors::all_finite;
@@ -35,42 +36,23 @@ pub fn gram(
         _ => kernel.conform(columns, Some(rows), rows.width())?,
     };
     let (len, width) = (rows.len(), columns.len());
-    let mut matrix = Vec::new();
-    if matrix.try_reserve_exact(len.saturating_mul(width)).is_err() {
-        return Err(Error::Resources(format!(
-            "a matrix of {len} × {width} values does not fit in memory"
-        )));
-    }
-    if len == 0 || width == 0 {
+    let mut matrix = zero_matrix(len, width)?;
+    if matrix.is_empty() {
         return Ok(matrix);
     }
-    // Zeroed by the system, page by page, on the threads that fill it.
-    drop(matrix);
-    let mut matrix = large_zeros(len * width);
     Job::run(runtime, 2.0 * kernel.work(rows, len as f64 * width as f64), |job| {
         let values =
             KernelMatrix::new(&settle(kernel, rows, None, job)?, rows, Precision::Double, job)?;
-        let all: Vec<u32> = (0..len.max(width) as u32).collect();
-        let profile = values.profile();
-        let order = longest_first(columns).filter(|_| profile.cost >= WORTH_SORTING);
-        let targets = order.as_deref().unwrap_or(&all[..width]);
-        let is_mirrored = is_square && profile.costly;
-        if is_mirrored {
-            values.fill_symmetric(targets, &mut matrix, job)?;
+        let sources = Vec::from_iter(0..len as u32);
+        if is_square && values.profile().costly {
+            fill_mirrored(&values, &mut matrix, job)?;
         } else {
-            let values = values.against(columns);
-            values.columns(targets, job)?.fill(&all[..len], &mut matrix, width, job)?;
-        }
-        if let Some(order) = order {
-            restore_columns(&mut matrix, &order, job)?;
-            if is_mirrored {
-                restore_rows(&mut matrix, order, job)?;
-            }
+            fill(&values.against(columns), &sources, &mut matrix, job)?;
         }
         if is_square {
             // An expanded distance from a row to itself is zero only to rounding.
             let diagonal = matrix.iter_mut().step_by(width + 1);
-            diagonal.zip(values.diagonal(&all)?).for_each(|(value, exact)| *value = exact);
+            diagonal.zip(values.diagonal(&sources)?).for_each(|(value, exact)| *value = exact);
         }
         job.map(matrix.chunks(1 << 16), |values| {
             all_finite(values).then_some(()).ok_or(Error::Overflow)
@@ -79,16 +61,74 @@ pub fn gram(
     Ok(matrix)
 }
 
-/// An order for strings in which those that share a vector have about the same length.
-fn longest_first(examples: &Examples<'_>) -> Option<Vec<u32>> {
-    let strings = examples.as_strings().ok()?;
-    let mut order: Vec<u32> = (0..strings.len() as u32).collect();
-    order.sort_by_key(|&row| Reverse(strings.get(row as usize).len()));
-    (!order.is_sorted()).then_some(order)
+/// The distances among some rows that plain `edit` or `dtw` is a function of.
+pub fn distances(kernel: &Kernel, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
+    let Node::Base(base @ (Base::Edit { .. } | Base::Dtw { .. })) = kernel.root else {
+        return Err(Error::Data(format!("the kernel {kernel} is not a function of one distance")));
+    };
+    kernel.check(examples)?;
+    let mut matrix = zero_matrix(examples.len(), examples.len())?;
+    Job::run(runtime, kernel.work(examples, matrix.len() as f64), |job| {
+        let distance = Cpu::matrix(sequence::bind(base, examples, job)?, examples);
+        fill_mirrored(&distance, &mut matrix, job)
+    })?;
+    Ok(matrix)
+}
+
+/// The system zeroes it page by page, on the threads that fill it.
+fn zero_matrix(len: usize, width: usize) -> Result<Vec<f64>> {
+    if Vec::<f64>::new().try_reserve_exact(len.saturating_mul(width)).is_err() {
+        return Err(Error::Resources(format!(
+            "a matrix of {len} × {width} values does not fit in memory"
+        )));
+    }
+    Ok(large_zeros(len * width))
+}
+
+/// Writes the values of the `sources` with every target.
+fn fill(values: &KernelMatrix<'_>, sources: &[u32], out: &mut [f64], job: &Job<'_>) -> Result<()> {
+    let order = order_of_targets(values);
+    values.columns(&order, job)?.fill(sources, out, order.len(), job)?;
+    restore_columns(out, &order, job)
+}
+
+/// Writes the values among all the targets, which are also the sources, and computes half of them.
+fn fill_mirrored(values: &KernelMatrix<'_>, square: &mut [f64], job: &Job<'_>) -> Result<()> {
+    let order = order_of_targets(values);
+    values.fill_symmetric(&order, square, job)?;
+    restore_columns(square, &order, job)?;
+    restore_rows(square, order, job)
+}
+
+/// The longest sequences come first, if that pays: those that share a vector take as long as the
+/// longest of them.
+fn order_of_targets(values: &KernelMatrix<'_>) -> Vec<u32> {
+    let targets = values.targets();
+    let mut order = Vec::from_iter(0..targets.len() as u32);
+    if let Some(table) = targets.as_table()
+        && values.profile().cost >= WORTH_SORTING
+    {
+        let mut lengths = vec![0; order.len()];
+        for cells in table.columns().iter().map(Column::cells) {
+            let starts = match cells {
+                Cells::Strings(strings) => strings.starts(),
+                Cells::Series(series) => series.starts(),
+                Cells::Numbers(_) | Cells::Vectors(_) => continue,
+            };
+            for (length, ends) in lengths.iter_mut().zip(starts.windows(2)) {
+                *length += ends[1] - ends[0];
+            }
+        }
+        order.sort_by_key(|&row| Reverse(lengths[row as usize]));
+    }
+    order
 }
 
 /// Moves each column to the place that `order` gives for it.
 fn restore_columns(matrix: &mut [f64], order: &[u32], job: &Job<'_>) -> Result<()> {
+    if order.is_sorted() {
+        return Ok(());
+    }
     let mut ranks = vec![0; order.len()];
     order.iter().enumerate().for_each(|(rank, &column)| ranks[column as usize] = rank);
     job.map(matrix.chunks_mut(16 * order.len()), |rows| {
@@ -116,19 +156,4 @@ fn restore_rows(square: &mut [f64], mut order: Vec<u32>, job: &Job<'_>) -> Resul
         }
     }
     Ok(())
-}
-
-/// The distances among some rows that plain `edit` or `dtw` is a function of.
-pub fn distances(kernel: &Kernel, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
-    let Node::Base(base @ (Base::Edit { .. } | Base::Dtw { .. })) = kernel.root else {
-        return Err(Error::Data(format!("the kernel {kernel} is not a function of one distance")));
-    };
-    kernel.check(examples)?;
-    let all: Vec<u32> = (0..examples.len() as u32).collect();
-    let mut matrix = large_zeros(all.len() * all.len());
-    Job::run(runtime, kernel.work(examples, matrix.len() as f64), |job| {
-        let distance = Cpu::matrix(sequence::bind(base, examples, job)?, examples);
-        distance.fill_symmetric(&all, &mut matrix, job)
-    })?;
-    Ok(matrix)
 }

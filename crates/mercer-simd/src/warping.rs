@@ -229,7 +229,8 @@ impl<const BANDED: bool> Multichannel<'_, '_, BANDED> {
 impl<const BANDED: bool> Routine<f64> for Multichannel<'_, '_, BANDED> {
     type Output = ();
 
-    /// It takes eight sums at once to keep the multipliers busy.
+    /// Two vectors of curves, where a panel has them, make the eight sums that keep the multipliers
+    /// busy.
     #[inline(always)]
     fn run<V: Vector<f64>>(self) {
         if V::PER_PANEL == 1 { self.sweep::<V, 1>() } else { self.sweep::<V, 2>() }

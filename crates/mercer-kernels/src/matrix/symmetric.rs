@@ -1,15 +1,24 @@
 //! A square block, of which only half is computed.
 
+use mercer_simd::Float;
+
 use super::KernelMatrix;
 use crate::vectors::{TILE, Tile};
 use crate::{Job, Result};
+
+/// Each band packs its targets anew, and computes both halves of its square on the diagonal.
+const BANDS: usize = 16;
+const WIDEST_PANEL: usize = f32::PANEL;
 
 impl KernelMatrix<'_> {
     /// Writes the values among some rows, which are sources and targets alike. Bands of rows are
     /// evaluated as far as the diagonal, and mirrored.
     pub fn fill_symmetric(&self, rows: &[u32], square: &mut [f64], job: &Job<'_>) -> Result<()> {
         let len = rows.len();
-        let band = len.div_ceil(16).next_multiple_of(16);
+        if len == 0 {
+            return Ok(());
+        }
+        let band = len.div_ceil(BANDS).next_multiple_of(WIDEST_PANEL);
         job.map(square.chunks_mut(band * len).enumerate().rev(), |(number, out)| {
             let (first, end) = (number * band, number * band + out.len() / len);
             self.columns(&rows[..end], job)?.fill(&rows[first..end], out, len, job)
