@@ -46,6 +46,20 @@ def test_gram_refuses_bad_input():
         gram(lambda A, B: [[np.nan]], ["a"])
 
 
+@pytest.mark.parametrize(("name", "size"), [("minmax", 1e308), ("tanimoto", 1e154)])
+def test_a_denominator_that_overflows_is_refused(name, size):
+    with pytest.raises(ValueError, match="overflow"):
+        gram(name, [[size, 0], [1.2 * size, 0]])
+
+
+def test_a_row_of_no_weight_plays_no_part_in_gamma():
+    X, y = blobs()
+    X[0] = 1e18
+    model = SVC().fit(X, y, sample_weight=np.arange(len(y)) > 0)
+    gamma = float(model.kernel_.removeprefix("rbf(gamma=").removesuffix(")"))
+    assert gamma == pytest.approx(1 / (X.shape[1] * X[1:].var()), rel=1e-12)
+
+
 def test_parameters_fill_only_what_an_expression_omits():
     model = SVC(kernel="rbf(gamma=2) + poly(coef0=1)", gamma=0.5, degree=2, coef0=7).fit(*blobs())
     assert model.kernel_ == "rbf(gamma=2) + poly(degree=2, gamma=0.5, coef0=1)"

@@ -100,6 +100,14 @@ def test_dtw_on_series_of_unequal_length(window):
     assert_allclose(mercer.gram(kernel, A, B), np.exp(-0.5 * distances), 1e-13)
 
 
+def test_long_series_of_unequal_length_keep_their_places():
+    random = np.random.default_rng(0)
+    A = [random.normal(size=length) for length in random.integers(10, 30, 35)]
+    square = mercer.gram("dtw(gamma=0.5)", A)
+    assert_allclose(square, np.exp(-0.5 * table(warping, A, A)), 1e-13)
+    assert_array_equal(mercer.gram("dtw(gamma=0.5)", A[:20], A), square[:20])
+
+
 def test_a_matrix_is_one_series_a_row_whatever_its_width():
     X, Y = np.random.default_rng(0).normal(size=(30, 9)), np.ones((2, 5))
     assert_array_equal(mercer.gram("dtw", X, Y), mercer.gram("dtw", list(X), Y.tolist()))

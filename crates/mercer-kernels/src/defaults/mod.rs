@@ -19,9 +19,10 @@ use spread::Spread;
 pub fn default_gamma(examples: &Examples<'_>, weights: Option<&[f64]>) -> Result<f64> {
     let vectors = examples.vectors()?;
     check_count(weights, vectors.len())?;
-    // Starting from one of the values makes the variance of constant data exactly zero.
-    let first =
-        if vectors.is_empty() || vectors.width() == 0 { 0.0 } else { vectors.row(0).get(0) };
+    // Starting from one of the values makes the variance of constant data exactly zero. It must be one
+    // that counts, since any other may be far enough away to swallow their digits.
+    let counted = (0..vectors.len()).find(|&row| weights.is_none_or(|weights| weights[row] > 0.0));
+    let first = counted.map_or(0.0, |row| vectors.row(row).get(0));
     let mean = first + weighted_mean(vectors, weights, |x| x - first);
     let variance = weighted_mean(vectors, weights, |x| (x - mean) * (x - mean));
     match 1.0 / (vectors.width() as f64 * variance) {

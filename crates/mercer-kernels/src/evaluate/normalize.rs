@@ -6,6 +6,9 @@ use mercer_simd::{Float, Level};
 use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
 use crate::{Error, Examples, Job, Result};
 
+/// Tanimoto's denominator is up to three times as large, and would give 0 if it overflowed.
+const LARGEST_OWN_VALUE: f64 = f64::MAX / 4.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Normalization {
     /// K(x, y) / √(K(x, x) K(y, y))
@@ -29,7 +32,7 @@ fn fits_single(own_value: f64) -> bool {
 
 fn own_value(inner: &dyn Evaluator, examples: &Examples<'_>, row: u32) -> Result<f64> {
     match inner.diagonal(examples, row)? {
-        value if !value.is_finite() => Err(Error::Overflow),
+        value if !value.is_finite() || value > LARGEST_OWN_VALUE => Err(Error::Overflow),
         value if value < 0.0 => Err(Error::Row {
             row: row as usize,
             problem: format!(

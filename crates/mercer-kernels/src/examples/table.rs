@@ -97,7 +97,7 @@ impl Table {
         let (first, others) = (self.describe(0), self.columns.len() > 1);
         let rest = if others { format!(", and no other holds {kind}") } else { String::new() };
         let (held, suited) = match self.columns[0].kind() {
-            held @ ColumnKind::Strings => (held, "edit, spectrum or smith_waterman"),
+            held @ ColumnKind::Strings => (held, "words, edit, spectrum or smith_waterman"),
             held @ ColumnKind::Series => (held, "dtw"),
             held => (held, "rbf, linear and the other kernels on numbers"),
         };
