@@ -25,11 +25,11 @@ pub fn default_gamma(examples: &Examples<'_>, weights: Option<&[f64]>) -> Result
     let first = counted.map_or(0.0, |row| vectors.row(row).get(0));
     let mean = first + weighted_mean(vectors, weights, |x| x - first);
     let variance = weighted_mean(vectors, weights, |x| (x - mean) * (x - mean));
-    match 1.0 / (vectors.width() as f64 * variance) {
-        _ if variance == 0.0 => Ok(1.0),
-        gamma if gamma.is_normal() => Ok(gamma),
-        _ => Err(Error::Overflow),
-    }
+    if variance == 0.0 { Ok(1.0) } else { in_range(1.0 / (vectors.width() as f64 * variance)) }
+}
+
+fn in_range(gamma: f64) -> Result<f64> {
+    if gamma.is_normal() { Ok(gamma) } else { Err(Error::Overflow) }
 }
 
 fn weighted_mean(vectors: &Vectors<'_>, weights: Option<&[f64]>, term: impl Fn(f64) -> f64) -> f64 {
@@ -94,14 +94,15 @@ pub fn settle(
     job: &Job<'_>,
 ) -> Result<Kernel> {
     let mut kernel = kernel.with_constants(examples.column_names(), examples.width())?;
-    let (mut gammas, weight) = (Vec::new(), |row| weights.map_or(1.0, |all: &[f64]| all[row]));
+    let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+    let mut gammas = Vec::new();
     if kernel.omits_gamma() {
         kernel.root.visit(examples, &mut |base, seen| {
             if base.omits_gamma() && base.input() == Input::Numbers {
                 gammas.push(base.default_gamma(default_gamma(seen, weights)?));
             } else if base.omits_gamma() {
                 let mut median = Median::default();
-                median.add(base, (seen, 0), &weight, job)?;
+                median.add(base, seen, 0, &weight, job)?;
                 gammas.push(median.gamma(base, job)?);
             }
             Ok(())
@@ -114,7 +115,7 @@ pub fn settle(
 }
 
 fn frequencies_to_learn(kernel: &Kernel) -> Vec<Frequencies> {
-    let count = if kernel.lacks_frequencies() { kernel.count_of_words() } else { 0 };
+    let count = if kernel.lacks_frequencies() { kernel.root.count_of_words() } else { 0 };
     vec![Frequencies::default(); count]
 }
 
@@ -146,25 +147,34 @@ fn count_words(
 #[derive(Serialize, Deserialize)]
 pub struct Settling {
     kernel: Kernel,
-    /// For each base kernel that omits `gamma`: what it has seen, and the most numbers in a row.
-    gathered: Vec<(Spread, Median, usize)>,
+    /// One for each base kernel that omits `gamma`.
+    evidence: Vec<Evidence>,
     frequencies: Vec<Frequencies>,
+}
+
+/// What a base kernel has seen of the rows, as far as its `gamma` depends on them.
+#[derive(Serialize, Deserialize)]
+enum Evidence {
+    /// `width` is the most numbers in a row.
+    Numbers {
+        spread: Spread,
+        width: usize,
+    },
+    Distances(Median),
+}
+
+fn bases_without_gamma(kernel: &Kernel) -> impl Iterator<Item = Base> {
+    kernel.root.bases().into_iter().filter(|base| base.omits_gamma())
 }
 
 impl Settling {
     pub fn new(kernel: &Kernel) -> Self {
-        let gathered = Self::bases(kernel).iter().map(|_| Default::default()).collect();
-        Self { kernel: kernel.clone(), gathered, frequencies: frequencies_to_learn(kernel) }
-    }
-
-    /// Those that omit `gamma`.
-    fn bases(kernel: &Kernel) -> Vec<Base> {
-        let mut bases = Vec::new();
-        kernel
-            .clone()
-            .root
-            .for_each_base(&mut |base| bases.extend(base.omits_gamma().then_some(*base)));
-        bases
+        let evidence = bases_without_gamma(kernel).map(|base| match base.input() {
+            Input::Numbers => Evidence::Numbers { spread: Spread::default(), width: 0 },
+            _ => Evidence::Distances(Median::default()),
+        });
+        let frequencies = frequencies_to_learn(kernel);
+        Self { kernel: kernel.clone(), evidence: evidence.collect(), frequencies }
     }
 
     pub fn add(
@@ -174,21 +184,24 @@ impl Settling {
         job: &Job<'_>,
     ) -> Result<()> {
         count_words(&self.kernel, examples, weight, &mut self.frequencies, job)?;
-        if self.gathered.is_empty() {
+        if self.evidence.is_empty() {
             return Ok(());
         }
-        let mut gathered = self.gathered.iter_mut();
+        let mut evidence = self.evidence.iter_mut();
         self.kernel.root.visit(examples, &mut |base, seen| {
-            let next = base.omits_gamma().then(|| gathered.next()).flatten();
-            let Some((spread, median, width)) = next else { return Ok(()) };
-            if base.input() != Input::Numbers {
-                return median.add(base, (seen, first_row), weight, job);
+            let own = if base.omits_gamma() { evidence.next() } else { None };
+            match own {
+                Some(Evidence::Numbers { spread, width }) => {
+                    let vectors = seen.vectors()?;
+                    *width = vectors.width().max(*width);
+                    for row in 0..vectors.len() {
+                        spread.add(first_row + row, vectors.row(row), weight(row));
+                    }
+                    Ok(())
+                }
+                Some(Evidence::Distances(median)) => median.add(base, seen, first_row, weight, job),
+                None => Ok(()),
             }
-            let vectors = seen.vectors()?;
-            *width = vectors.width().max(*width);
-            (0..vectors.len())
-                .for_each(|row| spread.add(first_row + row, vectors.row(row), weight(row)));
-            Ok(())
         })
     }
 
@@ -197,24 +210,30 @@ impl Settling {
         for (frequencies, later) in self.frequencies.iter_mut().zip(&later.frequencies) {
             frequencies.merge(later);
         }
-        for ((spread, median, width), later) in self.gathered.iter_mut().zip(later.gathered) {
-            spread.merge(later.0);
-            median.merge(later.1);
-            *width = later.2.max(*width);
+        for both in self.evidence.iter_mut().zip(later.evidence) {
+            match both {
+                (
+                    Evidence::Numbers { spread, width },
+                    Evidence::Numbers { spread: later, width: later_width },
+                ) => {
+                    spread.merge(later);
+                    *width = later_width.max(*width);
+                }
+                (Evidence::Distances(median), Evidence::Distances(later)) => median.merge(later),
+                _ => unreachable!("both were gathered for one kernel"),
+            }
         }
     }
 
     /// The rows had `width` columns, with these names or none.
     pub fn finish(self, names: &[String], width: usize, job: &Job<'_>) -> Result<Kernel> {
-        let gamma = |(base, (spread, median, width)): (Base, (Spread, Median, usize))| {
-            if base.input() == Input::Numbers {
-                spread.gamma(width).map(|of_rbf| base.default_gamma(of_rbf))
-            } else {
-                median.gamma(base, job)
-            }
-        };
-        let gathered = Self::bases(&self.kernel).into_iter().zip(self.gathered);
-        let gammas = gathered.map(gamma).collect::<Result<Vec<_>>>()?;
+        let mut gammas = Vec::new();
+        for (base, evidence) in bases_without_gamma(&self.kernel).zip(self.evidence) {
+            gammas.push(match evidence {
+                Evidence::Numbers { spread, width } => base.default_gamma(spread.gamma(width)?),
+                Evidence::Distances(median) => median.gamma(base, job)?,
+            });
+        }
         let mut kernel = self.kernel.with_constants(names, width)?;
         kernel.frequencies.extend(self.frequencies.into_iter().map(Arc::new));
         Ok(kernel.or_gammas(&gammas)?)

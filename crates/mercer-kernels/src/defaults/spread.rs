@@ -5,8 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::in_range;
+use crate::Result;
 use crate::vectors::Row;
-use crate::{Error, Result};
 
 /// Consecutive rows, as the largest whole subtrees that they fill.
 #[derive(Default, Serialize, Deserialize)]
@@ -62,11 +63,7 @@ impl Spread {
     pub fn gamma(self, width: usize) -> Result<f64> {
         let all = self.0.iter().fold(Moments::default(), |all, next| all.join(next.moments));
         let all = all.join(Moments { weight: all.zeros_in(width as f64), ..Moments::default() });
-        match all.row_weight / all.squares {
-            _ if all.squares == 0.0 => Ok(1.0),
-            gamma if gamma.is_normal() => Ok(gamma),
-            _ => Err(Error::Overflow),
-        }
+        if all.squares == 0.0 { Ok(1.0) } else { in_range(all.row_weight / all.squares) }
     }
 }
 

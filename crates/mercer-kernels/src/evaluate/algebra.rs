@@ -169,7 +169,7 @@ impl<T: Float> Strip<T> for MappedStrip<'_, T> {
     }
 
     fn add_weighted(&self, mut sum: WeightedSum<'_, T>, scratch: &mut Scratch<T>) -> Result<()> {
-        if matches!(self.function, Function::Decay) && self.inner.add_decayed(&mut sum, scratch)? {
+        if matches!(self.function, Function::Decay) && self.inner.add_decayed(&mut sum) {
             return Ok(());
         }
         sum.of_block(scratch, |sources, block, scratch| self.fill(sources, block, scratch))

@@ -13,7 +13,7 @@ use super::normalize::{Normalization, Normalized};
 use super::selected::{Lens, Selected};
 use super::spectrum::Spectrum;
 use super::words::Words;
-use super::{Evaluator, Precision, sequence};
+use super::{Evaluator, Precision, Profile, sequence};
 use crate::examples::{Cells, Form, Table};
 use crate::expression::{Base, Node};
 use crate::frequencies::Frequencies;
@@ -73,7 +73,7 @@ pub fn bind_training<'a>(
     if !evaluator.profile().costly {
         return Ok((evaluator, Symmetry::Exact));
     }
-    let (memo, symmetry) = Memo::new(evaluator, (examples, rows), !is_matrix, job)?;
+    let (memo, symmetry) = Memo::new(evaluator, examples, rows, !is_matrix, job)?;
     Ok((Box::new(memo), symmetry))
 }
 
@@ -89,7 +89,7 @@ impl Kernel {
     pub fn work(&self, examples: &Examples<'_>, pairs: f64) -> f64 {
         let values = examples.values_per_row();
         let cost = match examples.form() {
-            Form::Compared { .. } => 2e3,
+            Form::Compared { .. } => Profile::CALLING,
             _ if self.is_precomputed() => 100.0,
             _ if self.root.has(|base| base.aligns() && !matches!(base, Base::Edit { .. })) => {
                 10.0 * values * values / likely_channels(examples)

@@ -50,7 +50,7 @@ impl Bits {
             if set_bits(vectors.row(row as usize), &mut words) {
                 binary.set(lane, &words);
             } else {
-                others.push((lane, targets.entries(row as usize).unwrap_or_default()));
+                others.push((lane, vectors.row(row as usize).entries()));
             }
         }
         Ok(Box::new(BitStrip { bits: self, binary, others, lanes: T::padded(rows.len()) }))

@@ -1,10 +1,10 @@
 //! Whether a kernel is defined on some rows, and whether those go with a model's own.
 
 use super::sequence;
-use crate::examples::{Cells, Form, Table};
+use crate::examples::{Cells, Form, Table, list_of_names};
 use crate::expression::{Base, Input};
 use crate::vectors::Vectors;
-use crate::{ColumnKind, Error, Examples, Kernel, Result};
+use crate::{Column, ColumnKind, Error, Examples, Kernel, Result};
 
 impl Kernel {
     /// Checks that the kernel is defined on these examples, as every fit and prediction does first.
@@ -137,20 +137,23 @@ fn numbers<'e, 'a>(examples: &'e Examples<'a>) -> Result<&'e Vectors<'a>> {
 }
 
 fn lacks(name: &str, known: &Table) -> Error {
-    let needed = known.names()[..known.names().len().min(30)].join(", ");
+    let needed = list_of_names(known.names());
     Error::Data(format!("the rows have no column {name:?}; the model needs {needed}"))
 }
 
 fn arranged_as(new: &Table, known: &Table) -> Result<Table> {
     let places = new.places();
-    let arranged = |(name, column): (&String, &crate::Column)| {
+    let arranged = |(name, column): (&String, &Column)| {
         let place = *places.get(name.as_str()).ok_or_else(|| lacks(name, known))?;
         if let Cells::Vectors(vectors) = column.cells() {
             return new.vectors_at(place, Some(vectors.width()));
         }
-        let (now, then): (ColumnKind, _) = (new.columns()[place].kind(), column.kind());
-        let problem = || format!("column {name:?} holds {now}, but in training it held {then}");
-        (now == then).then(|| new.columns()[place].clone()).ok_or_else(|| Error::Data(problem()))
+        let (now, then) = (new.columns()[place].kind(), column.kind());
+        if now != then {
+            let problem = format!("column {name:?} holds {now}, but in training it held {then}");
+            return Err(Error::Data(problem));
+        }
+        Ok(new.columns()[place].clone())
     };
     let columns: Result<_> = known.names().iter().zip(known.columns()).map(arranged).collect();
     Table::new(known.names().to_vec(), columns?)

@@ -9,11 +9,12 @@ use mercer_simd::{DenseSources, DenseTerm, Finish, Float, Level, Output, Panels,
 use super::measure::{Measure, Scaled, representative_size, sample_len};
 use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, WeightedSum};
 use super::{in_precision, pack_in_both_precisions};
-use crate::vectors::{Row, Storage, sum_pairs};
+use crate::vectors::{Row, Storage, Vectors, sum_pairs};
 use crate::{Examples, Job, Result};
 
-/// The largest scaled squared radius of a usual row that is expanded, in `f32` and in `f64`.
-const EXPANDS_UP_TO: (f64, f64) = (24.0, 250.0);
+/// The largest scaled squared radius of a usual row that is expanded in `f32`.
+const SINGLE_EXPANDS_UP_TO: f64 = 24.0;
+const DOUBLE_EXPANDS_UP_TO: f64 = 250.0;
 /// A centre whose squared length is within this many times a usual row's cancels no digit that matters.
 const NEAR_ORIGIN: f64 = 16.0;
 /// Past this many columns, the taller tile that only writes its values is the faster way to a sum.
@@ -80,6 +81,47 @@ fn size<T: Float>(measure: Measure, values: &[T]) -> f64 {
     }
 }
 
+/// The size of a centred row, and of its copy in `f32` if one is kept.
+#[derive(Clone, Copy, Default)]
+struct Sizes {
+    single: f64,
+    double: f64,
+}
+
+/// Gives every row's sizes, and writes the centred rows to `values` unless that is empty.
+fn centre_all(
+    vectors: &Vectors<'_>,
+    centre: &[f64],
+    measure: Measure,
+    values: &mut [f32],
+    job: &Job<'_>,
+) -> Result<Vec<Sizes>> {
+    let (len, width) = (vectors.len(), vectors.width());
+    let mut sizes = vec![Sizes::default(); len];
+    let batch = job.batch(len, width as f64);
+    let mut batches_of_values = values.chunks_mut(batch * width.max(1));
+    let batches = sizes.chunks_mut(batch).map(|sizes| (sizes, batches_of_values.next()));
+    job.map(batches.enumerate(), |(number, (sizes, mut values))| {
+        let mut wide = vec![0f64; width];
+        job.level.vectorize(
+            #[inline(always)]
+            || {
+                for (at, sizes) in sizes.iter_mut().enumerate() {
+                    centred(vectors.row(number * batch + at), centre, &mut wide);
+                    sizes.double = size(measure, &wide);
+                    if let Some(values) = &mut values {
+                        let narrow = &mut values[at * width..][..width];
+                        narrow.iter_mut().zip(&wide).for_each(|(narrow, &x)| *narrow = x as f32);
+                        sizes.single = size(measure, narrow);
+                    }
+                }
+            },
+        );
+        Ok(())
+    })?;
+    Ok(sizes)
+}
+
 impl<'a> Dense<'a> {
     pub fn new(
         scaled: Scaled,
@@ -97,45 +139,20 @@ impl<'a> Dense<'a> {
         }
 
         let mut values = large_zeros::<f32>(if single { len * width } else { 0 });
-        let mut sizes = vec![(0.0, 0.0); len];
-        let batch = job.batch(len, width as f64);
-        let mut batches_of_values = values.chunks_mut(batch * width.max(1));
-        let batches = sizes.chunks_mut(batch).map(|sizes| (sizes, batches_of_values.next()));
-        job.map(batches.enumerate(), |(number, (sizes, mut values))| {
-            let mut wide = vec![0f64; width];
-            job.level.vectorize(
-                #[inline(always)]
-                || {
-                    for (at, sizes) in sizes.iter_mut().enumerate() {
-                        centred(vectors.row(number * batch + at), &centre, &mut wide);
-                        sizes.1 = size(measure, &wide);
-                        if let Some(values) = &mut values {
-                            let narrow = &mut values[at * width..][..width];
-                            narrow
-                                .iter_mut()
-                                .zip(&wide)
-                                .for_each(|(narrow, &x)| *narrow = x as f32);
-                            sizes.0 = size(measure, narrow);
-                        }
-                    }
-                },
-            );
-            Ok(())
-        })?;
-
-        let largest_size = sizes.iter().fold(0.0, |largest, sizes| sizes.1.max(largest));
-        let usual_size = representative_size(sizes.iter().map(|sizes| sizes.1));
+        let sizes = centre_all(vectors, &centre, measure, &mut values, job)?;
+        let largest_size = sizes.iter().fold(0.0, |largest, sizes| sizes.double.max(largest));
+        let usual_size = representative_size(sizes.iter().map(|sizes| sizes.double));
         let expands = |limit| {
             measure == Measure::SquaredDistance
                 && !scaled.is_direct
                 && scaled.scale.abs() * usual_size <= limit
         };
         let offset = |expanded, size: f64| if expanded { scaled.scale * size } else { 0.0 };
-        let expanded = expands(EXPANDS_UP_TO.0);
-        let offsets = sizes.iter().map(|sizes| offset(expanded, sizes.0) as f32).collect();
+        let expanded = expands(SINGLE_EXPANDS_UP_TO);
+        let offsets = sizes.iter().map(|sizes| offset(expanded, sizes.single) as f32).collect();
         let single = Layout { centre: centre.clone(), values, offsets, expanded };
-        let expanded = expands(EXPANDS_UP_TO.1);
-        let offsets = sizes.iter().map(|sizes| offset(expanded, sizes.1)).collect();
+        let expanded = expands(DOUBLE_EXPANDS_UP_TO);
+        let offsets = sizes.iter().map(|sizes| offset(expanded, sizes.double)).collect();
         // Direct differences of the raw values are the most accurate of all.
         let centre = if expanded { centre } else { vec![0.0; width] };
         let mut values = vec![0.0; if len * width <= MOST_KEPT_DOUBLES { len * width } else { 0 }];
@@ -174,10 +191,9 @@ impl<'a> Dense<'a> {
         {
             let rows = rows.iter().map(|&row| row as usize);
             if laid_out {
-                offsets
-                    .iter_mut()
-                    .zip(rows.clone())
-                    .for_each(|(offset, row)| *offset += layout.offsets[row]);
+                for (offset, row) in offsets.iter_mut().zip(rows.clone()) {
+                    *offset += layout.offsets[row];
+                }
                 panels.set_panel(panel, rows.map(|row| &layout.values[row * width..]), self.level);
                 continue;
             }
@@ -203,11 +219,8 @@ impl<'a> Dense<'a> {
                 }
                 offsets[lane] += T::of(scale * own);
             }
-            panels.set_panel(
-                panel,
-                (0..rows.len()).map(|lane| &values[lane * width..]),
-                self.level,
-            );
+            let rows = (0..rows.len()).map(|lane| &values[lane * width..]);
+            panels.set_panel(panel, rows, self.level);
         }
         Ok(Box::new(DenseStrip { dense: self, layout, panels, offsets, has_raw_sources }))
     }
@@ -313,15 +326,15 @@ impl<T: Real> Strip<T> for DenseStrip<'_, T> {
         Ok(())
     }
 
-    fn add_decayed(&self, sum: &mut WeightedSum<'_, T>, _: &mut Scratch<T>) -> Result<bool> {
+    fn add_decayed(&self, sum: &mut WeightedSum<'_, T>) -> bool {
         let Layout { centre, values, offsets, .. } = self.layout;
         // The longer series of `f64` needs more than sixteen registers.
         let would_spill = !T::SINGLE && self.dense.level.is_avx2();
         if values.is_empty() || centre.len() > WIDEST_TO_FUSE || would_spill {
-            return Ok(false);
+            return false;
         }
         let output = Output::Decayed { weights: sum.weights, totals: sum.totals };
         self.tile(DenseSources { values, rows: sum.sources }, offsets, output);
-        Ok(true)
+        true
     }
 }

@@ -40,6 +40,13 @@ struct Lattice {
     lots: Vec<u32>,
 }
 
+/// What a row adds to each of its distances, besides the inner product.
+#[derive(Clone, Copy)]
+struct Terms {
+    as_source: i32,
+    as_target: i32,
+}
+
 impl Lattice {
     /// The one that a sample of the rows lies on, if it is coarse enough.
     fn exact(vectors: &Vectors<'_>, level: Level) -> Option<Self> {
@@ -95,8 +102,8 @@ impl Lattice {
         }
     }
 
-    /// Writes a row's words as a source has them, and gives its terms as a source and as a target.
-    /// `None` if the lattice cannot hold it. `steps` has room for whole words, and ends in zeros.
+    /// Writes a row's words as a source has them, and gives its terms. `None` if the lattice cannot
+    /// hold it. `steps` has room for whole words, and ends in zeros.
     #[inline(always)]
     fn encode(
         &self,
@@ -104,7 +111,7 @@ impl Lattice {
         source: Option<usize>,
         steps: &mut [f64],
         words: &mut [f32],
-    ) -> Option<[i32; 2]> {
+    ) -> Option<Terms> {
         // Adding this leaves a whole number in the low bits.
         const SHIFTER: f64 = 1.5 * (1u64 << 52) as f64;
         let is_bytes = self.packing == Packing::Bytes;
@@ -135,7 +142,7 @@ impl Lattice {
         }
         let farthest =
             if self.slack.is_some() { f64::from(i32::MAX) / 4.0 } else { FARTHEST.powi(2) };
-        let terms = match self.slack {
+        let [as_source, as_target] = match self.slack {
             // A target's bytes are 128 less than a source's.
             _ if is_bytes => [squares - 256 * sum, squares],
             Some(_) => [squares; 2],
@@ -143,7 +150,8 @@ impl Lattice {
         };
         let is_near =
             if is_bytes { self.origin.len() <= 1 << 15 } else { squares as f64 <= farthest };
-        (holds && is_near).then_some(terms.map(|term| term as i32))
+        (holds && is_near)
+            .then_some(Terms { as_source: as_source as i32, as_target: as_target as i32 })
     }
 
     /// As [`Lattice::encode`], for several targets, or for sources from the one that is named.
@@ -153,7 +161,7 @@ impl Lattice {
         first_source: Option<usize>,
         words: &mut [f32],
         level: Level,
-    ) -> Vec<Option<[i32; 2]>> {
+    ) -> Vec<Option<Terms>> {
         let (mut steps, mut terms) = (vec![0.0; self.words() * self.per_word()], Vec::new());
         for (row, words) in rows.zip(words.chunks_mut(self.words())) {
             let source = first_source.map(|first| first + terms.len());
@@ -182,29 +190,26 @@ impl Encoded {
 
     /// If the rows lie on a lattice.
     pub fn exact(vectors: &Vectors<'_>, job: &Job<'_>) -> Result<Option<Self>> {
-        let lattice =
-            Self::is_promising(vectors, job.level).then(|| Lattice::exact(vectors, job.level));
-        lattice.flatten().map_or(Ok(None), |lattice| Self::new(lattice, vectors, job))
+        if Self::is_promising(vectors, job.level)
+            && let Some(lattice) = Lattice::exact(vectors, job.level)
+        {
+            return Self::new(lattice, vectors, job);
+        }
+        Ok(None)
     }
 
     /// For the kernel 2^(scale × squared distance), if its values would keep four digits.
     pub fn rounded(dense: &Dense<'_>, job: &Job<'_>) -> Result<Option<Self>> {
-        let (vectors, lattice) =
-            (dense.sources.vectors()?, Lattice::rounding(dense.centre(), dense.radius()));
+        let lattice = Lattice::rounding(dense.centre(), dense.radius());
         let is_fine = lattice.step.is_normal() && noise(dense.scaled, lattice.step) <= MOST_NOISE;
-        match is_fine {
-            true => Self::new(lattice, vectors, job),
-            false => Ok(None),
-        }
+        if is_fine { Self::new(lattice, dense.sources.vectors()?, job) } else { Ok(None) }
     }
 
+    /// `None` unless the lattice holds every row. A few of them usually show that it does not.
     fn new(lattice: Lattice, vectors: &Vectors<'_>, job: &Job<'_>) -> Result<Option<Self>> {
-        let holds = |row| {
-            lattice.encode_all([row].into_iter(), None, &mut vec![0.0; lattice.words()], job.level)
-                [0]
-            .is_some()
-        };
-        if !vectors.sample(8).all(holds) {
+        let few = vectors.sample(8);
+        let mut words = vec![0.0; few.len() * lattice.words()];
+        if lattice.encode_all(few, None, &mut words, job.level).iter().any(Option::is_none) {
             return Ok(None);
         }
         let mut words = vec![0.0; vectors.len() * lattice.words()];
@@ -214,14 +219,11 @@ impl Encoded {
                 let rows = (number * batch..vectors.len()).map(|row| vectors.row(row));
                 Ok(lattice.encode_all(rows, Some(number * batch), words, job.level))
             })?;
-        let terms: Option<(Vec<_>, Vec<_>)> =
-            terms.into_iter().flatten().map(|own| own.map(<(_, _)>::from)).collect();
-        Ok(terms.map(|(source_terms, target_terms)| Self {
-            lattice,
-            words,
-            source_terms,
-            target_terms,
-        }))
+        let terms: Option<Vec<Terms>> = terms.into_iter().flatten().collect();
+        let Some(terms) = terms else { return Ok(None) };
+        let source_terms = terms.iter().map(|terms| terms.as_source).collect();
+        let target_terms = terms.iter().map(|terms| terms.as_target).collect();
+        Ok(Some(Self { lattice, words, source_terms, target_terms }))
     }
 }
 
@@ -240,8 +242,8 @@ pub struct OnLattice<'a> {
 
 impl Evaluator for OnLattice<'_> {
     fn profile(&self) -> Profile {
-        let (Lattice { step, slack, origin, .. }, scaled) =
-            (&self.encoded.lattice, self.dense.scaled);
+        let Lattice { step, slack, origin, .. } = &self.encoded.lattice;
+        let scaled = self.dense.scaled;
         let size = scaled.scale.abs() * self.dense.usual_size;
         let off_lattice = match slack {
             Some(slack) => 6.0 * noise(scaled, step * slack),
@@ -269,8 +271,8 @@ impl Evaluator for OnLattice<'_> {
 
     fn pack_single<'s>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, f32> {
         let Encoded { lattice, words, target_terms, .. } = &self.encoded;
-        let (vectors, depth, lanes) =
-            (targets.vectors()?, lattice.words(), f32::padded(rows.len()));
+        let vectors = targets.vectors()?;
+        let (depth, lanes) = (lattice.words(), f32::padded(rows.len()));
         let mut strip = LatticeStrip {
             of: self,
             panels: Panels::zeros(rows.len(), depth),
@@ -295,14 +297,16 @@ impl Evaluator for OnLattice<'_> {
                 for (lane, terms) in (first..).zip(terms) {
                     // NaN has a row done again in `f64`.
                     match terms.filter(|_| vectors.width() <= lattice.origin.len()) {
-                        Some([_, term]) => strip.terms[lane] = term,
+                        Some(terms) => strip.terms[lane] = terms.as_target,
                         None => strip.offsets[lane] = f32::NAN,
                     }
                 }
             }
             if lattice.packing == Packing::Bytes {
-                own.iter_mut()
-                    .for_each(|word| *word = f32::from_bits(word.to_bits() ^ 0x8080_8080));
+                // A target's bytes are signed, and 128 less.
+                for word in &mut own {
+                    *word = f32::from_bits(word.to_bits() ^ 0x8080_8080);
+                }
             }
             strip.panels.set_panel(first / f32::PANEL, own.chunks(depth), self.level);
         }
@@ -325,8 +329,8 @@ impl Strip<f32> for LatticeStrip<'_> {
     fn fill(&self, sources: &[u32], out: &mut [f32], _: &mut Scratch<f32>) -> Result<()> {
         let Encoded { lattice, words, source_terms, .. } = &self.of.encoded;
         // Rounded rows give half of each distance, which leaves room for a finer step.
-        let (doubles, scale) =
-            (lattice.slack.is_some(), self.of.dense.scaled.scale * lattice.step.powi(2));
+        let doubles = lattice.slack.is_some();
+        let scale = self.of.dense.scaled.scale * lattice.step.powi(2);
         let tile = IntegerTile {
             packing: lattice.packing,
             sources: DenseSources { values: words, rows: sources },

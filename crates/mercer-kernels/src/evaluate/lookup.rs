@@ -169,10 +169,13 @@ fn read(
 impl Lookup {
     /// For prediction from `targets`, whose given columns are the sources.
     pub fn new(columns: Vec<u32>, targets: &Examples<'_>) -> Self {
-        let held = Profile { cost: 32.0, strip_len: 32, run_len: 256, ..Profile::PLAIN };
+        let held =
+            Profile { cost: Profile::READING, strip_len: 32, run_len: 256, ..Profile::PLAIN };
         let profile = match targets.form() {
             // Large blocks spread the cost of a call into another language.
-            Form::Compared { .. } => Profile { cost: 2e3, strip_len: 1024, costly: true, ..held },
+            Form::Compared { .. } => {
+                Profile { cost: Profile::CALLING, strip_len: 1024, costly: true, ..held }
+            }
             _ => held,
         };
         Self { columns, profile, reading: Reading::AsGiven }

@@ -6,15 +6,18 @@
 
 use std::sync::OnceLock;
 
+use mercer_simd::Float;
+
 use super::lookup::Symmetry;
+use super::targets::Targets;
 use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
-use crate::evaluate::targets::Targets;
 use crate::{Examples, Job, Lease, Result};
 
 /// The rows that are completed first, to judge the similarity's size and symmetry.
 const SAMPLE: usize = 64;
 /// Both orders of a pair are evaluated among rows that are completed together, so those are few.
-const TOGETHER: (usize, usize) = (64, 512);
+const FEWEST_TOGETHER: usize = 64;
+const MOST_TOGETHER: usize = 512;
 
 pub struct Memo<'a> {
     inner: Box<dyn Evaluator + 'a>,
@@ -31,7 +34,8 @@ impl<'a> Memo<'a> {
     /// Unless `inner` is known to be `symmetric`, a sample decides. The values are the symmetric part.
     pub fn new(
         inner: Box<dyn Evaluator + 'a>,
-        (examples, wanted): (&Examples<'a>, &[u32]),
+        examples: &Examples<'a>,
+        wanted: &[u32],
         symmetric: bool,
         job: &Job<'_>,
     ) -> Result<(Self, Symmetry)> {
@@ -39,7 +43,7 @@ impl<'a> Memo<'a> {
         let mut profile = Profile { error: f64::INFINITY, remembered: true, ..inner.profile() };
         profile.work_to_remember = profile.work(1, wanted.len());
         if room >= wanted.len() {
-            profile.cost = 32.0;
+            profile.cost = Profile::READING;
         }
         let mut memo = Self {
             inner,
@@ -71,7 +75,7 @@ impl<'a> Memo<'a> {
 
     /// The values as they are given, source by source.
     fn block(&self, sources: &[u32], targets: &[u32], job: &Job<'_>) -> Result<Vec<f64>> {
-        Targets::block(&*self.inner, sources, (&self.examples, targets), job)
+        Targets::block(&*self.inner, sources, &self.examples, targets, job)
     }
 
     /// Stores some ascending rows, given the `square` among them.
@@ -104,27 +108,26 @@ impl<'a> Memo<'a> {
                 }
             }
             for &(other, values) in &known {
-                rows.iter_mut()
-                    .zip(batch_rows)
-                    .for_each(|(row, &at)| row[other] = values[at as usize]);
+                for (row, &at) in rows.iter_mut().zip(batch_rows) {
+                    row[other] = values[at as usize];
+                }
             }
             // A problem on another thread may have stored the same values first.
-            batch_rows
-                .iter()
-                .zip(rows)
-                .for_each(|(&at, row)| drop(self.rows[at as usize].set(row)));
+            for (&at, row) in batch_rows.iter().zip(rows) {
+                drop(self.rows[at as usize].set(row));
+            }
             Ok(())
         })
         .map(drop)
     }
 
-    /// Writes the values as they are given, on this thread.
+    /// As [`Memo::block`], on this thread.
     fn evaluate(&self, sources: &[u32], targets: &[u32]) -> Result<Vec<f64>> {
         let Profile { strip_len, .. } = self.inner.profile();
         let (mut block, mut scratch) =
             (vec![0.0; sources.len() * targets.len()], Scratch::default());
         for (first, part) in (0..).step_by(strip_len).zip(targets.chunks(strip_len)) {
-            let lanes = <f64 as mercer_simd::Float>::padded(part.len());
+            let lanes = f64::padded(part.len());
             scratch.with(sources.len() * lanes, |values, scratch| {
                 self.inner.pack_double(&self.examples, part)?.fill(sources, values, scratch)?;
                 for (row, values) in block.chunks_mut(targets.len()).zip(values.chunks(lanes)) {
@@ -157,7 +160,8 @@ impl Evaluator for Memo<'_> {
         new.sort_unstable();
         new.dedup();
         new.truncate(self.reserve(new.len()));
-        let together = (self.wanted.len() / 16).next_multiple_of(16).clamp(TOGETHER.0, TOGETHER.1);
+        let together =
+            (self.wanted.len() / 16).next_multiple_of(16).clamp(FEWEST_TOGETHER, MOST_TOGETHER);
         new.chunks(together)
             .try_for_each(|new| self.complete(new, &self.block(new, new, job)?, job))
     }

@@ -6,7 +6,6 @@ use std::cmp::Ordering;
 
 use super::measure::Scaled;
 use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
-use crate::vectors::Vectors;
 use crate::{Examples, Result};
 
 type Entries = Vec<(u32, f64)>;
@@ -16,29 +15,33 @@ pub struct Merged {
     sources: Vec<Entries>,
 }
 
-fn entries(vectors: &Vectors<'_>, row: usize) -> Entries {
-    let mut entries = Vec::new();
-    vectors.row(row).for_each_nonzero(|column, value| entries.push((column, value)));
-    entries
-}
-
 impl Merged {
     pub fn new(scaled: Scaled, sources: &Examples<'_>) -> Result<Self> {
         let vectors = sources.vectors()?;
-        Ok(Self { scaled, sources: (0..vectors.len()).map(|row| entries(vectors, row)).collect() })
+        Ok(Self {
+            scaled,
+            sources: (0..vectors.len()).map(|row| vectors.row(row).entries()).collect(),
+        })
     }
 
     fn value(&self, mut a: &[(u32, f64)], mut b: &[(u32, f64)]) -> f64 {
         let measure = self.scaled.measure;
         let mut sum = 0.0;
-        while let ([(left, _), a_rest @ ..], [(right, _), b_rest @ ..]) = (a, b) {
-            let (x, y);
-            ((x, y), a, b) = match left.cmp(right) {
-                Ordering::Less => ((a[0].1, 0.0), a_rest, b),
-                Ordering::Greater => ((0.0, b[0].1), a, b_rest),
-                Ordering::Equal => ((a[0].1, b[0].1), a_rest, b_rest),
-            };
-            sum += measure.term(x, y);
+        while let ([(left, x), a_rest @ ..], [(right, y), b_rest @ ..]) = (a, b) {
+            match left.cmp(right) {
+                Ordering::Less => {
+                    sum += measure.term(*x, 0.0);
+                    a = a_rest;
+                }
+                Ordering::Greater => {
+                    sum += measure.term(0.0, *y);
+                    b = b_rest;
+                }
+                Ordering::Equal => {
+                    sum += measure.term(*x, *y);
+                    (a, b) = (a_rest, b_rest);
+                }
+            }
         }
         let rest: f64 = a.iter().chain(b).map(|entry| measure.term(entry.1, 0.0)).sum();
         self.scaled.scale * (sum + rest)
@@ -46,7 +49,7 @@ impl Merged {
 
     fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
         let vectors = targets.vectors()?;
-        let targets = rows.iter().map(|&row| entries(vectors, row as usize)).collect();
+        let targets = rows.iter().map(|&row| vectors.row(row as usize).entries()).collect();
         Ok(Box::new(MergedStrip { merged: self, targets }))
     }
 }

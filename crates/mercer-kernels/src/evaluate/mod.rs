@@ -80,8 +80,8 @@ pub trait Strip<T: Float>: Send + Sync {
     }
 
     /// As [`Strip::add_weighted`] of 2^value, if the strip can do that in one step. Tells whether it did.
-    fn add_decayed(&self, _: &mut WeightedSum<'_, T>, _: &mut Scratch<T>) -> Result<bool> {
-        Ok(false)
+    fn add_decayed(&self, _: &mut WeightedSum<'_, T>) -> bool {
+        false
     }
 }
 
@@ -141,6 +141,10 @@ pub struct Profile {
 impl Profile {
     /// A value that costs more than this is quicker to read from memory than to compute again.
     pub const WORTH_STORING: f64 = 64.0;
+    /// The cost of a value that is read from a matrix in memory.
+    const READING: f64 = 32.0;
+    /// A guess at the cost of the caller's own similarity.
+    const CALLING: f64 = 2e3;
 
     /// A block of this shape stays in the first-level cache.
     const PLAIN: Self = Self {

@@ -41,10 +41,9 @@ impl Selected<'_> {
             return task(&self.seen, rows);
         }
         let places: Vec<u32> = (0..rows.len() as u32).collect();
-        task(&self.lens.show(examples, Some(rows))?, &places).map_err(|error| match error {
-            Error::Row { row, problem } => Error::Row { row: rows[row] as usize, problem },
-            other => other,
-        })
+        let renumber =
+            |error: Error| error.among(&Vec::from_iter(rows.iter().map(|&row| row as usize)));
+        task(&self.lens.show(examples, Some(rows))?, &places).map_err(renumber)
     }
 
     fn pack<'s, T: Real>(&'s self, targets: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {

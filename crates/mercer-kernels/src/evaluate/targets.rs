@@ -35,7 +35,8 @@ impl<'s, T: Real> Targets<'s, T> {
     pub fn block(
         evaluator: &'s dyn Evaluator,
         sources: &[u32],
-        (examples, rows): (&Examples<'s>, &[u32]),
+        examples: &Examples<'s>,
+        rows: &[u32],
         job: &Job<'_>,
     ) -> Result<Vec<T>> {
         let mut block = vec![T::ZERO; sources.len() * rows.len()];
@@ -68,7 +69,8 @@ impl<'s, T: Real> Targets<'s, T> {
         let Profile { strip_len, mut run_len, costly, .. } = self.profile;
         if sources.is_empty() {
             return Ok(());
-        } else if costly && job.threads() > 1 && self.strips.len() < 2 * job.threads() {
+        }
+        if costly && job.threads() > 1 && self.strips.len() < 2 * job.threads() {
             run_len = run_len.min(sources.len().div_ceil(2 * job.threads()).max(8));
         }
         // Threads share out the strips if there are enough, and else the sources too.
@@ -85,10 +87,9 @@ impl<'s, T: Real> Targets<'s, T> {
         });
         for (at, row) in rows.into_iter().enumerate() {
             let pieces = &mut pieces[at / height * columns..];
-            pieces
-                .iter_mut()
-                .zip(row.chunks_mut(batch * strip_len))
-                .for_each(|(piece, part)| piece.push(part));
+            for (piece, part) in pieces.iter_mut().zip(row.chunks_mut(batch * strip_len)) {
+                piece.push(part);
+            }
         }
         job.map(pieces.into_iter().enumerate(), |(number, mut rows)| {
             let sources = &sources[number / columns * height..][..rows.len()];
@@ -133,7 +134,7 @@ impl<'s, T: Real> Targets<'s, T> {
         totals: &mut [f64],
         job: &Job<'_>,
     ) -> Result<()> {
-        sum_blocks(&self.profile, (sources, weights), totals, job, |strip, _, sum, scratch| {
+        sum_blocks(&self.profile, sources, weights, totals, job, |strip, _, sum, scratch| {
             self.strips[strip].add_weighted(sum, scratch)
         })
     }
@@ -143,7 +144,8 @@ impl<'s, T: Real> Targets<'s, T> {
 /// and the place of the first source of a run. Each run is summed in `T`, and the runs in `f64`.
 pub(crate) fn sum_blocks<T: Real>(
     profile: &Profile,
-    (sources, weights): (&[u32], &[T]),
+    sources: &[u32],
+    weights: &[T],
     totals: &mut [f64],
     job: &Job<'_>,
     add: impl Fn(usize, usize, WeightedSum<'_, T>, &mut Scratch<T>) -> Result<()> + Sync,

@@ -19,6 +19,7 @@ pub use ragged::{Ragged, Strings};
 pub use series::{ChannelAxis, Series, Shape};
 pub use similarity::Similarity;
 pub use table::Table;
+pub(crate) use table::list_of_names;
 
 use crate::vectors::{self, Storage, Vectors};
 use crate::{Error, Result, SimilarityError};
@@ -134,9 +135,7 @@ impl<'a> Examples<'a> {
     /// such row, or the examples are not numbers.
     pub fn entries(&self, row: usize) -> Option<Vec<(u32, f64)>> {
         let vectors = self.vectors().ok().filter(|vectors| row < vectors.len())?;
-        let mut entries = Vec::new();
-        vectors.row(row).for_each_nonzero(|column, value| entries.push((column, value)));
-        Some(entries)
+        Some(vectors.row(row).entries())
     }
 
     /// A row's string. `None` if there is no such row, or not exactly one column of strings.

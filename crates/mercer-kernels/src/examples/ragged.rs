@@ -59,6 +59,13 @@ impl Strings {
         let whole = starts.iter().all(|&start| values.is_char_boundary(start));
         (whole && cover(&starts, values.len())).then_some(Self { starts, values })
     }
+
+    /// Whether most of those that are not empty have several words, as sequences and codes do not.
+    pub fn are_prose(&self) -> bool {
+        let present = self.iter().filter(|text| !text.is_empty());
+        let has_words = |text: &&str| text.split_whitespace().nth(1).is_some();
+        2 * present.clone().filter(has_words).count() > present.count()
+    }
 }
 
 impl<T> Ragged<Vec<T>> {
@@ -83,14 +90,5 @@ impl<S: AsRef<str>> FromIterator<S> for Strings {
             all.starts.push(all.values.len());
         }
         all
-    }
-}
-
-impl Strings {
-    /// Whether most of those that are not empty have several words, as sequences and codes do not.
-    pub fn are_prose(&self) -> bool {
-        let present = self.iter().filter(|text| !text.is_empty());
-        let has_words = |text: &&str| text.split_whitespace().nth(1).is_some();
-        2 * present.clone().filter(has_words).count() > present.count()
     }
 }

@@ -4,7 +4,7 @@ use crate::{Result, SimilarityError};
 
 /// A way of comparing two values of your own type.
 ///
-/// Any `Fn(&T, &T) -> f64` is one. See [`Examples::compared`] for its use.
+/// Any `Fn(&T, &T) -> f64` is one. See [`Examples::compared`](crate::Examples::compared) for its use.
 pub trait Similarity<T>: Send + Sync {
     /// How alike `a` and `b` are: larger is more alike.
     fn compare(&self, a: &T, b: &T) -> f64;

@@ -1,5 +1,6 @@
 //! Rows whose columns differ in kind. A list of strings or series is a table of one unnamed column.
 
+use std::borrow::Borrow;
 use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -121,8 +122,10 @@ impl Table {
     /// The parts one after another, if their columns are the same.
     pub fn join(parts: &[&Self]) -> Option<Self> {
         let names = &parts.first()?.names;
+        if parts.iter().any(|part| part.names != *names) {
+            return None;
+        }
         let column = |at| Column::join(parts.iter().map(|part| &part.columns[at]));
-        parts.iter().all(|part| part.names == *names).then_some(())?;
         let columns = (0..parts[0].columns.len()).map(column).collect::<Option<_>>()?;
         Some(Self::of(names.clone(), columns))
     }
@@ -200,8 +203,16 @@ impl Table {
         } else if width > u32::MAX as usize {
             return Err(Error::Data(format!("there are over {} features", u32::MAX)));
         }
-        side_by_side(&blocks, (self.len(), width), 3.0 * values < width as f64)
+        let is_sparse = 3.0 * values < width as f64;
+        side_by_side(&blocks, self.len(), width, is_sparse)
     }
+}
+
+/// The names of columns, as far as a message has room for them.
+pub(crate) fn list_of_names(names: &[impl Borrow<str>]) -> String {
+    const MOST: usize = 30;
+    let more = if names.len() > MOST { ", ..." } else { "" };
+    names[..names.len().min(MOST)].join(", ") + more
 }
 
 /// Columns are turned into rows this many at a time, which stay in the cache meanwhile.
@@ -210,10 +221,11 @@ const BAND_ROWS: usize = 64;
 /// Each block comes with its first column.
 fn side_by_side(
     blocks: &[(u32, &Cells)],
-    (len, width): (usize, usize),
-    sparse: bool,
+    len: usize,
+    width: usize,
+    is_sparse: bool,
 ) -> Result<Vectors<'static>> {
-    if !sparse {
+    if !is_sparse {
         let mut values = vec![0.0; len * width];
         for (band, rows) in values.chunks_mut(BAND_ROWS * width).enumerate() {
             for &(first, cells) in blocks {

@@ -7,7 +7,7 @@
 use serde::Serialize;
 
 use super::{Base, Kernel, Node, divided};
-use crate::examples::Form;
+use crate::examples::{Form, list_of_names};
 use crate::{ColumnKind, Error, Examples, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -83,9 +83,8 @@ pub(super) fn places(selectors: &[Selector], names: &[&str], width: usize) -> Re
              table, or number the columns from 0"
         )),
         Selector::Name(name) => names.iter().position(|known| known == name).ok_or_else(|| {
-            let more = if names.len() > 30 { ", ..." } else { "" };
-            let known = names[..names.len().min(30)].join(", ");
-            format!("the kernel reads the column {name:?}, but the columns are {known}{more}")
+            let known = list_of_names(names);
+            format!("the kernel reads the column {name:?}, but the columns are {known}")
         }),
     };
     let places: Vec<usize> =

@@ -110,11 +110,9 @@ impl Kernel {
     #[doc(hidden)]
     pub fn omitted_gammas(&self, settled: &Self) -> Vec<f64> {
         let gammas = |kernel: &Self| {
-            let mut all = Vec::new();
-            kernel.root.clone().for_each_base(&mut |base| all.extend(base.gamma().copied()));
-            all
+            kernel.root.bases().into_iter().filter_map(|mut base| base.gamma().copied())
         };
-        let pairs = gammas(self).into_iter().zip(gammas(settled));
+        let pairs = gammas(self).zip(gammas(settled));
         pairs.filter_map(|(typed, settled)| settled.filter(|_| typed.is_none())).collect()
     }
 
@@ -162,10 +160,6 @@ impl Kernel {
 
     pub(crate) fn lacks_frequencies(&self) -> bool {
         self.frequencies.is_empty() && self.root.has(|base| base == Base::Words)
-    }
-
-    pub(crate) fn count_of_words(&self) -> usize {
-        self.root.count_of_words()
     }
 
     /// Sets `gamma` wherever the expression omits it.
@@ -243,9 +237,16 @@ impl Node {
         self.any(&|node| matches!(*node, Node::Base(base) if test(base)))
     }
 
-    fn count_of_words(&self) -> usize {
-        let own = usize::from(*self == Node::Base(Base::Words));
-        own + self.children().map(Node::count_of_words).sum::<usize>()
+    /// The leaves, from left to right.
+    pub fn bases(&self) -> Vec<Base> {
+        match self {
+            Node::Base(base) => vec![*base],
+            _ => self.children().flat_map(Node::bases).collect(),
+        }
+    }
+
+    pub fn count_of_words(&self) -> usize {
+        self.bases().into_iter().filter(|&base| base == Base::Words).count()
     }
 
     /// Visits the leaves from left to right.

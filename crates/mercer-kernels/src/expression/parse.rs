@@ -173,14 +173,8 @@ impl<'a> Parser<'a> {
             self.precomputed.get_or_insert(at);
         }
         let mut lengths = Vec::new();
-        if self.operator(&["("]).is_some() {
-            while self.operator(&[")"]).is_none() {
-                self.parameter(&mut base, &mut lengths)?;
-                if self.operator(&[","]).is_none() {
-                    self.require(")", "`,` or `)`")?;
-                    break;
-                }
-            }
+        if self.operator(&["("]).is_some() && self.operator(&[")"]).is_none() {
+            self.list(")", &mut |parser| parser.parameter(&mut base, &mut lengths))?;
         }
         if lengths.is_empty() {
             return Ok(Node::Base(base));
@@ -189,20 +183,34 @@ impl<'a> Parser<'a> {
         Ok(Node::Lengths(Node::Base(base).into(), lengths))
     }
 
+    /// One item or more, and the bracket that closes them. A comma may follow the last.
+    fn list(
+        &mut self,
+        close: &'static str,
+        item: &mut dyn FnMut(&mut Self) -> Parsed<()>,
+    ) -> Parsed<()> {
+        loop {
+            item(self)?;
+            if self.operator(&[","]).is_none() {
+                return self.require(close, &format!("`,` or `{close}`"));
+            }
+            if self.operator(&[close]).is_some() {
+                return Ok(());
+            }
+        }
+    }
+
     fn lengths(&mut self) -> Parsed<Vec<f64>> {
         self.require("[", "a list of lengths, such as [0.5, 2],")?;
         let mut lengths = Vec::new();
-        while lengths.is_empty() || self.operator(&["]"]).is_none() {
-            let at = self.skip_spaces();
-            match self.sum()? {
+        self.list("]", &mut |parser| {
+            let at = parser.skip_spaces();
+            match parser.sum()? {
                 Constant(length) if length > 0.0 => lengths.push(length),
-                _ => return self.fail(at, "a length must be a number above 0"),
+                _ => return parser.fail(at, "a length must be a number above 0"),
             }
-            if self.operator(&[","]).is_none() {
-                self.require("]", "`,` or `]`")?;
-                break;
-            }
-        }
+            Ok(())
+        })?;
         Ok(lengths)
     }
 
@@ -255,17 +263,15 @@ impl<'a> Parser<'a> {
                 return self.fail(at, "columns follow a kernel, not a number");
             };
             let (mut columns, mut seen) = (Vec::new(), HashSet::new());
-            while columns.is_empty() || self.operator(&["]"]).is_none() {
-                let (at, column) = (self.skip_spaces(), self.column()?);
+            self.list("]", &mut |parser| {
+                let at = parser.skip_spaces();
+                let column = parser.column()?;
                 if !seen.insert(column.clone()) {
-                    return self.fail(at, "this column is listed twice");
+                    return parser.fail(at, "this column is listed twice");
                 }
                 columns.push(column);
-                if self.operator(&[","]).is_none() {
-                    self.require("]", "`,` or `]`")?;
-                    break;
-                }
-            }
+                Ok(())
+            })?;
             value = self.check(at, Ok(Tree(Node::Columns(inner.into(), columns))))?;
         }
         Ok(value)

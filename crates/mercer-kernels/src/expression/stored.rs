@@ -20,7 +20,7 @@ struct Stored<Learned> {
 impl Stored<Frequencies> {
     fn into_kernel<E: Error>(self) -> Result<Kernel, E> {
         let kernel: Kernel = self.expression.parse().map_err(E::custom)?;
-        if ![0, kernel.count_of_words()].contains(&self.frequencies.len()) {
+        if ![0, kernel.root.count_of_words()].contains(&self.frequencies.len()) {
             return Err(E::custom("each `words` in a kernel needs its own frequencies"));
         }
         Ok(Kernel { frequencies: self.frequencies.into_iter().map(Arc::new).collect(), ..kernel })

@@ -25,6 +25,10 @@ const MOST_THREADS: usize = 1024;
 const WORTH_THREADS: f64 = 2e6;
 /// Work that repays handing a task to a running thread.
 const WORTH_A_TASK: f64 = 1.2e4;
+/// Work after which an interruption is due an answer.
+const LONGEST_TASK: f64 = 1e7;
+/// Vector operations in a second, on one thread.
+const HOPEFUL_SPEED: f64 = 3e9;
 
 /// The instruction set in use: `avx512`, `avx2`, `neon` or `reference`. It is the fastest that the
 /// CPU has, unless the environment variable `MERCER_SIMD` names another.
@@ -87,9 +91,13 @@ impl<'a> Job<'a> {
             0 => std::thread::available_parallelism().map_or(1, NonZero::get),
             threads => threads,
         };
-        let (started, interrupted, progress) = (Instant::now(), false.into(), Mutex::default());
-        let budget = Arc::new(Budget::new(runtime.memory));
-        let call = Arc::new(Call { started, interrupted, progress, budget, threads });
+        let call = Arc::new(Call {
+            started: Instant::now(),
+            interrupted: false.into(),
+            progress: Mutex::default(),
+            budget: Arc::new(Budget::new(runtime.memory)),
+            threads,
+        });
         Ok(Job { level: level()?, runtime, threads, call, unseen: None, deadline: None })
     }
 
@@ -181,7 +189,7 @@ impl<'a> Job<'a> {
 
     /// Whether the time limit would pass during `work` more vector operations, at a hopeful speed.
     pub fn lacks_time_for(&self, work: f64) -> bool {
-        let needed = work / (3e9 * self.threads as f64);
+        let needed = work / (HOPEFUL_SPEED * self.threads as f64);
         let end = || self.call.started.elapsed().as_secs_f64() + needed;
         self.runtime.time_limit.is_some_and(|limit| end() >= limit.as_secs_f64())
     }
@@ -246,7 +254,7 @@ impl<'a> Job<'a> {
     /// repay the task, and few enough to balance the threads and to answer an interruption.
     pub fn batch(&self, count: usize, work: f64) -> usize {
         let balanced = if self.threads == 1 { count } else { count.div_ceil(8 * self.threads) };
-        let prompt = (1e7 / work.max(1.0)) as usize;
+        let prompt = (LONGEST_TASK / work.max(1.0)) as usize;
         balanced.min(prompt).max((WORTH_A_TASK / work.max(1.0)) as usize).max(1)
     }
 
@@ -314,7 +322,8 @@ struct Slot<I, R> {
     result: Option<R>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Poison is ignored, since the panic that caused it ends the call anyway.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -80,7 +80,7 @@ impl Runtime {
     }
 
     /// A function to call some twenty times a second, always on the calling thread. When it breaks,
-    /// the call ends with [`Error::Interrupted`].
+    /// the call ends with [`Error::Interrupted`](crate::Error::Interrupted).
     pub fn monitor(
         self,
         monitor: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static,

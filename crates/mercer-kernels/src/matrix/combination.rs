@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use mercer_simd::Level;
+
 use super::{KernelMatrix, Sums};
-use crate::evaluate::{Evaluator, Real, Scratch, WeightedSum, in_precision};
+use crate::evaluate::{Evaluator, Real, Scratch, Strip, WeightedSum, in_precision};
 use crate::{Examples, Job, Result};
 
 /// The most sums to hold for one strip of targets.
@@ -93,39 +95,47 @@ impl Combination {
         job.map(rows.chunks(batch).enumerate(), |(number, rows)| {
             let (mut scratch, mut values) = (Scratch::<T>::default(), Vec::new());
             for (first, rows) in (number * batch..).step_by(strip_len).zip(rows.chunks(strip_len)) {
-                let (strip, lanes) = (T::pack(evaluator, targets, rows)?, T::padded(rows.len()));
+                let strip = T::pack(evaluator, targets, rows)?;
+                let lanes = T::padded(rows.len());
                 values.clear();
                 values.resize(self.outputs * lanes, 0.0);
-                for (run, (sources, outputs)) in
-                    self.sources.chunks(self.run_len).zip(&self.runs).enumerate()
-                {
+                for run in 0..self.runs.len() {
                     profile.check(job)?;
-                    if let Some(only) = &self.only {
-                        let weights = &in_precision::<Vec<T>>(only)[run * self.run_len..];
-                        let (weights, level) = (&weights[..sources.len()], job.level);
-                        strip.add_weighted(
-                            WeightedSum { sources, weights, totals: &mut values, level },
-                            &mut scratch,
-                        )?;
-                        continue;
-                    }
-                    scratch.with(sources.len() * lanes, |block, scratch| {
-                        strip.fill(sources, block, scratch)?;
-                        for (output, terms) in outputs {
-                            let row = |&(at, weight): &(u32, f64)| {
-                                (T::of(weight), &block[at as usize * lanes..][..lanes])
-                            };
-                            let totals = &mut values[output * lanes..][..lanes];
-                            job.level
-                                .add_weighted(self.terms[terms.clone()].iter().map(row), totals);
-                        }
-                        Ok::<_, crate::Error>(())
-                    })?;
+                    self.add_run(run, &*strip, lanes, &mut values, &mut scratch, job.level)?;
                 }
                 deliver(first, Sums { values: &values, stride: lanes, targets: rows.len() })?;
             }
             Ok(())
         })
         .map(drop)
+    }
+
+    /// Adds one run's terms to the `totals`, which have a strip's `lanes` for each output.
+    fn add_run<T: Real>(
+        &self,
+        run: usize,
+        strip: &dyn Strip<T>,
+        lanes: usize,
+        totals: &mut [f64],
+        scratch: &mut Scratch<T>,
+        level: Level,
+    ) -> Result<()> {
+        let places = run * self.run_len..self.sources.len().min((run + 1) * self.run_len);
+        let sources = &self.sources[places.clone()];
+        if let Some(only) = &self.only {
+            let weights = &in_precision::<Vec<T>>(only)[places];
+            return strip.add_weighted(WeightedSum { sources, weights, totals, level }, scratch);
+        }
+        scratch.with(sources.len() * lanes, |block, scratch| {
+            strip.fill(sources, block, scratch)?;
+            let row = |&(at, weight): &(u32, f64)| {
+                (T::of(weight), &block[at as usize * lanes..][..lanes])
+            };
+            for (output, terms) in &self.runs[run] {
+                let totals = &mut totals[output * lanes..][..lanes];
+                level.add_weighted(self.terms[terms.clone()].iter().map(row), totals);
+            }
+            Ok(())
+        })
     }
 }

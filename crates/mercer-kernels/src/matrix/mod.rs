@@ -13,6 +13,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub use crate::evaluate::Precision;
 use crate::evaluate::{Evaluator, Profile, Symmetry};
+use crate::job::lock;
+use crate::vectors::all_finite;
 use crate::{Error, Examples, Job, Kernel, Result};
 pub use backend::{Backend, BoundKernel, Columns, Product, Sources, Sums};
 pub use combination::Combination;
@@ -104,8 +106,7 @@ impl<'a> KernelMatrix<'a> {
         if !block.is_empty() {
             self.columns(targets, job)?.fill(sources, &mut block, targets.len(), job)?;
         }
-        let is_finite = block.iter().fold(true, |all, value| all & value.is_finite());
-        is_finite.then_some(block).ok_or(Error::Overflow)
+        all_finite(&block).then_some(block).ok_or(Error::Overflow)
     }
 
     /// Each of the product's sums for each of its targets, target by target.
@@ -131,8 +132,7 @@ impl<'a> KernelMatrix<'a> {
         self.kernel.multiply(&self.targets, product, job, &|first, sums| {
             let mut finished = vec![R::default(); sums.targets * per_target];
             finish(sums, &mut finished)?;
-            let mut results = results.lock().unwrap_or_else(PoisonError::into_inner);
-            results[first * per_target..][..finished.len()].clone_from_slice(&finished);
+            lock(&results)[first * per_target..][..finished.len()].clone_from_slice(&finished);
             Ok(())
         })?;
         Ok(results.into_inner().unwrap_or_else(PoisonError::into_inner))

@@ -1,10 +1,11 @@
 //! Stored segments.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use mercer_simd::{Arena, Float, Piece};
 
 use crate::Lease;
+use crate::job::lock;
 
 /// A slab is paid for before it is used, so one takes only a small part of what the budget has left.
 const SLABS_IN_BUDGET: usize = 16;
@@ -39,7 +40,7 @@ impl<T: Float> Block<T> {
             let modest = self.lease.free() / SLABS_IN_BUDGET / bytes;
             self.lease.take_up_to(proposed.min(missing).min(modest).max(1), bytes)
         };
-        self.arena.lock().unwrap_or_else(PoisonError::into_inner).take(lanes, afford)
+        lock(&self.arena).take(lanes, afford)
     }
 
     pub fn put(&self, row: usize, segment: Piece<T>) {

@@ -9,7 +9,7 @@
 mod block;
 mod submatrix;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use block::Block;
 pub use submatrix::{Selection, Square, Submatrix};
@@ -17,6 +17,7 @@ pub use submatrix::{Selection, Square, Submatrix};
 use crate::evaluate::targets::Targets;
 use crate::evaluate::{Evaluator, Profile, Real, in_precision};
 use crate::examples::Form;
+use crate::job::lock;
 use crate::matrix::Precision;
 use crate::{Examples, Job, Kernel, KernelMatrix, Result};
 
@@ -107,12 +108,12 @@ impl<'a> Matrix<'a> {
     /// The square block among some examples, in `f64`.
     pub fn block(&self, examples: &[u32]) -> Result<Vec<f64>> {
         self.evaluator.expect(examples, self.job)?;
-        Targets::block(self.evaluator, examples, (self.examples, examples), self.job)
+        Targets::block(self.evaluator, examples, self.examples, examples, self.job)
     }
 
     fn own_block<T: Real>(&self, group: usize) -> Arc<Block<T>> {
         let shared: &SharedBlocks<T> = in_precision(&self.shared);
-        let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shared = lock(shared);
         let len = self.groups[group].len();
         shared[group].get_or_insert_with(|| Arc::new(Block::new(len, self.job.lease()))).clone()
     }
@@ -120,7 +121,7 @@ impl<'a> Matrix<'a> {
     /// Drops the largest of the shared blocks that no problem is using, if there is one.
     fn evict(&self) -> bool {
         fn evict<T: Real>(shared: &SharedBlocks<T>) -> bool {
-            let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut shared = lock(shared);
             let idle = shared
                 .iter_mut()
                 .filter(|slot| slot.as_ref().is_some_and(|b| Arc::strong_count(b) == 1));

@@ -52,6 +52,13 @@ impl Row<'_> {
         }
     }
 
+    /// The (column, value) of each non-zero, in ascending order.
+    pub fn entries(self) -> Vec<(u32, f64)> {
+        let mut entries = Vec::new();
+        self.for_each_nonzero(|column, value| entries.push((column, value)));
+        entries
+    }
+
     /// Σ term(value) over the non-zeros, in order, so that storage does not affect it.
     pub fn sum_nonzero(self, term: impl Fn(f64) -> f64) -> f64 {
         let mut sum = 0.0;

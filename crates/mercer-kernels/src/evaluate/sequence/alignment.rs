@@ -15,7 +15,7 @@ pub struct Alignment {
 }
 
 impl Alignment {
-    pub fn new(scores: Scores, (open, extend): (f64, f64), level: Level) -> Self {
+    pub fn new(scores: Scores, gaps: Gaps, level: Level) -> Self {
         let (scoring, best, worst) = match scores {
             Scores::Equality { same: Some(same), different: Some(different) } => {
                 (Scoring::Equality { same, different }, same, different)
@@ -25,8 +25,8 @@ impl Alignment {
         // Counted in halves, the largest sum stays below 2²⁴.
         let most = f64::from(1 << 23) / LONGEST as f64;
         let is_small = |value: &f64| (2.0 * value).fract() == 0.0 && value.abs() <= most;
-        let fits_single = [best, worst, open, extend].iter().all(is_small);
-        Self { scoring, gaps: Gaps { open, extend }, fits_single, level }
+        let fits_single = [best, worst, gaps.open, gaps.extend].iter().all(is_small);
+        Self { scoring, gaps, fits_single, level }
     }
 
     fn own_score(&self, &symbol: &u32) -> f64 {

@@ -10,11 +10,11 @@ mod warping;
 use std::cell::Cell;
 use std::time::Duration;
 
-use mercer_simd::Pace;
+use mercer_simd::{Gaps, Pace};
 
 use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, pack_in_both_precisions};
 use crate::examples::Ragged;
-use crate::expression::Base;
+use crate::expression::{Base, Scores};
 use crate::{Error, Examples, Job, Result, Runtime};
 use alignment::Alignment;
 use edit::Edit;
@@ -89,7 +89,7 @@ pub fn bind(base: Base, sources: &Examples<'_>, job: &Job<'_>) -> Result<Box<dyn
             Sequences::bind(warping, sources, job)
         }
         Base::SmithWaterman { scores: Some(scores), open: Some(open), extend: Some(extend) } => {
-            Sequences::bind(Alignment::new(scores, (open, extend), level), sources, job)
+            Sequences::bind(Alignment::new(scores, Gaps { open, extend }, level), sources, job)
         }
         _ => Sequences::bind(Edit::new(sources.as_strings()?, level), sources, job),
     }
@@ -133,9 +133,7 @@ pub fn check(base: Base, examples: &Examples<'_>) -> Result<()> {
     let strings = examples.as_strings()?;
     too_long(&mut strings.iter().map(|text| text.chars().count()))?;
     match base.with_constants() {
-        Base::SmithWaterman { scores: Some(crate::expression::Scores::Blosum62), .. } => {
-            blosum::check(strings)
-        }
+        Base::SmithWaterman { scores: Some(Scores::Blosum62), .. } => blosum::check(strings),
         _ => Ok(()),
     }
 }
@@ -156,7 +154,9 @@ impl<C: Comparison + 'static> Sequences<C> {
         }
         let longest = sources.iter().max_by_key(|sequence| sequence.len()).unwrap_or_default();
         let cost = comparison.cost(sources.mean_length()) + 100.0;
-        let wanted = if longest.len() as f64 > 1.2 * sources.mean_length() { 256 } else { 64 };
+        // The more targets are sorted together, the closer are the lengths within a group.
+        let is_uneven = longest.len() as f64 > 1.2 * sources.mean_length();
+        let wanted = if is_uneven { 256 } else { 64 };
         let groups = (BLOCK_WORK / cost) as usize;
         let strip_len = (groups / 8 * GROUP).clamp(GROUP, wanted);
         let profile = Profile {

@@ -80,22 +80,19 @@ impl Comparison for Warping {
     ) {
         let channels = self.channels.unwrap_or(1);
         let steps = |values: &[f64]| values.len() / channels;
-        let source_lengths = Vec::from_iter(sources.iter().map(|source| steps(source)));
         for (first, targets) in (0..).step_by(Curves::MOST).zip(targets.chunks(Curves::MOST)) {
-            let (mut curves, mut bands) =
-                (Curves::new(targets, channels), [Band::default(); Curves::MOST]);
-            let lengths = Vec::from_iter(targets.iter().map(|target| steps(target)));
+            let mut curves = Curves::new(targets, channels);
+            let mut bands = Vec::new();
             for (row, source) in sources.iter().enumerate() {
-                let bands = self.window.map(|window| {
-                    // Series often have one length, and then their bands stay.
-                    let length = source_lengths[row];
-                    if row == 0 || length != source_lengths[row - 1] {
-                        for (lane, &other) in lengths.iter().enumerate() {
-                            bands[lane] = band(window, length, other);
-                        }
-                    }
-                    &bands[..targets.len()]
-                });
+                // Series often have one length, and then their bands stay.
+                if let Some(window) = self.window
+                    && (row == 0 || source.len() != sources[row - 1].len())
+                {
+                    let band_of = |target: &&[f64]| band(window, steps(source), steps(target));
+                    bands.clear();
+                    bands.extend(targets.iter().map(band_of));
+                }
+                let bands = self.window.is_some().then_some(&bands[..]);
                 let sums = self.level.warp(source, &mut curves, bands, pace);
                 out.write(row, first, &sums.map(f64::sqrt));
             }

@@ -8,8 +8,15 @@ use mercer_simd::Float;
 pub struct Index<T> {
     /// Bucket b holds the postings from `starts[b]` to `starts[b + 1]`.
     starts: Vec<u32>,
-    /// (column, lane, value)
-    postings: Vec<(u32, u32, T)>,
+    postings: Vec<Posting<T>>,
+}
+
+/// The value that the target in a lane has in a column.
+#[derive(Clone, Copy, Default)]
+pub struct Posting<T> {
+    pub column: u32,
+    pub lane: u32,
+    pub value: T,
 }
 
 #[inline]
@@ -18,17 +25,16 @@ fn bucket(column: u32, buckets: usize) -> usize {
 }
 
 impl<T: Float> Index<T> {
-    /// From (column, lane, value) entries.
-    pub fn new(entries: &[(u32, u32, f64)]) -> Self {
-        let buckets = entries.len().max(1);
+    pub fn new(unsorted: &[Posting<T>]) -> Self {
+        let buckets = unsorted.len().max(1);
         let mut starts = vec![0u32; buckets + 1];
-        entries.iter().for_each(|entry| starts[bucket(entry.0, buckets)] += 1);
+        unsorted.iter().for_each(|posting| starts[bucket(posting.column, buckets)] += 1);
         (1..=buckets).for_each(|at| starts[at] += starts[at - 1]);
-        let mut postings = vec![(0, 0, T::ZERO); entries.len()];
-        for &(column, lane, value) in entries {
-            let start = &mut starts[bucket(column, buckets)];
+        let mut postings = vec![Posting::default(); unsorted.len()];
+        for &posting in unsorted {
+            let start = &mut starts[bucket(posting.column, buckets)];
             *start -= 1;
-            postings[*start as usize] = (column, lane, T::of(value));
+            postings[*start as usize] = posting;
         }
         Self { starts, postings }
     }
@@ -37,14 +43,11 @@ impl<T: Float> Index<T> {
         self.postings.is_empty()
     }
 
-    /// The (lane, value) of each target that has a column.
+    /// Those of the targets that have a column.
     #[inline]
-    pub fn postings(&self, column: u32) -> impl Iterator<Item = (u32, T)> {
+    pub fn postings(&self, column: u32) -> impl Iterator<Item = &Posting<T>> {
         let at = bucket(column, self.starts.len() - 1);
         let postings = &self.postings[self.starts[at] as usize..self.starts[at + 1] as usize];
-        postings
-            .iter()
-            .filter(move |posting| posting.0 == column)
-            .map(|posting| (posting.1, posting.2))
+        postings.iter().filter(move |posting| posting.column == column)
     }
 }

@@ -16,7 +16,7 @@ use super::measure::{Scaled, representative_size};
 use super::{Evaluator, Packed, Profile, Real, Scratch, Strip, WeightedSum};
 use super::{in_precision, pack_in_both_precisions};
 use crate::{Examples, Job, Result};
-use index::Index;
+use index::{Index, Posting};
 use split::{Columns, Entries, Split};
 
 pub struct Sparse<'a> {
@@ -114,7 +114,9 @@ impl<'a> Sparse<'a> {
                 }
             }
             if !split.rare.keys.is_empty() {
-                rare.extend(split.rare.of(row).map(|(column, value)| (column, lane as u32, value)));
+                let posting =
+                    |(column, value)| Posting { column, lane: lane as u32, value: T::of(value) };
+                rare.extend(split.rare.of(row).map(posting));
             }
             offsets[lane] += T::of(offset(self.scaled, split.sizes[row]));
         }
@@ -136,8 +138,7 @@ impl Evaluator for Sparse<'_> {
         let roundings =
             2.0 * scale * self.usual_size * (1.5 + (frequent + rare).sqrt() / 4.0) + shift;
         let offered = self.scaled.fits_single(self.largest_size);
-        let (cost, strip_len, run_len) =
-            if self.uniform.is_some() { (0.4, 256, 48) } else { (1.5, 64, 48) };
+        let (cost, strip_len) = if self.uniform.is_some() { (0.4, 256) } else { (1.5, 64) };
         Profile {
             cost: cost * frequent + 2.0 * rare + 2.0,
             magnitude: scale * self.largest_size + shift,
@@ -145,7 +146,6 @@ impl Evaluator for Sparse<'_> {
             holds_for_any_target: self.scaled.measure.is_distance(),
             // A longer strip shares each look-up in the index among more targets.
             strip_len: if rare > 0.0 { 512 } else { strip_len },
-            run_len,
             ..Profile::PLAIN
         }
     }
@@ -188,17 +188,15 @@ impl<T: Float> SparseStrip<'_, T> {
 }
 
 impl<T: Float> Strip<T> for SparseStrip<'_, T> {
-    fn add_decayed(&self, sum: &mut WeightedSum<'_, T>, _: &mut Scratch<T>) -> Result<bool> {
-        let (Frequent::Flags(flags, value), true) = (&self.frequent, self.index.is_empty()) else {
-            return Ok(false);
-        };
+    fn add_decayed(&self, sum: &mut WeightedSum<'_, T>) -> bool {
+        let Frequent::Flags(flags, value) = &self.frequent else { return false };
         // The counts, the sums and the series do not fit in sixteen registers together.
-        if self.sparse.level.is_avx2() {
-            return Ok(false);
+        if !self.index.is_empty() || self.sparse.level.is_avx2() {
+            return false;
         }
         let output = Output::Decayed { weights: sum.weights, totals: sum.totals };
         self.count(sum.sources, flags, *value, output);
-        Ok(true)
+        true
     }
 
     fn fill(&self, rows: &[u32], out: &mut [T], _: &mut Scratch<T>) -> Result<()> {
@@ -218,7 +216,7 @@ impl<T: Float> Strip<T> for SparseStrip<'_, T> {
         if !self.index.is_empty() {
             for (&source, out) in rows.iter().zip(out.chunks_mut(self.offsets.len())) {
                 for (column, x) in split.rare.of(source as usize) {
-                    for (lane, y) in self.index.postings(column) {
+                    for &Posting { lane, value: y, .. } in self.index.postings(column) {
                         out[lane as usize] += T::of(scale * term.of(T::of(x).widen(), y.widen()));
                     }
                 }

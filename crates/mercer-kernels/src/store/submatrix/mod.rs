@@ -15,6 +15,8 @@ pub use square::Square;
 /// Below this share of a problem's rows, picking their values out of stored segments is faster than
 /// summing the segments whole.
 const PICK_BELOW: f64 = 0.12;
+/// The vector operations that it takes to pick a vector's values out of stored segments.
+const PICKING_COST: f64 = 24.0;
 
 pub struct Submatrix<'m, T> {
     matrix: &'m Matrix<'m>,
@@ -199,10 +201,10 @@ impl<'m, T: Real> Submatrix<'m, T> {
         totals: &mut [f64],
     ) -> Result<()> {
         let missing = stored.iter().filter(|stored| stored.is_none()).count();
-        let cost = 24.0 + self.matrix.profile.cost * missing as f64 / stored.len() as f64;
+        let cost = PICKING_COST + self.matrix.profile.cost * missing as f64 / stored.len() as f64;
         let profile = Profile { cost, ..self.matrix.profile };
-        let terms = (sources, weights);
-        sum_blocks(&profile, terms, totals, self.matrix.job, |strip, first, sum, scratch| {
+        let job = self.matrix.job;
+        sum_blocks(&profile, sources, weights, totals, job, |strip, first, sum, scratch| {
             let (lanes, stored) = (sum.totals.len(), &stored[first..][..sum.sources.len()]);
             sum.of_block(scratch, |sources, block, scratch| {
                 let missing = sources.iter().zip(stored).filter(|entry| entry.1.is_none());

@@ -171,7 +171,9 @@ impl<'m, T: Real> Submatrix<'m, T> {
                 if let Some(&Some(next)) = stored.get(at + 1).filter(|_| is_scattered) {
                     self.prefetch(next, rows);
                 }
-                stored[at].iter().for_each(|&stored| self.pick(stored, rows, out));
+                if let Some(stored) = stored[at] {
+                    self.pick(stored, rows, out);
+                }
             }
             Ok(())
         })?;

@@ -10,7 +10,7 @@ use mercer_simd::Piece;
 use super::Submatrix;
 use crate::Result;
 use crate::evaluate::targets::Targets;
-use crate::evaluate::{Real, Scratch};
+use crate::evaluate::{Profile, Real, Scratch};
 
 /// The cost above which the values that are saved outweigh the memory for rows that are never wanted.
 const WORTH_HALVING: f64 = 200.0;
@@ -36,15 +36,12 @@ fn tiles<T>(segments: &mut Segments<T>, columns: usize, side: usize) -> Vec<Vec<
     segments.chunks_mut(side).map(of_band).collect()
 }
 
-/// Copies the rows of a block, which are `stride` apart, to a tile from a column on.
-fn place<T: Real>(
-    block: &[T],
-    (stride, len): (usize, usize),
-    rows: &mut [&mut [T]],
-    column: usize,
-) {
-    for (row, values) in rows.iter_mut().zip(block.chunks(stride)).filter(|own| !own.0.is_empty()) {
-        row[column..][..len].copy_from_slice(&values[..len]);
+/// Copies `len` values from each row of a block, which are `stride` apart, to a tile from a column on.
+fn place<T: Real>(block: &[T], stride: usize, len: usize, tile: &mut [&mut [T]], column: usize) {
+    for (row, values) in tile.iter_mut().zip(block.chunks(stride)) {
+        if !row.is_empty() {
+            row[column..][..len].copy_from_slice(&values[..len]);
+        }
     }
 }
 
@@ -98,9 +95,9 @@ impl<T: Real> Submatrix<'_, T> {
         })?;
         for (segments, group, against) in [(direct, group, against), (mirrored, against, group)] {
             for (position, segment) in segments.into_iter().enumerate() {
-                segment
-                    .into_iter()
-                    .for_each(|own| self.groups[against].blocks[group].put(position, own));
+                if let Some(segment) = segment {
+                    self.groups[against].blocks[group].put(position, segment);
+                }
             }
         }
         Ok(())
@@ -114,27 +111,23 @@ impl<T: Real> Submatrix<'_, T> {
         columns: std::ops::Range<usize>,
         [mut tile, mut image]: [Tile<'_, T>; 2],
     ) -> Result<()> {
-        let (profile, level) = (self.matrix.profile, self.matrix.job.level);
-        let (mut scratch, mut turned) =
-            (Scratch::default(), vec![T::ZERO; profile.strip_len * profile.run_len]);
-        for first in columns.clone().step_by(profile.strip_len) {
-            let (count, column) =
-                (profile.strip_len.min(columns.end - first), first - columns.start);
-            for (row, run) in (0..).step_by(profile.run_len).zip(sources.chunks(profile.run_len)) {
-                let lanes = T::padded(count);
-                scratch.with(run.len() * lanes, |block, scratch| {
-                    targets.strip(first / profile.strip_len).fill(run, block, scratch).map(|()| {
-                        place(block, (lanes, count), &mut tile[row..], column);
-                        if let Some(rows) = image.get_mut(column..column + count) {
-                            level.transpose(
-                                &Vec::from_iter(block.chunks(lanes)),
-                                count,
-                                &mut turned,
-                                run.len(),
-                            );
-                            place(&turned, (run.len(), run.len()), rows, row);
-                        }
-                    })
+        let Profile { strip_len, run_len, .. } = self.matrix.profile;
+        let mut scratch = Scratch::default();
+        let mut turned = vec![T::ZERO; strip_len * run_len];
+        for first in columns.clone().step_by(strip_len) {
+            let strip = targets.strip(first / strip_len);
+            let count = strip_len.min(columns.end - first);
+            let (lanes, column) = (T::padded(count), first - columns.start);
+            for (row, run) in (0..).step_by(run_len).zip(sources.chunks(run_len)) {
+                scratch.with(run.len() * lanes, |block, scratch| -> Result<()> {
+                    strip.fill(run, block, scratch)?;
+                    place(block, lanes, count, &mut tile[row..], column);
+                    if let Some(image) = image.get_mut(column..column + count) {
+                        let rows = Vec::from_iter(block.chunks(lanes));
+                        self.matrix.job.level.transpose(&rows, count, &mut turned, run.len());
+                        place(&turned, run.len(), run.len(), image, row);
+                    }
+                    Ok(())
                 })?;
             }
         }
