@@ -137,6 +137,37 @@ impl<const BANDED: bool> Routine<f64> for Warping<'_, '_, BANDED> {
     }
 }
 
+/// The costs of `N` steps of the series against one step of `W` vectors of curves. Both `steps` and
+/// `lines` have an entry for each channel.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+fn costs<V: Vector<f64>, const N: usize, const W: usize>(
+    steps: &[[f64; ROWS]],
+    lines: &[Line],
+    lane: usize,
+) -> [[V; N]; W] {
+    let mut costs = [[V::splat(0.0); N]; W];
+    for at in 0..N {
+        for w in 0..W {
+            let values = V::load(&lines[0][lane + w * V::LANES..]);
+            let difference = V::sub(V::splat(steps[0][at]), values);
+            costs[w][at] = V::mul(difference, difference);
+        }
+    }
+    // `zip` is not inlined here, and a call would empty the registers.
+    for channel in 1..lines.len() {
+        let (line, steps) = (&lines[channel], &steps[channel]);
+        for at in 0..N {
+            for w in 0..W {
+                let values = V::load(&line[lane + w * V::LANES..]);
+                let difference = V::sub(V::splat(steps[at]), values);
+                costs[w][at] = V::mul_add(difference, difference, costs[w][at]);
+            }
+        }
+    }
+    costs
+}
+
 /// Warping of series that have several channels.
 struct Multichannel<'a, 'p, const BANDED: bool>(Warping<'a, 'p, BANDED>);
 
@@ -161,7 +192,7 @@ impl<const BANDED: bool> Multichannel<'_, '_, BANDED> {
             }
         }
         // Saying so once spares a check at every load.
-        assert!(lane <= LANES - W * V::LANES);
+        assert!(lane <= LANES - W * V::LANES && channels > 1);
         let never = V::splat(f64::INFINITY);
         let (mut corners, mut left) = ([never; W], [[never; N]; W]);
         for w in 0..W {
@@ -169,35 +200,28 @@ impl<const BANDED: bool> Multichannel<'_, '_, BANDED> {
             never.store(&mut row[start][lane + w * V::LANES..]);
         }
         for column in start..end {
-            let mut costs = [[V::splat(0.0); N]; W];
-            // `zip` is not inlined here, and a call would empty the registers.
-            let lines = &values[column * channels..][..channels];
-            for channel in 0..channels {
-                let (line, steps) = (&lines[channel], &steps[channel]);
-                for at in 0..N {
-                    for w in 0..W {
-                        let values = V::load(&line[lane + w * V::LANES..]);
-                        let difference = V::sub(V::splat(steps[at]), values);
-                        costs[w][at] = V::mul_add(difference, difference, costs[w][at]);
-                    }
-                }
-            }
+            let costs = costs::<V, N, W>(steps, &values[column * channels..][..channels], lane);
             let barriers =
                 if BANDED { &barriers[ROWS + behind + column + 1 - first - N..][..N] } else { &[] };
+            let entry = &mut row[column + 1];
+            let mut diagonal = corners;
             for w in 0..W {
-                let lane = lane + w * V::LANES;
-                let entry = &mut row[column + 1][lane..];
-                let (mut diagonal, mut above) = (corners[w], V::load(entry));
-                corners[w] = above;
-                for at in 0..N {
+                corners[w] = V::load(&entry[lane + w * V::LANES..]);
+            }
+            let mut above = corners;
+            // Each cell waits for the one above it, so the vectors take turns.
+            for at in 0..N {
+                for w in 0..W {
                     let mut cost = costs[w][at];
                     if BANDED {
-                        cost = V::add(cost, V::load(&barriers[N - 1 - at][lane..]));
+                        cost = V::add(cost, V::load(&barriers[N - 1 - at][lane + w * V::LANES..]));
                     }
-                    above = V::add(cost, V::min(above, V::min(diagonal, left[w][at])));
-                    (diagonal, left[w][at]) = (left[w][at], above);
+                    above[w] = V::add(cost, V::min(above[w], V::min(diagonal[w], left[w][at])));
+                    (diagonal[w], left[w][at]) = (left[w][at], above[w]);
                 }
-                above.store(entry);
+            }
+            for w in 0..W {
+                above[w].store(&mut entry[lane + w * V::LANES..]);
             }
         }
     }

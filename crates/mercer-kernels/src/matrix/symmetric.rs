@@ -8,6 +8,8 @@ use crate::{Job, Result};
 
 /// Each band packs its targets anew, and computes both halves of its square on the diagonal.
 const BANDS: usize = 16;
+/// Beside values of this cost packing is cheap, so twice the bands pay.
+const WORTH_NARROW_BANDS: f64 = 2e4;
 const WIDEST_PANEL: usize = f32::PANEL;
 
 impl KernelMatrix<'_> {
@@ -18,7 +20,8 @@ impl KernelMatrix<'_> {
         if len == 0 {
             return Ok(());
         }
-        let band = len.div_ceil(BANDS).next_multiple_of(WIDEST_PANEL);
+        let bands = if self.profile().cost < WORTH_NARROW_BANDS { BANDS } else { 2 * BANDS };
+        let band = len.div_ceil(bands).next_multiple_of(WIDEST_PANEL);
         job.map(square.chunks_mut(band * len).enumerate().rev(), |(number, out)| {
             let (first, end) = (number * band, number * band + out.len() / len);
             self.columns(&rows[..end], job)?.fill(&rows[first..end], out, len, job)

@@ -7,7 +7,9 @@ mod blosum;
 mod edit;
 mod warping;
 
+use std::borrow::Cow;
 use std::cell::Cell;
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use mercer_simd::{Gaps, Pace};
@@ -31,7 +33,7 @@ const GRACE: Duration = Duration::from_secs(1);
 
 /// A number for each pair of sequences, which is symmetric to the bit.
 trait Comparison: Send + Sync {
-    type Item: Send + Sync;
+    type Item: Clone + Send + Sync;
 
     /// Appends a row's sequence. The rows have been checked.
     fn read(&self, examples: &Examples<'_>, row: usize, out: &mut Vec<Self::Item>) -> Result<()>;
@@ -80,7 +82,11 @@ impl<T: Real> Block<'_, T> {
 }
 
 /// The distance of `edit` or `dtw`, or the score of `smith_waterman`.
-pub fn bind(base: Base, sources: &Examples<'_>, job: &Job<'_>) -> Result<Box<dyn Evaluator>> {
+pub fn bind<'a>(
+    base: Base,
+    sources: &Examples<'a>,
+    job: &Job<'_>,
+) -> Result<Box<dyn Evaluator + 'a>> {
     let level = job.level;
     match base.with_constants() {
         Base::Dtw { window, channels: axis, .. } => {
@@ -138,20 +144,35 @@ pub fn check(base: Base, examples: &Examples<'_>) -> Result<()> {
     }
 }
 
-struct Sequences<C: Comparison> {
+struct Sequences<'a, C: Comparison> {
     comparison: C,
+    examples: Examples<'a>,
+    /// The sequences of the `examples`.
     sources: Ragged<Vec<C::Item>>,
     profile: Profile,
     /// Of the call that bound it, which is asked within a long block whether to go on.
     runtime: Runtime,
 }
 
-impl<C: Comparison + 'static> Sequences<C> {
-    fn bind(comparison: C, examples: &Examples<'_>, job: &Job<'_>) -> Result<Box<dyn Evaluator>> {
-        let mut sources = Ragged::<Vec<C::Item>>::default();
-        for row in 0..examples.len() {
-            sources.push_with(|out| comparison.read(examples, row, out))?;
-        }
+fn read_all<C: Comparison>(
+    comparison: &C,
+    examples: &Examples<'_>,
+    rows: impl Iterator<Item = u32>,
+) -> Result<Ragged<Vec<C::Item>>> {
+    let mut sequences = Ragged::<Vec<C::Item>>::default();
+    for row in rows {
+        sequences.push_with(|out| comparison.read(examples, row as usize, out))?;
+    }
+    Ok(sequences)
+}
+
+impl<'a, C: Comparison + 'static> Sequences<'a, C> {
+    fn bind(
+        comparison: C,
+        examples: &Examples<'a>,
+        job: &Job<'_>,
+    ) -> Result<Box<dyn Evaluator + 'a>> {
+        let sources = read_all(&comparison, examples, 0..examples.len() as u32)?;
         let longest = sources.iter().max_by_key(|sequence| sequence.len()).unwrap_or_default();
         let cost = comparison.cost(sources.mean_length()) + 100.0;
         // The more targets are sorted together, the closer are the lengths within a group.
@@ -167,23 +188,27 @@ impl<C: Comparison + 'static> Sequences<C> {
             costly: true,
             ..Profile::PLAIN
         };
-        Ok(Box::new(Self { comparison, sources, profile, runtime: job.nested() }))
+        let examples = examples.clone();
+        Ok(Box::new(Self { comparison, examples, sources, profile, runtime: job.nested() }))
     }
 
     fn pack<'s, T: Real>(&'s self, examples: &Examples<'s>, rows: &[u32]) -> Packed<'s, T> {
-        let mut targets = Ragged::<Vec<C::Item>>::default();
-        for &row in rows {
-            targets.push_with(|out| self.comparison.read(examples, row as usize, out))?;
-        }
-        let mut by_length: Vec<usize> = (0..rows.len()).collect();
-        by_length.sort_by_key(|&lane| std::cmp::Reverse(targets.get(lane).len()));
+        let (targets, places) = if examples.is(&self.examples) {
+            (Cow::Borrowed(&self.sources), rows.to_vec())
+        } else {
+            let targets = read_all(&self.comparison, examples, rows.iter().copied())?;
+            (Cow::Owned(targets), Vec::from_iter(0..rows.len() as u32))
+        };
+        let mut lanes: Vec<usize> = (0..rows.len()).collect();
+        lanes.sort_by_key(|&lane| Reverse(targets.get(places[lane] as usize).len()));
         let mut ranks = vec![0; rows.len()];
-        by_length.iter().enumerate().for_each(|(rank, &lane)| ranks[lane] = rank);
+        lanes.iter().enumerate().for_each(|(rank, &lane)| ranks[lane] = rank);
+        let by_length = lanes.iter().map(|&lane| places[lane] as usize).collect();
         Ok(Box::new(SequenceStrip { sequences: self, targets, by_length, ranks }))
     }
 }
 
-impl<C: Comparison + 'static> Evaluator for Sequences<C> {
+impl<C: Comparison + 'static> Evaluator for Sequences<'_, C> {
     fn profile(&self) -> Profile {
         self.profile
     }
@@ -198,10 +223,12 @@ impl<C: Comparison + 'static> Evaluator for Sequences<C> {
 }
 
 struct SequenceStrip<'s, C: Comparison> {
-    sequences: &'s Sequences<C>,
-    targets: Ragged<Vec<C::Item>>,
+    sequences: &'s Sequences<'s, C>,
+    /// The sources serve, if the targets are among them.
+    targets: Cow<'s, Ragged<Vec<C::Item>>>,
+    /// The strip's places in `targets`, longest first.
     by_length: Vec<usize>,
-    /// Each target's place in `by_length`.
+    /// Each lane's place in `by_length`.
     ranks: Vec<usize>,
 }
 
@@ -209,7 +236,7 @@ impl<C: Comparison, T: Real> Strip<T> for SequenceStrip<'_, C> {
     fn fill(&self, sources: &[u32], out: &mut [T], scratch: &mut Scratch<T>) -> Result<()> {
         let Sequences { comparison, sources: all, runtime, .. } = self.sequences;
         let sources: Vec<_> = sources.iter().map(|&source| all.get(source as usize)).collect();
-        let targets: Vec<_> = self.by_length.iter().map(|&lane| self.targets.get(lane)).collect();
+        let targets: Vec<_> = self.by_length.iter().map(|&place| self.targets.get(place)).collect();
         let (count, lanes) = (targets.len(), T::padded(targets.len()));
         let mut block = Block { values: out, lanes };
         paced(runtime, |pace| comparison.compare(&sources, &targets, &mut block, pace))?;
