@@ -230,7 +230,7 @@ def test_the_landmarks_that_carry_the_weight_are_shown():
         ("edit", ["a", "a" * 100_001], "row 1: its length is 100001, and the limit"),
         ("edit", "ab", "a collection of examples"),
         ("minmax", [[1, 2], [3, -1]], "row 1: it holds -1 in column 1, but the minmax kernel"),
-        ("rbf", ["ab", "cd"], "for strings, use edit"),
+        ("rbf", ["ab", "cd"], "for strings, use words, edit"),
         ("precomputed_distance", [[0, 1], [-1, 0]], "row 1: it holds -1 in column 0"),
         ("precomputed_distance", np.ones((2, 3)), "square"),
     ],
