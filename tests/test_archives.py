@@ -3,10 +3,12 @@
 import gzip
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from formats import cells, refusal, similarities
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
+from shell import command, succeeds
 
 X = np.random.default_rng(0).normal(size=(7, 3))
 
@@ -50,3 +52,26 @@ def test_zstd_may_have_a_long_window(tmp_path):
         frame + (len(content) << 3 | 1).to_bytes(3, "little") + content
     )
     assert cells(tmp_path / "t.zst", "x") == ["1", "2"]
+
+
+def test_a_missing_code_counts_as_float32_has_rounded_it(tmp_path):
+    frame = pd.DataFrame({"x": np.float32([1, -999.9, 2, 6])})
+    frame.to_parquet(tmp_path / "t.parquet")
+    np.save(tmp_path / "t.npy", frame.to_numpy())
+    for name in ("t.parquet", "t.npy"):
+        found = similarities(tmp_path / name, "--missing=-999.9", "--scale", "none")
+        assert_array_equal(found[0], [1, 3, 2, 6])
+    np.save(tmp_path / "series.npy", frame.to_numpy().reshape(2, 2, 1))
+    assert "row 0" in refusal(tmp_path / "series.npy", "--missing=-999.9", "--kernel", "dtw")
+
+
+def test_a_matrix_does_not_lose_a_row_that_has_a_label(tmp_path):
+    (tmp_path / "k.csv").write_text("0,1,2,kind\n1,0,0,cat\n0,1,0,dog\n0,0,1,cat\n")
+    train = ("train", tmp_path / "k.csv", "--kernel", "precomputed", "--label", "-1")
+    assert "each of the 4 training rows" in command(*train).stderr
+    succeeds(*train, "--has-header")
+
+
+def test_bytes_that_are_no_text_are_refused_in_an_array(tmp_path):
+    np.save(tmp_path / "t.npy", np.array([b"caf\xe9", b"caf\xe8"]))
+    assert "not UTF-8" in refusal(tmp_path / "t.npy")

@@ -262,3 +262,8 @@ def test_new_rows_in_the_other_order_are_to_be_transposed():
     rows = np.random.default_rng(0).normal(size=(4, 9, 2))
     with pytest.raises(ValueError, match=r"2 × 9 is read as length × channels; transpose it"):
         mercer.LandmarkRegressor("dtw", 2).fit(rows, range(4)).predict(rows.transpose(0, 2, 1))
+
+
+def test_series_without_labels_ask_for_a_file_of_them(tmp_path):
+    (tmp_path / "a.ts").write_text("@problemName a\n@classLabel false\n@data\n1,2\n3,4\n")
+    assert "no labels; give --labels FILE" in command("train", tmp_path / "a.ts").stderr

@@ -280,3 +280,12 @@ def test_every_column_of_text_is_tried(columns):
     notes = pd.DataFrame(dict.fromkeys("abcd", titles)).join(X[columns])
     best = min(mercer.diagnose(None, notes, y, prepare=True), key=lambda report: report.rank)
     assert "words[title, body]" in best.kernel
+
+
+def test_advice_does_not_repeat_the_sum_of_a_diagnosis(tmp_path):
+    random = np.random.default_rng(0)
+    codes = {f"code{at}": map("".join, random.choice(list("ACGT"), (60, 30))) for at in range(5)}
+    frame = pd.DataFrame({"x": random.normal(size=60), **codes, "label": [0, 1] * 30})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    told = succeeds("diagnose", tmp_path / "a.csv").stderr
+    assert 'add `+ normalize(spectrum)["code4"]` to a kernel' in told

@@ -176,6 +176,11 @@ impl<'a> Vectors<'a> {
         }
     }
 
+    /// Every row's value in one column.
+    pub fn column(&self, at: u32) -> impl ExactSizeIterator<Item = f64> {
+        (0..self.len()).map(move |row| self.row(row).get(at))
+    }
+
     /// At most `most` evenly spaced rows.
     pub fn sample(&self, most: usize) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
         let count = self.len.min(most);

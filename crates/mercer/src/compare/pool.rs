@@ -147,8 +147,7 @@ fn rows_as_series(vectors: &Vectors<'_>) -> Result<Column> {
 }
 
 fn columns_of(vectors: &Vectors<'_>, width: usize) -> Result<Vec<Column>> {
-    let cells = |at| (0..vectors.len()).map(move |row| vectors.row(row).get(at));
-    (0..width as u32).map(|at| Column::numbers(Vec::from_iter(cells(at)))).collect()
+    (0..width as u32).map(|at| Column::numbers(Vec::from_iter(vectors.column(at)))).collect()
 }
 
 fn fingerprints(rows: &Examples<'_>, job: &Job<'_>) -> Result<Vec<u64>> {

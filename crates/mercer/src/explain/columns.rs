@@ -151,9 +151,8 @@ impl<'m> Columns<'m> {
             }
             (None, false) => {
                 let (vectors, names) = (rows.vectors()?, self.block_names());
-                let column = |at: u32| (0..rows.len()).map(move |row| vectors.row(row).get(at));
                 let columns =
-                    (0..names.len() as u32).map(|at| Cells::Numbers(column(at).collect()));
+                    (0..names.len() as u32).map(|at| Cells::Numbers(vectors.column(at).collect()));
                 Ok(Table::new(names.to_vec(), columns.map(Column::from).collect())?.into())
             }
             _ => Ok(rows),

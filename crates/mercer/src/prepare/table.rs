@@ -235,9 +235,7 @@ impl TablePlan {
 
 fn column_of_matrix(examples: &Examples<'_>, place: usize) -> Result<Column> {
     let vectors = examples.vectors()?;
-    Column::numbers(Vec::from_iter(
-        (0..vectors.len()).map(|row| vectors.row(row).get(place as u32)),
-    ))
+    Column::numbers(Vec::from_iter(vectors.column(place as u32)))
 }
 
 /// Refuses steps that would not fit in a model's header, or that leave no column.

@@ -130,7 +130,7 @@ impl Layout {
                 return self.schema.refuse_missing_codes(vectors).map(|()| examples.clone());
             }
             let column = |at: usize| {
-                let numbers = (0..vectors.len()).map(|row| vectors.row(row).get(at as u32));
+                let numbers = vectors.column(at as u32);
                 match is_single(vectors) {
                     true => Values::Singles(numbers.map(|number| number as f32).collect()),
                     false => Values::Numbers(numbers.collect()),

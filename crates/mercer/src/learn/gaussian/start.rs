@@ -176,7 +176,7 @@ impl Builder<'_> {
         let width = numbers.width() as f64;
         let stretch = if radial.falloff == Falloff::Exponential { width } else { width.sqrt() };
         let length = |column: usize| {
-            let values = (0..numbers.len()).map(|row| numbers.row(row).get(column as u32));
+            let values = numbers.column(column as u32);
             let (mean, deviation) = mean_and_deviation(&values.collect::<Vec<_>>(), weights);
             let given = radial.lengths.get(column).or(radial.lengths.first()).copied();
             match stretch * deviation {

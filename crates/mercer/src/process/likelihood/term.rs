@@ -207,7 +207,7 @@ impl Distances {
         let seen = kernel.columns_seen(&observations.examples)?;
         if goes_by_column(kernel, lengths, observations) {
             let (numbers, share_a_length) = (seen.vectors()?, lengths.len() == 1);
-            let column = |at| (0..numbers.len()).map(|row| numbers.row(row).get(at)).collect();
+            let column = |at| numbers.column(at).collect();
             let width = if share_a_length { numbers.width() } else { lengths.len() };
             let columns = (0..width as u32).map(column).collect();
             return Ok((radial.falloff, Self::ByColumn { columns, share_a_length }));
