@@ -76,13 +76,18 @@ pub fn distances(kernel: &Kernel, examples: &Examples<'_>, runtime: &Runtime) ->
 }
 
 /// The system zeroes it page by page, on the threads that fill it.
-fn zero_matrix(len: usize, width: usize) -> Result<Vec<f64>> {
+pub fn zero_matrix(len: usize, width: usize) -> Result<Vec<f64>> {
+    check_room(len, width).map(|()| large_zeros(len * width))
+}
+
+/// Refuses a matrix that the machine cannot hold.
+pub fn check_room(len: usize, width: usize) -> Result<()> {
     if Vec::<f64>::new().try_reserve_exact(len.saturating_mul(width)).is_err() {
         return Err(Error::Resources(format!(
             "a matrix of {len} × {width} values does not fit in memory"
         )));
     }
-    Ok(large_zeros(len * width))
+    Ok(())
 }
 
 /// Writes the values of the `sources` with every target.

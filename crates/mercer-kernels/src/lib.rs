@@ -22,6 +22,6 @@ pub use budget::Lease;
 pub use error::{Error, Result, SimilarityError};
 pub use examples::{Column, ColumnKind, Examples, Similarity};
 pub use expression::Kernel;
-pub use gram::{distances, gram};
+pub use gram::{check_room, distances, gram, zero_matrix};
 pub use job::{Job, Progress, Runtime, simd_level};
 pub use matrix::KernelMatrix;

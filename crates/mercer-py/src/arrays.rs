@@ -1,6 +1,6 @@
 //! The library's rows as NumPy's and SciPy's arrays.
 
-use mercer::{Error, Examples};
+use mercer::Examples;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
@@ -28,11 +28,8 @@ pub fn sparse<'py>(py: Python<'py>, examples: &Examples<'_>) -> Compressed<'py> 
 
 /// The rows' numbers, end to end.
 pub fn dense(examples: &Examples<'_>) -> mercer::Result<Vec<f64>> {
-    let (rows, width, mut values) = (examples.len(), examples.width(), Vec::new());
-    values.try_reserve_exact(rows * width).map_err(|_| {
-        Error::Resources(format!("{rows} rows of {width} numbers do not fit in memory"))
-    })?;
-    values.resize(rows * width, 0.0);
+    let (rows, width) = (examples.len(), examples.width());
+    let mut values = mercer_kernels::zero_matrix(rows, width)?;
     for row in 0..rows {
         for (column, value) in examples.entries(row).into_iter().flatten() {
             values[row * width + column as usize] = value;

@@ -35,13 +35,7 @@ pub struct Engine {
 impl FeatureMap {
     /// Each row's [`FeatureMap::columns`] features, row by row. They depend on no other row.
     pub fn transform(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Vec<f64>> {
-        let (rows, columns) = (examples.len(), self.columns());
-        if Vec::<f64>::new().try_reserve_exact(rows.saturating_mul(columns)).is_err() {
-            return Err(Error::Resources(format!(
-                "a matrix of {rows} × {columns} features does not fit in memory"
-            )));
-        }
-        let mut features = vec![0.0; rows * columns];
+        let mut features = mercer_kernels::zero_matrix(examples.len(), self.columns())?;
         self.transform_into(examples, &mut features, runtime).map(|()| features)
     }
 

@@ -197,12 +197,15 @@ impl Similarity {
         let weights: Vec<f64> =
             noises(1.0, first, rows).iter().map(|noise| noise.recip()).collect();
         Logistic::solve_all(&mut problems, factored, &weights, job)?;
-        let expansion = |(head, own): (&&Head, &[Logistic])| Expansion {
-            coefficients: own.iter().flat_map(|one| &one.coefficients).copied().collect(),
-            intercepts: head.goal.means.iter().map(logit).collect(),
-            gap: own.iter().map(|one| one.gap).fold(0.0, f64::max),
-            iterations: 0,
-            has_converged: true,
+        let expansion = |(head, own): (&&Head, &[Logistic])| {
+            let gap = own.iter().map(|one| one.gap).fold(0.0, f64::max);
+            Expansion {
+                coefficients: own.iter().flat_map(|one| &one.coefficients).copied().collect(),
+                intercepts: head.goal.means.iter().map(logit).collect(),
+                gap,
+                iterations: 0,
+                has_converged: gap <= TOLERANCE,
+            }
         };
         Ok(heads.iter().zip(problems.chunks(first.goal.outputs())).map(expansion).collect())
     }

@@ -22,7 +22,11 @@ pub fn named<'a>(examples: &Examples<'a>) -> Result<Examples<'a>> {
         width if width > MOST_COLUMNS => Err(Error::Data(format!(
             "warps are learned for at most {MOST_COLUMNS} columns, and there are {width}"
         ))),
-        width if examples.column_names().is_empty() => as_table(examples, width),
+        width if examples.column_names().is_empty() => {
+            // Sparse rows are filled in.
+            mercer_kernels::check_room(examples.len(), width)?;
+            as_table(examples, width)
+        }
         _ => Ok(examples.clone()),
     }
 }
