@@ -4,6 +4,7 @@
 pub const MISSING_WORDS: [&str; 8] = ["", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"];
 
 /// Whether a trimmed cell is blank, or one of the usual markers in any case.
+#[inline]
 pub fn is_missing(text: &str) -> bool {
     text.len() <= 4 && MISSING_WORDS.iter().any(|marker| marker.eq_ignore_ascii_case(text))
 }

@@ -185,28 +185,24 @@ impl Table {
     /// The cells as names of things: a missing one is blank, and accents are composed.
     pub fn categories(&self, column: usize) -> Result<Cow<'_, Texts>, ReadError> {
         let strings = self.strings(column)?;
-        // Most columns need no change, and then need no copying cell by cell.
-        let is_unchanged = |(name, cell): (Cow<'_, str>, &str)| matches!(name, Cow::Borrowed(name) if name.len() == cell.len());
-        if self.as_categories(&strings).zip(strings.iter()).all(is_unchanged) {
+        let (codes, is_ascii) = (self.missing_codes(), strings.joined().is_ascii());
+        let is_unchanged = |cell: &str| self.category(cell, &codes).len() == cell.len();
+        // Most columns are clean, and need no copying cell by cell.
+        if is_ascii && strings.iter().all(is_unchanged) {
             return Ok(strings);
         }
-        Ok(Cow::Owned(self.as_categories(&strings).collect()))
+        let names = strings.iter().map(|cell| self.category(cell, &codes));
+        Ok(Cow::Owned(if is_ascii { names.collect() } else { names.map(composed).collect() }))
     }
 
-    fn as_categories<'t>(&'t self, strings: &'t Texts) -> impl Iterator<Item = Cow<'t, str>> {
-        let codes = self.missing_codes();
-        let is_missing = move |cell: &str| {
-            self.markers.is_missing(cell)
-                || (!codes.is_empty()
-                    && !is_code(cell)
-                    && self.marks.parse(cell).is_ok_and(|number| codes.contains(&number)))
-        };
-        let is_ascii = strings.joined().is_ascii();
-        strings.iter().map(trimmed).map(move |cell| match cell {
-            _ if is_missing(cell) => "".into(),
-            _ if is_ascii => cell.into(),
-            _ => composed(cell),
-        })
+    /// A cell without its spaces, or nothing if it is a missing word or one of the missing `codes`.
+    #[inline(always)]
+    fn category<'c>(&self, cell: &'c str, codes: &[f64]) -> &'c str {
+        let cell = trimmed(cell);
+        let is_missing_code = !codes.is_empty()
+            && !is_code(cell)
+            && self.marks.parse(cell).is_ok_and(|number| codes.contains(&number));
+        if is_missing_code || self.markers.is_missing(cell) { "" } else { cell }
     }
 
     /// If the column's series have two axes: each one's values, unchecked, the size of its last axis,

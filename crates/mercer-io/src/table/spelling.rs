@@ -102,6 +102,7 @@ impl Markers {
             .collect()
     }
 
+    #[inline]
     pub(crate) fn is_missing(&self, cell: &str) -> bool {
         let is_in = |words: &[String]| words.iter().any(|word| word == cell);
         is_in(&self.missing) || (is_missing(cell) && !is_in(&self.literal))
