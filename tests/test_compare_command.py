@@ -115,3 +115,10 @@ def test_bad_input_is_named(arguments, message, tmp_path):
     (tmp_path / "one.csv").write_text("x,y\n1,2\n")
     result = command("compare", "a.csv", *arguments.split(), "--exit-code")
     assert result.returncode == 2 and message in result.stderr
+
+
+def test_categories_that_are_spelt_differently_are_no_drift():
+    A = pd.DataFrame({"x": np.random.default_rng(0).normal(size=60), "c": np.arange(60) % 3})
+    A.to_csv("a.csv", index=False)
+    A.astype(float).to_csv("b.csv", index=False)
+    assert reported("compare", "a.csv", "b.csv", "--categorical", "c")["p_value"] > 0.9

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from formats import similarities
 from numpy.testing import assert_allclose, assert_array_equal
-from shell import command, reported, succeeds
+from shell import command, reported
 from sklearn.base import clone
 
 MOMENTS = [datetime(2004, month, day, 3 * month, 5) for month in (1, 4, 7) for day in (2, 9, 25)]
@@ -159,17 +159,13 @@ def test_a_matrix_of_float32_has_its_dates_as_seconds(tmp_path):
     assert scores(seconds) == scores(seconds.astype(np.float32)) == scores({"day": [day]})
 
 
-def test_times_of_day_read_alike_as_text_and_typed(tmp_path):
-    frame = pd.DataFrame({"at": [moment.time() for moment in MOMENTS], "label": list("aaabbbaaa")})
-    frame.to_csv(text := tmp_path / "t.csv", index=False)
-    frame.to_parquet(typed := tmp_path / "t.parquet")
-    scores = set()
-    for old in (text, typed):
-        reported("train", old, "-o", tmp_path / "model")
-        for new in (text, typed):
-            scores.add(succeeds("predict", tmp_path / "model", new, "--scores").stdout)
-    assert len(scores) == 1
-    assert similarities(text, "--scale", "none")[0, 0] == (3 * 3600 + 5 * 60) ** 2
+@pytest.mark.parametrize("pattern", ["%H:%M", "%I:%M:%S %p"])
+def test_a_time_alone_is_a_category_until_it_has_a_pattern(pattern, tmp_path):
+    path = table(tmp_path / "t.csv", spelled(MOMENTS, pattern))
+    assert reported("train", path)["columns"][0]["role"] == "categories"
+    seconds = np.array([3600 * moment.hour + 60 * moment.minute for moment in MOMENTS])
+    found = similarities(path, "--scale", "none", "--date-format", pattern)
+    assert_array_equal(found, np.outer(seconds, seconds))
 
 
 def test_a_date_format_at_prediction_counts_though_another_column_was_trained_with_it(tmp_path):

@@ -133,6 +133,7 @@ def test_the_shell_spreads_lists_as_python_did(suffix, tmp_path):
     mercer.SVC(tol=1e-9).fit(frame, Y).save(tmp_path / "model")
     found = reported("predict", *saved(frame[["b", "age", "a"]]), "--scores")["scores"]
     assert_allclose(np.ravel(found), scores(np.c_[E, AGE / 60], "rbf"), atol=1e-6)
+    assert reported("explain", *saved(frame[:1]))["feature_names"][2:5] == ["a[2]", "age", "b[0]"]
     moved = frame.assign(a=E[:, :2].tolist(), b=E[:, 2:].tolist())
     assert '"a" has 2 values, but its vectors had 3' in refused("predict", *saved(moved))
 

@@ -99,6 +99,7 @@ def test_negative_eigenvalues_are_reported_in_the_terminal_and_the_page(tmp_path
         ("--pca 2 --mapping raw", "cannot be used with"),
         ("--html {out}", "give --pca"),
         ("--pca 2 --html {out} -o {out}", "must differ"),
+        ("--pca 2 --html {out} -o {out.parent}/../{out.parent.name}/out", "must differ"),
         ("--pca 2 --html {data}", "also an input"),
         ("--map {span} --html {out}", "not made by --pca"),
     ],

@@ -72,3 +72,10 @@ def test_a_model_of_spaces_leaves_the_spaces_in_a_tabbed_files_cells(tmp_path):
     new.write_text("".join(f"0.5\t{city}\n" for city in cities))
     reported("train", old, "--delimiter", "space", "--no-header", "--label", "-1", "-o", model)
     assert reported("predict", model, new)["predictions"] == list(cities.values())
+
+
+def test_spaces_give_way_to_tabs_between_which_cells_are_blank(tmp_path):
+    old, new = tmp_path / "old.txt", tmp_path / "new.tsv"
+    old.write_text("a b label\n" + "1 0 p\n9 0 q\n2 1 p\n8 1 q\n")
+    new.write_text("a\tb\tlabel\n" + "1\t\tp\n9\t0\tq\n2\t1\tp\n8\t1\tq\n")
+    assert reported("train", old, "--delimiter", "space", "--test", new)["correct"] == 4

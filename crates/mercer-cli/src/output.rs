@@ -42,7 +42,7 @@ impl<'a> Outputs<'a> {
     pub fn open(&mut self, flag: &'static str, path: Option<&Path>) -> Result<Option<Output>> {
         let Some(path) = path else { return Ok(None) };
         let output = Output::beside_json(Some(path), &self.inputs, self.session)?;
-        let file = path.canonicalize().or_else(|_| absolute(path))?;
+        let file = resolved(path)?;
         if let Some((other, _)) = self.opened.iter().find(|(_, other)| *other == file) {
             bail!("{other} and {flag} name the same file, but must differ");
         }
@@ -60,6 +60,13 @@ impl<'a> Outputs<'a> {
     pub fn finish(self, report: Report) -> Result<()> {
         if self.has_standard { Ok(()) } else { self.session.finish(report) }
     }
+}
+
+/// With no links and no `..`, though the file itself may not exist yet.
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    let path = absolute(path)?;
+    let in_directory = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    Ok(path.canonicalize().ok().or_else(in_directory).unwrap_or(path))
 }
 
 pub enum Output {

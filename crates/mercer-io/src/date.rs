@@ -63,26 +63,6 @@ fn seconds(day: NaiveDate, time: NaiveTime, offset: i32) -> f64 {
     (day.and_time(time).and_utc().timestamp_micros() - 1_000_000 * i64::from(offset)) as f64 / 1e6
 }
 
-/// Of a time of day or a duration, such as `12:30:05`, `1:30:05 PM` or `26:10:03.5`. With only one
-/// colon, it could be minutes and seconds, a score or a ratio.
-pub(crate) fn clock_seconds(text: &str) -> Option<f64> {
-    let (hours, rest) = text.split_once(':')?;
-    let [b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', after @ ..] = rest.as_bytes()
-    else {
-        return None;
-    };
-    match after {
-        [] => {}
-        [b'.', fraction @ ..] if fraction.iter().all(u8::is_ascii_digit) => {}
-        _ => {
-            let time = NaiveTime::parse_from_str(text, "%I:%M:%S%.f %p").ok()?;
-            return Some(seconds(DateTime::UNIX_EPOCH.date_naive(), time, 0));
-        }
-    }
-    let minutes = 60 * u32::from(hours.parse::<u16>().ok()?) + rest[..2].parse::<u32>().ok()?;
-    Some(f64::from(60 * minutes) + rest[3..].parse::<f64>().ok()?)
-}
-
 /// Reads dates by a strftime pattern, if there is one, and in the forms that need none.
 pub struct DateReader {
     pattern: Option<Vec<Item<'static>>>,
@@ -124,12 +104,17 @@ impl DateReader {
     }
 
     /// A pattern with no day means the first of its month or year, and one with no time may be
-    /// followed by any.
+    /// followed by any. A time alone is on the first day of 1970.
     fn exactly_by_pattern(&self, text: &str) -> Option<f64> {
         let mut parsed = Parsed::new();
         let rest = parse_and_remainder(&mut parsed, text, self.pattern.as_ref()?.iter()).ok()?;
         if let Some(timestamp) = parsed.timestamp() {
             return rest.is_empty().then_some(timestamp as f64);
+        }
+        let has_year = parsed.year().or(parsed.year_mod_100()).or(parsed.isoyear()).is_some();
+        let has_day = parsed.month().or(parsed.day()).or(parsed.ordinal()).is_some();
+        if parsed.hour_mod_12().is_some() && !has_year && !has_day {
+            parsed.set_year(1970).ok()?;
         }
         if parsed.day().is_none() && parsed.to_naive_date().is_err() {
             parsed.set_month(parsed.month().unwrap_or(1).into()).ok()?;

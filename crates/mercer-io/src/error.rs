@@ -193,11 +193,6 @@ pub enum Fault {
     )]
     NotDate,
     #[error(
-        "where a time such as 12:30:05 is needed; correct it, give --missing WORD if it marks a \
-         missing value, or to train, --categorical COLUMN or --ignore COLUMN"
-    )]
-    NotTime,
-    #[error(
         "which may have been another date, since float32 rounds so many digits; keep the column as \
          integers or float64"
     )]

@@ -44,6 +44,10 @@ pub fn choose(
     };
     let [(usual_width, _), (other_width, is_even)] = [usual, other].map(|one| width(text, one));
     let fits_better = match dialect.earlier_width {
+        // Between tabs, a blank cell would vanish in a run of spaces.
+        _ if (usual, other) == (Delimiter::Space, Delimiter::Tab) && other_width >= usual_width => {
+            true
+        }
         // New rows may lack only their label.
         Some(earlier) if usual_width > 1 && usual_width + 1 == earlier => false,
         Some(earlier) => other_width.abs_diff(earlier) < usual_width.abs_diff(earlier),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::syntax::Row;
 use super::{Delimiter, Dialect};
 use crate::Problem;
-use crate::date::LIKELY_YEARS;
+use crate::date::{LIKELY_YEARS, seconds_since_1970};
 use crate::error::excerpt;
 use crate::table::spelling::{boolean, is_number, near_miss};
 
@@ -165,6 +165,12 @@ impl FirstRow<'_> {
 
     /// For a row with nothing above numbers.
     fn above_text(&self) -> Verdict {
+        let is_date = |cell: &str| seconds_since_1970(cell).is_some();
+        let is_among_dates =
+            |column: usize| is_date(&self.cells[column]) && self.under(column).any(is_date);
+        if (0..self.cells.len()).any(is_among_dates) {
+            return Verdict::Data;
+        }
         let filled = (0..self.cells.len()).filter(|&column| !self.cells[column].is_empty());
         let (recurring, new): (Vec<usize>, Vec<usize>) = filled.partition(|&at| self.recurs(at));
         let has_usual_name = new.iter().any(|&column| self.has_usual_name(column));

@@ -164,7 +164,7 @@ impl Table {
     }
 
     /// The text that shows what a column holds.
-    pub(super) fn telling_text(&self, column: usize) -> Option<&Texts> {
+    fn telling_text(&self, column: usize) -> Option<&Texts> {
         self.evidence(column).texts()
     }
 
@@ -189,7 +189,7 @@ impl Table {
         texts.iter().filter(|cell| !self.markers.is_missing_number(cell)).take(SAMPLE_CELLS)
     }
 
-    pub(super) fn are_mostly(&self, texts: &Texts, test: impl Fn(&str) -> bool) -> bool {
+    fn are_mostly(&self, texts: &Texts, test: impl Fn(&str) -> bool) -> bool {
         self.first_present(texts).map(|cell| if test(cell) { 1 } else { -1 }).sum::<i32>() > 0
     }
 }

@@ -9,7 +9,6 @@ mod singles;
 mod sparse;
 pub(crate) mod spelling;
 pub(crate) mod survey;
-mod times;
 mod unnamed;
 
 use std::borrow::Cow;

@@ -22,8 +22,6 @@ pub enum Inferred {
     Booleans(Vec<f64>),
     /// See [`Table::dates`], which may still find a fault.
     Dates,
-    /// Times of day or durations, of which [`Table::numbers`] gives the seconds.
-    Times,
     Text,
     Series,
 }
@@ -60,13 +58,9 @@ impl Marks {
 }
 
 impl Table {
-    /// The column as numbers, with NaN for a missing one, 1 and 0 for true and false, and seconds
-    /// for times.
+    /// The column as numbers, with NaN for a missing one, and 1 and 0 for true and false.
     pub fn numbers(&self, column: usize) -> Result<Vec<f64>, ReadError> {
         match &self.columns[column] {
-            Cells::Untyped(texts) | Cells::Text(texts) if self.has_times(column) => {
-                self.times(column, texts)
-            }
             Cells::Untyped(texts) | Cells::Text(texts) => {
                 let (numbers, words) = self.parse(texts);
                 self.with_booleans(column, texts, numbers, &words, Fault::NotNumber)
@@ -111,8 +105,6 @@ impl Table {
     pub fn infer(&self, column: usize) -> Result<Inferred, ReadError> {
         if self.has_dates(column) {
             return Ok(Inferred::Dates);
-        } else if self.has_times(column) {
-            return Ok(Inferred::Times);
         }
         let Some(witnesses) = self.witnesses(column) else { return self.infer_undated(column) };
         Ok(match witnesses.infer_undated(0)? {

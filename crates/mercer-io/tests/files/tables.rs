@@ -22,7 +22,6 @@ fn describe(table: Table) -> Result<String, ReadError> {
         Ok(match table.infer(at)? {
             Inferred::Numbers(values) | Inferred::Booleans(values) => format!("{name}={values:?}"),
             Inferred::Dates => format!("{name}={:?}", table.dates(at)?),
-            Inferred::Times => format!("{name}={:?}", table.numbers(at)?),
             Inferred::Text => format!("{name}={:?}", Vec::from_iter(table.strings(at)?.iter())),
             Inferred::Series => format!("{name}={:?}", table.series(at)?),
         })
@@ -364,17 +363,11 @@ fn dates_are_seconds_since_1970() {
 }
 
 #[test]
-fn times_of_day_and_durations_are_seconds() {
-    let text = "x,at\n1,00:01:02\n2,1:30:05 PM\n3,12:00:00 AM\n4,26:00:03.5\n5,NA\n";
-    assert!(read(text).ends_with("at=[62.0, 48605.0, 0.0, 93603.5, NaN]"));
-    for slip in ["soon", "3600", "12:30", "12:60:00", "13:00:00 PM", "-1:00:00", "1:00:00.5e3"] {
-        let error = read(format!("{text}6,{slip}\n"));
-        assert!(
-            error.contains(&format!("line 7: column \"at\" has {slip:?}, where a time")),
-            "{error}"
-        );
-    }
-    assert_eq!(read("x,odds\n1,1:10\n"), r#"x=[1.0] odds=["1:10"]"#);
+fn a_date_above_dates_is_no_header() {
+    assert_eq!(
+        read("1970-01-02,a\n1970-01-03,b\n"),
+        r#"column0=[86400.0, 172800.0] column1=["a", "b"]"#
+    );
 }
 
 /// A file is read where it lies, with its own line endings, and a stream is decoded first.

@@ -1,6 +1,6 @@
 //! Matching two tables' columns by name, and joining each pair into one.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use mercer_io::Shortest;
@@ -87,7 +87,7 @@ fn shared_columns<'t>(
             let cells = [&parts[0].columns()[at], &parts[1].columns()[other]];
             let holds = |side: usize| format!("{} in {}", contents(cells[side]), samples[side]);
             let clash = format!("holds {} and {}", holds(0), holds(1));
-            let pooled = pooled(cells).ok_or_else(|| format!("it {clash}"))?;
+            let pooled = pooled(cells, readers.strings).ok_or_else(|| format!("it {clash}"))?;
             if contents(cells[0]) != contents(cells[1]) && !cells.into_iter().any(is_blank) {
                 let taken = if pooled.is_categorical() { "categories" } else { "numbers" };
                 remarks.warnings.push(format!("column {name:?} {clash}, so it is read as {taken}"));
@@ -132,12 +132,21 @@ fn has_other_numbers(column: &Column) -> bool {
 }
 
 /// One column's cells and then the other's, if they can be of one kind.
-fn pooled(parts: [&Column; 2]) -> Option<Column> {
+fn pooled(parts: [&Column; 2], keeps_spellings: bool) -> Option<Column> {
     let has_dates = parts.into_iter().any(|part| part.is_dates() && !is_blank(part));
     let mut column = match parts.map(Column::cells) {
         _ if has_dates && parts.into_iter().any(has_other_numbers) => return None,
         [Cells::Numbers(a), Cells::Numbers(b)] => Column::numbers([&a[..], &b[..]].concat()),
-        [Cells::Strings(a), Cells::Strings(b)] => Column::strings(a.iter().chain(b.iter())),
+        [Cells::Strings(a), Cells::Strings(b)] if keeps_spellings => {
+            Column::strings(a.iter().chain(b.iter()))
+        }
+        [Cells::Strings(a), Cells::Strings(b)] => {
+            // The second sample's `1.0` is the first's `1`, as it would be to a model of the first.
+            let names = Vec::from_iter(BTreeSet::from_iter(a.iter()).into_iter().map(String::from));
+            let lookup = categories::Lookup::new(&names, parts[1])?;
+            let respelled = |row| lookup.place(row).map_or(b.get(row), |at| &names[at as usize]);
+            Column::strings(a.iter().chain((0..b.len()).map(respelled)))
+        }
         [Cells::Series(a), Cells::Series(b)] => {
             Ok(Cells::Series(a.cells().chain(b.cells()).collect()).into())
         }

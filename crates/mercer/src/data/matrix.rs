@@ -53,8 +53,7 @@ pub fn of_table(table: &Table, mut schema: Schema, request: &Request<'_>) -> Res
 /// A column that could be part of a matrix of the wrong shape is never taken for names.
 fn assign_extra_column(table: &Table, roles: &mut Roles, request: &Request<'_>) -> Result<()> {
     let column = roles.usual_label(table).unwrap_or(roles.features()[0]);
-    let is_text =
-        matches!(table.infer(column)?, Inferred::Text | Inferred::Dates | Inferred::Times);
+    let is_text = matches!(table.infer(column)?, Inferred::Text | Inferred::Dates);
     let cells = table.strings(column)?;
     let are_names = match is_text {
         true => cells.iter().collect::<HashSet<_>>().len() == cells.len(),

@@ -274,7 +274,15 @@ fn names(model: &Model, count: usize) -> Vec<String> {
         return needed.into_iter().map(|(name, _)| name.into()).collect();
     }
     let schema = model.schema().cloned().unwrap_or_default();
-    let features = Vec::from_iter(schema.names_where(Role::is_feature).map(String::from));
+    let mut features = Vec::new();
+    for name in schema.names_where(Role::is_feature) {
+        match schema.list_length(name) {
+            Some(length) => {
+                features.extend((0..length.min(count)).map(|at| format!("{name}[{at}]")))
+            }
+            None => features.push(name.into()),
+        }
+    }
     // LIBSVM's own models have no record of their fit.
     let is_libsvm = schema.format == Some(Format::Libsvm) || model.iterations().is_empty();
     match is_libsvm {

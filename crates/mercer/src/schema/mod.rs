@@ -141,6 +141,10 @@ impl Schema {
         self.date_patterns.iter().find(|(name, _)| name == column).map(|(_, pattern)| &**pattern)
     }
 
+    pub fn list_length(&self, column: &str) -> Option<usize> {
+        self.list_lengths.iter().find(|(name, _)| name == column).map(|&(_, length)| length)
+    }
+
     pub fn first_index(&self) -> FirstIndex {
         if self.counts_from_zero { FirstIndex::Zero } else { FirstIndex::One }
     }

@@ -76,7 +76,6 @@ fn infer(table: &Table, at: usize, text: Role) -> Result<(Role, Column), ReadErr
             return Ok((Role::Numbers, finished(Column::numbers(values))));
         }
         Inferred::Dates => Role::Dates,
-        Inferred::Times => Role::Numbers,
         Inferred::Series => Role::Series,
         Inferred::Text => text,
     };

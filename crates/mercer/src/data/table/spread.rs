@@ -12,8 +12,8 @@ use crate::schema::Layout;
 pub fn rows(table: &Table, places: &[usize], training: &Layout) -> Result<Examples<'static>> {
     let mut blocks = Vec::new();
     for (name, &at) in training.needed_names().into_iter().zip(places) {
-        blocks.push(match training.schema.list_lengths.iter().find(|(own, _)| own == name) {
-            Some(&(_, length)) => (lists(table, at, length)?, length),
+        blocks.push(match training.schema.list_length(name) {
+            Some(length) => (lists(table, at, length)?, length),
             None => (complete_rows(table, &[at], Problem::Unfillable)?, 1),
         });
     }
