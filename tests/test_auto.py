@@ -21,7 +21,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_matrix
 from shell import MERCER, command, reported
 from sklearn.base import clone
-from sklearn.datasets import dump_svmlight_file
+from sklearn.datasets import dump_svmlight_file, make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import cross_val_score
 
@@ -297,3 +297,10 @@ def test_a_fine_pattern_in_many_rows_is_fitted_alike_on_any_number_of_threads():
     )
     assert np.all(one.converged_) and one.score(X[20_000:], clean[20_000:]) > 0.96
     assert_array_equal(one.predict_proba(X[20_000:]), three.predict_proba(X[20_000:]))
+
+
+def test_a_class_with_no_held_out_row_is_still_predicted():
+    X, y = make_blobs(200, 8, centers=100, cluster_std=0.1, random_state=0)
+    with pytest.warns(ConvergenceWarning, match="time limit"):
+        model = AutoClassifier(time_limit=1e-6).fit(X, y)
+    assert model.score(X, y) > 0.95

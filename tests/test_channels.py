@@ -7,6 +7,7 @@ from pathlib import Path
 import mercer
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from dtaidistance import dtw_ndim
 from numpy.testing import assert_allclose, assert_array_equal
@@ -69,6 +70,12 @@ def test_every_form_gives_the_same_bits():
         assert_array_equal(distances("", form), expected)
     for form in (whole.transpose(0, 2, 1), [x.T for x in X]):
         assert_array_equal(distances(", channels=first", form), expected)
+
+
+def test_arrows_tensors_keep_their_shape():
+    table = pa.table({"walk": pa.FixedShapeTensorArray.from_numpy_ndarray(EVEN)})
+    for form in (table, table["walk"], table.to_pandas(types_mapper=pd.ArrowDtype)):
+        assert_array_equal(distances("", form), distances("", EVEN))
 
 
 @pytest.mark.parametrize("order", ["", ", channels=first"])

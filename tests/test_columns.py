@@ -98,3 +98,12 @@ def test_text_that_a_vector_kernel_meets_is_named():
     frame = pd.DataFrame({"age": [1, 2], "name": ["Ann", "Bo"]})
     with pytest.raises(ValueError, match="column 'name'"):
         mercer.SVC().fit(frame, [0, 1])
+
+
+def test_without_prepare_categories_that_are_numbers_are_numbers():
+    X, y = passengers()
+    plain = X[["age", "fare (£)", "name"]]
+    coded = plain.astype({"fare (£)": "category", "name": "category"})
+    assert_array_equal(mercer.gram(KERNEL, coded), mercer.gram(KERNEL, plain))
+    first, second = (mercer.SVC(kernel=KERNEL).fit(rows, y) for rows in (coded, plain))
+    assert_array_equal(first.decision_function(coded), second.decision_function(plain))

@@ -65,8 +65,9 @@ def test_dates_do_not_silently_pass_for_numbers(frame):
     days = np.arange(len(y)).astype("datetime64[D]").astype("datetime64[ms]")
     with pytest.warns(UserWarning, match="'day' are counted in the unit of its type"):
         SVC().fit(frame({"day": days}), y)
-    with pytest.raises(ValueError, match="'day' is not numbers.*prepare=True"):
-        SVC().fit(pd.DataFrame({"a": X[:, 0], "day": days}), y)
+    refusal = pytest.raises(ValueError, match="'day' is not numbers.*prepare=True")
+    with pytest.warns(UserWarning, match="'day'") if frame is pl.DataFrame else refusal:
+        SVC().fit(frame({"a": X[:, 0], "day": days}), y)
 
 
 def test_what_lies_under_a_mask_is_not_read():
@@ -74,6 +75,7 @@ def test_what_lies_under_a_mask_is_not_read():
     masked = np.ma.masked_equal(X, X[7, 2])
     for name, estimator, arguments in [
         ("X", SVC(), (masked, y)),
+        ("X", SVC(), (list(masked), y)),
         ("y", mercer.SVR(), (X, masked[:, 2])),
         ("y", mercer.KernelRidge(), (X, masked)),
         ("y", SVC(), (X, masked > 0)),

@@ -194,6 +194,7 @@ def test_a_matrix_is_filled_in_and_a_sparse_one_stays_as_it_is():
     for form in (
         X,
         masked,
+        list(masked),
         np.rec.fromarrays(X.T),
         X.tolist(),
         X.astype(np.float32),

@@ -227,7 +227,8 @@ class Base(BaseEstimator):
         table = grid.read(fitted.layout())
         for name, count in fitted.unseen(table, _parameters.runtime(self.n_jobs)):
             _messages.warn(
-                f"in {count} rows, the column {name!r} has a category that training did not; "
+                f"in {count} {'row' if count == 1 else 'rows'}, the column {name!r} has a category "
+                "that training did not; "
                 'pandas reads words such as "None" as missing unless keep_default_na=False'
             )
         return table, len(table)

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-LIST_TYPES = ("list", "large_list", "fixed_size_list", "array")
+_TENSOR = "extension<arrow.fixed_shape_tensor"
+LIST_TYPES = ("list", "large_list", "fixed_size_list", "array", _TENSOR)
 _SEQUENCES = (list, tuple, np.ndarray, typed_list, deque)
 # The members of one of Spark's vectors, as a frame reads it from Parquet.
 _SPARK_VECTOR = {"type", "size", "indices", "values"}
@@ -20,6 +21,10 @@ _MOST_FILLED = 2**28
 
 
 def listed(values: Any) -> list[Any]:
+    if type_name(values).startswith(_TENSOR):
+        # Any other way would flatten each tensor.
+        arrow = values.array.__arrow_array__() if hasattr(values, "iloc") else values
+        return [cell.to_numpy() if cell.is_valid else None for cell in arrow]
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(values, method):
             return list(getattr(values, method)())
@@ -34,9 +39,17 @@ def is_missing(cell: Any) -> bool:
 
 def refuse_masked(values: Any, name: str) -> None:
     """For where nothing may be missing. NumPy's conversions would give what lies under a mask."""
-    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        row = np.argwhere(np.atleast_1d(values.mask))[0, 0]
-        raise ValueError(f"row {row}: {name} has a masked value; remove or replace it")
+    if is_masked(values):
+        rows = list(np.argwhere(np.atleast_1d(values.mask))[:1, 0])
+    else:
+        parts = values if isinstance(values, (list, tuple)) else ()
+        rows = [row for row, part in enumerate(parts) if is_masked(part)]
+    if rows:
+        raise ValueError(f"row {rows[0]}: {name} has a masked value; remove or replace it")
+
+
+def is_masked(values: Any) -> bool:
+    return isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values)
 
 
 def is_list(cell: Any) -> bool:
@@ -65,11 +78,10 @@ def type_name(values: Any) -> str:
 
 def lists(values: Any) -> list[Any]:
     """Arrays, where the frame can give those without making an object of each number."""
-    if type_name(values).startswith("struct"):
+    if type_name(values).startswith(("struct", _TENSOR)):
         return listed(values)
     is_typed = hasattr(values, "dtype") or hasattr(values, "type")
-    is_masked = isinstance(values, np.ma.MaskedArray)
-    return list(np.asarray(values) if is_typed and not is_masked else values)
+    return list(np.asarray(values) if is_typed and not is_masked(values) else values)
 
 
 def _sparse_length(cell: Any) -> int:

@@ -21,11 +21,12 @@ _DATES = (date, np.datetime64)
 _LONG_INTEGER = 1e15
 
 
-def column(values: Any, name: str, keeps_digits: bool = True, held: str | None = None) -> Column:
+def column(values: Any, name: str, keeps_codes: bool = True, held: str | None = None) -> Column:
     """The cells of a list, an array, or a column of pandas, polars or pyarrow.
 
-    With `keeps_digits`, very long integers go as text. `held` is "numbers" or "words" if the
-    training column had those: Parquet keeps a period as its ordinal, and CSV a duration as words.
+    With `keeps_codes`, very long integers and categories that are numbers go as text. `held` is
+    "numbers" or "words" if the training column had those: Parquet keeps a period as its ordinal,
+    and CSV a duration as words.
     """
     _check_is_column(values, name)
     place = f"column {name!r}, "
@@ -41,17 +42,17 @@ def column(values: Any, name: str, keeps_digits: bool = True, held: str | None =
             return "names", [_spelled(cell) for cell in _present(cells)]
     if type_name.startswith(("categor", "enum", "dictionary")):
         cells = _present(listed(values))
-        if not any(isinstance(cell, _DATES) for cell in cells):
+        if keeps_codes and not any(isinstance(cell, _DATES) for cell in cells):
             return "names", strings([_spelled(cell) for cell in cells], place)
-        return _of_objects(cells, place)
+        return _of_objects(cells, place, keeps_codes)
     if type_name.startswith(LIST_TYPES) or (isinstance(values, np.ndarray) and values.ndim > 1):
         return _of_objects(_present(lists(values)), place)
     array = _array(values)
     if array is not None and array.ndim == 1 and array.dtype.kind in "biufmM":
         is_integer = type_name.startswith(("int", "uint"))
-        if not (keeps_digits and is_integer and (np.abs(array) >= _LONG_INTEGER).any()):
+        if not (keeps_codes and is_integer and (np.abs(array) >= _LONG_INTEGER).any()):
             return _of_array(array)
-    return _of_objects(_present(listed(values)), place, keeps_digits)
+    return _of_objects(_present(listed(values)), place, keeps_codes)
 
 
 def of_floats(columns: NDArray[Any]) -> list[Column]:
@@ -112,7 +113,7 @@ def _present(cells: list[Any]) -> list[Any]:
     return [cell if type(cell) is str or not is_missing(cell) else None for cell in cells]
 
 
-def _of_objects(cells: list[Any], place: str, keeps_digits: bool = True) -> Column:
+def _of_objects(cells: list[Any], place: str, keeps_codes: bool = True) -> Column:
     one_of_each = dict(zip(map(type, cells), cells, strict=True))
     types = set(one_of_each) - {type(None)}
     if any(map(is_list, one_of_each.values())):
@@ -129,7 +130,7 @@ def _of_objects(cells: list[Any], place: str, keeps_digits: bool = True) -> Colu
         return "dates", np.array([None if c is None else _seconds(c) for c in cells], np.float64)
     if not any(issubclass(kind, _NUMBERS) for kind in types) and types:
         return "text", strings([_spelled(cell) for cell in cells], place)
-    is_long = keeps_digits and any(_is_long_integer(cell) for cell in cells)
+    is_long = keeps_codes and any(_is_long_integer(cell) for cell in cells)
     if all(issubclass(kind, _NUMBERS) for kind in types) and not is_long:
         return "numbers", np.array([None if c is None else _number(c) for c in cells], np.float64)
     # The library writes these numbers with the decimal mark that the text has.

@@ -37,15 +37,15 @@ def remedies_for_python() -> Iterator[None]:
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warns at the first line outside this package, however deep the call has gone."""
+    """Warns at the first line outside this package and scikit-learn, which wraps its methods."""
     frame, level = inspect.currentframe(), 1
-    while frame is not None and _is_ours(frame.f_globals.get("__name__", "")):
+    while frame is not None and _is_library(frame.f_globals.get("__name__", "")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
 
 
-def _is_ours(module: str) -> bool:
-    return module.partition(".")[0] == __package__
+def _is_library(module: str) -> bool:
+    return module.partition(".")[0] in (__package__, "sklearn")
 
 
 def warn_of_reading(messages: Iterable[str]) -> None:

@@ -82,8 +82,8 @@ def _check_holds_numbers(frame: Any) -> None:
     advice = "give prepare=True, or name the kernel's columns, as in rbf[age, fare]"
     keys = _tables.keys(frame)
     times = [key for key in keys if _cells.type_name(frame[key]).startswith(_TIME_TYPES)]
-    # pandas makes no matrix of times and numbers together.
-    if times and hasattr(frame, "iloc") and len(times) < len(keys):
+    # Of the libraries, only polars makes one matrix of times and numbers.
+    if times and len(times) < len(keys) and not hasattr(frame, "to_arrow"):
         raise ValueError(f"the column {times[0]!r} is not numbers, but times; {advice}")
     if times:
         _messages.warn(

@@ -100,7 +100,7 @@ class Grid:
             lengths = {len(r) if isinstance(r, (list, tuple, np.ndarray)) else None for r in X}
             if len(lengths) != 1 or None in lengths or has_channels(X):
                 return None
-            X = np.array(X, object)
+            X = np.array([_cells.listed(r) if _cells.is_masked(r) else r for r in X], object)
         elif getattr(getattr(X, "dtype", None), "names", None):
             return cls({name: X[name] for name in X.dtype.names})
         elif hasattr(X, "__array__"):
@@ -110,13 +110,13 @@ class Grid:
         return cls(X) if is_matrix and X.size and X.dtype.kind != "c" else None
 
     def columns(
-        self, places: Any = None, keeps_digits: bool = True, held: Sequence[str | None] = ()
+        self, places: Any = None, keeps_codes: bool = True, held: Sequence[str | None] = ()
     ) -> list[_columns.Column]:
         places = range(self.width) if places is None else places
         if self.names is None and self._source.dtype.kind == "f":
             return _columns.of_floats(self._source.T[places])
         columns = [
-            _columns.column(self._cells(at), self._name(at), keeps_digits, kind)
+            _columns.column(self._cells(at), self._name(at), keeps_codes, kind)
             for at, kind in zip_longest(places, held)
         ]
         unreadable = [
@@ -176,7 +176,7 @@ def has_channels(X: Any) -> bool:
 def from_frame(X: Any) -> tuple[Table, int]:
     """A table of the cells as they are, and its length."""
     grid = Grid(X)
-    table = Table(grid.names or [], grid.columns(keeps_digits=False))
+    table = Table(grid.names or [], grid.columns(keeps_codes=False))
     return table, len(table)
 
 

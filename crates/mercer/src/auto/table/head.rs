@@ -1,5 +1,6 @@
 //! What is fitted on a learned similarity, and how its scores become predictions.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use crate::auto::outliers::{range_without_long_tails, range_without_strays};
@@ -16,6 +17,10 @@ use crate::{Labels, Result};
 const GAINS: [f64; 3] = [1.0, 2.5, 7.5];
 /// With more classes than this, only the middle one of the gains is tried.
 const FEW_CLASSES: usize = 10;
+/// A class with fewer held-out rows than this could not give its own sigmoid a slope.
+const FEWEST_POSITIVES: usize = 3;
+/// The sigmoid that such classes share is fitted to the scores of this many classes.
+const POOLED_CLASSES: usize = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
@@ -93,19 +98,8 @@ impl Head {
     }
 
     fn calibrate_classes(&self, values: &[Vec<f64>], rows: &[u32], labels: &Labels) -> Calibrated {
-        let (classes, mut sigmoids) = (labels.class_names().len(), Vec::new());
-        for (output, values) in values.iter().enumerate() {
-            let observe = |(&score, &row): (&f64, &u32)| Observation {
-                score,
-                positive: self.goal.is_positive(output, row),
-                weight: self.goal.weights[row as usize],
-            };
-            let observations: Vec<_> = values.iter().zip(rows).map(observe).collect();
-            sigmoids.push(match self.goal.means[output] {
-                0.0 => Sigmoid { slope: 0.0, offset: -Sigmoid::CERTAIN },
-                _ => fit_sigmoid(&observations),
-            });
-        }
+        let classes = labels.class_names().len();
+        let sigmoids = self.sigmoids(values, rows);
         let probabilities = Sigmoid::against_rest(&sigmoids, values, classes);
         let mut predictions = Predictions::from_probabilities(probabilities.clone(), classes);
         if let (Predictions::Classes(classified), Some(by)) =
@@ -124,6 +118,35 @@ impl Head {
             residuals,
             predictions,
         }
+    }
+
+    /// One for each output. The classes that the held-out rows say too little about share one.
+    fn sigmoids(&self, values: &[Vec<f64>], rows: &[u32]) -> Vec<Sigmoid> {
+        let observations = |output: usize| {
+            values[output].iter().zip(rows).map(move |(&score, &row)| Observation {
+                score,
+                positive: self.goal.is_positive(output, row),
+                weight: self.goal.weights[row as usize],
+            })
+        };
+        let positives = |output| observations(output).filter(|each| each.positive).count();
+        let fit_pooled = || {
+            let mut commonest = Vec::from_iter(0..values.len());
+            commonest.sort_by_rank(|&output| Reverse(positives(output)));
+            commonest.truncate(POOLED_CLASSES);
+            fit_sigmoid(&Vec::from_iter(commonest.into_iter().flat_map(observations)))
+        };
+        let mut pooled = None;
+        let sigmoid = |output: usize| {
+            if self.goal.means[output] == 0.0 {
+                Sigmoid { slope: 0.0, offset: -Sigmoid::CERTAIN }
+            } else if positives(output) < FEWEST_POSITIVES {
+                *pooled.get_or_insert_with(fit_pooled)
+            } else {
+                fit_sigmoid(&Vec::from_iter(observations(output)))
+            }
+        };
+        (0..values.len()).map(sigmoid).collect()
     }
 
     fn calibrate_values(
