@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import log_loss, roc_auc_score
 from table import Row, Seconds, Share
-from timing import MERCER, timed
+from timing import MERCER, SETTLE_SECONDS, timed
 
 CATBOOST = "CatBoost"
 PEERS = {
@@ -49,7 +49,8 @@ def _auto(classifies: bool, seed: int) -> Any:
 def _results(make: Any, split: data.Data, classifies: bool, seeds: int) -> dict[str, float]:
     runs = []
     for seed in range(seeds):
-        seconds, model = timed(make(classifies, seed).fit, split.train, split.train_labels)
+        model = make(classifies, seed)
+        seconds, _ = timed(model.fit, split.train, split.train_labels, pause=SETTLE_SECONDS)
         run, truth = {"seconds": seconds}, split.test_labels
         if classifies:
             probabilities = model.predict_proba(split.test)

@@ -6,7 +6,7 @@ import mercer
 import numpy as np
 from sklearn.kernel_approximation import Nystroem
 from table import Ratio, Row
-from timing import timed
+from timing import SETTLE_SECONDS, timed
 
 CHECKED_ROWS = 300
 
@@ -43,7 +43,10 @@ def measure(shape: Shape, repeats: int, with_peers: bool) -> Row:
     peers = {"scikit-learn": Nystroem(**parameters).fit(X)} if with_peers else {}
 
     everyone = {**ours, **peers}
-    rounds = [[timed(each.transform, X)[0] for each in everyone.values()] for _ in range(repeats)]
+    rounds = [
+        [timed(each.transform, X, pause=SETTLE_SECONDS)[0] for each in everyone.values()]
+        for _ in range(repeats)
+    ]
     seconds = dict(zip(everyone, np.min(rounds, axis=0), strict=True))
     row: Row = {"Rows × features × landmarks": shape.name}
     row.update({f"{name} (s)": f"{took:.3f}" for name, took in seconds.items()})

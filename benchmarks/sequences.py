@@ -17,7 +17,7 @@ from footprint import in_fresh_process, peak_mb
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import RepeatedStratifiedKFold
 from table import Ratio, Row
-from timing import timed
+from timing import SETTLE_SECONDS, timed
 
 
 def _rapidfuzz(A: Any, B: Any) -> Any:
@@ -113,7 +113,7 @@ def measure_matrix(case: Matrix, repeats: int, with_peers: bool) -> Row:
     runs = [lambda: mercer.gram(case.kernel, A, None if B is A else B), lambda: case.peer(A, B)]
     seconds, results = [np.inf, np.inf], [None, None]
     for at in [0, 1][: 1 + with_peers] * repeats:
-        took, results[at] = timed(runs[at])
+        took, results[at] = timed(runs[at], pause=SETTLE_SECONDS)
         seconds[at] = min(seconds[at], took)
     row: Row = {
         "Case": case.name,

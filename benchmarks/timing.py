@@ -17,11 +17,13 @@ LIBSVM = "LIBSVM"
 SETTLE_SECONDS = 0.2
 
 
-def timed(function: Callable[..., Any], *arguments: Any, repeats: int = 1) -> tuple[float, Any]:
+def timed(
+    function: Callable[..., Any], *arguments: Any, repeats: int = 1, pause: float = 0
+) -> tuple[float, Any]:
     """The least seconds that a call took, and what the last one returned."""
     best = math.inf
     for _ in range(repeats):
-        time.sleep(SETTLE_SECONDS)
+        time.sleep(pause)
         start = time.perf_counter()
         result = function(*arguments)
         best = min(best, time.perf_counter() - start)
@@ -49,7 +51,7 @@ class Contender:
         print(f"  {self.name}: {times}", file=sys.stderr)
 
     def _time(self, step: str, *arguments: Any) -> Any:
-        seconds, result = timed(getattr(self.model, step), *arguments)
+        seconds, result = timed(getattr(self.model, step), *arguments, pause=SETTLE_SECONDS)
         self.seconds[step] = min(seconds, self.seconds.get(step, math.inf))
         return result
 

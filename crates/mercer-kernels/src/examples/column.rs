@@ -48,10 +48,12 @@ impl Column {
     /// NaN is a missing value, which only a `Preparation` can fill in.
     pub fn numbers(values: impl Into<Vec<f64>>) -> Result<Self> {
         let values = values.into();
-        match values.iter().position(|value| value.is_infinite()) {
-            Some(row) => Err(Error::Row { row, problem: "it holds infinity".into() }),
-            None => Ok(Cells::Numbers(values).into()),
+        // A count uses vector instructions, as a search does not.
+        if values.iter().filter(|value| value.is_infinite()).count() > 0 {
+            let row = values.iter().take_while(|value| !value.is_infinite()).count();
+            return Err(Error::Row { row, problem: "it holds infinity".into() });
         }
+        Ok(Cells::Numbers(values).into())
     }
 
     /// Text, for a kernel on strings or, through a `Preparation`, as categories.
