@@ -304,3 +304,11 @@ def test_a_class_with_no_held_out_row_is_still_predicted():
     with pytest.warns(ConvergenceWarning, match="time limit"):
         model = AutoClassifier(time_limit=1e-6).fit(X, y)
     assert model.score(X, y) > 0.95
+
+
+@pytest.mark.parametrize("rare", [0, 1])
+def test_a_class_of_one_row_claims_no_others(rare):
+    X = np.random.default_rng(0).normal(size=(5200, 3))
+    X[0] += 10
+    y = np.where(np.arange(len(X)) == 0, rare, 1 - rare)
+    assert AutoClassifier(random_state=0).fit(X, y).score(X, y) > 0.999

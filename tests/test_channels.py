@@ -7,6 +7,7 @@ from pathlib import Path
 import mercer
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from dtaidistance import dtw_ndim
@@ -73,9 +74,12 @@ def test_every_form_gives_the_same_bits():
 
 
 def test_arrows_tensors_keep_their_shape():
-    table = pa.table({"walk": pa.FixedShapeTensorArray.from_numpy_ndarray(EVEN)})
-    for form in (table, table["walk"], table.to_pandas(types_mapper=pd.ArrowDtype)):
-        assert_array_equal(distances("", form), distances("", EVEN))
+    turned = np.ascontiguousarray(EVEN.transpose(0, 2, 1)).transpose(0, 2, 1)
+    for tensors in map(pa.FixedShapeTensorArray.from_numpy_ndarray, (EVEN, turned)):
+        table = pa.table({"walk": tensors})
+        frames = table.to_pandas(types_mapper=pd.ArrowDtype), pl.from_arrow(table)
+        for form in (table, table["walk"], *frames):
+            assert_array_equal(distances("", form), distances("", EVEN))
 
 
 @pytest.mark.parametrize("order", ["", ", channels=first"])

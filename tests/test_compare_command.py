@@ -122,3 +122,12 @@ def test_categories_that_are_spelt_differently_are_no_drift():
     A.to_csv("a.csv", index=False)
     A.astype(float).to_csv("b.csv", index=False)
     assert reported("compare", "a.csv", "b.csv", "--categorical", "c")["p_value"] > 0.9
+    codes = mercer.two_sample_test(["007", "012"] * 30, ["7", "12"] * 30)
+    assert codes.p_value == 0.001
+
+
+def test_later_times_of_day_are_drift():
+    for name, hour in (("a.csv", 8), ("b.csv", 18)):
+        times = [f"{hour}:{minute:02}" for minute in range(60)]
+        pd.DataFrame({"x": np.arange(60) % 7, "at": times}).to_csv(name, index=False)
+    assert reported("compare", "a.csv", "b.csv", "--date-format", "%H:%M")["verdict"] == "differ"

@@ -66,7 +66,7 @@ def test_dates_do_not_silently_pass_for_numbers(frame):
     with pytest.warns(UserWarning, match="'day' are counted in the unit of its type"):
         SVC().fit(frame({"day": days}), y)
     refusal = pytest.raises(ValueError, match="'day' is not numbers.*prepare=True")
-    with pytest.warns(UserWarning, match="'day'") if frame is pl.DataFrame else refusal:
+    with refusal if frame is pd.DataFrame else pytest.warns(UserWarning, match="'day'"):
         SVC().fit(frame({"a": X[:, 0], "day": days}), y)
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-_TENSOR = "extension<arrow.fixed_shape_tensor"
-LIST_TYPES = ("list", "large_list", "fixed_size_list", "array", _TENSOR)
+# As Arrow and polars spell the type.
+_TENSORS = ("extension<arrow.fixed_shape_tensor", "extension('arrow.fixed_shape_tensor")
+LIST_TYPES = ("list", "large_list", "fixed_size_list", "array", *_TENSORS)
 _SEQUENCES = (list, tuple, np.ndarray, typed_list, deque)
 # The members of one of Spark's vectors, as a frame reads it from Parquet.
 _SPARK_VECTOR = {"type", "size", "indices", "values"}
@@ -21,14 +22,27 @@ _MOST_FILLED = 2**28
 
 
 def listed(values: Any) -> list[Any]:
-    if type_name(values).startswith(_TENSOR):
-        # Any other way would flatten each tensor.
-        arrow = values.array.__arrow_array__() if hasattr(values, "iloc") else values
-        return [cell.to_numpy() if cell.is_valid else None for cell in arrow]
+    if type_name(values).startswith(_TENSORS):
+        return _tensors(values)
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(values, method):
             return list(getattr(values, method)())
     return list(values)
+
+
+def _tensors(values: Any) -> list[Any]:
+    """Any other way would flatten them, or ignore the order of their axes."""
+    if hasattr(values, "iloc"):
+        values = values.array.__arrow_array__()
+    elif hasattr(values, "to_arrow"):
+        values = values.to_arrow()
+    cells = []
+    for chunk in getattr(values, "chunks", [values]):
+        present = iter(
+            chunk.drop_null().to_numpy_ndarray() if chunk.null_count < len(chunk) else ()
+        )
+        cells += [next(present) if is_valid else None for is_valid in chunk.is_valid().to_pylist()]
+    return cells
 
 
 def is_missing(cell: Any) -> bool:
@@ -78,7 +92,7 @@ def type_name(values: Any) -> str:
 
 def lists(values: Any) -> list[Any]:
     """Arrays, where the frame can give those without making an object of each number."""
-    if type_name(values).startswith(("struct", _TENSOR)):
+    if type_name(values).startswith(("struct", *_TENSORS)):
         return listed(values)
     is_typed = hasattr(values, "dtype") or hasattr(values, "type")
     return list(np.asarray(values) if is_typed and not is_masked(values) else values)

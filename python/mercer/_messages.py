@@ -37,7 +37,7 @@ def remedies_for_python() -> Iterator[None]:
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warns at the first line outside this package and scikit-learn, which wraps its methods."""
+    """Warns at the first line outside this package and the libraries that call its methods."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and _is_library(frame.f_globals.get("__name__", "")):
         frame, level = frame.f_back, level + 1
@@ -45,7 +45,7 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
 
 
 def _is_library(module: str) -> bool:
-    return module.partition(".")[0] in (__package__, "sklearn")
+    return module.partition(".")[0] in (__package__, "sklearn", "joblib")
 
 
 def warn_of_reading(messages: Iterable[str]) -> None:

@@ -62,7 +62,10 @@ def matrix(X: Any, estimator: object = None) -> Any:
     if _tables.holds_lists(X):
         X = _spread(X)
     if hasattr(X, "column_names"):
-        X = np.column_stack([np.asarray(column) for column in X.columns])
+        columns = map(np.asarray, X.columns)
+        X = np.column_stack(
+            [own.astype(float) if own.dtype.kind in "mM" else own for own in columns]
+        )
     # Changing a sparse matrix's dtype may sort the original in place, so `borrow` does that.
     X = check_array(
         X,
@@ -82,8 +85,8 @@ def _check_holds_numbers(frame: Any) -> None:
     advice = "give prepare=True, or name the kernel's columns, as in rbf[age, fare]"
     keys = _tables.keys(frame)
     times = [key for key in keys if _cells.type_name(frame[key]).startswith(_TIME_TYPES)]
-    # Of the libraries, only polars makes one matrix of times and numbers.
-    if times and len(times) < len(keys) and not hasattr(frame, "to_arrow"):
+    # pandas makes no matrix of times and numbers together.
+    if times and len(times) < len(keys) and hasattr(frame, "iloc"):
         raise ValueError(f"the column {times[0]!r} is not numbers, but times; {advice}")
     if times:
         _messages.warn(

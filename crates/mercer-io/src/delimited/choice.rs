@@ -43,11 +43,10 @@ pub fn choose(
         None => return own(),
     };
     let [(usual_width, _), (other_width, is_even)] = [usual, other].map(|one| width(text, one));
+    let fits = |delimiter, width| widths(text, delimiter).iter().all(|&own| own == width);
     let fits_better = match dialect.earlier_width {
         // Between tabs, a blank cell would vanish in a run of spaces.
-        _ if (usual, other) == (Delimiter::Space, Delimiter::Tab) && other_width >= usual_width => {
-            true
-        }
+        Some(earlier) if other == Delimiter::Tab && fits(other, earlier) => !fits(usual, earlier),
         // New rows may lack only their label.
         Some(earlier) if usual_width > 1 && usual_width + 1 == earlier => false,
         Some(earlier) => other_width.abs_diff(earlier) < usual_width.abs_diff(earlier),
@@ -58,10 +57,15 @@ pub fn choose(
 
 /// The most common number of fields in the first rows, and whether three in four have it.
 pub fn width(text: &[u8], delimiter: Delimiter) -> (usize, bool) {
+    let widths = widths(text, delimiter);
+    let (width, count) = most_common(widths.iter().copied()).unwrap_or((1, 0));
+    (width, 4 * count >= 3 * widths.len())
+}
+
+fn widths(text: &[u8], delimiter: Delimiter) -> Vec<usize> {
     let spaced = (delimiter == Delimiter::Space).then(|| with_spaces_alone(head(text))).flatten();
     let rows = Syntax::sample_loosely(spaced.as_deref().unwrap_or(text), delimiter);
-    let (width, count) = most_common(rows.iter().map(|row| row.cells.len())).unwrap_or((1, 0));
-    (width, 4 * count >= 3 * rows.len())
+    rows.iter().map(|row| row.cells.len()).collect()
 }
 
 fn guess(text: &[u8], name: &str, dialect: &Dialect) -> Delimiter {

@@ -165,17 +165,14 @@ impl FirstRow<'_> {
 
     /// For a row with nothing above numbers.
     fn above_text(&self) -> Verdict {
-        let is_date = |cell: &str| seconds_since_1970(cell).is_some();
-        let is_among_dates =
-            |column: usize| is_date(&self.cells[column]) && self.under(column).any(is_date);
-        if (0..self.cells.len()).any(is_among_dates) {
-            return Verdict::Data;
-        }
         let filled = (0..self.cells.len()).filter(|&column| !self.cells[column].is_empty());
         let (recurring, new): (Vec<usize>, Vec<usize>) = filled.partition(|&at| self.recurs(at));
         let has_usual_name = new.iter().any(|&column| self.has_usual_name(column));
         let odd = new.iter().find(|&&column| self.stands_out(column));
         let are_short = (0..self.cells.len()).all(|column| self.is_short(column));
+        if !has_usual_name && (0..self.cells.len()).any(|column| self.is_among_dates(column)) {
+            return Verdict::Data;
+        }
         match (&recurring[..], odd) {
             ([], _) if self.may_be_string() => {
                 let is_telling = has_usual_name || odd.is_some();
@@ -195,6 +192,11 @@ impl FirstRow<'_> {
     fn under(&self, column: usize) -> impl Iterator<Item = &str> {
         let cells = self.below.iter().filter_map(move |row| row.cells.get(column));
         cells.map(String::as_str).filter(|cell| !cell.is_empty())
+    }
+
+    fn is_among_dates(&self, column: usize) -> bool {
+        let dates = self.under(column).filter(|cell| looks_like_a_date(cell)).count();
+        looks_like_a_date(&self.cells[column]) && 2 * dates > self.under(column).count()
     }
 
     fn is_numeric(&self, column: usize) -> bool {
@@ -246,6 +248,13 @@ fn count_start(cells: &[impl AsRef<str>]) -> Option<i32> {
         number(at).is_some() && number(at) == number(at - 1).and_then(|it| it.checked_add(1))
     };
     number(0).filter(|_| cells.len() > 1 && (1..cells.len()).all(follows))
+}
+
+/// Also a date whose order is open, or a time: three numbers, and perhaps more after a space.
+fn looks_like_a_date(cell: &str) -> bool {
+    let parts = cell.split(' ').next().unwrap_or_default().split(['/', '-', '.', ':']);
+    let has_three_numbers = parts.map(|part| part.parse::<u16>().is_ok()).eq([true; 3]);
+    has_three_numbers || seconds_since_1970(cell).is_some()
 }
 
 fn is_value(cell: &str) -> bool {

@@ -364,6 +364,10 @@ fn dates_are_seconds_since_1970() {
 
 #[test]
 fn a_date_above_dates_is_no_header() {
+    for [first, second] in [["01/25/2024", "01/26/2024"], ["11:21:23", "12:00:00"]] {
+        assert!(read(format!("{first},a\n{second},b\n")).starts_with("column0="), "{first}");
+    }
+    assert!(read("name,2024-01-01\nAnn,2024-02-01\n").starts_with("name="));
     assert_eq!(
         read("1970-01-02,a\n1970-01-03,b\n"),
         r#"column0=[86400.0, 172800.0] column1=["a", "b"]"#

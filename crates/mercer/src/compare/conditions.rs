@@ -19,7 +19,7 @@ const HALVINGS: usize = 4;
 /// The commonest words, or runs of letters, that are tried.
 const MOST_PIECES: usize = 1000;
 const LONGEST_RUN: usize = 3;
-const DAY: f64 = 86_400.0;
+pub const DAY: f64 = 86_400.0;
 
 /// Conditions of which each implies the next, so that their rows can be counted in one pass.
 pub struct Chain {

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use mercer_kernels::examples::{Cells, Strings};
 use mercer_kernels::expression::Readers;
 
+use super::conditions::DAY;
 use crate::diagnose::shape::holds_vectors;
 use crate::prepare::MOST_CATEGORIES;
 use crate::prepare::categories::{self, Lookup};
@@ -76,7 +77,9 @@ impl Shared<'_> {
             return Fate::Trivial("it numbers the rows, like an identifier".into());
         }
         let name = self.name.to_lowercase();
-        let is_time = is_dates
+        // A time of day does not move on as dates do.
+        let is_clock = whole.iter().flatten().all(|seconds| (0.0..DAY).contains(seconds));
+        let is_time = (is_dates && !is_clock)
             || (TIME_ENDINGS.iter().any(|ending| name.ends_with(ending))
                 && whole.iter().flatten().all(|&value| value > EARLIEST_TIME));
         match later_sample(&whole).filter(|_| is_time) {

@@ -1,9 +1,9 @@
 //! Matching two tables' columns by name, and joining each pair into one.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use mercer_io::Shortest;
+use mercer_io::{Shortest, is_code};
 use mercer_kernels::Job;
 use mercer_kernels::examples::{Cells, Table};
 
@@ -137,15 +137,12 @@ fn pooled(parts: [&Column; 2], keeps_spellings: bool) -> Option<Column> {
     let mut column = match parts.map(Column::cells) {
         _ if has_dates && parts.into_iter().any(has_other_numbers) => return None,
         [Cells::Numbers(a), Cells::Numbers(b)] => Column::numbers([&a[..], &b[..]].concat()),
-        [Cells::Strings(a), Cells::Strings(b)] if keeps_spellings => {
-            Column::strings(a.iter().chain(b.iter()))
-        }
         [Cells::Strings(a), Cells::Strings(b)] => {
-            // The second sample's `1.0` is the first's `1`, as it would be to a model of the first.
-            let names = Vec::from_iter(BTreeSet::from_iter(a.iter()).into_iter().map(String::from));
-            let lookup = categories::Lookup::new(&names, parts[1])?;
-            let respelled = |row| lookup.place(row).map_or(b.get(row), |at| &names[at as usize]);
-            Column::strings(a.iter().chain((0..b.len()).map(respelled)))
+            let cells = a.iter().chain(b.iter());
+            match (!keeps_spellings).then(|| spelled_alike(cells.clone())).flatten() {
+                Some(respelled) => Column::strings(respelled),
+                None => Column::strings(cells),
+            }
         }
         [Cells::Series(a), Cells::Series(b)] => {
             Ok(Cells::Series(a.cells().chain(b.cells()).collect()).into())
@@ -169,6 +166,22 @@ fn pooled(parts: [&Column; 2], keeps_spellings: bool) -> Option<Column> {
         column = column.categorical();
     }
     Some(if parts.into_iter().all(Column::is_interpreted) { column.interpreted() } else { column })
+}
+
+/// With one spelling for `1` and `1.0`, if all the cells are values and none is a code such as `007`.
+fn spelled_alike<'c>(cells: impl Iterator<Item = &'c str>) -> Option<Vec<&'c str>> {
+    let mut spellings = HashMap::<u64, &str>::new();
+    let mut values = Vec::new();
+    for cell in cells {
+        let value = categories::number(cell).filter(|_| !is_code(cell))?;
+        if value.abs() >= categories::LONG_CODE {
+            return None;
+        }
+        let spelling = spellings.entry(value.to_bits()).or_insert(cell);
+        *spelling = cell.min(spelling);
+        values.push(value.to_bits());
+    }
+    Some(values.iter().map(|value| spellings[value]).collect())
 }
 
 /// Numbers in one sample and strings in the other. A value is the same however it is written.

@@ -8,6 +8,9 @@ use rustc_hash::FxHashMap;
 
 use crate::Column;
 
+/// From here on, codes lose digits as numbers.
+pub const LONG_CODE: f64 = 1e15;
+
 /// A missing value is the empty name. Where a schema has read the cells, it has blanked those already.
 fn name_of(text: &str, is_interpreted: bool) -> &str {
     if !is_interpreted && is_missing(text.trim()) { "" } else { text.trim() }
@@ -61,8 +64,7 @@ impl<'c> Lookup<'c> {
         let (cells, is_interpreted) = (column.cells(), column.is_interpreted());
         let by_name = names.iter().map(String::as_str).zip(0..).collect();
         let mut by_value = FxHashMap::<u64, Option<u32>>::default();
-        // Long codes lose digits as numbers.
-        let is_exact = |value: &f64| value.is_nan() || value.abs() < 1e15;
+        let is_exact = |value: &f64| value.is_nan() || value.abs() < LONG_CODE;
         for (name, at) in names.iter().zip(0..) {
             if let Some(value) = value_of(name).filter(is_exact) {
                 by_value.entry(key(value)).and_modify(|place| *place = None).or_insert(Some(at));

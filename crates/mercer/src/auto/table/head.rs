@@ -17,10 +17,12 @@ use crate::{Labels, Result};
 const GAINS: [f64; 3] = [1.0, 2.5, 7.5];
 /// With more classes than this, only the middle one of the gains is tried.
 const FEW_CLASSES: usize = 10;
-/// A class with fewer held-out rows than this could not give its own sigmoid a slope.
-const FEWEST_POSITIVES: usize = 3;
+/// Fewer held-out rows than this, in a class or outside it, cannot give a sigmoid its slope.
+const FEWEST_ON_A_SIDE: usize = 3;
 /// The sigmoid that such classes share is fitted to the scores of this many classes.
 const POOLED_CLASSES: usize = 32;
+/// It takes ridge's estimates of 0 and 1 to probabilities of 2% and 98%.
+const RIDGE_SLOPE: f64 = 8.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
@@ -134,19 +136,29 @@ impl Head {
             let mut commonest = Vec::from_iter(0..values.len());
             commonest.sort_by_rank(|&output| Reverse(positives(output)));
             commonest.truncate(POOLED_CLASSES);
-            fit_sigmoid(&Vec::from_iter(commonest.into_iter().flat_map(observations)))
+            let pooled = Vec::from_iter(commonest.into_iter().flat_map(observations));
+            if has_both_sides(&pooled) { fit_sigmoid(&pooled) } else { self.nominal_sigmoid() }
         };
         let mut pooled = None;
         let sigmoid = |output: usize| {
+            let own = Vec::from_iter(observations(output));
             if self.goal.means[output] == 0.0 {
                 Sigmoid { slope: 0.0, offset: -Sigmoid::CERTAIN }
-            } else if positives(output) < FEWEST_POSITIVES {
-                *pooled.get_or_insert_with(fit_pooled)
+            } else if has_both_sides(&own) {
+                fit_sigmoid(&own)
             } else {
-                fit_sigmoid(&Vec::from_iter(observations(output)))
+                *pooled.get_or_insert_with(fit_pooled)
             }
         };
         (0..values.len()).map(sigmoid).collect()
+    }
+
+    /// What the scores mean if nothing corrects them: a logit, or an estimate of 0 or 1.
+    fn nominal_sigmoid(&self) -> Sigmoid {
+        match self.is_ridge() {
+            true => Sigmoid { slope: RIDGE_SLOPE, offset: -RIDGE_SLOPE / 2.0 },
+            false => Sigmoid { slope: 1.0, offset: 0.0 },
+        }
     }
 
     fn calibrate_values(
@@ -183,6 +195,11 @@ impl Head {
             sigmoids: Vec::new(),
         }
     }
+}
+
+fn has_both_sides(observations: &[Observation]) -> bool {
+    let positives = observations.iter().filter(|each| each.positive).count();
+    positives.min(observations.len() - positives) >= FEWEST_ON_A_SIDE
 }
 
 /// The root and the logarithm need labels that are not negative, and that differ by some factor.
