@@ -122,6 +122,10 @@ def test_categories_that_are_spelt_differently_are_no_drift():
     A.to_csv("a.csv", index=False)
     A.astype(float).to_csv("b.csv", index=False)
     assert reported("compare", "a.csv", "b.csv", "--categorical", "c")["p_value"] > 0.9
+    singles = A.assign(c=(A["c"] / 10).astype("f4"))
+    singles.to_csv("a.csv", index=False)
+    singles.to_parquet("b.parquet")
+    assert reported("compare", "a.csv", "b.parquet", "--categorical", "c")["p_value"] > 0.9
     codes = mercer.two_sample_test(["007", "012"] * 30, ["7", "12"] * 30)
     assert codes.p_value == 0.001
 

@@ -79,6 +79,7 @@ def test_spaces_give_way_to_tabs_between_which_cells_are_blank(tmp_path):
     old.write_text("a b label\n" + "1 0 p\n9 0 q\n2 1 p\n8 1 q\n")
     new.write_text("a\tb\tlabel\n" + "1\t\tp\n9\t0\tq\n2\t1\tp\n8\t1\tq\n")
     assert reported("train", old, "--delimiter", "space", "--test", new)["correct"] == 4
+    assert reported("compare", old, new, "--delimiter", "space")["verdict"] != "differ"
     # These tabs only align.
     new.write_text(old.read_text().replace(" ", "\t\t"))
     assert reported("train", old, "--delimiter", "space", "--test", new)["correct"] == 4

@@ -177,6 +177,7 @@ fn spelled_alike<'c>(cells: impl Iterator<Item = &'c str>) -> Option<Vec<&'c str
         if value.abs() >= categories::LONG_CODE {
             return None;
         }
+        let value = categories::in_either_precision(value);
         let spelling = spellings.entry(value.to_bits()).or_insert(cell);
         *spelling = cell.min(spelling);
         values.push(value.to_bits());

@@ -152,12 +152,12 @@ fn column_names(schema: &Schema) -> Vec<String> {
 }
 
 /// Where `--delimiter` leaves one file whole and splits the other, the former may show its own, as a
-/// test file may: this is the width for it to come near.
+/// test file may: this is the width for it to come near. So may a file that it splits only roughly alike.
 fn expected_width(file: &DataFile, other: &DataFile, delimiter: Delimiter) -> Option<usize> {
     let width = |file: &DataFile| {
         (file.format == FileFormat::Delimited).then(|| file.input.width(delimiter))
     };
-    width(other).filter(|&wider| wider > 1 && width(file) == Some(1))
+    width(other).filter(|&wider| wider > 1 && [Some(1), Some(wider)].contains(&width(file)))
 }
 
 /// A table with no header takes the other's names, in order.

@@ -112,6 +112,11 @@ fn in_other_precision(value: f64) -> Option<f64> {
     if value == exact { Some(as_written) } else { (value == as_written).then_some(exact) }
 }
 
+/// One of the two for both.
+pub fn in_either_precision(value: f64) -> f64 {
+    in_other_precision(value).map_or(value, |other| other.min(value))
+}
+
 fn key(value: f64) -> u64 {
     if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() }
 }
