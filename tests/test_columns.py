@@ -107,3 +107,14 @@ def test_without_prepare_categories_that_are_numbers_are_numbers():
     assert_array_equal(mercer.gram(KERNEL, coded), mercer.gram(KERNEL, plain))
     first, second = (mercer.SVC(kernel=KERNEL).fit(rows, y) for rows in (coded, plain))
     assert_array_equal(first.decision_function(coded), second.decision_function(plain))
+
+
+@pytest.mark.parametrize(
+    "cells", [pd.to_timedelta([1, 2, 30, 40], "h"), pd.period_range("2020-08", periods=4, freq="M")]
+)
+def test_without_prepare_durations_and_periods_are_their_text(cells):
+    typed, words = pd.DataFrame({"when": cells}), pd.DataFrame({"when": list(map(str, cells))})
+    first, second = (
+        mercer.SVC(kernel="spectrum(k=2)[when]").fit(rows, [0, 0, 1, 1]) for rows in (typed, words)
+    )
+    assert_array_equal(first.decision_function(typed), second.decision_function(words))

@@ -36,9 +36,9 @@ def column(values: Any, name: str, keeps_codes: bool = True, held: str | None = 
         type_name = str(values.dtype)
     if held == "numbers" and type_name.startswith("period"):
         return "numbers", np.where(values.isna(), np.nan, values.array.asi8)
-    if held == "words" and type_name.startswith(("time", "duration", "object")):
+    if held == "words" and type_name.startswith(("time", "duration", "period", "object")):
         cells = listed(values)
-        if all(is_missing(cell) or isinstance(cell, (time, timedelta)) for cell in cells):
+        if _are_times(cells):
             return "names", [_spelled(cell) for cell in _present(cells)]
     if type_name.startswith(("categor", "enum", "dictionary")):
         cells = _present(listed(values))
@@ -59,6 +59,15 @@ def of_floats(columns: NDArray[Any]) -> list[Column]:
     """The rows of this matrix as columns, of which there may be very many."""
     kind, whole = _of_array(columns)
     return [(kind, each) for each in whole]
+
+
+def _are_times(cells: list[Any]) -> bool:
+    """Whether they are times of day, durations or periods, and not all missing."""
+    present = (cell for cell in cells if not is_missing(cell))
+    verdicts = (
+        isinstance(cell, (time, timedelta)) or type(cell).__name__ == "Period" for cell in present
+    )
+    return next(verdicts, False) and all(verdicts)
 
 
 def _check_is_column(values: Any, name: str) -> None:

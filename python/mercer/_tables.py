@@ -176,7 +176,9 @@ def has_channels(X: Any) -> bool:
 def from_frame(X: Any) -> tuple[Table, int]:
     """A table of the cells as they are, and its length."""
     grid = Grid(X)
-    table = Table(grid.names or [], grid.columns(keeps_codes=False))
+    # A frame's durations and periods have no number until they are prepared.
+    held = [None if isinstance(X[key], np.ndarray) else "words" for key in keys(X)]
+    table = Table(grid.names or [], grid.columns(keeps_codes=False, held=held))
     return table, len(table)
 
 

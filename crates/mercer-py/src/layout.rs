@@ -37,6 +37,8 @@ impl Layout {
         let held = |(_, role): &(String, data::Role)| match role {
             data::Role::Numbers => Some("numbers"),
             data::Role::Categories => Some("words"),
+            // With no schema, strings came as they were, and never from numbers.
+            data::Role::Strings if self.0.schema.format.is_none() => Some("words"),
             _ => None,
         };
         self.0.columns.iter().map(held).collect()
