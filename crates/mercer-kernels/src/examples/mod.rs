@@ -18,8 +18,7 @@ pub use column::{Cells, Column, ColumnKind};
 pub use ragged::{Ragged, Strings};
 pub use series::{ChannelAxis, Series, Shape};
 pub use similarity::Similarity;
-pub use table::Table;
-pub(crate) use table::list_of_names;
+pub use table::{Table, list_of_names};
 
 use crate::vectors::{self, Storage, Vectors};
 use crate::{Error, Result, SimilarityError};

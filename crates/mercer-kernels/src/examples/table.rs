@@ -209,7 +209,7 @@ impl Table {
 }
 
 /// The names of columns, as far as a message has room for them.
-pub(crate) fn list_of_names(names: &[impl Borrow<str>]) -> String {
+pub fn list_of_names(names: &[impl Borrow<str>]) -> String {
     const MOST: usize = 30;
     let more = if names.len() > MOST { ", ..." } else { "" };
     names[..names.len().min(MOST)].join(", ") + more

@@ -4,7 +4,6 @@
 use mercer_kernels::{Job, lottery};
 
 use crate::model::Residuals;
-use crate::sorting::SortByRank;
 use crate::{Error, Examples, Labels, Model, Result, Runtime, Warning};
 
 const FOLDS: usize = 5;
@@ -36,11 +35,11 @@ pub fn fit(
         let runtime = &job.nested();
         let model = fit(labels, runtime)?;
         let weights = labels.weights(examples.len())?;
-        let mut rows = Vec::from_iter((0..weights.len()).filter(|&row| weights[row] > 0.0));
+        let weighted = (0..weights.len()).filter(|&row| weights[row] > 0.0);
+        let rows = lottery::draw(weighted, usize::MAX, job.seed());
         if rows.len() < 2 {
             return Err(Error::Data("intervals need rows to hold out, and there is only 1".into()));
         }
-        rows.sort_by_rank(|&row| lottery::lot(job.seed(), row));
         let (mut held_out, mut residuals) = (Vec::new(), Vec::new());
         for fold in rows[..rows.len().min(ENOUGH)].chunks(rows.len().div_ceil(FOLDS)) {
             let mut weights = weights.clone();

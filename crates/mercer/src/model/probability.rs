@@ -19,7 +19,12 @@ pub struct Sigmoid {
 
 impl Sigmoid {
     /// With no slope, an offset of this size marks a contest against a class that had no rows.
-    pub const CERTAIN: f64 = 1e3;
+    const CERTAIN: f64 = 1e3;
+
+    /// Whatever the value, the positive class wins if `side` is 1, loses if −1, and draws if 0.
+    pub fn foregone(side: f64) -> Self {
+        Self { slope: 0.0, offset: side * Self::CERTAIN }
+    }
 
     /// The probabilities, row by row, from each function's values in turn. There is a function for
     /// each of the `classes` against the rest, or one for two classes.

@@ -1,7 +1,7 @@
 //! Preparing a table, column by column.
 
 use mercer_kernels::Job;
-use mercer_kernels::examples::Table;
+use mercer_kernels::examples::{Table, list_of_names};
 use mercer_kernels::expression::{Input, Readers};
 use serde::{Deserialize, Serialize};
 
@@ -119,9 +119,7 @@ impl TablePlan {
 
     /// The names of the columns that are used, for a message.
     fn needed(&self) -> String {
-        const SHOWN: usize = 30;
-        let names: Vec<&str> = self.used().take(SHOWN).map(|(name, _)| name.as_str()).collect();
-        names.join(", ") + if self.used().count() > SHOWN { ", ..." } else { "" }
+        list_of_names(&Vec::from_iter(self.used().map(|(name, _)| name.as_str())))
     }
 
     pub fn apply(&self, examples: &Examples<'_>, runtime: &Runtime) -> Result<Examples<'static>> {

@@ -95,9 +95,9 @@ fn calibrate(
     let values = model.decision_values(&examples.select(unseen)?, runtime)?;
     let sigmoid = |(function, &(own, rival)): (usize, &(u32, Option<u32>))| {
         if !has_rows[own as usize] {
-            return Sigmoid { slope: 0.0, offset: -Sigmoid::CERTAIN };
+            return Sigmoid::foregone(-1.0);
         } else if rival.is_some_and(|rival| !has_rows[rival as usize]) {
-            return Sigmoid { slope: 0.0, offset: Sigmoid::CERTAIN };
+            return Sigmoid::foregone(1.0);
         }
         let mut observations = Vec::new();
         for (&row, values) in unseen.iter().zip(values.chunks(sides.len())) {

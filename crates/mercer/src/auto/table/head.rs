@@ -143,7 +143,7 @@ impl Head {
         let sigmoid = |output: usize| {
             let own = Vec::from_iter(observations(output));
             if self.goal.means[output] == 0.0 {
-                Sigmoid { slope: 0.0, offset: -Sigmoid::CERTAIN }
+                Sigmoid::foregone(-1.0)
             } else if has_both_sides(&own) {
                 fit_sigmoid(&own)
             } else {

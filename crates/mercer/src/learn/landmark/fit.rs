@@ -256,7 +256,7 @@ impl<'a> Fit<'a> {
         let count = description.functions();
         description.iterations = vec![0; count];
         let (mut terms, mut intercepts) = (vec![Vec::new(); count], vec![NEVER; count]);
-        let absent = Sigmoid { slope: 0.0, offset: -Sigmoid::CERTAIN };
+        let absent = Sigmoid::foregone(-1.0);
         let mut sigmoids = vec![absent; if fitted.is_empty() { 0 } else { count }];
         for (at, (&(place, _), solution)) in self.functions.iter().zip(solutions).enumerate() {
             let values = kept.iter().map(|&landmark| solution.function.coefficients[landmark]);

@@ -37,11 +37,10 @@ pub struct Function {
 impl Function {
     /// A score of 1 or −1 is certain of its class, and one of 0 gives even chances.
     pub fn constant(svm: &Svm, score: f64) -> Self {
-        let sigmoid = Sigmoid { slope: 0.0, offset: score * Sigmoid::CERTAIN };
         Self {
             terms: Vec::new(),
             intercept: score,
-            sigmoid: svm.probabilities.then_some(sigmoid),
+            sigmoid: svm.probabilities.then_some(Sigmoid::foregone(score)),
             gap: 0.0,
             iterations: 0,
             stop: Stop::Converged,
