@@ -42,7 +42,7 @@ impl<'a> Outputs<'a> {
     pub fn open(&mut self, flag: &'static str, path: Option<&Path>) -> Result<Option<Output>> {
         let Some(path) = path else { return Ok(None) };
         let output = Output::beside_json(Some(path), &self.inputs, self.session)?;
-        let file = resolved(path)?;
+        let file = resolved(output.target().unwrap_or(path))?;
         if let Some((other, _)) = self.opened.iter().find(|(_, other)| *other == file) {
             bail!("{other} and {flag} name the same file, but must differ");
         }
@@ -110,6 +110,11 @@ impl Output {
         let clashes = output.is_standard() && session.resources.json;
         ensure!(!clashes, "the output and --json cannot both go to standard output");
         Ok(output)
+    }
+
+    fn target(&self) -> Option<&Path> {
+        let Self::File(file) = self else { return None };
+        file.target()
     }
 
     pub fn is_standard(&self) -> bool {

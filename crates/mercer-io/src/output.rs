@@ -61,6 +61,14 @@ impl OutputFile {
         }
     }
 
+    /// The file that it will replace or create, once links are followed. A device or a pipe has none.
+    pub fn target(&self) -> Option<&Path> {
+        match &self.state {
+            State::Unwritten { target } | State::Staged { target, .. } => Some(target),
+            State::Direct(_) | State::Failed(_) => None,
+        }
+    }
+
     /// Syncs what was written and puts it in place.
     pub fn commit(mut self) -> Result<(), WriteError> {
         let flushed = self.writer().and_then(|writer| writer.flush());

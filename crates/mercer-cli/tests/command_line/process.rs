@@ -64,3 +64,10 @@ fn libsvms_scripts_run_unchanged_through_links() {
     assert!(text.contains("/500) (classification)"), "{text}");
     assert_eq!(sandbox.read("tools/small.scale.out").lines().count(), 110);
 }
+
+#[test]
+fn a_link_to_a_file_that_is_yet_to_be_written_is_that_file() {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink("out", sandbox.path("link")).unwrap();
+    sandbox.refuses("tune rings.train.svm -o out --html link", "name the same file");
+}
