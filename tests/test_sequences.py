@@ -58,7 +58,7 @@ def test_edit_follows_paths_far_from_the_diagonal(lengths):
         assert_allclose(mercer.gram("edit(gamma=1)", rows, columns), np.exp(-distances), 1e-13)
 
 
-@pytest.mark.parametrize("k", [1, 3, 50])
+@pytest.mark.parametrize("k", [1, 3, 9, 50])
 def test_spectrum_multiplies_counts_and_normalises_by_unseen_runs_too(k):
     def product(a, b):
         runs = [Counter(text[at : at + k] for at in range(len(text) - k + 1)) for text in (a, b)]
@@ -68,6 +68,8 @@ def test_spectrum_multiplies_counts_and_normalises_by_unseen_runs_too(k):
         return product(a, b) / max(product(a, a) * product(b, b), 1) ** 0.5
 
     A, B = strings(30, "ab漢"), strings(20, "abc", seed=1)
+    A += [A[0] + "ab" * 40, "漢" * 70]
+    B += [text[1:] + "c" for text in A[-8:]]
     assert_array_equal(mercer.gram(f"spectrum(k={k})", A, B), table(product, A, B))
     assert_allclose(mercer.gram(f"normalize(spectrum(k={k}))", A, B), table(cosine, A, B), 1e-13)
 
