@@ -2,8 +2,10 @@
 
 import gzip
 
+import mercer
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from formats import cells, refusal, similarities
@@ -54,15 +56,24 @@ def test_zstd_may_have_a_long_window(tmp_path):
     assert cells(tmp_path / "t.zst", "x") == ["1", "2"]
 
 
-def test_a_missing_code_counts_as_float32_has_rounded_it(tmp_path):
-    frame = pd.DataFrame({"x": np.float32([1, -999.9, 2, 6])})
+@pytest.mark.parametrize(
+    ("dtype", "code"), [("float32", -999.9), ("float16", -999.9), ("float16", -9999)]
+)
+def test_a_missing_code_counts_as_it_was_rounded(dtype, code, tmp_path):
+    frame, flag = pd.DataFrame({"x": np.array([1, code, 2, 6], dtype)}), f"--missing={code}"
     frame.to_parquet(tmp_path / "t.parquet")
     np.save(tmp_path / "t.npy", frame.to_numpy())
     for name in ("t.parquet", "t.npy"):
-        found = similarities(tmp_path / name, "--missing=-999.9", "--scale", "none")
-        assert_array_equal(found[0], [1, 3, 2, 6])
+        assert_array_equal(similarities(tmp_path / name, flag, "--scale", "none")[0], [1, 3, 2, 6])
     np.save(tmp_path / "series.npy", frame.to_numpy().reshape(2, 2, 1))
-    assert "row 0" in refusal(tmp_path / "series.npy", "--missing=-999.9", "--kernel", "dtw")
+    assert "row 0" in refusal(tmp_path / "series.npy", flag, "--kernel", "dtw")
+
+    model = mercer.SVR(prepare=mercer.Preparation(missing=[code]))
+    filled = np.array([[1], [3], [2], [6]])
+    table = pa.Table.from_pandas(frame)
+    for rows in (frame, frame.to_numpy(), table, table.to_pandas(types_mapper=pd.ArrowDtype)):
+        model.fit(rows, [0, 1, 2, 3])
+        assert_array_equal(model.predict(rows), model.predict(filled))
 
 
 def test_a_matrix_does_not_lose_a_row_that_has_a_label(tmp_path):

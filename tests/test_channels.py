@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from dtaidistance import dtw_ndim
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import outputs
-from shell import command, reported, succeeds
+from shell import command, refused, reported, succeeds
 from test_sequences import LEARNERS
 
 pytestmark = pytest.mark.filterwarnings("ignore::mercer.IndefiniteKernelWarning")
@@ -191,6 +192,40 @@ def test_arrays_and_padded_tables_in_the_shell(tmp_path):
     pd.DataFrame(flat).add_prefix("t").to_csv(tmp_path / "wide.csv", index=False)
     for name in ("series.npy", "ucr.tsv", "wide.csv"):
         assert_array_equal(shell_distances(tmp_path / name), expected)
+
+
+def test_parquets_tensors_and_lists_of_lists(tmp_path):
+    path = tmp_path / "walks.parquet"
+    turned = np.ascontiguousarray(EVEN.transpose(0, 2, 1)).transpose(0, 2, 1)
+    for tensors in map(pa.FixedShapeTensorArray.from_numpy_ndarray, (EVEN, turned)):
+        pq.write_table(pa.table({"walk": tensors}), path)
+        assert_allclose(shell_distances(path), peer(EVEN, EVEN), 1e-12)
+    pl.DataFrame({"walk": turned.transpose(0, 2, 1)}).write_parquet(path)
+    assert_allclose(shell_distances(path, ", channels=first"), peer(EVEN, EVEN), 1e-12)
+
+    # The first part has no cell that shows a shape, and the last has no such column.
+    cells = [None, [], *(x.tolist() for x in X)]
+    table = pa.table({"walk": cells, "site": np.arange(42)})
+    (path := tmp_path / "parts").mkdir()
+    for at, part in enumerate((table[:2], table[2:9], table[9:], table[:1].drop("walk"))):
+        pq.write_table(part, path / f"part.{at}.parquet", row_group_size=5)
+    empty = np.zeros((1, 3))
+    expected = [empty, empty, *X, empty]
+    assert_allclose(shell_distances(path, "", "--ignore", "site"), peer(expected, expected), 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ([[[1.0]], [[1, 2], [3]]], "lists of lists of unequal lengths, as in row 1"),
+        ([[[1.0], None]], "lists of lists of unequal lengths, as in row 0"),
+        ([[[[1.0]]]], "lists nested 3 deep"),
+        (pa.FixedShapeTensorArray.from_numpy_ndarray(np.ones((2, 2, 2, 2))), "with 3 axes"),
+    ],
+)
+def test_cells_of_other_shapes_are_refused(cells, message, tmp_path):
+    pq.write_table(pa.table({"walk": cells}), tmp_path / "t.parquet")
+    assert message in refused("gram", tmp_path / "t.parquet", "--kernel", "dtw")
 
 
 def ts(path, rows, labels, header="@classLabel true left right"):

@@ -136,6 +136,13 @@ def test_a_column_of_vectors_that_drift(tmp_path):
     same_model(path, "--kernel", "rbf[embedding]", "--scale", "standard")
 
 
+def test_series_with_channels(tmp_path):
+    walks = np.random.default_rng(0).normal(size=(ROWS, 6, 2)).cumsum(axis=1)
+    table = pa.table({"walk": walks.tolist(), "label": walks[:, -1, 0] > 0})
+    pq.write_table(table, tmp_path / "t.parquet")
+    same_model(tmp_path / "t.parquet", "--kernel", "dtw")
+
+
 def test_strings_for_a_kernel_on_them(path):
     words = late(["acgt", "ggta", "ttac"], ["cat"])
     plain(word=words).to_csv(path, index=False)

@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from . import _cells
 from ._cells import LIST_TYPES, are_too_long, is_list, is_missing, listed, lists, series
 
-# "numbers", "singles", "dates", "text", "names", "mixed", "series" or "unreadable", and the cells.
+# A kind of cells, and those cells. The kinds are "numbers", "singles", "halves", "dates", "text",
+# "names", "mixed", "series" and "unreadable".
 Column = tuple[str, Any]
 
 _NUMBERS = (Real, Decimal, np.bool_, timedelta, np.timedelta64, time)
+_FLOATS = {"float16": "halves", "float32": "singles"}
 _DATES = (date, np.datetime64)
 # From here on a float may lose an integer's last digits, which tell codes apart.
 _LONG_INTEGER = 1e15
@@ -91,12 +93,11 @@ def _array(values: Any) -> NDArray[Any] | None:
         if getattr(dtype, "tz", None) is not None:
             return np.asarray(values.dt.tz_convert(None))
         if kind in "biuf" and not isinstance(dtype, np.dtype):
-            is_single = kind == "f" and getattr(dtype, "itemsize", 8) == 4
-            floats = values.to_numpy(np.float32 if is_single else np.float64, na_value=np.nan)
-            return np.asarray(floats)
+            size = getattr(dtype, "itemsize", 8) if kind == "f" else 8
+            return np.asarray(values.to_numpy(f"f{size}", na_value=np.nan))
         return np.asarray(values) if kind in "biufmM" else None
     type_name = _cells.type_name(values)
-    typed = ("int", "uint", "float", "double", "bool", "date", "timestamp", "duration")
+    typed = ("int", "uint", "half", "float", "double", "bool", "date", "timestamp", "duration")
     return np.asarray(values) if type_name.startswith(typed) and "128" not in type_name else None
 
 
@@ -105,9 +106,7 @@ def _of_array(array: NDArray[Any]) -> Column:
         return "dates", _array_seconds(array)
     if array.dtype.kind == "m":
         return "numbers", array / np.timedelta64(1, "s")
-    if array.dtype == np.float32:
-        return "singles", np.require(array, np.float32, ["ALIGNED"])
-    return "numbers", np.require(array, np.float64, ["ALIGNED"])
+    return _FLOATS.get(array.dtype.name, "numbers"), np.require(array, np.float64, ["ALIGNED"])
 
 
 def _array_seconds(moments: Any) -> Any:

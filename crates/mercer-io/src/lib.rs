@@ -43,4 +43,6 @@ pub use missing::{MISSING_WORDS, is_missing};
 pub use npy::{Array, Floats};
 pub use number::Shortest;
 pub use output::{OutputFile, abandon_output_files};
-pub use table::{Decimal, Inferred, Markers, Table, Texts, Values, is_code, is_number, loose_form};
+pub use table::{
+    Decimal, Inferred, Markers, Precision, Table, Texts, Values, is_code, is_number, loose_form,
+};

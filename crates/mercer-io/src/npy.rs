@@ -3,7 +3,7 @@
 use crate::content::Bytes;
 use crate::limits::MAX_COLUMNS;
 use crate::table::{Cells, Texts};
-use crate::{Problem, ReadError, Table};
+use crate::{Precision, Problem, ReadError, Table};
 
 /// A matrix. An array of one dimension is a single column, and one of three has a row for each
 /// place on its first axis.
@@ -111,15 +111,16 @@ impl Array {
             _ => self.columns().into_iter().map(Cells::Numbers).collect(),
         };
         let mut table = Table::new(&self.name, None, columns, Vec::new())?;
-        if self.is_single() {
-            table.singles.extend(0..self.width());
-        }
+        table.precisions = vec![self.precision(); self.width()];
         Ok(table)
     }
 
-    /// Whether it holds float32.
-    pub fn is_single(&self) -> bool {
-        self.header.kind == 'f' && self.header.item_bytes == 4
+    pub fn precision(&self) -> Precision {
+        match (self.header.kind, self.header.item_bytes) {
+            ('f', 2) => Precision::Half,
+            ('f', 4) => Precision::Single,
+            _ => Precision::Double,
+        }
     }
 
     /// A band of rows at a time, which stays in the cache while each column takes its part.

@@ -138,12 +138,11 @@ pub(crate) fn read(text: &str, name: &str) -> Result<(Table, Labels), ReadError>
         let (line, label) = (numbers[row], excerpt(labels.get(row)));
         format!("line {line} has the label {label:?}, which @classLabel does not list")
     });
-    let shapes = vec![(header.channels.unwrap_or(1), true); numbers.len()];
+    series.shapes = vec![(header.channels.unwrap_or(1), true); numbers.len()];
     let labels = (labelling != Labels::None).then_some(Cells::Untyped(labels));
     let columns = Vec::from_iter([Cells::Series(series)].into_iter().chain(labels));
     let names = ["series", "label"].map(String::from)[..columns.len()].to_vec();
     let mut table = Table::new(name, Some(names), columns, numbers)?;
-    table.shapes.insert(SERIES, shapes);
     table.warnings.extend(undeclared);
     if header.has_timestamps {
         table.notes.push("the timestamps are left out, and each series keeps its order".into());

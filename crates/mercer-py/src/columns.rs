@@ -1,6 +1,6 @@
 //! One column of a data frame, as `mercer._columns` hands it over.
 
-use mercer::internal::data::{Texts, Values};
+use mercer::internal::data::{Precision, Texts, Values};
 use mercer_kernels::examples::Ragged;
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
@@ -17,9 +17,8 @@ pub fn values(columns: Vec<Cells<'_>>) -> PyResult<Vec<Values>> {
 fn of_kind(kind: &str, cells: &Bound<'_, PyAny>) -> PyResult<Values> {
     Ok(match kind {
         "numbers" => Values::Numbers(numbers(cells)?),
-        "singles" => {
-            Values::Singles(cells.extract::<PyReadonlyArray1<'_, f32>>()?.as_array().to_vec())
-        }
+        "singles" => Values::Rounded(numbers(cells)?, Precision::Single),
+        "halves" => Values::Rounded(numbers(cells)?, Precision::Half),
         "dates" => Values::Dates(numbers(cells)?),
         "text" => Values::Text(texts(cells)?),
         "names" => Values::Names(texts(cells)?),

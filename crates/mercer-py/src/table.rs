@@ -17,9 +17,8 @@ use crate::error::exception;
 /// The cells as they are: no word marks a missing value, and text spells no number.
 fn as_given(values: Values) -> mercer::Result<Column> {
     match values {
-        Values::Numbers(numbers) | Values::Dates(numbers) => Column::numbers(numbers),
-        Values::Singles(numbers) => {
-            Column::numbers(Vec::from_iter(numbers.into_iter().map(f64::from)))
+        Values::Numbers(numbers) | Values::Rounded(numbers, _) | Values::Dates(numbers) => {
+            Column::numbers(numbers)
         }
         Values::Text(all) | Values::Names(all) | Values::Mixed(all, _) => {
             Column::strings(all.iter())

@@ -225,8 +225,10 @@ impl Delimited {
         };
         let values = values.iter().enumerate().map(number).collect::<Result<_, _>>()?;
         let labels = is_labelled.then_some(Cells::Untyped(labels));
-        let columns =
-            labels.into_iter().chain([Cells::Series(Series { starts, values })]).collect();
+        let columns = labels
+            .into_iter()
+            .chain([Cells::Series(Series { starts, values, shapes: Vec::new() })])
+            .collect();
         Ok(self.finish(Table::new(&self.name, None, columns, lines)?, marks))
     }
 

@@ -13,10 +13,12 @@ use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::FileReader;
 use parquet::schema::types::ColumnDescriptor;
 
+use super::arrays::fold_nested;
+use super::arrow::Annotation;
 use super::content::File;
-use crate::Problem;
 use crate::date::SECONDS_PER_DAY;
 use crate::table::{Cells, Series, Texts};
+use crate::{Precision, Problem};
 
 const BATCH_ROWS: usize = 8192;
 /// Whole numbers from here on, which are identifiers, lose digits as `f64`.
@@ -39,8 +41,7 @@ pub struct Column<'a> {
     pub file: &'a File,
     pub at: usize,
     pub descriptor: &'a ColumnDescriptor,
-    /// The ticks in a second, if it holds durations.
-    pub duration: Option<f64>,
+    pub annotation: &'a Annotation,
     pub cursor: &'a mut Cursor,
     /// The most rows to read.
     pub wanted: usize,
@@ -52,14 +53,14 @@ impl Column<'_> {
         let meaning = self.descriptor.converted_type();
         let depth = self.descriptor.max_rep_level();
         let unit = self.unit();
-        let is_half = matches!(self.descriptor.logical_type_ref(), Some(LogicalType::Float16));
+        let is_half = self.precision() == Precision::Half;
         let whole = |&value: &i64| match meaning {
             UINT_64 => i128::from(value as u64),
             _ => value.into(),
         };
         match self.descriptor.physical_type() {
             _ if self.cursor.is_binary => Ok(Cells::Unreadable("binary data".into())),
-            _ if depth > 1 => Ok(Cells::Unreadable("nested lists".into())),
+            _ if depth > 2 => Ok(Cells::Unreadable(format!("lists nested {depth} deep"))),
             Type::DOUBLE => self.numbers::<DoubleType>(|&value| value),
             Type::FLOAT => self.numbers::<FloatType>(|&value| value.into()),
             Type::INT32 => self.numbers::<Int32Type>(|&value| match meaning {
@@ -103,6 +104,14 @@ impl Column<'_> {
         }
     }
 
+    pub fn precision(&self) -> Precision {
+        match (self.descriptor.physical_type(), self.descriptor.logical_type_ref()) {
+            (_, Some(LogicalType::Float16)) => Precision::Half,
+            (Type::FLOAT, _) => Precision::Single,
+            _ => Precision::Double,
+        }
+    }
+
     fn has_dates(&self) -> bool {
         use ConvertedType::{DATE, TIMESTAMP_MICROS, TIMESTAMP_MILLIS};
         matches!(self.descriptor.logical_type_ref(), Some(LogicalType::Timestamp(_)))
@@ -127,7 +136,7 @@ impl Column<'_> {
             (_, ConvertedType::DECIMAL) => 10f64.powi(self.descriptor.type_scale()),
             (_, ConvertedType::TIMESTAMP_MILLIS | ConvertedType::TIME_MILLIS) => 1e3,
             (_, ConvertedType::TIMESTAMP_MICROS | ConvertedType::TIME_MICROS) => 1e6,
-            _ => self.duration.unwrap_or(1.0),
+            _ => self.annotation.ticks_per_second.unwrap_or(1.0),
         }
     }
 
@@ -157,19 +166,30 @@ impl Column<'_> {
     }
 
     fn numbers<T: DataType>(&mut self, mut number: impl FnMut(&T::T) -> f64) -> Result<Cells> {
+        let (depth, first_row) = (self.descriptor.max_rep_level(), self.cursor.rows);
         let mut series = Series::default();
-        let is_list = self.descriptor.max_rep_level() > 0;
-        self.each::<T>(|value, is_element, starts_row| {
-            if is_list && starts_row {
+        // The row and the length of each inner list.
+        let mut lines = Vec::new();
+        self.each::<T>(|value, is_element, repetition| {
+            if depth > 0 && repetition == 0 {
                 series.starts.push(series.values.len());
+            }
+            if depth > 1 {
+                match lines.last_mut() {
+                    Some((_, length)) if repetition == depth => *length += 1,
+                    _ => lines.push((series.starts.len().saturating_sub(1), is_element.into())),
+                }
             }
             series.values.extend(is_element.then(|| value.map_or(f64::NAN, &mut number)));
             Ok(())
         })?;
-        Ok(match (is_list, self.has_dates()) {
-            (true, _) => Cells::Series(series),
-            (false, true) => Cells::Dates(series.values),
-            (false, false) => Cells::Numbers(series.values),
+        Ok(match (depth, self.annotation.tensor) {
+            (0, _) if self.has_dates() => Cells::Dates(series.values),
+            (0, _) => Cells::Numbers(series.values),
+            (1, None) => Cells::Series(series),
+            (1, Some(tensor)) => tensor.fold(series),
+            (_, None) => fold_nested(series, &lines, first_row),
+            (_, Some(_)) => Cells::Unreadable("lists of tensors".into()),
         })
     }
 
@@ -186,10 +206,10 @@ impl Column<'_> {
     }
 
     /// Gives `visit` each value or null, whether it is an element rather than the mark of an empty
-    /// list, and whether it starts a row.
+    /// list, and its repetition level, which is 0 where a row starts.
     fn each<T: DataType>(
         &mut self,
-        mut visit: impl FnMut(Option<&T::T>, bool, bool) -> Result<()>,
+        mut visit: impl FnMut(Option<&T::T>, bool, i16) -> Result<()>,
     ) -> Result<()> {
         let defined = self.descriptor.max_def_level();
         let element = self.descriptor.repeated_ancestor_def_level();
@@ -228,8 +248,7 @@ impl Column<'_> {
             for level in 0..levels {
                 let definition = definitions.get(level).copied().unwrap_or(defined);
                 let value = if definition == defined { values.next() } else { None };
-                let starts_row = repetitions.get(level).is_none_or(|&at| at == 0);
-                visit(value, definition >= element, starts_row)?;
+                visit(value, definition >= element, repetitions.get(level).map_or(0, |&at| at))?;
             }
         }
         Ok(())

@@ -13,7 +13,7 @@ use crate::large::{Pieces, Rereadable};
 use crate::limits::FREE_CELLS;
 use crate::stored::Stored;
 use crate::table::survey::Survey;
-use crate::table::{Cells, Series, Texts};
+use crate::table::{Cells, Texts};
 use crate::{LargeTable, Markers, Problem, ReadError, Table};
 
 pub(crate) enum Files {
@@ -140,7 +140,7 @@ fn one_like(cells: &Cells) -> Cells {
         _ if is_null(cells) => append_missing(&mut one, 1),
         Cells::Untyped(texts) | Cells::Text(texts) => *texts = Texts::from_iter(["0"]),
         Cells::Numbers(values) | Cells::Dates(values) => values.push(0.0),
-        Cells::Series(series) => *series = Series { starts: vec![0], values: vec![0.0] },
+        Cells::Series(series) => (series.starts, series.values) = (vec![0], vec![0.0]),
         Cells::Parsed(_) | Cells::Sparse(_) | Cells::Unreadable(_) => {}
     }
     one
@@ -151,7 +151,7 @@ impl LargeParquet {
     fn conformed(&self, rows: usize, mut fields: Vec<Field>) -> Vec<Field> {
         // Each is then found at the end, if the part has them in the usual order.
         fields.reverse();
-        let conformed = |Field { name, is_index, is_single, cells: kind }: &Field| {
+        let conformed = |Field { name, is_index, precision, cells: kind }: &Field| {
             let own = fields.iter().rposition(|field| field.name == *name);
             let own = own.map(|at| fields.remove(at).cells).filter(|own| !is_null(own));
             let mut cells = emptied(kind);
@@ -164,7 +164,7 @@ impl LargeParquet {
                     cells = Cells::Unreadable(format!("{} and {}", kind.kind(), own.kind()))
                 }
             }
-            Field { name: name.clone(), is_index: *is_index, is_single: *is_single, cells }
+            Field { name: name.clone(), is_index: *is_index, precision: *precision, cells }
         };
         self.columns.iter().map(conformed).collect()
     }

@@ -1,5 +1,6 @@
-//! Parquet, a column at a time. A list of numbers is a series.
+//! Parquet, a column at a time. A list of numbers is a series, and a list of such lists has channels.
 
+mod arrays;
 mod arrow;
 mod codecs;
 mod column;
@@ -11,7 +12,6 @@ mod spark;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use parquet::basic::Type;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{FileReader, Length};
 use rayon::prelude::*;
@@ -19,7 +19,8 @@ use rayon::prelude::*;
 use crate::content::Bytes;
 use crate::limits::{FREE_CELLS, MAX_COLUMNS, most_filled_cells};
 use crate::table::{Cells, Texts};
-use crate::{Problem, ReadError, Table, number};
+use crate::{Precision, Problem, ReadError, Table, number};
+use arrow::Annotation;
 use column::{Column, Cursor};
 use content::{Content, File};
 use pandas::Frame;
@@ -31,8 +32,7 @@ const MAX_CELLS_PER_BYTE: usize = 1000;
 struct Field {
     name: String,
     is_index: bool,
-    /// Whether it was stored in float32.
-    is_single: bool,
+    precision: Precision,
     cells: Cells,
 }
 
@@ -53,20 +53,32 @@ fn checked<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T, ReadErr
 }
 
 fn table(fields: Vec<Field>, name: &str) -> Result<Table, ReadError> {
+    count_rows(&fields, name)?;
     let index = (0..fields.len()).filter(|&at| fields[at].is_index).collect();
-    let singles = (0..fields.len()).filter(|&at| fields[at].is_single).collect();
+    let precisions = fields.iter().map(|field| field.precision).collect();
     let (names, cells) = fields.into_iter().map(|field| (field.name, field.cells)).unzip();
     let mut table = Table::new(name, Some(names), cells, Vec::new())?;
     table.index = index;
-    table.singles = singles;
+    table.precisions = precisions;
     Ok(table)
+}
+
+/// Only a column that can be read tells.
+fn count_rows(fields: &[Field], name: &str) -> Result<usize, ReadError> {
+    let problem = |first: &Field| Problem::Kind {
+        column: first.name.clone(),
+        found: first.cells.kind().into(),
+        expected: "numbers, text or series",
+    };
+    let refusal = || ReadError::of(name, fields.first().map_or(Problem::Empty, problem));
+    fields.iter().find_map(|field| field.cells.len()).ok_or_else(refusal)
 }
 
 /// A file whose rows are read in order.
 struct Reader {
     file: File,
     frame: Frame,
-    durations: Vec<Option<f64>>,
+    annotations: Vec<Annotation>,
     most_zeros: usize,
     rows_left: usize,
     cursors: Vec<Cursor>,
@@ -90,9 +102,9 @@ impl Reader {
             )));
         }
         let frame = metadata(&file, "pandas", Frame::parse)?.unwrap_or_default();
-        let durations = duration_units(&file)?;
+        let annotations = annotations(&file)?;
         let cursors = (0..schema.num_columns()).map(|_| Cursor::default()).collect();
-        Ok(Self { file, frame, durations, most_zeros, rows_left: rows, cursors })
+        Ok(Self { file, frame, annotations, most_zeros, rows_left: rows, cursors })
     }
 
     /// The next rows, up to so many.
@@ -101,7 +113,7 @@ impl Reader {
         self.rows_left -= rows;
         // The last reading goes on to the end, so as to find any rows too many.
         let wanted = if self.rows_left == 0 { usize::MAX } else { rows };
-        let Self { file, frame, durations, cursors, .. } = self;
+        let Self { file, frame, annotations, cursors, .. } = self;
         let schema = file.metadata().file_metadata().schema_descr();
         let field = |(at, cursor)| {
             let descriptor = schema.column(at);
@@ -115,7 +127,7 @@ impl Reader {
                 file,
                 at,
                 descriptor: &descriptor,
-                duration: durations[at],
+                annotation: &annotations[at],
                 cursor,
                 wanted,
             };
@@ -125,8 +137,7 @@ impl Reader {
                 }
                 cells => cells,
             };
-            let is_single = descriptor.physical_type() == Type::FLOAT;
-            Ok(Field { name, is_index: frame.is_index(root), is_single, cells })
+            Ok(Field { name, is_index: frame.is_index(root), precision: column.precision(), cells })
         };
         let fields = cursors.par_iter_mut().enumerate().map(field).collect::<Result<Vec<_>>>()?;
         match fields.iter().filter_map(|field| field.cells.len()).all(|len| len == rows) {
@@ -144,14 +155,17 @@ fn metadata<T>(file: &File, key: &str, parse: fn(&str) -> Option<T>) -> Result<O
     value.map(|value| parse(value).ok_or_else(damaged)).transpose()
 }
 
-/// For each column that is a duration, its ticks in a second.
-fn duration_units(file: &File) -> Result<Vec<Option<f64>>> {
+/// One for each column.
+fn annotations(file: &File) -> Result<Vec<Annotation>> {
     let columns = file.metadata().file_metadata().schema_descr().num_columns();
-    match metadata(file, "ARROW:schema", arrow::duration_units)? {
-        Some(units) if units.len() == columns => Ok(units),
-        Some(units) if units.iter().any(Option::is_some) => Err(ParquetError::General(
-            "its Arrow schema has other columns, so the unit of its durations is unknown".into(),
+    let plain = Annotation::default();
+    match metadata(file, "ARROW:schema", arrow::annotations)? {
+        Some(all) if all.len() == columns => Ok(all),
+        Some(all) if all.iter().any(|one| *one != plain) => Err(ParquetError::General(
+            "its Arrow schema has other columns, so the unit of its durations or the shape of its \
+             tensors is unknown"
+                .into(),
         )),
-        _ => Ok(vec![None; columns]),
+        _ => Ok(vec![plain; columns]),
     }
 }

@@ -5,19 +5,19 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Field, checked_fields, table};
+use super::{Field, checked_fields, count_rows, table};
 use crate::content::Bytes;
 use crate::directory::{Directory, Part};
 use crate::limits::{FREE_CELLS, MAX_COLUMNS, most_filled_cells};
 use crate::table::{Cells, Series, Texts};
-use crate::{Problem, ReadError, Table, number};
+use crate::{Precision, Problem, ReadError, Table, number};
 
 /// What each part has of one column, with the part's place.
 struct Column {
     name: String,
     is_index: bool,
-    /// Whether any part has it in float32.
-    is_single: bool,
+    /// The coarsest that any part has.
+    precision: Precision,
     pieces: Vec<(usize, Cells)>,
 }
 
@@ -92,15 +92,13 @@ pub(super) fn with_partition(
     mut fields: Vec<Field>,
     part: &Part,
 ) -> Result<(usize, Vec<Field>), ReadError> {
-    let Some(rows) = fields.iter().find_map(|field| field.cells.len()) else {
-        let cause = "it has no column of a type that Mercer reads".into();
-        return Err(ReadError::of_path(&part.path, Problem::Malformed("Parquet", cause)));
-    };
+    let rows = count_rows(&fields, &part.path.display().to_string())?;
     for (name, value) in &part.partition {
         // Polars keeps the column in the files as well.
         if !fields.iter().any(|field| field.name == *name) {
             let cells = Cells::Untyped(std::iter::repeat_n(value, rows).collect());
-            fields.push(Field { name: name.clone(), is_index: false, is_single: false, cells });
+            let precision = Precision::Double;
+            fields.push(Field { name: name.clone(), is_index: false, precision, cells });
         }
     }
     Ok((rows, fields))
@@ -111,14 +109,14 @@ fn columns(parts: Vec<Vec<Field>>) -> Vec<Column> {
     let (mut columns, mut places) = (Vec::new(), HashMap::new());
     for (part, fields) in parts.into_iter().enumerate() {
         let mut repeats = HashMap::<String, usize>::new();
-        for Field { name, is_index, is_single, cells } in fields {
+        for Field { name, is_index, precision, cells } in fields {
             let repeat = repeats.entry(name.clone()).or_default();
             *repeat += 1;
             let place = *places.entry((name.clone(), *repeat)).or_insert_with(|| {
-                columns.push(Column { name, is_index, is_single, pieces: Vec::new() });
+                columns.push(Column { name, is_index, precision, pieces: Vec::new() });
                 columns.len() - 1
             });
-            columns[place].is_single |= is_single;
+            columns[place].precision = precision.min(columns[place].precision);
             columns[place].pieces.push((part, cells));
         }
     }
@@ -187,7 +185,7 @@ impl Column {
                 }
             }
         }
-        Field { name: self.name, is_index: self.is_index, is_single: self.is_single, cells: all }
+        Field { name: self.name, is_index: self.is_index, precision: self.precision, cells: all }
     }
 }
 
@@ -224,6 +222,10 @@ pub(super) fn append(all: &mut Cells, more: &Cells) -> bool {
             all.extend(more);
         }
         (Cells::Series(all), Cells::Series(more)) => {
+            if !more.shapes.is_empty() {
+                all.shapes.resize(all.starts.len(), Series::FLAT);
+                all.shapes.extend(&more.shapes);
+            }
             all.starts.extend(more.starts.iter().map(|start| all.values.len() + start));
             all.values.extend(&more.values);
         }

@@ -133,9 +133,13 @@ impl<T: AsRef<str>> FromIterator<T> for Texts {
 pub(crate) struct Series {
     pub starts: Vec<usize>,
     pub values: Vec<f64>,
+    /// The [shape](super::Table::arrays) of each, as far as the last that has two axes.
+    pub shapes: Vec<(usize, bool)>,
 }
 
 impl Series {
+    pub const FLAT: (usize, bool) = (1, true);
+
     pub fn get(&self, row: usize) -> &[f64] {
         &self.values[self.starts[row]..*self.starts.get(row + 1).unwrap_or(&self.values.len())]
     }

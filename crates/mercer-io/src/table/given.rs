@@ -1,13 +1,14 @@
 //! A table of columns that a program holds, such as a data frame's.
 
-use super::{Cells, Decimal, Markers, Marks, Series, Table, Texts};
+use super::{Cells, Decimal, Markers, Marks, Precision, Series, Table, Texts};
 use crate::{Problem, ReadError, number};
 
 /// The cells of one column. NaN and the empty string are missing.
 pub enum Values {
     /// Also booleans, and durations or times of day as seconds.
     Numbers(Vec<f64>),
-    Singles(Vec<f32>),
+    /// Numbers, with the precision that they were stored in.
+    Rounded(Vec<f64>, Precision),
     /// Seconds since 1970.
     Dates(Vec<f64>),
     /// As in a CSV file, it may spell numbers or dates.
@@ -33,13 +34,7 @@ impl Table {
         decimal: Option<Decimal>,
     ) -> Result<Self, ReadError> {
         let decimal = decimal.or_else(|| Values::decimal(&columns));
-        let is_single = |&at: &usize| matches!(columns[at], Values::Singles(_));
-        let singles = (0..columns.len()).filter(is_single).collect();
-        let shapes = columns.iter().enumerate().filter_map(|(at, values)| match values {
-            Values::Arrays(_, shapes) => Some((at, shapes.clone())),
-            _ => None,
-        });
-        let shapes = shapes.collect();
+        let precisions = columns.iter().map(Values::precision).collect();
         let cells = columns.into_iter().map(|values| values.into_cells(decimal));
         let mut table = Self::new(name, header, cells.collect(), Vec::new())?;
         for (at, cells) in table.columns.iter_mut().enumerate() {
@@ -55,8 +50,7 @@ impl Table {
         }
         table.index = (0..table.columns.len()).filter(|&at| table.is_unnamed(at)).collect();
         table.marks = decimal.map_or(Marks::Unknown { trusts_point: true }, Marks::Known);
-        table.shapes = shapes;
-        table.singles = singles;
+        table.precisions = precisions;
         table.set_markers(markers);
         Ok(table)
     }
@@ -78,10 +72,18 @@ impl Values {
         }
     }
 
+    fn precision(&self) -> Precision {
+        match self {
+            Self::Rounded(_, precision) => *precision,
+            _ => Precision::Double,
+        }
+    }
+
     fn has_fractions(&self) -> bool {
         match self {
-            Self::Numbers(numbers) => numbers.iter().any(|number| number.fract().abs() > 0.0),
-            Self::Singles(numbers) => numbers.iter().any(|number| number.fract().abs() > 0.0),
+            Self::Numbers(numbers) | Self::Rounded(numbers, _) => {
+                numbers.iter().any(|number| number.fract().abs() > 0.0)
+            }
             Self::Mixed(_, numbers) => numbers.iter().any(|(_, number)| number.fract().abs() > 0.0),
             _ => false,
         }
@@ -89,8 +91,7 @@ impl Values {
 
     fn into_cells(self, decimal: Option<Decimal>) -> Cells {
         match self {
-            Self::Numbers(numbers) => Cells::Numbers(numbers),
-            Self::Singles(numbers) => Cells::Numbers(numbers.into_iter().map(f64::from).collect()),
+            Self::Numbers(numbers) | Self::Rounded(numbers, _) => Cells::Numbers(numbers),
             Self::Dates(seconds) => Cells::Dates(seconds),
             Self::Text(texts) | Self::Mixed(texts, _) if texts.is_too_large() => {
                 Cells::Untyped(texts)
@@ -105,8 +106,9 @@ impl Values {
                 Cells::Untyped(cells.into_iter().collect())
             }
             Self::Names(texts) => Cells::Text(texts),
-            Self::Series(all) | Self::Arrays(all, _) => {
-                let mut series = Series::default();
+            Self::Series(all) => Self::Arrays(all, Vec::new()).into_cells(decimal),
+            Self::Arrays(all, shapes) => {
+                let mut series = Series { shapes, ..Series::default() };
                 for one in all {
                     series.starts.push(series.values.len());
                     series.values.extend(one);

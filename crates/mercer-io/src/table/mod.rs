@@ -5,7 +5,7 @@ mod dates;
 pub(crate) mod footer;
 mod given;
 mod numbers;
-mod singles;
+mod precision;
 mod sparse;
 pub(crate) mod spelling;
 pub(crate) mod survey;
@@ -22,6 +22,7 @@ pub(crate) use cells::{Cells, Series};
 pub use given::Values;
 pub use numbers::Inferred;
 pub(crate) use numbers::Marks;
+pub use precision::Precision;
 pub(crate) use sparse::Sparse;
 pub use spelling::{Decimal, Markers, is_code, is_number};
 
@@ -43,8 +44,8 @@ pub struct Table {
     pub(crate) index: Vec<usize>,
     /// The columns that only catch what spills from the named ones, in ascending order.
     strays: Vec<usize>,
-    /// The columns that were stored in float32.
-    pub(crate) singles: Vec<usize>,
+    /// Of each column, in a format that has several.
+    pub(crate) precisions: Vec<Precision>,
     columns: Vec<Cells>,
     rows: usize,
     pub(crate) portion: Portion,
@@ -55,8 +56,6 @@ pub struct Table {
     spellings: OnceLock<Vec<Texts>>,
     /// The columns of a frame whose text has spaces round it, as they were before it was trimmed.
     untrimmed: HashMap<usize, Texts>,
-    /// The columns whose series have two axes, with the [shape](Table::arrays) of each.
-    pub(crate) shapes: HashMap<usize, Vec<(usize, bool)>>,
     pub(crate) marks: Marks,
     markers: Markers,
     /// What the user said of its dates.
@@ -91,7 +90,7 @@ impl Table {
             has_header,
             index: Vec::new(),
             strays: Vec::new(),
-            singles: Vec::new(),
+            precisions: Vec::new(),
             columns,
             rows,
             portion: Portion::Whole,
@@ -99,7 +98,6 @@ impl Table {
             source: None,
             spellings: OnceLock::new(),
             untrimmed: HashMap::new(),
-            shapes: HashMap::new(),
             marks: Marks::Known(Decimal::Point),
             markers: Markers::default(),
             date_formats: Vec::new(),
@@ -208,8 +206,11 @@ impl Table {
     /// and whether that axis is known to hold the channels.
     pub fn arrays(&self, column: usize) -> Option<impl Iterator<Item = (&[f64], usize, bool)>> {
         let Cells::Series(series) = &self.columns[column] else { return None };
-        let shapes = self.shapes.get(&column)?.iter().take(self.rows).enumerate();
-        Some(shapes.map(|(row, &(width, is_by_steps))| (series.get(row), width, is_by_steps)))
+        let array = |row| {
+            let (width, is_by_steps) = series.shapes.get(row).copied().unwrap_or(Series::FLAT);
+            (series.get(row), width, is_by_steps)
+        };
+        (!series.shapes.is_empty()).then(|| (0..self.rows).map(array))
     }
 
     /// In text, a series is numbers between spaces or commas, as in `[1, 2.5]`. NaN may pad its end,

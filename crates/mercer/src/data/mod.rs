@@ -66,7 +66,7 @@ use target::Target;
 
 /// What the front ends need besides; it is `mercer::internal::data`.
 pub(crate) mod internal {
-    pub use mercer_io::{MISSING_WORDS, Texts, Values};
+    pub use mercer_io::{MISSING_WORDS, Precision, Texts, Values};
 
     pub use super::file::DataFile;
     pub use super::host::{Host, Listener};

@@ -47,9 +47,7 @@ pub fn npy(array: &Array, request: &Request<'_>) -> Result<Data> {
     };
     let series = series.map_err(|error| origin.locate(error))?;
     let mut codes = request.markers().codes(None);
-    if array.is_single() {
-        codes.iter_mut().for_each(|code| *code = f64::from(*code as f32));
-    }
+    codes.iter_mut().for_each(|code| *code = array.precision().round(*code));
     refuse_missing(&series, &codes, &origin)?;
     data(series, Format::Npy, origin, request)
 }

@@ -1,6 +1,6 @@
 //! New rows that are in memory already: a data frame's cells, or [`Examples`].
 
-use mercer_io::{DateReader, Problem, ReadError, Table, Values};
+use mercer_io::{DateReader, Precision, Problem, ReadError, Table, Values};
 use mercer_kernels::examples::{Cells, Form, Series};
 use mercer_kernels::vectors::{Storage, Vectors};
 
@@ -32,9 +32,7 @@ impl Schema {
     /// Rows of plain numbers have no means to put in the place of a missing one.
     pub(crate) fn refuse_missing_codes(&self, vectors: &Vectors<'_>) -> Result<()> {
         let mut codes = self.missing_codes(Role::Numbers);
-        if is_single(vectors) {
-            codes.iter_mut().for_each(|code| *code = f64::from(*code as f32));
-        }
+        codes.iter_mut().for_each(|code| *code = precision(vectors).round(*code));
         for row in (0..vectors.len()).take_while(|_| !codes.is_empty()) {
             let (mut found, mut nonzero) = (None, 0);
             vectors.row(row).for_each_nonzero(|_, value| {
@@ -95,9 +93,8 @@ impl Layout {
                 && !DateReader::new(self.schema.date_pattern(name)).reads_numbers()
         };
         let typed = columns.into_iter().zip(&self.columns).map(|(values, column)| match values {
-            Values::Numbers(seconds) if has_seconds(column) => Values::Dates(seconds),
-            Values::Singles(seconds) if has_seconds(column) => {
-                Values::Dates(seconds.into_iter().map(f64::from).collect())
+            Values::Numbers(seconds) | Values::Rounded(seconds, _) if has_seconds(column) => {
+                Values::Dates(seconds)
             }
             values => values,
         });
@@ -130,11 +127,7 @@ impl Layout {
                 return self.schema.refuse_missing_codes(vectors).map(|()| examples.clone());
             }
             let column = |at: usize| {
-                let numbers = vectors.column(at as u32);
-                match is_single(vectors) {
-                    true => Values::Singles(numbers.map(|number| number as f32).collect()),
-                    false => Values::Numbers(numbers.collect()),
-                }
+                Values::Rounded(vectors.column(at as u32).collect(), precision(vectors))
             };
             let places = self.places_in_frame(None, vectors.width())?;
             return self.read_frame(places.into_iter().map(column).collect(), true);
@@ -148,8 +141,11 @@ impl Layout {
     }
 }
 
-fn is_single(vectors: &Vectors<'_>) -> bool {
-    matches!(vectors.storage(), Storage::DenseSingle(_))
+fn precision(vectors: &Vectors<'_>) -> Precision {
+    match vectors.storage() {
+        Storage::DenseSingle(_) => Precision::Single,
+        _ => Precision::Double,
+    }
 }
 
 /// No flag can say how rows in memory are read, so none is offered for their dates.
