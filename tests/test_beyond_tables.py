@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from shell import reported
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import log_loss
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, log_loss
 from test_words import reviews
 
 
@@ -79,6 +79,21 @@ def test_the_estimate_is_near_the_score_on_new_rows_and_the_probabilities_are_tr
     chances = model.predict_proba(new)[:, 1]
     for rows in chances < 0.3, chances > 0.7:
         assert truth[rows].mean() == pytest.approx(chances[rows].mean(), abs=0.05)
+
+
+@pytest.mark.parametrize("options", [{"class_weight": "balanced"}, {"metric": "balanced-accuracy"}])
+def test_with_class_weights_the_estimate_is_of_the_decisions_that_are_made(options):
+    def texts(count, seed):
+        """One in ten is rare, and somewhat likelier to use the first words."""
+        random, labels = np.random.default_rng(seed), np.arange(count) % 10 == 0
+        spans = np.where(labels[:, None] & (random.random((count, 12)) < 0.3), 30, 400)
+        return [" ".join(f"w{word}" for word in row) for row in random.integers(0, spans)], labels
+
+    model = mercer.AutoClassifier(random_state=0, **options).fit(*texts(600, 0))
+    score = balanced_accuracy_score if "metric" in options else accuracy_score
+    X, y = texts(3000, 1)
+    assert model.criterion_ == "balanced-accuracy"
+    assert abs(model.estimate_ - score(y, model.predict(X))) < 0.05
 
 
 def test_the_estimate_does_not_flatter_the_winner_on_noise():

@@ -15,7 +15,7 @@ use crate::select::{Metric, Score};
 use crate::sorting::SortByRank;
 use crate::specification::{Parameters, Specification};
 use crate::{Error, Examples, Kernel, Labels, Model, Result, Runtime, Task, Warning, WarningKind};
-use survey::Suitability;
+use survey::{Scoring, Suitability};
 
 /// Learns the similarity as well as the model, from raw rows and with no setting.
 ///
@@ -155,11 +155,19 @@ impl Auto {
         let labels = clipped.as_ref().unwrap_or(given);
         let outcome = match suitability {
             Suitability::No => table::fit(examples, labels, self.metric, runtime)?,
-            Suitability::Only => survey::fit(examples, labels, metric, runtime)?,
+            Suitability::Only => {
+                survey::fit(examples, labels, self.scoring(metric, labels), runtime)?
+            }
             Suitability::Perhaps => self.try_both(examples, labels, metric, runtime)?,
         };
         let warning = outliers::warning_of_strays(given, clipped.is_some());
         outcome.amended(|parts| parts.description.warnings.extend(warning))
+    }
+
+    /// With class weights, plain accuracy would favour the settings that heed them least.
+    fn scoring(&self, metric: Metric, labels: &Labels) -> Scoring {
+        let is_weighted = self.metric.is_none() && labels.class_weights.is_some();
+        Scoring { metric, criterion: if is_weighted { Metric::BalancedAccuracy } else { metric } }
     }
 
     /// For rows that may be a table or not. The better estimate decides.
@@ -172,8 +180,8 @@ impl Auto {
     ) -> Result<Outcome> {
         let started = Instant::now();
         let limit = Job::run(runtime, 0.0, |job| Ok(job.time_left()))?;
-        let surveyed =
-            survey::fit(examples, labels, metric, &runtime.clone().with_share_of_time_limit(0.5))?;
+        let half = runtime.clone().with_share_of_time_limit(0.5);
+        let surveyed = survey::fit(examples, labels, self.scoring(metric, labels), &half)?;
         if surveyed.cutoff == Some(Cutoff::Interruption) {
             return Ok(surveyed);
         }
@@ -189,9 +197,13 @@ impl Auto {
         if learned.estimate.metric != surveyed.estimate.metric {
             return Ok(surveyed);
         }
-        let mut candidates = surveyed.candidates.clone();
         let merit = metric.merit(learned.estimate.value);
         let wins = merit > metric.merit(surveyed.estimate.value);
+        // One list cannot hold scores by two criteria.
+        if surveyed.criterion != metric {
+            return Ok(if wins { learned } else { surveyed });
+        }
+        let mut candidates = surveyed.candidates.clone();
         if let Some((name, _)) = learned.candidates.first() {
             // The chosen one comes first, though a survey's scores may be above its estimate.
             let ahead = candidates.iter().filter(|other| metric.merit(other.1) >= merit).count();

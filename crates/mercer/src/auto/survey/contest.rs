@@ -21,13 +21,21 @@ const SMALL_SAMPLE: usize = 300;
 /// No more folds are held out once this many rows have been.
 const ENOUGH_HELD_OUT: usize = 3000;
 
+#[derive(Clone, Copy)]
+pub struct Scoring {
+    /// That of the estimate.
+    pub metric: Metric,
+    /// What the settings are ranked by.
+    pub criterion: Metric,
+}
+
 pub struct Contest {
     /// The sample's rows, by their numbers among all.
     pub rows: Vec<usize>,
     pub examples: Examples<'static>,
     pub labels: Labels,
     pub splits: Vec<Split>,
-    metric: Metric,
+    scoring: Scoring,
     entries: Vec<Entry>,
     pub leader: Option<Leader>,
     /// Why the first setting to fail did.
@@ -70,7 +78,7 @@ impl Contest {
         examples: &Examples<'_>,
         labels: &Labels,
         rows: &[usize],
-        metric: Metric,
+        scoring: Scoring,
         seed: u64,
     ) -> Result<Self> {
         let mut rows = rows.to_vec();
@@ -82,7 +90,7 @@ impl Contest {
             examples,
             labels,
             splits,
-            metric,
+            scoring,
             entries: Vec::new(),
             leader: None,
             failure: None,
@@ -92,18 +100,18 @@ impl Contest {
     /// Takes one candidate's settings through the folds. Those that finish are kept, even if the
     /// job is cut short.
     pub fn enter(&mut self, settings: Vec<Setting>, job: &Job<'_>) -> Result<()> {
-        let Self { examples, labels, splits, metric, .. } = &*self;
+        let Self { examples, labels, splits, scoring: Scoring { metric, criterion }, .. } = &*self;
         let rows = splits.iter().map(|split| split.train.len()).min().unwrap_or(0);
-        let learner = |setting: &Setting| {
-            hastened(setting.learner(labels, rows, *metric == Metric::LogLoss), rows)
-        };
+        // The final model decides by weight × probability, which may be far from its values' signs.
+        let probabilities = *metric == Metric::LogLoss || labels.class_weights.is_some();
+        let learner = |one: &Setting| hastened(one.learner(labels, rows, probabilities), rows);
         let learners: Vec<_> = settings.iter().map(learner).collect();
         let attempt =
             |_| Attempt { predictions: splits.iter().map(|_| None).collect(), model: None };
         let attempts = Mutex::new(Vec::from_iter(settings.iter().map(attempt)));
         let trials = Trials { examples, labels, splits, scaling: Scaling::None };
         let ran = trials.run(&learners, job, &|cell| {
-            let predictions = cell.predictions(&[*metric]);
+            let predictions = cell.predictions(&[*metric, *criterion]);
             let model = (cell.fold == 0).then(|| cell.model().ok()).flatten();
             let numbers_sample =
                 cell.read_a_matrix() || learners[cell.setting].as_path_step().is_some();
@@ -136,7 +144,7 @@ impl Contest {
         predictions: Vec<Predictions>,
         model: FoldModel,
     ) {
-        let score = match self.score(predictions.iter().enumerate()) {
+        let score = match self.score(self.scoring.criterion, predictions.iter().enumerate()) {
             Ok(score) => score.value,
             Err(error) => return self.note_failure(error),
         };
@@ -152,22 +160,24 @@ impl Contest {
 
     /// Sums of the same weights in another order differ by rounding.
     fn beats(&self, score: f64, other: f64) -> bool {
-        self.metric.merit(score) > self.metric.merit(other) + 1e-12 * other.abs()
+        let criterion = self.scoring.criterion;
+        criterion.merit(score) > criterion.merit(other) + 1e-12 * other.abs()
     }
 
     /// Of the predictions for some folds, all together.
     fn score<'p>(
         &self,
+        metric: Metric,
         folds: impl Iterator<Item = (usize, &'p Predictions)> + Clone,
     ) -> Result<Score> {
         let rows = folds.clone().flat_map(|(fold, _)| self.splits[fold].test.iter().copied());
         let labels = self.labels.select(&Vec::from_iter(rows));
-        self.metric.score_predictions(&Predictions::join(folds.map(|fold| fold.1)), &labels)
+        metric.score_predictions(&Predictions::join(folds.map(|fold| fold.1)), &labels)
     }
 
     /// The score to expect of the leader, of which there is one.
     pub fn estimate(&self) -> Result<Score> {
-        self.score(self.impartial_predictions().into_iter().enumerate())
+        self.score(self.scoring.metric, self.impartial_predictions().into_iter().enumerate())
     }
 
     /// The residuals to expect of the leader in a regression.
@@ -182,7 +192,9 @@ impl Contest {
             let mut best: Option<(&Entry, f64)> = None;
             for entry in &self.entries {
                 let others = entry.predictions.iter().enumerate().filter(|other| other.0 != fold);
-                let Ok(Score { value, .. }) = self.score(others) else { continue };
+                let Ok(Score { value, .. }) = self.score(self.scoring.criterion, others) else {
+                    continue;
+                };
                 if best.is_none_or(|(_, so_far)| self.beats(value, so_far)) {
                     best = Some((entry, value));
                 }
@@ -206,7 +218,7 @@ impl Contest {
         });
         let mut best = Vec::from_iter(best);
         let leader = self.leader.as_ref().map(|leader| leader.candidate);
-        best.sort_by_rank(|entry| -self.metric.merit(entry.score));
+        best.sort_by_rank(|entry| -self.scoring.criterion.merit(entry.score));
         best.sort_by_rank(|entry| Some(entry.candidate) != leader);
         best.into_iter().map(|entry| (entry.setting.to_string(), entry.score)).collect()
     }

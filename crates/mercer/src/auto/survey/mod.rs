@@ -14,10 +14,10 @@ mod subject;
 use mercer_kernels::Job;
 
 use super::{Cutoff, Outcome, shuffled, unstoppable};
-use crate::select::Metric;
 use crate::select::predictions::Predictions;
 use crate::{Error, Examples, Labels, Result, Runtime};
 use candidates::Candidate;
+pub use contest::Scoring;
 use contest::{Contest, Leader};
 use finish::Fit;
 use setting::Setting;
@@ -43,7 +43,7 @@ pub fn suits(examples: &Examples<'_>) -> Suitability {
 pub fn fit(
     examples: &Examples<'_>,
     labels: &Labels,
-    metric: Metric,
+    scoring: Scoring,
     runtime: &Runtime,
 ) -> Result<Outcome> {
     let unsuited =
@@ -54,7 +54,7 @@ pub fn fit(
         subject: &subject,
         examples: &examples,
         labels,
-        metric,
+        scoring,
         contests: Vec::new(),
         spared: Vec::new(),
         fit: None,
@@ -78,7 +78,7 @@ struct Survey<'a> {
     /// Prepared.
     examples: &'a Examples<'a>,
     labels: &'a Labels,
-    metric: Metric,
+    scoring: Scoring,
     /// The pilot, and then the real one.
     contests: Vec<Contest>,
     /// Rows that no fit sees.
@@ -100,9 +100,9 @@ impl Survey<'_> {
     }
 
     fn compete(&mut self, rows: &[usize], job: &Job<'_>) -> Result<bool> {
-        let Self { examples, labels, metric, .. } = *self;
+        let Self { examples, labels, scoring, .. } = *self;
         let among_first = |count: usize| {
-            Contest::new(examples, labels, &rows[..rows.len().min(count)], metric, job.seed())
+            Contest::new(examples, labels, &rows[..rows.len().min(count)], scoring, job.seed())
         };
         // Every class has its first row early, and some need a second.
         let fewest = PILOT_ROWS.max(3 * labels.class_names().len());
@@ -174,7 +174,7 @@ impl Survey<'_> {
             return Err(failure.unwrap_or(Error::Interrupted));
         };
         let fit = fit.unwrap_or_else(|| Fit::of_fold(contest, &leader.model));
-        let Self { examples, labels, metric, .. } = self;
+        let Self { examples, labels, scoring: Scoring { metric, criterion }, .. } = self;
         let unseen = match &fit.held_out[..] {
             [] => &self.spared[..],
             own => own,
@@ -198,7 +198,7 @@ impl Survey<'_> {
             model,
             estimate,
             held_out,
-            criterion: metric,
+            criterion,
             candidates: contest.standings(),
             cutoff,
         })
