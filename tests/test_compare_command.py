@@ -130,6 +130,19 @@ def test_categories_that_are_spelt_differently_are_no_drift():
     assert codes.p_value == 0.001
 
 
+def test_a_copy_in_float32_is_no_drift():
+    A = np.random.default_rng(0).choice([0.1, 0.2, 0.3], (200, 2))
+    frame = pd.DataFrame(A, columns=["a", "b"])
+    frame.to_csv("a.csv", index=False)
+    frame.astype("f4").to_parquet("b.parquet")
+    assert (
+        min(column["p_value"] for column in reported("compare", "a.csv", "b.parquet")["columns"])
+        == 1
+    )
+    assert mercer.two_sample_test(A.astype("f4"), A).columns[0].p_value == 1
+    assert mercer.two_sample_test(A + 1e-9, A).columns[0].p_value < 0.01
+
+
 def test_later_times_of_day_are_drift():
     for name, hour in (("a.csv", 8), ("b.csv", 18)):
         times = [f"{hour}:{minute:02}" for minute in range(60)]

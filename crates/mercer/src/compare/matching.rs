@@ -9,6 +9,7 @@ use mercer_kernels::examples::{Cells, Table};
 
 use super::fate::{Fate, Shared};
 use super::pool::Drawn;
+use super::precision;
 use crate::prepare::categories;
 use crate::schema::names;
 use crate::{Column, ColumnKind, Error, Kernel, Result};
@@ -136,7 +137,7 @@ fn pooled(parts: [&Column; 2], keeps_spellings: bool) -> Option<Column> {
     let has_dates = parts.into_iter().any(|part| part.is_dates() && !is_blank(part));
     let mut column = match parts.map(Column::cells) {
         _ if has_dates && parts.into_iter().any(has_other_numbers) => return None,
-        [Cells::Numbers(a), Cells::Numbers(b)] => Column::numbers([&a[..], &b[..]].concat()),
+        [Cells::Numbers(a), Cells::Numbers(b)] => Column::numbers(precision::joined([a, b])),
         [Cells::Strings(a), Cells::Strings(b)] => {
             let cells = a.iter().chain(b.iter());
             match (!keeps_spellings).then(|| spelled_alike(cells.clone())).flatten() {

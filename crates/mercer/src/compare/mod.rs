@@ -29,6 +29,7 @@ mod given;
 mod matching;
 mod outcome;
 mod pool;
+mod precision;
 mod similarity;
 mod splits;
 

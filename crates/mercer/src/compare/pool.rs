@@ -3,9 +3,10 @@
 use mercer_kernels::Job;
 use mercer_kernels::examples::Table;
 use mercer_kernels::lottery;
-use mercer_kernels::vectors::Vectors;
+use mercer_kernels::vectors::{Storage, Vectors};
 
 use super::matching::{self, Remarks};
+use super::precision;
 use crate::sorting::SortByRank;
 use crate::{Column, ColumnKind, Error, Examples, Input, Kernel, Result, fingerprint};
 
@@ -103,7 +104,10 @@ fn stacked(drawn: &Drawn<'_, '_>) -> Result<Examples<'static>> {
     if first.width() != second.width() && !narrower.is_sparse() {
         return Err(unequal_widths(drawn));
     }
-    Examples::join(&[&first.copy(&drawn.rows[0])?, &second.copy(&drawn.rows[1])?])
+    let all = Examples::join(&[&first.copy(&drawn.rows[0])?, &second.copy(&drawn.rows[1])?])?;
+    let Ok(Storage::Dense(values)) = all.vectors().map(Vectors::storage) else { return Ok(all) };
+    let (first, second) = values.split_at(drawn.rows[0].len() * all.width());
+    Examples::dense(precision::joined([first, second]), all.width())
 }
 
 fn unequal_widths(drawn: &Drawn<'_, '_>) -> Error {
