@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import scipy.sparse
-from formats import cells, refusal, similarities
+from formats import cells, refusal, remarks, similarities
 from numpy.testing import assert_allclose, assert_array_equal
 from shell import command, succeeds
 
@@ -71,9 +71,28 @@ def test_a_missing_code_counts_as_it_was_rounded(dtype, code, tmp_path):
     model = mercer.SVR(prepare=mercer.Preparation(missing=[code]))
     filled = np.array([[1], [3], [2], [6]])
     table = pa.Table.from_pandas(frame)
+    masked = np.ma.masked_array(frame.to_numpy(), [[False], [False], [True], [False]])
+    found = model.fit(masked, [0, 1, 2, 3]).predict(masked)
+    assert_array_equal(found, model.predict([[1], [3.5], [3.5], [6]]))
     for rows in (frame, frame.to_numpy(), table, table.to_pandas(types_mapper=pd.ArrowDtype)):
         model.fit(rows, [0, 1, 2, 3])
         assert_array_equal(model.predict(rows), model.predict(filled))
+
+
+@pytest.mark.parametrize("code", ["-999.9", "-999,9"])
+@pytest.mark.parametrize(("sep", "decimal"), [(",", "."), (";", ",")])
+def test_a_missing_code_may_have_either_decimal_mark(code, sep, decimal, tmp_path):
+    frame = pd.DataFrame({"x": [1, -999.9, 2, 6], "zero": 0})
+    frame.to_csv(tmp_path / "t.csv", sep=sep, decimal=decimal, index=False)
+    found = similarities(tmp_path / "t.csv", f"--missing={code}", "--scale", "none")
+    assert_array_equal(found[0], [1, 3, 2, 6])
+
+
+def test_a_missing_code_in_a_list_is_warned_of(tmp_path):
+    lists = pd.DataFrame({"v": list(np.float32([[1, 2], [3, -999.9]]))})
+    lists.to_parquet(path := tmp_path / "t.parquet")
+    assert "in a list it counts as that number" in remarks(path, "--missing=-999.9")
+    assert "warning" not in remarks(path, "--missing=-999")
 
 
 def test_a_matrix_does_not_lose_a_row_that_has_a_label(tmp_path):

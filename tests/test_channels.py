@@ -87,7 +87,8 @@ def test_arrows_tensors_keep_their_shape():
 def test_one_channel_needs_no_flag(order):
     flat, whole = [x[:, 0] for x in X], padded(X)[:, :, 0]
     expected = distances("", flat)
-    for form in (whole, whole[:, :, None], whole[:, None, :], pd.DataFrame(whole), list(whole)):
+    others = pd.DataFrame(whole), list(whole), np.ma.masked_invalid(whole)
+    for form in (whole, whole[:, :, None], whole[:, None, :], *others):
         assert_array_equal(distances(order, form), expected)
         model = mercer.SVC(kernel=f"dtw(gamma=1{order})").fit(form, [x[0] > 1 for x in flat])
         assert_array_equal(model.decision_function(form), model.decision_function(flat))
@@ -226,6 +227,18 @@ def test_parquets_tensors_and_lists_of_lists(tmp_path):
 def test_cells_of_other_shapes_are_refused(cells, message, tmp_path):
     pq.write_table(pa.table({"walk": cells}), tmp_path / "t.parquet")
     assert message in refused("gram", tmp_path / "t.parquet", "--kernel", "dtw")
+
+
+@pytest.mark.parametrize("spell", [np.ndarray.tolist, np.array2string])
+def test_lists_of_lists_in_text(spell, tmp_path):
+    whole, path = padded(X).round(2), tmp_path / "walks.csv"
+    pd.DataFrame({"walk": [str(spell(x)) for x in whole]}).to_csv(path, index=False)
+    rounded = [x.round(2) for x in X]
+    assert_allclose(shell_distances(path, "", "--has-header"), peer(rounded, rounded), 1e-12)
+    for cell in ("[[1, 2], [3]]", "[[[1, 2]], [[3, 4]]]"):
+        path.write_text(f'walk,x\n"[[1, 2]]",1\n"{cell}",2\n')
+        message = refused("gram", path, "--kernel", "dtw[walk]")
+        assert 'line 3: its lists in column "walk" do not make an array of two axes' in message
 
 
 def ts(path, rows, labels, header="@classLabel true left right"):

@@ -118,3 +118,15 @@ def test_without_prepare_durations_and_periods_are_their_text(cells):
         mercer.SVC(kernel="spectrum(k=2)[when]").fit(rows, [0, 0, 1, 1]) for rows in (typed, words)
     )
     assert_array_equal(first.decision_function(typed), second.decision_function(words))
+
+
+@pytest.mark.parametrize("unit", ["D", "ns"])
+@pytest.mark.parametrize("form", [np.array, list])
+def test_without_prepare_numpys_durations_count_their_unit(unit, form):
+    counts, y = {"wait": np.arange(8)}, [0] * 4 + [1] * 4
+    waits = {"wait": form(counts["wait"].astype(f"m8[{unit}]"))}
+    model = mercer.SVC(kernel="rbf[wait]").fit(counts, y)
+    expected = model.decision_function(counts)
+    with pytest.warns(UserWarning, match="counted in the unit of its type"):
+        assert_array_equal(model.decision_function(waits), expected)
+        assert_array_equal(model.fit(waits, y).decision_function(counts), expected)

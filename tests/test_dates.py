@@ -193,3 +193,38 @@ def test_a_date_format_at_prediction_counts_though_another_column_was_trained_wi
 def test_the_name_of_a_zone_is_refused(tmp_path):
     path = table(tmp_path / "zones.csv", ["2004-01-05 10:00 EST", "2004-01-05 10:00 PST"])
     assert "not a name (%Z)" in command("train", path, "--date-format", "%F %R %Z").stderr
+
+
+@pytest.mark.parametrize("kind", ["m8[s]", "M8[s]"])
+def test_a_missing_time_is_no_number(kind):
+    times, X = np.array([1, 2, "NaT", 4], object).astype(kind), np.eye(4)
+    for y in (times, np.c_[times, times]):
+        with pytest.raises(ValueError, match="row 2: .*NaN"):
+            mercer.KernelRidge().fit(X, y)
+    for rows in (times[:, None], pd.DataFrame({"at": times})):
+        with pytest.warns(match="counted in the unit"), pytest.raises(ValueError, match="row 2"):
+            mercer.SVR().fit(rows, range(4))
+
+
+def test_dates_in_place_of_numbers_are_warned_of(tmp_path):
+    months = pd.period_range("2020-01", periods=6, freq="M")
+    old = pd.DataFrame({"month": months, "label": [0, 0, 0, 1, 1, 1]})
+    new = old.assign(month=months.to_timestamp())
+    old.to_parquet(tmp_path / "old.parquet")
+    new.to_parquet(tmp_path / "new.parquet")
+    reported("train", tmp_path / "old.parquet", "-o", tmp_path / "model")
+    message = "holds dates, which count as seconds since 1970, but in training it held plain"
+    assert message in command("predict", tmp_path / "model", tmp_path / "new.parquet").stderr
+    assert message not in command("predict", tmp_path / "model", tmp_path / "old.parquet").stderr
+    with pytest.warns(UserWarning, match=message):
+        mercer.load(tmp_path / "model").predict(new)
+
+
+def test_periods_are_their_starts_in_any_wrapping(tmp_path):
+    months = pd.DataFrame({"month": pd.period_range("2020-01", periods=6, freq="M")})
+    months.to_parquet(tmp_path / "t.parquet")
+    starts = months.assign(month=months["month"].dt.to_timestamp())
+    model = mercer.SVR(prepare=True).fit(starts, range(6))
+    in_arrow = pd.read_parquet(tmp_path / "t.parquet", dtype_backend="pyarrow")
+    for rows in (months, months.astype(object), in_arrow):
+        assert_array_equal(model.predict(rows), model.predict(starts))

@@ -141,6 +141,9 @@ def test_series_with_channels(tmp_path):
     table = pa.table({"walk": walks.tolist(), "label": walks[:, -1, 0] > 0})
     pq.write_table(table, tmp_path / "t.parquet")
     same_model(tmp_path / "t.parquet", "--kernel", "dtw")
+    turned = [None] * (ROWS // 2) + walks[ROWS // 2 :].transpose(0, 2, 1).tolist()
+    pq.write_table(table.set_column(0, "walk", [turned]), tmp_path / "t.parquet")
+    assert "more channels than steps" in same_model(tmp_path / "t.parquet", "--kernel", "dtw")
 
 
 def test_strings_for_a_kernel_on_them(path):

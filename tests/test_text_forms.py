@@ -5,6 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from formats import cells, remarks, similarities
+from numpy.testing import assert_array_equal
 from shell import command, reported, succeeds
 
 
@@ -83,3 +85,28 @@ def test_spaces_give_way_to_tabs_between_which_cells_are_blank(tmp_path):
     # These tabs only align.
     new.write_text(old.read_text().replace(" ", "\t\t"))
     assert reported("train", old, "--delimiter", "space", "--test", new)["correct"] == 4
+
+
+def test_commas_and_spaces_in_every_row_do_not_hide_the_delimiter(tmp_path):
+    names = ['Braund, Mr. "Owen"', "Allen, Miss. Elizabeth Walton", "Moran, J"] * 4
+    frame = pd.DataFrame({"name": names, "x": np.arange(12) % 5, "y": np.arange(12) % 2})
+    for name, sep in (("pipes.txt", "|"), ("spaces.txt", " "), ("commas.csv", ",")):
+        frame.to_csv(tmp_path / name, sep=sep, index=False)
+    assert cells(tmp_path / "pipes.txt", "name") == names
+    pair = [tmp_path / "spaces.txt", tmp_path / "commas.csv"]
+    for files in (pair, pair[::-1]):
+        assert reported("compare", *files, "--delimiter", "space")["p_value"] > 0.9
+
+    frame.assign(name="Action|Comedy").to_csv(tmp_path / "genres.txt", index=False)
+    assert cells(tmp_path / "genres.txt", "name") == ["Action|Comedy"] * 12
+
+
+@pytest.mark.parametrize("index", [None, range(1821, 1825), pd.date_range("2020", periods=4)])
+def test_the_header_of_a_series_with_no_name(index, tmp_path):
+    pd.Series([5, 0, 3, 1], index).to_csv(path := tmp_path / "t.csv")
+    assert_array_equal(similarities(path, "--scale", "none")[3], [5, 0, 3, 1])
+
+
+def test_a_first_row_like_that_header_is_kept_with_a_warning(tmp_path):
+    (path := tmp_path / "t.csv").write_text(",0\n2.5,1\n0.5,0\n")
+    assert len(similarities(path)) == 3 and "--has-header" in remarks(path)

@@ -30,12 +30,16 @@ def listed(values: Any) -> list[Any]:
     return list(values)
 
 
+def in_arrow(values: Any) -> Any:
+    """A column of one of Arrow's types, out of any frame's wrapping."""
+    if hasattr(values, "iloc"):
+        return values.array.__arrow_array__()
+    return values.to_arrow() if hasattr(values, "to_arrow") else values
+
+
 def _tensors(values: Any) -> list[Any]:
     """Any other way would flatten them, or ignore the order of their axes."""
-    if hasattr(values, "iloc"):
-        values = values.array.__arrow_array__()
-    elif hasattr(values, "to_arrow"):
-        values = values.to_arrow()
+    values = in_arrow(values)
     cells = []
     for chunk in getattr(values, "chunks", [values]):
         present = iter(
@@ -64,6 +68,18 @@ def refuse_masked(values: Any, name: str) -> None:
 
 def is_masked(values: Any) -> bool:
     return isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values)
+
+
+def unmasked(values: Any) -> Any:
+    """Masked floats as NaN, which keeps their type."""
+    return values.filled(np.nan) if is_masked(values) and values.dtype.kind == "f" else values
+
+
+def counted(array: NDArray[Any]) -> NDArray[Any]:
+    """Times as numbers in the unit of their type. NumPy alone would make a huge number of NaT."""
+    if array.dtype.kind not in "mM":
+        return array
+    return np.where(np.isnat(array), np.nan, array.astype(np.float64))
 
 
 def is_list(cell: Any) -> bool:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from . import _cells
 from ._cells import LIST_TYPES, are_too_long, is_list, is_missing, listed, lists, series
+from ._messages import warn
 
 # A kind of cells, and those cells. The kinds are "numbers", "singles", "halves", "dates", "text",
 # "names", "mixed", "series" and "unreadable".
@@ -28,17 +29,23 @@ def column(values: Any, name: str, keeps_codes: bool = True, held: str | None = 
 
     With `keeps_codes`, very long integers and categories that are numbers go as text. `held` is
     "numbers" or "words" if the training column had those: Parquet keeps a period as its ordinal,
-    and CSV a duration as words.
+    and CSV a duration as words. It is "unprepared" for a fit that takes cells as they are, for
+    which NumPy's durations are counts of their unit, and any others are words.
     """
     _check_is_column(values, name)
     place = f"column {name!r}, "
     type_name = _cells.type_name(values)
     if "pandas.period" in type_name:
-        values = values.to_pandas()
+        values = _cells.in_arrow(values).to_pandas()
         type_name = str(values.dtype)
     if held == "numbers" and type_name.startswith("period"):
         return "numbers", np.where(values.isna(), np.nan, values.array.asi8)
-    if held == "words" and type_name.startswith(("time", "duration", "period", "object")):
+    if held == "unprepared" and _are_numpy_durations(values):
+        warn_of_unit(f"the column {name!r}")
+        return "numbers", _cells.counted(np.asarray(values))
+    if held in ("words", "unprepared") and type_name.startswith(
+        ("time", "duration", "period", "object")
+    ):
         cells = listed(values)
         if _are_times(cells):
             return "names", [_spelled(cell) for cell in _present(cells)]
@@ -49,7 +56,7 @@ def column(values: Any, name: str, keeps_codes: bool = True, held: str | None = 
         return _of_objects(cells, place, keeps_codes)
     if type_name.startswith(LIST_TYPES) or (isinstance(values, np.ndarray) and values.ndim > 1):
         return _of_objects(_present(lists(values)), place)
-    array = _array(values)
+    array = _array(_cells.unmasked(values))
     if array is not None and array.ndim == 1 and array.dtype.kind in "biufmM":
         is_integer = type_name.startswith(("int", "uint"))
         if not (keeps_codes and is_integer and (np.abs(array) >= _LONG_INTEGER).any()):
@@ -63,13 +70,27 @@ def of_floats(columns: NDArray[Any]) -> list[Column]:
     return [(kind, each) for each in whole]
 
 
+def warn_of_unit(place: str) -> None:
+    warn(
+        f"the times in {place} are counted in the unit of its type, which new rows may not share; "
+        "prepare=True counts seconds"
+    )
+
+
+def _are_numpy_durations(values: Any) -> bool:
+    is_sequence = isinstance(values, (list, tuple, np.ndarray))
+    return is_sequence and len(values) > 0 and all(type(c) is np.timedelta64 for c in values)
+
+
 def _are_times(cells: list[Any]) -> bool:
     """Whether they are times of day, durations or periods, and not all missing."""
     present = (cell for cell in cells if not is_missing(cell))
-    verdicts = (
-        isinstance(cell, (time, timedelta)) or type(cell).__name__ == "Period" for cell in present
-    )
+    verdicts = (isinstance(cell, (time, timedelta)) or _is_period(cell) for cell in present)
     return next(verdicts, False) and all(verdicts)
+
+
+def _is_period(cell: Any) -> bool:
+    return type(cell).__name__ == "Period"
 
 
 def _check_is_column(values: Any, name: str) -> None:
@@ -124,6 +145,9 @@ def _present(cells: list[Any]) -> list[Any]:
 def _of_objects(cells: list[Any], place: str, keeps_codes: bool = True) -> Column:
     one_of_each = dict(zip(map(type, cells), cells, strict=True))
     types = set(one_of_each) - {type(None)}
+    if any(map(_is_period, one_of_each.values())):
+        starts = [cell.to_timestamp() if _is_period(cell) else cell for cell in cells]
+        return _of_objects(starts, place, keeps_codes)
     if any(map(is_list, one_of_each.values())):
         if are_too_long(cells):
             return "unreadable", "sparse vectors too long to hold in full (give one sparse matrix)"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from ._cells import refuse_masked
+from ._cells import counted, refuse_masked
 from ._multilabel import is_matrix
 from ._native import Labels, looks_like_a_quantity
 from ._parameters import invalid, number
@@ -34,7 +34,7 @@ def _column(y: Any) -> NDArray[Any]:
 
 
 def values(y: Any) -> Labels:
-    return Labels.values(packed(_column(y), np.float64))
+    return Labels.values(packed(counted(_column(y)), np.float64))
 
 
 def several_values(y: Any) -> tuple[tuple[int, ...], Labels]:
@@ -42,7 +42,7 @@ def several_values(y: Any) -> tuple[tuple[int, ...], Labels]:
     if y is None or (array := np.asarray(y)).ndim != 2:
         return (), values(y)
     refuse_masked(y, "y")
-    array = check_array(array, dtype=np.float64, ensure_all_finite=False, input_name="y")
+    array = check_array(counted(array), dtype=np.float64, ensure_all_finite=False, input_name="y")
     return array.shape[1:], Labels.several_values(packed(array).ravel(), array.shape[1])
 
 

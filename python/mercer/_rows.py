@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_matrix, issparse
 from sklearn.utils import check_array
 
-from . import _cells, _messages, _tables
+from . import _cells, _columns, _tables
 from ._native import FeatureMap, Model, Table
 
 _TIME_TYPES = ("date", "time", "duration")
@@ -62,10 +62,12 @@ def matrix(X: Any, estimator: object = None) -> Any:
     if _tables.holds_lists(X):
         X = _spread(X)
     if hasattr(X, "column_names"):
-        columns = map(np.asarray, X.columns)
-        X = np.column_stack(
-            [own.astype(float) if own.dtype.kind in "mM" else own for own in columns]
-        )
+        X = np.column_stack([_cells.counted(np.asarray(column)) for column in X.columns])
+    elif isinstance(X, np.ndarray) and X.dtype.kind in "mM":
+        _columns.warn_of_unit("X")
+        X = _cells.counted(X)
+    elif hasattr(X, "iloc") and not _tables.holds_numbers(X) and np.asarray(X).dtype.kind in "mM":
+        X = _cells.counted(np.asarray(X))
     # Changing a sparse matrix's dtype may sort the original in place, so `borrow` does that.
     X = check_array(
         X,
@@ -87,12 +89,9 @@ def _check_holds_numbers(frame: Any) -> None:
     times = [key for key in keys if _cells.type_name(frame[key]).startswith(_TIME_TYPES)]
     # pandas makes no matrix of times and numbers together.
     if times and len(times) < len(keys) and hasattr(frame, "iloc"):
-        raise ValueError(f"the column {times[0]!r} is not numbers, but times; {advice}")
+        raise ValueError(f"the column {times[0]!r} is not numbers, but times; give prepare=True")
     if times:
-        _messages.warn(
-            f"the times in the column {times[0]!r} are counted in the unit of its type, which new "
-            "rows may not share; prepare=True counts seconds"
-        )
+        _columns.warn_of_unit(f"the column {times[0]!r}")
     for key in keys:
         try:
             if not _cells.are_lists(frame[key]):

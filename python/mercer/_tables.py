@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from . import _cells, _columns
-from ._messages import remedies_for_python
+from ._messages import remedies_for_python, warn
 from ._native import Layout, Table
 
 
@@ -66,7 +66,7 @@ def check_same_order(X: Any, other: Any, name: str) -> None:
 def is_padded(X: Any) -> bool:
     """Whether `X` is a matrix of numbers in which some rows end in NaN."""
     is_floats = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind == "f"
-    return is_floats and X.shape[1] > 1 and bool(np.isnan(X[:, -1]).any())
+    return is_floats and X.shape[1] > 1 and bool(np.isnan(_cells.unmasked(X[:, -1])).any())
 
 
 def keys(frame: Any) -> list[Any]:
@@ -104,6 +104,7 @@ class Grid:
         elif getattr(getattr(X, "dtype", None), "names", None):
             return cls({name: X[name] for name in X.dtype.names})
         elif hasattr(X, "__array__"):
+            X = _cells.unmasked(X)
             X = np.array(X.tolist(), object) if np.ma.is_masked(X) else np.asarray(X)
         is_matrix = isinstance(X, np.ndarray) and X.ndim == 2
         # scikit-learn words the refusal of the others.
@@ -119,6 +120,12 @@ class Grid:
             _columns.column(self._cells(at), self._name(at), keeps_codes, kind)
             for at, kind in zip_longest(places, held)
         ]
+        for at, kind, (found, _) in zip(places, held, columns, strict=False):
+            if (kind, found) == ("numbers", "dates"):
+                warn(
+                    f"column {self._name(at)!r} holds dates, which count as seconds since 1970, "
+                    "but in training it held plain numbers"
+                )
         unreadable = [
             f"column {self._name(at)!r} holds {cells}"
             for at, (kind, cells) in zip(places, columns, strict=True)
@@ -176,8 +183,7 @@ def has_channels(X: Any) -> bool:
 def from_frame(X: Any) -> tuple[Table, int]:
     """A table of the cells as they are, and its length."""
     grid = Grid(X)
-    # A frame's durations and periods have no number until they are prepared.
-    held = [None if isinstance(X[key], np.ndarray) else "words" for key in keys(X)]
+    held = ["unprepared"] * grid.width
     table = Table(grid.names or [], grid.columns(keeps_codes=False, held=held))
     return table, len(table)
 

@@ -97,7 +97,7 @@ pub enum Problem {
     #[error(
         "this row has {found} field{} separated by {delimiter}, but the table has {expected}; mend the \
          row, put quotes round a field that holds the delimiter, or give --delimiter or --skip (or \
-         for series, --kernel dtw)",
+         for aligned columns, --delimiter space; for series, --kernel dtw)",
         if *.found == 1 { "" } else { "s" }
     )]
     Ragged { found: usize, expected: usize, delimiter: &'static str },

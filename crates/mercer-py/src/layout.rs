@@ -32,13 +32,15 @@ impl Layout {
         self.0.places_in_frame(names.as_deref(), width).map_err(exception)
     }
 
-    /// For each needed column, `numbers` or `words` if it was found to hold those.
+    /// For each needed column, `numbers` or `words` if it was found to hold those, or `unprepared`
+    /// if its cells came as they were.
     fn held(&self) -> Vec<Option<&'static str>> {
         let held = |(_, role): &(String, data::Role)| match role {
+            data::Role::Numbers | data::Role::Strings if self.0.schema.format.is_none() => {
+                Some("unprepared")
+            }
             data::Role::Numbers => Some("numbers"),
             data::Role::Categories => Some("words"),
-            // With no schema, strings came as they were, and never from numbers.
-            data::Role::Strings if self.0.schema.format.is_none() => Some("words"),
             _ => None,
         };
         self.0.columns.iter().map(held).collect()

@@ -42,7 +42,8 @@ pub fn choose(
         None if was_spaced && !dialect.may_be_strings => (own(), Delimiter::Space),
         None => return own(),
     };
-    let [(usual_width, _), (other_width, is_even)] = [usual, other].map(|one| width(text, one));
+    let [(usual_width, is_usual_even), (other_width, is_even)] =
+        [usual, other].map(|one| width(text, one));
     let fits = |delimiter, width| widths(text, delimiter).iter().all(|&own| own == width);
     let fits_better = match dialect.earlier_width {
         // Between tabs, a blank cell would vanish in a run of spaces.
@@ -50,7 +51,7 @@ pub fn choose(
         // New rows may lack only their label.
         Some(earlier) if usual_width > 1 && usual_width + 1 == earlier => false,
         Some(earlier) => other_width.abs_diff(earlier) < usual_width.abs_diff(earlier),
-        None => usual == Delimiter::Space && usual_width == 1,
+        None => usual == Delimiter::Space && (usual_width == 1 || !is_usual_even),
     };
     if fits_better && is_even && other_width > 1 { other } else { usual }
 }

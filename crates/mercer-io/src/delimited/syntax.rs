@@ -75,7 +75,10 @@ impl Delimiter {
         if best.is_some_and(|best| best.0 == Self::Tab) && are_aligned_numbers(head(text)) {
             return Some(Self::Space);
         }
-        best.or_else(|| agreement(Self::Pipe)).or_else(|| agreement(Self::Space)).map(|best| best.0)
+        // Fields often hold pipes, so those win only where they split every row alike and no other does.
+        let beats = |pipe: &(Self, f64)| best.is_none_or(|best| best.1 < 1.0 && pipe.1 == 1.0);
+        let pipe = agreement(Self::Pipe).filter(beats);
+        pipe.or(best).or_else(|| agreement(Self::Space)).map(|best| best.0)
     }
 }
 

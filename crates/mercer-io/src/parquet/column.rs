@@ -49,7 +49,7 @@ pub struct Column<'a> {
 
 impl Column<'_> {
     pub fn cells(&mut self) -> Result<Cells> {
-        use ConvertedType::{DATE, DECIMAL, UINT_32, UINT_64};
+        use ConvertedType::{DATE, DECIMAL, INTERVAL, UINT_32, UINT_64};
         let meaning = self.descriptor.converted_type();
         let depth = self.descriptor.max_rep_level();
         let unit = self.unit();
@@ -96,6 +96,10 @@ impl Column<'_> {
                     }
                     texts => texts.map(Cells::Text),
                 }
+            }
+            Type::BYTE_ARRAY => Ok(Cells::Unreadable("lists of text".into())),
+            _ if meaning == INTERVAL => {
+                Ok(Cells::Unreadable("intervals of months and days".into()))
             }
             other => Ok(Cells::Unreadable(format!(
                 "{}{other}",

@@ -46,7 +46,7 @@ impl Table {
         let repeated = trained.filter(|own| !is_named && is_given(own));
         let pattern = repeated.or_else(|| self.given_pattern(column)).or(trained);
         let reader = DateReader::new(pattern);
-        if matches!(self.columns[column], Cells::Dates(_)) {
+        if self.has_typed_dates(column) {
             let marked =
                 Vec::from_iter(self.markers.missing.iter().filter_map(|word| reader.read(word)));
             let unmarked = |seconds| if marked.contains(&seconds) { f64::NAN } else { seconds };
@@ -71,9 +71,14 @@ impl Table {
         self.error(row, Problem::OtherDate { column, value, pattern })
     }
 
+    /// Whether the format itself says that they are dates.
+    pub fn has_typed_dates(&self, column: usize) -> bool {
+        matches!(self.columns[column], Cells::Dates(_))
+    }
+
     /// Whether most of the first cells are dates.
     pub fn has_dates(&self, column: usize) -> bool {
-        if matches!(self.columns[column], Cells::Dates(_)) || self.given_pattern(column).is_some() {
+        if self.has_typed_dates(column) || self.given_pattern(column).is_some() {
             return true;
         }
         let Some(texts) = self.telling_text(column) else { return false };

@@ -4,6 +4,7 @@ mod cells;
 mod dates;
 pub(crate) mod footer;
 mod given;
+mod lists;
 mod numbers;
 mod precision;
 mod sparse;
@@ -28,7 +29,6 @@ pub use spelling::{Decimal, Markers, is_code, is_number};
 
 use survey::Portion;
 
-use crate::error::excerpt;
 use crate::{DateFormat, Problem, ReadError, date, number};
 
 /// Reads the text of every column again, down to this many rows.
@@ -200,55 +200,6 @@ impl Table {
             && !is_code(cell)
             && self.marks.parse(cell).is_ok_and(|number| codes.contains(&number));
         if is_missing_code || self.markers.is_missing(cell) { "" } else { cell }
-    }
-
-    /// If the column's series have two axes: each one's values, unchecked, the size of its last axis,
-    /// and whether that axis is known to hold the channels.
-    pub fn arrays(&self, column: usize) -> Option<impl Iterator<Item = (&[f64], usize, bool)>> {
-        let Cells::Series(series) = &self.columns[column] else { return None };
-        let array = |row| {
-            let (width, is_by_steps) = series.shapes.get(row).copied().unwrap_or(Series::FLAT);
-            (series.get(row), width, is_by_steps)
-        };
-        (!series.shapes.is_empty()).then(|| (0..self.rows).map(array))
-    }
-
-    /// In text, a series is numbers between spaces or commas, as in `[1, 2.5]`. NaN may pad its end,
-    /// and a missing one is empty.
-    pub fn series(&self, column: usize) -> Result<Vec<Cow<'_, [f64]>>, ReadError> {
-        let fault = |row, at: usize, value: String| {
-            let place = format!("value {} of its list in column {:?}", at + 1, self.names[column]);
-            let rule = "a vector or a series has only finite numbers, with no gaps";
-            self.error(row, Problem::InRow(format!("{place} is {value:?}, but {rule}")))
-        };
-        let series = |row| match &self.columns[column] {
-            Cells::Series(series) => {
-                let values = series.get(row);
-                let end = values.iter().rposition(|value| !value.is_nan());
-                let values = &values[..end.map_or(0, |last| last + 1)];
-                match values.iter().position(|value| !value.is_finite()) {
-                    Some(at) => Err(fault(row, at, values[at].to_string())),
-                    None => Ok(values.into()),
-                }
-            }
-            Cells::Untyped(_) | Cells::Text(_) | Cells::Parsed(_) => {
-                let texts = self.strings(column)?;
-                let has_commas = matches!(self.marks, Marks::Known(Decimal::Comma));
-                let is_gap = |letter| "[] ;\n".contains(letter) || (letter == ',' && !has_commas);
-                let words = texts.get(row).split(is_gap).filter(|word| !word.is_empty());
-                let mut words = Vec::from_iter(words);
-                while words.pop_if(|last| self.markers.is_missing(last)).is_some() {}
-                if words.contains(&"...") {
-                    return Err(self.error(row, Problem::CutList(self.names[column].clone())));
-                }
-                let number =
-                    |(at, word)| self.marks.parse(word).map_err(|_| fault(row, at, excerpt(word)));
-                words.into_iter().enumerate().map(number).collect()
-            }
-            Cells::Numbers(numbers) if numbers[row].is_nan() => Ok(Cow::default()),
-            _ => Err(self.wrong_kind(column, "lists of numbers")),
-        };
-        (0..self.rows).map(series).collect()
     }
 
     /// An error that names a row's line, or else its number.

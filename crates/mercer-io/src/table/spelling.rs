@@ -93,9 +93,13 @@ pub struct Markers {
 }
 
 impl Markers {
-    /// The numbers among the missing words, such as −999. With no mark to go by, either will do.
+    /// The numbers among the missing words, such as −999. Each is read with the file's mark if it can
+    /// be, and else with the other, since it may have been typed for another file.
     pub fn codes(&self, decimal: Option<Decimal>) -> Vec<f64> {
-        let marks = decimal.map_or([Decimal::Point, Decimal::Comma], |known| [known; 2]);
+        let marks = match decimal {
+            Some(Decimal::Comma) => [Decimal::Comma, Decimal::Point],
+            _ => [Decimal::Point, Decimal::Comma],
+        };
         self.missing
             .iter()
             .filter_map(|word| marks.iter().find_map(|mark| mark.parse(word)))

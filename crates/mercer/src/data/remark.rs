@@ -130,6 +130,16 @@ pub(super) enum Warning {
     Spellings { what: String, one: String, other: String },
     #[error("column {column:?} looks like dates, but is read as text, since {doubt}")]
     UnclearDates { column: String, doubt: String },
+    #[error(
+        "column {0:?} holds dates, which count as seconds since 1970, but in training it held plain \
+         numbers"
+    )]
+    DatesForNumbers(String),
+    #[error(
+        "the lists of column {0:?} hold a number that marks a missing value, but in a list it counts \
+         as that number; pad series with NaN, and fill in any other gap"
+    )]
+    CodeInList(String),
     #[error("the pattern {0:?} of --date-format is for no column, so it has no effect")]
     IdleDateFormat(String),
     #[error(

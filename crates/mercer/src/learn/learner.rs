@@ -114,14 +114,10 @@ impl Learner {
         runtime: &Runtime,
     ) -> Result<Model> {
         let model = self.algorithm().fit(examples, labels, runtime)?;
-        let has_series = examples.as_table().is_some_and(|table| table.has(ColumnKind::Series));
-        if !has_series || model.kernel().with_likely_axes(examples) == *model.kernel() {
-            return Ok(model);
+        match warning_of_axes(model.kernel(), examples) {
+            Some(warning) => model.amended(|parts| parts.description.warnings.push(warning)),
+            None => Ok(model),
         }
-        let message = "each series is read as length × channels, and so has more channels than steps; \
-                       give dtw(channels=first) for the other order, or dtw(channels=last) to confirm this one";
-        let warning = Warning { kind: WarningKind::Transposed, message: message.into() };
-        model.amended(|parts| parts.description.warnings.push(warning))
     }
 
     /// Fits a [`Preparation`] and then a model, which keeps it and so takes raw rows.
@@ -185,4 +181,13 @@ impl TryFrom<Specification> for Learner {
         let Specification { name, task, kernel, parameters } = specification;
         Ok(Kind::find(&name, task)?.build(kernel, &parameters, 1.0)?.learner)
     }
+}
+
+/// If the rows' series seem to have their channels first, and the kernel does not say.
+pub(crate) fn warning_of_axes(kernel: &Kernel, examples: &Examples<'_>) -> Option<Warning> {
+    let has_series = examples.as_table().is_some_and(|table| table.has(ColumnKind::Series));
+    let message = "each series is read as length × channels, and so has more channels than steps; \
+                   give dtw(channels=first) for the other order, or dtw(channels=last) to confirm this one";
+    (has_series && kernel.with_likely_axes(examples) != *kernel)
+        .then(|| Warning { kind: WarningKind::Transposed, message: message.into() })
 }

@@ -21,6 +21,7 @@ mod weighted;
 
 pub(crate) use algorithm::{Algorithm, Knob, Scales, rounded};
 pub use kind::{Built, Kind};
+pub(crate) use learner::warning_of_axes;
 
 // The first kind for a task is its default.
 learner::learners! {

@@ -107,14 +107,20 @@ impl Layout {
         Examples::table(names.into_iter().zip(columns))
     }
 
+    /// Whether the schema has a record of the training table's columns.
+    pub(crate) fn is_described(&self) -> bool {
+        self.schema.format.is_some() && !self.schema.columns.is_empty()
+    }
+
     /// The `nth` needed column, which is at `at` in the table.
     pub(crate) fn read(&self, nth: usize, table: &Table, at: usize) -> Result<Column, ReadError> {
-        let is_undescribed = self.schema.format.is_none() || self.schema.columns.is_empty();
         let (name, role) = &self.columns[nth];
         match *role {
             Role::Dates => table.dates_like(at, self.schema.date_pattern(name)).map(of_dates),
             // With no record of the training table, numbers may have been dates.
-            Role::Numbers if is_undescribed && table.has_dates(at) => Role::Dates.read(table, at),
+            Role::Numbers if !self.is_described() && table.has_dates(at) => {
+                Role::Dates.read(table, at)
+            }
             role => role.read(table, at),
         }
     }

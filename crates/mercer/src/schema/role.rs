@@ -87,11 +87,7 @@ pub(super) fn of_dates(seconds: Vec<f64>) -> Column {
 pub(crate) fn series_of(table: &Table, at: usize) -> Result<Series, ReadError> {
     let cell =
         |(values, width, is_by_steps)| (values, Shape { is_by_steps, ..Shape::of_array(width) });
-    let series = match table.arrays(at) {
-        Some(arrays) => Series::new(arrays.map(cell)),
-        None => Series::new(table.series(at)?.iter().map(|values| (values, Shape::FLAT))),
-    };
-    series.map_err(|error| match error {
+    Series::new(table.arrays(at)?.into_iter().map(cell)).map_err(|error| match error {
         Error::Row { row, problem } => table.error(row, Problem::InRow(problem)),
         other => table.error(0, Problem::InRow(other.to_string())),
     })

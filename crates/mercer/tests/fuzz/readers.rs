@@ -108,6 +108,8 @@ fn read_every_column(table: &Table) {
         assert!(table.strings(column).iter().all(|all| all.iter().count() == table.rows()));
         assert!(table.categories(column).iter().all(|all| all.iter().count() == table.rows()));
         assert_finite(Ok(table.series(column).unwrap_or_default().concat()));
+        let arrays = table.arrays(column).unwrap_or_default();
+        assert!(arrays.iter().all(|(_, width, _)| *width > 0));
     }
 }
 
@@ -146,7 +148,7 @@ fn ts_series() {
     fuzz("ts", 3000, make, |bytes| {
         let Ok((table, _)) = input(bytes).and_then(Input::ts) else { return false };
         read_every_column(&table);
-        let arrays = Vec::from_iter(table.arrays(0).unwrap());
+        let arrays = table.arrays(0).unwrap();
         assert_eq!(arrays.len(), table.rows());
         assert!(arrays.iter().all(|(values, channels, _)| values.len() % channels == 0));
         true

@@ -12,9 +12,10 @@ use crate::data::slips::twin_spellings;
 use crate::data::spool::Spool;
 use crate::data::store::Stored;
 use crate::data::{Data, ReadOptions, TrainingSet};
+use crate::learn::warning_of_axes;
 use crate::prepare::Tally;
 use crate::schema::Layout;
-use crate::{Error, Kernel, Labels, Learner, Model, Preparation, Runtime, Scaling, Task};
+use crate::{Error, Kernel, Labels, Learner, Model, Preparation, Runtime, Scaling, Task, Warning};
 
 /// A training table whose rows are on disk.
 pub struct LargeSet {
@@ -22,6 +23,8 @@ pub struct LargeSet {
     pub outline: TrainingSet,
     /// Every row, prepared.
     pub rows: Spool,
+    /// What a fit in memory would say of how the rows' series are read.
+    warning: Option<Warning>,
 }
 
 /// A surveyed file, and what each reading of it shares.
@@ -63,7 +66,7 @@ impl LargeSet {
         if let Some(preparation) = &preparation {
             data.layout.require(&preparation.input_columns(), Some(preparation));
         }
-        let rows = reading.spool(&data, &kernel, &coding, preparation.as_ref())?;
+        let (rows, warning) = reading.spool(&data, &kernel, &coding, preparation.as_ref())?;
 
         let is_scaled = options.scaling != Some(Scaling::None) && data.is_table_for(&kernel);
         let has_unit = is_scaled && coding.task == Task::Regression;
@@ -79,7 +82,7 @@ impl LargeSet {
             left_out: Vec::new(),
             is_for_auto: false,
         };
-        Ok(Self { outline, rows })
+        Ok(Self { outline, rows, warning })
     }
 
     /// Gives the model that [`TrainingSet::fit`] would, for a landmark learner.
@@ -93,6 +96,9 @@ impl LargeSet {
         };
         let mut model =
             svm.fit_source(&self.rows, runtime).map_err(|error| self.rows.locate(error))?;
+        if let Some(warning) = self.warning.clone() {
+            model = model.amended(|parts| parts.description.warnings.push(warning))?;
+        }
         if let Some(preparation) = preparation {
             model = model.asked_for(learner.kernel()).prepared_by(preparation.clone());
         }
@@ -147,19 +153,22 @@ impl Reading<'_> {
         kernel: &Kernel,
         coding: &Coding,
         preparation: Option<&Preparation>,
-    ) -> Result<Spool> {
+    ) -> Result<(Spool, Option<Warning>)> {
         let mut spool =
             Spool::new(&first.origin.name, first.layout.clone(), coding.task, &coding.classes)?;
+        let (seen_by, mut warning) = (preparation.map_or(kernel, Preparation::kernel), None);
         self.file.each(&self.request, &mut |mut piece| {
             let weights = self.weights.of(&mut piece)?;
             let are_ones = weights.iter().all(|&weight| weight == 1.0);
+            let examples = &piece.prepared(kernel, preparation)?;
+            warning = warning.take().or_else(|| warning_of_axes(seen_by, examples));
             spool.push(Stored {
-                examples: &piece.prepared(kernel, preparation)?,
+                examples,
                 labels: &coding.of(&piece)?,
                 weights: if are_ones { &[] } else { &weights },
                 lines: &piece.origin.lines,
             })
         })?;
-        Ok(spool)
+        Ok((spool, warning))
     }
 }

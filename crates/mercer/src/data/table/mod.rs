@@ -6,17 +6,19 @@ mod roles;
 mod sparse;
 mod spread;
 
-use mercer_io::{ReadError, Table};
+use mercer_io::{Precision, ReadError, Table};
+use mercer_kernels::examples::Cells;
 use rayon::prelude::*;
 
 pub use kinds::are_lists;
 pub use roles::{Roles, USUAL_LABELS, position, words};
 
 use super::error::{Problem, Result};
-use super::origin::Origin;
+use super::origin::{Origin, Place};
+use super::remark::Warning;
 use super::request::Request;
 use super::{Data, dates};
-use crate::schema::{Layout, Schema, series_of};
+use crate::schema::{Layout, Role, Schema, series_of};
 use crate::{Examples, Input as Compared};
 
 /// Fewer cells than this do not repay starting threads.
@@ -40,8 +42,24 @@ pub fn read(table: &Table, mut schema: Schema, request: &Request<'_>) -> Result<
             examples
         }
     };
+    warn_of_codes_in_lists(table, &examples, request);
     let layout = Layout::new(schema, examples.width());
     roles.complete(Data::new(examples, layout, Origin::of_table(table)), table, request)
+}
+
+/// Lists keep their numbers, since 0 or −1 may mark a gap in one column and be a value in a series.
+fn warn_of_codes_in_lists(table: &Table, examples: &Examples<'_>, request: &Request<'_>) {
+    let codes = request.markers().codes(table.decimal()).into_iter();
+    let codes = Vec::from_iter(codes.flat_map(|code| [code, Precision::Single.round(code)]));
+    let Some(features) = examples.as_table().filter(|_| !codes.is_empty()) else { return };
+    for (name, column) in features.names().iter().zip(features.columns()) {
+        if let Cells::Series(lists) = column.cells()
+            && lists.values().iter().any(|value| codes.contains(value))
+        {
+            let warning = Warning::CodeInList(name.clone());
+            request.host.remark(Place::file(table.name()).warning(warning));
+        }
+    }
 }
 
 fn new_examples(
@@ -59,6 +77,12 @@ fn new_examples(
         return unnamed_examples(table, places, request);
     }
     let columns = each_column(table, places, request, |nth, at| training.read(nth, table, at))?;
+    for ((name, role), &at) in training.columns.iter().zip(places) {
+        if *role == Role::Numbers && training.is_described() && table.has_typed_dates(at) {
+            let warning = Warning::DatesForNumbers(name.clone());
+            request.host.remark(Place::file(table.name()).warning(warning));
+        }
+    }
     Ok(Examples::table(training.needed_names().into_iter().zip(columns))?)
 }
 
