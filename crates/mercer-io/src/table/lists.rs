@@ -6,6 +6,9 @@ use super::{Cells, Decimal, Marks, Series, Table};
 use crate::error::excerpt;
 use crate::{Problem, ReadError};
 
+/// A list's text shows about how many numbers to make room for.
+const USUAL_NUMBER_BYTES: usize = 6;
+
 /// A cell's values, the size of its last axis, and whether that axis is known to hold the channels.
 type Array<'t> = (Cow<'t, [f64]>, usize, bool);
 
@@ -44,10 +47,15 @@ impl Table {
             }
             Cells::Untyped(_) | Cells::Text(_) | Cells::Parsed(_) => {
                 let texts = self.strings(column)?;
-                let mut words = self.words(column, row, texts.get(row))?;
-                while words.pop_if(|last| self.markers.is_missing(last)).is_some() {}
-                let number = |(at, word)| self.value(column, row, at, word);
-                words.into_iter().enumerate().map(number).collect()
+                let mut words = self.words(texts.get(row));
+                while words.clone().next_back().is_some_and(|last| self.markers.is_missing(last)) {
+                    words.next_back();
+                }
+                let mut values = Vec::with_capacity(texts.get(row).len() / USUAL_NUMBER_BYTES);
+                for word in words {
+                    values.push(self.value(column, row, values.len(), word)?);
+                }
+                Ok(values.into())
             }
             Cells::Numbers(numbers) if numbers[row].is_nan() => Ok(Cow::default()),
             _ => Err(self.wrong_kind(column, "lists of numbers")),
@@ -58,45 +66,42 @@ impl Table {
     fn nested_series(&self, column: usize, row: usize, cell: &str) -> Result<Array<'_>, ReadError> {
         let (mut values, mut width) = (Vec::new(), None);
         for line in cell.split(']') {
-            let words = self.words(column, row, line)?;
-            if !words.is_empty()
-                && (depth(line) > 2 || *width.get_or_insert(words.len()) != words.len())
-            {
-                let name = &self.names[column];
-                let problem =
-                    format!("its lists in column {name:?} do not make an array of two axes");
-                return Err(self.error(row, Problem::InRow(problem)));
-            }
-            for word in words {
+            let start = values.len();
+            for word in self.words(line) {
                 values.push(match self.markers.is_missing(word) {
                     true => f64::NAN,
                     false => self.value(column, row, values.len(), word)?,
                 });
             }
+            let length = values.len() - start;
+            if length > 0 && (depth(line) > 2 || *width.get_or_insert(length) != length) {
+                let name = &self.names[column];
+                let problem =
+                    format!("its lists in column {name:?} do not make an array of two axes");
+                return Err(self.error(row, Problem::InRow(problem)));
+            }
         }
         Ok((values.into(), width.unwrap_or(1), false))
     }
 
-    fn words<'t>(
-        &self,
-        column: usize,
-        row: usize,
-        list: &'t str,
-    ) -> Result<Vec<&'t str>, ReadError> {
-        let has_commas = matches!(self.marks, Marks::Known(Decimal::Comma));
-        let is_gap = |letter| "[] ;\n".contains(letter) || (letter == ',' && !has_commas);
-        let words = Vec::from_iter(list.split(is_gap).filter(|word| !word.is_empty()));
-        match words.contains(&"...") {
-            true => Err(self.error(row, Problem::CutList(self.names[column].clone()))),
-            false => Ok(words),
-        }
+    fn words<'t>(&self, list: &'t str) -> impl DoubleEndedIterator<Item = &'t str> + Clone {
+        let commas_separate = !matches!(self.marks, Marks::Known(Decimal::Comma));
+        let is_gap = move |letter| {
+            matches!(letter, '[' | ']' | ' ' | ';' | '\n') || (letter == ',' && commas_separate)
+        };
+        list.split(is_gap).filter(|word| !word.is_empty())
     }
 
+    #[inline]
     fn value(&self, column: usize, row: usize, at: usize, word: &str) -> Result<f64, ReadError> {
         self.marks.parse(word).map_err(|_| self.bad_value(column, row, at, &excerpt(word)))
     }
 
+    #[cold]
     fn bad_value(&self, column: usize, row: usize, at: usize, value: &str) -> ReadError {
+        if value == "..." {
+            return self.error(row, Problem::CutList(self.names[column].clone()));
+        }
         let place = format!("value {} of its list in column {:?}", at + 1, self.names[column]);
         let rule = "a vector or a series has only finite numbers, with no gaps";
         self.error(row, Problem::InRow(format!("{place} is {value:?}, but {rule}")))
