@@ -20,11 +20,13 @@ pub(crate) fn spell(number: f64) -> String {
     Shortest(number).to_string()
 }
 
-/// The number that the text starts with, and its length. Most in a data file are short decimals,
+/// The finite number that the text starts with, and its length. Most in a data file are short decimals,
 /// which are read here with no branch on their sign or on the length of their fraction.
 #[inline]
 pub(crate) fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
-    short_decimal(text).or_else(|| fast_float2::parse_partial(text).ok())
+    let any =
+        || fast_float2::parse_partial::<f64, _>(text).ok().filter(|(value, _)| value.is_finite());
+    short_decimal(text).or_else(any)
 }
 
 /// Up to seven digits on each side of the point. They and the power of ten are exact in `f64`, so
@@ -79,7 +81,8 @@ mod tests {
             text[0] = if random.random_ratio(1, 3) { b'-' } else { text[0] };
             let number = |len| Some((str::from_utf8(&text[..len]).ok()?.parse().ok()?, len));
             let bits = |(value, len): (f64, usize)| (value.to_bits(), len);
-            let expected = (1..=text.len()).rev().find_map(number);
+            let expected =
+                (1..=text.len()).rev().find_map(number).filter(|it: &(f64, _)| it.0.is_finite());
             assert_eq!(leading_number(&text).map(bits), expected.map(bits), "{text:?}");
             short += usize::from(short_decimal(&text).is_some());
         }

@@ -175,11 +175,13 @@ impl Delimited {
 
     fn split_piece(&self, range: Range<usize>, empty: &[Gathered], piece: &mut Piece) {
         let text = &*with_line_feeds(&self.text()[range]);
-        piece.line_count = count_lines(text);
         piece.split.reset(empty);
-        if self.split_plain(text, &mut piece.split).is_none() {
+        if self.split_plain(text, &mut piece.split).is_some() {
+            piece.line_count = piece.split.lines.len();
+        } else {
             piece.split.reset(empty);
             piece.fault = self.split_records(text, &mut piece.split);
+            piece.line_count = count_lines(text);
         }
     }
 
@@ -242,7 +244,6 @@ impl Delimited {
                     && !rest.first_chunk().is_some_and(|&[a, b]| b.is_ascii_digit() & (a == b'0'))
                     && let Some((number, length)) = leading_number(rest)
                     && ends_at(length)
-                    && number.is_finite()
                 {
                     numbers.push(number);
                     (start, is_blank) = (start + length + 1, false);

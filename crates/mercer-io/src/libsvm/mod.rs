@@ -36,6 +36,19 @@ pub struct Reader {
     labelling: Labelling,
 }
 
+/// Text that has been parsed and checked.
+struct Chunk {
+    /// The rows of each, and the lines before it.
+    blocks: Vec<(Rows, usize)>,
+    is_last: bool,
+}
+
+impl Chunk {
+    fn append_to(self, all: &mut Rows) {
+        self.blocks.into_iter().for_each(|(rows, lines_before)| all.append(rows, lines_before));
+    }
+}
+
 impl Reader {
     pub(crate) fn new(blocks: Blocks, name: String) -> Self {
         Self { name, blocks, lines_read: 0, labelled: None, labelling: Labelling::One }
@@ -63,12 +76,14 @@ impl Reader {
         first_index: Option<FirstIndex>,
         mut stop: impl FnMut() -> bool,
     ) -> Result<Rows, ReadError> {
-        let mut rows = Rows::new();
-        while self.append_chunk(&mut rows)? {
+        let (mut rows, mut chunk) = (Rows::new(), self.parse_chunk(|| {})?);
+        while !chunk.is_last {
             if stop() {
                 return Err(self.error(None, Problem::Stopped));
             }
+            chunk = self.parse_chunk(|| chunk.append_to(&mut rows))?;
         }
+        chunk.append_to(&mut rows);
         if let Err((line, problem)) = rows.settle_lists(self.labelling) {
             return Err(ReadError { file: self.name, line: Some(line), problem });
         }
@@ -86,31 +101,38 @@ impl Reader {
             let mut rows = Rows::new();
             while rows.is_empty() {
                 let mut reader = unfinished.take()?;
-                match reader.append_chunk(&mut rows) {
-                    Ok(more) => unfinished = more.then_some(reader),
+                let chunk = match reader.parse_chunk(|| {}) {
+                    Ok(chunk) => chunk,
                     Err(error) => return Some(Err(error)),
-                }
+                };
+                unfinished = (!chunk.is_last).then_some(reader);
+                chunk.append_to(&mut rows);
             }
             Some(Ok(rows.finish(Some(first_index))))
         })
     }
 
-    /// This thread reads and decompresses while the pool parses. Tells whether text may remain.
-    fn append_chunk(&mut self, rows: &mut Rows) -> Result<bool, ReadError> {
+    /// While the pool parses, this thread reads and decompresses, and then does the `other_work`.
+    fn parse_chunk(&mut self, other_work: impl FnOnce()) -> Result<Chunk, ReadError> {
         let mut parsed: [Option<Block>; MAX_CHUNK_BLOCKS] = Default::default();
         let takes_lists = self.labelling != Labelling::One;
         let more = rayon::in_place_scope(|scope| {
-            let mut bytes = 0;
+            let (mut bytes, mut more) = (0, true);
             for slot in &mut parsed {
-                let Some(text) = self.blocks.next()? else { return Ok(false) };
+                let Some(text) = self.blocks.next()? else {
+                    more = false;
+                    break;
+                };
                 bytes += text.len();
                 scope.spawn(move |_| *slot = Some(Block::parse(&text, takes_lists)));
                 if bytes >= CHUNK_BYTES {
                     break;
                 }
             }
-            Ok(true)
+            other_work();
+            Ok(more)
         });
+        let mut blocks = Vec::new();
         for block in parsed.into_iter().flatten() {
             if let Some(&first_line) = block.rows.lines.first() {
                 let labelled = block.rows.labels.is_some();
@@ -121,12 +143,12 @@ impl Reader {
             if let Some(problem) = block.problem {
                 return Err(self.error(Some(block.lines), problem));
             }
-            rows.append(block.rows, self.lines_read);
+            blocks.push((block.rows, self.lines_read));
             self.lines_read += block.lines;
         }
         match more {
             Ok(false) if self.labelled.is_none() => Err(self.error(None, Problem::Empty)),
-            Ok(more) => Ok(more),
+            Ok(more) => Ok(Chunk { blocks, is_last: !more }),
             Err(problem) => Err(self.error(Some(1), problem)),
         }
     }

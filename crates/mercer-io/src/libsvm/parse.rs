@@ -108,7 +108,7 @@ fn number(text: &[u8]) -> Option<(f64, &[u8])> {
     let (value, length) = leading_number(text)?;
     let rest = &text[length..];
     let is_whole_word = rest.first().is_none_or(u8::is_ascii_whitespace);
-    (is_whole_word && value.is_finite()).then(|| (value, rest.trim_ascii_start()))
+    is_whole_word.then(|| (value, rest.trim_ascii_start()))
 }
 
 #[inline]
