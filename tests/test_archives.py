@@ -74,7 +74,8 @@ def test_a_missing_code_counts_as_it_was_rounded(dtype, code, tmp_path):
     masked = np.ma.masked_array(frame.to_numpy(), [[False], [False], [True], [False]])
     found = model.fit(masked, [0, 1, 2, 3]).predict(masked)
     assert_array_equal(found, model.predict([[1], [3.5], [3.5], [6]]))
-    for rows in (frame, frame.to_numpy(), table, table.to_pandas(types_mapper=pd.ArrowDtype)):
+    in_arrow = table.to_pandas(types_mapper=pd.ArrowDtype)
+    for rows in (frame, frame.to_numpy(), list(frame.to_numpy()), table, in_arrow):
         model.fit(rows, [0, 1, 2, 3])
         assert_array_equal(model.predict(rows), model.predict(filled))
 

@@ -96,6 +96,12 @@ def test_with_class_weights_the_estimate_is_of_the_decisions_that_are_made(optio
     assert abs(model.estimate_ - score(y, model.predict(X))) < 0.05
 
 
+def test_a_weighted_class_of_very_few_rows_is_warned_of():
+    X = embeddings(60, 0)[0]
+    with pytest.warns(UserWarning, match="the class rare has only 4 of the rows"):
+        mercer.AutoClassifier(class_weight="balanced").fit(X, ["rare"] * 4 + ["usual"] * 56)
+
+
 def test_the_estimate_does_not_flatter_the_winner_on_noise():
     estimates = []
     for seed in range(6):

@@ -326,3 +326,21 @@ def test_new_rows_in_the_other_order_are_to_be_transposed():
 def test_series_without_labels_ask_for_a_file_of_them(tmp_path):
     (tmp_path / "a.ts").write_text("@problemName a\n@classLabel false\n@data\n1,2\n3,4\n")
     assert "no labels; give --labels FILE" in command("train", tmp_path / "a.ts").stderr
+
+
+def test_whole_numbers_may_be_padded_under_a_mask():
+    counts = np.ma.masked_equal([[1, 2, 4], [3, 0, 0]], 0)
+    assert_array_equal(distances("", counts), distances("", [[1, 2, 4], [3]]))
+
+
+def test_a_model_of_version_1_reads_lists_of_lists_flat(tmp_path):
+    model, path = FIXTURES.parent / "version-1/table-of-series.mercer", tmp_path / "t.csv"
+    mercer.load(model).save(tmp_path / "saved again")
+    path.write_text('walk,age\n"[[0, 1], [2, 3]]",1\n"[3, 2]",1\n')
+    for own in (model, tmp_path / "saved again"):
+        # As the release that saved it predicts.
+        assert_allclose(
+            reported("predict", own, path)["predictions"],
+            [1.2986682311955011, 3.3918022659605636],
+            1e-12,
+        )

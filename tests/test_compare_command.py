@@ -140,6 +140,8 @@ def test_a_copy_in_float32_is_no_drift():
         == 1
     )
     assert mercer.two_sample_test(A.astype("f4"), A).columns[0].p_value == 1
+    lists = [pd.DataFrame({"vector": list(rows)}) for rows in (A, A.astype("f4"))]
+    assert mercer.two_sample_test(*lists).columns[0].p_value == 1
     assert mercer.two_sample_test(A + 1e-9, A).columns[0].p_value < 0.01
 
 

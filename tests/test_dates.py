@@ -201,6 +201,8 @@ def test_a_missing_time_is_no_number(kind):
     for y in (times, np.c_[times, times]):
         with pytest.raises(ValueError, match="row 2: .*NaN"):
             mercer.KernelRidge().fit(X, y)
+    with pytest.raises(ValueError, match="row 2: its label is NaT"):
+        mercer.SVC().fit(X, times)
     for rows in (times[:, None], pd.DataFrame({"at": times})):
         with pytest.warns(match="counted in the unit"), pytest.raises(ValueError, match="row 2"):
             mercer.SVR().fit(rows, range(4))

@@ -293,6 +293,16 @@ def test_the_shell_reads_parquet_and_csv(tmp_path):
     assert "kernel is dtw" in succeeds("train", parquet, "--ignore", "age", "-o", model).stderr
 
 
+def test_an_embedding_may_have_an_axis_of_size_1(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(30, 1, 8)).round(2)
+    kernels = []
+    for cells in (rows, rows[:, 0]):
+        frame = pd.DataFrame({"v": cells.tolist(), "label": np.arange(30) % 2})
+        frame.to_csv(tmp_path / "t.csv", index=False)
+        kernels.append(reported("train", tmp_path / "t.csv")["kernel"])
+    assert kernels[0] == kernels[1] and kernels[0].startswith("rbf")
+
+
 def test_lists_in_text_never_pass_for_categories(tmp_path):
     def train(cells, *flags):
         FRAME.assign(embedding=cells, label=Y).to_csv(tmp_path / "a.csv", index=False)

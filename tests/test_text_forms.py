@@ -101,12 +101,9 @@ def test_commas_and_spaces_in_every_row_do_not_hide_the_delimiter(tmp_path):
     assert cells(tmp_path / "genres.txt", "name") == ["Action|Comedy"] * 12
 
 
-@pytest.mark.parametrize("index", [None, range(1821, 1825), pd.date_range("2020", periods=4)])
-def test_the_header_of_a_series_with_no_name(index, tmp_path):
-    pd.Series([5, 0, 3, 1], index).to_csv(path := tmp_path / "t.csv")
+def test_the_header_of_a_series_with_no_name(tmp_path):
+    pd.Series([5, 0, 3, 1]).to_csv(path := tmp_path / "t.csv")
     assert_array_equal(similarities(path, "--scale", "none")[3], [5, 0, 3, 1])
-
-
-def test_a_first_row_like_that_header_is_kept_with_a_warning(tmp_path):
-    (path := tmp_path / "t.csv").write_text(",0\n2.5,1\n0.5,0\n")
-    assert len(similarities(path)) == 3 and "--has-header" in remarks(path)
+    # Above any other index, it could be a row whose first value is missing.
+    pd.Series([5, 0, 3, 1], range(1821, 1825)).to_csv(path)
+    assert len(similarities(path)) == 5 and "--has-header" in remarks(path)

@@ -35,7 +35,7 @@ def column(values: Any, name: str, keeps_codes: bool = True, held: str | None = 
     _check_is_column(values, name)
     place = f"column {name!r}, "
     type_name = _cells.type_name(values)
-    if "pandas.period" in type_name:
+    if "pandas.period" in type_name and held != "unprepared":
         values = _cells.in_arrow(values).to_pandas()
         type_name = str(values.dtype)
     if held == "numbers" and type_name.startswith("period"):

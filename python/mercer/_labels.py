@@ -59,7 +59,7 @@ def classes(y: Any) -> tuple[NDArray[Any], Labels]:
     y = _column(y)
     if y.dtype.kind == "T":
         y = y.astype(object)
-    if y.dtype.kind == "f" and not np.isfinite(y).all():
+    if y.dtype.kind in "fmM" and not np.isfinite(y).all():
         row = np.isfinite(y).argmin()
         raise ValueError(f"row {row}: its label is {y[row]}; y must not hold NaN or infinity")
     try:

@@ -64,9 +64,10 @@ def check_same_order(X: Any, other: Any, name: str) -> None:
 
 
 def is_padded(X: Any) -> bool:
-    """Whether `X` is a matrix of numbers in which some rows end in NaN."""
-    is_floats = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind == "f"
-    return is_floats and X.shape[1] > 1 and bool(np.isnan(_cells.unmasked(X[:, -1])).any())
+    """Whether `X` is a matrix of numbers in which some rows end in NaN, or under a mask."""
+    if not (isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "iuf"):
+        return False
+    return X.shape[1] > 1 and (_cells.is_masked(X[:, -1]) or bool(np.isnan(X[:, -1]).any()))
 
 
 def keys(frame: Any) -> list[Any]:
@@ -100,7 +101,11 @@ class Grid:
             lengths = {len(r) if isinstance(r, (list, tuple, np.ndarray)) else None for r in X}
             if len(lengths) != 1 or None in lengths or has_channels(X):
                 return None
-            X = np.array([_cells.listed(r) if _cells.is_masked(r) else r for r in X], object)
+            dtypes = {getattr(row, "dtype", np.dtype(object)) for row in X}
+            # Floats keep their type, which says how a missing code was rounded.
+            is_floats = len(dtypes) == 1 and next(iter(dtypes)).kind == "f"
+            rows = [_cells.listed(row) if _cells.is_masked(row) else row for row in X]
+            X = np.array(rows, dtypes.pop() if is_floats else object)
         elif getattr(getattr(X, "dtype", None), "names", None):
             return cls({name: X[name] for name in X.dtype.names})
         elif hasattr(X, "__array__"):

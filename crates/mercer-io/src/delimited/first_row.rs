@@ -92,7 +92,9 @@ impl FirstRow<'_> {
         }
         if self.cells == ["", "0"] && !self.dialect.is_matrix {
             // pandas writes this above a series with no name.
-            return if self.is_above_index() { Verdict::Header } else { Verdict::LikelyData };
+            let index = Vec::from_iter(self.below.iter().map(|row| &row.cells[0]));
+            let counts_rows = count_start(&index) == Some(0);
+            return if counts_rows { Verdict::Header } else { Verdict::LikelyData };
         }
         let (numeric, textual): (Vec<usize>, Vec<usize>) =
             (0..self.cells.len()).partition(|&column| self.is_numeric(column));
@@ -196,12 +198,6 @@ impl FirstRow<'_> {
     fn under(&self, column: usize) -> impl Iterator<Item = &str> {
         let cells = self.below.iter().filter_map(move |row| row.cells.get(column));
         cells.map(String::as_str).filter(|cell| !cell.is_empty())
-    }
-
-    /// Whether the first column counts up, or is all dates.
-    fn is_above_index(&self) -> bool {
-        let index = Vec::from_iter(self.below.iter().map(|row| &row.cells[0]));
-        count_start(&index).is_some() || index.iter().all(|cell| looks_like_a_date(cell))
     }
 
     fn is_among_dates(&self, column: usize) -> bool {

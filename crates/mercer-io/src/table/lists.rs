@@ -21,7 +21,9 @@ impl Table {
 
     /// The same, where a cell may be a list of lists. The values of those are not checked.
     pub fn arrays(&self, column: usize) -> Result<Vec<Array<'_>>, ReadError> {
+        let flat = |row| Ok((self.flat_series(column, row)?, Series::FLAT.0, Series::FLAT.1));
         let array = |row| match &self.columns[column] {
+            _ if self.flattens_arrays => flat(row),
             Cells::Series(series) if !series.shapes.is_empty() => {
                 let (width, is_by_steps) = series.shapes.get(row).copied().unwrap_or(Series::FLAT);
                 Ok((series.get(row).into(), width, is_by_steps))
@@ -29,13 +31,19 @@ impl Table {
             Cells::Untyped(texts) | Cells::Text(texts) if depth(texts.get(row)) > 1 => {
                 self.nested_series(column, row, texts.get(row))
             }
-            _ => Ok((self.flat_series(column, row)?, Series::FLAT.0, Series::FLAT.1)),
+            _ => flat(row),
         };
         (0..self.rows).map(array).collect()
     }
 
     fn flat_series(&self, column: usize, row: usize) -> Result<Cow<'_, [f64]>, ReadError> {
         match &self.columns[column] {
+            // With no early exit, this check is vectorised.
+            Cells::Series(series)
+                if series.get(row).iter().fold(true, |all, one| all & one.is_finite()) =>
+            {
+                Ok(series.get(row).into())
+            }
             Cells::Series(series) => {
                 let values = series.get(row);
                 let end = values.iter().rposition(|value| !value.is_nan());

@@ -60,6 +60,8 @@ pub struct Table {
     markers: Markers,
     /// What the user said of its dates.
     pub date_formats: Vec<DateFormat>,
+    /// Whether [`Table::arrays`] gives each cell as a flat series.
+    pub flattens_arrays: bool,
     /// What was skipped or assumed, for the user to check.
     pub notes: Vec<String>,
     /// The same, where it bears on whether a line is a row.
@@ -101,6 +103,7 @@ impl Table {
             marks: Marks::Known(Decimal::Point),
             markers: Markers::default(),
             date_formats: Vec::new(),
+            flattens_arrays: false,
             notes: Vec::new(),
             warnings: Vec::new(),
         })

@@ -7,7 +7,7 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 
 use super::Ragged;
-use crate::vectors::{Storage, Vectors};
+use crate::vectors::{Storage, Vectors, all_finite};
 use crate::{Error, Result};
 
 /// Which axis of an array holds the channels.
@@ -91,6 +91,11 @@ impl Series {
 
     pub fn is_flat(&self) -> bool {
         self.shapes.iter().all(|&shape| shape == Shape::FLAT)
+    }
+
+    /// Whether each is flat, or an array with an axis of size 1.
+    pub fn could_be_vectors(&self) -> bool {
+        (0..self.len()).all(|row| self.shapes[row] == Shape::FLAT || self.is_ambiguous(row))
     }
 
     fn axes(&self, row: usize) -> [usize; 2] {
@@ -208,6 +213,10 @@ fn append_unpadded(values: &[f64], shape: Shape, out: &mut Vec<f64>) -> Result<S
     let width = shape.width as usize;
     if !values.len().is_multiple_of(width) {
         return Err(format!("its {} values do not make steps of {width} channels", values.len()));
+    }
+    if !values.is_empty() && all_finite(values) {
+        out.extend(values);
+        return Ok(shape);
     }
     let Some(last) = values.iter().rposition(|value| !value.is_nan()) else {
         return Ok(Shape::FLAT);

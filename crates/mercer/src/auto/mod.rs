@@ -112,6 +112,7 @@ impl Auto {
             description.recipe.get_or_insert(Recipe { learner, seed, class_weights });
             description.selection = Some(selection);
             description.warnings.extend(warning_of_odd_length(examples));
+            description.warnings.extend(warning_of_rare_class(labels));
         })
     }
 
@@ -232,6 +233,21 @@ impl Cutoff {
         );
         Warning { kind: WarningKind::NotConverged, message }
     }
+}
+
+/// Class weights put a rare class's threshold at about its share, which so few rows cannot settle.
+fn warning_of_rare_class(labels: &Labels) -> Option<Warning> {
+    const ENOUGH_ROWS: usize = 10;
+    let (names, of_row) = labels.as_classes().ok().filter(|_| labels.class_weights.is_some())?;
+    let mut counts = vec![0; names.len()];
+    labels.rows_with_weight().into_iter().for_each(|row| counts[of_row[row] as usize] += 1);
+    let (name, count) =
+        names.iter().zip(counts).find(|(_, count)| (1..ENOUGH_ROWS).contains(count))?;
+    let message = format!(
+        "the class {name} has only {count} of the rows, too few to settle how often to predict it \
+         under class weights, so the estimate may be far out; rank new rows by their probabilities"
+    );
+    Some(Warning { kind: WarningKind::FewRows, message })
 }
 
 /// Runs a search on the rows that have weight. Its model and its errors number them as all rows are.

@@ -146,11 +146,11 @@ fn pooled(parts: [&Column; 2], keeps_spellings: bool) -> Option<Column> {
             }
         }
         [Cells::Series(a), Cells::Series(b)] => {
-            Ok(Cells::Series(a.cells().chain(b.cells()).collect()).into())
+            Ok(Cells::Series(precision::joined_lists([a, b])).into())
         }
         [Cells::Vectors(_), _] | [_, Cells::Vectors(_)] => {
             let (a, b) = (parts[0].lists()?, parts[1].lists()?);
-            Ok(Cells::Series(a.cells().chain(b.cells()).collect()).into())
+            Ok(Cells::Series(precision::joined_lists([&a, &b])).into())
         }
         // Strings that vary are most likely dates too, in a form that was not read.
         _ if has_dates && parts.into_iter().any(has_varied_strings) => return None,

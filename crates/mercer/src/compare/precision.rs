@@ -2,6 +2,7 @@
 //! float64, and a condition between the two would tell any copies apart.
 
 use mercer_io::Precision;
+use mercer_kernels::examples::Series;
 
 /// One sample's numbers and then the other's, all in float32 if either seems to have been.
 pub fn joined(samples: [&[f64]; 2]) -> Vec<f64> {
@@ -10,6 +11,14 @@ pub fn joined(samples: [&[f64]; 2]) -> Vec<f64> {
         all.iter_mut().for_each(|value| *value = rounded(*value));
     }
     all
+}
+
+/// The same for their lists.
+pub fn joined_lists([first, second]: [&Series; 2]) -> Series {
+    let all = joined([first.values(), second.values()]);
+    let mut rest = &all[..];
+    let cells = first.cells().chain(second.cells());
+    cells.filter_map(|(own, shape)| Some((rest.split_off(..own.len())?, shape))).collect()
 }
 
 /// Whole numbers show nothing, since they are the same in both.

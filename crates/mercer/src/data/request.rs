@@ -281,6 +281,7 @@ impl<'a> Request<'a> {
         }
         table.set_markers(self.markers());
         table.date_formats = self.date_formats()?;
+        table.flattens_arrays = self.schema().is_some_and(|schema| schema.flattens_arrays);
         self.pass_on_remarks(&table);
         self.warn_of_idle_formats(&table);
         let schema = Schema {

@@ -51,7 +51,7 @@ pub fn holds_vectors(column: &Column) -> bool {
     let Cells::Series(lists) = column.cells() else { return column.is_given_as_vectors() };
     let mut lengths = lengths(lists);
     let Some(length) = lengths.next() else { return false };
-    lists.is_flat()
+    lists.could_be_vectors()
         && lengths.all(|other| other == length)
         && (length < SHORTEST_SERIES || !follow_neighbours(lists))
 }
@@ -95,7 +95,7 @@ pub fn warning_of_odd_length(examples: &Examples<'_>) -> Option<Warning> {
             "column {name:?} is taken for series, since row {row} (counted from 0) has {odd} values \
              where most have {usual}; if it holds vectors, correct that row"
         );
-        (lists.is_flat() && share >= NEARLY_ALL && !follow_neighbours(lists))
+        (lists.could_be_vectors() && share >= NEARLY_ALL && !follow_neighbours(lists))
             .then_some(Warning { kind: WarningKind::Outliers, message })
     })
 }

@@ -27,7 +27,8 @@ pub enum WarningKind {
     NotConverged,
     /// The similarity is not a kernel, so the solution is only a stationary point.
     Indefinite,
-    /// There are fewer rows than the landmarks or dimensions that were asked for.
+    /// There are fewer rows than the landmarks or dimensions that were asked for, or a weighted class
+    /// has very few.
     FewRows,
     /// A map's sizes come from a margin, but its kernel does not give every row the length 1.
     NotNormalized,

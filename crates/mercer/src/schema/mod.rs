@@ -67,6 +67,10 @@ pub struct Schema {
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub list_lengths: Vec<(String, usize)>,
+    /// Whether a file's arrays are read as flat series, as they were for a model of version 1.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub flattens_arrays: bool,
     /// The field of a FASTA header that is the label, if the user said which.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]

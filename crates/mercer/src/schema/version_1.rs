@@ -113,6 +113,8 @@ fn of_table(note: TableNote, taken: &Taken<'_>) -> Schema {
         delimiter: note.delimiter,
         missing: note.missing,
         not_missing: note.not_missing,
+        flattens_arrays: taken.input == Input::Series
+            || kinds.values().any(|&kind| kind == ColumnKind::Series),
         ..Schema::of_format(if is_fasta { Format::Fasta } else { Format::Delimited })
     }
 }
