@@ -231,7 +231,7 @@ impl Delimited {
             matches!(self.delimiter(), Delimiter::Comma | Delimiter::Semicolon | Delimiter::Tab)
                 && !self.has_bare_strings()
                 && self.header.as_ref().is_none_or(|names| names.len() >= self.width);
-        let text = str::from_utf8(bytes).ok().filter(|_| is_simple)?;
+        let text = simdutf8::basic::from_utf8(bytes).ok().filter(|_| is_simple)?;
         let (delimiter, Split { columns, lines, .. }) = (self.delimiter().byte(), split);
         let (mut start, mut rows) = (0, 0);
         while start < bytes.len() {

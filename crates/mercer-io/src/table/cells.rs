@@ -83,6 +83,14 @@ impl Texts {
         (0..self.len()).map(|row| self.get(row))
     }
 
+    /// Each cell's bytes, which are quicker to reach than its text.
+    pub(crate) fn bytes(&self) -> impl Iterator<Item = &[u8]> {
+        let mut start = 0;
+        self.ends.iter().map(move |&end| {
+            &self.text.as_bytes()[std::mem::replace(&mut start, end as usize)..end as usize]
+        })
+    }
+
     #[inline]
     pub(crate) fn push(&mut self, text: &str) {
         self.text.push_str(text);

@@ -29,7 +29,7 @@ pub use spelling::{Decimal, Markers, is_code, is_number};
 
 use survey::Portion;
 
-use crate::{DateFormat, Problem, ReadError, date, number};
+use crate::{DateFormat, Problem, ReadError, date, is_missing, number};
 
 /// Reads the text of every column again, down to this many rows.
 pub(crate) type Source = Box<dyn Fn(usize) -> Vec<Texts> + Send + Sync>;
@@ -188,7 +188,8 @@ impl Table {
         let (codes, is_ascii) = (self.missing_codes(), strings.joined().is_ascii());
         let is_unchanged = |cell: &str| self.category(cell, &codes).len() == cell.len();
         // Most columns are clean, and need no copying cell by cell.
-        if is_ascii && strings.iter().all(is_unchanged) {
+        let are_plain = || self.markers.missing.is_empty() && strings.bytes().all(is_plain_name);
+        if is_ascii && (are_plain() || strings.iter().all(is_unchanged)) {
             return Ok(strings);
         }
         let names = strings.iter().map(|cell| self.category(cell, &codes));
@@ -222,6 +223,13 @@ impl Table {
             Problem::Kind { column: self.names[column].clone(), found, expected },
         )
     }
+}
+
+/// Whether a cell is blank, or else has no spaces round it and is no usual word for a missing value.
+#[inline]
+fn is_plain_name(cell: &[u8]) -> bool {
+    let (Some(first), Some(last)) = (cell.first(), cell.last()) else { return true };
+    first.is_ascii_graphic() && last.is_ascii_graphic() && !is_missing(cell)
 }
 
 /// As `str::trim`, which is slow to find that there is nothing to trim.

@@ -56,7 +56,7 @@ fn cover(starts: &[usize], len: usize) -> bool {
 impl Strings {
     /// `None` unless the starts divide the text between letters.
     pub fn of_text(starts: Vec<usize>, values: String) -> Option<Self> {
-        let whole = starts.iter().all(|&start| values.is_char_boundary(start));
+        let whole = values.is_ascii() || starts.iter().all(|&start| values.is_char_boundary(start));
         (whole && cover(&starts, values.len())).then_some(Self { starts, values })
     }
 
