@@ -74,8 +74,9 @@ def test_a_missing_code_counts_as_it_was_rounded(dtype, code, tmp_path):
     masked = np.ma.masked_array(frame.to_numpy(), [[False], [False], [True], [False]])
     found = model.fit(masked, [0, 1, 2, 3]).predict(masked)
     assert_array_equal(found, model.predict([[1], [3.5], [3.5], [6]]))
+    in_series = [row for _, row in frame.iterrows()]
     in_arrow = table.to_pandas(types_mapper=pd.ArrowDtype)
-    for rows in (frame, frame.to_numpy(), list(frame.to_numpy()), table, in_arrow):
+    for rows in (frame, frame.to_numpy(), list(frame.to_numpy()), table, in_arrow, in_series):
         model.fit(rows, [0, 1, 2, 3])
         assert_array_equal(model.predict(rows), model.predict(filled))
 

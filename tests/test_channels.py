@@ -337,8 +337,11 @@ def test_a_model_of_version_1_reads_lists_of_lists_flat(tmp_path):
     model, path = FIXTURES.parent / "version-1/table-of-series.mercer", tmp_path / "t.csv"
     mercer.load(model).save(tmp_path / "saved again")
     path.write_text('walk,age\n"[[0, 1], [2, 3]]",1\n"[3, 2]",1\n')
+    walk = pa.FixedShapeTensorArray.from_numpy_ndarray(np.arange(4.0).reshape(1, 2, 2))
+    tensors = pl.from_arrow(pa.table({"walk": walk, "age": [1]}))
     for own in (model, tmp_path / "saved again"):
         # As the release that saved it predicts.
+        assert_allclose(mercer.load(own).predict(tensors), 1.2986682311955011, 1e-12)
         assert_allclose(
             reported("predict", own, path)["predictions"],
             [1.2986682311955011, 3.3918022659605636],

@@ -145,6 +145,17 @@ def test_a_copy_in_float32_is_no_drift():
     assert mercer.two_sample_test(A + 1e-9, A).columns[0].p_value < 0.01
 
 
+def test_lists_in_text_are_compared_by_their_numbers():
+    A = np.random.default_rng(0).normal(size=(100, 8)).round(1)
+    for name, rows in (("a", A), ("singles", A.astype("f4")), ("shifted", A + 1)):
+        frame = pd.DataFrame({"vector": rows.tolist(), "site": np.arange(100) % 2})
+        frame.to_csv(f"{name}.csv", index=False)
+        frame.to_parquet(f"{name}.parquet")
+    for suffix in ("csv", "parquet"):
+        assert reported("compare", "a.csv", f"singles.{suffix}")["p_value"] == 1
+        assert reported("compare", "a.csv", f"shifted.{suffix}")["verdict"] == "differ"
+
+
 def test_later_times_of_day_are_drift():
     for name, hour in (("a.csv", 8), ("b.csv", 18)):
         times = [f"{hour}:{minute:02}" for minute in range(60)]

@@ -321,3 +321,4 @@ def test_lists_in_text_never_pass_for_categories(tmp_path):
     assert advice in train(E.tolist()).replace('\\"', '"')
     assert "vectors of 24" in train(E.tolist(), "--kernel", advice)
     assert "vectors of 24" in train(E.tolist(), "--ignore", "age")
+    assert "vectors of 24" in train(E.tolist(), "--auto")

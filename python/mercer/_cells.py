@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 # As Arrow and polars spell the type.
-_TENSORS = ("extension<arrow.fixed_shape_tensor", "extension('arrow.fixed_shape_tensor")
-LIST_TYPES = ("list", "large_list", "fixed_size_list", "array", *_TENSORS)
+TENSORS = ("extension<arrow.fixed_shape_tensor", "extension('arrow.fixed_shape_tensor")
+LIST_TYPES = ("list", "large_list", "fixed_size_list", "array", *TENSORS)
 _SEQUENCES = (list, tuple, np.ndarray, typed_list, deque)
 # The members of one of Spark's vectors, as a frame reads it from Parquet.
 _SPARK_VECTOR = {"type", "size", "indices", "values"}
@@ -22,7 +22,7 @@ _MOST_FILLED = 2**28
 
 
 def listed(values: Any) -> list[Any]:
-    if type_name(values).startswith(_TENSORS):
+    if type_name(values).startswith(TENSORS):
         return _tensors(values)
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(values, method):
@@ -108,7 +108,7 @@ def type_name(values: Any) -> str:
 
 def lists(values: Any) -> list[Any]:
     """Arrays, where the frame can give those without making an object of each number."""
-    if type_name(values).startswith(("struct", *_TENSORS)):
+    if type_name(values).startswith(("struct", *TENSORS)):
         return listed(values)
     is_typed = hasattr(values, "dtype") or hasattr(values, "type")
     return list(np.asarray(values) if is_typed and not is_masked(values) else values)

@@ -30,7 +30,8 @@ def column(values: Any, name: str, keeps_codes: bool = True, held: str | None = 
     With `keeps_codes`, very long integers and categories that are numbers go as text. `held` is
     "numbers" or "words" if the training column had those: Parquet keeps a period as its ordinal,
     and CSV a duration as words. It is "unprepared" for a fit that takes cells as they are, for
-    which NumPy's durations are counts of their unit, and any others are words.
+    which NumPy's durations are counts of their unit, and any others are words. It is "flat" for a
+    model that took a tensor for one flat series.
     """
     _check_is_column(values, name)
     place = f"column {name!r}, "
@@ -40,6 +41,8 @@ def column(values: Any, name: str, keeps_codes: bool = True, held: str | None = 
         type_name = str(values.dtype)
     if held == "numbers" and type_name.startswith("period"):
         return "numbers", np.where(values.isna(), np.nan, values.array.asi8)
+    if held == "flat" and type_name.startswith(_cells.TENSORS):
+        return _of_objects(_cells.in_arrow(values).to_pylist(), place)
     if held == "unprepared" and _are_numpy_durations(values):
         warn_of_unit(f"the column {name!r}")
         return "numbers", _cells.counted(np.asarray(values))

@@ -98,6 +98,7 @@ class Grid:
         if is_frame(X):
             return cls(X)
         if isinstance(X, (list, tuple)):
+            X = [row.to_numpy() if hasattr(row, "iloc") else row for row in X]
             lengths = {len(r) if isinstance(r, (list, tuple, np.ndarray)) else None for r in X}
             if len(lengths) != 1 or None in lengths or has_channels(X):
                 return None

@@ -32,13 +32,14 @@ impl Layout {
         self.0.places_in_frame(names.as_deref(), width).map_err(exception)
     }
 
-    /// For each needed column, `numbers` or `words` if it was found to hold those, or `unprepared`
-    /// if its cells came as they were.
+    /// For each needed column, `numbers` or `words` if it was found to hold those, `flat` if its
+    /// arrays were flattened, or `unprepared` if its cells came as they were.
     fn held(&self) -> Vec<Option<&'static str>> {
         let held = |(_, role): &(String, data::Role)| match role {
             data::Role::Numbers | data::Role::Strings if self.0.schema.format.is_none() => {
                 Some("unprepared")
             }
+            data::Role::Series if self.0.schema.flattens_arrays => Some("flat"),
             data::Role::Numbers => Some("numbers"),
             data::Role::Categories => Some("words"),
             _ => None,

@@ -31,7 +31,8 @@ pub struct Request<'a> {
     pub task: Option<Task>,
     /// Whether to take a column as the label even if nothing marks it as one.
     pub needs_label: bool,
-    /// Whether, with no kernel, lines of many lengths are series rather than a faulty table.
+    /// Whether, with no kernel, lines of many lengths are series rather than a faulty table, and
+    /// cells such as `[0.5, 2]` are lists rather than text.
     pub may_be_series: bool,
     /// For one of two samples to compare: the first one's schema, which is empty until that is read.
     pub beside: Option<&'a Schema>,

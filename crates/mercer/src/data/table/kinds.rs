@@ -39,6 +39,7 @@ pub fn learn(
     let readings = readings.map_err(|error| Origin::of_table(table).locate(error))?;
     let is_alone = places.len() == 1;
     let compares_series = request.compares() == Some(Compared::Series);
+    let may_be_series = request.may_be_series;
     let asked = |nth: usize, at: usize| match readings.as_ref().map(|all| all[nth]) {
         Some(Reading::Unread) => Some(Role::Unread),
         Some(Reading::Strings) => Some(Role::Strings),
@@ -46,6 +47,7 @@ pub fn learn(
         _ if roles.categorical.contains(&at) => Some(Role::Categorical),
         Some(Reading::Series) if is_text(table, at) => Some(Role::Series),
         Some(Reading::Numbers) if spells_lists(table, at) => Some(Role::Series),
+        None if may_be_series && spells_lists(table, at) => Some(Role::Series),
         _ => (is_only_lists || (compares_series && is_alone)).then_some(Role::Series),
     };
     let text = if compares_strings { Role::Strings } else { Role::Categories };
