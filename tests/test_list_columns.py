@@ -293,6 +293,13 @@ def test_the_shell_reads_parquet_and_csv(tmp_path):
     assert "kernel is dtw" in succeeds("train", parquet, "--ignore", "age", "-o", model).stderr
 
 
+def test_the_automatic_learner_reads_lists_in_text_beside_other_columns():
+    lists = FRAME.assign(embedding=E.tolist())
+    texts = lists.astype({"embedding": str})
+    first, second = (mercer.AutoClassifier(random_state=0).fit(rows, Y) for rows in (lists, texts))
+    assert_array_equal(second.predict_proba(texts), first.predict_proba(lists))
+
+
 def test_an_embedding_may_have_an_axis_of_size_1(tmp_path):
     rows = np.random.default_rng(0).normal(size=(30, 1, 8)).round(2)
     kernels = []

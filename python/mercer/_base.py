@@ -153,7 +153,8 @@ class Base(BaseEstimator):
     def _prepared_table(
         self, grid: Grid, preparation: Preparation, kernel: Kernel | None
     ) -> Training:
-        prepared = _preparation.read(preparation, grid, kernel, _parameters.runtime(self.n_jobs))
+        runtime = _parameters.runtime(self.n_jobs)
+        prepared = _preparation.read(preparation, grid, kernel, runtime, is_for_auto=kernel is None)
         _messages.warn_of_reading(prepared.warnings)
         self._note_columns(grid)
         return Training(prepared, (len(prepared.rows), grid.width))

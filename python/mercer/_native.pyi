@@ -148,6 +148,7 @@ class Prepared:
         kernel: Kernel | None,
         options: dict[str, Any],
         runtime: Runtime,
+        is_for_auto: bool,
     ) -> Prepared: ...
     @staticmethod
     def scaled(rows: _Rows, scale: str) -> Prepared: ...

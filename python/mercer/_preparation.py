@@ -103,12 +103,18 @@ def recalled(fitted: Model | FeatureMap) -> Preparation | bool:
     return False if saved is None else from_options(saved)
 
 
-def read(preparation: Preparation, grid: Grid, kernel: Kernel | None, runtime: Runtime) -> Prepared:
+def read(
+    preparation: Preparation,
+    grid: Grid,
+    kernel: Kernel | None,
+    runtime: Runtime,
+    is_for_auto: bool = False,
+) -> Prepared:
     """The training rows for a kernel."""
     given = options(preparation)
     given["others"] += grid.index()
     with remedies_for_python():
-        return Prepared(grid.names, grid.columns(), kernel, given, runtime)
+        return Prepared(grid.names, grid.columns(), kernel, given, runtime, is_for_auto)
 
 
 def refuse_options(preparation: Preparation, rows: str, can_scale: bool = False) -> None:

@@ -52,7 +52,8 @@ impl Options {
 
 #[pymethods]
 impl Prepared {
-    /// With no kernel, the columns are only read, each as its cells suggest.
+    /// With no kernel, the columns are only read, each as its cells suggest. For an automatic fit,
+    /// that includes text which spells lists.
     #[new]
     fn new(
         py: Python<'_>,
@@ -61,13 +62,15 @@ impl Prepared {
         kernel: Option<&Kernel>,
         options: Options,
         runtime: &Runtime,
+        is_for_auto: bool,
     ) -> PyResult<Self> {
         let options = options.for_columns(header.as_deref())?;
         let (columns, kernel) = (values(columns)?, kernel.map(|kernel| &kernel.0));
         let (examples, intake, preparation, warnings) = runtime.run(py, |runtime| {
             let host = Listener::new(runtime);
-            let mut data =
-                Request::new(&options, kernel, &host).read_frame("X", header, columns)?;
+            let request =
+                Request { may_be_series: is_for_auto, ..Request::new(&options, kernel, &host) };
+            let mut data = request.read_frame("X", header, columns)?;
             let (mut scaling, mut preparation) = (options.scaling.or(Some(Scaling::Auto)), None);
             if let Some(kernel) = kernel {
                 scaling = data.scaling(options.scaling, kernel)?;
